@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-pool lint bench screenshots clean
+
+demo: .venv/ready
+	$(BIN)/condortop --demo
+
+test: .venv/ready
+	$(BIN)/pytest -q
+
+test-pool: .venv/ready
+	$(BIN)/pytest -q -m pool
+
+# mypy cannot see through the default editable install, so it gets a strict one, redone each time.
+lint: .venv/ready
+	test -d .venv-lint || $(PYTHON) -m venv .venv-lint
+	.venv-lint/bin/pip install -q -e '.[lint]' --config-settings editable_mode=strict
+	.venv-lint/bin/ruff check .
+	.venv-lint/bin/ruff format --check .
+	.venv-lint/bin/mypy -p condortop
+
+bench: .venv/ready
+	$(BIN)/python -m benchmarks $(ROWS)
+
+screenshots: .venv/ready
+	$(BIN)/python -m screenshots.make
+
+clean:
+	rm -rf .venv .venv-lint build dist *.egg-info
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e '.[test]'
+	touch $@

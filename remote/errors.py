@@ -1,0 +1,14 @@
+"""What goes wrong with a source, in words for the admin."""
+
+
+class SourceError(Exception):
+    """One sentence: what failed and what to try. It does not repeat the source's name."""
+
+    def __init__(self, message: str, *, retry: bool = False) -> None:
+        super().__init__(message)
+        self.retry = retry
+        """Whether trying again unasked can help. Never so for a refused login or key."""
+
+
+class HostKeyUnknown(SourceError):
+    """A host that only a log or the collector named, and whose key the user has not seen."""
