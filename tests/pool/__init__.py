@@ -1,0 +1,1 @@
+"""A throwaway six-host HTCondor pool in Linux namespaces. See README.md."""
