@@ -1,0 +1,209 @@
+"""The transport over paramiko."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import paramiko
+from paramiko.ssh_exception import IncompatiblePeer
+
+from condortop.remote.errors import SourceError
+from condortop.remote.ssh import failures
+from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
+from condortop.remote.ssh.auth import authenticate
+from condortop.remote.ssh.child import ERROR_BYTES
+from condortop.remote.ssh.known_hosts import KnownHost
+from condortop.remote.ssh.link import Link
+from condortop.remote.ssh.settings import Settings
+
+_BROKEN = (paramiko.SSHException, EOFError, OSError)
+_IDLE_SECONDS = 2
+"""How often an idle connection's thread wakes. paramiko's 0.1 costs 8% of a core at 200 hosts."""
+_PING_SECONDS = 5
+
+# Otherwise Python prints paramiko's tracebacks to stderr, over the screen.
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
+logging.getLogger("paramiko").propagate = False
+
+
+class _Transport(paramiko.Transport):
+    dismissed = False
+    """Whether the server ended the session in so many words, which paramiko only logs."""
+
+    def _parse_disconnect(self, message: paramiko.Message) -> None:
+        self.dismissed = self.initial_kex_done
+
+
+class ParamikoChannel:
+    def __init__(self, channel: paramiko.Channel) -> None:
+        self._channel = channel
+        self._errors = b""
+
+    def recv(self, size: int, timeout: float) -> bytes:
+        deadline = time.monotonic() + timeout
+        while True:
+            try:
+                # Unread error output uses up the window that output needs.
+                self._read_errors()
+                self._channel.settimeout(min(max(deadline - time.monotonic(), 0.001), 1))
+                return self._channel.recv(size)
+            except TimeoutError:
+                if time.monotonic() >= deadline:
+                    raise
+            except _BROKEN:
+                return b""
+
+    def send(self, data: bytes) -> None:
+        offset = 0
+        while offset < len(data):
+            try:
+                sent = self._channel.send(data[offset : offset + 32768])
+            except TimeoutError:  # the reader's timeout, which paramiko applies to both
+                continue
+            except _BROKEN:
+                sent = 0
+            if not sent:
+                raise BrokenPipeError("the channel is closed")
+            offset += sent
+
+    def outcome(self) -> tuple[int | None, str]:
+        self._channel.status_event.wait(1)
+        with suppress(*_BROKEN):
+            self._read_errors()
+        status = self._channel.exit_status
+        return (None if status < 0 else status), self._errors.decode(errors="replace")
+
+    def close(self) -> None:
+        _close_channel(self._channel)
+
+    def _read_errors(self) -> None:
+        if self._channel.recv_stderr_ready():
+            self._errors = (self._errors + self._channel.recv_stderr(1 << 22))[-ERROR_BYTES:]
+
+
+class ParamikoConnection:
+    transport = "paramiko"
+
+    def __init__(self, settings: Settings, link: Link) -> None:
+        self._settings = settings
+        self._link = link
+        self._session = _Transport(link.stream)
+        self._pinging = threading.Lock()
+        self._answered = time.monotonic()
+        link.stream.settimeout(_IDLE_SECONDS)
+
+    def log_in(self, attempt: Attempt, known: KnownHost, unlocked: dict[Path, paramiko.PKey], can_defer: bool) -> None:
+        session = self._session
+        # The attempt keeps the time, as paramiko's clocks would run on during a question.
+        session.banner_timeout = session.handshake_timeout = threading.TIMEOUT_MAX / 2
+        session.auth_timeout = math.inf
+        try:
+            self._choose_algorithms(known)
+            with attempt.limit(self._settings.timeout, self.close):
+                session.start_client()
+            key = session.get_remote_server_key()
+            known.verify(key.get_name(), key.get_base64(), attempt)
+            with attempt.limit(LOGIN_SECONDS, self.close):
+                authenticate(session, attempt, unlocked, can_defer)
+        except (SourceError, *_BROKEN) as error:
+            self.close()
+            raise attempt.failure or self._explain(error, attempt) from None
+
+    def _choose_algorithms(self, known: KnownHost) -> None:
+        def allowed(keyword: str, ours: tuple[str, ...]) -> list[str]:
+            listed = self._settings.get(keyword)
+            # Without `ssh -G`, a list may be missing or only a change to the default.
+            return [name for name in ours if not listed or listed[0] in "+-^" or name in listed.split(",")]
+
+        options = self._session.get_security_options()
+        options.ciphers = allowed("ciphers", tuple(options.ciphers))
+        options.digests = allowed("macs", tuple(options.digests))
+        options.kex = allowed("kexalgorithms", tuple(options.kex))
+        types = allowed("hostkeyalgorithms", tuple(options.key_types))
+        # Ask for a type that is known, or a host with several keys would look changed.
+        wanted = [name for name in types if ("ssh-rsa" if name.startswith("rsa-") else name) in known.kinds]
+        options.key_types = wanted + [name for name in types if name not in wanted]
+
+    def _explain(self, error: Exception, attempt: Attempt) -> SourceError:
+        if isinstance(error, SourceError):
+            return error
+        if isinstance(error, IncompatiblePeer):
+            return failures.NeedsSystemSsh("this server's algorithms")
+        if "cannot be used for signing" in str(error):
+            return failures.NeedsSystemSsh("an agent that refuses to sign")
+        # A server that has had enough says so and hangs up; a link that broke says nothing.
+        if attempt.asked or self._session.dismissed:
+            return failures.too_many_tries()
+        complaint = self._link.complaint()
+        if "Permission denied (" in complaint or "Host key verification failed" in complaint:
+            return SourceError(f"The ProxyCommand could not log in ({failures.last_line(complaint)}); try it alone.")
+        return failures.unreachable(complaint or error)
+
+    def start(self, command: str) -> ParamikoChannel:
+        refusal = SourceError("The server refuses to run a command; check MaxSessions and the account's limits.")
+        with self._request(refusal):
+            channel = self._session.open_session()
+            channel.exec_command(command)
+        return ParamikoChannel(channel)
+
+    def sftp(self) -> paramiko.SFTPClient:
+        with self._request(failures.no_sftp()):
+            channel = self._session.open_session()
+            channel.settimeout(self._settings.timeout)
+            channel.invoke_subsystem("sftp")
+            return paramiko.SFTPClient(channel)
+
+    def tunnel(self, settings: Settings) -> Link:
+        """A stream to another host's sshd through this one."""
+        address = settings.hostname, settings.port
+        try:
+            channel = self._session.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=settings.timeout)
+        except _BROKEN as error:
+            reason = error.text if isinstance(error, paramiko.ChannelException) else error
+            raise failures.unreachable(f"the jump host says: {reason}") from None
+        return Link(channel, lambda: _close_channel(channel))
+
+    def alive(self) -> bool:
+        """Asks the server, unless it has just answered. A frozen connection is closed."""
+        with self._pinging:
+            if time.monotonic() - self._answered > 1:
+                with suppress(*_BROKEN), self._limit(_PING_SECONDS):
+                    self._session.global_request("keepalive@openssh.com")
+                self._answered = time.monotonic()
+        return self._session.is_active()
+
+    def close(self) -> None:
+        self._link.close()
+        with suppress(*_BROKEN):
+            self._session.close()
+
+    @contextmanager
+    def _request(self, refusal: SourceError) -> Iterator[None]:
+        try:
+            with self._limit(self._settings.timeout):
+                yield
+        except (paramiko.SFTPError, *_BROKEN) as error:
+            lost = isinstance(error, TimeoutError) or not self._session.is_active()
+            raise (failures.link_lost() if lost else refusal) from None
+
+    @contextmanager
+    def _limit(self, seconds: float) -> Iterator[None]:
+        """paramiko waits for ever for the answer to a request."""
+        timer = threading.Timer(seconds, self.close)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+
+def _close_channel(channel: paramiko.Channel) -> None:
+    with suppress(*_BROKEN):
+        channel.close()

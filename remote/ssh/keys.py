@@ -1,0 +1,117 @@
+"""The user's keys for paramiko: those of the agent, and files, each decrypted once."""
+
+from __future__ import annotations
+
+import io
+import os
+import socket
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from paramiko import ECDSAKey, Ed25519Key, PKey, RSAKey, SSHException
+from paramiko.agent import AgentKey, AgentSSH
+
+from condortop.remote.errors import SourceError
+from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
+from condortop.remote.ssh.settings import Settings
+
+_PASSPHRASE_TRIES = 3
+
+
+class Keys:
+    """The keys for one host. `unlocked` is shared by all hosts."""
+
+    def __init__(self, settings: Settings, agent: tuple[AgentKey, ...], unlocked: dict[Path, PKey]) -> None:
+        self._unlocked = unlocked
+        self.ready: list[PKey] = []
+        """Those that need no question, in the order that ssh would offer them."""
+        self.locked: list[Path] = []
+        self.beyond_paramiko = False
+        """Whether there are others, which only the system's ssh can use."""
+        if not settings.enabled("pubkeyauthentication", default=True):
+            return
+        held = {key.blob: key for key in agent}
+        from_files = []
+        for path in settings.files("identityfile"):
+            if listed := held.pop(_public_half(path), None):
+                self._add_from_agent(listed)
+            elif key := unlocked.get(path) or self._read(path):
+                held.pop(key.asbytes(), None)
+                from_files.append(key)
+        if not settings.enabled("identitiesonly"):
+            for other in held.values():
+                self._add_from_agent(other)
+        self.ready += from_files
+
+    def unlock(self, path: Path, attempt: Attempt) -> PKey | None:
+        """None if the user chooses to go on without it."""
+        with attempt.turn():
+            for _ in range(_PASSPHRASE_TRIES):
+                if path in self._unlocked or not (passphrase := attempt.ask_passphrase(str(path))):
+                    break
+                with suppress(ValueError):
+                    self._unlocked[path] = _load(path, passphrase.encode())
+            else:
+                if path not in self._unlocked:
+                    raise SourceError(f"The passphrase for {path} was wrong; connect again, or use ssh-add.")
+            return self._unlocked.get(path)
+
+    def _add_from_agent(self, key: AgentKey) -> None:
+        if key.inner_key is None or "-cert-" in key.name:
+            self.beyond_paramiko = True
+        else:
+            self.ready.append(key)
+
+    def _read(self, path: Path) -> PKey | None:
+        try:
+            return _load(path, None)
+        except TypeError:  # how cryptography says that it is encrypted
+            self.locked.append(path)
+        except (ValueError, UnsupportedAlgorithm):
+            self.beyond_paramiko |= path.suffix != ".pub"
+        except OSError:
+            pass
+        return None
+
+
+@contextmanager
+def agent_keys(settings: Settings) -> Iterator[tuple[AgentKey, ...]]:
+    """paramiko's own Agent knows only $SSH_AUTH_SOCK, not IdentityAgent."""
+    name = settings.values.get("identityagent", ["SSH_AUTH_SOCK"])[0]
+    address = os.environ.get(name, "") if name == "SSH_AUTH_SOCK" else str(settings.path(name))
+    agent = AgentSSH()
+    with socket.socket(socket.AF_UNIX) as sock:
+        sock.settimeout(LOGIN_SECONDS)
+        if address and name != "none":
+            with suppress(OSError, SSHException):
+                sock.connect(address)
+                agent._connect(sock)  # type: ignore[attr-defined]
+        yield agent.get_keys()
+
+
+def _public_half(path: Path) -> bytes:
+    with suppress(OSError, ValueError, IndexError):
+        return b64decode(Path(f"{str(path).removesuffix('.pub')}.pub").read_text().split()[1])
+    return b""
+
+
+def _load(path: Path, passphrase: bytes | None) -> PKey:
+    """PKey.from_path decrypts twice, and tests an RSA key's primes twice, which takes longer than the login."""
+    data = path.read_bytes()
+    load = serialization.load_ssh_private_key if b"BEGIN OPENSSH" in data else serialization.load_pem_private_key
+    key = load(data, passphrase, unsafe_skip_rsa_key_validation=True)
+    if isinstance(key, rsa.RSAPrivateKey):
+        return RSAKey(key=key)
+    if isinstance(key, ec.EllipticCurvePrivateKey):
+        return ECDSAKey(vals=(key, key.public_key()))
+    if isinstance(key, ed25519.Ed25519PrivateKey):
+        text = key.private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH, serialization.NoEncryption()
+        )
+        return Ed25519Key(file_obj=io.StringIO(text.decode()))
+    raise UnsupportedAlgorithm(type(key).__name__)

@@ -1,0 +1,137 @@
+"""Looks up, checks and saves host keys. paramiko's reader knows neither wildcards nor markers."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import os
+import re
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from condortop.remote.ssh import failures
+from condortop.remote.ssh.attempt import Attempt
+from condortop.remote.ssh.settings import Settings
+
+_ENTRY = re.compile(r"^[ \t]*(?:(@\S+)[ \t]+)?([^#@\s]\S*)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    marker: str
+    kind: str
+    key: str
+
+
+class KnownHost:
+    """What the known_hosts files say about one host."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._bare_name = settings.get("hostkeyalias", settings.hostname).lower()
+        plain = settings.port == 22 or settings.get("hostkeyalias")
+        self.name = self._bare_name if plain else f"[{self._bare_name}]:{settings.port}"
+        self._read()
+
+    def _read(self) -> None:
+        files = self._settings.file_list("userknownhostsfile") + self._settings.file_list("globalknownhostsfile")
+        self._own = _entries(files, self.name)
+        self._all = self._own
+        # Like ssh, take a key that is listed without the port, but do not hold a different one against the host.
+        if self.name != self._bare_name and all(entry.marker for entry in self._own):
+            self._all = self._own + _entries(files, self._bare_name)
+
+    @property
+    def kinds(self) -> set[str]:
+        """The types of its known keys."""
+        return {entry.kind for entry in self._all if not entry.marker}
+
+    @property
+    def has_authority(self) -> bool:
+        return any(entry.marker == "@cert-authority" for entry in self._all)
+
+    def verify(self, kind: str, key: str, attempt: Attempt) -> None:
+        """Raises SourceError unless the key, in base64, is known or now accepted."""
+        if self._knows(key):
+            return
+        policy = new_key_policy(self._settings)
+        if policy == "yes" or (policy == "ask" and not attempt.can_ask):
+            raise failures.key_unknown(self._settings.target.trusted)
+        if policy == "accept-new":
+            self._save(kind, key)
+            return
+        with attempt.turn():
+            self._read()  # another alias of the host may have been asked about meanwhile
+            if self._knows(key):
+                return
+            fingerprint = b64encode(hashlib.sha256(b64decode(key)).digest()).decode().rstrip("=")
+            if not attempt.confirm(
+                f"The authenticity of host '{self.name}' can't be established.\n"
+                f"{kind} key fingerprint is SHA256:{fingerprint}.\n"
+                "Are you sure you want to continue connecting (yes/no)?"
+            ):
+                raise failures.key_unknown(trusted=True)
+            self._save(kind, key)
+
+    def _knows(self, key: str) -> bool:
+        markers = {entry.marker for entry in self._all if entry.key == key}
+        if "@revoked" in markers:
+            raise failures.key_revoked()
+        if "" in markers:
+            return True
+        if any(not entry.marker for entry in self._own):
+            raise failures.key_changed(self.name)
+        return False
+
+    def _save(self, kind: str, key: str) -> None:
+        name = self.name
+        if self._settings.enabled("hashknownhosts"):
+            name = _hashed(name, os.urandom(20))
+        for path in self._settings.file_list("userknownhostsfile")[:1]:
+            # ssh too goes on when the file cannot be written.
+            with suppress(OSError):
+                path.parent.mkdir(mode=0o700, exist_ok=True)
+                unfinished = path.exists() and path.read_bytes()[-1:] not in b"\n"
+                with path.open("a") as file:
+                    file.write("\n" * unfinished + f"{name} {kind} {key}\n")
+
+
+def new_key_policy(settings: Settings) -> str:
+    """StrictHostKeyChecking, but never `no`, with which ssh would go on past a changed key."""
+    value = settings.get("stricthostkeychecking", "ask").lower()
+    if value in ("yes", "true") or not settings.target.trusted:
+        return "yes"
+    return "accept-new" if value in ("accept-new", "no", "false", "off") else "ask"
+
+
+def _entries(files: list[Path], name: str) -> list[Entry]:
+    found = []
+    for path in files:
+        with suppress(OSError):
+            for marker, hosts, kind, key in _ENTRY.findall(path.read_text(errors="replace")):
+                if _matches(hosts, name):
+                    found.append(Entry(marker, kind, key))
+    return found
+
+
+def _matches(hosts: str, name: str) -> bool:
+    if hosts.startswith("|1|"):
+        try:
+            return hosts == _hashed(name, b64decode(hosts.split("|")[2]))
+        except ValueError:
+            return False
+    hits = [pattern for pattern in hosts.lower().split(",") if _fits(pattern.removeprefix("!"), name)]
+    return bool(hits) and not any(pattern.startswith("!") for pattern in hits)
+
+
+def _fits(pattern: str, name: str) -> bool:
+    if "*" in pattern or "?" in pattern:
+        return fnmatchcase(name, pattern.replace("[", "[[]"))
+    return pattern == name
+
+
+def _hashed(name: str, salt: bytes) -> str:
+    return f"|1|{b64encode(salt).decode()}|{b64encode(hmac.digest(salt, name.encode(), 'sha1')).decode()}"

@@ -1,0 +1,205 @@
+"""The transport over the system's ssh: one master process a host, so that it logs in only once."""
+
+from __future__ import annotations
+
+import os
+import re
+import selectors
+import shlex
+import socket
+import time
+from typing import TYPE_CHECKING
+from weakref import WeakSet
+
+from condortop.remote.errors import SourceError
+from condortop.remote.ssh import failures
+from condortop.remote.ssh.askpass import AskingChild
+from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
+from condortop.remote.ssh.child import Child
+from condortop.remote.ssh.known_hosts import KnownHost, new_key_policy
+from condortop.remote.ssh.settings import Settings
+
+if TYPE_CHECKING:
+    from paramiko import SFTPClient
+
+_FORCED = {
+    "ClearAllForwardings": "yes",
+    "ControlMaster": "yes",
+    "ControlPersist": "no",
+    "ForwardAgent": "no",
+    "ForwardX11": "no",
+    "LogLevel": "INFO",
+    "NoHostAuthenticationForLocalhost": "no",
+    "PermitLocalCommand": "no",
+    "Tunnel": "no",
+}
+# An older ssh would reject these, so they are given only if `ssh -G` printed them.
+_FORCED_IF_KNOWN = {"ForkAfterAuthentication": "no", "RemoteCommand": "none"}
+_SSH_FAILED = 255
+
+
+class SystemChannel:
+    def __init__(self, child: Child) -> None:
+        self._child = child
+
+    def recv(self, size: int, timeout: float) -> bytes:
+        # Not the socket's own timeout, which would cut short another thread's send.
+        try:
+            with selectors.PollSelector() as selector:
+                selector.register(self._child.socket, selectors.EVENT_READ)
+                if selector.select(timeout):
+                    return self._child.socket.recv(size)
+        except (OSError, ValueError):
+            return b""
+        raise TimeoutError
+
+    def send(self, data: bytes) -> None:
+        self._child.socket.sendall(data)
+
+    def outcome(self) -> tuple[int | None, str]:
+        status, errors = self._child.outcome()
+        return (status if status in range(_SSH_FAILED) else None), errors
+
+    def close(self) -> None:
+        self._child.close()
+
+
+class _SftpStream:
+    """As much of a paramiko channel as SFTPClient uses."""
+
+    def __init__(self, child: Child) -> None:
+        self.recv, self.send, self.settimeout = child.socket.recv, child.socket.send, child.socket.settimeout
+        self.close = child.close
+
+    def get_name(self) -> str:
+        return "ssh"
+
+
+class SystemConnection:
+    transport = "ssh"
+
+    def __init__(self, settings: Settings, control: str, master: AskingChild | None = None) -> None:
+        self._settings = settings
+        self._control = control
+        self._master = master
+        self._children: WeakSet[Child] = WeakSet()
+        self._closed = False
+
+    def start(self, command: str) -> SystemChannel:
+        return SystemChannel(self._spawn(self._client(command=command)))
+
+    def sftp(self) -> SFTPClient:
+        from paramiko import SFTPClient, SFTPError, SSHException
+
+        stream = _SftpStream(self._spawn(self._client("-s", command="sftp")))
+        stream.settimeout(self._settings.timeout)
+        try:
+            return SFTPClient(stream)  # type: ignore[arg-type]
+        except (OSError, SFTPError, SSHException) as error:
+            stream.close()
+            lost = isinstance(error, TimeoutError) or not self.alive()
+            raise (failures.link_lost() if lost else failures.no_sftp()) from None
+
+    def tunnel_command(self, settings: Settings) -> list[str]:
+        """A command whose input and output reach another host's sshd through this one."""
+        return self._client("-W", f"[{settings.hostname}]:{settings.port}")
+
+    def alive(self) -> bool:
+        return not self._closed and _listening(self._control)
+
+    def close(self) -> None:
+        self._closed = True
+        for child in list(self._children):
+            child.close()
+        if self._master:
+            self._master.close()
+
+    def _client(self, *options: str, command: str = "") -> list[str]:
+        # No ssh_config, so none of its commands or forwardings. Should the master be gone,
+        # the ProxyCommand keeps ssh from making a connection of its own.
+        fixed = ["ssh", "-F", os.devnull, "-T", "-S", _escaped(self._control), "-oProxyCommand=false"]
+        return [*fixed, *options, "--", self._settings.target.host, *([command] if command else [])]
+
+    def _spawn(self, command: list[str]) -> Child:
+        if not self.alive():
+            raise failures.link_lost()
+        try:
+            child = Child(command)
+        except OSError as error:
+            raise SourceError(f"Cannot run ssh ({error.strerror}); check this machine's limits.", retry=True) from None
+        self._children.add(child)
+        return child
+
+
+def borrow_master(settings: Settings) -> SystemConnection | None:
+    """The user's own ControlMaster for the host, if one is running."""
+    control = settings.get("controlpath")
+    return SystemConnection(settings, control) if control and _listening(control) else None
+
+
+def log_in(attempt: Attempt, passphrases: dict[str, str], tunnel: list[str] | None, is_jump: bool) -> SystemConnection:
+    settings = attempt.settings
+    master = AskingChild(attempt, passphrases)
+    control = f"{master.folder}/control"
+    options = [f"-o{keyword}={value}" for keyword, value in _options(attempt, tunnel, is_jump).items()]
+    try:
+        child = master.spawn(
+            ["ssh", "-N", "-T", "-S", _escaped(control), *options, *settings.arguments, "--", settings.target.host]
+        )
+        with attempt.limit(settings.timeout + LOGIN_SECONDS, child.close):
+            # ssh makes its control socket once it is logged in.
+            while not os.path.exists(control):
+                if not child.running():
+                    raise attempt.failure or _explain(child.outcome()[1], attempt)
+                time.sleep(0.01)
+    except BaseException:
+        master.close()
+        raise
+    master.logged_in()
+    return SystemConnection(settings, control, master)
+
+
+def _options(attempt: Attempt, tunnel: list[str] | None, is_jump: bool) -> dict[str, str]:
+    settings = attempt.settings
+    options = _FORCED | {key: value for key, value in _FORCED_IF_KNOWN.items() if key.lower() in settings.values}
+    options["StrictHostKeyChecking"] = new_key_policy(settings)
+    # ssh's own clock would run on while a ProxyCommand asks a question.
+    options["ConnectTimeout"] = "0" if settings.get("proxycommand") else str(settings.timeout)
+    if not attempt.can_ask:
+        options["BatchMode"] = "yes"
+    if tunnel:
+        options["ProxyCommand"] = _escaped(shlex.join(tunnel))
+    if is_jump:  # no probe's heartbeat watches over it
+        options |= {"ServerAliveInterval": "2", "ServerAliveCountMax": "2"}
+    return options
+
+
+def _explain(errors: str, attempt: Attempt) -> SourceError:
+    settings = attempt.settings
+    if "REVOKED HOST KEY" in errors or "revoked by file" in errors:
+        return failures.key_revoked()
+    if "HOST IDENTIFICATION HAS CHANGED" in errors:
+        return failures.key_changed(KnownHost(settings).name)
+    if "Host key verification failed" in errors:
+        return failures.key_unknown(settings.target.trusted)
+    if denied := re.search(r"Permission denied \((.*)\)", errors):
+        if not attempt.can_ask and re.search("password|keyboard-interactive", denied[1]):
+            return failures.cannot_ask("a password or passphrase")
+        return failures.refused(settings.user, denied[1])
+    if offer := re.search("no matching .*", errors):
+        return SourceError(f"No algorithm in common ({failures.last_line(offer[0])}); allow one in ssh_config.")
+    if attempt.asked or "Too many authentication failures" in errors:
+        return failures.too_many_tries()
+    # A tunnel or ProxyCommand gives its reason first; ssh then only says that the connection closed.
+    cause = re.search("open failed: .*", errors)
+    return failures.unreachable(cause[0] if cause else re.split("kex_exchange_identification", errors)[0] or errors)
+
+
+def _escaped(text: str) -> str:
+    return text.replace("%", "%%")
+
+
+def _listening(path: str) -> bool:
+    with socket.socket(socket.AF_UNIX) as sock:
+        sock.settimeout(1)
+        return sock.connect_ex(path) == 0
