@@ -93,6 +93,7 @@ class ParamikoConnection:
     def __init__(self, settings: Settings, link: Link) -> None:
         self._settings = settings
         self._link = link
+        self.closed = False
         self._session = _Transport(link.stream)
         self._pinging = threading.Lock()
         self._answered = time.monotonic()
@@ -139,7 +140,7 @@ class ParamikoConnection:
             return failures.NeedsSystemSsh("an agent that refuses to sign")
         # A server that has had enough says so and hangs up; a link that broke says nothing.
         if attempt.asked or self._session.dismissed:
-            return failures.too_many_tries()
+            return failures.hung_up()
         complaint = self._link.complaint()
         if "Permission denied (" in complaint or "Host key verification failed" in complaint:
             return SourceError(f"The ProxyCommand could not log in ({failures.last_line(complaint)}); try it alone.")
@@ -179,6 +180,7 @@ class ParamikoConnection:
         return self._session.is_active()
 
     def close(self) -> None:
+        self.closed = True
         self._link.close()
         with suppress(*_BROKEN):
             self._session.close()

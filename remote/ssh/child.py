@@ -14,7 +14,7 @@ ERROR_BYTES = 4096
 """How much of the end of a command's error output is kept."""
 
 # The subshell waits for the end of a pipe that only we can write to, which comes even if we get SIGKILL.
-# It also keeps the process group's id from being reused until close().
+# It also keeps the process group's id from being reused until we end the group.
 _GUARD = """(read _ </dev/fd/"$1"; [ -z "$2" ] || rm -rf -- "$2"; kill 0) </dev/null >/dev/null 2>&1 &
 shift 2; exec "$@"
 """
@@ -43,7 +43,7 @@ class Child:
                 start_new_session=True,
             )
         self._errors = b""
-        self._unclosed = threading.Lock()
+        self._once = threading.Lock()
         self._reader = threading.Thread(target=self._read_errors, name="ssh-stderr", daemon=True)
         self._reader.start()
 
@@ -53,6 +53,7 @@ class Child:
             while data := stream.read(65536):
                 self._errors = (self._errors + data)[-ERROR_BYTES:]
         self._process.wait()
+        self._end_group()
 
     def running(self) -> bool:
         return self._process.poll() is None
@@ -63,11 +64,13 @@ class Child:
         return self._process.poll(), self._errors.decode(errors="replace")
 
     def close(self) -> None:
-        if not self._unclosed.acquire(blocking=False):
-            return
-        with suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGTERM)
+        self._end_group()
         hang_up(self.socket)
+
+    def _end_group(self) -> None:
+        if self._once.acquire(blocking=False):
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGTERM)
 
 
 def hang_up(sock: socket.socket) -> None:

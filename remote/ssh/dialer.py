@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakSet
 
 from condortop.remote.errors import SourceError
 from condortop.remote.ssh import failures, link
@@ -48,6 +47,7 @@ class Dialer:
         self._config = config
         self._transport = transport
         self._has_ssh = shutil.which("ssh") is not None
+        self._can_defer = transport == "auto" and self._has_ssh
         self._desk = Desk(prompter)
         self._unlocked: dict[Path, PKey] = {}
         self._passphrases: dict[str, str] = {}
@@ -56,7 +56,7 @@ class Dialer:
         self._gates: dict[object, Gate] = {}
         self._hops: dict[str, Settings] = {}
         self._jumps: dict[tuple[str, bool], Jump[_Open]] = {}
-        self._connections: WeakSet[_Open] = WeakSet()
+        self._connections: list[_Open] = []
         self._resolving_hop = threading.Lock()
         self._lock = threading.Lock()
 
@@ -84,7 +84,7 @@ class Dialer:
         """Ends every connection without waiting for any host, and breaks off logins under way."""
         with self._lock:
             self._desk.closed = True
-            connections = list(self._connections)
+            connections, self._connections = self._connections, []
         for connection in connections:
             connection.close()
         self._unlocked.clear()
@@ -109,14 +109,13 @@ class Dialer:
         known = KnownHost(settings)
         if not settings.target.trusted and not (known.kinds or known.has_authority):
             raise failures.key_unknown(trusted=False)
-        can_defer = self._transport == "auto" and self._has_ssh
-        if (by_ssh or can_defer) and settings.get("controlpath"):
+        if (by_ssh or self._can_defer) and settings.get("controlpath"):
             from condortop.remote.ssh.system import borrow_master
 
             if borrowed := borrow_master(settings):
                 return self._keep(borrowed)
         lacking = "host certificates" if known.has_authority else beyond_paramiko(settings)
-        if can_defer and (lacking or settings.target in self._needs_ssh):
+        if self._can_defer and (lacking or settings.target in self._needs_ssh):
             by_ssh = True
         elif not by_ssh and settings.get("revokedhostkeys"):
             raise failures.NeedsSystemSsh("RevokedHostKeys")
@@ -125,7 +124,7 @@ class Dialer:
         try:
             return self._keep(self._follow_route(settings, known, by_ssh, is_jump))
         except failures.NeedsSystemSsh:
-            if not can_defer:
+            if not self._can_defer:
                 raise
             self._needs_ssh.add(settings.target)
             return self._dial(settings, True, is_jump)
@@ -165,7 +164,7 @@ class Dialer:
             from condortop.remote.ssh.builtin import ParamikoConnection
 
             connection = ParamikoConnection(settings, stream)
-            connection.log_in(attempt, known, self._unlocked, self._transport == "auto" and self._has_ssh)
+            connection.log_in(attempt, known, self._unlocked, self._can_defer)
             return connection
 
     def _link(self, attempt: Attempt, jump: _Open | None) -> link.Link:
@@ -196,7 +195,7 @@ class Dialer:
     def _keep(self, connection: _Open) -> _Open:
         with self._lock:
             if not self._desk.closed:
-                self._connections.add(connection)
+                self._connections = [kept for kept in self._connections if not kept.closed] + [connection]
                 return connection
         connection.close()
         raise failures.cancelled()

@@ -45,9 +45,9 @@ def refused(user: str, methods: str) -> SourceError:
     )
 
 
-def too_many_tries() -> SourceError:
+def hung_up() -> SourceError:
     return SourceError(
-        "The server hung up during login; if the agent holds many keys, set IdentityFile and IdentitiesOnly."
+        "The server hung up during login; answer sooner, or offer fewer keys with IdentityFile and IdentitiesOnly."
     )
 
 

@@ -83,7 +83,7 @@ class SystemConnection:
         self._control = control
         self._master = master
         self._children: WeakSet[Child] = WeakSet()
-        self._closed = False
+        self.closed = False
 
     def start(self, command: str) -> SystemChannel:
         return SystemChannel(self._spawn(self._client(command=command)))
@@ -105,10 +105,10 @@ class SystemConnection:
         return self._client("-W", f"[{settings.hostname}]:{settings.port}")
 
     def alive(self) -> bool:
-        return not self._closed and _listening(self._control)
+        return not self.closed and _listening(self._control)
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
         for child in list(self._children):
             child.close()
         if self._master:
@@ -189,7 +189,7 @@ def _explain(errors: str, attempt: Attempt) -> SourceError:
     if offer := re.search("no matching .*", errors):
         return SourceError(f"No algorithm in common ({failures.last_line(offer[0])}); allow one in ssh_config.")
     if attempt.asked or "Too many authentication failures" in errors:
-        return failures.too_many_tries()
+        return failures.hung_up()
     # A tunnel or ProxyCommand gives its reason first; ssh then only says that the connection closed.
     cause = re.search("open failed: .*", errors)
     return failures.unreachable(cause[0] if cause else re.split("kex_exchange_identification", errors)[0] or errors)
