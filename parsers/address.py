@@ -1,0 +1,48 @@
+"""Sinful strings, and the names of slots and hosts (src/condor_utils/condor_sinful.cpp)."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+SINFUL = re.compile(r"<(\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?([^<>]*))?>")
+_IP = re.compile(r"\d+\.\d+\.\d+\.\d+|[0-9a-fA-F]*:[0-9a-fA-F:.]+")
+
+
+class Address(NamedTuple):
+    ip: str = ""
+    alias: str = ""
+
+    @property
+    def host(self) -> str:
+        return self.alias or self.ip
+
+
+@lru_cache(maxsize=4096)
+def address(text: str) -> Address:
+    """The first address in `text`, which may also be a bare IP."""
+    found = SINFUL.search("".join(text.split()))
+    if not found:
+        return Address(text if is_ip(text) else "")
+    alias = re.search(r"(?:^|[&;])alias=([\w.-]+)", found[2] or "")
+    return Address(found[1].strip("[]"), alias[1] if alias else "")
+
+
+def is_ip(name: str) -> bool:
+    return bool(_IP.fullmatch(name))
+
+
+def short(name: str) -> str:
+    """A host's name without its domain."""
+    return name if is_ip(name) else name.partition(".")[0]
+
+
+def split_slot(name: str) -> tuple[str, str]:
+    """`slot1@glidein@host` to slot and host. A single-slot machine goes by its host name alone."""
+    return (name.partition("@")[0], name.rpartition("@")[2]) if "@" in name else ("", name)
+
+
+def within(slot: str, parent: str) -> bool:
+    """Whether `slot` is `parent` or one of its dynamic slots."""
+    return slot == parent or slot.rpartition("_")[0] == parent

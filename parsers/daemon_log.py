@@ -1,0 +1,81 @@
+"""A daemon's log to records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from condortop.parsers.header import header
+from condortop.parsers.record import Origin, Record
+from condortop.parsers.shapes.table import table_for
+from condortop.parsers.splitter import Splitter
+from condortop.parsers.stamps import StampReader
+
+# A crash handler writes these with no header, and in ShadowLog the line above is anyone's.
+_OWN_RECORD = ("Caught signal ", "Stack dump for process ")
+
+
+class DaemonLogSplitter(Splitter):
+    def __init__(self, origin: Origin, stamps: StampReader) -> None:
+        super().__init__(origin, stamps)
+        self._header = header(origin.kind, stamps.own_format).match
+        self._table = table_for(origin.kind)
+        self._stamp = ""
+        self._second: float | None = None
+        self._time = 0.0
+        self._interrupted: Record | None = None
+
+    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
+        # Every line of every log passes here, hence the locals and the inlining.
+        match, ready, origin, file, shift = self._header, self._ready, self.origin, self.file, self._at_minus_position
+        for line, size in lines:
+            found = match(line)
+            if found:
+                stamp, fraction, zone, pid, job, shadow, slot = found.groups()
+                if stamp != self._stamp:
+                    self._stamp, self._second = stamp, self.stamps.read(stamp, zone)
+            if found and self._second is not None:
+                time = self._time = self._second + float("." + fraction) if fraction else self._second
+                pid = shadow or pid
+                body = found.end()
+                if self._open:
+                    ready.append(self._open)
+                record = self._open = Record(
+                    origin, file, position, position + shift, time, line, body, int(pid) if pid else None, job, slot
+                )
+                if line.find(stamp[:5], body) > 0:
+                    self._unglue(record, stamp[:5])
+            else:
+                self._headerless(position, line)
+            position += size + 1
+
+    def _headerless(self, position: int, line: str) -> None:
+        last = self._open
+        if line.startswith(" RealUID = ") and self._interrupted:
+            if self._interrupted in self._ready:
+                self._interrupted.text += line
+            self._interrupted = None
+        elif not line.strip():
+            return
+        elif last is None or (line.startswith(_OWN_RECORD) and not last.text.startswith(_OWN_RECORD[0])):
+            self._start(position, self._time, line)
+        else:
+            self._continue(last, line)
+
+    def _unglue(self, record: Record, opening: str) -> None:
+        """Split off a record that another process wrote before this one's line was finished."""
+        line, time = record.text, record.time
+        start = line.find(opening, record.body)
+        while start > 0:
+            before = line[start - 1]
+            unfinished = before.isalnum() or before in ").!" or line.startswith("Rejected ", record.body)
+            found = self._header(line, start) if unfinished else None
+            if found and found.end() > found.end(1) and abs((self.stamps.read(found[1], found[3]) or 0) - time) < 60:
+                if line.count(opening, start) > 20:  # no honest line; spare the recursion
+                    return
+                record.text, self._interrupted = line[:start], record
+                self._lines(record.position + start, [(line[start:], 0)])
+                return
+            start = line.find(opening, start + 1)
+
+    def _describe(self, records: list[Record]) -> None:
+        self._table.describe(records)

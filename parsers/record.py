@@ -1,0 +1,70 @@
+"""One entry of a log: a header line with its continuation lines."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from condortop.parsers.shapes.shape import Shape
+
+SCHED, SHADOW, START, STARTER = "SchedLog", "ShadowLog", "StartLog", "StarterLog"
+MASTER, NEGOTIATOR, EVENT, NOTES = "MasterLog", "NegotiatorLog", "EventLog", "Notes"
+GAP = 1 << 30
+"""Added to `Record.at` where bytes were skipped, so that nothing seems near across them."""
+
+
+@dataclass(eq=False, slots=True)
+class Origin:
+    """A log, with all its rotated files."""
+
+    host: str
+    path: str
+    kind: str
+    name: str
+    absolute: bool = False
+    """Whether its times hold without a guess at the zone."""
+
+
+@dataclass(eq=False, slots=True)
+class Record:
+    origin: Origin
+    file: str
+    position: int
+    """Where it starts; grows through the log's files."""
+    at: int
+    """Bytes read before it. Differences say how near two records are, also across a rotation."""
+    time: float
+    """On its host's clock; 0 if unknown."""
+    text: str
+    body: int = 0
+    """Where the message starts in `text`."""
+    pid: int | None = None
+    job: str | None = None
+    """The job that the header names."""
+    slot: str | None = None
+    shape: Shape | None = None
+    given: dict[str, str] | None = None
+    """Fields that the parser worked out, for records that no one pattern describes."""
+
+    @property
+    def kind(self) -> str:
+        return self.shape.name if self.shape else ""
+
+    @property
+    def message(self) -> str:
+        return self.given.get("message", self.text[self.body :]) if self.given else self.text[self.body :]
+
+    def get(self, field: str) -> str:
+        """A field of its shape, or "". Matched anew each time, as most records are never asked."""
+        if self.given is not None:
+            return self.given.get(field, "")
+        if self.shape is None or field not in self.shape.regex.groupindex:
+            return ""
+        found = self.shape.regex.match(self.text, self.body)
+        value = (found and found[field]) or ""
+        return " ".join(value.split()) if "\n" in value else value
+
+    def number(self, field: str) -> int | None:
+        value = self.get(field)
+        return int(value) if value else None

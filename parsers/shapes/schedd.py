@@ -1,0 +1,109 @@
+"""Messages of the schedd (src/condor_schedd.V6/schedd.cpp), 6.4 to 25."""
+
+import re
+
+from condortop.parsers.header import JOB_ID
+from condortop.parsers.shapes.shape import Shape
+
+_MATCH = "slot1@ep.example.org <192.0.2.2:9618> for alice"
+
+# Only after these words is a decimal number a job id.
+NAMES_JOB = re.compile(
+    r"(?:[Jj]ob(?:: | \(|=|\s)|birthdate\(|DestroyProc\(|(?:prep|cleanup) for |- running |abort_job_myself: "
+    rf"|job_transforms for )({JOB_ID})(?!\.?\w)"
+)
+
+SHAPES = [
+    Shape("birthdate", r"Starting add_shadow_birthdate\(<job>\)", "Starting add_shadow_birthdate(12.0)"),
+    Shape(
+        "shadow-started",
+        r"Started shadow for job <job> on <match>, \(shadow pid = <pid>\)",
+        f"Started shadow for job 12.0 on {_MATCH}, (shadow pid = 410)",
+    ),
+    Shape("shadow-reused", r"Shadow pid <pid> switching to job <job>", "Shadow pid 410 switching to job 12.1."),
+    Shape("claim-reused", r"match \(<match>\) switching to job <job>", f"match ({_MATCH}) switching to job 12.1"),
+    Shape(
+        "shadow-exit",
+        r"Shadow pid <pid> for job <job> (?:exited with status|reports job exit reason) <code>",
+        "Shadow pid 410 for job 12.0 reports job exit reason 100.",
+    ),
+    Shape("shadow-died", r"Shadow pid <pid> died with <reason>", "Shadow pid 410 died with signal 9 (Killed)", "error"),
+    Shape(
+        "shadow-hung",
+        r"Shadow pid <pid> successfully killed because",
+        "Shadow pid 410 successfully killed because the Shadow was hung.",
+        "error",
+    ),
+    Shape(
+        "shadow-exception",
+        r"ERROR: Shadow (?:exited with (?:(?:job )?exception code|unknown value)|had fatal error writing)",
+        "ERROR: Shadow exited with exception code!",
+        "error",
+    ),
+    Shape(
+        "too-many-exceptions",
+        r"Match for (?:cluster \d+|<job>) has had <count> shadow exceptions",
+        "Match for cluster 12 has had 5 shadow exceptions, relinquishing.",
+        "error",
+    ),
+    Shape("out-of-jobs", r"match \(<match>.*\) out of jobs", f"match ({_MATCH}) out of jobs; relinquishing"),
+    Shape(
+        "match-deleted",
+        r"Match record \(<match>, (?P<cluster>-?\d{1,12})(?:\.|, )(?P<proc>-?\d{1,9})\) deleted",
+        f"Match record ({_MATCH}, 12.0) deleted",
+    ),
+    Shape("after-match", r"Capability of deleted match", "Capability of deleted match: <192.0.2.2:1037>#..."),
+    Shape("after-match", r"ClaimId of deleted match", "ClaimId of deleted match: <192.0.2.2:1037>#1#2"),
+    Shape("sent-release", r"Sent RELEASE_CLAIM to startd (?:on|at) <address>", "Sent RELEASE_CLAIM to startd on <192.0.2.2:1037>"),
+    Shape(
+        "claim-refused",
+        r"Request was NOT accepted for claim <match>(?: <job>)?",
+        f"Request was NOT accepted for claim {_MATCH} 12.0",
+        "error",
+    ),
+    Shape(
+        "claim-unanswered",
+        r"Timed out requesting claim <match>",
+        f"Timed out requesting claim {_MATCH} after REQUEST_CLAIM_TIMEOUT=1800 seconds.",
+        "error",
+    ),
+    Shape(
+        "claim-unanswered",
+        r"Failed to send REQUEST_CLAIM to (?:startd )?<match>",
+        f"Failed to send REQUEST_CLAIM to startd {_MATCH}: SECMAN:2003:TCP connection failed.",
+        "error",
+    ),
+    Shape(
+        "claim-unanswered",
+        r"Response problem from startd when requesting claim <match>",
+        f"Response problem from startd when requesting claim {_MATCH}.",
+        "error",
+    ),
+    Shape("unknown-claim", r"Received startd keepalive for unknown claimid", "Received startd keepalive for unknown claimid #...", "error"),
+    Shape("hold", r"Putting job <job> on hold(?: - <reason>)?", "Putting job 12.0 on hold", "error"),
+    Shape("hold", r"Job <job> put on hold: <reason>", "Job 12.0 put on hold: via condor_hold (by user alice)", "error"),
+    Shape("released", r"Job <job> released from hold", "Job 12.0 released from hold: via condor_release"),
+    Shape("aborted", r"Removing job <job>", "Removing job 12.0"),
+    Shape("aborted", r"Job <job> aborted: <reason>", "Job 12.0 aborted: via condor_rm (by user alice)"),
+    Shape("marked-idle", r"Marked job <job> as IDLE", "Marked job 12.0 as IDLE"),
+    Shape(
+        "keep-claim",
+        r"Job <job> requested to keep this claim idle for next job for <count>",
+        "Job 12.0 requested to keep this claim idle for next job for 1200 seconds",
+    ),
+    Shape("start-delay", r"start next job after <count> sec", "start next job after 2 sec, JobsThisBurst 0"),
+    Shape("shadow-limit", r"Reached MAX_JOBS_RUNNING", "Reached MAX_JOBS_RUNNING: no more can run", "error"),
+    Shape("shadow-limit", r"Swap [Ss]pace (?:[Ee]stimate [Rr]eached|exhausted)", "Swap space estimate reached! No more", "error"),
+    Shape("local-started", r"Spawned local starter \(pid <pid>\) for job <job>", "Spawned local starter (pid 77) for job 6.0"),
+    Shape(
+        "local-exit",
+        r"Local starter pid <pid> for job <job> exited with status <code>",
+        "Local starter pid 77 for job 6.0 exited with status 100",
+    ),
+    Shape(
+        "scheduler-exit",
+        r"scheduler universe job \(<job>\) pid <pid> (?:exited with (?:status|code) <code>|died with signal <signal>)",
+        "scheduler universe job (9.0) pid 77 exited with status 0",
+    ),
+    Shape("shadow-table", r"\.\. Shadow Recs \(<count>/", ".. Shadow Recs (10/10)"),
+]

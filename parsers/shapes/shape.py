@@ -1,0 +1,37 @@
+"""A message shape: one row of a daemon's table."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+_PLACEHOLDERS = {
+    "<job>": r"(?P<job>\d{1,12}\.\d{1,9})",
+    "<pid>": r"(?P<pid>\d{1,10})",
+    "<code>": r"(?P<code>-?\d{1,12})",
+    "<signal>": r"(?P<signal>-?\d{1,12})",
+    "<count>": r"(?P<count>\d{1,12})",
+    "<address>": r'"?(?P<address><[^>]*>)"?(?:#\S*)?',
+    "<slot>": r"(?P<slot>[^\s<\"]+)",
+    "<reason>": r"(?P<reason>(?s:.*))",
+}
+_PLACEHOLDERS["<match>"] = (
+    rf"(?:{_PLACEHOLDERS['<slot>']} )?{_PLACEHOLDERS['<address>']}(?: for (?P<owner>[^\s,)]+))?"
+)
+
+
+@dataclass(eq=False)
+class Shape:
+    name: str
+    """What it means. Several wordings may share a name."""
+    pattern: str
+    """Matched at the start of the message, after placeholders are filled in. A space matches any white space."""
+    example: str
+    tone: str = ""
+    """`error`, or `routine` for a line that only sounds like one."""
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        pattern = re.sub(r"(?<!\?P)<\w+>", lambda found: _PLACEHOLDERS[found[0]], self.pattern)
+        return re.compile(re.sub(r"\[(?:\\.|[^\]])*\]| ", lambda found: found[0].strip() and found[0] or r"\s+", pattern))

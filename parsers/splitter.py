@@ -1,0 +1,107 @@
+"""Bytes to records, however the bytes arrive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from condortop.parsers.record import GAP, Origin, Record
+from condortop.parsers.secrets import mask, may_hold_secret
+from condortop.parsers.stamps import StampReader
+
+LONGEST_RECORD = 65536
+CUT_MARK = " [... cut: longer than 64 KiB]"
+_STRAY = "\0\ufeff\ufffd\x1a"
+
+
+class Splitter:
+    """Cuts one log into lines; a subclass groups them into records."""
+
+    def __init__(self, origin: Origin, stamps: StampReader) -> None:
+        self.origin = origin
+        self.stamps = stamps
+        self.file = ""
+        self._next: int | None = None
+        self._partial = b""
+        self._partial_start = 0
+        self._at_minus_position = 0
+        self._open: Record | None = None
+        self._ready: list[Record] = []
+        self._secrets = False
+
+    def feed(self, file: str, position: int, data: bytes, adjoins: bool = False) -> list[Record]:
+        """The records that are now complete. `adjoins` says that a new file follows the last byte fed."""
+        if position != self._next:
+            self._end_line()
+            at = (self._next or 0) + self._at_minus_position
+            self._at_minus_position = at + (0 if adjoins else GAP) - position
+            self._close()
+        self.file, self._next = file, position + len(data)
+        if self._partial:
+            rest, newline, data = data.partition(b"\n")
+            self._partial = (self._partial + rest)[: LONGEST_RECORD + 4]
+            if not newline:
+                return self._take()
+            self._end_line()
+            position += len(rest) + 1
+        whole, newline, partial = data.rpartition(b"\n")
+        if newline:
+            self._decode(position, whole)
+        self._partial, self._partial_start = partial[: LONGEST_RECORD + 4], position + len(data) - len(partial)
+        return self._take()
+
+    def flush(self, final: bool = False) -> list[Record]:
+        """The last record, as nothing follows it for now. With `final`, a half-written line too."""
+        if final:
+            self._end_line()
+        self._close()
+        return self._take()
+
+    def _end_line(self) -> None:
+        if self._partial:
+            self._decode(self._partial_start, self._partial)
+            self._partial = b""
+
+    def _decode(self, position: int, data: bytes) -> None:
+        text = data.decode("utf-8", "replace")
+        lines = text.split("\n")
+        sizes = list(map(len, lines if text.isascii() else data.split(b"\n")))
+        if "\r" in text or "\0" in text or not text.isascii():
+            lines = [line.rstrip("\r").lstrip(_STRAY).replace("\0", "") for line in lines]
+        if max(sizes) > LONGEST_RECORD:
+            lines = [
+                line[: LONGEST_RECORD // 4] + CUT_MARK if size > LONGEST_RECORD else line
+                for line, size in zip(lines, sizes, strict=True)
+            ]
+        self._secrets = self._secrets or may_hold_secret(text)
+        self._lines(position, zip(lines, sizes, strict=True))
+
+    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
+        raise NotImplementedError
+
+    def _start(self, position: int, time: float, line: str) -> Record:
+        self._close()
+        self._open = Record(self.origin, self.file, position, position + self._at_minus_position, time, line)
+        return self._open
+
+    def _continue(self, record: Record, line: str) -> None:
+        if len(record.text) < LONGEST_RECORD:
+            record.text += "\n" + line
+        elif not record.text.endswith(CUT_MARK):
+            record.text += CUT_MARK
+
+    def _close(self) -> None:
+        if self._open:
+            self._ready.append(self._open)
+            self._open = None
+
+    def _describe(self, records: list[Record]) -> None:
+        """Give finished records their shapes."""
+
+    def _take(self) -> list[Record]:
+        ready, self._ready = self._ready, []
+        if self._secrets:
+            for record in ready:
+                record.text = mask(record.text)
+            self._secrets = self._open is not None and may_hold_secret(self._open.text)
+        self._describe(ready)
+        return ready

@@ -1,0 +1,34 @@
+"""The two things asked of a file system. No file stays open, as that breaks rotation on Windows."""
+
+import os
+import stat
+from typing import Dict, List, NamedTuple, Sequence, Tuple
+
+
+class Stat(NamedTuple):
+    inode: int
+    size: int
+    mtime: float
+
+
+class Disk:
+    def scan(self, folder: str) -> Dict[str, Stat]:
+        """The regular files in a folder."""
+        found = {}
+        for name in os.listdir(folder):
+            try:
+                status = os.stat(folder + "/" + name)
+            except FileNotFoundError:
+                continue
+            if stat.S_ISREG(status.st_mode):
+                found[name] = Stat(status.st_ino, status.st_size, status.st_mtime)
+        return found
+
+    def read(self, path: str, ranges: Sequence[Tuple[int, int]]) -> List[bytes]:
+        """Each (offset, size), in order, from one opening of the file."""
+        parts = []
+        with open(path, "rb", buffering=0) as file:
+            for offset, size in ranges:
+                file.seek(offset)
+                parts.append(file.read(size))
+        return parts

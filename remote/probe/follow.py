@@ -1,0 +1,83 @@
+"""Streaming logs on from a position, each byte once."""
+
+from typing import Any, Dict, Iterator, Optional, Tuple
+
+from .log import File, Log, position, split
+
+Frame = Tuple[Dict[str, Any], bytes]
+CHUNK = 1 << 17
+
+
+def data_frame(log: Log, file: File, offset: int, data: bytes, more: bool) -> Frame:
+    """`after` is where the file before this one ends, so that the client can tell whether it has every byte."""
+    header = {"type": "data", "path": log.path, "file": file.name, "at": file.start + offset, "more": more}
+    header["mtime"] = file.mtime
+    if not offset:
+        header["after"] = next((f.end for f in log.files if f.number == file.number - 1), None)
+    return header, data
+
+
+class Cursor:
+    """How far one log has been sent."""
+
+    def __init__(self, log: Log, start: int, live: bool) -> None:
+        self.log, self.live = log, live
+        self.number, offset = split(start)
+        self.sent = {self.number: offset}
+        """By file. An older file is still watched: a daemon goes on writing to one that was renamed under it."""
+        self.backlog_end = log.end
+        self._announced = self.number if not offset else 0
+
+    def next_frame(self) -> Optional[Frame]:
+        files = {file.number: file for file in self.log.files}
+        if self.number not in files and self._announced != self.number:
+            self._announced = self.number
+            return {"type": "gap", "path": self.log.path, "at": position(self.number, self.sent[self.number])}, b""
+        for number, file in files.items():
+            if number in self.sent or number > self.number:
+                frame = self._read(file, self.sent.get(number, 0))
+                if frame:
+                    return frame
+        return None
+
+    def _read(self, file: File, offset: int) -> Optional[Frame]:
+        limit = file.size if self.live else min(file.size, self.backlog_end - file.start)
+        if offset >= limit:
+            return None
+        data = self.log.read(file, offset, min(CHUNK, limit - offset))
+        more = offset + len(data) < limit
+        if more or (self.live and file is self.log.files[-1]):  # a half-written line waits for its end
+            data = data[: data.rfind(b"\n") + 1] or (data if more else b"")
+        if not data:
+            return None
+        self.number = max(self.number, file.number)
+        self._announced = 0
+        self.sent = {number: sent for number, sent in self.sent.items() if number >= self.number - 1}
+        self.sent[file.number] = offset + len(data)
+        return data_frame(self.log, file, offset, data, more)
+
+    @property
+    def behind(self) -> bool:
+        return position(self.number, self.sent[self.number]) < self.backlog_end
+
+
+class Follower:
+    def __init__(self, request: Dict[str, Any]) -> None:
+        self.id: int = request["id"]
+        self.live: bool = request["live"]
+        self.later: str = request["later"]
+        """A pattern for the names of logs that are to be sent whole if they appear."""
+        self.cursors: Dict[str, Cursor] = {}
+        self.caught_up = False
+
+    def frames(self) -> Iterator[Frame]:
+        """One chunk of each log that has any, so that a flood starves no other."""
+        waiting = False
+        for cursor in self.cursors.values():
+            frame = cursor.next_frame()
+            if frame:
+                waiting = waiting or cursor.behind or not self.live
+                yield frame
+        if not waiting and not self.caught_up:
+            self.caught_up = True
+            yield {"type": "done"}, b""

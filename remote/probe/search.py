@@ -1,0 +1,175 @@
+"""Finding places in a log: by text, and by time.
+
+A place is a position, or one of
+  {"time": [epoch, wall]}               the first record stamped then or later
+  {"before": place, "texts": [...]}     the last of these texts before it, else the log's start
+  {"after": place, "texts": [...]}      the first of them after it, else the log's end
+  {"from": place, "bytes": n}           so many bytes on or back
+  {"latest": [places]}, {"earliest": [places]}
+"""
+
+import re
+import time
+from calendar import timegm
+from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple
+
+from .log import File, Log
+
+CHUNK = 1 << 19
+_GLANCE = 1 << 13
+_LONGEST_RECORD = 1 << 16
+_MONTHS = b"JanFebMarAprMayJunJulAugSepOctNovDec"
+# 1.0 is not in 21.0, 1.05 or 10.1.0.7.
+_DIGIT_BEFORE = re.compile(rb"\d\.?$")
+_DIGIT_AFTER = re.compile(rb"\.?\d")
+
+
+class Stamps:
+    """The client's stamp patterns. Their groups are y, m or b, d, H, M, S, or else epoch."""
+
+    def __init__(self, patterns: Sequence[str], prefix: str) -> None:
+        self._patterns, self._prefix = patterns, prefix
+        plain = re.sub(r"\(\?P<\w+>", "(?:", "|".join(patterns))
+        self.header = re.compile("(?m)^(?:\ufeff)?(?:{})?({})(?![0-9:])".format(prefix, plain).encode())
+
+    def is_before(self, stamp: bytes, epoch: float, wall: float) -> bool:
+        found = next(filter(None, (re.fullmatch(pattern.encode(), stamp) for pattern in self._patterns)))
+        fields = found.groupdict()
+        if "epoch" in fields:
+            return int(fields["epoch"]) < epoch
+        month = _MONTHS.index(fields["b"]) // 3 + 1 if "b" in fields else min(max(int(fields["m"]), 1), 12)
+        rest = [int(fields[name]) for name in "dHMS"]
+        if "y" in fields:
+            year = int(fields["y"])
+            return timegm((year if year > 99 else 2000 + year, month, *rest)) < wall
+        year = time.gmtime(wall).tm_year
+        return min((timegm((year + off, month, *rest)) - wall for off in (-1, 0, 1)), key=abs) < 0
+
+
+class Searcher:
+    """Searches one log, up to a fixed end."""
+
+    def __init__(self, log: Log, stamps: Stamps, end: int) -> None:
+        self.log, self.stamps, self.end = log, stamps, min(end, log.end)
+
+    def locate(self, place: Any) -> int:
+        if isinstance(place, int):
+            return min(place, self.end)
+        if "time" in place:
+            return min(self._at_time(*place["time"]), self.end)
+        if "latest" in place:
+            return max(map(self.locate, place["latest"]))
+        if "earliest" in place:
+            return min(map(self.locate, place["earliest"]))
+        if "from" in place:
+            return min(self.log.step(self.locate(place["from"]), place["bytes"]), self.end)
+        texts = [text.encode() for text in place["texts"]]
+        if "after" in place:
+            return next(self.hits(texts, self.locate(place["after"]), self.end, _GLANCE * 4), self.end)
+        return self._last(texts, self.locate(place["before"]))
+
+    def hits(self, texts: List[bytes], start: int, end: int, size: int = CHUNK) -> Iterator[int]:
+        """Positions of the texts, in order. Reads grow from `size`, as a near hit is the usual one."""
+        for file, low, high in self.log.between(start, end):
+            while low < high:
+                yield from self._in_chunk(texts, file, low, min(low + size, high))
+                low, size = low + size, min(size * 2, CHUNK)
+
+    def _last(self, texts: List[bytes], end: int) -> int:
+        size = _GLANCE * 4
+        for file, low, high in reversed(self.log.between(0, end)):
+            while high > low:
+                found = self._in_chunk(texts, file, max(high - size, low), high)
+                if found:
+                    return found[-1]
+                high, size = high - size, min(size * 2, CHUNK)
+        return 0
+
+    def _in_chunk(self, texts: List[bytes], file: File, low: int, high: int) -> List[int]:
+        lead = min(low, 2)
+        data = self.log.read(file, low - lead, high - low + lead + max(map(len, texts)) + 2)
+        found = set()
+        for text in texts:
+            stop = lead + high - low + len(text) - 1
+            at = data.find(text, lead, stop)
+            while at >= 0:
+                longer_before = text[:1].isdigit() and _DIGIT_BEFORE.search(data[max(at - 2, 0) : at])
+                longer_after = text[-1:].isdigit() and _DIGIT_AFTER.match(data, at + len(text))
+                if not longer_before and not longer_after:
+                    found.add(file.start + low - lead + at)
+                at = data.find(text, at + 1, stop)
+        return sorted(found)
+
+    def around(self, hits: Iterator[int], reach: int) -> Iterator[Tuple[int, int]]:
+        """Ranges of whole records within `reach` bytes of a hit, merged where they touch."""
+        start = end = -1
+        for hit in hits:
+            low, high = self.log.step(hit, -reach) if reach else hit, min(self.log.step(hit, reach + 1), self.end)
+            if high <= end:
+                continue
+            if low > end and self.record_start(low) > end:
+                if end >= 0:
+                    yield start, end
+                start = self.record_start(low)
+            end = self.record_end(high)
+        if end >= 0:
+            yield start, end
+
+    def record_start(self, where: int) -> int:
+        """The start of the record that holds this position."""
+        for file, offset, _ in self.log.between(where, where + 1):
+            for size in _GLANCE // 8, _LONGEST_RECORD:
+                low = max(offset - size, 0)
+                data = self.log.read(file, low, offset - low + 64)
+                starts = [found.start() for found in self.stamps.header.finditer(data, 1 if low else 0)]
+                starts = [at for at in starts if at <= offset - low]
+                if starts or not low:
+                    return file.start + low + (starts[-1] if starts else 0)
+            return file.start + low + data.rfind(b"\n", 0, offset - low) + 1
+        return where
+
+    def record_end(self, where: int) -> int:
+        """The first start of a record at or after this position, or the end of its file."""
+        for file, offset, _ in self.log.between(where, where + 1):
+            found = self._next_stamp(file, offset)
+            if found or file.size - offset < _LONGEST_RECORD:
+                return min(file.start + found[0] if found else file.end, self.end)
+            return where + self.log.read(file, offset, _GLANCE).find(b"\n") + 1
+        return where
+
+    def _next_stamp(self, file: File, offset: int) -> Optional[Tuple[int, bytes]]:
+        lead = min(offset, 1)
+        for size in _GLANCE // 8, _LONGEST_RECORD:
+            data = self.log.read(file, offset - lead, size)
+            found = self.stamps.header.search(data, lead)
+            if found and (found.end() < len(data) or len(data) < size):
+                return offset - lead + found.start(), found.group(1)
+        return None
+
+    def _at_time(self, epoch: float, wall: float) -> int:
+        def early(file: File, offset: int) -> bool:
+            found = self._next_stamp(file, offset)
+            return found is not None and self.stamps.is_before(found[1], epoch, wall)
+
+        file = next((file for file in reversed(self.log.files) if early(file, 0)), None)
+        if file is None:
+            return 0
+        low, high = 0, file.size
+        while high - low > _GLANCE:
+            middle = (low + high) // 2
+            low, high = (middle, high) if early(file, middle) else (low, middle)
+        lead = min(low, 1)
+        for found in self.stamps.header.finditer(self.log.read(file, low - lead, high - low + 64), lead):
+            if not self.stamps.is_before(found.group(1), epoch, wall):
+                return file.start + low - lead + found.start()
+        return self.record_end(file.start + high)
+
+    def edges(self) -> Dict[str, str]:
+        """How the log begins, and its last stamped line."""
+        if not self.log.files:
+            return {}
+        oldest, newest = self.log.files[0], self.log.files[-1]
+        first = (self._next_stamp(oldest, 0) or (0, b""))[0]
+        last = self.record_start(newest.end - 1) - newest.start
+        texts = {"first": self.log.read(oldest, first, 64), "last": self.log.read(newest, last, 64)}
+        return {name: text.decode("utf-8-sig", "replace") for name, text in texts.items()}

@@ -1,0 +1,209 @@
+"""The probe's loop: requests in, frames out. The same code serves a host, this machine, files and SFTP."""
+
+import queue
+import re
+import threading
+import time
+from typing import Any, Callable, Dict, Iterator, Optional
+
+from .disk import Stat
+from .follow import CHUNK, Cursor, Follower, Frame, data_frame
+from .log import Log, MovedError, family
+from .search import Searcher, Stamps
+from .site import Site
+
+Request = Dict[str, Any]
+POLL = 0.1
+_RETRIES = 20
+
+
+class Probe:
+    def __init__(self, site: Site, emit: Callable[[Dict[str, Any], bytes], None], poll: float = POLL) -> None:
+        self.site, self.emit, self.poll = site, emit, poll
+        self.requests: "queue.Queue[Optional[Request]]" = queue.Queue()
+        self.progress = time.monotonic()
+        """When the loop last got anywhere. A hung file system must not look like a quiet log."""
+        self.logs: Dict[str, Log] = {}
+        self._followers: Dict[int, Follower] = {}
+        self._listings: Dict[str, Dict[str, Stat]] = {}
+        self._told: Dict[str, Any] = {}
+        self._errors: Dict[str, str] = {}
+        self._stamps = Stamps(["x"], "")
+        self._cost = 0.0
+
+    def serve(self) -> None:
+        """Until the request None."""
+        wait = 1.0
+        while True:
+            self.progress = time.monotonic()
+            try:
+                request = self.requests.get(timeout=wait)
+            except queue.Empty:
+                wait = self._follow()
+                continue
+            if request is None:
+                return
+            try:
+                getattr(self, "_on_" + request["op"])(request)
+            except (OSError, MovedError) as error:
+                self._reply(request, error=str(error) or "the log rotates faster than it can be read")
+            wait = 0
+
+    def _reply(self, request: Request, **fields: Any) -> None:
+        self.emit(dict(fields, type="done", id=request.get("id")), b"")
+
+    def _on_hello(self, request: Request) -> None:
+        facts = self.site.survey()
+        self._stamps = Stamps(request["stamps"], request["prefix"])
+        for state in request["known"]:
+            folder, _, name = state["path"].rpartition("/")
+            self.logs[state["path"]] = Log(self.site.disk, folder, name, state)
+        self._settle()
+        facts.update(folders=self.site.folders, errors=sorted(self._errors.values()))
+        self.emit(dict(facts, type="hello", now=self.site.now()), b"")
+
+    def _on_stamps(self, request: Request) -> None:
+        self._stamps = Stamps(request["stamps"], request["prefix"])
+
+    def _on_list(self, request: Request) -> None:
+        self._told = {}
+        self._settle()
+        self._reply(request, now=self.site.now())
+
+    def _settle(self) -> None:
+        for _ in range(_RETRIES):
+            if self._refresh():
+                return
+
+    def _refresh(self) -> bool:
+        """Look at the folders again, and tell the client of logs that changed. False if files were moving."""
+        site, steady = self.site, True
+        for folder in sorted({*site.folders, *(path.rpartition("/")[0] for path in site.named)}):
+            try:
+                listing = site.disk.scan(folder)
+            except OSError as error:
+                if folder in site.folders or not isinstance(error, FileNotFoundError):
+                    self._errors[folder] = "{}: {}".format(folder, error.strerror or error)
+                listing = {}
+            if listing != self._listings.get(folder) or not self._told:
+                self._listings[folder] = listing
+                if not self._update(folder, listing):
+                    del self._listings[folder]
+                    steady = False
+        return steady
+
+    def _update(self, folder: str, listing: Dict[str, Stat]) -> bool:
+        families: Dict[str, Dict[str, Stat]] = {log.name: {} for log in self.logs.values() if log.folder == folder}
+        for name, stat in listing.items():
+            base = family(name)[0]
+            if self._role(folder, base) or (folder in self.site.folders and re.match(r"(?!.*\.(gz|lock)$)\w*Log", base)):
+                families.setdefault(base, {})[name] = stat
+        steady = True
+        for name, stats in sorted(families.items()):
+            log = self.logs.setdefault(folder + "/" + name, Log(self.site.disk, folder, name))
+            try:
+                steady = log.update(stats) and steady
+                if log.identity() != self._told.get(log.path):
+                    edges = Searcher(log, self._stamps, log.end).edges()
+                    self.emit(dict(log.state(), type="log", role=self._role(folder, name), end=log.end, **edges), b"")
+                    self._told[log.path] = log.identity()
+            except MovedError:
+                steady = False
+        return steady
+
+    def _role(self, folder: str, name: str) -> str:
+        """The knob that names this log. A starter adds its slot to the name."""
+        named, path = self.site.named, folder + "/" + name
+        return named.get(path) or next(
+            (role for base, role in named.items() if role.endswith("STARTER_LOG") and path.startswith(base + ".")), ""
+        )
+
+    def _on_read(self, request: Request) -> None:
+        """The records between two places; with `texts`, only those within `reach` bytes of one."""
+        log = self.logs[request["path"]]
+        for _ in range(_RETRIES):
+            try:
+                return self._reply(request, cut=self._read(log, request))
+            except MovedError:
+                self._listings.clear()
+                self._settle()
+        raise MovedError
+
+    def _read(self, log: Log, request: Request) -> bool:
+        searcher = Searcher(log, self._stamps, request["limit"])
+        start, end = searcher.locate(request["start"]), searcher.locate(request["end"])
+        if request["texts"]:
+            hits = searcher.hits([text.encode() for text in request["texts"]], start, end)
+            ranges = searcher.around(hits, request["reach"])
+        else:
+            ranges = iter([(searcher.record_start(start), searcher.record_end(end))] if start < end else [])
+        left = request["most"]
+        for header, data in self._chunks(log, ranges):
+            self.emit(dict(header, id=request["id"]), data)
+            self.progress = time.monotonic()
+            left -= len(data)
+            if left < 0:
+                return True
+        return False
+
+    @staticmethod
+    def _chunks(log: Log, ranges: Iterator[Any]) -> Iterator[Frame]:
+        for start, end in ranges:
+            for file, low, high in log.between(start, end):
+                for offset in range(low, high, CHUNK):
+                    yield data_frame(log, file, offset, log.read(file, offset, min(CHUNK, high - offset)), False)
+
+    def _on_follow(self, request: Request) -> None:
+        follower = Follower(request)
+        for _ in range(_RETRIES):
+            try:
+                for path, (place, limit) in request["logs"].items():
+                    searcher = Searcher(self.logs[path], self._stamps, limit)
+                    start = place if isinstance(place, int) else searcher.record_start(searcher.locate(place))
+                    follower.cursors[path] = Cursor(self.logs[path], start, follower.live)
+                self._followers[follower.id] = follower
+                return
+            except MovedError:
+                self._settle()
+        raise MovedError
+
+    def _on_unfollow(self, request: Request) -> None:
+        self._followers.pop(request["id"], None)
+
+    def _follow(self) -> float:
+        """One round of sending what is new. Returns how long to wait for the next."""
+        if not self._followers:
+            return 1.0
+        began = time.monotonic()
+        if any(follower.live for follower in self._followers.values()):
+            self._refresh()
+        # A folder of thousands of files is looked at less often, to stay under a hundredth of a core.
+        self._cost = min(time.monotonic() - began, self._cost * 1.1 + 1e-5)
+        wait = min(max(self.poll, self._cost * 100), 2.0)
+        for follower in list(self._followers.values()):
+            for path, log in self.logs.items():
+                if path not in follower.cursors and follower.later and re.match(follower.later, log.name):
+                    follower.cursors[path] = Cursor(log, 0, follower.live)
+            try:
+                for header, data in follower.frames():
+                    self.emit(dict(header, id=follower.id), data)
+                    wait = 0 if header.get("more", True) or not follower.caught_up else min(wait, self.poll / 5)
+            except MovedError:
+                self._listings.clear()
+                self._settle()
+                wait = self.poll / 5
+            if follower.caught_up and not follower.live:
+                del self._followers[follower.id]
+        return wait
+
+    def _on_processes(self, request: Request) -> None:
+        self._reply(request, rows=self.site.processes(), now=self.site.now())
+
+    def _on_run(self, request: Request) -> None:
+        def run() -> None:
+            try:
+                self._reply(request, output=self.site.run(request["argv"], request["seconds"])[: request["most"]])
+            except OSError as error:
+                self._reply(request, error=str(error))
+
+        threading.Thread(target=run, daemon=True).start()  # a schedd that hangs must not stop the logs

@@ -1,0 +1,47 @@
+"""The probe over a pipe. A request is a line of JSON; a frame is two lengths, JSON, and raw bytes."""
+
+import json
+import os
+import struct
+import sys
+import threading
+import time
+from typing import Any, Dict, Optional
+
+from .server import Probe
+from .site import Host
+
+LENGTHS = struct.Struct("!II")
+BEAT = 3.0
+
+
+def main(folder: Optional[str], marker: str) -> None:
+    output, lock = sys.stdout.buffer, threading.Lock()
+
+    def emit(header: Dict[str, Any], data: bytes) -> None:
+        text = json.dumps(header, separators=(",", ":")).encode()
+        with lock:
+            try:
+                output.write(LENGTHS.pack(len(text), len(data)) + text + data)
+                output.flush()
+            except OSError:
+                os._exit(0)
+
+    def listen() -> None:
+        try:
+            for line in sys.stdin.buffer:
+                probe.requests.put(json.loads(line))
+        finally:
+            os._exit(0)  # the client is gone; stop even in the middle of a search
+
+    def beat() -> None:
+        while True:
+            time.sleep(BEAT)
+            emit({"type": "beat", "now": time.time(), "stalled": time.monotonic() - probe.progress}, b"")
+
+    probe = Probe(Host(folder), emit)
+    output.write(marker.encode())  # all that a login shell printed lies before this
+    output.flush()
+    for task in listen, beat:
+        threading.Thread(target=task, daemon=True).start()
+    probe.serve()
