@@ -89,12 +89,13 @@ class _Login:
                 yield partial(self._sign_with, key)
 
     def _sign_with(self, key: PKey) -> list[str]:
-        signatures = self._transport.server_extensions.get("server-sig-algs", b"")
-        if key.get_name() == "ssh-rsa" and b"rsa-sha2" not in signatures:
-            self._keys.beyond_paramiko = True  # the server may want SHA-1
-            if signatures:  # paramiko would hang up
-                raise AuthenticationException
-        return self._transport.auth_publickey(self._user, key)
+        try:
+            return self._transport.auth_publickey(self._user, key)
+        except AuthenticationException:
+            signatures = self._transport.server_extensions.get("server-sig-algs", b"")  # type: ignore[attr-defined]
+            if key.get_name() == "ssh-rsa" and b"rsa-sha2" not in signatures:
+                self._keys.beyond_paramiko = True  # the server may want SHA-1
+            raise
 
     def _by_dialogue(self) -> Iterator[_Try]:
         questions = 0

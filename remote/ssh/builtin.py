@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import paramiko
+from paramiko.common import cMSG_SERVICE_REQUEST
 from paramiko.ssh_exception import IncompatiblePeer
 
 from condortop.remote.errors import SourceError
@@ -35,6 +36,18 @@ logging.getLogger("paramiko").propagate = False
 class _Transport(paramiko.Transport):
     dismissed = False
     """Whether the server ended the session in so many words, which paramiko only logs."""
+
+    _asked_for_service = False
+
+    def _send_message(self, message: paramiko.Message) -> None:
+        # paramiko asks for the authentication service before every try. That costs a round trip, and servers
+        # other than OpenSSH hang up. Its ServiceRequestingTransport does not, but can miss a quick answer.
+        if not self.authenticated and (data := message.asbytes()).startswith(cMSG_SERVICE_REQUEST):
+            if self._asked_for_service:
+                self.auth_handler._parse_service_accept(paramiko.Message(data[1:]))  # type: ignore[union-attr]
+                return
+            self._asked_for_service = True
+        super()._send_message(message)  # type: ignore[misc]
 
     def _parse_disconnect(self, message: paramiko.Message) -> None:
         self.dismissed = self.initial_kex_done
@@ -134,7 +147,7 @@ class ParamikoConnection:
     def _explain(self, error: Exception, attempt: Attempt) -> SourceError:
         if isinstance(error, SourceError):
             return error
-        if isinstance(error, IncompatiblePeer):
+        if isinstance(error, IncompatiblePeer) or "Unable to agree" in str(error):
             return failures.NeedsSystemSsh("this server's algorithms")
         if "cannot be used for signing" in str(error):
             return failures.NeedsSystemSsh("an agent that refuses to sign")

@@ -33,6 +33,9 @@ def beyond_paramiko(settings: Settings) -> str | None:
         with suppress(OSError):
             if Path(f"{path}.pub").read_bytes().startswith(b"sk-"):
                 return "security keys"
+    for keyword in "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes":  # its new name and its old
+        if settings.get(keyword).startswith("ssh-rsa"):
+            return "SHA-1 signatures"
     if settings.enabled("gssapikeyexchange") and has_kerberos_ticket():
         return "Kerberos"
     return None

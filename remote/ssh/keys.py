@@ -21,6 +21,7 @@ from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
 from condortop.remote.ssh.settings import Settings
 
 _PASSPHRASE_TRIES = 3
+_PLAIN_TYPES = {"ssh-ed25519", "ssh-rsa", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521"}
 
 
 class Keys:
@@ -62,7 +63,7 @@ class Keys:
             return self._unlocked.get(path)
 
     def _add_from_agent(self, key: AgentKey) -> None:
-        if key.inner_key is None or "-cert-" in key.name:
+        if key.name not in _PLAIN_TYPES:
             self.beyond_paramiko = True
         else:
             self.ready.append(key)

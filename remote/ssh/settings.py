@@ -137,7 +137,7 @@ def _ask_ssh(target: Target, arguments: list[str]) -> dict[str, list[str]]:
     except subprocess.TimeoutExpired:
         raise SourceError("`ssh -G` did not finish; check the `Match exec` lines of ssh_config.") from None
     if done.returncode:
-        reason = last_line(os.fsdecode(done.stderr))
+        reason = last_line(os.fsdecode(done.stderr).partition("\n")[0])
         raise SourceError(f"ssh rejects the host name or ssh_config ({reason}); `ssh -G HOST` shows more.")
     values: dict[str, list[str]] = {}
     for line in os.fsdecode(done.stdout).splitlines():

@@ -1,8 +1,12 @@
+import os
 import shutil
+import subprocess
+import tempfile
 
 import pytest
 
 from condortop.remote.ssh.dialer import Dialer
+from tests.ssh.asking_server import AskingServer
 from tests.support.sshd import Sshd, available
 
 
@@ -59,3 +63,35 @@ def sshds(tmp_path):
 @pytest.fixture
 def sshd(sshds):
     return sshds()
+
+
+@pytest.fixture
+def asking(tmp_path):
+    made = []
+
+    def make(*steps, **options):
+        made.append(AskingServer(tmp_path, list(steps), **options))
+        return made[-1]
+
+    yield make
+    for server in made:
+        server.stop()
+
+
+@pytest.fixture
+def agent(sshd):
+    """A private ssh-agent. Call it with keys to add; it returns the socket."""
+    with tempfile.TemporaryDirectory() as folder:
+        address = f"{folder}/agent"
+
+        def add(*keys):
+            env = {**os.environ, "SSH_AUTH_SOCK": address}
+            subprocess.run(["ssh-add", "-q", *keys], env=env, check=True, capture_output=True)
+            return address
+
+        with subprocess.Popen(
+            ["ssh-agent", "-D", "-a", address], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ) as process:
+            process.stdout.read(1)
+            yield add
+            process.kill()

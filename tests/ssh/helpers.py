@@ -1,4 +1,5 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -37,3 +38,10 @@ class Answers:
     def __call__(self, host, question, secret):
         self.asked.append((host, question, secret))
         return self._answers.pop(0) if self._answers else None
+
+
+def connect_all(dialer, count):
+    """A connection or a SourceError for each of `count` hosts, dialled at once."""
+    with ThreadPoolExecutor(count) as pool:
+        futures = [pool.submit(dialer.connect, Target(f"node{n}")) for n in range(count)]
+    return [future.exception() or future.result() for future in futures]

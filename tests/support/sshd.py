@@ -60,6 +60,7 @@ class Sshd:
             {sftp}
             {extra_config}
             AuthorizedKeysFile {self.authorized_keys}
+            LogLevel VERBOSE
             PidFile none
             StrictModes no
             UsePAM no
@@ -91,7 +92,7 @@ class Sshd:
         return path
 
     def logins(self):
-        return self.log.read_text().count("Accepted ")
+        return self.log.read_text().count("Accepted publickey")
 
     def start(self):
         if os.geteuid() == 0:
