@@ -31,8 +31,7 @@ class AskingChild:
         self._passphrases = passphrases
         self._given: dict[tuple[int, str], str] = {}
         self._child: Child | None = None
-        runtime = os.environ.get("XDG_RUNTIME_DIR", "")
-        self.folder = tempfile.mkdtemp(prefix="condortop-", dir=runtime if os.access(runtime, os.W_OK) else None)
+        self.folder = tempfile.mkdtemp(prefix="condortop-", dir=_place_for_scripts())
         self._listener = socket.socket(socket.AF_UNIX)
 
     def spawn(self, command: list[str]) -> Child:
@@ -90,6 +89,15 @@ class AskingChild:
                     answer = self._passphrases[key] = self._attempt.ask_passphrase(key)
         self._given[pid, key] = answer
         return answer
+
+
+def _place_for_scripts() -> str | None:
+    """Hardened machines mount /tmp noexec."""
+    noexec = getattr(os, "ST_NOEXEC", 0)
+    for folder in os.environ.get("XDG_RUNTIME_DIR", ""), tempfile.gettempdir(), os.path.expanduser("~"):
+        if os.access(folder, os.W_OK) and not os.statvfs(folder).f_flag & noexec:
+            return folder
+    return None
 
 
 @cache

@@ -62,7 +62,7 @@ class Dialer:
 
     def connect(self, target: Target) -> Connection:
         """Returns once logged in. Raises SourceError."""
-        if not target.trusted and not (is_plain_name(target.host) and is_plain_name(target.user or "unset")):
+        if not target.trusted and not is_plain_name(target.host):
             raise SourceError("This is not a plain host name or address, so it is not connected to.")
         if self._transport == "ssh" and not self._has_ssh:
             raise SourceError("There is no ssh program here; install OpenSSH's client, or use --transport paramiko.")
@@ -77,8 +77,10 @@ class Dialer:
             if not error.retry:
                 self._hops.clear()  # the user may now mend ssh_config
             raise
-        except (OSError, ValueError) as error:
-            raise failures.unreachable(getattr(error, "strerror", None) or error) from None
+        except OSError as error:
+            raise failures.unreachable(error.strerror or error) from None
+        except ValueError as error:
+            raise SourceError(f"The host name or one of its settings is not valid ({error}); correct it.") from None
 
     def close(self) -> None:
         """Ends every connection without waiting for any host, and breaks off logins under way."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -26,11 +27,21 @@ class Link:
     """What its command printed, after it broke."""
 
 
+class _QuickAckSocket(socket.socket):
+    """sshd holds a small packet back until its last is acknowledged, which Linux would put off for 40 ms."""
+
+    def recv(self, size: int, flags: int = 0, /) -> bytes:
+        data = super().recv(size, flags)
+        if sys.platform == "linux":
+            self.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        return data
+
+
 def direct(settings: Settings) -> Link:
-    hosts = [settings.hostname]
+    host = settings.hostname
     if family := _FAMILIES.get(settings.get("addressfamily")):
-        hosts = [str(found[4][0]) for found in socket.getaddrinfo(settings.hostname, settings.port, family)]
-    sock = socket.create_connection((hosts[0], settings.port), settings.timeout)
+        host = str(socket.getaddrinfo(host, settings.port, family)[0][4][0])
+    sock = _QuickAckSocket(fileno=socket.create_connection((host, settings.port), settings.timeout).detach())
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return Link(sock, partial(hang_up, sock))
 

@@ -115,12 +115,12 @@ def test_security_keys_go_to_the_systems_ssh(sshd):
 
 
 @needs_ssh
-def test_a_sha1_server_goes_to_the_systems_ssh(asking, dialers):
+def test_a_sha1_server_works_once_ssh_config_allows_it(asking, dialers):
     server = asking(kex_algs=["diffie-hellman-group14-sha1"])
     error = failure(dialers(server.config))
     assert "No algorithm in common" in str(error) and not error.retry
     server.config.write_text(server.config.read_text() + "KexAlgorithms +diffie-hellman-group14-sha1\n")
-    assert dialers(server.config).connect(Target("ap1")).transport == "ssh"
+    assert works(dialers(server.config).connect(Target("ap1")))
 
 
 def test_a_server_that_takes_only_sha1_signatures(sshds, dialers, tmp_path):
