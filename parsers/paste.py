@@ -40,6 +40,17 @@ def starts_record(line: str) -> bool:
     return bool(header().match(line) or EVENT_HEADER.match(line))
 
 
+def has_no_header(line: str) -> bool:
+    """Whether HTCondor itself writes such a line without a header."""
+    return bool(_NO_HEADER.match(line.strip()))
+
+
+def is_quoted(lines: list[str]) -> bool:
+    """Whether any of these is a log line behind a quote mark, an indent or grep's prefix."""
+    bare = (line[_quote_width(line) :].strip() for line in lines)
+    return any(starts_record(line[grep.end() :] if (grep := _GREP.match(line)) else line) for line in bare)
+
+
 def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str, str]:
     """Clean logs by file name. `name` says which log all of `text` is, where that is known."""
     lines = [line[_quote_width(line) :].replace("\xa0", " ").rstrip() for line in text.split("\n")]
@@ -117,7 +128,7 @@ def _blocks(lines: list[str]) -> list[_Block]:
 def _continues(text: str, line: str) -> bool:
     if EVENT_HEADER.match(text):
         return line[0] in " \t" or bool(_EVENT_BODY.match(line))
-    return bool(_NO_HEADER.match(line.strip()))
+    return has_no_header(line)
 
 
 def _wrapped(above: str, line: str, wrapped_before: bool, record_follows: bool) -> bool:

@@ -8,7 +8,7 @@ from calendar import timegm
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
-from time import gmtime
+from time import gmtime, localtime
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -80,14 +80,21 @@ class Zone:
 
     def __init__(self, changes: Sequence[Sequence[float]] = ((0, 0),)) -> None:
         self.changes = [(float(since), int(east)) for since, east in changes]
-        self._offsets = sorted({east for _, east in self.changes}, reverse=True)
 
     def offset(self, instant: float) -> int:
         return self.changes[max(bisect_right(self.changes, (instant, DAY)) - 1, 0)][1]
 
     def instants(self, wall: float) -> list[float]:
         """When the clock showed this, earliest first: twice in the hour that autumn repeats."""
-        return [wall - east for east in self._offsets if self.offset(wall - east) == east] or [wall - self.offset(wall)]
+        offsets = sorted({self.offset(wall - DAY), self.offset(wall + DAY)}, reverse=True)
+        return [wall - east for east in offsets if self.offset(wall - east) == east] or [wall - offsets[-1]]
+
+
+class LocalZone(Zone):
+    """This machine's zone, which stands in where files name none."""
+
+    def offset(self, instant: float) -> int:
+        return localtime(instant).tm_gmtoff
 
 
 class StampReader:
@@ -101,6 +108,7 @@ class StampReader:
         self.absolute = False
         """Whether the last stamp stated its zone."""
         self.yearless = False
+        self.east: int | None = None
         self._previous = 0.0
 
     def read(self, stamp: str, zone: str | None = None) -> float | None:
@@ -119,7 +127,8 @@ class StampReader:
             return None
         if zone:
             digits = re.sub(r"\D", "", zone) or "0000"
-            return wall - (-1 if "-" in zone else 1) * (int(digits[:2]) * HOUR + int(digits[2:]) * 60)
+            self.east = (-1 if "-" in zone else 1) * (int(digits[:2]) * HOUR + int(digits[2:]) * 60)
+            return wall - self.east
         first, *second = self.zone.instants(wall)
         # Shadows' stamps step back by seconds; only the repeated hour steps back by minutes.
         self._previous = second[-1] if second and first < self._previous - 120 else first

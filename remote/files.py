@@ -150,10 +150,13 @@ class FileSet(Disk):
     def __init__(self) -> None:
         self.memory: dict[str, tuple[bytes, float]] = {}
         self.hidden: set[str] = set()
+        self.only: set[str] | None = None
+        """The real files that count, where the user named files and not their folder."""
 
     def scan(self, folder: str) -> dict[str, Stat]:
         real = super().scan(folder) if os.path.isdir(folder) else {}
-        found = {name: stat for name, stat in real.items() if f"{folder}/{name}" not in self.hidden}
+        shown = {f"{folder}/{name}" for name in real} - self.hidden
+        found = {name: real[name] for name in real if f"{folder}/{name}" in (shown if self.only is None else shown & self.only)}
         for path, (data, mtime) in self.memory.items():
             if path.rpartition("/")[0] == folder:
                 found[path.rpartition("/")[2]] = Stat(0, len(data), mtime)

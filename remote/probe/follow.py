@@ -80,4 +80,4 @@ class Follower:
                 yield frame
         if not waiting and not self.caught_up:
             self.caught_up = True
-            yield {"type": "done"}, b""
+            yield {"type": "done", "goes_on": self.live}, b""

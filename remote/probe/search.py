@@ -164,12 +164,14 @@ class Searcher:
                 return file.start + low - lead + found.start()
         return self.record_end(file.start + high)
 
-    def edges(self) -> Dict[str, str]:
-        """How the log begins, and its last stamped line."""
+    def edges(self) -> Dict[str, Any]:
+        """Its first and last stamped lines, and where its last whole line ends."""
         if not self.log.files:
             return {}
         oldest, newest = self.log.files[0], self.log.files[-1]
         first = (self._next_stamp(oldest, 0) or (0, b""))[0]
         last = self.record_start(newest.end - 1) - newest.start
         texts = {"first": self.log.read(oldest, first, 64), "last": self.log.read(newest, last, 64)}
-        return {name: text.decode("utf-8-sig", "replace") for name, text in texts.items()}
+        tail = self.log.read(newest, max(newest.size - _GLANCE, 0), _GLANCE)
+        whole = newest.end - len(tail.rpartition(b"\n")[2])
+        return dict({name: text.decode("utf-8-sig", "replace") for name, text in texts.items()}, whole=whole)

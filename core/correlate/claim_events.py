@@ -1,0 +1,69 @@
+"""A job's claim events. Where several logs record one happening, the nearest witness stands for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.outcome import last_shadow, preemption
+from condortop.core.correlate.span import EVENTS, MATCHES, QUEUE, all_of, first_of, last_of
+from condortop.parsers.record import Record
+
+Witnessed = tuple[str, Record, Attempt | None]
+TROUBLE = frozenset(("claim-refused", "activation-refused", "preempting", "disconnected", "held", "removed", "requeued"))
+
+
+def claim_events(job: Job) -> Iterator[Witnessed]:
+    matches = all_of(job.marks(MATCHES), "matched")
+    yield from (("matched", record, None) for record in matches)
+    yield from (("claim-refused", record, None) for record in all_of(job.marks(QUEUE), "claim-refused"))
+    for attempt in job.attempts:
+        for kind, records in _of_attempt(attempt, bool(matches)):
+            yield from ((kind, record, attempt) for record in records if record)
+    # Holds and removals of a job that was not running.
+    told = {record for attempt in job.attempts if attempt.outcome in ("held", "removed") for record in attempt.sched + attempt.events}
+    for kind, shape in ("held", "hold"), ("removed", "aborted"):
+        records = all_of(job.marks(EVENTS), shape) or all_of(job.marks(QUEUE), shape)
+        yield from ((kind, record, None) for record in records if record not in told)
+
+
+def _of_attempt(attempt: Attempt, negotiator_seen: bool) -> Iterator[tuple[str, list[Record | None] | list[Record]]]:
+    sched, shadow, startd, starter, events = attempt.sched, attempt.shadow, attempt.startd, attempt.starter, attempt.events
+    outcome = attempt.outcome
+    if not negotiator_seen:
+        yield "matched", [first_of(startd, "matched")]
+    yield "claimed", [first_of(startd, "owner") or first_of(sched, "claim-reused")]
+    yield "shadow-started", all_of(sched, "shadow-started", "shadow-reused") or all_of(shadow, "initializing")
+    if outcome == "refused":
+        yield "activation-refused", [attempt.ending]
+    else:
+        activated = first_of(startd, "job-id") or first_of(shadow, "accepted") or first_of(starter, "banner")
+        yield "activated", [activated or first_of(events, "transfer", "executing")]
+    yield "job-started", [attempt.spawned or first_of(events, "executing")]
+    states = all_of(startd, "state")
+    for kind, side in ("suspended", "new"), ("resumed", "old"):
+        changes = [r for r in states if r.get(side) == "Suspended" and r.get("which") == "activity"]
+        yield kind, all_of(starter, kind) or changes or all_of(events, kind)
+    if outcome not in ("exited", "signalled"):
+        yield "preempting", [preemption(attempt)]
+    yield "disconnected", list(_disconnections(shadow)) or all_of(events, "disconnected")
+    yield "reconnected", all_of(shadow, "reconnected") or all_of(events, "reconnected")
+    yield "job-ended", [attempt.reaped or (attempt.ending if outcome in ("exited", "signalled") else None)]
+    yield "deactivated", [first_of(startd, "deactivate") or first_of(shadow, "deactivating")]
+    last_sched, last_run = last_shadow(attempt)
+    if outcome in ("held", "removed"):
+        yield outcome, [attempt.ending]
+    elif attempt.submit_side and (outcome not in ("exited", "signalled", "running", "unknown") or first_of(shadow, "put-back")):
+        back = first_of(last_sched, "marked-idle") or first_of(last_sched, "shadow-exit", "shadow-died")
+        yield "requeued", [back or last_of(last_run, "exit") or attempt.ending]
+    released = next((record for record in states if record.get("old").startswith("Preempting/") and not record.get("new").startswith("Preempting")), None)
+    yield "released", [released or (last_of(last_sched, "match-deleted") if outcome != "running" else None)]
+
+
+def _disconnections(shadow: list[Record]) -> Iterator[Record]:
+    """A shadow that a restarted schedd spawned begins disconnected, without ever losing the starter."""
+    connected = True
+    for record in all_of(shadow, "starter-lost", "reconnecting", "reconnected"):
+        if connected and record.kind != "reconnected":
+            yield record
+        connected = record.kind == "reconnected"

@@ -1,0 +1,114 @@
+"""A job and its attempts: what the join makes of spans."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from condortop.core.correlate.span import Span, all_of, first_of
+from condortop.parsers.address import short
+from condortop.parsers.record import Record
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.finding import Finding
+
+
+@dataclass(eq=False, slots=True)
+class Attempt:
+    """One try at running a job on a slot. Each list holds the marks of one log."""
+
+    schedd: str = ""
+    job: str = ""
+    sched: list[Record] = field(default_factory=list)
+    shadow: list[Record] = field(default_factory=list)
+    startd: list[Record] = field(default_factory=list)
+    starter: list[Record] = field(default_factory=list)
+    events: list[Record] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+
+    host: str = ""
+    slot: str = ""
+    owner: str = ""
+    start: float | None = None
+    end: float | None = None
+    shadow_pid: int | None = None
+    starter_pid: int | None = None
+    job_pid: int | None = None
+    outcome: str = "unknown"
+    exit_code: int | None = None
+    signal: int | None = None
+    hold_code: int | None = None
+    ending: Record | None = None
+    """The record that decides the outcome."""
+    seen: float = 0.0
+    """The time of its first record, which is known even where its start is not."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.schedd}#{self.job}" if self.schedd else self.job
+
+    @property
+    def place(self) -> str:
+        return "@".join(filter(None, (self.slot, short(self.host)))) or "an unknown slot"
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome not in ("running", "unknown", "removed") and not (self.outcome == "exited" and not self.exit_code)
+
+    @property
+    def untroubled(self) -> bool:
+        return not self.failed and not first_of(self.shadow, "starter-lost", "reconnecting")
+
+    @property
+    def seconds(self) -> float | None:
+        return self.end - self.start if self.start and self.end else None
+
+    @property
+    def submit_side(self) -> bool:
+        return bool(self.sched or self.shadow or self.events)
+
+    @property
+    def spawned(self) -> Record | None:
+        """Where the job's own process began; scripts and ssh-to-job add others."""
+        named = [index for index, record in enumerate(self.starter) if record.get("universe")]
+        return first_of(self.starter[named[0] if named else 0 :], "spawned")
+
+    @property
+    def reaped(self) -> Record | None:
+        spawned = self.spawned
+        reaped = all_of(self.starter, "reaped")
+        return next((record for record in reaped if not spawned or record.get("pid") == spawned.get("pid")), None)
+
+    def span(self, role: int) -> Span | None:
+        return next((span for span in self.spans if span.role == role), None)
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    schedd: str
+    id: str
+    attempts: list[Attempt] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    """Those that are about the job as a whole: SchedLog, the event log, the negotiator."""
+    state: str = "unknown"
+    owner: str = ""
+    first: float = 0.0
+    last: float = 0.0
+    findings: list[Finding] | None = None
+    """What its own attempts show; worked out when first needed."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.schedd}#{self.id}" if self.schedd else self.id
+
+    @property
+    def order(self) -> tuple[int, int, str, float]:
+        cluster, _, proc = self.id.partition(".")
+        return int(cluster), int(proc), self.schedd, self.first
+
+    @property
+    def untroubled(self) -> bool:
+        return len(self.attempts) == 1 and self.attempts[0].untroubled
+
+    def marks(self, *roles: int) -> list[Record]:
+        return [record for span in self.spans if span.role in roles for record in span.marks]

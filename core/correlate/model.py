@@ -1,0 +1,115 @@
+"""All that a view has read, kept joined as more comes in."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.job import Job
+from condortop.core.correlate.join import Joiner
+from condortop.core.correlate.names import Names
+from condortop.core.correlate.readers.others import reader_for
+from condortop.core.correlate.readers.reader import Reader, Wanted
+from condortop.core.correlate.span import Span
+from condortop.core.host import Host
+from condortop.parsers.record import Origin
+
+R = TypeVar("R", bound=Reader)
+_MOST_NAMELESS = 2000
+
+
+class Model:
+    def __init__(self, hosts: dict[str, Host], wanted: Wanted | None = None) -> None:
+        self.hosts = hosts
+        self.wanted = wanted
+        self.readers: dict[Origin, Reader] = {}
+        self.names = Names(hosts)
+        self.clocks = Clocks(hosts)
+        self.spans: dict[str, dict[Span, None]] = defaultdict(dict)
+        """By job id."""
+        self.nameless: dict[tuple[str, str], dict[Span, None]] = defaultdict(dict)
+        """Spans that name no job, by host and slot."""
+        self._jobs: dict[str, list[Job]] = {}
+        self._stale: set[str] = set()
+        self._lately_on: dict[tuple[str, str], deque[str]] = defaultdict(lambda: deque(maxlen=4))
+
+    def reader(self, origin: Origin) -> Reader:
+        if origin not in self.readers:
+            self.readers[origin] = reader_for(origin, self.wanted)
+        return self.readers[origin]
+
+    def readers_of(self, kind: type[R]) -> list[R]:
+        found = [reader for reader in self.readers.values() if isinstance(reader, kind)]
+        return sorted(found, key=lambda reader: (reader.origin.host, reader.origin.path))
+
+    def clear(self, origin: Origin) -> None:
+        """Forget a log, in order to read it again."""
+        if self.readers.pop(origin, None):
+            for spans in (*self.spans.values(), *self.nameless.values()):
+                for span in [span for span in spans if span.origin is origin]:
+                    del spans[span]
+            self._stale.update(self.spans)
+
+    def refresh(self, thorough: bool = False) -> bool:
+        """Take in what the readers have found; True if anything changed. `thorough` also redoes names and clocks."""
+        for reader in self.readers.values():
+            for span in reader.touched:
+                self._index(span)
+            reader.touched.clear()
+        if thorough:
+            own = [(origin.host, address) for origin, reader in self.readers.items() for address in reader.addresses]
+            self.names, self.clocks = Names(self.hosts, own), Clocks(self.hosts)
+            self.clocks.calibrate(self.spans.values(), self.names)
+            self._stale.update(self.spans)
+        return bool(self._stale)
+
+    def _index(self, span: Span) -> None:
+        place = span.origin.host, span.slot
+        if span.job:
+            self.nameless[place].pop(span, None)
+            self.spans[span.job][span] = None
+            self._stale.add(span.job)
+            if span.slot and span.job not in self._lately_on[place]:
+                self._lately_on[place].append(span.job)
+        else:
+            spans = self.nameless[place]
+            spans[span] = None
+            self._stale.update(self._lately_on[place])
+            if len(spans) > _MOST_NAMELESS:
+                del spans[next(iter(spans))]
+
+    def jobs_with_id(self, job_id: str) -> list[Job]:
+        if job_id in self._stale:
+            self._stale.discard(job_id)
+            joiner = Joiner(self.hosts, self.names, self.clocks, self._nameless_on)
+            self._jobs[job_id] = joiner.join(job_id, self.spans.get(job_id, ()))
+        return self._jobs.get(job_id, [])
+
+    def _nameless_on(self, host: str, slot: str) -> Sequence[Span]:
+        return sorted(self.nameless.get((host, slot), ()), key=lambda span: (span.origin.path, span.first.position))
+
+    def jobs(self) -> Iterator[Job]:
+        for job_id in list(self.spans):
+            yield from self.jobs_with_id(job_id)
+
+    def prune(self, most: int) -> int:
+        """Drop the jobs that have been quiet longest, down to `most` ids. Returns how many went."""
+        if len(self.spans) <= most + most // 10:
+            return 0
+        idle = []
+        for job_id in [job_id for job_id in self.spans if not (self.wanted and self.wanted(job_id))]:
+            jobs = self.jobs_with_id(job_id)
+            if self.wanted or not any(job.state == "running" for job in jobs):
+                idle.append((max((job.last for job in jobs), default=0), job_id))
+        dropped = sorted(idle)[: len(self.spans) - most]
+        for _, job_id in dropped:
+            self._jobs.pop(job_id, None)
+            for span in self.spans.pop(job_id):
+                self.readers[span.origin].forget(span)
+        for spans in self.nameless.values() if dropped else ():
+            for span in [span for span in spans if span.closed or span.first is span.last]:
+                if self.clocks.time(span.last) < dropped[-1][0] and not self.wanted:
+                    del spans[span]
+        return len(dropped)

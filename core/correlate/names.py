@@ -1,0 +1,79 @@
+"""Which source a name or an address in a log stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from condortop.core.host import Host
+from condortop.parsers.address import Address, is_ip, short
+from condortop.parsers.record import SCHED, Origin
+
+
+class Names:
+    def __init__(self, hosts: Mapping[str, Host], own: Iterable[tuple[str, Address]] = ()) -> None:
+        """`own` holds the addresses that each source's daemons logged as theirs."""
+        self._hosts = hosts
+        self._aliases: dict[str, set[str]] = {
+            name: {str(alias).lower() for alias in host.facts.get("names", ())} for name, host in hosts.items()
+        }
+        for name, address in own:
+            self._aliases[name].update(part.lower() for part in address if part)
+        for name, host in hosts.items():
+            if not host.loose and "." in name and "/" not in name:
+                self._aliases[name].add(name.lower())
+        self._resolved: dict[str, str | None] = {}
+
+    def aliases(self, source: str) -> list[str]:
+        return sorted(self._aliases[source])
+
+    def source(self, name: str) -> str | None:
+        if name not in self._resolved:
+            self._resolved[name] = name if name in self._hosts else self._resolve(name.lower())
+        return self._resolved[name]
+
+    def _resolve(self, name: str) -> str | None:
+        exact = [source for source, aliases in self._aliases.items() if name in aliases]
+        # A bare name stands for any domain; two full names must agree.
+        rough = [
+            source
+            for source, aliases in self._aliases.items()
+            if short(name) in {short(source.lower()), *map(short, aliases)}
+            and ("." not in name or not any("." in alias and not is_ip(alias) for alias in aliases))
+        ]
+        found = exact or rough
+        return found[0] if len(found) == 1 and name else None
+
+    def canonical(self, *names: str) -> str:
+        """The source that these names of one machine stand for; else the first of them."""
+        given = [name for name in names if name]
+        # Behind a connection broker, private addresses repeat across sites.
+        for name in given:
+            source = self.source(name)
+            if source and not (is_ip(name) and self.differ(given[0], source) and not is_ip(given[0])):
+                return source
+        return given[0] if given else ""
+
+    def differ(self, one: str, other: str) -> bool:
+        """Whether two canonical names are surely two machines. A name and an address cannot be compared."""
+        if not one or not other or one == other:
+            return False
+        if any(name in self._hosts and self._hosts[name].loose for name in (one, other)):
+            return False
+        if one in self._hosts and other in self._hosts:
+            return True
+        if one not in self._hosts and other not in self._hosts and short(one) == short(other):
+            return "." in one and "." in other
+        return bool(self._comparable(one) & self._comparable(other))
+
+    def _comparable(self, name: str) -> set[bool]:
+        return {is_ip(alias) for alias in self._aliases.get(name, (name,))}
+
+    def is_loose(self, name: str) -> bool:
+        return name in self._hosts and self._hosts[name].loose
+
+    def schedd(self, origin: Origin) -> str:
+        """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""
+        logs = self._hosts[origin.host].logs_of(SCHED)
+        if origin.kind != SCHED or len(logs) < 2 or origin.name == SCHED:
+            return origin.host
+        return f"{origin.name.removeprefix(SCHED).strip('._-').removesuffix('Log')}@{origin.host}"

@@ -1,0 +1,102 @@
+"""SchedLog: one span for each job."""
+
+from __future__ import annotations
+
+from condortop.core.correlate.readers.reader import DaemonReader, Wanted
+from condortop.core.correlate.span import QUEUE, Span, near
+from condortop.parsers.record import Origin, Record
+from condortop.parsers.shapes.schedd import NAMES_JOB
+
+STARTS = ("shadow-started", "shadow-reused", "local-started")
+_BY_PID = ("child-hung", "shadow-hung", "shadow-died")
+_AFTER_EXIT = ("shadow-exception", "too-many-exceptions")
+_BEFORE_DELETION = ("out-of-jobs", "sent-release")
+
+
+class ScheddReader(DaemonReader):
+    remembered = 3000
+
+    def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
+        super().__init__(origin, wanted)
+        self._by_job: dict[str, Span] = {}
+        self._by_shadow: dict[str, Span] = {}
+        self._waiting: list[Record] = []
+        """Lines that a later one may yet tie to a job."""
+        self._exit: tuple[Record, Span] | None = None
+        self._deletion: tuple[Record, Span] | None = None
+
+    def read(self, record: Record, kind: str) -> None:
+        if not kind:
+            if self.wanted and len(named := set(NAMES_JOB.findall(record.text, record.body))) == 1:
+                job = named.pop()
+                if self.wanted(job):
+                    self._give(job, record)
+        elif kind == "banner":
+            self._by_shadow.clear()
+        elif kind in _BY_PID:
+            self._about_shadow(record, kind)
+        elif kind in _AFTER_EXIT or kind == "after-match":
+            earlier = self._deletion if kind == "after-match" else self._exit
+            if earlier and near(earlier[0], record) and record.time - earlier[0].time < 3:
+                self.add(earlier[1], record)
+        elif kind in _BEFORE_DELETION:
+            self._wait(record)
+        elif kind == "match-deleted":
+            self._match_deleted(record)
+        elif job := record.get("job"):
+            self._about_job(record, kind, job)
+
+    def _about_job(self, record: Record, kind: str, job: str) -> None:
+        if kind == "shadow-exit":
+            pid = record.get("pid")
+            span = self._give(job, *self._take(record, _BY_PID, "pid"), record)
+            span.closed = record.get("code") in ("100", "115")
+            self._by_shadow.pop(pid, None)
+            self._exit = record, span
+        elif kind in STARTS or kind in ("birthdate", "claim-reused"):
+            if job in self._by_job and self._by_job[job].closed:  # the id of a finished job: the queue was wiped
+                del self._by_job[job]
+            span = self._give(job, record)
+            if kind in STARTS:
+                self._by_shadow[record.get("pid")] = span
+        else:
+            self._give(job, record)
+
+    def _about_shadow(self, record: Record, kind: str) -> None:
+        span = self._by_shadow.get(record.get("pid"))
+        if span:
+            self.add(span, record)
+        else:
+            self._wait(record)
+        if kind == "shadow-died":
+            self._by_shadow.pop(record.get("pid"), None)
+            self._exit = (record, span) if span else None
+
+    def _match_deleted(self, record: Record) -> None:
+        lead_up = self._take(record, _BEFORE_DELETION, "address")
+        self._deletion = None
+        if record.get("proc") != "-1":
+            self._deletion = record, self._give(f"{record.get('cluster')}.{record.get('proc')}", *lead_up, record)
+
+    def _wait(self, record: Record) -> None:
+        self._waiting = [*(earlier for earlier in self._waiting if near(earlier, record)), record]
+
+    def _take(self, record: Record, kinds: tuple[str, ...], field: str) -> list[Record]:
+        """The waiting lines of these kinds that agree with `record` in one field."""
+        taken = [w for w in self._waiting if w.kind in kinds and near(w, record) and w.get(field) == record.get(field)]
+        if taken:
+            self._waiting = [waiting for waiting in self._waiting if waiting not in taken]
+        return taken
+
+    def _give(self, job: str, *records: Record) -> Span:
+        span = self._by_job.get(job)
+        if span is None:
+            span = self._by_job[job] = self.open_span(QUEUE, records, job)
+        else:
+            for record in records:
+                self.add(span, record)
+        return span
+
+    def forget(self, span: Span) -> None:
+        if span.job and self._by_job.get(span.job) is span:
+            del self._by_job[span.job]

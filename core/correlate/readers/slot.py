@@ -1,0 +1,64 @@
+"""A slot's state over time, as StartLog tells it."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from condortop.core.correlate.span import Span
+from condortop.parsers.record import Record
+
+LONG_IDLE = 60
+"""Seconds of Claimed/Idle beyond the pause between two jobs."""
+
+
+class Change(NamedTuple):
+    time: float
+    state: str
+    activity: str
+
+
+@dataclass
+class IdleSpell:
+    """A long time in Claimed/Idle."""
+
+    slot: str
+    began: Record
+    ended: Record | None
+    owner: str
+    previous: Span | None
+    """The claim's activation before it, if there was one."""
+
+
+@dataclass(eq=False)
+class Slot:
+    name: str
+    state: str = ""
+    activity: str = ""
+    changed: Record | None = None
+    owner: str = ""
+    history: deque[Change] = field(default_factory=lambda: deque(maxlen=300))
+    activation: Span | None = None
+    """The span that takes the slot's lines now: it outlasts its job until the next job or claim."""
+    released: float | None = None
+    """When the activation's claim ended."""
+    pending: list[Record] | None = None
+    """The lines of a claim or a request that has not yet named its job."""
+    for_child: Record | None = None
+    """A partitionable slot's last line that was really about one of its dynamic slots."""
+
+    @property
+    def claimed_idle(self) -> bool:
+        return self.state == "Claimed" and self.activity == "Idle"
+
+    def change(self, record: Record) -> None:
+        which, new = record.get("which"), record.get("new")
+        if which == "activity":
+            self.activity = new
+            self.state = self.state or ("Claimed" if new in ("Busy", "Retiring", "Suspended", "Cleaning") else "")
+        else:
+            self.state, _, activity = new.partition("/")
+            self.activity = activity or self.activity or "Idle"
+        self.changed = record
+        self.history.append(Change(record.time, self.state, self.activity))

@@ -1,0 +1,39 @@
+"""The manifest of a bundle: what its hosts' logs cannot say of themselves."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from condortop.remote.errors import SourceError
+from condortop.remote.files import Found
+
+FORMAT = 1
+NAME = "condortop-bundle.json"
+REPORT = "report.txt"
+_FACTS: dict[str, type | tuple[type, ...]] = {
+    "name": str, "loose": bool, "names": list, "zone": list, "steps": dict, "now": (int, float), "latest": (int, float),
+    "spans": dict, "processes": list, "skew": (int, float), "windows": bool, "knobs": dict, "counts": dict,
+}  # fmt: skip
+
+
+def is_part(file: Found, files: list[Found]) -> bool:
+    """Whether this is a bundle's manifest or report, and so no log."""
+    return file.name in (NAME, REPORT) and any(other.name == NAME for other in files)
+
+
+def hosts_of(files: list[Found]) -> dict[str, dict[str, Any]]:
+    """Each host's facts by its folder; nothing if the files are no bundle."""
+    file = next((file for file in files if file.name == NAME), None)
+    if not file:
+        return {}
+    try:
+        document = json.loads(file.read(64 << 20))
+        if document["format"] > FORMAT:
+            raise SourceError(f"is a bundle of format {document['format']}, from a newer condortop; upgrade to open it")
+        return {
+            folder: {key: value for key, value in facts.items() if isinstance(value, _FACTS.get(key, ()))}
+            for folder, facts in document["hosts"].items()
+        }
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise SourceError(f"is a bundle whose {NAME} is damaged ({error}); copy it again") from error

@@ -1,0 +1,197 @@
+"""The client's side of one probe: its requests, and what its frames say of the host."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, LogInfo
+from condortop.core.sources import Source
+from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
+from condortop.parsers.header import header
+from condortop.parsers.identify import LOG_OF, kind_by_name
+from condortop.parsers.record import EVENT, NEGOTIATOR, Origin
+from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
+from condortop.remote.errors import HostKeyUnknown
+from condortop.remote.link import Deliver, Link
+
+Frame = dict[str, Any]
+Handler = Callable[[Frame, bytes], None]
+_STALLED = 10
+
+
+class Peer:
+    def __init__(self, source: Source) -> None:
+        self.source, self.host = source, source.host
+        self.link: Link | None = None
+        self.greetings = 0
+        """How often a probe has said hello; more than once means a reconnection."""
+        self.listed = 0.0
+        self.now = 0.0
+        """The host's clock at its last listing."""
+        self._handlers: dict[int, Handler] = {}
+        self._ids = itertools.count(1)
+        self._early_logs: list[Frame] = []
+
+    def connect(self, deliver: Deliver, trusted: bool) -> None:
+        if self.source.link:
+            self.host.status, self.host.error = CONNECTING, None
+            self.link = self.source.link(trusted)
+            self.link.open(deliver)
+
+    def request(self, op: str, handler: Handler, **fields: Any) -> int:
+        """`handler` gets every frame of the answer; the last is `done`, except when following."""
+        number = next(self._ids)
+        self._handlers[number] = handler
+        self._send(op, id=number, **fields)
+        return number
+
+    def unfollow(self, number: int) -> None:
+        self._handlers.pop(number, None)
+        self._send("unfollow", id=number)
+
+    def _send(self, op: str, **fields: Any) -> None:
+        if self.link:
+            self.link.send({"op": op, **fields})
+
+    def fail(self, message: str) -> None:
+        self.host.status, self.host.error = FAILED, message
+        self._handlers.clear()
+        if self.link:
+            self.link.close()
+
+    def take(self, frame: Frame, data: bytes) -> None:
+        kind, host = frame["type"], self.host
+        if host.status == FAILED:
+            return
+        if kind not in ("up", "down"):
+            host.heard = time.time()
+        if kind == "up":
+            host.transport, self._early_logs = frame["transport"], []
+            self._send("hello", known=[log.state for log in host.logs.values()], **self._stamp_patterns())
+        elif kind == "down":
+            self._down(frame)
+        elif kind == "hello":
+            self._hello(frame)
+        elif kind == "beat":
+            self._beat(frame)
+        elif kind == "log" and host.status != OK:
+            self._early_logs.append(frame)
+        elif kind == "log":
+            self._log(frame)
+        elif handler := self._handlers.get(frame["id"]):
+            if kind == "done" and not frame.get("goes_on"):
+                del self._handlers[frame["id"]]
+            handler(frame, data)
+
+    def _stamp_patterns(self) -> dict[str, Any]:
+        return {"stamps": patterns(self.host.knob("DEBUG_TIME_FORMAT")), "prefix": EVENT_PREFIX}
+
+    def _down(self, frame: Frame) -> None:
+        host, error = self.host, frame["error"]
+        host.status = OFFERED if isinstance(error, HostKeyUnknown) else LOST if frame["retry_in"] else FAILED
+        host.error = str(error)
+        handlers, self._handlers = self._handlers, {}
+        for handler in handlers.values():
+            handler({"type": "done", "error": host.error, "lost": True}, b"")
+
+    def _hello(self, frame: Frame) -> None:
+        host = self.host
+        before = self._stamp_patterns()
+        host.facts = {**frame, "names": [*host.facts.get("names", ()), *frame.get("names", ())]}
+        self.now = float(frame["now"])
+        if host.live:
+            # The probe took a while to start, but this frame only half a round trip to get here.
+            host.skew, host.lag = self.now - frame.get("received", time.time()), 0
+        if frame.get("zone"):
+            host.zone, host.zone_known = Zone(frame["zone"]), True
+        elif host.live:
+            self._zone_from_file_times()
+        for log in self._early_logs:
+            self._log(log)
+        for matches in host.logs_of("MatchLog") if not host.logs_of(NEGOTIATOR) else ():
+            matches.origin.kind = NEGOTIATOR  # it repeats NegotiatorLog, so it counts only in its absence
+        host.status, host.error = OK, self._complaint(frame)
+        self.greetings += 1
+        self.listed = time.monotonic()
+        if self._stamp_patterns() != before:
+            self._send("stamps", **self._stamp_patterns())
+            self.listed = 0
+        if host.error and not any(log.state["files"] for log in host.logs.values()):
+            self.fail(host.error)
+
+    def _complaint(self, hello: Frame) -> str | None:
+        errors = [*hello["errors"], *(log.state["error"] for log in self.host.logs.values() if log.state["error"])]
+        if errors:
+            denied = "denied" in errors[0].lower() and self.host.live
+            return f"cannot read {errors[0]}; {'try --sudo' if denied else 'check the path and its permissions'}"
+        if hello.get("syslog"):
+            return f"logs to syslog ({', '.join(hello['syslog'])}), which has no job ids; see journalctl there"
+        if not self.host.logs:
+            return "has no HTCondor logs where condor_config_val or custom puts them; name the folder as host:/log/dir"
+        return None
+
+    def _zone_from_file_times(self) -> None:
+        """A file is never older than its last stamp, so the closest pair gives the zone."""
+        offsets = []
+        for frame in self._early_logs:
+            if frame["files"]:
+                mtime = frame["files"][-1]["mtime"]
+                stamps = StampReader(Zone(), mtime + DAY)
+                if (wall := _stamp(frame.get("last", ""), stamps)) and not stamps.absolute:
+                    offsets.append(round((wall - mtime) / 900) * 900)
+        if offsets and abs(max(offsets)) <= 14 * 3600:
+            self.host.zone, self.host.zone_known = Zone([(0, max(offsets))]), True
+
+    def _beat(self, frame: Frame) -> None:
+        host = self.host
+        host.lag = max(frame.get("received", time.time()) + host.skew - frame["now"], 0)
+        host.lag = max(host.lag if host.lag < 60 else 0, frame["stalled"] if frame["stalled"] > 3 else 0)
+        stalled = "its probe is stuck in a read; the file system of its logs may hang"
+        if frame["stalled"] > _STALLED:
+            host.error = stalled
+        elif host.error == stalled:
+            host.error = None
+
+    def _log(self, frame: Frame) -> None:
+        host, path = self.host, str(frame["path"])
+        state = {key: frame[key] for key in ("path", "count", "error", "files")}
+        if path not in host.logs:
+            name = path.rpartition("/")[2]
+            host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, str(frame["role"])), name), state)
+        log = host.logs[path]
+        log.state, log.end, log.whole = state, int(frame["end"]), int(frame.get("whole", frame["end"]))
+        if files := state["files"]:
+            stamps = self.stamp_reader(files[0]["mtime"])
+            log.first = _stamp(frame["first"], stamps) or log.first
+            stamps = self.stamp_reader(files[-1]["mtime"])
+            log.last = max(_stamp(frame["last"], stamps), log.last)
+            log.first, log.last = host.facts.get("spans", {}).get(log.origin.name, (log.first, log.last))
+            log.yearless, log.structured = stamps.yearless, log.origin.kind == EVENT and not log.last
+            log.origin.absolute, log.east = host.zone_known or stamps.absolute, stamps.east
+        else:
+            log.origin.absolute = log.origin.absolute or host.zone_known
+
+    def stamp_reader(self, mtime: float) -> StampReader:
+        latest = self.host.facts.get("latest") or mtime + 2 * DAY
+        return StampReader(self.host.zone, latest, self.host.knob("DEBUG_TIME_FORMAT"))
+
+
+def _kind(name: str, role: str) -> str:
+    """A role is a knob such as SCHEDD2.SCHEDD_LOG, or the kind of log itself."""
+    if re.search(r"(?i)^starterlog\.(?:testing|boinc)", name):
+        return name
+    if role.endswith("_LOG"):
+        daemon = role.rpartition(".")[2].removesuffix("_LOG")
+        return LOG_OF.get(daemon, daemon.title() + "Log")
+    return role or kind_by_name(name) or name.partition(".")[0]
+
+
+def _stamp(line: str, stamps: StampReader) -> float:
+    if found := EVENT_HEADER.match(line):
+        return stamps.read(found[4], found[6]) or 0
+    found = header("", stamps.own_format).match(line)
+    return (stamps.read(found[1], found[3]) or 0) if found else 0

@@ -1,0 +1,148 @@
+"""Saved logs: sorting files into hosts, and telling logs from mails and from everything else."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from typing import Any
+
+from condortop.core import manifest
+from condortop.core.host import Host
+from condortop.core.sources import Source, failed
+from condortop.parsers import mail, paste
+from condortop.parsers.event_log import EVENT_HEADER
+from condortop.parsers.header import header
+from condortop.parsers.identify import is_structured_event_log, kind_by_name, kinds_of_lines
+from condortop.parsers.record import EVENT, NOTES
+from condortop.parsers.stamps import DAY, LocalZone, StampReader
+from condortop.remote.errors import SourceError
+from condortop.remote.files import Found, Saved, gather
+from condortop.remote.link import LocalLink
+from condortop.remote.probe.log import family
+
+LARGEST_PASTE = 16 << 20
+_SAMPLE = 1 << 15
+_NOT_A_HOST = re.compile(r"(?i)logs?|var|(?:ht)?condor|lib|srv|home|execute|spool")
+NO_LINES = "has no HTCondor log line in it; give a daemon's log, a job's event log, or a mail that quotes them"
+
+
+def open_paths(paths: list[str]) -> list[Source]:
+    sources: list[Source] = []
+    groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
+    facts: dict[str, dict[str, Any]] = {}
+    files = [path for path in paths if os.path.isfile(path)]
+    for path in paths:
+        try:
+            found, problems = gather(path)
+            facts.update(manifest.hosts_of(found))
+        except OSError as error:
+            found, problems = [], [f"{error.strerror}; check its permissions"]
+        except SourceError as error:
+            found, problems = [], [str(error)]
+        if problems:
+            more = f" (and {len(problems) - 1} more)" * (len(problems) > 1)
+            sources.append(failed(path, problems[0] + more))
+        elif not found:
+            sources.append(failed(path, "is empty"))
+        # Files named one by one are one host's if they lie together.
+        together = path in files and sum(os.path.dirname(other) == os.path.dirname(path) for other in files) > 1
+        top = os.path.dirname(path) or "." if together else path
+        for file in found:
+            if host := next((name for name in reversed(file.folders) if not _NOT_A_HOST.fullmatch(name)), ""):
+                groups["", host].append(file)
+            elif not manifest.is_part(file, found):
+                groups[top, ""].append(file)
+    latest = _latest([file for group in groups.values() for file in group])
+    opened = []
+    for (top, name), group in sorted(groups.items()):
+        own = facts.get(name, {"latest": latest})
+        name = own.get("name") or name or ("stdin" if top == "-" else os.path.basename(os.path.abspath(top)))
+        if any(source.host.name == name for source in (*opened, *sources)):
+            name = top or name + "/"
+        watched = bool(top and os.path.isdir(top) and top in paths) or not top
+        site = _site(group, own, watched)
+        if site.named:
+            host = Host(name, loose=own.get("loose", bool(top)))
+            opened.append(Source(host, lambda _, site=site: LocalLink(site)))  # type: ignore[misc]
+        elif top and (top in files or top == "-"):
+            sources.append(failed(name, _why_empty(group[0])))
+    if not opened and not sources:
+        sources = [failed(path, NO_LINES) for path in paths]
+    return opened + sources
+
+
+def _why_empty(file: Found) -> str:
+    sample = file.read(LARGEST_PASTE + 1)
+    if sample[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in sample[:2]:
+        return "is not UTF-8 text (UTF-16?); save it as UTF-8"
+    if len(sample) > LARGEST_PASTE:
+        return f"is no plain log, and mails are read only up to {LARGEST_PASTE >> 20} MiB; cut out the part with the logs"
+    return NO_LINES
+
+
+def _site(files: list[Found], facts: dict[str, Any], watched: bool) -> Saved:
+    site = Saved(facts)
+    for file in files:
+        base = family(file.name)[0]
+        sample = file.read(_SAMPLE).decode("utf-8-sig", "replace")
+        kind = kind_by_name(base)
+        if plain := _plain_log(sample, kind):
+            site.named.setdefault(f"{file.folder}/{base}", plain)
+            if file.data is not None:
+                site.disk.memory[file.path] = file.data, file.mtime
+            elif watched and file.folder not in site.folders:
+                site.folders.append(file.folder)
+            continue
+        site.disk.hidden.add(file.path)
+        data = file.read(LARGEST_PASTE + 1) if "\0\0" not in sample and "\0" not in sample[:4] else b""
+        if len(data) <= LARGEST_PASTE and (len(files) == 1 or kind or re.search(r"\d\d:\d\d:\d\d", sample)):
+            stamps = StampReader(LocalZone(), facts.get("latest") or file.mtime + 2 * DAY)
+            for name, text in paste.extract(mail.plain_text(data), stamps, base if kind else None).items():
+                path = f"{file.path}/{name}"
+                site.disk.memory[path] = text.encode(), file.mtime
+                site.named[path] = kind_by_name(name) or paste.UNKNOWN_LOG
+    site.disk.only = None if watched else {file.path for file in files}
+    return site
+
+
+def _plain_log(sample: str, kind: str | None) -> str | None:
+    """The kind of log, if the file is one as HTCondor wrote it."""
+    if is_structured_event_log(sample):
+        return EVENT
+    lines = sample.replace("\r\n", "\n").split("\n")
+    lines = [line.lstrip("\0\ufeff\ufffd") for line in (lines[:-1] if len(sample) > _SAMPLE // 2 else lines)]
+    if kind == NOTES or (kind and not sample.strip()):
+        return kind
+    others = [line for line in lines if line.strip() not in ("", "...") and not paste.starts_record(line)]
+    if len(others) == sum(line.strip() not in ("", "...") for line in lines) or paste.is_quoted(others):
+        return None
+    if kind:
+        return kind
+    kinds = kinds_of_lines(lines)
+    likeliest, votes = kinds.most_common(1)[0] if kinds else (paste.UNKNOWN_LOG, 0)
+    prose = [line for line in others if line[0] not in " \t" and not paste.has_no_header(line)]
+    return likeliest if votes >= 0.95 * kinds.total() and len(prose) <= (len(lines) - 100) / 50 * (len(lines) > 100) else None
+
+
+def _latest(files: list[Found]) -> float | None:
+    """The end of the twelve months in which stamps without a year lie. None to go by each file's own time."""
+    stamps = StampReader(LocalZone(), 0)
+    dated, undated, texts = [], [], []
+    for file in files[:200]:
+        texts.append(text := file.read(_SAMPLE).decode("utf-8-sig", "replace"))
+        stamps.latest = file.mtime + 2 * DAY
+        for line in text.split("\n", 40)[:40]:
+            event, daemon = EVENT_HEADER.match(line), header().match(line)
+            if time := stamps.read(event[4]) if event else stamps.read(daemon[1]) if daemon else None:
+                (undated if stamps.yearless else dated).append((time, file.mtime))
+                break
+    if dated:
+        return max(dated)[0] + 180 * DAY
+    if sent := max(filter(None, map(mail.last_sent, texts)), default=None):
+        return sent + 2 * DAY
+    if any(mtime - time < 30 * DAY for time, mtime in undated):  # the file times are the logs' own, not a copy's
+        return None
+    if built := max(filter(None, map(mail.last_built, texts)), default=None):
+        return built + 364 * DAY
+    return undated[0][0] + 180 * DAY if undated else None

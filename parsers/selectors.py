@@ -1,0 +1,72 @@
+"""`--job`, `--slot`, `--since` and `--until`."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from condortop.parsers.errors import UsageError
+
+_ID = r"([0-9]{1,12})(?:\.([0-9]{1,9})(?:\.0+)?)?"
+# Through 7.0 a GlobalJobId has the submit time before the id.
+_JOB = re.compile(rf"(?:([^#\s]+)#(?:[0-9]{{9,10}}#(?=[0-9]+\.))?)?{_ID}(?(1)(?:#[0-9]+)?)")
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+
+
+class JobSelector(NamedTuple):
+    schedd: str
+    cluster: int
+    proc: int | None
+
+    def has(self, job_id: str) -> bool:
+        return job_id.startswith(f"{self.cluster}.") if self.proc is None else job_id == f"{self.cluster}.{self.proc}"
+
+    def __str__(self) -> str:
+        return f"{self.schedd}{'#' * bool(self.schedd)}{self.cluster}{'' if self.proc is None else f'.{self.proc}'}"
+
+
+class SlotSelector(NamedTuple):
+    slot: str
+    host: str
+
+    def __str__(self) -> str:
+        return f"{self.slot}@{self.host}" if self.host else self.slot
+
+
+def job_selector(text: str) -> JobSelector:
+    found = _JOB.fullmatch(text.strip().strip('()"'))
+    if not found:
+        raise UsageError(f"{text!r} is not a job id; try 12.0, 12 for a cluster, or ap1#12.0 to name the schedd")
+    return JobSelector(found[1] or "", int(found[2]), int(found[3]) if found[3] else None)
+
+
+def slot_selector(text: str) -> SlotSelector:
+    found = re.fullmatch(r"([A-Za-z][\w.-]*\d)(?:@(?:\S+@)?([^\s@]+))?", text.strip())
+    if not found:
+        raise UsageError(f"{text!r} is not a slot; try slot1@ep1 or slot1_2@ep1")
+    return SlotSelector(found[1], found[2] or "")
+
+
+def duration(text: str) -> float | None:
+    """`90m` or `1h30m` in seconds."""
+    if not re.fullmatch(r"(?:[0-9]{1,9}(?:\.[0-9]+)?[smhdw])+", text):
+        return None
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([0-9.]+)(\w)", text))
+
+
+def moment(text: str, now: float) -> float:
+    """A time ago, a date and time, or a time today. Without a zone it is local."""
+    text = text.strip()
+    if (seconds := duration(text.lower())) is not None:
+        return max(now - seconds, 1)
+    today = datetime.fromtimestamp(now).date().isoformat()
+    try:
+        if re.fullmatch(r"\d\d?/\d\d?/\d\d \d\d:\d\d:\d\d", text):  # as copied from a log
+            return datetime.strptime(text, "%m/%d/%y %H:%M:%S").timestamp()
+        if re.fullmatch(r"\d?\d:\d\d(?::\d\d)?", text):
+            then = datetime.fromisoformat(f"{today} {'0' * (text[1] == ':')}{text}").timestamp()
+            return then - 86400 if then > now else then
+        return max(datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp(), 1)
+    except (ValueError, OverflowError):
+        raise UsageError(f"{text!r} is not a time; try 90m, 2d, 14:30 or 2026-01-05T14:30") from None
