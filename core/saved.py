@@ -77,7 +77,9 @@ def _why_empty(file: Found) -> str:
     if sample[:2] in (b"\xff\xfe", b"\xfe\xff") or b"\0" in sample[:2]:
         return "is not UTF-8 text (UTF-16?); save it as UTF-8"
     if len(sample) > LARGEST_PASTE:
-        return f"is no plain log, and mails are read only up to {LARGEST_PASTE >> 20} MiB; cut out the part with the logs"
+        return (
+            f"is no plain log, and mails are read only up to {LARGEST_PASTE >> 20} MiB; cut out the part with the logs"
+        )
     return NO_LINES
 
 
@@ -122,7 +124,11 @@ def _plain_log(sample: str, kind: str | None) -> str | None:
     kinds = kinds_of_lines(lines)
     likeliest, votes = kinds.most_common(1)[0] if kinds else (paste.UNKNOWN_LOG, 0)
     prose = [line for line in others if line[0] not in " \t" and not paste.has_no_header(line)]
-    return likeliest if votes >= 0.95 * kinds.total() and len(prose) <= (len(lines) - 100) / 50 * (len(lines) > 100) else None
+    return (
+        likeliest
+        if votes >= 0.95 * kinds.total() and len(prose) <= (len(lines) - 100) / 50 * (len(lines) > 100)
+        else None
+    )
 
 
 def _latest(files: list[Found]) -> float | None:

@@ -102,7 +102,11 @@ def _hosts(spec: str) -> list[str]:
         if not found or int(found.groupdict().get("port") or 22) not in range(1, 65536):
             raise UsageError(f"{one!r} is no path or host; write one [user@]host[:/log/dir] or ssh://host:port a line")
         user, folder = found["user"], (found["folder"] or "").replace("\\", "/")
-        urls.append(one if found.re is _URL else f"ssh://{user + '@' if user else ''}{found['host']}{'/' * (folder[1:2] == ':')}{folder}")
+        urls.append(
+            one
+            if found.re is _URL
+            else f"ssh://{user + '@' if user else ''}{found['host']}{'/' * (folder[1:2] == ':')}{folder}"
+        )
     return urls
 
 

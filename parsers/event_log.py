@@ -50,7 +50,10 @@ _FIELDS = {
     "subcode": (r"Subcode (-?\d{1,12})", ("HoldReasonSubCode", "ReasonSubCode")),
     "starter": (r"CondorScratchDir = .*dir_(\d{1,10})", ()),
     "input": (r"(Started) transferring input", ()),
-    "reason": (r"\n\s*(?:Reason: )?(?!\(\d\) |Usr |Code \d)([A-Za-z].*)", ("HoldReason", "Reason", "Message", "ErrorMsg")),
+    "reason": (
+        r"\n\s*(?:Reason: )?(?!\(\d\) |Usr |Code \d)([A-Za-z].*)",
+        ("HoldReason", "Reason", "Message", "ErrorMsg"),
+    ),
 }
 _NUMERIC = ("code", "signal", "hold", "subcode")
 

@@ -49,7 +49,9 @@ def expand(text: str) -> list[str]:
         parts = _grammar().parse_string(text, parse_all=True).as_list()
     except ParseBaseException as error:
         raise UsageError(f"{text!r} has a bad range at character {error.column}; write it like ep[01-40]") from None
-    spans = [[(s[0], range(int(s[0]), int(s[-1]) + 1)) for s in part] if isinstance(part, list) else [] for part in parts]
+    spans = [
+        [(s[0], range(int(s[0]), int(s[-1]) + 1)) for s in part] if isinstance(part, list) else [] for part in parts
+    ]
     if any(not numbers for part in spans for _, numbers in part):
         raise UsageError(f"{text!r} has a range that runs backwards; write it like ep[01-40]")
     if prod(sum(len(numbers) for _, numbers in part) or 1 for part in spans) > MOST_HOSTS:

@@ -11,7 +11,14 @@ from condortop.parsers.header import header
 from condortop.parsers.record import EVENT, MASTER, NEGOTIATOR, NOTES, SCHED, SHADOW, START, STARTER
 from condortop.parsers.shapes.table import OWN_SHAPES, table_for
 
-DAEMONS = {SCHED: "schedd", SHADOW: "shadow", START: "startd", STARTER: "starter", MASTER: "master", NEGOTIATOR: "negotiator"}
+DAEMONS = {
+    SCHED: "schedd",
+    SHADOW: "shadow",
+    START: "startd",
+    STARTER: "starter",
+    MASTER: "master",
+    NEGOTIATOR: "negotiator",
+}
 LOG_OF = {daemon.upper(): kind for kind, daemon in DAEMONS.items()}
 _OTHERS = ("MatchLog", "CollectorLog", "SharedPortLog", "XferStatsLog", "ProcLog", "GridmanagerLog", "CredLog")
 _NAMES = {kind.lower(): kind for kind in (*DAEMONS, EVENT, *_OTHERS)} | {"scheddlog": SCHED, "startdlog": START}

@@ -14,9 +14,13 @@ from condortop.parsers.record import EVENT, NOTES, STARTER
 from condortop.parsers.stamps import StampReader
 
 _QUOTE = re.compile(r"(?:[ \t\xa0]*(?:>|\||#(?![0-9])))* ?")
-_GREP = re.compile(r"(?:(?P<file>[^\s:]*[A-Za-z][^\s:]*?)(?::\d+:|-\d+-|:|-)|\d+[:-])(?=\d+/\d|\d{4}-\d|\d{3} \(|\d{10} )")
+_GREP = re.compile(
+    r"(?:(?P<file>[^\s:]*[A-Za-z][^\s:]*?)(?::\d+:|-\d+-|:|-)|\d+[:-])(?=\d+/\d|\d{4}-\d|\d{3} \(|\d{10} )"
+)
 _NO_HEADER = re.compile(r"Caught signal \d|Stack dump for process|\S.*\[0x[0-9a-f]+\]$|\[0x[0-9a-f]+\]$|\w+ = \S")
-_EVENT_BODY = re.compile(r"\(\d\) |Usr \d|\d+\s+-\s|Code \d|Error from|via condor_|SlotName|Reason|Can not re|Job (?:not|dis)")
+_EVENT_BODY = re.compile(
+    r"\(\d\) |Usr \d|\d+\s+-\s|Code \d|Error from|via condor_|SlotName|Reason|Can not re|Job (?:not|dis)"
+)
 _NARROWEST_WRAP = 68
 UNKNOWN_LOG = "Log"
 

@@ -156,7 +156,11 @@ class FileSet(Disk):
     def scan(self, folder: str) -> dict[str, Stat]:
         real = super().scan(folder) if os.path.isdir(folder) else {}
         shown = {f"{folder}/{name}" for name in real} - self.hidden
-        found = {name: real[name] for name in real if f"{folder}/{name}" in (shown if self.only is None else shown & self.only)}
+        found = {
+            name: real[name]
+            for name in real
+            if f"{folder}/{name}" in (shown if self.only is None else shown & self.only)
+        }
         for path, (data, mtime) in self.memory.items():
             if path.rpartition("/")[0] == folder:
                 found[path.rpartition("/")[2]] = Stat(0, len(data), mtime)

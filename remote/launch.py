@@ -103,6 +103,8 @@ class Frames:
         try:
             data = self._channel.recv(1 << 18, seconds)
         except TimeoutError:
-            raise SourceError(f"no answer for {seconds:g} s; the host or the link to it is frozen", retry=True) from None
+            raise SourceError(
+                f"no answer for {seconds:g} s; the host or the link to it is frozen", retry=True
+            ) from None
         self._buffer += data
         return bool(data)

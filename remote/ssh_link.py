@@ -90,7 +90,9 @@ class SshLink(Link):
             raise failure
         if self._sudo:
             complaint = " ".join(str(failure).split())[:200]
-            raise SourceError(f"could not run Python as {self._sudo} ({complaint}); --sudo needs a NOPASSWD rule for it")
+            raise SourceError(
+                f"could not run Python as {self._sudo} ({complaint}); --sudo needs a NOPASSWD rule for it"
+            )
         from condortop.remote.sftp import SftpProbe
 
         probe = SftpProbe(connection, self._folder, self._deliver)

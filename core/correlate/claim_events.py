@@ -10,7 +10,9 @@ from condortop.core.correlate.span import EVENTS, MATCHES, QUEUE, all_of, first_
 from condortop.parsers.record import Record
 
 Witnessed = tuple[str, Record, Attempt | None]
-TROUBLE = frozenset(("claim-refused", "activation-refused", "preempting", "disconnected", "held", "removed", "requeued"))
+TROUBLE = frozenset(
+    ("claim-refused", "activation-refused", "preempting", "disconnected", "held", "removed", "requeued")
+)
 
 
 def claim_events(job: Job) -> Iterator[Witnessed]:
@@ -21,14 +23,25 @@ def claim_events(job: Job) -> Iterator[Witnessed]:
         for kind, records in _of_attempt(attempt, bool(matches)):
             yield from ((kind, record, attempt) for record in records if record)
     # Holds and removals of a job that was not running.
-    told = {record for attempt in job.attempts if attempt.outcome in ("held", "removed") for record in attempt.sched + attempt.events}
+    told = {
+        record
+        for attempt in job.attempts
+        if attempt.outcome in ("held", "removed")
+        for record in attempt.sched + attempt.events
+    }
     for kind, shape in ("held", "hold"), ("removed", "aborted"):
         records = all_of(job.marks(EVENTS), shape) or all_of(job.marks(QUEUE), shape)
         yield from ((kind, record, None) for record in records if record not in told)
 
 
 def _of_attempt(attempt: Attempt, negotiator_seen: bool) -> Iterator[tuple[str, list[Record | None] | list[Record]]]:
-    sched, shadow, startd, starter, events = attempt.sched, attempt.shadow, attempt.startd, attempt.starter, attempt.events
+    sched, shadow, startd, starter, events = (
+        attempt.sched,
+        attempt.shadow,
+        attempt.startd,
+        attempt.starter,
+        attempt.events,
+    )
     outcome = attempt.outcome
     if not negotiator_seen:
         yield "matched", [first_of(startd, "matched")]
@@ -53,10 +66,19 @@ def _of_attempt(attempt: Attempt, negotiator_seen: bool) -> Iterator[tuple[str, 
     last_sched, last_run = last_shadow(attempt)
     if outcome in ("held", "removed"):
         yield outcome, [attempt.ending]
-    elif attempt.submit_side and (outcome not in ("exited", "signalled", "running", "unknown") or first_of(shadow, "put-back")):
+    elif attempt.submit_side and (
+        outcome not in ("exited", "signalled", "running", "unknown") or first_of(shadow, "put-back")
+    ):
         back = first_of(last_sched, "marked-idle") or first_of(last_sched, "shadow-exit", "shadow-died")
         yield "requeued", [back or last_of(last_run, "exit") or attempt.ending]
-    released = next((record for record in states if record.get("old").startswith("Preempting/") and not record.get("new").startswith("Preempting")), None)
+    released = next(
+        (
+            record
+            for record in states
+            if record.get("old").startswith("Preempting/") and not record.get("new").startswith("Preempting")
+        ),
+        None,
+    )
     yield "released", [released or (last_of(last_sched, "match-deleted") if outcome != "running" else None)]
 
 

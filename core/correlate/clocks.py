@@ -97,7 +97,11 @@ class Clocks:
             anchors = [(self.clock(span.origin), span.role, *a) for span in spans for a in _anchors(span, names)][:60]
             for clock, role, record, slot, host in anchors:
                 for other_clock, other_role, other, other_slot, other_host in anchors:
-                    if clock == other_clock or abs(other.time - record.time) > _WIDEST or names.differ(host, other_host):
+                    if (
+                        clock == other_clock
+                        or abs(other.time - record.time) > _WIDEST
+                        or names.differ(host, other_host)
+                    ):
                         continue
                     if slot and other_slot and not (within(slot, other_slot) or within(other_slot, slot)):
                         continue
@@ -112,7 +116,9 @@ class Clocks:
         while unknown := clocks - set(self.steps):
             edges = [edge for edge in votes if edge[0] in self.steps and edge[1] in unknown]
             if not edges:
-                root = min(unknown, key=lambda c: (not c.absolute, c.execute_side or not self._hosts[c.host].submits, c))
+                root = min(
+                    unknown, key=lambda c: (not c.absolute, c.execute_side or not self._hosts[c.host].submits, c)
+                )
                 self.steps[root] = [(0, 0)]
                 continue
             edge = max(sorted(edges), key=lambda edge: (votes[edge][0].exact, len(votes[edge])))

@@ -14,7 +14,9 @@ Nameless = Callable[[str, str], Sequence[Span]]
 _SLOWEST_BANNER = 60
 
 
-def execute_attempts(activations: list[Span], starters: list[Span], nameless: Nameless, clocks: Clocks) -> list[Attempt]:
+def execute_attempts(
+    activations: list[Span], starters: list[Span], nameless: Nameless, clocks: Clocks
+) -> list[Attempt]:
     attempts = []
     free = list(starters)
     for activation in activations:
@@ -48,7 +50,9 @@ def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) ->
 
 
 def _closest(activation: Span, starters: list[Span], clocks: Clocks) -> Span | None:
-    fitting = [(d, n) for n, starter in enumerate(starters) if (d := _distance(activation, starter, clocks)) is not None]
+    fitting = [
+        (d, n) for n, starter in enumerate(starters) if (d := _distance(activation, starter, clocks)) is not None
+    ]
     return starters[min(fitting)[1]] if fitting else None
 
 
@@ -65,10 +69,19 @@ def _distance(activation: Span, starter: Span, clocks: Clocks) -> float | None:
     if (delay is not None and delay < -NOISE) or (activation.closed and began > clocks.time(activation.last) + NOISE):
         return None
     if activation.pid and starter.pid:
-        return 0 if opening or not starter.closed or clocks.time(starter.last) >= clocks.time(activation.first) - 60 else None
+        return (
+            0
+            if opening or not starter.closed or clocks.time(starter.last) >= clocks.time(activation.first) - 60
+            else None
+        )
     if starter.job:
         return 1 + abs(delay or 0)
     # With neither pid nor job to go by, only a banner that follows at once on the same slot will do.
-    if delay is not None and starter.slot == activation.slot and starter.find("banner") and 0 <= delay + 1 <= _SLOWEST_BANNER:
+    if (
+        delay is not None
+        and starter.slot == activation.slot
+        and starter.find("banner")
+        and 0 <= delay + 1 <= _SLOWEST_BANNER
+    ):
         return _SLOWEST_BANNER + abs(delay)
     return None

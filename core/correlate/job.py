@@ -53,7 +53,9 @@ class Attempt:
 
     @property
     def failed(self) -> bool:
-        return self.outcome not in ("running", "unknown", "removed") and not (self.outcome == "exited" and not self.exit_code)
+        return self.outcome not in ("running", "unknown", "removed") and not (
+            self.outcome == "exited" and not self.exit_code
+        )
 
     @property
     def untroubled(self) -> bool:

@@ -90,11 +90,15 @@ class Joiner:
         attempt.host = self.names.canonical(host, startd.alias, startd.ip)
         if local := first_of(attempt.sched, "local-started", "local-exit", "scheduler-exit"):
             attempt.host, attempt.shadow_pid = local.origin.host, None
-            attempt.starter_pid, attempt.job_pid = (None, local.number("pid")) if local.kind == "scheduler-exit" else (local.number("pid"), None)
+            attempt.starter_pid, attempt.job_pid = (
+                (None, local.number("pid")) if local.kind == "scheduler-exit" else (local.number("pid"), None)
+            )
         attempt.owner = next((record.get("owner") for record in attempt.sched if record.get("owner")), "")
         start = first_of(attempt.shadow, "accepted") or first_of(attempt.events, "transfer", "executing")
         if not start and not first_of(attempt.shadow, "reconnecting"):
-            start = first_of(attempt.sched + attempt.shadow, "shadow-started", "shadow-reused", "local-started", "initializing")
+            start = first_of(
+                attempt.sched + attempt.shadow, "shadow-started", "shadow-reused", "local-started", "initializing"
+            )
         attempt.start = self.clocks.time(start) if start else None
 
     def _known_as(self, schedd: str, known: Iterable[str]) -> str:
@@ -107,7 +111,12 @@ class Joiner:
         """A job's own log and EVENT_LOG tell the same story; keep the fuller telling."""
         kept: list[Span] = []
         for span in sorted(spans, key=lambda span: -len(span.marks)):
-            told = {(record.kind, record.time) for other in kept if other.origin.host == span.origin.host for record in other.marks}
+            told = {
+                (record.kind, record.time)
+                for other in kept
+                if other.origin.host == span.origin.host
+                for record in other.marks
+            }
             if not any((record.kind, record.time) in told for record in span.marks):
                 kept.append(span)
         return kept
@@ -133,7 +142,9 @@ class Joiner:
     def _gap(self, attempt: Attempt, time: float) -> float:
         """How far a time lies outside an attempt's life on the access point."""
         began = attempt.seen if attempt.start or first_of(attempt.sched, "shadow-started") else -math.inf
-        over = last_of(attempt.shadow, "exit", "reported", "fatal") or last_of(attempt.sched, "shadow-exit", "shadow-died")
+        over = last_of(attempt.shadow, "exit", "reported", "fatal") or last_of(
+            attempt.sched, "shadow-exit", "shadow-died"
+        )
         over = over or last_of(attempt.events, "terminated", "evicted", "hold", "shadow-exception", "reconnect-failed")
         return max(began - time, time - self.clocks.time(over) if over else 0, 0)
 
@@ -194,12 +205,18 @@ class Joiner:
         told = [record.get("starter") for record in attempt.events]
         told += [pid for record in attempt.shadow for pid in _SANDBOX.findall(record.text)]
         for host in [attempt.host] if attempt.host in self.hosts else [h for h in self.hosts if self.names.is_loose(h)]:
-            spans = [span for span in self.nameless(host, attempt.slot) if self._gap(attempt, self.clocks.time(span.first)) <= NOISE]
+            spans = [
+                span
+                for span in self.nameless(host, attempt.slot)
+                if self._gap(attempt, self.clocks.time(span.first)) <= NOISE
+            ]
             starter = next((span for span in spans if span.role == STARTER_RUN and str(span.pid) in told), None)
             if accepted := first_of(attempt.shadow, "accepted"):
                 time = self.clocks.time(accepted)
                 starters = (span for span in spans if span.role == STARTER_RUN and span.find("banner"))
-                starter = starter or next((s for s in starters if -1 <= self.clocks.time(s.first) - time <= NOISE + 1), None)
+                starter = starter or next(
+                    (s for s in starters if -1 <= self.clocks.time(s.first) - time <= NOISE + 1), None
+                )
             cut = (s for s in spans if s.role == ACTIVATION and attempt.seen < self._first_stamp(s.origin) and s.marks)
             activation = next(cut, None) if attempt.slot else None
             if starter or activation:
@@ -223,7 +240,11 @@ class Joiner:
         attempt.host = self._shown(run.host, attempt.host)
         attempt.slot, attempt.owner = run.slot or attempt.slot, attempt.owner or run.owner
         attempt.starter_pid, attempt.start = run.starter_pid or attempt.starter_pid, attempt.start or run.start
-        attempt.seen = min(attempt.seen, run.seen) if not first_of(attempt.sched + attempt.shadow, "shadow-started", "shadow-reused", *REQUESTS) else attempt.seen
+        attempt.seen = (
+            min(attempt.seen, run.seen)
+            if not first_of(attempt.sched + attempt.shadow, "shadow-started", "shadow-reused", *REQUESTS)
+            else attempt.seen
+        )
         attempt.schedd = attempt.schedd or run.schedd
 
     def _shown(self, source: str, as_logged: str) -> str:
@@ -274,7 +295,9 @@ class Joiner:
 
 def _was_refused(attempt: Attempt) -> bool:
     if attempt.shadow:
-        return not first_of(attempt.shadow, "accepted") and bool(first_of(attempt.shadow, "refused", "gave-up", "delayed"))
+        return not first_of(attempt.shadow, "accepted") and bool(
+            first_of(attempt.shadow, "refused", "gave-up", "delayed")
+        )
     return any(record.get("code") == "108" for record in all_of(attempt.sched, "shadow-exit"))
 
 

@@ -52,7 +52,9 @@ def settle(attempt: Attempt, superseded: bool, submit_side_ends: float, clocks: 
         ending = seen_there
     if not ending:
         stale = not attempt.submit_side and all(span.closed for span in attempt.spans)
-        attempt.outcome = "unknown" if stale else ("lost" if attempt.submit_side else "unknown") if superseded else "running"
+        attempt.outcome = (
+            "unknown" if stale else ("lost" if attempt.submit_side else "unknown") if superseded else "running"
+        )
         return
     attempt.outcome, attempt.ending = ending
     attempt.end = clocks.time(attempt.ending)
@@ -140,9 +142,7 @@ def state(job: Job, rejected: bool, clocks: Clocks) -> str:
     for record in sorted(job.marks(QUEUE, EVENTS, MATCHES), key=clocks.time):
         if record.kind in ("hold", "aborted", "released"):
             now = later[record.kind] if clocks.time(record) >= since and now != "removed" else now
-        elif record.kind in later and last and now == "held" and clocks.time(record) > since + 30:
-            now = "idle"
-        elif record.kind == "submitted" and not last:
+        elif (record.kind in later and last and now == "held" and clocks.time(record) > since + 30) or (record.kind == "submitted" and not last):
             now = "idle"
     return now
 

@@ -12,7 +12,15 @@ from condortop.parsers.record import Record
 REQUESTS = ("accepted", "refused", "delayed")
 _LEAD_UP = ("birthdate", "claim-reused")
 _EVENT_ENDINGS = ("evicted", "terminated", "shadow-exception", "aborted", "hold", "reconnect-failed")
-_EVENTS_OF_A_RUN = ("executing", "evicted", "terminated", "shadow-exception", "remote-error", "disconnected", "reconnect-failed")
+_EVENTS_OF_A_RUN = (
+    "executing",
+    "evicted",
+    "terminated",
+    "shadow-exception",
+    "remote-error",
+    "disconnected",
+    "reconnect-failed",
+)
 
 
 def shadow_attempts(queues: list[Span], runs: list[Span], names: Names, clocks: Clocks) -> list[Attempt]:
@@ -23,7 +31,10 @@ def shadow_attempts(queues: list[Span], runs: list[Span], names: Names, clocks: 
         fitting = [
             stint
             for stint in stints
-            if stint.sched and not stint.spans and stint.sched[0].origin.host == run.origin.host and _fits(stint, run, seen)
+            if stint.sched
+            and not stint.spans
+            and stint.sched[0].origin.host == run.origin.host
+            and _fits(stint, run, seen)
         ]
         stint = min(fitting, key=lambda stint: abs(stint.seen - seen), default=None)
         if stint is None:

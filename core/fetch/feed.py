@@ -40,7 +40,9 @@ class _Reading:
         self.reset()
 
     def reset(self) -> None:
-        self.splitter = _SPLITTERS.get(self.log.origin.kind, DaemonLogSplitter)(self.log.origin, self.peer.stamp_reader(0))
+        self.splitter = _SPLITTERS.get(self.log.origin.kind, DaemonLogSplitter)(
+            self.log.origin, self.peer.stamp_reader(0)
+        )
         self.end = 0
         """After the furthest byte so far."""
 
@@ -101,7 +103,10 @@ class Feed:
             self.peer.now = frame.get("now", self.peer.now)
             for path, log in self.peer.host.logs.items():
                 if self.reads(log):
-                    self._readings[path], self._limits[path] = _Reading(log, self.peer), log.whole if self.follow else log.end
+                    self._readings[path], self._limits[path] = (
+                        _Reading(log, self.peer),
+                        log.whole if self.follow else log.end,
+                    )
             self._changed = set(self._readings)
             self.listed, self.began = True, time.time()
 
@@ -123,7 +128,9 @@ class Feed:
         path = want.log.origin.path
         if frame["type"] == "data":
             excerpts, at = self._readings[path].excerpts, frame["at"]
-            if not any(known["at"] <= at and at + len(data) <= known["at"] + len(had) for known, had in excerpts[-200:]):
+            if not any(
+                known["at"] <= at and at + len(data) <= known["at"] + len(had) for known, had in excerpts[-200:]
+            ):
                 excerpts.append((frame, data))
                 self._changed.add(path)
         elif not frame.get("lost"):
@@ -168,7 +175,9 @@ class Feed:
         log = self.peer.host.logs[frame["path"]]
         if not self.reads(log):
             return
-        reading = self._readings.get(frame["path"]) or self._readings.setdefault(frame["path"], _Reading(log, self.peer))
+        reading = self._readings.get(frame["path"]) or self._readings.setdefault(
+            frame["path"], _Reading(log, self.peer)
+        )
         if frame["type"] == "gap":
             self.sink.gap(log)
             return

@@ -26,7 +26,16 @@ NEIGHBOURHOOD = 600
 _DAEMON_ENDS = (BANNER, "Stack dump for", 'ERROR "')
 _MACHINE_WIDE = (*_DAEMON_ENDS, "Caught signal", "_ALL", "Got SIG", "drain", "EXITING WITH")
 _SHADOW_OUTLINE = ("Request to run on", " terminated: ", "is being evicted", "into Hold", 'ERROR "', "EXITING WITH")
-_STARTER_OUTLINE = (BANNER, "** PID", "Submitting machine", " with ID: ", "Create_Process", "Process exited", 'ERROR "', "EXITING WITH")
+_STARTER_OUTLINE = (
+    BANNER,
+    "** PID",
+    "Submitting machine",
+    " with ID: ",
+    "Create_Process",
+    "Process exited",
+    'ERROR "',
+    "EXITING WITH",
+)
 _BEFORE_A_CRASH = 256 << 10
 _CLOCK_SAMPLE = 256 << 10
 
@@ -108,7 +117,9 @@ class Trace:
             if starter_log.slot == span.slot or (not starter_log.slot and "." not in starter_log.origin.name):
                 yield self._starter_from(starter_log, stamp or self.model.clocks.time(span.first))
 
-    def _slot_between_jobs(self, log: LogInfo, slot: str, start: Place, end: Place, pid: int | None = None) -> Iterator[Want]:
+    def _slot_between_jobs(
+        self, log: LogInfo, slot: str, start: Place, end: Place, pid: int | None = None
+    ) -> Iterator[Want]:
         """A slot's lines from the activation before `start` to the one after `end`."""
         activation = f"{_prefix(slot)}Remote job ID is"
         texts = (f" {slot}: ", f" {slot}[", *_MACHINE_WIDE, *([f"Starter pid {pid} "] if pid else ())) if slot else ()
@@ -153,7 +164,11 @@ class Trace:
     def _context(self) -> Iterator[Want]:
         """What findings need beyond the job's own lines."""
         attempts = [attempt for job in self.jobs for attempt in job.attempts][-50:]
-        here = [a for a in attempts if self.host.name in {r[0].origin.host for r in (a.sched, a.shadow, a.startd, a.starter) if r}]
+        here = [
+            a
+            for a in attempts
+            if self.host.name in {r[0].origin.host for r in (a.sched, a.shadow, a.startd, a.starter) if r}
+        ]
         for reader in self.model.readers_of(DaemonReader) if here else ():
             for restart in reader.restarts if reader.origin.host == self.host.name else ():
                 if not restart.clean:

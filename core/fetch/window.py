@@ -35,7 +35,9 @@ def window_start(focus: Focus, host: Host, log: LogInfo, now: float) -> Place:
     return start if focus.until else latest(start, moved(END, -RECENT_BYTES))
 
 
-def before_window(focus: Focus, host: Host, logs: list[LogInfo], processes: list[Process], now: float) -> Iterator[Want]:
+def before_window(
+    focus: Focus, host: Host, logs: list[LogInfo], processes: list[Process], now: float
+) -> Iterator[Want]:
     """A three-day job, or a slot that has been idle all weekend, logs nothing in the last hour."""
     if focus.log or not (host.live or focus.since):
         return
@@ -51,7 +53,9 @@ def before_window(focus: Focus, host: Host, logs: list[LogInfo], processes: list
             yield Want(log, moved(before(start, BANNER), -128), start, most=RECENT_BYTES // 16)
             for orphan in [process for process in old if is_orphan(process)][-_MOST_ORPHANS:]:
                 then = at_time(host, log, orphan.started + host.skew, 1)
-                yield Want(log, moved(before(then, BANNER), -128), {"earliest": [after(then, BANNER), start]}, most=REACH * 16)
+                yield Want(
+                    log, moved(before(then, BANNER), -128), {"earliest": [after(then, BANNER), start]}, most=REACH * 16
+                )
         elif kind == SHADOW:
             for shadow in [process for process in old if process.role == "shadow"][:_MOST_OLD_SHADOWS]:
                 line = before(start, f") ({shadow.pid}): Request to run on", f") ({shadow.pid}): Reconnect SUCCESS")
@@ -72,4 +76,6 @@ def is_read(focus: Focus, log: LogInfo) -> bool:
     kind = log.origin.kind
     if kind in (SCHED, SHADOW, START, STARTER, MASTER, EVENT, "Notes"):
         return True
-    return (kind == "NegotiatorLog" and not focus.slot) or (kind in ("CollectorLog", "SharedPortLog", "Log") and focus.pool)
+    return (kind == "NegotiatorLog" and not focus.slot) or (
+        kind in ("CollectorLog", "SharedPortLog", "Log") and focus.pool
+    )

@@ -6,7 +6,11 @@ NO_SPACE = "No space left on device"
 DISK_FULL = Shape("disk-full", f".*?{NO_SPACE}", f"write failed: errno 28 ({NO_SPACE})", "error")
 
 SHAPES = [
-    Shape("banner", r"\*\* condor_\S+ \(CONDOR_(?P<daemon>\w+)\) STARTING UP", "** condor_schedd (CONDOR_SCHEDD) STARTING UP"),
+    Shape(
+        "banner",
+        r"\*\* condor_\S+ \(CONDOR_(?P<daemon>\w+)\) STARTING UP",
+        "** condor_schedd (CONDOR_SCHEDD) STARTING UP",
+    ),
     Shape("banner-pid", r"\*\* PID = <pid>", "** PID = 410 RealUID = 0"),
     Shape("version", r"\*\* \$CondorVersion: (?P<version>[\d.]+)", "** $CondorVersion: 23.9.6 2024-08-08 $"),
     Shape("platform", r"\*\* \$CondorPlatform: (?P<platform>\S+)", "** $CondorPlatform: INTEL-WINNT50 $"),
@@ -16,7 +20,11 @@ SHAPES = [
         r"\*{4} condor_\S+ \(condor_(?P<daemon>\w+)\) (?:pid <pid> )?EXITING WITH STATUS <code>",
         "**** condor_shadow (condor_SHADOW) pid 410 EXITING WITH STATUS 100",
     ),
-    Shape("own-address", r"DaemonCore: [Cc]ommand [Ss]ocket at <address>", "DaemonCore: command socket at <192.0.2.1:9618>"),
+    Shape(
+        "own-address",
+        r"DaemonCore: [Cc]ommand [Ss]ocket at <address>",
+        "DaemonCore: command socket at <192.0.2.1:9618>",
+    ),
     # Through 7.0 a command takes two lines; from 7.8, one.
     Shape(
         "command",
@@ -34,10 +42,20 @@ SHAPES = [
         "Calling HandleReq <command_handler> (0) for command 404 (DEACTIVATE_CLAIM_FORCIBLY) from u <192.0.2.1:5>",
     ),
     Shape("command-done", r"Return from HandleReq", "Return from HandleReq <command_handler> (handler: 0.073s)"),
-    Shape("child-hung", r"ERROR: Child pid <pid> appears hung", "ERROR: Child pid 410 appears hung! Killing it hard.", "error"),
+    Shape(
+        "child-hung",
+        r"ERROR: Child pid <pid> appears hung",
+        "ERROR: Child pid 410 appears hung! Killing it hard.",
+        "error",
+    ),
     Shape("child-hung", r"Child pid <pid> is still hung", "Child pid 410 is still hung!  Perhaps it hung", "error"),
     Shape("shutdown", r"Got SIG(?P<name>TERM|QUIT)\. Performing", "Got SIGQUIT.  Performing fast shutdown."),
-    Shape("parent-gone", r"Our parent process \(pid <pid>\) went away", "Our parent process (pid 9) went away; shutting down", "error"),
+    Shape(
+        "parent-gone",
+        r"Our parent process \(pid <pid>\) went away",
+        "Our parent process (pid 9) went away; shutting down",
+        "error",
+    ),
     Shape(
         "fatal",
         r'ERROR "(?P<reason>(?s:.*?))(?:" at line|\Z)',
@@ -51,7 +69,12 @@ SHAPES = [
         "Caught signal 11: si_code=1, si_pid=4, si_uid=0, si_addr=0x4\nStack dump for process 410 at timestamp 1",
         "error",
     ),
-    Shape("crash", r"Stack dump for process <pid>", "Stack dump for process 410 at timestamp 1307998838 (13 frames)", "error"),
+    Shape(
+        "crash",
+        r"Stack dump for process <pid>",
+        "Stack dump for process 410 at timestamp 1307998838 (13 frames)",
+        "error",
+    ),
     Shape("crash", r"Intercepting an unhandled exception", "Intercepting an unhandled exception.", "error"),
     Shape(
         "permission-denied",
@@ -86,5 +109,10 @@ SHAPES = [
     Shape("rotation", r"MaxLog = ", "MaxLog = 32000 bytes, length = 32050"),
     Shape("rotation", r"Saving log file to", 'Saving log file to "/var/log/condor/StartLog.old"'),
     Shape("rotation", r"Now in new log file", "Now in new log file /var/log/condor/StartLog"),
-    Shape("", r"Failed to (?:write ToE tag|open '\S*update.ad'|open .job.ad, can't)", "Failed to write ToE tag to .job.ad file (13)", "routine"),
+    Shape(
+        "",
+        r"Failed to (?:write ToE tag|open '\S*update.ad'|open .job.ad, can't)",
+        "Failed to write ToE tag to .job.ad file (13)",
+        "routine",
+    ),
 ]

@@ -8,14 +8,30 @@ SHAPES = [
         r'Started DaemonCore process "[^"]*?condor_(?P<daemon>\w+)[^"]*", pid and pgroup = <pid>',
         'Started DaemonCore process "/usr/sbin/condor_schedd", pid and pgroup = 410',
     ),
-    Shape("daemon-exit", r"The (?P<daemon>\w+) \(pid <pid>\) exited with status <code>", "The STARTD (pid 410) exited with status 0"),
+    Shape(
+        "daemon-exit",
+        r"The (?P<daemon>\w+) \(pid <pid>\) exited with status <code>",
+        "The STARTD (pid 410) exited with status 0",
+    ),
     Shape(
         "daemon-died",
         r"The (?P<daemon>\w+) \(pid <pid>\) (?P<reason>died due to (?:signal <signal>)?.*|was killed because.*)",
         "The SCHEDD (pid 410) died due to signal 11 (Segmentation fault)",
         "error",
     ),
-    Shape("obituary-sent", r'Sending obituary for "[^"]*?condor_(?P<daemon>\w+)', 'Sending obituary for "/usr/sbin/condor_schedd"'),
-    Shape("restarting", r"restarting \S*?condor_(?P<daemon>\w+)\S* in <count>", "restarting /usr/sbin/condor_schedd in 10 seconds"),
-    Shape("daemon-stopped", r"Sent SIG(?:TERM|QUIT|KILL) to (?P<daemon>\w+) \(pid <pid>\)", "Sent SIGTERM to STARTD (pid 410)"),
+    Shape(
+        "obituary-sent",
+        r'Sending obituary for "[^"]*?condor_(?P<daemon>\w+)',
+        'Sending obituary for "/usr/sbin/condor_schedd"',
+    ),
+    Shape(
+        "restarting",
+        r"restarting \S*?condor_(?P<daemon>\w+)\S* in <count>",
+        "restarting /usr/sbin/condor_schedd in 10 seconds",
+    ),
+    Shape(
+        "daemon-stopped",
+        r"Sent SIG(?:TERM|QUIT|KILL) to (?P<daemon>\w+) \(pid <pid>\)",
+        "Sent SIGTERM to STARTD (pid 410)",
+    ),
 ]

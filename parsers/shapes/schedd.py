@@ -54,7 +54,11 @@ SHAPES = [
     ),
     Shape("after-match", r"Capability of deleted match", "Capability of deleted match: <192.0.2.2:1037>#..."),
     Shape("after-match", r"ClaimId of deleted match", "ClaimId of deleted match: <192.0.2.2:1037>#1#2"),
-    Shape("sent-release", r"Sent RELEASE_CLAIM to startd (?:on|at) <address>", "Sent RELEASE_CLAIM to startd on <192.0.2.2:1037>"),
+    Shape(
+        "sent-release",
+        r"Sent RELEASE_CLAIM to startd (?:on|at) <address>",
+        "Sent RELEASE_CLAIM to startd on <192.0.2.2:1037>",
+    ),
     Shape(
         "claim-refused",
         r"Request was NOT accepted for claim <match>(?: <job>)?",
@@ -79,7 +83,12 @@ SHAPES = [
         f"Response problem from startd when requesting claim {_MATCH}.",
         "error",
     ),
-    Shape("unknown-claim", r"Received startd keepalive for unknown claimid", "Received startd keepalive for unknown claimid #...", "error"),
+    Shape(
+        "unknown-claim",
+        r"Received startd keepalive for unknown claimid",
+        "Received startd keepalive for unknown claimid #...",
+        "error",
+    ),
     Shape("hold", r"Putting job <job> on hold(?: - <reason>)?", "Putting job 12.0 on hold", "error"),
     Shape("hold", r"Job <job> put on hold: <reason>", "Job 12.0 put on hold: via condor_hold (by user alice)", "error"),
     Shape("released", r"Job <job> released from hold", "Job 12.0 released from hold: via condor_release"),
@@ -93,8 +102,17 @@ SHAPES = [
     ),
     Shape("start-delay", r"start next job after <count> sec", "start next job after 2 sec, JobsThisBurst 0"),
     Shape("shadow-limit", r"Reached MAX_JOBS_RUNNING", "Reached MAX_JOBS_RUNNING: no more can run", "error"),
-    Shape("shadow-limit", r"Swap [Ss]pace (?:[Ee]stimate [Rr]eached|exhausted)", "Swap space estimate reached! No more", "error"),
-    Shape("local-started", r"Spawned local starter \(pid <pid>\) for job <job>", "Spawned local starter (pid 77) for job 6.0"),
+    Shape(
+        "shadow-limit",
+        r"Swap [Ss]pace (?:[Ee]stimate [Rr]eached|exhausted)",
+        "Swap space estimate reached! No more",
+        "error",
+    ),
+    Shape(
+        "local-started",
+        r"Spawned local starter \(pid <pid>\) for job <job>",
+        "Spawned local starter (pid 77) for job 6.0",
+    ),
     Shape(
         "local-exit",
         r"Local starter pid <pid> for job <job> exited with status <code>",

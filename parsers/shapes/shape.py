@@ -16,9 +16,7 @@ _PLACEHOLDERS = {
     "<slot>": r"(?P<slot>[^\s<\"]+)",
     "<reason>": r"(?P<reason>(?s:.*))",
 }
-_PLACEHOLDERS["<match>"] = (
-    rf"(?:{_PLACEHOLDERS['<slot>']} )?{_PLACEHOLDERS['<address>']}(?: for (?P<owner>[^\s,)]+))?"
-)
+_PLACEHOLDERS["<match>"] = rf"(?:{_PLACEHOLDERS['<slot>']} )?{_PLACEHOLDERS['<address>']}(?: for (?P<owner>[^\s,)]+))?"
 
 
 @dataclass(eq=False)
@@ -34,4 +32,6 @@ class Shape:
     @cached_property
     def regex(self) -> re.Pattern[str]:
         pattern = re.sub(r"(?<!\?P)<\w+>", lambda found: _PLACEHOLDERS[found[0]], self.pattern)
-        return re.compile(re.sub(r"\[(?:\\.|[^\]])*\]| ", lambda found: found[0].strip() and found[0] or r"\s+", pattern))
+        return re.compile(
+            re.sub(r"\[(?:\\.|[^\]])*\]| ", lambda found: (found[0].strip() and found[0]) or r"\s+", pattern)
+        )

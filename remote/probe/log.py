@@ -71,7 +71,12 @@ class Log:
         self._heads: Dict[str, bytes] = {}
 
     def state(self) -> Dict[str, Any]:
-        return {"path": self.path, "count": self.count, "error": self.error, "files": [dict(vars(f)) for f in self.files]}
+        return {
+            "path": self.path,
+            "count": self.count,
+            "error": self.error,
+            "files": [dict(vars(f)) for f in self.files],
+        }
 
     def identity(self) -> List[Any]:
         """Changes when the client must be told: not with every byte written."""

@@ -96,7 +96,9 @@ class Probe:
         families: Dict[str, Dict[str, Stat]] = {log.name: {} for log in self.logs.values() if log.folder == folder}
         for name, stat in listing.items():
             base = family(name)[0]
-            if self._role(folder, base) or (folder in self.site.folders and re.match(r"(?!.*\.(gz|lock)$)\w*Log", base)):
+            if self._role(folder, base) or (
+                folder in self.site.folders and re.match(r"(?!.*\.(gz|lock)$)\w*Log", base)
+            ):
                 families.setdefault(base, {})[name] = stat
         steady = True
         for name, stats in sorted(families.items()):

@@ -11,7 +11,9 @@ from typing import Any, Dict, List, Optional
 from .disk import Disk
 
 USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "C:/condor/log")
-_KNOBS = r"LOG$|^(BIN|LOG_TO_SYSLOG|DEBUG_TIME_FORMAT|MAX_JOBS_RUNNING|JOB_START_DELAY|FULL_HOSTNAME|IPV?[46]?_ADDRESS)$"
+_KNOBS = (
+    r"LOG$|^(BIN|LOG_TO_SYSLOG|DEBUG_TIME_FORMAT|MAX_JOBS_RUNNING|JOB_START_DELAY|FULL_HOSTNAME|IPV?[46]?_ADDRESS)$"
+)
 _LOG_KNOB = re.compile(r"(?:(\w+)\.)?(SCHEDD|SHADOW|STARTD|STARTER|MASTER|NEGOTIATOR|COLLECTOR|EVENT)_LOG$")
 _QUERY_TOOLS = ("condor_q", "condor_status", "condor_history")
 

@@ -14,9 +14,7 @@ Wanted = Callable[[str], bool]
 """Whether a view shows the lines of the job with this id."""
 
 _NOTED = frozenset(
-    "fatal crash disk-full permission-denied authentication-failed claim-refused claim-unanswered unsatisfied "
-    "unknown-claim shadow-limit shadow-table start-delay daemon-started daemon-exit daemon-died obituary-sent "
-    "restarting daemon-stopped backtrace obituary dheapmon shadow-died shadow-hung too-many-exceptions".split()
+    ["fatal", "crash", "disk-full", "permission-denied", "authentication-failed", "claim-refused", "claim-unanswered", "unsatisfied", "unknown-claim", "shadow-limit", "shadow-table", "start-delay", "daemon-started", "daemon-exit", "daemon-died", "obituary-sent", "restarting", "daemon-stopped", "backtrace", "obituary", "dheapmon", "shadow-died", "shadow-hung", "too-many-exceptions"]
 )
 _FACTS = frozenset(("version", "platform", "own-address", "banner-pid"))
 _MOST_NOTES = 200
@@ -69,7 +67,9 @@ class Reader:
             self.name(span, job)
         return span
 
-    def open_span(self, role: int, records: Sequence[Record], job: str | None, pid: int | None = None, slot: str = "") -> Span:
+    def open_span(
+        self, role: int, records: Sequence[Record], job: str | None, pid: int | None = None, slot: str = ""
+    ) -> Span:
         span = self.empty_span(role, records[0], job, pid, slot)
         for record in records:
             span.add(record)

@@ -70,7 +70,11 @@ class ShadowReader(Reader):
 
     def _run_of(self, record: Record, kind: str, job: str) -> Span:
         starting, current = self._starting.get(job), self._by_pid.get(record.pid)
-        if starting and starting.pid in (None, record.pid) and not (current and current.job == job and not starting.pid):
+        if (
+            starting
+            and starting.pid in (None, record.pid)
+            and not (current and current.job == job and not starting.pid)
+        ):
             span = self._starting.pop(job)
             span.pid = record.pid
         elif current and current.job == job:

@@ -20,7 +20,7 @@ _MACHINE_WIDE = frozenset(("shutdown", "drain", "fatal", "crash", "banner", "exi
 _OPENS_CLAIM = frozenset(("match-notice", "matched", "request-accepted"))
 # Through 8.4 a single-slot machine writes these with no prefix.
 _ABOUT_A_SLOT = _OPENS_CLAIM | frozenset(
-    "owner activate activate-refused job-id activated starter-gone cause state deactivate wrong-claim-id".split()
+    ["owner", "activate", "activate-refused", "job-id", "activated", "starter-gone", "cause", "state", "deactivate", "wrong-claim-id"]
 )
 
 

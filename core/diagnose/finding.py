@@ -1,0 +1,27 @@
+"""A finding: what went wrong, what proves it, and what to do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from condortop.parsers.record import Record
+
+ERROR, WARNING, INFO = "error", "warning", "info"
+MOST_EVIDENCE = 200
+
+
+@dataclass(eq=False)
+class Finding:
+    kind: str
+    severity: str
+    summary: str
+    advice: str
+    evidence: list[Record] = field(default_factory=list)
+    """The most telling record first."""
+    count: int = 1
+    host: str | None = None
+    slot: str | None = None
+    jobs: list[str] = field(default_factory=list)
+    """Labels such as `ap1#12.0`."""
+    time: float = 0.0
+    """When it last happened, on the common clock."""

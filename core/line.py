@@ -1,0 +1,60 @@
+"""A record as a view shows it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from condortop.parsers.address import address, short
+from condortop.parsers.record import Record
+
+# With the rest of a claim id, whose secret is already masked.
+_ADDRESS = re.compile(r"<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>")
+
+Key = tuple[float, int, float, int]
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    record: Record
+    time: float
+    """On the common clock; 0 if unknown."""
+    why: str = ""
+    """What ties it to the job or slot."""
+    key: Key = (0, 0, 0, 0)
+    """Orders the lines of all logs: by second, then cause before effect."""
+    attempt: int | None = None
+    """An index into its job's attempts."""
+    repeats: int = 1
+    """How many lines it stands for once banners and repeats are folded; 0 if it is folded into an earlier one."""
+    divider: str = ""
+    """In a slot's story, the id of the job whose lines begin here."""
+
+    @property
+    def host(self) -> str:
+        return self.record.origin.host
+
+    @property
+    def log(self) -> str:
+        return self.record.origin.kind
+
+    @property
+    def file(self) -> str:
+        return self.record.file
+
+    @property
+    def text(self) -> str:
+        """As in the file. It may hold line breaks and control characters."""
+        return self.record.text
+
+    @property
+    def brief(self) -> str:
+        """Without its header, and with host names for addresses."""
+        if self.record.kind == "banner-rule" and self.repeats > 1:
+            return "** start-up banner"
+        return _ADDRESS.sub(lambda found: short(address(found[0]).host), self.record.message)
+
+    @property
+    def tone(self) -> str:
+        """`error`, `routine` for a line that only sounds like one, `gap` where lines were lost, or nothing."""
+        return self.record.shape.tone if self.record.shape else ""

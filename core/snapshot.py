@@ -1,0 +1,195 @@
+"""What a view publishes. The screens and the printed output show nothing else, so they cannot disagree.
+
+Times are seconds since the epoch on one clock. No list is changed after it is published.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.finding import Finding
+from condortop.core.focus import Focus
+from condortop.core.line import Line
+from condortop.parsers.record import Record
+
+
+class ClaimEvent(NamedTuple):
+    time: float
+    kind: str
+    host: str
+    slot: str
+    line: Line
+    """Its witness. It is never folded away."""
+    trouble: bool
+
+
+@dataclass(frozen=True)
+class Story:
+    """The lines of a job, a slot or a log. Every list is sorted by `Line.key`."""
+
+    lines: list[Line]
+    shown: list[Line]
+    """Those that are left after folding."""
+    panes: dict[str, list[Line]]
+    """`shown`, by kind of log."""
+    events: list[ClaimEvent]
+    empty: dict[str, str] = field(default_factory=dict)
+    """For each of the view's logs that has no line, why."""
+    total: int = 0
+    """Lines taken in so far; it only grows while following."""
+    dropped: int = 0
+    """Old lines let go to bound memory."""
+    job: Job | None = None
+
+
+@dataclass(eq=False)
+class Process:
+    host: str
+    pid: int
+    ppid: int
+    user: str
+    state: str
+    """As `ps` gives it: R, S, D, T or Z."""
+    started: float
+    cpu_seconds: float
+    memory: int
+    """Resident bytes."""
+    command: str
+    cpu: float = 0.0
+    """Percent of a core since the last look."""
+    role: str = ""
+    """`daemon`, `shadow`, `starter`, `job` or `leaked`."""
+    slot: str = ""
+    job: str = ""
+    """A label such as `ap1#12.0`."""
+    depth: int = 0
+    """Lists of processes are in tree order."""
+    mark: str = ""
+    """What is wrong with it, in a few words. For a leak, also how sure that is."""
+
+
+class Spell(NamedTuple):
+    """A slot's state from a time on."""
+
+    since: float
+    state: str
+    activity: str
+
+
+@dataclass(eq=False)
+class SlotRow:
+    host: str
+    name: str
+    state: str = ""
+    """Empty where neither the logs nor the collector say; `Delete` for a dynamic slot that is gone."""
+    activity: str = ""
+    since: float | None = None
+    job: str = ""
+    owner: str = ""
+    cpu: float | None = None
+    memory: int | None = None
+    runs: list[Attempt] = field(default_factory=list)
+    """Oldest first."""
+    history: list[Spell] = field(default_factory=list)
+    from_collector: bool = False
+    """Whether the state is condor_status's, as the logs in view do not give it."""
+
+
+class LogRow(NamedTuple):
+    kind: str
+    name: str
+    path: str
+    size: int
+    first: float
+    last: float
+
+
+class DaemonRow(NamedTuple):
+    name: str
+    pid: int | None
+    restarts: int
+    crashes: int
+    running: bool | None
+    """None where there is no process list."""
+
+
+@dataclass(eq=False)
+class HostRow:
+    name: str
+    status: str
+    """One of those in `host.py`."""
+    error: str | None = None
+    live: bool = False
+    given: bool = True
+    """False if only a log or the collector named it."""
+    reading: bool = False
+    """Whether the view still waits for its past."""
+    transport: str = ""
+    heard: float = 0.0
+    """When it last sent anything: while it is lost, the age of its data."""
+    lag: float = 0.0
+    version: str = ""
+    zone: str = ""
+    skew: float = 0.0
+    lacks: list[str] = field(default_factory=list)
+    """What cannot be had from it, such as processes."""
+    submits: bool = False
+    executes: bool = False
+    logs: list[LogRow] = field(default_factory=list)
+    daemons: list[DaemonRow] = field(default_factory=list)
+    runs: int = 0
+    failed: int = 0
+    median_seconds: float | None = None
+    starts: list[int] = field(default_factory=list)
+    """Starts in each of the last 30 minutes."""
+    shadows: int | None = None
+    shadow_limit: int | None = None
+
+
+@dataclass
+class Answer:
+    """What HTCondor's own tools say of a job."""
+
+    job: str
+    pending: bool = True
+    source: str = ""
+    """`condor_q` or `condor_history`."""
+    ad: dict[str, str] = field(default_factory=dict)
+    """The attributes that bear on why."""
+    analysis: str = ""
+    """`condor_q -better-analyze`, for an idle job."""
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    focus: Focus
+    clocks: Clocks
+    now: float
+    """For files, the time of their last line."""
+    ready: bool
+    """Whether every host has answered or failed."""
+    following: bool
+    window: str
+    """How far back it looks, in words."""
+    hosts: list[HostRow]
+    jobs: list[Job]
+    """For a job or cluster by id; otherwise the most recent last."""
+    findings: list[Finding]
+    """Worst first. With a job in view, the first is the verdict."""
+    stories: list[Story] = field(default_factory=list)
+    """One for a slot or a log. One for each job, in the same order, unless a screen has more than 8 to list."""
+    slots: list[SlotRow] = field(default_factory=list)
+    processes: list[Process] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    """Jobs that are `running`, `idle` and `held`."""
+    answers: dict[str, Answer] = field(default_factory=dict)
+    missing: str = ""
+    """Once ready: why the job or slot was not found."""
+
+    def line(self, record: Record) -> Line:
+        """For a finding's evidence."""
+        return Line(record, self.clocks.time(record))

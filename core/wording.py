@@ -1,0 +1,54 @@
+"""Words for what both the screens and the printed output show."""
+
+from __future__ import annotations
+
+import re
+import time
+
+from condortop.core.correlate.job import Attempt
+from condortop.parsers.codes import exit_text, hold_text, signal_text
+
+# Controls, and the marks that reverse the direction of text.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """Text that cannot act on a terminal. Line breaks and tabs stay."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'h')) else 's'}"
+
+
+def lasted(seconds: float) -> str:
+    minutes, seconds = divmod(max(round(seconds), 0), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d{hours:02}h"
+    return f"{hours}h{minutes:02}m" if hours else f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def clock(moment: float | None, date: bool = False) -> str:
+    """In this machine's zone."""
+    return time.strftime("%Y-%m-%d %H:%M:%S" if date else "%H:%M:%S", time.localtime(moment)) if moment else "?"
+
+
+def size(count: float) -> str:
+    for unit in "B", "K", "M", "G":
+        if count < 1000:
+            return f"{count:.{1 if count < 10 and unit != 'B' else 0}f}{unit}"
+        count /= 1024
+    return f"{count:.1f}T"
+
+
+def result(attempt: Attempt) -> str:
+    """How it ended, with codes spelled out."""
+    if attempt.signal is not None:
+        return f"killed by {signal_text(attempt.signal)}"
+    if attempt.exit_code is not None:
+        return f"exited with {exit_text(attempt.exit_code)}"
+    if attempt.hold_code is not None:
+        return f"held with {hold_text(attempt.hold_code)}"
+    return attempt.outcome.replace("_", " ")
