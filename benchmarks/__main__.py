@@ -1,0 +1,59 @@
+"""Measures condortop beside its peers, and prints the table of docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import correlate, trace
+from benchmarks.logs import MB
+from benchmarks.measure import BenchmarkError
+from benchmarks.workbench import Workbench
+from tests.support.sshd import Sshd
+
+ROWS = {
+    "trace": trace.one_host,
+    "hosts": trace.three_hosts,
+    "local": trace.local,
+    "correlate": correlate.everything,
+}
+MOST_DISK = 3500 * MB
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all if none is named")
+    parser.add_argument("--scale", type=float, default=1, help="of sizes, hosts and durations; 0.1 for a quick look")
+    options = parser.parse_args()
+    rows = options.rows or list(ROWS)
+    if unknown := [row for row in rows if row not in ROWS]:
+        parser.error(f"there is no row {unknown[0]}; choose from {', '.join(ROWS)}")
+    if not 0.01 <= options.scale <= 10:
+        parser.error("--scale must be from 0.01 to 10")
+    if not Sshd.available() or ("local" in rows and not shutil.which("lnav")):
+        parser.error("this needs sshd, ssh and lnav; on Debian, install openssh-server and lnav")
+    if shutil.disk_usage(tempfile.gettempdir()).free < MOST_DISK * options.scale:
+        parser.error(f"the logs need {MOST_DISK * options.scale / MB:,.0f} MB; set TMPDIR to a folder with room")
+
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}\n")
+    print("| Work | condortop | Beside | Goal | Reached | Load |\n|---|---|---|---|---|---|", flush=True)
+    failed = False
+    for row in rows:
+        with tempfile.TemporaryDirectory(prefix="condortop-bench-") as folder, Sshd(folder) as sshd:
+            try:
+                for *cells, reached in ROWS[row](Workbench(Path(folder), sshd, options.scale)):
+                    cells += ["yes" if reached else "**no**", f"{os.getloadavg()[0]:.1f}"]
+                    print(f"| {' | '.join(cells)} |", flush=True)
+            except BenchmarkError as error:
+                print(f"{row}: {error}", file=sys.stderr)
+                failed = True
+    return failed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,84 @@
+"""A program on a pseudo-terminal, and when it paints what."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import struct
+import subprocess
+import termios
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.logs import MB
+from benchmarks.measure import Command, environment, require
+
+ROWS, COLUMNS = 50, 200
+_STYLE = re.compile(rb"\x1b\[[0-9;]*m")
+
+
+class Terminal:
+    def __init__(self, command: Command, home: Path) -> None:
+        self._screen, inside = pty.openpty()
+        fcntl.ioctl(inside, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+        self._arrived = threading.Condition()
+        self._chunks: list[tuple[float, bytes]] = []
+        self.began = time.perf_counter()
+        self._child = subprocess.Popen(
+            command, stdin=inside, stdout=inside, stderr=inside, env=environment(home), start_new_session=True
+        )
+        os.close(inside)
+        self.process = psutil.Process(self._child.pid)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self) -> None:
+        with contextlib.suppress(OSError):
+            while data := os.read(self._screen, 1 << 16):
+                now = time.perf_counter()
+                with self._arrived:
+                    self._chunks.append((now, data))
+                    self._arrived.notify()
+
+    def forget(self) -> None:
+        with self._arrived:
+            self._chunks.clear()
+
+    def press(self, keys: str) -> float:
+        self.forget()
+        now = time.perf_counter()
+        os.write(self._screen, keys.encode())
+        return now
+
+    def painted(self, pattern: str, patience: float = 30) -> float:
+        """When matching text was first written, since the last key or `forget`."""
+        wanted, deadline, tail = re.compile(pattern.encode()), time.monotonic() + patience, b""
+        while True:
+            with self._arrived:
+                self._arrived.wait_for(lambda: self._chunks, 0.5)
+                chunks, self._chunks = self._chunks, []
+            for when, data in chunks:
+                tail = tail[-2000:] + data
+                if wanted.search(_STYLE.sub(b"", tail)):
+                    return when
+            alive = self._reader.is_alive() or self._chunks
+            require(alive and time.monotonic() < deadline, f"{pattern!r} was not painted; last came {tail[-500:]!r}")
+
+    def megabytes(self) -> float:
+        require(self._child.poll() is None, "the program has ended")
+        return float(self.process.memory_info().rss / MB)
+
+    def __enter__(self) -> Terminal:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._child.kill()
+        self._child.wait()
+        self._reader.join(5)
+        os.close(self._screen)
