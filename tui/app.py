@@ -1,0 +1,198 @@
+"""The terminal UI: a stack of screens over one session."""
+
+from __future__ import annotations
+
+import signal
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.events import Callback
+from textual.screen import Screen
+from textual.theme import BUILTIN_THEMES
+
+from condortop.core.focus import Focus
+from condortop.parsers.errors import UsageError
+from condortop.tui.keys import groups, spelled
+from condortop.tui.palette import Palette
+from condortop.tui.screens.hosts import HostsScreen
+from condortop.tui.screens.job import JobScreen
+from condortop.tui.screens.log import LogScreen
+from condortop.tui.screens.pool import PoolScreen
+from condortop.tui.screens.sheet import Sheet
+from condortop.tui.screens.slot import SlotScreen
+from condortop.tui.screens.view import ViewScreen
+from condortop.tui.text import flat
+from condortop.tui.watch import Watch
+from condortop.tui.widgets.canvas import Canvas
+
+if TYPE_CHECKING:
+    from textual.actions import ActionParseResult
+
+    from condortop.core.correlate.job import Job
+    from condortop.core.session import Session
+    from condortop.parsers.filters import Term
+    from condortop.parsers.record import Record
+
+
+class CondorTop(App[None], inherit_bindings=False):
+    TITLE = "condortop"
+    CSS_PATH = "app.tcss"
+    AUTO_FOCUS = None
+    BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
+
+    def __init__(self, session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> None:
+        if theme is not None and theme not in BUILTIN_THEMES:
+            raise UsageError(f"there is no theme {theme!r}; try one of {', '.join(sorted(BUILTIN_THEMES))}")
+        super().__init__()
+        self.session, self._focus, self._filter_text = session, focus, filter_text
+        self._terms: list[Term] = []
+        if filter_text:
+            from condortop.parsers.filters import parse_filter
+
+            self._terms = parse_filter(filter_text)
+        # Under NO_COLOR, only a theme in the terminal's own colours leaves its background alone.
+        if chosen := "ansi-dark" if self.no_color else theme:
+            self.theme = chosen
+        self.palette = Palette(self.current_theme, self.get_css_variables())
+        self._stale = threading.Event()
+        self._one_prompt = threading.Lock()
+        self._over: Future[None] = Future()
+        session.ssh.prompter, session.on_failure = self._prompt, partial(self.soon, _throw)
+
+    def get_default_screen(self) -> Screen[None]:
+        return self._screen_for(self._focus, terms=self._terms)
+
+    def _screen_for(
+        self, focus: Focus, evidence: Record | None = None, job: Job | None = None, terms: Iterable[Term] = ()
+    ) -> ViewScreen:
+        watch = Watch(self.session, focus, self._wake, list(terms))
+        if focus.job:
+            return JobScreen(watch, evidence, job)
+        if focus.slot:
+            return SlotScreen(watch, evidence)
+        return LogScreen(watch, evidence) if focus.log else PoolScreen(watch, self._filter_text if terms else "")
+
+    def on_ready(self) -> None:
+        self.session.start()
+        self.set_interval(1, self.redraw)
+        self.theme_changed_signal.subscribe(self, self._repaint)
+
+    def on_unmount(self) -> None:
+        self.release_prompts()
+
+    def _repaint(self, _: object) -> None:
+        self.palette = Palette(self.current_theme, self.get_css_variables())
+        for screen in self.screen_stack:
+            for canvas in screen.query(Canvas):
+                canvas.refresh()
+
+    def soon(self, function: Callable[..., None], *arguments: object) -> None:
+        """Calls it on the UI's thread, from any other, without waiting."""
+        self.post_message(Callback(partial(function, *arguments)))
+
+    def _wake(self) -> None:
+        if not self._stale.is_set():
+            self._stale.set()
+            if self.is_running:
+                self.soon(self.redraw)
+
+    def redraw(self) -> None:
+        """The top screen, and what shows from under it."""
+        self._stale.clear()
+        for screen in reversed(self.screen_stack):
+            if isinstance(screen, ViewScreen):
+                screen.update()
+                break
+        if self.screen_stack and isinstance(self.screen, Sheet):
+            self.screen.update()
+
+    async def run_action(
+        self,
+        action: str | ActionParseResult,
+        default_namespace: DOMNode | None = None,
+        namespaces: Any = None,
+    ) -> bool:
+        """Actions only change state; all that follows from it is drawn here."""
+        if isinstance(self.screen, ViewScreen):
+            self.screen.hush()
+        handled = await super().run_action(action, default_namespace, namespaces)
+        self.redraw()
+        return handled
+
+    def visit(self, focus: Focus, evidence: Record | None = None, job: Job | None = None) -> None:
+        screen = self._screen_for(focus, evidence, job)
+        self.push_screen(screen, lambda _: screen.source.view.close())
+
+    def visit_hosts(self, watch: Watch, host: str = "") -> None:
+        self.push_screen(HostsScreen(watch, host))
+
+    def visit_pool(self) -> None:
+        if not any(isinstance(screen, PoolScreen) for screen in self.screen_stack):
+            self.visit(Focus())
+        while not isinstance(self.screen, PoolScreen):
+            self.screen.dismiss()
+
+    async def ask(self, title: str, then: Callable[[str], object], **options: Any) -> None:
+        from condortop.tui.screens.question import Question
+
+        def answered(text: str | None) -> None:
+            if text is not None:
+                then(text)
+                self.redraw()
+
+        await self.push_screen(Question(title, **options), answered)
+
+    def _prompt(self, host: str, question: str, secret: bool) -> str | None:
+        """Blocks the login's thread until the user answers or the UI ends."""
+        from concurrent.futures import FIRST_COMPLETED, wait
+
+        from condortop.tui.screens.question import Question
+
+        answer: Future[Any] = Future()
+
+        def put() -> None:
+            self.push_screen(Question(f"Logging in to {host}", question, secret=secret), answer.set_result)
+
+        with self._one_prompt:
+            if not self._over.done():
+                self.soon(put)
+            wait([answer, self._over], return_when=FIRST_COMPLETED)
+        return answer.result() if answer.done() else None
+
+    def release_prompts(self) -> None:
+        if not self._over.done():
+            self._over.set_result(None)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for title, bindings in groups(screen):
+            for binding in bindings if title != "Moving" else ():
+                if "command_palette" not in binding.action:
+                    run = partial(self.run_action, binding.action, screen)
+                    yield SystemCommand(flat(binding.tooltip), f"Key: {' or '.join(spelled(binding))}", run)
+        yield SystemCommand("Theme", "Choose a light or dark theme", self.action_change_theme)
+
+
+def _throw(error: BaseException) -> None:
+    """Ends the UI with the traceback: screens that no longer change would pass for a quiet pool."""
+    raise error
+
+
+def run(session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> int:
+    """Shows the screens until the user quits, closes the session, and returns the exit status."""
+    try:
+        app = CondorTop(session, focus, filter_text, theme)
+        for number in signal.SIGTERM, signal.SIGHUP:
+            signal.signal(number, lambda number, _: app.soon(app.exit, None, 128 + number))
+        try:
+            app.run()
+        finally:
+            app.release_prompts()
+        return app.return_code or 0
+    finally:
+        session.close()

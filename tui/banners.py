@@ -1,0 +1,101 @@
+"""The rows that every screen has above and below its lists."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from itertools import groupby
+
+from textual.binding import Binding
+
+from condortop.core.diagnose.finding import Finding
+from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY
+from condortop.core.snapshot import HostRow, Snapshot
+from condortop.core.wording import lasted, plural
+from condortop.tui.columns import severity
+from condortop.tui.keys import spelled
+from condortop.tui.text import Row, Span, inked, joined, paragraph, spread, width_of
+
+SLOW = 2
+"""Seconds of lag that are worth a warning."""
+
+
+def header(title: Iterable[Span], extras: Iterable[Span], state: Span, width: int) -> Row:
+    """As many of `extras` as fit, the first first."""
+    left, kept = [Span(" "), *joined(title)], [extra for extra in extras if extra.text]
+    while width_of(left) + width_of(right := [Span("  "), *joined([*kept, state]), Span(" ")]) > width and kept:
+        kept.pop()
+    return inked(spread(left, right, width), "bar")
+
+
+def reach(snapshot: Snapshot) -> list[Span]:
+    """Hosts reached, how far back, the lag and the zone."""
+    tried = [host for host in snapshot.hosts if host.status not in (STANDBY, OFFERED)]
+    reached = [host for host in tried if host.status == OK]
+    lag = max((host.lag for host in reached if host.live), default=None)
+    hosts = f"{len(reached)}/{plural(len(tried), 'host')}"
+    return [
+        Span(hosts, "muted" if len(reached) == len(tried) else "warning", "hosts"),
+        Span(snapshot.window, "muted", "older"),
+        Span(time.strftime("%Z", time.localtime(snapshot.now or None)), "muted"),
+        Span("" if lag is None else f"lag {lag:.1f}s", "warning" if lag and lag > SLOW else "muted"),
+    ]
+
+
+def connection(host: HostRow) -> Span:
+    if host.status == LOST:
+        return Span(f"lost {lasted(time.time() - host.heard)} ago" if host.heard else "lost", "error")
+    if host.status == OK:
+        return Span("reading", "accent") if host.reading else Span("connected" if host.live else "saved", "good")
+    return Span(host.status, {FAILED: "error", CONNECTING: "accent", OFFERED: "warning"}.get(host.status, "muted"))
+
+
+def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
+    """Progress, and each host whose lines are missing or old."""
+    if snapshot is None:
+        return [[Span(" … starting", "muted")]]
+    notices = [paragraph(*notice, width - 1, 2) for host in snapshot.hosts if (notice := _notice(host))]
+    rows = [row for notice in notices[:most] for row in notice]
+    if len(notices) > most:
+        rows.append([Span(f"   and {len(notices) - most} more; H lists the hosts", "warning", "hosts")])
+    waiting = [host for host in snapshot.hosts if host.status == CONNECTING or (host.status == OK and host.reading)]
+    if waiting and not snapshot.ready:
+        progress = (Span(f"{host.name} {connection(host).text}", "accent") for host in waiting[:20])
+        rows.append([Span(f" … waiting for {plural(len(waiting), 'host')}: ", "muted"), *joined(progress, ", ")])
+    return rows
+
+
+def _notice(host: HostRow) -> tuple[Row, str, str] | None:
+    if host.status == LOST:
+        old = f"its data is {lasted(time.time() - host.heard)} old" if host.heard else "no data"
+        return [Span(" ✗ ", "error")], f"{host.name} is lost, {old}; reconnecting. {host.error or ''}", "error"
+    if host.status == FAILED:
+        return [Span(" ✗ ", "error")], f"{host.name}: {host.error}{' (c tries again)' * host.live}", "error"
+    if host.status == OFFERED:
+        return [Span(" ? ", "warning")], f"The logs name {host.name}, which is not a source: c connects", "warning"
+    return None
+
+
+def verdict(findings: list[Finding], width: int) -> list[Row]:
+    """The first finding, whole."""
+    if not findings:
+        return []
+    mark = severity(findings[0])
+    lead = [Span(f" {mark.text} ", mark.ink)]
+    rows = paragraph(lead, findings[0].summary, "bold", width - 1)
+    hint = Span("v evidence" + (f", {len(findings) - 1} more" if findings[1:] else " and advice"), "muted")
+    if width_of(rows[-1]) + len(hint.text) + 3 <= width:
+        rows[-1] += [Span("  "), hint]
+    return [[span._replace(action="findings") for span in row] for row in rows]
+
+
+def key_bar(bindings: list[Binding], width: int) -> Row:
+    """The hinted keys that fit. Help and quit always do."""
+    hints: dict[str, Row] = {}
+    for hint, pair in groupby((binding for binding in bindings if binding.show), lambda binding: binding.description):
+        keys = [Span(f" {spelled(binding)[0]}", "accent bold", binding.action) for binding in pair]
+        hints[hint] = [*keys, Span(f" {hint} ", "", keys[0].action)]
+    right, left = hints.pop("help") + hints.pop("quit"), list(hints.values())
+    while left and sum(map(width_of, left)) + width_of(right) > width:
+        left.pop()
+    return inked(spread([span for hint in left for span in hint], right, width), "bar")

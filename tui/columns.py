@@ -1,0 +1,99 @@
+"""How jobs, runs and processes read in a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.snapshot import Process
+from condortop.core.wording import clock, lasted, result, size
+from condortop.tui.text import Row, Span
+from condortop.tui.widgets.table import Column, Table
+
+Now = Callable[[], float]
+_STATE_INKS = {"running": "accent", "held": "error", "idle": "warning", "unknown": "muted"}
+_PROCESS_STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}
+
+
+def severity(finding: Finding) -> Span:
+    return {ERROR: Span("✗", "error"), WARNING: Span("!", "warning")}.get(finding.severity, Span("i", "accent"))
+
+
+def run_mark(run: Attempt) -> Span:
+    if run.outcome == "running":
+        return Span("▶", "accent")
+    if run.outcome == "evicted":
+        return Span("↻", "warning")
+    if run.failed:
+        return Span("✗", "error")
+    return Span("✓", "good") if run.outcome == "exited" else Span("-" if run.outcome == "removed" else "?", "muted")
+
+
+def run_strip(runs: Sequence[Attempt], most: int) -> Row:
+    return [run_mark(run) for run in runs[-most:]]
+
+
+def ending(run: Attempt) -> Row:
+    mark = run_mark(run)
+    return [mark, Span(f" {result(run)}", mark.ink)]
+
+
+def seconds(run: Attempt, now: float) -> float | None:
+    return now - run.start if run.outcome == "running" and run.start else run.seconds
+
+
+def age(span: float | None) -> str:
+    return "" if span is None else lasted(span)
+
+
+def job_state(job: Job) -> Span:
+    return Span(job.state, _STATE_INKS.get(job.state, ""))
+
+
+def job_table(title: str) -> Table[Job]:
+    columns: list[Column[Job]] = [
+        Column(title, lambda job: job.label, lambda job: job.order),
+        Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12),
+        Column("STATE", job_state),
+        Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
+        Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
+        Column("LAST", lambda job: Span(clock(job.last), "muted"), lambda job: job.last, figures=True),
+        Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else ""),
+    ]
+    return Table("jobs", columns, lambda job: (job.schedd, job.id, len(job.attempts) and job.attempts[0].seen))
+
+
+def run_table(now: Now) -> Table[Attempt]:
+    columns: list[Column[Attempt]] = [
+        Column("RUNS", lambda run: run.label),
+        Column("OWNER", lambda run: run.owner.partition("@")[0], widest=12),
+        Column("SLOT", lambda run: run.slot),
+        Column("START", lambda run: clock(run.start)),
+        Column("FOR", lambda run: age(seconds(run, now())), figures=True),
+        Column("RESULT", ending),
+    ]
+    return Table("runs", columns, lambda run: (run.job, run.slot, run.seen))
+
+
+def process_table(now: Now, placed: bool) -> Table[Process]:
+    """`placed` adds the host, for processes of more than one."""
+
+    def command(process: Process) -> Row:
+        branch = Span("  " * (process.depth - 1) + "└ " * bool(process.depth), "rule")
+        return [branch, Span(f"! {process.mark}: " if process.mark else "", "warning bold"), Span(process.command)]
+
+    def state(process: Process) -> Span:
+        return Span(_PROCESS_STATES.get(process.state, process.state), "warning" if process.state in "TZ" else "")
+
+    columns: list[Column[Process]] = [
+        Column("PROCESSES", lambda p: Span(f"{p.role} {p.job}".strip(), "warning" if p.mark else "")),
+        *([Column[Process]("HOST", lambda p: p.host)] if placed else []),
+        Column("PID", lambda p: str(p.pid), figures=True),
+        Column("STATE", state),
+        Column("CPU", lambda p: f"{p.cpu:.0f}%", figures=True),
+        Column("MEM", lambda p: size(p.memory), figures=True),
+        Column("AGE", lambda p: lasted(now() - p.started), figures=True),
+        Column("COMMAND", command),
+    ]
+    return Table("processes", columns, lambda process: (process.host, process.pid))

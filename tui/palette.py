@@ -1,0 +1,77 @@
+"""The inks of a theme, and rows painted with them."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color
+from textual.strip import Strip
+from textual.theme import Theme
+
+from condortop.tui.text import Span, fit
+
+
+class Palette:
+    def __init__(self, theme: Theme, variables: dict[str, str]) -> None:
+        self._inks = _terminal_inks() if theme.ansi else _theme_inks(variables, theme.dark)
+        self._inks.update(bold=Style(bold=True), match=self._inks["warning"] + Style(reverse=True, bold=True))
+        self._style = lru_cache(None)(self._mix)
+        self.paint = lru_cache(2048)(self._paint)
+
+    def _mix(self, ink: str) -> Style:
+        return Style.chain(self._inks["text"], *(self._inks[name] for name in ink.split()))
+
+    def _paint(self, row: tuple[Span, ...], width: int) -> Strip:
+        return Strip([Segment(span.text, self._style(span.ink)) for span in fit(list(row), width) if span.text], width)
+
+
+def _theme_inks(variables: dict[str, str], dark: bool) -> dict[str, Style]:
+    paper = Color.parse(variables["background"])
+
+    def colour(name: str, strength: float = 1) -> Color:
+        return paper.blend(paper + Color.parse(variables[name]), strength)
+
+    def pen(name: str, strength: float = 1) -> Style:
+        return Style(color=colour(name, strength).rich_color)
+
+    def wash(name: str, strength: float) -> Style:
+        return Style(bgcolor=colour(name, strength).rich_color)
+
+    def hue(name: str) -> Style:
+        shade = Color.parse(variables[name])
+        lightness = max(shade.hsl.l, 0.66) if dark else min(shade.hsl.l, 0.31)
+        return Style(color=Color.from_hsl(shade.hsl.h, shade.hsl.s, lightness).rich_color)
+
+    return {
+        "text": pen("foreground") + wash("background", 1),
+        "muted": pen("foreground", 0.64),
+        "rule": pen("foreground", 0.3),
+        "error": hue("error"),
+        "warning": hue("warning"),
+        "good": hue("success"),
+        "accent": hue("primary"),
+        "bar": wash("foreground", 0.12),
+        "active": wash("primary", 1) + Style(color=colour("primary").get_contrast_text(1).rich_color, bold=True),
+        "cursor": wash("primary", 0.34 if dark else 0.22),
+        "moment": wash("foreground", 0.08),
+    }
+
+
+def _terminal_inks() -> dict[str, Style]:
+    """The terminal's own colours. Without them, as under NO_COLOR, the attributes still tell all apart."""
+    inks = {
+        "text": "default on default",
+        "muted": "dim",
+        "rule": "dim",
+        "error": "bold red",
+        "warning": "yellow",
+        "good": "green",
+        "accent": "cyan",
+        "bar": "underline",
+        "active": "default not dim bold reverse",
+        "cursor": "default not dim reverse",
+        "moment": "none",
+    }
+    return {name: Style.parse(style) for name, style in inks.items()}

@@ -1,0 +1,133 @@
+"""The hosts of a view: connection, daemons, logs and processes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from textual.widget import Widget
+
+from condortop.core.focus import Focus
+from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Snapshot
+from condortop.core.wording import clock, lasted, plural, size
+from condortop.tui.banners import connection
+from condortop.tui.columns import process_table
+from condortop.tui.keys import key
+from condortop.tui.screens.navigation import NavigatingScreen
+from condortop.tui.screens.view import share
+from condortop.tui.text import Row, Span, joined, paragraph
+from condortop.tui.watch import Watch
+from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.table import Column, Table
+
+
+def _daemon(daemon: DaemonRow) -> Span:
+    notes = [
+        "not running" * (daemon.running is False),
+        plural(daemon.restarts, "restart") * bool(daemon.restarts),
+        plural(daemon.crashes, "crash") * bool(daemon.crashes),
+    ]
+    said = ", ".join(filter(None, notes))
+    ink = "error" if daemon.crashes or daemon.running is False else "warning" if said else ""
+    return Span(f"{daemon.name} ({said})" if said else daemon.name, ink)
+
+
+def _offset(host: HostRow) -> Span:
+    return Span(f"{host.skew:+.1f}s" if host.live or host.skew else "", "warning" * (abs(host.skew) > 2))
+
+
+_HOST_COLUMNS: list[Column[HostRow]] = [
+    Column("HOSTS", lambda host: Span(host.name, "bold")),
+    Column("CONNECTION", connection),
+    Column("VERSION", lambda host: host.version, widest=12),
+    Column("ZONE", lambda host: host.zone, widest=20),
+    Column("CLOCK", _offset, lambda host: abs(host.skew), figures=True),
+    Column("DAEMONS", lambda host: joined(sorted(map(_daemon, host.daemons), key=lambda span: not span.ink), ", ")),
+]
+_LOG_COLUMNS: list[Column[LogRow]] = [
+    Column("LOGS", lambda log: log.name),
+    Column("SIZE", lambda log: size(log.size), lambda log: log.size, figures=True),
+    Column("FROM", lambda log: clock(log.first, date=True)),
+    Column("TO", lambda log: clock(log.last, date=True)),
+    Column("SPAN", lambda log: lasted(log.last - log.first), lambda log: log.last - log.first, figures=True),
+    Column("PATH", lambda log: Span(log.path, "muted")),
+]
+
+
+class HostsScreen(NavigatingScreen):
+    """Shows the view of the screen that it was opened from."""
+
+    BINDING_GROUP_TITLE = "Hosts"
+    BINDINGS = [key("enter", "open", "Open the host's logs, the log, or the process's job", "open")]
+
+    def __init__(self, watch: Watch, host: str = "") -> None:
+        super().__init__(watch)
+        self.hosts = Table("hosts", _HOST_COLUMNS, lambda host: host.name)
+        self.logs = Table("logs", _LOG_COLUMNS, lambda log: log.path)
+        self.processes = process_table(lambda: self.source.now, placed=False)
+        self.hosts.number, self.logs.number, self.processes.number = "123"
+        self.logs.nothing = "No log of it has been read."
+        self._wanted = host
+
+    def body(self) -> Iterable[Widget]:
+        yield self.hosts
+        yield Block(self._facts, "facts")
+        yield self.logs
+        yield self.processes
+
+    def lists(self) -> list[Listing]:
+        return [self.hosts, self.logs, self.processes] if self.processes.items else [self.hosts, self.logs]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("hosts", "older") and super().check_action(action, parameters)
+
+    def chosen_host(self) -> HostRow | None:
+        return self.hosts.selected
+
+    def adopt(self, snapshot: Snapshot) -> None:
+        self.hosts.show(snapshot.hosts)
+        if self._wanted:
+            self.hosts.select(next((i for i, host in enumerate(snapshot.hosts) if host.name == self._wanted), 0))
+            self._wanted = ""
+
+    def settle(self) -> None:
+        if self.snapshot and (host := self.hosts.selected):
+            self.logs.show(host.logs)
+            self.processes.show([process for process in self.snapshot.processes if process.host == host.name])
+
+    def lay_out(self, room: int) -> None:
+        lists = self.lists()
+        heights = share(room, [max(listing.count, 1) + 1 for listing in lists], [3, 2, 2])
+        self.processes.display = False
+        for listing, height in zip(lists, heights, strict=True):
+            listing.display = not self.zoomed or listing is self.active
+            listing.styles.height = room if self.zoomed else height
+
+    def title_spans(self) -> list[Span]:
+        return [Span("hosts", "bold")]
+
+    def _facts(self, width: int) -> list[Row]:
+        host = self.hosts.selected
+        if not host or self.zoomed:
+            return []
+        daemons = (_daemon(daemon).text + f" pid {daemon.pid}" * bool(daemon.pid) for daemon in host.daemons)
+        facts = {
+            "error": host.error or "",
+            "reached": f"by {host.transport}, lag {host.lag:.1f}s" * bool(host.transport and host.live),
+            "daemons": "; ".join(daemons),
+            "missing": "; ".join(host.lacks),
+        }
+        rows = [[Span("─ ", "rule"), Span(host.name, "bold")]]
+        for name, fact in facts.items():
+            if fact:
+                rows += paragraph([Span(f"   {name:<8}", "muted")], fact, "error" * (name == "error"), width - 1, 5)
+        return rows
+
+    def open_selected(self) -> None:
+        host, log, process = self.hosts.selected, self.logs.selected, self.processes.selected
+        if self.active is self.hosts:
+            self.focused_list = 1
+        elif self.active is self.logs and host and log:
+            self.app.visit(Focus(log=(host.name, log.path), since=self.source.focus.since))
+        elif process and process.job:
+            self.to_job(process.job)

@@ -1,0 +1,197 @@
+"""One job across the four logs, or the jobs to choose from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from textual.widget import Widget
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.finding import Finding
+from condortop.core.focus import Focus
+from condortop.core.snapshot import Snapshot
+from condortop.core.wording import plural
+from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.selectors import SlotSelector
+from condortop.tui.banners import verdict
+from condortop.tui.columns import job_state, job_table, process_table
+from condortop.tui.cursor import NO_STORY
+from condortop.tui.keys import key
+from condortop.tui.screens import pages
+from condortop.tui.screens.sheet import Sheet
+from condortop.tui.screens.story import StoryScreen
+from condortop.tui.text import Row, Span
+from condortop.tui.watch import Watch
+from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.strips import attempt_rows, event_strip
+
+_NEED_A_STORY = {
+    *(binding.action.partition("(")[0] for binding in StoryScreen.BINDINGS),  # type: ignore[union-attr]
+    *("event", "attempt", "processes", "pane", "turn", "zoom"),
+}
+
+
+class JobScreen(StoryScreen):
+    BINDING_GROUP_TITLE = "Job"
+    BINDINGS = [
+        key("enter", "open", "Open the selected job or line"),
+        key("v", "findings", "Why: evidence and advice", "why"),
+        key("]", "event(1)", "Next claim event", "event"),
+        key("[", "event(-1)", "Previous claim event", "event"),
+        key("}", "attempt(1)", "Next attempt", "attempt"),
+        key("{", "attempt(-1)", "Previous attempt", "attempt"),
+        key("a", "ask", "Ask condor_q or condor_history", "ask"),
+        key("s", "slot", "Open the attempt's slot"),
+        key("p", "processes", "Show or hide its processes"),
+    ]
+
+    def __init__(self, watch: Watch, evidence: Record | None = None, job: Job | None = None) -> None:
+        """`job` settles which is meant where one schedd used the id twice."""
+        super().__init__(watch, (SCHED, SHADOW, START, STARTER), evidence)
+        self.job: Job | None = None
+        self.chooser = job_table("JOB")
+        self.processes = process_table(lambda: self.source.now, placed=True)
+        self._meant = job
+        self._with_processes: bool | None = None
+
+    @property
+    def choosing(self) -> bool:
+        return self.job is None and bool(self.chooser.items)
+
+    @property
+    def attempt_index(self) -> int | None:
+        line = self.cursor.line
+        if not (self.job and self.job.attempts and line):
+            return None
+        begun = [index for index, attempt in enumerate(self.job.attempts) if attempt.seen <= line.time]
+        return line.attempt if line.attempt is not None else max(begun, default=0)
+
+    def body(self) -> Iterable[Widget]:
+        yield Block(self._verdict, "verdict")
+        yield Block(self._attempts, "attempts")
+        yield Block(lambda width: event_strip(self.cursor, width), "events")
+        yield self.processes
+        yield self.chooser
+        yield Block(self._preview, "preview")
+        yield from self.story_body()
+
+    def tables(self) -> list[Listing]:
+        by_itself = bool(self.processes.items) and self.app.size.height >= 30
+        return [self.processes] if (by_itself if self._with_processes is None else self._with_processes) else []
+
+    @property
+    def active(self) -> Listing:
+        return self.chooser if self.choosing else super().active
+
+    def touch(self, listing: Listing) -> None:
+        if listing is not self.chooser:
+            super().touch(listing)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (self.choosing and action in _NEED_A_STORY) and super().check_action(action, parameters)
+
+    def adopt(self, snapshot: Snapshot) -> None:
+        meant = self._meant or (self.job if self.cursor.moved else None)
+        jobs = snapshot.jobs
+        if meant and (namesakes := [job for job in jobs if job.label == meant.label]):
+            jobs = [min(namesakes, key=lambda job: abs(job.last - meant.last))]
+        self.job = job = jobs[0] if len(jobs) == 1 else None
+        self.chooser.show(jobs)
+        self.findings = self._findings_of(job) if job and len(snapshot.jobs) > 1 else snapshot.findings
+        self.processes.show([process for process in snapshot.processes if job and process.job == job.label])
+        self.processes.nothing = "None of its processes is running, or these hosts give no process list."
+        story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)
+        self.adopt_story(story, going_on=bool(job and job.state == "running"))
+
+    def _findings_of(self, job: Job) -> list[Finding]:
+        return [finding for finding in self.snapshot.findings if job.label in finding.jobs] if self.snapshot else []
+
+    def lay_out(self, room: int) -> None:
+        super().lay_out(room)
+        self.chooser.display = self.choosing
+        self.chooser.styles.height = min(self.chooser.count + 1, room)
+        alone = self.zoomed and not self.in_panes
+        self.processes.display = bool(self.tables()) and not self.choosing and (alone or not self.zoomed)
+        self.processes.styles.height = room if alone else min(max(self.processes.count, 1) + 1, room // 3)
+        if self.choosing:
+            self.grid.display = False
+
+    def title_spans(self) -> list[Span]:
+        job, asked = self.job, str(self.source.focus.job)
+        if job:
+            attempts = Span(plural(len(job.attempts), "attempt"))
+            return [Span(f"job {job.label}", "bold"), Span(job.owner.partition("@")[0]), job_state(job), attempts]
+        return [Span(f"job {asked}", "bold"), Span(plural(self.chooser.count, "job") * self.choosing)]
+
+    def _verdict(self, width: int) -> list[Row]:
+        if self.choosing:
+            ids = {job.id for job in self.chooser.items[:50]}
+            several = "More than one job has this id" if len(ids) == 1 else "The cluster's jobs"
+            return [[Span(f"   {several}: ", "bold"), Span("Enter opens the selected one.")]]
+        if self.job and not self.findings and self.snapshot and self.snapshot.ready:
+            if self.job.state == "idle":
+                return [
+                    [Span(" i ", "accent"), Span("The logs do not say why it is idle; a asks HTCondor.", "", "ask")]
+                ]
+            return [[Span(" ✓ ", "good"), Span("The logs show nothing wrong.")]]
+        return [] if self.zoomed else verdict(self.findings, width)
+
+    def _attempts(self, width: int) -> list[Row]:
+        if not self.job or self.zoomed:
+            return []
+        return attempt_rows(self.job, self.attempt_index, self.source.now, width, max(self.app.size.height // 8, 1))
+
+    def _preview(self, width: int) -> list[Row]:
+        """The selected job's verdict and attempts. Its height is fixed, so that the list stays put."""
+        job = self.chooser.selected
+        if not (self.choosing and job):
+            return []
+        rows = [[Span("─ ", "rule"), Span(job.label, "bold"), Span(" " + "─" * width, "rule")][:2]]
+        rows += verdict(self._findings_of(job), width) + attempt_rows(job, None, self.source.now, width, 3)
+        return rows + [[]] * (7 - len(rows))
+
+    def open_selected(self) -> None:
+        if self.choosing and (job := self.chooser.selected):
+            self.to_job(job.label, job=job)
+        else:
+            super().open_selected()
+
+    def action_findings(self) -> None:
+        job = self.chooser.selected
+        self.show_findings(self._findings_of(job) if self.choosing and job else self.findings)
+
+    def action_attempt(self, step: int) -> None:
+        current, count = self.attempt_index, len(self.job.attempts) if self.job else 0
+        if current is not None and 0 <= current + step < count:
+            self.action_to_attempt(current + step)
+        else:
+            self.say(f"No {'later' if step > 0 else 'earlier'} attempt")
+
+    def action_to_attempt(self, index: int) -> None:
+        self.go(next((line for line in self.cursor.merged if line.attempt == index), None), "It has no line in view")
+
+    def action_ask(self) -> None:
+        job = self.chooser.selected
+        label = job.label if job else str(self.source.focus.job)
+        self.source.view.ask(label)
+        self.app.push_screen(
+            Sheet(
+                f"HTCondor on {label}",
+                lambda width: pages.answer_page(self.snapshot.answers.get(label) if self.snapshot else None, width),
+            )
+        )
+
+    def action_slot(self) -> None:
+        job, index, line = self.chooser.selected, self.attempt_index, self.cursor.line
+        attempt: Attempt | None = job.attempts[-1 if index is None else index] if job and job.attempts else None
+        if not (attempt and attempt.slot and self.snapshot):
+            self.say("The logs name no slot for it")
+            return
+        start = attempt.start or attempt.seen
+        old = self.source.live and start < self.source.now - 1800
+        focus = Focus(slot=SlotSelector(attempt.slot, attempt.host), since=start - 1800 if old else None)
+        self.app.visit(focus, line.record if line else None)
+
+    def action_processes(self) -> None:
+        self._with_processes = not self.tables()

@@ -1,0 +1,38 @@
+"""One daemon's whole log."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from textual.widget import Widget
+
+from condortop.core.snapshot import Snapshot
+from condortop.parsers.record import Record
+from condortop.tui.cursor import NO_STORY
+from condortop.tui.keys import key
+from condortop.tui.screens.story import StoryScreen
+from condortop.tui.text import Span
+from condortop.tui.watch import Watch
+
+
+class LogScreen(StoryScreen):
+    BINDING_GROUP_TITLE = "Log"
+    BINDINGS = [key("enter", "open", "Open the selected line")]
+
+    def __init__(self, watch: Watch, evidence: Record | None = None) -> None:
+        super().__init__(watch, ("",), evidence)
+        self.look.slots = True
+
+    def body(self) -> Iterable[Widget]:
+        return self.story_body()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        needless = action in ("layout", "unrelated", "pane", "turn", "zoom", "bundle")
+        return not needless and super().check_action(action, parameters)
+
+    def adopt(self, snapshot: Snapshot) -> None:
+        self.adopt_story(snapshot.stories[0] if snapshot.stories else NO_STORY, going_on=True)
+
+    def title_spans(self) -> list[Span]:
+        host, path = self.source.focus.log or ("", "")
+        return [Span(f"log of {host}", "bold"), Span(path)]

@@ -1,0 +1,148 @@
+"""The keys that lead from any screen to another, or to the session."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.finding import Finding
+from condortop.core.focus import Focus
+from condortop.core.host import FAILED, OFFERED, STANDBY
+from condortop.core.snapshot import HostRow
+from condortop.parsers.errors import UsageError
+from condortop.parsers.record import Record
+from condortop.parsers.selectors import job_selector, slot_selector
+from condortop.tui.keys import groups, key
+from condortop.tui.screens import pages
+from condortop.tui.screens.sheet import Sheet
+from condortop.tui.screens.view import ViewScreen
+
+_HOUR = 3600
+_REACHES = (6 * _HOUR, 24 * _HOUR, 7 * 24 * _HOUR, 30 * 24 * _HOUR)
+
+
+def focus_of(text: str) -> Focus:
+    if text.strip()[:1].isalpha() and "#" not in text:
+        return Focus(slot=slot_selector(text))
+    return Focus(job=job_selector(text))
+
+
+class NavigatingScreen(ViewScreen):
+    BINDING_GROUP_TITLE = "Everywhere"
+    BINDINGS = [
+        key("escape", "back", "Back", "back"),
+        key(":", "go", "Go to a job, a cluster or a slot", "go to"),
+        key("H", "hosts", "Hosts, daemons and whole logs", "hosts"),
+        key("P", "pool", "The pool", "pool"),
+        key("c", "connect", "Connect to an offered or failed host"),
+        key("o", "older", "Reach further back in time", "older"),
+        key("y", "copy", "Copy the selected line"),
+        key("b", "bundle", "Save what is shown as a bundle"),
+        key("ctrl+p", "app.command_palette", "Commands and themes"),
+        key("?", "help", "This help", "help"),
+        key("q,ctrl+c", "app.quit", "Quit", "quit"),
+    ]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "back":
+            return self.zoomed or self is not self.app.screen_stack[0]
+        return not (action == "pool" and self is self.app.screen_stack[0] and self.source.focus.pool)
+
+    def action_back(self) -> None:
+        if self.zoomed:
+            self.zoomed = False
+        else:
+            self.app.pop_screen()
+
+    def action_help(self) -> None:
+        self.app.push_screen(Sheet("Keys", partial(pages.help_page, list(groups(self))), widest=200))
+
+    async def action_go(self) -> None:
+        text = "12.0, ap1#12.0, 12 for a cluster, or slot1_2@ep1"
+        await self.app.ask("Go to", lambda typed: self.app.visit(focus_of(typed)), text=text, check=focus_of)
+
+    def action_hosts(self) -> None:
+        self.app.visit_hosts(self.source)
+
+    def action_pool(self) -> None:
+        self.app.visit_pool()
+
+    def action_copy(self) -> None:
+        self.copy(getattr(self.active, "selected_text", ""))
+
+    def chosen_host(self) -> HostRow | None:
+        """The one that the cursor is on, if any."""
+        return None
+
+    def action_connect(self) -> None:
+        hosts, chosen = self.snapshot.hosts if self.snapshot else [], self.chosen_host()
+        waiting = [chosen] if chosen and chosen.status in (OFFERED, STANDBY, FAILED) else []
+        waiting += [host for status in (OFFERED, FAILED) for host in hosts if host.status == status]
+        if host := next((host for host in waiting if host.live), None):
+            self.app.session.connect(host.name)
+            self.say(f"Connecting to {host.name}")
+        else:
+            self.say("No host is waiting to be connected")
+
+    def action_older(self) -> None:
+        focus, now = self.source.focus, self.source.now
+        if focus.since == 1 or (focus.since is None and (focus.job or not self.source.live)):
+            self.say("All that the logs hold is already in view")
+            return
+        reached = now - focus.since if focus.since else _HOUR
+        since = next((now - reach for reach in _REACHES if reach > 1.5 * reached), 1)
+        self.source.reopen(replace(focus, since=since))
+
+    async def action_bundle(self) -> None:
+        from condortop.tui.screens.question import BundleQuestion
+
+        def check(name: str) -> None:
+            if not name.strip() or Path(name).expanduser().exists():
+                raise UsageError("That name is taken; choose another" if name.strip() else "Give a file name")
+
+        def save(name: str | None) -> None:
+            if name is not None:
+                path = Path(name).expanduser().absolute()
+                self.source.view.bundle(str(path), question.anonymize, partial(self.app.soon, saved, path))
+
+        def saved(path: Path, error: str | None) -> None:
+            caution = ". Free text may still hold names: read it before you send it" * question.anonymize
+            self.say(f"Not saved: {error}" if error else f"Saved {path}{caution}", "error" if error else "good")
+
+        focus = self.source.focus
+        about = re.sub(r"[^\w.-]", "-", str(focus.job or focus.slot or "pool"))
+        question = BundleQuestion(f"condortop-{about}.tar.gz", check)
+        await self.app.push_screen(question, save)
+
+    def show_findings(self, findings: list[Finding]) -> None:
+        if self.snapshot and findings:
+            page = partial(pages.findings_page, self.snapshot, findings, self.to_evidence, self.to_job)
+            self.app.push_screen(Sheet("Why", page))
+        else:
+            self.say("Nothing was found wrong" if self.snapshot and self.snapshot.ready else "Still reading")
+
+    def to_job(self, label: str, evidence: Record | None = None, job: Job | None = None) -> None:
+        try:
+            self.app.visit(Focus(job=job_selector(label)), evidence, job)
+        except UsageError:
+            self.say("The logs do not say which job that was")
+
+    def owner_of(self, record: Record) -> Job | None:
+        for job in self.snapshot.jobs if self.snapshot else ():
+            marks = [marks for a in job.attempts for marks in (a.sched, a.shadow, a.startd, a.starter, a.events)]
+            if any(record in some for some in marks) or any(record in span.marks for span in job.spans):
+                return job
+        return None
+
+    def to_evidence(self, record: Record) -> None:
+        """In its job's story, or else in its log."""
+        if job := self.owner_of(record):
+            self.to_job(job.label, record, job)
+        elif self.snapshot:
+            moment = self.snapshot.line(record).time
+            recent = not self.source.live or moment > self.source.now - _HOUR / 2
+            since, until = (None, None) if recent else (moment - _HOUR / 6, moment + _HOUR / 6)
+            self.app.visit(Focus(log=(record.origin.host, record.origin.path), since=since, until=until), record)

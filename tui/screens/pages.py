@@ -1,0 +1,105 @@
+"""What the sheets say."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from itertools import zip_longest
+
+from textual.binding import Binding
+
+from condortop.core.diagnose.finding import Finding
+from condortop.core.line import Line
+from condortop.core.snapshot import Answer, Snapshot
+from condortop.core.wording import clock, plural
+from condortop.parsers.record import Record
+from condortop.tui.columns import severity
+from condortop.tui.keys import spelled
+from condortop.tui.screens.sheet import Entry, entries
+from condortop.tui.text import Row, Span, fit, joined, paragraph
+
+_MARGIN = [Span(" ")]
+_MARKS = {
+    "Lines": "◆ claim event  ✗ error  ≠ lines lost  · unrelated  x12 folded",
+    "Runs": "✓ exited 0  ✗ failed  ↻ evicted  ▶ running  - removed  ? not known",
+    "Findings": "✗ error  ! warning  i note",
+    "Mouse": "a click selects, a double click opens, a click on a column sorts; hold Shift to select text",
+}
+
+
+def help_page(groups: list[tuple[str, list[Binding]]], width: int) -> list[Entry]:
+    across = min(max(width // 64, 1), 3)
+    narrow = width // across
+    columns: list[list[Row]] = [[] for _ in range(across)]
+    for title, bindings in groups:
+        column = min(columns, key=len)
+        column.append([Span(f" {title}", "bold")])
+        for binding in bindings:
+            keys = Span(f"  {' '.join(spelled(binding)):<18} ", "accent bold")
+            column += paragraph([keys], binding.tooltip, "", narrow - 1)
+        column.append([])
+    rows = [[span for part in parts for span in fit(part or [], narrow)] for parts in zip_longest(*columns)]
+    for title, marks in _MARKS.items():
+        rows += paragraph([Span(f" {title:<9}", "bold")], marks, "", width)
+    return entries(rows)
+
+
+def findings_page(
+    snapshot: Snapshot,
+    findings: list[Finding],
+    to_line: Callable[[Record], object],
+    to_job: Callable[[str], object],
+    width: int,
+) -> list[Entry]:
+    page: list[Entry] = []
+    for finding in findings:
+        mark = severity(finding)
+        page += entries(paragraph([Span(f" {mark.text} ", mark.ink)], finding.summary, "bold", width))
+        facts = finding.kind, finding.severity, plural(finding.count, "time") * (finding.count > 1)
+        rows = [[Span("   "), *joined((Span(fact, "muted") for fact in facts), " · ")]]
+        if finding.advice:
+            rows += paragraph([Span("   What to do  ", "good bold")], finding.advice, "", width)
+        jobs = finding.jobs if len(finding.jobs) > 1 or not snapshot.focus.job else []
+        if jobs:
+            rows += paragraph([Span("   Jobs        ", "bold")], ", ".join(jobs[:500]), "", width, 2)
+        page += entries(rows + [[Span("   Evidence", "bold")]] * bool(finding.evidence))
+        # Under the first of several findings, a long list would bury the rest.
+        shown = finding.evidence if len(findings) == 1 else finding.evidence[:8]
+        page += [Entry(_evidence(snapshot.line(record), width), partial(to_line, record)) for record in shown]
+        if len(shown) < len(finding.evidence):
+            page += entries([[Span(f"   and {len(finding.evidence) - len(shown)} more lines", "muted")]])
+        if len(findings) == 1:
+            page += [Entry([[Span("   Open job ", "muted"), Span(job)]], partial(to_job, job)) for job in jobs[:500]]
+        page += entries([[]])
+    return page[:-1]
+
+
+def _evidence(line: Line, width: int) -> list[Row]:
+    source = Span(f"{line.host} {line.record.origin.name}"[: width // 3].ljust(min(24, width // 5)) + " ", "accent")
+    return paragraph([Span(f"   {clock(line.time):8} ", "muted"), source], line.brief, "", width, 8)
+
+
+def line_page(line: Line, width: int) -> list[Entry]:
+    facts = {"Host": line.host, "File": line.file, "Time": clock(line.time, date=True), "Why": line.why}
+    rows = [
+        row
+        for name, fact in facts.items()
+        if fact
+        for row in paragraph([Span(f" {name:<5} ", "muted")], fact, "", width)
+    ]
+    return entries([*rows, [], *paragraph(_MARGIN, line.text, "", width, 2000)])
+
+
+def answer_page(answer: Answer | None, width: int) -> list[Entry]:
+    if answer is None or answer.pending:
+        return entries([[Span(" … asking the schedd", "muted")]])
+    rows = paragraph([Span(" ✗ ", "error")], answer.error, "error", width) if answer.error else []
+    if answer.ad:
+        rows.append([Span(f" From {answer.source}, not from the logs", "bold")])
+        longest = min(max(map(len, answer.ad)), width // 3)
+        for name, value in answer.ad.items():
+            rows += paragraph([Span(f" {name:<{longest}}  ", "accent")], value, "", width)
+    if answer.analysis:
+        rows += [[], [Span(" From condor_q -better-analyze", "bold")]]
+        rows += paragraph(_MARGIN, answer.analysis.strip(), "", width, 2000)
+    return entries(rows)

@@ -1,0 +1,131 @@
+"""A page of text over a screen: help, findings, a whole line, HTCondor's answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.events import Click
+from textual.screen import ModalScreen
+
+from condortop.tui.keys import key
+from condortop.tui.text import Row, Span, inked, plain, spread
+from condortop.tui.widgets.listing import Listing
+
+
+class Entry(NamedTuple):
+    rows: list[Row]
+    opens: Callable[[], object] | None = None
+
+
+def entries(rows: list[Row]) -> list[Entry]:
+    return [Entry([row]) for row in rows]
+
+
+class Page(Listing):
+    """Has a cursor only if something on it opens; otherwise it just scrolls."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__("page")
+        self.caption = title
+        self.entries: list[Entry] = []
+
+    @property
+    def count(self) -> int:
+        return len(self.entries)
+
+    def heading(self, width: int) -> Row:
+        more = "↓ more  " if self._items_by_row and self._items_by_row[-1] < self.count - 1 else ""
+        keys = [Span(more + "Enter open  " * self.active + "y copy  "), Span("Esc close ", "", "dismiss")]
+        return inked(spread([Span(f" {self.caption}")], keys, width), "active")
+
+    def item(self, index: int, width: int, height: int) -> list[Row]:
+        return [self.marked(row, index, width) for row in self.entries[index].rows]
+
+    def move(self, step: int) -> None:
+        """On to the next entry that opens, if that is in view."""
+        target = self.at + step
+        if self.active and abs(step) == 1:
+            ahead = range(target, self.count if step > 0 else -1, step)
+            target = next((i for i in ahead if self.entries[i].opens and i in self._items_by_row), target)
+        self.select(target)
+
+    def _scroll(self, tall: Callable[[int], int], height: int) -> None:
+        if self.active:
+            super()._scroll(tall, height)
+        else:
+            self.top = self.at = min(self.at, max(self.count - height, 0))
+
+
+class Sheet(ModalScreen[None], inherit_bindings=False):
+    BINDINGS = [
+        key("escape,q,v,a,i,?", "dismiss", "Close"),
+        key("enter", "open", "Open"),
+        key("j,down", "move(1)", "Down"),
+        key("k,up", "move(-1)", "Up"),
+        key("pagedown,space,ctrl+f", "page(1)", "Page down"),
+        key("pageup,ctrl+b", "page(-1)", "Page up"),
+        key("g,home", "end(False)", "Top"),
+        key("G,end", "end(True)", "Bottom"),
+        key("y", "copy", "Copy"),
+    ]
+
+    def __init__(self, title: str, content: Callable[[int], list[Entry]], widest: int = 140) -> None:
+        super().__init__()
+        self.page, self._content, self._widest = Page(title), content, widest
+
+    def compose(self) -> ComposeResult:
+        yield self.page
+
+    def on_mount(self) -> None:
+        self.update()
+        self.page.at = next((index for index, entry in enumerate(self.page.entries) if entry.opens), 0)
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def update(self) -> None:
+        """Called again whenever the screen below it has news."""
+        page, (width, height) = self.page, self.app.size
+        width = min(width, self._widest)
+        page.entries = self._content(width - 3)
+        page.active = any(entry.opens for entry in page.entries)
+        page.select(page.at)
+        page.styles.width = width
+        page.styles.height = min(sum(len(entry.rows) for entry in page.entries) + 3, height)
+        page.redraw()
+
+    def action_move(self, step: int) -> None:
+        self.page.move(step)
+        self.page.redraw()
+
+    def action_page(self, pages: int) -> None:
+        self.page.page(pages)
+        self.page.redraw()
+
+    def action_end(self, last: bool) -> None:
+        self.page.end(last)
+        self.page.redraw()
+
+    def action_open(self) -> None:
+        opens = self.page.entries[self.page.at].opens if self.page.entries else None
+        if opens or not self.page.active:
+            self.dismiss()
+        if opens:
+            opens()
+
+    def action_copy(self) -> None:
+        rows = (plain(row).removeprefix(" ").rstrip() for entry in self._content(10_000) for row in entry.rows)
+        self.app.copy_to_clipboard("\n".join(rows))
+        self.page.caption = self.page.caption.removesuffix(" (copied)") + " (copied)"
+        self.page.redraw()
+
+    def on_listing_touched(self, message: Listing.Touched) -> None:
+        self.page.redraw()
+        if message.opened:
+            self.action_open()
+
+    def on_click(self, event: Click) -> None:
+        if event.widget is self:
+            self.dismiss()

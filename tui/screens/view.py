@@ -1,0 +1,187 @@
+"""What all screens of a view share: header, notices, key bar, and moving among their lists."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.widget import Widget
+
+from condortop.core.snapshot import Snapshot
+from condortop.core.wording import harmless
+from condortop.tui import banners
+from condortop.tui.keys import groups, key
+from condortop.tui.text import Row, Span, fit, inked, paragraph
+from condortop.tui.watch import Watch
+from condortop.tui.widgets.canvas import Block, Canvas
+from condortop.tui.widgets.listing import Listing
+
+if TYPE_CHECKING:
+    from condortop.tui.app import CondorTop
+
+
+def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
+    """Rows for each list: what it wants if there is room, else by weight."""
+    given = [0] * len(wants)
+    for _ in range(room):
+        if short := [index for index, want in enumerate(wants) if given[index] < want]:
+            given[min(short, key=lambda index: (given[index] >= 2, given[index] / weights[index]))] += 1
+    return given
+
+
+class ViewScreen(Screen[None], inherit_bindings=False):
+    """Keys change state, and `update` draws from it; no widget takes Textual's focus."""
+
+    app: CondorTop
+    BINDING_GROUP_TITLE = "Moving"
+    BINDINGS = [
+        key("j,down", "move(1)", "Down a line"),
+        key("k,up", "move(-1)", "Up a line"),
+        key("pagedown,ctrl+f", "page(1)", "Down a page"),
+        key("pageup,ctrl+b", "page(-1)", "Up a page"),
+        key("g,home", "end(False)", "To the top"),
+        key("G,end", "end(True)", "To the end"),
+        key("right", "pan(1)", "Further right"),
+        key("left", "pan(-1)", "Further left"),
+        key("tab", "turn(1)", "Next pane", "pane"),
+        key("shift+tab", "turn(-1)", "Previous pane"),
+        *(key(str(index + 1), f"pane({index})", f"Pane {index + 1}") for index in range(4)),
+        key("z", "zoom", "Enlarge the pane, or put it back", "zoom"),
+    ]
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__()
+        self.source = watch
+        self.snapshot: Snapshot | None = None
+        self.focused_list = 0
+        self.zoomed = False
+        self._said = Span("")
+        self._said_until = 0.0
+        self._canvases: list[Canvas] = []
+
+    def title_spans(self) -> list[Span]:
+        raise NotImplementedError
+
+    def body(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def lists(self) -> list[Listing]:
+        """In the order of their number keys."""
+        raise NotImplementedError
+
+    def adopt(self, snapshot: Snapshot) -> None:
+        raise NotImplementedError
+
+    def settle(self) -> None:
+        """Brings cursors into step with each other before anything is drawn."""
+
+    def lay_out(self, room: int) -> None:
+        """Shows, hides and sizes the lists, given the rows that the blocks leave."""
+        raise NotImplementedError
+
+    def open_selected(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def active(self) -> Listing:
+        lists = self.lists()
+        return lists[min(self.focused_list, len(lists) - 1)]
+
+    def compose(self) -> ComposeResult:
+        yield Block(self._header, "header")
+        yield Block(lambda width: banners.host_notices(self.snapshot, width, self.app.size.height // 12), "notices")
+        yield from self.body()
+        yield Block(self._footer, "keys")
+
+    def on_mount(self) -> None:
+        self._canvases = list(self.query(Canvas))
+        self.update()
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def on_screen_resume(self) -> None:
+        self.update()
+
+    def update(self) -> None:
+        if not self._canvases:
+            return
+        newest = self.source.snapshot
+        if newest is not None and newest is not self.snapshot:
+            self.snapshot = newest
+            self.adopt(newest)
+        self.settle()
+        taken = sum(canvas.measure() for canvas in self._canvases if isinstance(canvas, Block))
+        active = self.active
+        for canvas in self._canvases:
+            if isinstance(canvas, Listing):
+                canvas.active = canvas is active
+        self.lay_out(max(self.app.size.height - taken, 0))
+        for canvas in self._canvases:
+            canvas.redraw()
+
+    def state(self) -> Span:
+        """At the header's right end."""
+        return Span("● live", "good") if self.source.live else Span("")
+
+    def _header(self, width: int) -> list[Row]:
+        extras = banners.reach(self.snapshot) if self.snapshot else []
+        if self.snapshot and self.snapshot.focus != self.source.focus:
+            extras.insert(0, Span("… reaching back", "accent"))
+        return [banners.header(self.title_spans(), extras, self.state(), width)]
+
+    def _footer(self, width: int) -> list[Row]:
+        if self._said.text and time.monotonic() < self._said_until:
+            rows = paragraph([Span(" ")], self._said.text, self._said.ink, width - 1, 4)
+            return [inked(fit(row, width), "bar") for row in rows]
+        return [banners.key_bar([binding for _, bindings in groups(self) for binding in bindings], width)]
+
+    def say(self, text: str, ink: str = "bold") -> None:
+        """In place of the key bar, until it has been read or the next key."""
+        self._said, self._said_until = Span(text, ink), time.monotonic() + 3 + len(text) / 15
+        self.update()
+
+    def hush(self) -> None:
+        self._said = Span("")
+
+    def copy(self, text: str) -> None:
+        if text:
+            self.app.copy_to_clipboard(harmless(text))
+        self.say(f"Copied: {text[:60]}{'…' * (len(text) > 60)}" if text else "Nothing to copy here")
+
+    def on_listing_touched(self, message: Listing.Touched) -> None:
+        self.touch(message.listing)
+        if message.opened:
+            self.open_selected()
+        self.update()
+
+    def touch(self, listing: Listing) -> None:
+        self.focused_list = self.lists().index(listing)
+
+    def action_pane(self, index: int) -> None:
+        if index < len(self.lists()):
+            self.focused_list = index
+
+    def action_turn(self, step: int) -> None:
+        self.action_pane((self.focused_list + step) % len(self.lists()))
+
+    def action_move(self, step: int) -> None:
+        self.active.move(step)
+
+    def action_page(self, pages: int) -> None:
+        self.active.page(pages)
+
+    def action_end(self, last: bool) -> None:
+        self.active.end(last)
+
+    def action_pan(self, step: int) -> None:
+        self.active.pan(step)
+
+    def action_zoom(self) -> None:
+        self.zoomed = not self.zoomed
+
+    def action_open(self) -> None:
+        self.open_selected()

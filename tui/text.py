@@ -1,0 +1,95 @@
+"""Rows of inked text: all that any widget draws. No markup is ever parsed, and every row passes through `fit`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+
+from condortop.core.wording import harmless
+
+
+class Span(NamedTuple):
+    text: str
+    ink: str = ""
+    """Names from `Palette`, separated by spaces; later ones win."""
+    action: str = ""
+    """What a click on it runs. Never built from a log's text."""
+
+
+Row = list[Span]
+
+
+def flat(text: str) -> str:
+    """Harmless, and on one line."""
+    return text if text.isprintable() else harmless(text).replace("\t", " ").replace("\n", " ")
+
+
+def plain(row: Iterable[Span]) -> str:
+    return "".join(span.text for span in row)
+
+
+def width_of(row: Iterable[Span]) -> int:
+    return cell_len(flat(plain(row)))
+
+
+def inked(row: Row, ink: str) -> Row:
+    return [Span(span.text, f"{span.ink} {ink}", span.action) for span in row]
+
+
+def fit(row: Row, width: int, fill: str = " ", ink: str = "") -> Row:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    fitted: Row = []
+    room = max(width, 0)
+    for index, span in enumerate(row):
+        text = flat(span.text[: 2 * room + 2])
+        cells = cell_len(text)
+        if cells > room or (cells == room and plain(row[index + 1 :]).strip()):
+            return [*fitted, span._replace(text=set_cell_size(text, room - 1) + "…")] if room else fitted
+        fitted.append(Span(text, span.ink, span.action))
+        room -= cells
+    return [*fitted, Span(fill * room, ink)] if room else fitted
+
+
+def spread(left: Row, right: Row, width: int, fill: str = " ", ink: str = "") -> Row:
+    """One part at each end of a row. The left one gives way."""
+    return fit(left, width - width_of(right), fill, ink) + right
+
+
+def joined(parts: Iterable[Span], between: str = "  ") -> Row:
+    return [span for part in parts if part.text for span in (Span(between, "muted"), part)][1:]
+
+
+def wrap(text: str, width: int, most: int = 100_000) -> list[str]:
+    """At spaces where there are any. Past `most` rows, the last one ends in an ellipsis."""
+    width = max(width, 2)
+    rows: list[str] = []
+    for line in harmless(text[: 2 * width * (most + 1)]).expandtabs(4).split("\n"):
+        start = 0
+        while len(rows) <= most:
+            head = line[start : start + width]
+            while cell_len(head) > width:
+                head = head[:-1]
+            if start + len(head) >= len(line):
+                rows.append(head)
+                break
+            space = line.rfind(" ", start + len(head) // 2, start + len(head) + 1)
+            rows.append(line[start:space] if space > start else head)
+            start = space + 1 if space > start else start + len(head)
+    return rows if len(rows) <= most else [*rows[: most - 1], rows[most - 1][: width - 1] + "…"]
+
+
+def paragraph(lead: Row, text: str, ink: str, width: int, most: int = 100_000) -> list[Row]:
+    """Wrapped text that hangs from its lead."""
+    indent = width_of(lead)
+    first, *rest = wrap(text, width - indent, most)
+    return [[*lead, Span(first, ink)], *([Span(" " * indent), Span(part, ink)] for part in rest)]
+
+
+def highlighted(span: Span, needle: str) -> Row:
+    if not needle:
+        return [span]
+    parts = re.split(f"({re.escape(needle)})", span.text, flags=re.IGNORECASE)
+    return [Span(part, "match" if index % 2 else span.ink) for index, part in enumerate(parts) if part]

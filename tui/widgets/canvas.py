@@ -1,0 +1,76 @@
+"""Widgets that draw their visible rows and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from condortop.tui.text import Row, width_of
+
+if TYPE_CHECKING:
+    from condortop.tui.app import CondorTop
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.rows: list[Row] = []
+        self._drawn = Size()
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        """Repaints the rows that differ, which matters over a slow link."""
+        if not (self.display and self._drawn):
+            self._drawn = Size()
+            return
+        before, self.rows = self.rows, self.draw(*self._drawn)
+        changed = [y for y in range(self._drawn.height) if before[y : y + 1] != self.rows[y : y + 1]]
+        if changed:
+            self.refresh(*(Region(0, y, self._drawn.width, 1) for y in changed))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn != self.size:
+            self._drawn = self.size
+            self.rows = self.draw(*self._drawn)
+            self._styles_cache.clear()
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        palette = cast("CondorTop", self.app).palette
+        return palette.paint(tuple(self.rows[y]) if y < len(self.rows) else (), self._drawn.width)
+
+    async def on_click(self, event: events.Click) -> None:
+        x, y = event.get_content_offset_capture(self)
+        for span in self.rows[y] if 0 <= y < len(self.rows) else ():
+            x -= width_of([span])
+            if x < 0:
+                if span.action:
+                    await self.app.run_action(span.action, self.screen)
+                return
+
+
+class Block(Canvas):
+    """As wide as the terminal, and as tall as its rows."""
+
+    def __init__(self, rows: Callable[[int], list[Row]], id: str) -> None:
+        super().__init__(id)
+        self._source = rows
+        self._latest: list[Row] = []
+        self.styles.height = 0
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        return self._latest
+
+    def measure(self) -> int:
+        self._latest = self._source(self.app.size.width)
+        self.styles.height = len(self._latest)
+        return len(self._latest)

@@ -1,0 +1,110 @@
+"""A heading over a list of any length, with a cursor. An item may take several rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+
+from textual import events
+from textual.message import Message
+
+from condortop.tui.text import Row, Span, fit, inked, paragraph, spread
+from condortop.tui.widgets.canvas import Canvas
+
+
+class Listing(Canvas):
+    class Touched(Message):
+        """By the mouse."""
+
+        def __init__(self, listing: Listing, opened: bool = False) -> None:
+            super().__init__()
+            self.listing, self.opened = listing, opened
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.at = self.top = self.shift = 0
+        self.active = False
+        self.number = ""
+        """The key that makes it the active one."""
+        self.nothing = ""
+        """What it says while it has no item."""
+        self._items_by_row: list[int] = []
+
+    @property
+    def count(self) -> int:
+        raise NotImplementedError
+
+    def heading(self, width: int) -> Row:
+        raise NotImplementedError
+
+    def item(self, index: int, width: int, height: int) -> list[Row]:
+        raise NotImplementedError
+
+    def select(self, index: int) -> None:
+        self.at = max(min(index, self.count - 1), 0)
+
+    def move(self, step: int) -> None:
+        self.select(self.at + step)
+
+    def page(self, pages: float) -> None:
+        self.move(round(pages * max(len(set(self._items_by_row)) - 1, 2)))
+
+    def end(self, last: bool) -> None:
+        self.select(self.count - 1 if last else 0)
+
+    def pan(self, step: int) -> None:
+        """Sideways, where there is more to see."""
+
+    def bar(self, title: Row, width: int) -> Row:
+        place = f" {self.at + 1:,}/{self.count:,} " if self.count else ""
+        row = spread([Span(f" {self.number} " if self.number else " ", "muted"), *title], [Span(place, "muted")], width)
+        return inked(row, "active" if self.active else "bar")
+
+    def marked(self, row: Row, index: int, width: int) -> Row:
+        return inked(fit(row, width), "cursor") if index == self.at and self.active else row
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        rows: list[Row] = []
+        self._items_by_row = []
+        if not self.count:
+            return [self.heading(width), *paragraph([Span(" ")], self.nothing, "muted", width - 1)]
+        item = cache(lambda index: self.item(index, width, height - 1))
+        self._scroll(lambda index: len(item(index)), height - 1)
+        for index in range(self.top, self.count):
+            if len(rows) >= height - 1:
+                break
+            rows += item(index)
+            self._items_by_row += [index] * len(item(index))
+        return [self.heading(width), *rows[: height - 1]]
+
+    def _scroll(self, tall: Callable[[int], int], height: int) -> None:
+        """As little as keeps the cursor and its neighbours in view; after a leap, it is put in the middle."""
+
+        def first_above(index: int, room: int) -> int:
+            room -= tall(index)
+            while index and (room := room - tall(index - 1)) >= 0:
+                index -= 1
+            return index
+
+        last = self.count - 1
+        highest = min(first_above(min(self.at + 1, last), height), self.at)
+        if not highest - 3 <= self.top <= self.at + 3:
+            self.top = first_above(self.at, height // 2 + 1)
+        self.top = max(min(self.top, self.at - 1), highest)
+        if last - self.top < height:
+            self.top = min(self.top, first_above(last, height))
+
+    async def on_click(self, event: events.Click) -> None:
+        y = event.get_content_offset_capture(self).y - 1
+        on_item = 0 <= y < len(self._items_by_row)
+        if on_item:
+            self.select(self._items_by_row[y])
+        self.post_message(self.Touched(self, on_item and event.chain == 2))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(3)
+        self.post_message(self.Touched(self))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-3)
+        self.post_message(self.Touched(self))

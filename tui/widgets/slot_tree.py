@@ -1,0 +1,178 @@
+"""Hosts, each with its slots below it."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.host import OK, STANDBY
+from condortop.core.snapshot import HostRow, SlotRow
+from condortop.core.wording import plural, size
+from condortop.tui.banners import connection
+from condortop.tui.columns import Now, age, run_strip
+from condortop.tui.text import Row, Span
+from condortop.tui.widgets.table import Column, Table
+
+_SPARKS = " ▁▂▃▄▅▆▇█"
+_MOST_MARKS = 28
+
+
+@dataclass(eq=False)
+class Node:
+    host: HostRow
+    slot: SlotRow | None = None
+    slots: list[SlotRow] = field(default_factory=list)
+    """A host's, those that are gone too."""
+    open: bool = False
+
+    @cached_property
+    def recent(self) -> list[Attempt]:
+        if self.slot:
+            return self.slot.runs
+        runs = (run for slot in self.slots for run in slot.runs[-_MOST_MARKS:])
+        return heapq.nlargest(_MOST_MARKS, runs, key=lambda run: run.seen)[::-1]
+
+    @cached_property
+    def runs(self) -> int:
+        return len(self.slot.runs) if self.slot else self.host.runs
+
+    @cached_property
+    def failed(self) -> int:
+        return sum(run.failed for run in self.slot.runs) if self.slot else self.host.failed
+
+    @property
+    def share(self) -> float:
+        return self.failed / self.runs if self.runs else 0
+
+    @property
+    def sick(self) -> bool:
+        return self.failed >= 3 and self.share >= 0.5
+
+    def total(self, what: str) -> float | None:
+        known = [getattr(slot, what) for slot in ([self.slot] if self.slot else self.slots)]
+        return sum(filter(None, known)) if any(value is not None for value in known) else None
+
+
+class SlotTree(Table[Node]):
+    """Unsorted, the hosts that fail most come first. Hosts are open as far as there is room, until the user says."""
+
+    def __init__(self, now: Now) -> None:
+        def held(node: Node) -> float | None:
+            return now() - node.slot.since if node.slot and node.slot.since else None
+
+        def median(node: Node) -> float | None:
+            return None if node.slot else node.host.median_seconds
+
+        columns: list[Column[Node]] = [
+            Column("HOSTS", _name, lambda node: _natural(node.slot.name if node.slot else node.host.name)),
+            Column("STATE", _state),
+            Column("FOR", lambda node: age(held(node)), lambda node: held(node) or 0, figures=True),
+            Column("RECENT RUNS", lambda node: run_strip(node.recent, self._marks), lambda node: -node.failed),
+            Column("RUNS", lambda node: f"{node.runs or ''}", lambda node: node.runs, figures=True),
+            Column("FAILED", _share, lambda node: node.share, figures=True),
+            Column("JOB", lambda node: node.slot.job if node.slot else ""),
+            Column("OWNER", lambda node: node.slot.owner.partition("@")[0] if node.slot else "", widest=12),
+            Column("CPU", _cpu, lambda node: node.total("cpu") or 0, figures=True),
+            Column("MEM", _memory, lambda node: node.total("memory") or 0, figures=True),
+            Column("MEDIAN", lambda node: age(median(node)), lambda node: median(node) or 0, figures=True),
+            Column("STARTS/MIN", _sparkline, lambda node: -sum(node.host.starts), widest=15),
+        ]
+        super().__init__("slots", columns, lambda node: (node.host.name, node.slot and node.slot.name))
+        self.room = 0
+        self._marks = 12
+        self._chosen: dict[str, bool] = {}
+        self._hosts: list[Node] = []
+
+    def load(self, hosts: list[HostRow], slots: list[SlotRow]) -> None:
+        by_host: dict[str, list[SlotRow]] = defaultdict(list)
+        for slot in slots:
+            by_host[slot.host].append(slot)
+        self._hosts = [Node(host, slots=by_host[host.name]) for host in hosts]
+        self._hosts.sort(key=lambda node: (not node.sick, -node.failed * node.share, not node.slots))
+        self.show(self._hosts)
+
+    @property
+    def rows_wanted(self) -> int:
+        return 1 + sum(1 + len(node.slots) * self._chosen.get(node.host.name, True) for node in self._hosts)
+
+    def make_room(self, rows: int, width: int) -> None:
+        marks = self.columns[3].widest = 12 if width < 140 else _MOST_MARKS
+        if (rows, marks) != (self.room, self._marks):
+            self.room, self._marks, self._widths[3] = rows, marks, marks
+            self.show(self._hosts)
+
+    def arranged(self, items: Sequence[Node]) -> Sequence[Node]:
+        nodes, spare = [], self.room - 1 - len(items)
+        for node in super().arranged(items):
+            node.open = self._chosen.get(node.host.name, len(node.slots) <= spare)
+            nodes.append(node)
+            if node.open:
+                spare -= len(node.slots) * (node.host.name not in self._chosen)
+                nodes += super().arranged([Node(node.host, slot) for slot in node.slots])
+        return nodes
+
+    def toggle(self) -> None:
+        if node := self.selected:
+            self._chosen[node.host.name] = not (node.open or node.slot)
+            self._kept = (node.host.name, None)
+            self.show(self._hosts)
+
+
+def _natural(name: str) -> tuple[int, str]:
+    return len(name), name
+
+
+def _name(node: Node) -> Span:
+    if node.slot:
+        return Span(f"  {node.slot.name}", "muted" * (node.slot.state == "Delete"))
+    sign = ("− " if node.open else "+ ") if node.slots else "  "
+    return Span(f"{sign}{node.host.name}{' ✗' * node.sick}", "error bold" if node.sick else "bold")
+
+
+def slot_state(slot: SlotRow) -> Span:
+    if slot.state in ("Delete", ""):
+        return Span("gone" if slot.state else "not known", "muted")
+    state = "/".join(filter(None, (slot.state, slot.activity)))
+    inks = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
+    return Span(state, inks.get(state, "warning"))
+
+
+def _state(node: Node) -> Span:
+    host = node.host
+    if node.slot:
+        return slot_state(node.slot)
+    if host.status != OK and not (host.status == STANDBY and node.slots):
+        return connection(host)
+    words = []
+    if present := [slot for slot in node.slots if slot.state != "Delete"]:
+        words.append(f"{sum(slot.activity == 'Busy' for slot in present)}/{len(present)} busy")
+    if host.shadows is not None:
+        limit = host.shadow_limit
+        words.append(f"{host.shadows}/{limit} shadows" if limit else plural(host.shadows, "shadow"))
+    full = host.shadow_limit and (host.shadows or 0) >= host.shadow_limit
+    return Span(", ".join(words) + " (full)" * bool(full), "warning" if full else "")
+
+
+def _share(node: Node) -> Span:
+    ink = "error bold" if node.sick else "" if node.failed else "muted"
+    return Span(f"{node.share:.0%}" if node.runs else "", ink)
+
+
+def _cpu(node: Node) -> str:
+    return "" if (cpu := node.total("cpu")) is None else f"{cpu:.0f}%"
+
+
+def _memory(node: Node) -> str:
+    return "" if (memory := node.total("memory")) is None else size(memory)
+
+
+def _sparkline(node: Node) -> Row:
+    starts = node.host.starts[-14:]
+    if node.slot or not any(starts):
+        return []
+    peak = max(starts)
+    return [Span("".join(_SPARKS[-(-8 * count // peak)] for count in starts), "accent"), Span(f" ≤{peak}", "muted")]
