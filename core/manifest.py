@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import json
-from typing import Any
+from typing import IO, Any, Literal
 
 from condortop.remote.errors import SourceError
 from condortop.remote.files import Found
@@ -12,8 +13,8 @@ FORMAT = 1
 NAME = "condortop-bundle.json"
 REPORT = "report.txt"
 _FACTS: dict[str, type | tuple[type, ...]] = {
-    "name": str, "loose": bool, "names": list, "zone": list, "steps": dict, "now": (int, float), "latest": (int, float),
-    "spans": dict, "processes": list, "skew": (int, float), "windows": bool, "knobs": dict, "counts": dict,
+    "name": str, "loose": bool, "names": list, "zone": list, "focus": dict, "now": (int, float), "latest": (int, float),
+    "spans": dict, "processes": list, "skew": (int, float), "windows": bool, "knobs": dict, "answers": list,
 }  # fmt: skip
 
 
@@ -37,3 +38,16 @@ def hosts_of(files: list[Found]) -> dict[str, dict[str, Any]]:
         }
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SourceError(f"is a bundle whose {NAME} is damaged ({error}); copy it again") from error
+
+
+def write(
+    file: IO[bytes], document: dict[str, Any], texts: dict[str, str], mtime: float, packing: Literal["gz", "xz"] = "gz"
+) -> None:
+    import tarfile
+
+    mode: Any = f"w:{packing}"
+    with tarfile.open(fileobj=file, mode=mode) as archive:
+        for name, text in {NAME: json.dumps({"format": FORMAT, **document}), **texts}.items():
+            data, member = text.encode("utf-8", "replace"), tarfile.TarInfo(name)
+            member.size, member.mtime, member.mode = len(data), int(mtime), 0o600
+            archive.addfile(member, io.BytesIO(data))

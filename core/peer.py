@@ -163,7 +163,7 @@ class Peer:
             name = path.rpartition("/")[2]
             host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, str(frame["role"])), name), state)
         log = host.logs[path]
-        log.state, log.end, log.whole = state, int(frame["end"]), int(frame.get("whole", frame["end"]))
+        log.state, log.end, log.whole = state, int(frame["end"]), int(frame.get("whole") or frame["end"])
         if files := state["files"]:
             stamps = self.stamp_reader(files[0]["mtime"])
             log.first = _stamp(frame["first"], stamps) or log.first

@@ -9,7 +9,7 @@ from typing import Any
 
 from condortop.core import manifest
 from condortop.core.host import Host
-from condortop.core.sources import Source, failed
+from condortop.core.sources import Source, failed, local_source
 from condortop.parsers import mail, paste
 from condortop.parsers.event_log import EVENT_HEADER
 from condortop.parsers.header import header
@@ -18,7 +18,6 @@ from condortop.parsers.record import EVENT, NOTES
 from condortop.parsers.stamps import DAY, LocalZone, StampReader
 from condortop.remote.errors import SourceError
 from condortop.remote.files import Found, Saved, gather
-from condortop.remote.link import LocalLink
 from condortop.remote.probe.log import family
 
 LARGEST_PASTE = 16 << 20
@@ -54,7 +53,7 @@ def open_paths(paths: list[str]) -> list[Source]:
             elif not manifest.is_part(file, found):
                 groups[top, ""].append(file)
     latest = _latest([file for group in groups.values() for file in group])
-    opened = []
+    opened: list[Source] = []
     for (top, name), group in sorted(groups.items()):
         own = facts.get(name, {"latest": latest})
         name = own.get("name") or name or ("stdin" if top == "-" else os.path.basename(os.path.abspath(top)))
@@ -63,8 +62,7 @@ def open_paths(paths: list[str]) -> list[Source]:
         watched = bool(top and os.path.isdir(top) and top in paths) or not top
         site = _site(group, own, watched)
         if site.named:
-            host = Host(name, loose=own.get("loose", bool(top)))
-            opened.append(Source(host, lambda _, site=site: LocalLink(site)))  # type: ignore[misc]
+            opened.append(local_source(Host(name, loose=own.get("loose", bool(top)), facts=dict(own)), site))
         elif top and (top in files or top == "-"):
             sources.append(failed(name, _why_empty(group[0])))
     if not opened and not sources:
@@ -134,7 +132,9 @@ def _plain_log(sample: str, kind: str | None) -> str | None:
 def _latest(files: list[Found]) -> float | None:
     """The end of the twelve months in which stamps without a year lie. None to go by each file's own time."""
     stamps = StampReader(LocalZone(), 0)
-    dated, undated, texts = [], [], []
+    dated: list[tuple[float, float]] = []
+    undated: list[tuple[float, float]] = []
+    texts = []
     for file in files[:200]:
         texts.append(text := file.read(_SAMPLE).decode("utf-8-sig", "replace"))
         stamps.latest = file.mtime + 2 * DAY

@@ -17,6 +17,7 @@ from condortop.parsers.identify import LOG_NAME
 from condortop.remote.errors import SourceError
 from condortop.remote.link import Link, LocalLink
 from condortop.remote.probe.site import Host as ThisMachine
+from condortop.remote.probe.site import Site
 from condortop.remote.ssh.connection import Prompter, Target
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ class Source:
     """Makes its link, given whether the user vouches for the name. None if it could not be opened."""
     given: bool = True
     """False for a host that only a log or the collector named."""
+    target: Target | None = None
+    site: Site | None = None
+    """Its logs, if they are on this machine."""
 
 
 @dataclass
@@ -65,7 +69,7 @@ class Ssh:
             to = Target(target.host, target.user, target.port, trusted)
             return SshLink(self.dialer, to, folder, self.sudo, self.reconnect)
 
-        return Source(Host(name, live=True, facts={"names": [target.host]}), link, target.trusted)
+        return Source(Host(name, live=True, facts={"names": [target.host]}), link, target.trusted, target)
 
     def close(self) -> None:
         if self.used:
@@ -138,7 +142,11 @@ def open_sources(specs: Iterable[str], ssh: Ssh) -> list[Source]:
 
 def this_machine() -> Source:
     name = os.uname().nodename.partition(".")[0] if hasattr(os, "uname") else "localhost"
-    return Source(Host(name, live=True), lambda _: LocalLink(ThisMachine(None), live=True))
+    return local_source(Host(name, live=True), ThisMachine(None))
+
+
+def local_source(host: Host, site: Site) -> Source:
+    return Source(host, lambda _: LocalLink(site, host.live), site=site)
 
 
 def failed(name: str, error: SourceError | str) -> Source:

@@ -11,7 +11,7 @@ def parse_ad(text: str) -> dict[str, str]:
 
     value = pp.QuotedString('"', esc_char="\\") + pp.FollowedBy(pp.LineEnd()) | pp.Regex(r".+")
     attribute = pp.LineStart() + pp.Regex(r"\w+") + pp.Suppress("=") + value
-    return {name: value for name, value in attribute.search_string(text.strip().partition("\n\n")[0])}
+    return dict(attribute.search_string(text.strip().partition("\n\n")[0]).as_list())
 
 
 def parse_table(text: str, attributes: tuple[str, ...]) -> list[dict[str, str]]:

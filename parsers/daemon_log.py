@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from condortop.parsers.header import header
-from condortop.parsers.record import Origin, Record
+from condortop.parsers.record import GAP, LEFT_OUT, Origin, Record
 from condortop.parsers.shapes.table import table_for
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
@@ -44,6 +44,9 @@ class DaemonLogSplitter(Splitter):
                 )
                 if line.find(stamp[:5], body) > 0:
                     self._unglue(record, stamp[:5])
+            elif line == LEFT_OUT:
+                self._close()
+                shift = self._at_minus_position = shift + GAP
             else:
                 self._headerless(position, line)
             position += size + 1

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 SCHED, SHADOW, START, STARTER = "SchedLog", "ShadowLog", "StartLog", "StarterLog"
 MASTER, NEGOTIATOR, EVENT, NOTES = "MasterLog", "NegotiatorLog", "EventLog", "Notes"
+LEFT_OUT = "[... lines left out ...]"
+"""A bundle has this line where it skips bytes."""
 GAP = 1 << 30
 """Added to `Record.at` where bytes were skipped, so that nothing seems near across them."""
 

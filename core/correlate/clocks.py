@@ -83,11 +83,10 @@ class Clocks:
         clocks = {self.clock(log.origin) for host in self._hosts.values() for log in host.logs.values()}
         for clock in sorted(clocks):
             host = self._hosts[clock.host]
-            if host.live:
-                self.steps[clock] = [(0, -round(host.skew) if abs(host.skew) > NOISE else 0)]
-                self.skews.append(Skew(host.name, host.skew, []))
-            elif saved := host.facts.get("steps", {}).get(f"{clock.absolute},{clock.execute_side}"):
-                self.steps[clock] = [(since, seconds) for since, seconds in saved]
+            if host.live or "skew" in host.facts:
+                skew = host.skew if host.live else host.facts["skew"]
+                self.steps[clock] = [(0, -round(skew) if abs(skew) > NOISE else 0)]
+                self.skews.append(Skew(host.name, skew, []))
         if len(clocks) > 1 and clocks - set(self.steps):
             self._spread(clocks, self._pairs(spans_by_job, names))
 

@@ -31,7 +31,7 @@ class Sink(Protocol):
         """A file went before all of it could be read."""
 
 
-class _Reading:
+class Reading:
     """One log's bytes on their way to records."""
 
     def __init__(self, log: LogInfo, peer: Peer) -> None:
@@ -65,7 +65,7 @@ class Feed:
         self.cut: set[str] = set()
         """Logs of which a search found more than it may bring."""
         self.began = time.time()
-        self._readings: dict[str, _Reading] = {}
+        self._readings: dict[str, Reading] = {}
         self._limits: dict[str, int] = {}
         self._asked: set[str] = set()
         self._unanswered: dict[str, Want] = {}
@@ -104,7 +104,7 @@ class Feed:
             for path, log in self.peer.host.logs.items():
                 if self.reads(log):
                     self._readings[path], self._limits[path] = (
-                        _Reading(log, self.peer),
+                        Reading(log, self.peer),
                         log.whole if self.follow else log.end,
                     )
             self._changed = set(self._readings)
@@ -176,7 +176,7 @@ class Feed:
         if not self.reads(log):
             return
         reading = self._readings.get(frame["path"]) or self._readings.setdefault(
-            frame["path"], _Reading(log, self.peer)
+            frame["path"], Reading(log, self.peer)
         )
         if frame["type"] == "gap":
             self.sink.gap(log)

@@ -9,7 +9,7 @@ from condortop.core.fetch.trace import BANNER
 from condortop.core.fetch.want import END, Place, Want, after, at_time, before, latest, moved
 from condortop.core.focus import Focus
 from condortop.core.host import Host, LogInfo
-from condortop.core.processes import Process, is_orphan
+from condortop.core.snapshot import Process
 from condortop.parsers.record import EVENT, MASTER, SCHED, SHADOW, START, STARTER
 from condortop.parsers.stamps import DAY, HOUR
 
@@ -51,7 +51,7 @@ def before_window(
                 yield from _last_change(log, slot, start) if slot else ()
         elif kind == STARTER:
             yield Want(log, moved(before(start, BANNER), -128), start, most=RECENT_BYTES // 16)
-            for orphan in [process for process in old if is_orphan(process)][-_MOST_ORPHANS:]:
+            for orphan in [process for process in old if not process.role][-_MOST_ORPHANS:]:
                 then = at_time(host, log, orphan.started + host.skew, 1)
                 yield Want(
                     log, moved(before(then, BANNER), -128), {"earliest": [after(then, BANNER), start]}, most=REACH * 16

@@ -1,0 +1,120 @@
+"""Answers without the screen."""
+
+from __future__ import annotations
+
+import gc
+import io
+import json
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from condortop.core.focus import Focus
+from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
+from condortop.core.session import Session
+from condortop.core.snapshot import Snapshot
+from condortop.core.wording import harmless
+
+if TYPE_CHECKING:
+    from condortop.parsers.filters import Term
+
+ANSWERED, NOT_FOUND, NO_LINES, PARTLY = range(4)
+_asking = threading.Lock()
+
+
+def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    session.asks = args.ask
+    session.ssh.prompter = _prompt if sys.stdin and sys.stdin.isatty() else None
+    if args.check:
+        from condortop.check import check
+
+        return ANSWERED if check(session) else PARTLY if _has_lines(session) else NO_LINES
+    if args.follow:
+        return _follow(session, focus, terms, args.json)
+    gc.disable()  # records form no cycles, and there may be millions
+    try:
+        snapshot = _bundle(session, focus, terms, args) if args.bundle else session.read(focus, terms)
+    finally:
+        gc.enable()
+    status = _status(session, snapshot)
+    if args.json and status != NO_LINES:
+        from condortop.document import document
+
+        print(json.dumps(document(snapshot)))
+    elif status in (ANSWERED, PARTLY) and (args.batch or not args.bundle):
+        from condortop.core.report import report
+
+        print("\n".join(report(snapshot)))
+    return status
+
+
+def _bundle(session: Session, focus: Focus, terms: Sequence[Term], args: Namespace) -> Snapshot:
+    from condortop.core.bundle import Bundle
+
+    bundle = Bundle(args.bundle, args.anonymize)
+    snapshot = session.read(focus, terms, bundle.watch)
+    if _has_lines(session) and not snapshot.missing:
+        _say(bundle.save(snapshot))
+    return snapshot
+
+
+def _follow(session: Session, focus: Focus, terms: Sequence[Term], as_json: bool) -> int:
+    from condortop.follow import Follower
+
+    follower = Follower(as_json)
+    session.open(focus, follower.snapshot, terms, follower.lines)
+    session.run(lambda: session.begun and session.settled and _hopeless(session))
+    _report_failures(session)
+    return NO_LINES
+
+
+def _hopeless(session: Session) -> bool:
+    return not any(host.status in (OK, LOST, CONNECTING) for host in session.hosts.values())
+
+
+def _has_lines(session: Session) -> bool:
+    return any(log.size for host in session.hosts.values() if host.status != FAILED for log in host.logs.values())
+
+
+def _report_failures(session: Session) -> bool:
+    """True if a source that was asked for failed. A host that only a log named was not asked for."""
+    failures = False
+    for name, peer in session.peers.items():
+        if peer.host.error and peer.host.status != STANDBY:
+            _say(f"{name}: {peer.host.error}")
+            failures = failures or peer.source.given or session.collector is not None
+    return failures
+
+
+def _status(session: Session, snapshot: Snapshot) -> int:
+    failures = _report_failures(session)
+    if not _has_lines(session):
+        if not failures:
+            _say("the logs are empty")
+        return NO_LINES
+    if snapshot.missing:
+        _say(snapshot.missing)
+        return NOT_FOUND
+    return PARTLY if failures else ANSWERED
+
+
+def _say(message: str) -> None:
+    print(f"condortop: {harmless(message)}", file=sys.stderr)
+
+
+def _prompt(host: str, question: str, secret: bool) -> str | None:
+    from getpass import getpass
+
+    text = harmless(f"{host}: {question.rstrip()} ")
+    with _asking:
+        try:
+            if secret:
+                return getpass(text)
+            print(text, end="", file=sys.stderr, flush=True)
+            return input()
+        except EOFError:
+            return None

@@ -1,0 +1,69 @@
+"""`--check`: what works on each source, and what to mend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from condortop.core import queries
+from condortop.core.host import OK, STANDBY, Host
+from condortop.core.session import Session
+from condortop.core.wording import clock, harmless, plural
+from condortop.parsers.record import SCHED, SHADOW, START, STARTER
+
+_TOOL_SECONDS = 10
+_BAD_SKEW = 10
+
+
+def check(session: Session) -> bool:
+    """True if every source can be read."""
+    tools: dict[str, str] = {}
+
+    def answered(name: str, _: str, error: str) -> None:
+        tools[name] = error
+
+    for peer in session.peers.values():
+        if peer.host.status == STANDBY:
+            session.dial(peer)
+    session.run(lambda: session.begun and session.settled)
+    live = [name for name, host in session.hosts.items() if host.live and host.status == OK]
+    for name in live:
+        session.poll_processes(name, 0)
+        argv = queries.TOTALS if session.hosts[name].submits else ["condor_status", "-total"]
+        queries.run(session.peers[name], argv, _TOOL_SECONDS, partial(answered, name))
+    lists = session.process_lists
+    session.run(lambda: all(session.hosts[n].status != OK or (n in tools and lists[n].answered) for n in live))
+    for name, host in session.hosts.items():
+        print(harmless(name))
+        for good, text in _remarks(host, lists[name].processes is not None, tools.get(name, "")):
+            print(harmless(f"  {'ok  ' if good else 'MEND'}  {text}"))
+    return all(host.status == OK and not host.error for host in session.hosts.values())
+
+
+def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[tuple[bool, str]]:
+    if host.live and host.heard:
+        reader = host.facts.get("reader")
+        yield True, f"reached by {host.transport}{f'; read with {reader}' if reader else ''}"
+    if host.error:
+        yield False, host.error
+    if host.status != OK:
+        return
+    logs = [log for log in host.logs.values() if log.size]
+    kinds = [kind for kind in (SCHED, SHADOW, START, STARTER) if any(log.origin.kind == kind for log in logs)]
+    yield True, f"{plural(len(logs), 'log')}{': ' * bool(kinds)}{', '.join(kinds)}"
+    for log in logs:
+        if log.origin.kind in (SCHED, START) and not log.last:
+            yield False, f"the time stamps of {log.origin.name} are not understood; check DEBUG_TIME_FORMAT"
+        elif log.origin.kind in (SCHED, START):
+            yield True, f"{log.origin.name} covers {clock(log.first, date=True)} to {clock(log.last, date=True)}"
+    if not host.live:
+        return
+    wrong = abs(host.skew) >= _BAD_SKEW
+    yield not wrong, f"its clock is {host.skew:+.1f} s from ours{'; check NTP on both' * wrong}"
+    if not host.zone_known:
+        yield False, "its zone is not known, and is told from the logs; install Python 3.6 or later there"
+    yield has_processes, "processes can be listed" if has_processes else "processes cannot be listed"
+    yield (
+        not tool_error,
+        f"{tool_error}; only --ask and the counts need it" if tool_error else "HTCondor's tools answer",
+    )

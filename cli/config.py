@@ -1,0 +1,50 @@
+"""The optional config.toml: named host lists and the theme."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from condortop.parsers.errors import UsageError
+
+_LARGEST = 1 << 20
+
+
+@dataclass
+class Config:
+    path: Path
+    theme: str | None = None
+    hosts: dict[str, list[str]] = field(default_factory=dict)
+
+
+def load() -> Config:
+    path = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "condortop", "config.toml")
+    if not os.path.exists(path):
+        return Config(path)
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        if path.stat().st_size > _LARGEST:
+            raise UsageError(f"{path} is larger than {_LARGEST >> 20} MiB; keep long host lists in files of their own")
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    config = Config(path, settings.pop("theme", None), settings.pop("hosts", {}))
+    for key in settings:
+        raise UsageError(f"{path}: unknown key {key!r}; the keys are theme and [hosts]")
+    if not isinstance(config.theme, str | None):
+        raise UsageError(f'{path}: theme must be a name in quotes, such as "textual-light"')
+    if not isinstance(config.hosts, dict):
+        raise UsageError(f'{path}: hosts must be a table; write [hosts], and under it prod = ["ap1", "ep[01-40]"]')
+    for name, specs in config.hosts.items():
+        if not (specs and isinstance(specs, list) and all(isinstance(spec, str) for spec in specs)):
+            raise UsageError(f'{path}: hosts.{name} must be a list of sources, such as ["ap1", "ep[01-40]"]')
+    return config

@@ -1,0 +1,129 @@
+"""A snapshot as JSON (docs/json.md)."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.finding import MOST_EVIDENCE, Finding
+from condortop.core.line import Line
+from condortop.core.snapshot import ClaimEvent, HostRow, Process, SlotRow, Snapshot, Story
+
+SCHEMA = 1
+Json = dict[str, Any]
+
+
+@lru_cache(maxsize=1024)
+def iso(time: float | None) -> str | None:
+    if not time:
+        return None
+    return datetime.fromtimestamp(time).astimezone().isoformat(timespec="milliseconds" if time % 1 else "seconds")
+
+
+def document(snapshot: Snapshot) -> Json:
+    focus = snapshot.focus
+    stories = {story.job: story for story in snapshot.stories}
+    whole: Json = {
+        "schema": SCHEMA,
+        "window": snapshot.window,
+        "sources": [source(host) for host in snapshot.hosts],
+        "jobs": [job(each, stories.get(each)) for each in snapshot.jobs],
+        "findings": [finding(each, snapshot) for each in snapshot.findings],
+    }
+    if focus.slot:
+        whole["lines"] = [line(each) for each in snapshot.stories[0].lines]
+    if not focus.job:
+        whole["slots"] = [slot(row) for row in snapshot.slots]
+    if focus.pool:
+        whole["counts"] = snapshot.counts
+    if snapshot.answers:
+        whole["answers"] = [asdict(answer) for answer in snapshot.answers.values()]
+    if snapshot.processes or any(host.live for host in snapshot.hosts):
+        whole["processes"] = [process(each) for each in snapshot.processes]
+    return whole
+
+
+def source(host: HostRow) -> Json:
+    return {"name": host.name, "status": host.status, "error": host.error}
+
+
+def job(job: Job, story: Story | None = None) -> Json:
+    told: Json = {
+        "job": job.id,
+        "schedd": job.schedd or None,
+        "owner": job.owner or None,
+        "state": job.state,
+        "attempts": [attempt(each) for each in job.attempts],
+    }
+    if story:
+        told["events"] = [event(each) for each in story.events]
+        told["lines"] = [line(each) for each in story.lines]
+    return told
+
+
+def attempt(attempt: Attempt) -> Json:
+    return {
+        "host": attempt.host or None,
+        "slot": attempt.slot or None,
+        "start": iso(attempt.start),
+        "end": iso(attempt.end),
+        "shadow_pid": attempt.shadow_pid,
+        "starter_pid": attempt.starter_pid,
+        "job_pid": attempt.job_pid,
+        "outcome": attempt.outcome,
+        "exit_code": attempt.exit_code,
+        "signal": attempt.signal,
+        "hold_code": attempt.hold_code,
+    }
+
+
+def event(event: ClaimEvent) -> Json:
+    return {"time": iso(event.time), "kind": event.kind, "host": event.host or None, "slot": event.slot or None}
+
+
+def line(line: Line) -> Json:
+    place = {"time": iso(line.time), "host": line.host, "log": line.log, "file": line.file}
+    if line.tone == "gap":
+        return {"type": "gap", **place, **{end: iso(line.record.number(end)) for end in ("since", "until")}}
+    return {**place, "text": line.text, "why": line.why} if line.why else {**place, "text": line.text}
+
+
+def finding(finding: Finding, snapshot: Snapshot) -> Json:
+    return {
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "summary": finding.summary,
+        "advice": finding.advice,
+        "count": finding.count,
+        "time": iso(finding.time),
+        "host": finding.host or None,
+        "slot": finding.slot or None,
+        "jobs": finding.jobs,
+        "evidence": [line(snapshot.line(record)) for record in finding.evidence[:MOST_EVIDENCE]],
+    }
+
+
+def slot(row: SlotRow) -> Json:
+    texts = {"slot": row.name, "state": row.state, "activity": row.activity, "job": row.job, "owner": row.owner}
+    return {"host": row.host, **{key: text or None for key, text in texts.items()}, "since": iso(row.since)}
+
+
+def process(process: Process) -> Json:
+    return {
+        "host": process.host,
+        "pid": process.pid,
+        "ppid": process.ppid,
+        "user": process.user,
+        "command": process.command,
+        "role": process.role,
+        "slot": process.slot or None,
+        "job": process.job or None,
+        "state": process.state,
+        "started": iso(int(process.started)),
+        "cpu": round(process.cpu, 1),
+        "memory": process.memory,
+        "mark": process.mark or None,
+    }

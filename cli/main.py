@@ -1,0 +1,124 @@
+"""The command: from arguments to a session, and from its answer to an exit status."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from condortop import arguments, config
+from condortop.core.focus import Focus
+from condortop.core.sources import Source, Ssh, open_sources, read_host_list, this_machine
+from condortop.parsers import selectors
+from condortop.parsers.errors import UsageError
+
+if TYPE_CHECKING:
+    from condortop.core.session import Session
+
+BAD_USAGE, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = arguments.parse(argv)
+    try:
+        status = _run(args)
+        sys.stdout.flush()
+    except UsageError as error:
+        from condortop.core.wording import harmless
+
+        print(f"condortop: {harmless(str(error))}", file=sys.stderr)
+        return BAD_USAGE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        return 0
+    gc.freeze()  # collecting at exit takes longer than a trace
+    return status
+
+
+def _run(args: Namespace) -> int:
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"condortop {version('condortop')}")
+        return 0
+    settings, focus = config.load(), _focus(args)
+    terms = []
+    if args.filter:
+        from condortop.parsers.filters import parse_filter
+
+        terms = parse_filter(args.filter)
+    printing = args.batch or args.json or args.follow or args.check or args.bundle
+    on_screen = sys.stdout.isatty() and not printing
+    ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
+    sources = _sources(args, settings, ssh, running=args.follow or (on_screen and not args.job))
+    if focus == Focus():
+        focus = _saved_focus(sources)
+
+    from condortop.core.session import Session
+
+    session = Session(sources, ssh, on_screen or args.follow, args.pool)
+    try:
+        if on_screen and (args.pool or any(source.link for source in sources)):
+            return _show(session, focus, args, settings)
+        from condortop.batch import print_answer
+
+        return print_answer(session, focus, terms, args)
+    finally:
+        session.close()
+
+
+def _focus(args: Namespace) -> Focus:
+    now = time.time()
+    since, until = (None if text is None else selectors.moment(text, now) for text in (args.since, args.until))
+    if since and until and since > until:
+        raise UsageError("--since is later than --until; swap them")
+    job = None if args.job is None else selectors.job_selector(args.job)
+    return Focus(job, None if args.slot is None else selectors.slot_selector(args.slot), None, since, until)
+
+
+def _saved_focus(sources: list[Source]) -> Focus:
+    """A bundle opens on what it was saved for; its other lines are only context."""
+    saved = [source.host.facts.get("focus") for source in sources]
+    if not (saved and saved[0] and all(each == saved[0] for each in saved)):
+        return Focus()
+    job, slot = (str(saved[0].get(key) or "") for key in ("job", "slot"))
+    return Focus(selectors.job_selector(job) if job else None, selectors.slot_selector(slot) if slot else None)
+
+
+def _ssh_config(path: str | None) -> Path | None:
+    if path and path != "none" and not os.access(path, os.R_OK):
+        raise UsageError(f"cannot read the ssh_config {path}; check the path after -F")
+    return Path(path) if path else None
+
+
+def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) -> list[Source]:
+    if args.demo:
+        from condortop.core.demo import open_demo
+
+        return open_demo(running)
+    if args.pool is not None and (not args.pool or args.pool.startswith("-")):
+        raise UsageError(f"{args.pool!r} is not a collector; try --pool cm.example.org")
+    specs = list(args.sources)
+    for name in args.lists:
+        named = name in settings.hosts and not os.path.isfile(name)
+        specs += map(os.path.expanduser, settings.hosts[name]) if named else read_host_list(name)
+    return open_sources(specs, ssh) if specs or args.pool else [this_machine()]
+
+
+def _show(session: Session, focus: Focus, args: Namespace, settings: config.Config) -> int:
+    from condortop.tui.app import run
+
+    if "-" in args.sources:  # the logs came through standard input, and now the keys must
+        os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
+    session.asks = args.ask
+    try:
+        return int(run(session, focus, args.filter, args.theme or settings.theme))
+    except UsageError as error:
+        raise error if args.theme else UsageError(f"{settings.path}: theme: {error}") from None

@@ -1,0 +1,118 @@
+"""Saving what a view has read as one archive that opens again as a source (docs/json.md)."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from typing import Any
+
+from condortop.core import manifest
+from condortop.core.anonymize import Anonymizer
+from condortop.core.host import Host
+from condortop.core.report import report
+from condortop.core.snapshot import Snapshot
+from condortop.core.views.view import View
+from condortop.parsers.errors import UsageError
+from condortop.parsers.identify import kind_by_name
+from condortop.parsers.record import EVENT, GAP, LEFT_OUT, NOTES, Origin, Record
+
+_ENVIRONMENT = re.compile(r"(?im)(\bEnv(?:ironment)?(?:V[12]\w*)? ?[=:] ?).+")
+
+
+def save_later(view: View, path: str, anonymize: bool, on_done: Callable[[str | None], None]) -> None:
+    """A view that follows keeps only what it shows, so the hosts are read once more."""
+
+    def save(snapshot: Snapshot) -> None:
+        again.close()
+        try:
+            bundle.save(snapshot)
+        except UsageError as error:
+            on_done(str(error))
+        else:
+            on_done(None)
+
+    try:
+        bundle = Bundle(path, anonymize)
+    except UsageError as error:
+        on_done(str(error))
+        return
+    again = view.session.open(view.focus, save, view.terms, follow=False)
+    again.answers = {label: answer for label, answer in view.answers.items() if not answer.pending}
+    bundle.watch(again)
+
+
+class Bundle:
+    def __init__(self, path: str, anonymize: bool) -> None:
+        self.path, self.anonymize = os.path.expanduser(path), anonymize
+        self._kept: dict[Origin, list[Record]] = {}
+        if os.path.lexists(self.path):
+            raise UsageError(f"{path} already exists; give the bundle another name, or remove it first")
+
+    def watch(self, view: View) -> None:
+        self._view, view.kept = view, self._kept
+
+    def save(self, snapshot: Snapshot) -> str:
+        """Returns what to tell the user."""
+        hide: Callable[[str], str] = Anonymizer(self._view, snapshot, self._kept) if self.anonymize else str
+        hosts, texts = {}, {manifest.REPORT: hide(_ENVIRONMENT.sub(r"\1...", "\n".join(report(snapshot)))) + "\n"}
+        for number, host in enumerate(host for host in self._view.hosts.values() if host.logs):
+            folder = f"{number + 1}-{re.sub(r'[^A-Za-z0-9_-]', '_', hide(host.name))[:60]}"
+            hosts[folder] = _hidden(self._facts(host, snapshot), hide)
+            for origin, records in self._kept.items():
+                if origin.host == host.name:
+                    name = _file_name(origin)
+                    name = name if f"{folder}/{name}" not in texts else f"{name}_{len(texts)}"
+                    texts[f"{folder}/{name}"] = hide(_ENVIRONMENT.sub(r"\1...", "".join(_excerpts(records))))
+                    log = host.logs[origin.path]
+                    hosts[folder]["spans"][name] = [log.first, log.last]
+        try:
+            with tempfile.NamedTemporaryFile(dir=os.path.dirname(self.path) or ".", prefix=".condortop-") as file:
+                manifest.write(file, {"hosts": hosts}, texts, snapshot.now)
+                file.flush()
+                os.link(file.name, self.path)
+        except OSError as error:
+            raise UsageError(f"cannot save {self.path}: {error.strerror}") from None
+        warning = "; free text such as paths and hold reasons may still name people, so read it before you send it"
+        return f"saved {self.path}{warning * self.anonymize}"
+
+    def _facts(self, host: Host, snapshot: Snapshot) -> dict[str, Any]:
+        view, focus = self._view, snapshot.focus
+        facts: dict[str, Any] = {key: host.facts[key] for key in ("windows", "knobs", "skew") if key in host.facts}
+        facts |= {"name": host.name, "loose": host.loose, "names": view.model.names.aliases(host.name), "spans": {}}
+        facts |= {"now": snapshot.now, "latest": max(log.last for log in host.logs.values()) + 86400}
+        facts["focus"] = {"job": str(focus.job or ""), "slot": str(focus.slot or "")}
+        facts["answers"] = [asdict(a) for a in snapshot.answers.values() if a.job.startswith(host.name + "#")]
+        if host.zone_known:
+            facts["zone"] = host.facts.get("zone") or [[0, host.zone.offset(snapshot.now)]]
+        if host.live:
+            facts["skew"] = host.skew
+        if shown := [process for process in snapshot.processes if process.host == host.name]:
+            facts["processes"] = [
+                [p.pid, p.ppid, p.user, p.state, p.started, p.cpu_seconds, p.memory, p.command] for p in shown
+            ]
+        return facts
+
+
+def _file_name(origin: Origin) -> str:
+    """A log that its knob renamed is told by its name when it is opened again."""
+    name = re.sub(r"[^\w.-]", "_", origin.name)
+    return name if kind_by_name(name) in (origin.kind, "MatchLog") or origin.kind == "Log" else f"{origin.kind}.{name}"
+
+
+def _excerpts(records: list[Record]) -> Iterator[str]:
+    kind = records[0].origin.kind if records else ""
+    for before, record in zip([None, *records], records, strict=False):
+        if before and record.at - before.at >= GAP and kind not in (EVENT, NOTES):
+            yield LEFT_OUT + "\n"
+        yield record.text + ("\n...\n" if kind == EVENT and record.text[:1].isdigit() else "\n")
+
+
+def _hidden(value: Any, hide: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _hidden(each, hide) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_hidden(each, hide) for each in value]
+    return hide(value) if isinstance(value, str) else value

@@ -1,0 +1,89 @@
+"""Hosts that the user did not name: from an access point's logs, or from the collector."""
+
+from __future__ import annotations
+
+import shutil
+import threading
+from typing import TYPE_CHECKING
+
+from condortop.core import queries
+from condortop.core.correlate.names import Names
+from condortop.core.host import CONNECTING, OK, STANDBY
+from condortop.core.peer import Peer
+from condortop.core.sources import MOST_CONNECTED, failed
+from condortop.parsers.address import is_ip, short
+from condortop.parsers.classad import parse_table
+from condortop.remote.probe.site import Host as ThisMachine
+from condortop.remote.ssh.connection import Target
+
+if TYPE_CHECKING:
+    from condortop.core.session import Session
+
+MOST_FROM_LOGS = 50
+_ROLES = ("Scheduler", "Negotiator", "Machine", "StartD")
+_SECONDS = 20
+
+
+def add_host(session: Session, name: str, like: Peer | None, trusted: bool = False) -> Peer | None:
+    """It is logged in to as `like` was: by the same user, and without its domain if that was left out."""
+    from condortop.remote.ssh.settings import is_plain_name
+
+    if not is_plain_name(name):
+        return None
+    typed = like.source.target if like else None
+    domains = {known.partition(".")[2] for known in like.host.facts.get("names", ())} if like else set()
+    bare = typed and "." not in typed.host and name.partition(".")[2] in domains and not is_ip(name)
+    label = name if short(name) in session.hosts else short(name)
+    if label in session.hosts:
+        return None
+    target = Target(short(name) if bare else name, typed.user if typed else None, None, trusted)
+    source = session.ssh.source(label, target)
+    source.host.facts["names"].append(name)
+    source.host.status = STANDBY
+    return session.add(source)
+
+
+class Inventory:
+    """`--pool`: condor_status runs here if it can, and otherwise on the collector's host."""
+
+    def __init__(self, session: Session, collector: str) -> None:
+        self.session, self.collector = session, collector
+        self.pending = True
+        self._argv = ["condor_status", "-pool", collector, "-any", "-af:t", "MyType", "Machine"]
+        self._via: Peer | None = None
+        self._asked = bool(shutil.which("condor_status"))
+        if self._asked:
+            threading.Thread(target=self._ask_here, daemon=True).start()
+        else:
+            name = collector.partition(":")[0]
+            self._via = session.peers.get(name) or add_host(session, name, None, trusted=True)
+            if self._via and self._via.host.status == STANDBY:
+                session.dial(self._via)
+
+    def _ask_here(self) -> None:
+        try:
+            output, error = ThisMachine(None).run(self._argv, _SECONDS), ""
+        except OSError as failure:
+            output, error = "", str(failure)
+        self.session.call(lambda: self._answered(output, error))
+
+    def step(self) -> None:
+        if self._asked or (self._via and self._via.host.status == CONNECTING):
+            return
+        self._asked = True
+        if self._via and self._via.host.status == OK:
+            queries.run(self._via, self._argv, _SECONDS, self._answered)
+        else:
+            self._answered("", "condor_status is not installed here, and the collector's host was not reached")
+
+    def _answered(self, output: str, error: str) -> None:
+        session, self.pending = self.session, False
+        ads = [ad for ad in parse_table(output, ("MyType", "Machine")) if ad["MyType"] in _ROLES]
+        if not ads:
+            session.add(failed(f"--pool {self.collector}", error or "the collector knows no host"))
+        names = Names(session.hosts)
+        ads.sort(key=lambda ad: (_ROLES.index(ad["MyType"]), ad["Machine"]))
+        for machine in dict.fromkeys(ad["Machine"] for ad in ads):
+            peer = None if names.source(machine) else add_host(session, machine, self._via)
+            if peer and len(session.peers) <= MOST_CONNECTED:
+                session.dial(peer)

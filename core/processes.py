@@ -1,0 +1,147 @@
+"""A host's processes, tied to their slots and jobs."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.snapshot import Process
+from condortop.parsers.secrets import mask
+
+_PROGRAM = re.compile(r"(?i)(?:\S*[/\\])?condor_(\w+)")
+_SLOT = re.compile(r" -a (\S+)")
+_RUNS_AS = re.compile(r"Running job as user (\S+)")
+_SLOT_ACCOUNT = re.compile(r"nobody|.*slot\d.*|cndrusr\d+")
+_STATES = {"T": "stopped", "Z": "zombie"}
+_SHADOW_GONE = ("lost", "shadow_exception", "held", "removed", "evicted")
+
+
+class ProcessList:
+    """The last listing of one host. A process with no role is an orphan, which may or may not be a job's."""
+
+    def __init__(self, host: str) -> None:
+        self.host = host
+        self.processes: list[Process] | None = None
+        self.asked = float("-inf")
+        self.waiting = self.answered = False
+        self._taken = 0.0
+        self._starters: dict[tuple[int, int], Process] = {}
+        """The starter under which each process was last seen, by pid and start."""
+
+    def take(self, rows: list[list[Any]] | None, now: float, skew: float) -> None:
+        if rows is None:
+            self.processes = None
+            return
+        before = {process.pid: process for process in self.processes or ()}
+        found = {
+            int(pid): Process(
+                self.host, int(pid), int(ppid), str(user), str(state),
+                start - skew, float(cpu), int(memory), mask(str(command)),
+            )
+            for pid, ppid, user, state, start, cpu, memory, command in rows
+        }  # fmt: skip
+        children = defaultdict(list)
+        for process in found.values():
+            children[process.ppid if process.ppid in found and process.ppid != process.pid else None].append(process)
+            earlier = before.get(process.pid)
+            if earlier and abs(earlier.started - process.started) < 2 and now > self._taken:
+                process.started = earlier.started
+                process.cpu = 100 * max(process.cpu_seconds - earlier.cpu_seconds, 0) / (now - self._taken)
+            else:
+                process.cpu = 100 * process.cpu_seconds / max(now - skew - process.started, 1)
+        ordered, starters = [], {}
+        waiting: list[tuple[Process, Process | None, Process | None]] = [(p, None, None) for p in children[None][::-1]]
+        while waiting:
+            process, parent, starter = waiting.pop()
+            _classify(process, parent)
+            starter = process if process.role == "starter" and not starter else starter
+            if under := starter or self._starters.get(_identity(process)):
+                starters[_identity(process)] = under
+            ordered.append(process)
+            waiting += [(child, process, starter) for child in children[process.pid][::-1]]
+        self.processes, self._starters, self._taken = ordered, starters, now
+
+    def tied(self, attempts: Iterable[Attempt], now: float) -> Iterator[Process]:
+        """Those that are HTCondor's or a job's. `attempts` are all that ran on the host or were submitted there."""
+        shadows, starters, here = {}, {}, []
+        for attempt in sorted(attempts, key=lambda attempt: attempt.seen):
+            if attempt.outcome == "running" and attempt.schedd.rpartition("@")[2] == self.host:
+                shadows[attempt.shadow_pid] = attempt
+            if attempt.host == self.host:
+                starters[attempt.starter_pid] = attempt
+                here.append(attempt)
+        done: dict[int, Process] = {}
+        for process in map(replace, self.processes or ()):
+            parent, starter = done.get(process.ppid), self._starters.get(_identity(process))
+            run = starters.get(starter.pid) if starter else None
+            if run and starter and run.start and abs(run.start - starter.started) > 120:
+                run = None  # the pid has come round again
+            if not process.role and parent:
+                process.role, process.slot, process.job = parent.role, parent.slot, parent.job
+            elif not process.role:
+                _adopt(process, run, here)
+            elif process.role == "shadow" and (run := shadows.get(process.pid)):
+                process.job = run.label
+            elif run and starter:
+                process.job, process.slot = run.label, process.slot or run.slot
+                if process.role == "starter" and run.outcome in _SHADOW_GONE and run.end and now - run.end > 5:
+                    process.mark = "its shadow is gone" if run.submit_side else ""
+            if process.role:
+                process.mark = _STATES.get(process.state, process.mark)
+                done[process.pid] = process
+                yield process
+
+
+def _identity(process: Process) -> tuple[int, int]:
+    return process.pid, int(process.started)
+
+
+def _classify(process: Process, parent: Process | None) -> None:
+    program = _PROGRAM.match(process.command.lstrip("["))
+    process.depth = parent.depth + 1 if parent else 0
+    if parent and parent.role in ("starter", "job"):  # a glidein's daemons are its job's processes too
+        process.role, process.slot = "starter" if process.command == parent.command else "job", parent.slot
+        process.role = "job" if parent.role == "job" else process.role
+    elif program:
+        process.role = program[1] if program[1] in ("shadow", "starter") else "daemon"
+        slot = _SLOT.search(process.command) if process.role == "starter" else None
+        process.slot = slot[1] if slot else ""
+    elif parent:
+        process.role = parent.role
+
+
+def _adopt(orphan: Process, seen_under: Attempt | None, attempts: list[Attempt]) -> None:
+    """An unprivileged user cannot read a process's environment, so account and start time must tell."""
+    runs = [run for run in attempts if _began_under(orphan, run)]
+    certain = seen_under or next((run for run in runs if run.job_pid == orphan.pid), None)
+    ended = [run for run in ([certain] if certain else runs) if run.outcome != "running"]
+    if ended:
+        orphan.role = "leaked"
+        if certain:
+            orphan.mark = f"left behind by {certain.label}; certain, as it was seen under its starter"
+        elif len(runs) == 1:
+            orphan.mark = f"left behind by {ended[0].label}; likely, going by its account and start time"
+        else:
+            labels = ", ".join(run.label for run in runs[:4])
+            orphan.mark = f"possibly left behind; its account and start time fit {len(runs)} jobs ({labels})"
+    elif certain or len(runs) == 1:
+        orphan.role, orphan.mark = "job", "outside its starter's tree"
+    if orphan.role and (run := certain or (runs[0] if len(runs) == 1 else None)):
+        orphan.slot, orphan.job = run.slot, run.label
+
+
+def _began_under(orphan: Process, run: Attempt) -> bool:
+    spawned, reaped = run.spawned, run.reaped
+    if not (spawned and run.start) or orphan.started < run.start - 1 or orphan.started > (run.end or 1e18) + 2:
+        return False
+    # The starter's own stamps bound the job more closely than the access point's.
+    if reaped and orphan.started > run.start + reaped.time - run.starter[0].time + 3:
+        return False
+    named = [found[1] for record in run.starter if (found := _RUNS_AS.search(record.text))]
+    if named:
+        return orphan.user in named
+    return orphan.user == run.owner.partition("@")[0] or bool(_SLOT_ACCOUNT.fullmatch(orphan.user))

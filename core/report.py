@@ -1,0 +1,168 @@
+"""A snapshot as plain text, for `--batch` and for bundles."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.finding import Finding
+from condortop.core.line import Line
+from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
+from condortop.core.wording import clock, harmless, lasted, plural, result, size
+
+_MOST_JOBS = 50
+_MOST_EVIDENCE = 5
+
+
+def report(snapshot: Snapshot) -> Iterator[str]:
+    focus = snapshot.focus
+    parts = _job(snapshot) if focus.job else _slot(snapshot) if focus.slot else _pool(snapshot)
+    yield from map(harmless, parts)
+    yield f"\nRead {snapshot.window}. Times are {time.strftime('%Z (UTC%z)', time.localtime(snapshot.now))}."
+
+
+def table(rows: Iterable[Sequence[object]], indent: str = "  ") -> Iterator[str]:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield (indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))).rstrip()
+
+
+def line_text(line: Line) -> str:
+    repeats = f" (x{line.repeats})" if line.repeats > 1 else ""
+    slot = f"{line.record.slot}: " if line.record.slot and line.attempt is None else ""
+    text = f"{clock(line.time)} {line.host:<6} {line.log:<10} {slot}{line.brief}{repeats}"
+    return text.replace("\n", "\n" + " " * 27)
+
+
+def finding_text(finding: Finding) -> str:
+    return f"{finding.severity.upper()} {finding.kind}: {finding.summary}"
+
+
+def job_row(job: Job) -> list[str]:
+    last = job.attempts[-1] if job.attempts else None
+    ran = [last.place, result(last)] if last else ["", ""]
+    return [job.label, job.owner, job.state, str(len(job.attempts)), clock(job.last), *ran]
+
+
+def _job(snapshot: Snapshot) -> Iterator[str]:
+    for story in snapshot.stories:
+        assert story.job
+        job = story.job
+        yield f"Job {job.label}{f' of {job.owner}' if job.owner else ''}: {job.state}, {plural(len(job.attempts), 'attempt')}"
+        yield from table(
+            [n, attempt.place, clock(attempt.start, date=True), _length(attempt.seconds), result(attempt)]
+            for n, attempt in enumerate(job.attempts, 1)
+        )
+        alone = len(snapshot.stories) == 1
+        yield from _findings([f for f in snapshot.findings if alone or job.label in f.jobs or not f.jobs], snapshot)
+        if job.label in snapshot.answers:
+            yield from _answer(snapshot.answers[job.label])
+        yield from _processes([process for process in snapshot.processes if process.job == job.label], snapshot.now)
+        yield from _lines(story)
+        yield from [""] * (story is not snapshot.stories[-1])
+
+
+def _length(seconds: float | None) -> str:
+    return "" if seconds is None else lasted(seconds)
+
+
+def _slot(snapshot: Snapshot) -> Iterator[str]:
+    yield f"Slot {snapshot.focus.slot}"
+    yield from _slots(snapshot.slots, snapshot.now)
+    yield from _findings(snapshot.findings, snapshot)
+    yield from _processes(snapshot.processes, snapshot.now)
+    yield from _jobs(snapshot.jobs)
+    yield from _lines(snapshot.stories[0])
+
+
+def _pool(snapshot: Snapshot) -> Iterator[str]:
+    reached = sum(host.status == "ok" for host in snapshot.hosts)
+    counts = ", ".join(f"{count} {state}" for state, count in snapshot.counts.items())
+    yield f"{reached} of {plural(len(snapshot.hosts), 'source')} read; {counts}"
+    yield from _findings(snapshot.findings, snapshot)
+    yield "\nHosts"
+    yield from table(
+        [["HOST", "STATUS", "VERSION", "RUNS", "FAILED", "MEDIAN", "SHADOWS"], *map(_host, snapshot.hosts)]
+    )
+    if slots := [row for row in snapshot.slots if row.state != "Delete"]:
+        yield "\nSlots (runs: . succeeded, x failed, > running)"
+        yield from _slots(slots, snapshot.now)
+    yield from _processes([process for process in snapshot.processes if process.mark], snapshot.now)
+    yield from _jobs(snapshot.jobs)
+
+
+def _host(host: HostRow) -> list[object]:
+    runs = [host.runs, f"{host.failed / host.runs:.0%}", _length(host.median_seconds)] if host.runs else [""] * 3
+    shadows = "" if host.shadows is None else f"{host.shadows}{f'/{host.shadow_limit}' if host.shadow_limit else ''}"
+    return [host.name, host.status, host.version, *runs, shadows]
+
+
+def _slots(slots: list[SlotRow], now: float) -> Iterator[str]:
+    return table(
+        [
+            f"{row.name}@{row.host}",
+            "gone" if row.state == "Delete" else f"{row.state or '?'}/{row.activity or '?'}",
+            _length(now - row.since if row.since else None),
+            row.job,
+            row.owner,
+            "".join(">" if run.outcome == "running" else "x" if run.failed else "." for run in row.runs[-30:]),
+        ]
+        for row in slots
+    )
+
+
+def _jobs(jobs: list[Job]) -> Iterator[str]:
+    if jobs:
+        yield "\nJobs" + (
+            f" (the last {_MOST_JOBS} of {len(jobs):,}; --json has all)" if len(jobs) > _MOST_JOBS else ""
+        )
+        yield from table(
+            [["JOB", "OWNER", "STATE", "TRIES", "LAST", "SLOT", "RESULT"], *map(job_row, jobs[-_MOST_JOBS:])]
+        )
+
+
+def _findings(findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
+    for finding in findings:
+        yield "\n" + finding_text(finding)
+        yield from ("  | " + line_text(snapshot.line(record)) for record in finding.evidence[:_MOST_EVIDENCE])
+        if finding.advice:
+            yield f"  Next: {finding.advice}"
+
+
+def _answer(answer: Answer) -> Iterator[str]:
+    yield f"\nFrom {answer.source or 'HTCondor'}{f': {answer.error}' if answer.error else ''}"
+    yield from table([name, "=", value] for name, value in answer.ad.items())
+    if answer.analysis:
+        yield f"\nFrom condor_q -better-analyze\n{answer.analysis}"
+
+
+def _processes(processes: list[Process], now: float) -> Iterator[str]:
+    if processes:
+        yield "\nProcesses"
+        yield from table(
+            [p.host, p.pid, p.user, p.role, f"{p.cpu:.0f}%", size(p.memory), lasted(now - p.started), _command(p)]
+            for p in processes
+        )
+
+
+def _command(process: Process) -> str:
+    return process.command[:80] + (f"  ({process.mark})" if process.mark else "")
+
+
+def _lines(story: Story) -> Iterator[str]:
+    yield "\nLines"
+    yield from (f"  {log}: {reason}" for log, reason in story.empty.items())
+    events: dict[Line, list[str]] = {}
+    for event in story.events:
+        events.setdefault(event.line, []).append(event.kind)
+    day = ""
+    for line in story.shown:
+        if line.time and day != (day := clock(line.time, date=True)[:10]):
+            yield f"== {day}"
+        if line.divider and line.log == "StartLog":
+            yield f"== job {line.divider}"
+        if line in events:
+            yield f"-- {', '.join(events[line])}"
+        yield line_text(line)

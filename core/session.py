@@ -1,0 +1,194 @@
+"""The connections, and the one thread that owns all that is read through them."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from condortop.core.discovery import Inventory
+from condortop.core.focus import Focus
+from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
+from condortop.core.peer import Frame, Peer
+from condortop.core.processes import ProcessList
+from condortop.core.snapshot import Snapshot
+from condortop.core.sources import Source, Ssh
+from condortop.core.views.job import JobView
+from condortop.core.views.log import LogView
+from condortop.core.views.pool import PoolView
+from condortop.core.views.slot import SlotView
+from condortop.core.views.view import OnLines, View
+
+if TYPE_CHECKING:
+    from condortop.parsers.filters import Term
+
+_MOST_FRAMES = 32
+"""Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
+_BUSY_TICK, _IDLE_TICK = 0.03, 0.25
+_ENDS_A_WAIT = ("done", "hello", "down")
+
+
+class Session:
+    """`open`, `connect`, `call` and `close` are for any thread; the rest is the model thread's."""
+
+    def __init__(self, sources: Iterable[Source], ssh: Ssh, follow: bool, collector: str | None = None) -> None:
+        self.ssh, self.follow, self.collector = ssh, follow, collector
+        ssh.reconnect = follow
+        self.asks = False
+        """Whether HTCondor is asked about each job that is opened."""
+        self.hosts: dict[str, Host] = {}
+        self.peers: dict[str, Peer] = {}
+        self.process_lists: dict[str, ProcessList] = {}
+        self.version = 0
+        """Grows whenever a host comes or goes."""
+        self.failure: BaseException | None = None
+        """What ended the model thread."""
+        self.on_failure: Callable[[BaseException], None] | None = None
+        self._views: list[View] = []
+        self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._room = threading.Semaphore(_MOST_FRAMES)
+        self._inventory: Inventory | None = None
+        self._closed = self.begun = self._urgent = self._stirred = False
+        for source in sources:
+            self.add(source)
+
+    def start(self) -> None:
+        threading.Thread(target=self._run_in_thread, name="model", daemon=True).start()
+
+    def open(
+        self,
+        focus: Focus,
+        on_snapshot: Callable[[Snapshot], None],
+        terms: Sequence[Term] = (),
+        on_lines: OnLines | None = None,
+        follow: bool | None = None,
+    ) -> View:
+        kind = JobView if focus.job else SlotView if focus.slot else LogView if focus.log else PoolView
+        view = kind(self, focus, on_snapshot, terms, on_lines, self.follow if follow is None else follow)
+        self.call(lambda: self._views.append(view))
+        return view
+
+    def read(self, focus: Focus, terms: Sequence[Term] = (), prepare: Callable[[View], None] | None = None) -> Snapshot:
+        """One whole answer, worked out in this thread."""
+        answers: list[Snapshot] = []
+        view = self.open(focus, answers.append, terms, follow=False)
+        if prepare:
+            prepare(view)
+        self.run(lambda: bool(answers))
+        view.close()
+        return answers[-1]
+
+    def connect(self, name: str) -> None:
+        """The user vouches for the name."""
+
+        def dial() -> None:
+            peer = self.peers[name]
+            if peer.host.status in (OFFERED, STANDBY, FAILED) and peer.host.live:
+                peer.source.given = True
+                self.dial(peer)
+
+        self.call(dial)
+
+    def call(self, action: Callable[[], None]) -> None:
+        def act() -> None:
+            action()
+            self._urgent = True
+
+        self._inbox.put(act)
+
+    def close(self) -> None:
+        self._closed = True
+        self._inbox.put(lambda: None)
+        self._room.release(len(self.peers) + 1)
+        for peer in list(self.peers.values()):
+            if peer.link:
+                peer.link.close()
+        self.ssh.close()
+
+    def add(self, source: Source) -> Peer:
+        name = source.host.name
+        self.hosts[name], self.process_lists[name] = source.host, ProcessList(name)
+        self.peers[name] = Peer(source)
+        self.version += 1
+        return self.peers[name]
+
+    def dial(self, peer: Peer) -> None:
+        peer.connect(partial(self._deliver, peer), peer.source.given)
+        self.version += 1
+
+    @property
+    def settled(self) -> bool:
+        """Whether every host has been reached or has failed."""
+        pending = self._inventory and self._inventory.pending
+        return not pending and all(host.status != CONNECTING for host in self.hosts.values())
+
+    def poll_processes(self, name: str, interval: float) -> bool:
+        """True once the host has given its first list, or has none to give."""
+        peer, listing = self.peers[name], self.process_lists[name]
+        if peer.host.status == OK and not listing.waiting and time.monotonic() - listing.asked >= interval:
+            listing.waiting, listing.asked = True, time.monotonic()
+            peer.request("processes", partial(self._on_processes, peer.host))
+        return listing.answered
+
+    def _on_processes(self, host: Host, frame: Frame, _: bytes) -> None:
+        listing = self.process_lists[host.name]
+        listing.waiting, listing.answered = False, True
+        listing.take(frame.get("rows"), frame.get("now", 0), host.skew)
+        for view in self._views:
+            view.processes_changed(host.name)
+
+    def run(self, until: Callable[[], bool] = lambda: False) -> None:
+        if not self.begun:
+            self.begun = True
+            for peer in list(self.peers.values()):
+                if peer.host.status == CONNECTING:
+                    self.dial(peer)
+            self._inventory = Inventory(self, self.collector) if self.collector else None
+        stepped = 0.0
+        while not (self._closed or until()):
+            due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self._views) else _IDLE_TICK)
+            try:
+                self._inbox.get(timeout=0 if self._urgent else max(due - time.monotonic(), 0))()
+                if time.monotonic() < due or (self._urgent and time.monotonic() < stepped + _BUSY_TICK):
+                    continue
+            except queue.Empty:
+                pass
+            self._step()
+            stepped = time.monotonic()
+
+    def _run_in_thread(self) -> None:
+        try:
+            self.run()
+        except Exception as error:  # a dead thread would pass for a quiet pool
+            self.failure = error
+            if not self.on_failure:
+                raise
+            self.on_failure(error)
+
+    def _step(self) -> None:
+        self._urgent = self._stirred = False
+        if self._inventory:
+            self._inventory.step()
+        self._views = [view for view in self._views if not view.closed]
+        for view in self._views:
+            view.step()
+
+    def _deliver(self, peer: Peer, frame: Frame, data: bytes) -> None:
+        frame["received"] = time.time()
+        if not self._closed:
+            self._room.acquire()
+            self._inbox.put(partial(self._take, peer, frame, data))
+
+    def _take(self, peer: Peer, frame: Frame, data: bytes) -> None:
+        self._room.release()
+        before = peer.host.status, peer.greetings
+        peer.take(frame, data)
+        kind = frame.get("type")
+        self._stirred = self._stirred or kind == "data"
+        self._urgent = self._urgent or (kind in _ENDS_A_WAIT and not all(view.ready for view in self._views))
+        if (peer.host.status, peer.greetings) != before:
+            self.version += 1
+            self._urgent = True

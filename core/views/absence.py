@@ -1,0 +1,94 @@
+"""Why something is not there: an empty pane must not pass for a quiet log."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from condortop.core.correlate.job import Job
+from condortop.core.fetch.window import RECENT_BYTES
+from condortop.core.focus import Focus
+from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
+from condortop.core.wording import clock
+from condortop.parsers.record import SCHED, SHADOW, START, STARTER
+
+if TYPE_CHECKING:
+    from condortop.core.views.view import View
+
+
+def window(focus: Focus, recent: str | None) -> str:
+    """`recent` is how far back live hosts are read by default."""
+    until = f" until {clock(focus.until, date=True)}" if focus.until else ""
+    if focus.since:
+        return f"since {clock(focus.since, date=True)}{until}"
+    return (recent or "all that the logs hold") + until
+
+
+def recent(view: View) -> str | None:
+    if not any(host.live for host in view.hosts.values()):
+        return None
+    return (
+        f"the last {RECENT_BYTES >> 22} MiB"
+        if view.focus.log
+        else f"the last hour, up to {RECENT_BYTES >> 20} MiB a log"
+    )
+
+
+def of_job(view: View) -> str:
+    logs = [log for host in view.hosts.values() for log in host.logs_of(SCHED, SHADOW) if log.first]
+    text = f"Job {view.focus.job} is in none of the logs"
+    if view.focus.since or view.focus.until or view.terms:
+        return f"{text} within those limits; try without --since, --until and --filter."
+    if not logs:
+        return f"{text}; add its access point to the sources."
+    ask = ", and a job that has not run yet may be in none (try --ask)" * any(h.live for h in view.hosts.values())
+    return f"{text}; the access points' go back to {clock(min(_first(log, view) for log in logs), date=True)}{ask}."
+
+
+def of_job_logs(job: Job, view: View) -> dict[str, str]:
+    schedd = job.schedd.rpartition("@")[2]
+    reasons = {kind: of_log(view, schedd, kind, job.first) for kind in (SCHED, SHADOW)}
+    last = job.attempts[-1] if job.attempts else None
+    for kind in START, STARTER:
+        reasons[kind] = (
+            of_log(view, last.host, kind, last.seen, last.slot) if last else "The job has not run in these logs."
+        )
+    if last and last.host == schedd and not last.slot and not last.shadow:
+        reasons[SHADOW] = reasons[START] = "The job runs on the access point, with no shadow and no slot."
+    elif not last:
+        reasons[SHADOW] = reasons[START]
+    elif last.outcome == "refused":
+        reasons[STARTER] = "The activation was refused, so no starter ran."
+    return reasons
+
+
+def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str:
+    host = view.hosts.get(name) or next((host for host in view.hosts.values() if host.loose), None)
+    if not host:
+        return f"{name} is not among the sources; add it to see its {kind}." if name else "No log names the host."
+    feed = view.feeds.get(host.name)
+    if host.status in (CONNECTING, STANDBY):
+        return f"Connecting to {host.name}..."
+    if host.status == OFFERED:
+        return f"A log names {host.name}, but its host key is not known, so it was not connected to."
+    if host.status != OK:
+        return f"{host.name}: {host.error}"
+    if not feed or feed.busy:
+        return f"Reading {host.name}..."
+    logs = [log for log in host.logs_of(kind) if not slot or log.slot in ("", slot)]
+    if unreadable := next((log for log in logs if log.state["error"]), None):
+        return f"Cannot read {unreadable.state['error']}; try --sudo."
+    if not any(log.first for log in logs):
+        return f"{host.name} has no {kind}{f' for {slot}' if slot and kind == STARTER else ''}."
+    first, last = min(_first(log, view) for log in logs if log.first), max(_last(log, view) for log in logs)
+    span = f"{clock(first, date=True)} to {clock(last, date=True)}"
+    if time and time < first:
+        return f"Rotated away: the {kind} of {host.name} now covers {span}."
+    return f"No line of it in the {kind} of {host.name}, which covers {span}."
+
+
+def _first(log: LogInfo, view: View) -> float:
+    return log.first + view.model.clocks.shift(log.origin, log.first)
+
+
+def _last(log: LogInfo, view: View) -> float:
+    return log.last + view.model.clocks.shift(log.origin, log.last)

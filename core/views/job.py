@@ -1,0 +1,221 @@
+"""The view of one job, or of a cluster."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from dataclasses import replace
+
+from condortop.core import discovery
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.findings import diagnose
+from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.trace import Trace
+from condortop.core.fetch.want import END, Want
+from condortop.core.host import CONNECTING, OK, STANDBY
+from condortop.core.job_story import JobStory
+from condortop.core.peer import Peer
+from condortop.core.queries import JOB_STATES
+from condortop.core.snapshot import Answer, Snapshot, Story
+from condortop.core.views import absence
+from condortop.core.views.rows import host_rows
+from condortop.core.views.view import LATER_LOGS, View
+from condortop.parsers.record import SCHED
+
+SMALL = 256 << 10
+"""Saved logs up to this size are read whole: an excerpt's proof often lies in lines that name no job."""
+_MOST_STORIES = 8
+_PATIENCE = 3
+"""Seconds for which a slow host keeps the others from being followed."""
+
+
+class JobView(View):
+    most_jobs = 2000
+
+    def prepare(self) -> None:
+        assert self.focus.job
+        self.selector = self.focus.job
+        self._jobs: list[Job] = []
+        self._stories: dict[tuple[str, int], JobStory] = {}
+        self._traced: dict[str, int] = {}
+        """The round of reading after which each host wanted nothing more."""
+        self._round = 0
+        self._hints: dict[str, set[tuple[str, int]]] = {}
+        self._discovered = 0
+        self._opened = time.monotonic()
+        self._seen: object = None
+
+    def advance(self) -> bool:
+        feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}
+        idle = {name: feed for name, feed in feeds.items() if not feed.busy and not feed.streaming}
+        # Files are read together, as one's zone is told from the others'.
+        if any(feed.busy and not self.hosts[name].live for name, feed in feeds.items()):
+            return False
+        seen = self.session.version
+        if [feed for feed in idle.values() if feed.read_excerpts()] or seen != self._seen:
+            self._seen, self._round = seen, self._round + 1
+            self.model.refresh(thorough=True)
+            self._select()
+        for name, feed in idle.items():
+            if self._traced.get(name) != self._round and not feed.fetch(self._wants(feed)):
+                self._traced[name] = self._round
+        self._reach_execute_hosts()
+        done = self.session.settled and not any(feed.busy for feed in feeds.values())
+        if self.follow:
+            self._follow(feeds, done or time.monotonic() - self._opened > _PATIENCE)
+        for label in self._labels() if done and self.session.asks else ():
+            if label not in self.answers:
+                self.ask_now(label)
+        listed = [self.session.poll_processes(name, 1 if self.follow else 1e9) for name in self._running_on()]
+        return done and (self.ready or all(listed))
+
+    def _wants(self, feed: Feed) -> list[Want]:
+        host = feed.peer.host
+        if not host.live and sum(log.size for log in feed.logs) <= SMALL:
+            return [Want(log) for log in feed.logs]
+        return list(self._trace(feed).wants())
+
+    def _trace(self, feed: Feed) -> Trace:
+        return Trace(self.selector, self.model, self._jobs, feed.peer.host)
+
+    def _follow(self, feeds: dict[str, Feed], may_begin: bool) -> None:
+        for name, feed in feeds.items():
+            if feed.busy or not (feed.streaming or may_begin):
+                continue
+            # A slow access point can name a run here that only its slot and time lead to.
+            past = [attempt for attempt in self._trace(feed).unexplained() if attempt.seen < feed.began - 5]
+            hints = {(attempt.slot, int(attempt.seen)) for attempt in past}
+            if not feed.streaming and self._traced.get(name) == self._round:
+                self._hints[name] = hints
+                for log in feed.logs:
+                    self.model.reader(log.origin).skip_ahead()
+                feed.stream(lambda _: END, LATER_LOGS)
+            elif feed.streaming and feed.peer.host.live and hints - self._hints[name]:
+                feed.close()
+                self.feeds[name] = Feed(feed.peer, self, self.reads, self.follow)
+                self.feeds[name].keep_up()
+
+    def _reach_execute_hosts(self) -> None:
+        session = self.session
+        attempts = [attempt for job in self._jobs for attempt in job.attempts if attempt.submit_side]
+        wanted = {attempt.host: attempt.schedd.rpartition("@")[2] for attempt in reversed(attempts) if attempt.host}
+        for name, schedd in wanted.items():
+            peer, submit = session.peers.get(name), session.peers.get(schedd)
+            # Until a given host has said its names, a name in a log may be one of them.
+            unnamed = any(not peer.greetings and peer.source.given for peer in self._connecting())
+            live = submit and submit.host.live and self._discovered < discovery.MOST_FROM_LOGS
+            if not peer and live and not unnamed and not self.model.names.source(name):
+                peer = discovery.add_host(session, name, submit)
+                self._discovered += bool(peer)
+            if peer and peer.host.status == STANDBY:
+                session.dial(peer)
+
+    def _connecting(self) -> list[Peer]:
+        return [peer for peer in self.session.peers.values() if peer.host.status == CONNECTING]
+
+    def _running_on(self) -> list[str]:
+        """The hosts on which it may have processes."""
+        last = [job.attempts[-1] for job in self._jobs if job.attempts]
+        names = {attempt.host for attempt in last}
+        names |= {attempt.schedd.rpartition("@")[2] for attempt in last if attempt.outcome == "running"}
+        return sorted(name for name in names if name in self.hosts and self.hosts[name].status == OK)
+
+    def processes_changed(self, host: str) -> None:
+        self.changed = self.changed or host in self._running_on()
+
+    def _select(self) -> None:
+        jobs = [
+            job
+            for job_id in filter(self.selector.has, list(self.model.spans))
+            for job in self.model.jobs_with_id(job_id)
+        ]
+        jobs = [job for job in jobs if self._of_schedd(job.schedd) and self.focus.covers(job.first, _until(job))]
+        self._jobs = sorted(jobs, key=lambda job: job.order)
+
+    def _of_schedd(self, schedd: str) -> bool:
+        asked, names = self.selector.schedd, self.model.names
+        if asked in ("", schedd):
+            return True
+        local, _, host = asked.rpartition("@")
+        own_local, _, own_host = schedd.rpartition("@")
+        same = not names.differ(names.canonical(host), own_host)
+        return same and (local.lower() == own_local.lower() or (bool(local) and not self._several(own_host)))
+
+    def _several(self, host: str) -> bool:
+        return host in self.hosts and len(self.hosts[host].logs_of(SCHED)) > 1
+
+    def _labels(self) -> list[str]:
+        """A job that has not yet run may be in a queue and in no log."""
+        if self._jobs or self.selector.proc is None:
+            return [job.label for job in self._jobs[:_MOST_STORIES]]
+        schedds = [name for name, host in self.hosts.items() if host.live and host.submits and self._of_schedd(name)]
+        return [f"{name}#{self.selector.cluster}.{self.selector.proc}" for name in schedds]
+
+    def _with_answers(self) -> list[Job]:
+        """The queue knows of holds and removals that no daemon logs."""
+        for facts in (host.facts for host in self.hosts.values() if not host.live and not self.answers):
+            self.answers = {**self.answers, **{saved["job"]: Answer(**saved) for saved in facts.get("answers", ())}}
+        jobs, now = list(self._jobs), self.now()
+        for label, answer in self.answers.items():
+            state = JOB_STATES.get(answer.ad.get("JobStatus", ""))
+            schedd, _, job_id = label.rpartition("#")
+            if state and not any(job.label == label for job in jobs):
+                jobs.append(Job(schedd, job_id, first=now, last=now))
+            for index, job in enumerate(jobs):
+                if state and job.label == label and job.state in ("unknown", "idle") and state != "running":
+                    jobs[index] = replace(
+                        job, state=state, owner=job.owner or answer.ad.get("Owner", ""), findings=None
+                    )
+        return jobs
+
+    def _tell(self, jobs: list[Job]) -> list[Story]:
+        stories, kept, clocks = [], {}, self.model.clocks
+        generations: Counter[str] = Counter()
+        for job in jobs:
+            key = job.label, generations[job.label]
+            generations[job.label] += 1
+            story = self._stories.get(key)
+            kept[key] = story = story if story and story.continues(job, clocks) else JobStory(clocks, self.follow)
+            fresh = story.update(job, self.gaps.marks)
+            if self.on_lines and fresh:
+                self.on_lines(fresh)
+            stories.append(story.builder.story([job], absence.of_job_logs(job, self), job))
+        self._stories = kept
+        return stories
+
+    def snapshot(self) -> Snapshot:
+        self._select()
+        jobs, now = self._with_answers(), self.now()
+        labels = {job.label for job in jobs}
+        neighbours = (
+            list(self.model.jobs()) if any(self.session.process_lists[n].processes for n in self._running_on()) else []
+        )
+        processes = [process for process in self.processes(neighbours, self._running_on()) if process.job in labels]
+        findings = diagnose(Case(self.model, self.focus, jobs, now, processes=processes, answers=self.answers))
+        if self.terms:
+            from condortop.core.filtering import Filter
+
+            jobs = Filter(self.terms, findings, now).jobs(jobs)
+        listed = self.follow and not self.on_lines and len(jobs) > _MOST_STORIES
+        cut = sorted(name for feed in self.feeds.values() for name in feed.cut)
+        return Snapshot(
+            self.focus,
+            self.model.clocks,
+            now,
+            self.ready,
+            self.follow,
+            absence.window(self.focus, None)
+            + (f"; too much was found in {', '.join(cut)} to fetch it all" if cut else ""),
+            host_rows(self, [], [], now),
+            jobs,
+            findings,
+            [] if listed else self._tell(jobs),
+            processes=processes,
+            answers=self.answers,
+            missing=absence.of_job(self) if self.ready and not jobs else "",
+        )
+
+
+def _until(job: Job) -> float:
+    return float("inf") if job.state == "running" else job.last

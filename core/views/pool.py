@@ -1,0 +1,119 @@
+"""The view of the pool: the recent past of every host, and what goes on now."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+
+from condortop.core import queries
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.findings import diagnose
+from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.window import before_window, window_start
+from condortop.core.host import OK
+from condortop.core.snapshot import Snapshot
+from condortop.core.views import absence
+from condortop.core.views.rows import host_rows, slot_rows
+from condortop.core.views.view import LATER_LOGS, View
+from condortop.parsers.classad import parse_table, parse_totals
+
+_QUERY_SECONDS = 5
+_COUNTED = ("running", "idle", "held")
+
+
+class PoolView(View):
+    def prepare(self) -> None:
+        self.ads: list[dict[str, str]] = []
+        """The collector's slots, when the view was opened."""
+        self._clock_at: dict[str, float] = {}
+        self._asked: set[str] = set()
+        self._unanswered = 0
+        self._totals: dict[str, dict[str, int]] = {}
+        self._counted_then: dict[str, Counter[str]] = {}
+
+    def advance(self) -> bool:
+        ready = True
+        for name, feed in self.feeds.items():
+            if feed.peer.host.status == OK and feed.listed:
+                listed = self.session.poll_processes(name, self.process_interval(name) if self.follow else 1e9)
+                if not feed.streaming:
+                    self._query(feed)
+                    self._read(name, feed, listed)
+            ready = ready and (feed.current or feed.peer.host.status != OK)
+        return ready and (self.follow or not self._unanswered)
+
+    def process_interval(self, name: str) -> float:
+        return max(2, len(self.feeds) / 10)
+
+    def _read(self, name: str, feed: Feed, listed: bool) -> None:
+        host = feed.peer.host
+        if listed and name not in self._clock_at:
+            self._clock_at[name] = feed.peer.now
+            processes = self.session.process_lists[name].processes or []
+            feed.fetch(before_window(self.focus, host, feed.logs, processes, feed.peer.now))
+        if listed and not feed.busy:
+            feed.read_excerpts()
+            feed.stream(lambda log: window_start(self.focus, host, log, self._clock_at[name]), LATER_LOGS)
+
+    def _query(self, feed: Feed) -> None:
+        host = feed.peer.host
+        if not host.live or self.focus.until:
+            return
+        if host.submits and self.focus.pool and host.name not in self._asked:
+            self._asked.add(host.name)
+            self._unanswered += 1
+            queries.run(feed.peer, queries.TOTALS, _QUERY_SECONDS, partial(self._on_totals, host.name))
+        if "" not in self._asked and "SFTP" not in host.transport:
+            self._asked.add("")
+            self._unanswered += 1
+            pool = ["-pool", self.session.collector] if self.session.collector else []
+            queries.run(feed.peer, [*queries.SLOTS, *pool], _QUERY_SECONDS, self._on_slots)
+
+    def _on_totals(self, name: str, output: str, _: str) -> None:
+        self._unanswered, self.changed = self._unanswered - 1, True
+        if totals := parse_totals(output):
+            self._totals[name] = totals
+
+    def _on_slots(self, output: str, _: str) -> None:
+        self._unanswered, self.changed = self._unanswered - 1, True
+        self.ads = parse_table(output, queries.SLOT_ATTRIBUTES)
+
+    def jobs(self) -> list[Job]:
+        focus = self.focus
+        jobs = [
+            job for job in self.model.jobs() if focus.covers(job.first, 1e18 if job.state == "running" else job.last)
+        ]
+        return sorted(jobs, key=lambda job: job.last)
+
+    def _counts(self, jobs: list[Job]) -> dict[str, int]:
+        """condor_q's totals, moved on by what the logs have said since."""
+        logged: dict[str, Counter[str]] = {name: Counter() for name in self._totals}
+        for job in jobs:
+            if job.state in _COUNTED:
+                logged.setdefault(job.schedd, Counter())[job.state] += 1
+        counts = dict.fromkeys(_COUNTED, 0)
+        for name, now in logged.items():
+            if name in self._totals and self.ready:
+                self._counted_then.setdefault(name, now)
+            totals, then = self._totals.get(name), self._counted_then.get(name, now)
+            for state in _COUNTED:
+                counts[state] += max(totals.get(state, 0) + now[state] - then[state], 0) if totals else now[state]
+        return counts
+
+    def snapshot(self) -> Snapshot:
+        jobs, now = self.jobs(), self.now()
+        processes = self.processes(jobs, list(self.feeds))
+        slots = slot_rows(self, jobs, processes, self.ads)
+        hosts, counts = host_rows(self, jobs, processes, now), self._counts(jobs)
+        findings = diagnose(Case(self.model, self.focus, jobs, now, "", slots, processes, self.answers))
+        if self.terms:
+            from condortop.core.filtering import Filter
+
+            jobs, slots, hosts, findings = Filter(self.terms, findings, now).pool(jobs, slots, hosts)
+        window = absence.window(self.focus, absence.recent(self))
+        window += f"; only the last {self.most_jobs:,} jobs are kept" if self.forgotten else ""
+        return Snapshot(
+            self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, jobs, findings,
+            [], slots, processes, counts, self.answers,
+        )  # fmt: skip

@@ -1,0 +1,131 @@
+"""The view of one slot, with its dynamic slots."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from condortop.core import discovery
+from condortop.core.correlate.job import Job
+from condortop.core.correlate.names import Names
+from condortop.core.correlate.readers.startd import StartdReader
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.findings import diagnose
+from condortop.core.host import STANDBY, Host, LogInfo
+from condortop.core.snapshot import Snapshot, Story
+from condortop.core.views import absence
+from condortop.core.views.pool import PoolView
+from condortop.core.views.rows import host_rows, slot_rows
+from condortop.core.views.tail import Tail
+from condortop.parsers.address import within
+from condortop.parsers.record import START, STARTER, Origin, Record
+
+
+class SlotView(PoolView):
+    most_jobs = 5000
+
+    def prepare(self) -> None:
+        super().prepare()
+        assert self.focus.slot
+        self.slot, self.named = self.focus.slot
+        self._tails: dict[str, Tail] = defaultdict(lambda: Tail(self))
+        self._reached = False
+        self._last: dict[Origin, dict[Record, None]] = defaultdict(dict)
+
+    def reads(self, log: LogInfo) -> bool:
+        """The access points say whose jobs these are and how they ended."""
+        host = self.hosts[log.origin.host]
+        return super().reads(log) and (
+            (host.submits and log.origin.kind not in (START, STARTER)) or self._may_hold(host)
+        )
+
+    def _may_hold(self, host: Host) -> bool:
+        return not (host.live and self.named) or Names({host.name: host}).source(self.named) is not None
+
+    def _holder(self) -> str:
+        """The source with the slot's logs."""
+        named = self.model.names.source(self.named) if self.named else None
+        having = [name for name, tail in self._tails.items() if tail.own and (self.hosts[name].loose or not self.named)]
+        return named or (having[0] if len(having) == 1 else "")
+
+    def advance(self) -> bool:
+        session = self.session
+        if not self._reached and self.named and session.settled:
+            self._reached = True
+            peer = session.peers.get(Names(self.hosts).source(self.named) or "")
+            like = next((peer for peer in session.peers.values() if peer.source.target and peer.greetings), None)
+            peer = peer or (like and discovery.add_host(session, self.named, like, trusted=True))
+            if peer and peer.host.status == STANDBY:
+                session.dial(peer)
+        return super().advance()
+
+    def process_interval(self, name: str) -> float:
+        return 0.5 if name == self._holder() else 1e9
+
+    def processes_changed(self, host: str) -> None:
+        self.changed = self.changed or host == self._holder()
+
+    def take(self, origin: Origin, records: list[Record]) -> None:
+        reader, tail = self.model.reader(origin), self._tails[origin.host]
+        if isinstance(reader, StartdReader):
+            reader.slot_lines = []
+        super().take(origin, records)
+        if isinstance(reader, StartdReader):
+            gaps: list[tuple[str | None, Record]] = [(None, record) for record in records[:1] if record.kind == "gap"]
+            self._take_startd(tail, origin, reader.slot_lines or gaps)
+        elif origin.kind == STARTER:
+            host = self.hosts[origin.host]
+            slot = host.logs[origin.path].slot
+            if within(slot, self.slot) or (origin.name == STARTER and (host.loose or not host.submits)):
+                tail.own = tail.own or bool(slot)
+                tail.extend(records, f"a starter of {slot or 'this host'}")
+
+    def _take_startd(self, tail: Tail, origin: Origin, lines: list[tuple[str | None, Record]]) -> None:
+        # A partitionable slot's line can be its dynamic slot's too, and is shown once.
+        last = self._last[origin]
+        for slot, record in sorted(lines, key=lambda line: line[1].position):
+            if (not slot or within(slot, self.slot)) and record not in last:
+                last[record] = None
+                tail.own = tail.own or slot is not None
+                tail.extend([record], slot or "the whole machine")
+        self._last[origin] = dict.fromkeys(list(last)[-200:])
+
+    def _story(self, holder: str, jobs: list[Job]) -> Story:
+        empty = {kind: absence.of_log(self, holder or self.named, kind, 0, self.slot) for kind in (START, STARTER)}
+        for name, tail in self._tails.items():
+            if name != holder:
+                tail.trim()
+        return self._tails[holder].story(jobs[-500:], empty) if holder else Tail(self).story([], empty)
+
+    def snapshot(self) -> Snapshot:
+        everyone, now, holder = self.jobs(), self.now(), self._holder()
+        loose = holder in self.hosts and self.hosts[holder].loose
+        place = holder or self.model.names.canonical(self.named)
+
+        def here(host: str, slot: str) -> bool:
+            return within(slot, self.slot) and (loose or host == place)
+
+        jobs = [job for job in everyone if any(here(attempt.host, attempt.slot) for attempt in job.attempts)]
+        on_host = self.processes(everyone, [holder] if holder else [])
+        slots = [row for row in slot_rows(self, everyone, on_host, self.ads) if here(row.host, row.name)]
+        processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
+        findings = diagnose(Case(self.model, self.focus, jobs, now, holder, slots, processes, self.answers))
+        story = self._story(holder, jobs)
+        missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)
+        if self.terms:
+            from condortop.core.filtering import Filter
+
+            jobs = Filter(self.terms, findings, now).jobs(jobs)
+        return Snapshot(
+            self.focus, self.model.clocks, now, self.ready, self.follow, absence.window(self.focus, absence.recent(self)),
+            host_rows(self, everyone, on_host, now), jobs, findings, [story], slots, processes, {}, self.answers, missing,
+        )  # fmt: skip
+
+    def _missing(self, holder: str, jobs: list[Job]) -> str:
+        having = [name for name, tail in self._tails.items() if tail.own]
+        if not self.named and len(having) > 1:
+            return f"Several hosts have a {self.slot}; name one, as in {self.slot}@{having[0]}."
+        if self.named and not (holder and self.hosts[holder].logs):
+            return absence.of_log(self, holder or self.named, START, 0)
+        others = [row.name for row in slot_rows(self, jobs, [], self.ads) if row.host == holder and row.name]
+        hint = f"; {holder} has {', '.join(others[:12])}" if others else ""
+        return f"Slot {self.focus.slot} is in none of the logs{hint}."

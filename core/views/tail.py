@@ -1,0 +1,58 @@
+"""A story made of records as they come, for a slot or a whole log."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from condortop.core.correlate.job import Job
+from condortop.core.snapshot import Story
+from condortop.core.story import MOST_LINES, StoryBuilder
+from condortop.parsers.record import START, STARTER, Record
+
+if TYPE_CHECKING:
+    from condortop.core.views.view import View
+
+
+class Tail:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.own = False
+        """Whether any line was the slot's own."""
+        self._waiting: list[tuple[Record, str]] = []
+        self._builder = StoryBuilder(view.model.clocks, view.follow)
+        self._story: Story | None = None
+
+    def extend(self, records: Iterable[Record], why: str) -> None:
+        self._waiting += [(record, why) for record in records]
+        if self.view.follow and not self.view.on_lines and len(self._waiting) > 2 * MOST_LINES:
+            self.trim()
+
+    def trim(self) -> None:
+        over = max(len(self._waiting) - MOST_LINES, 0)
+        self._builder.dropped += over
+        del self._waiting[:over]
+
+    def story(self, jobs: list[Job], empty: dict[str, str]) -> Story:
+        view, clocks = self.view, self.view.model.clocks
+        if self._builder.clocks.steps != clocks.steps:
+            told = sorted(self._story.lines if self._story else (), key=lambda line: line.key[3])
+            self._waiting[:0] = [(line.record, line.why) for line in told]
+            dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow)
+            self._builder.dropped = dropped
+        spans = [(span, job.id) for job in jobs for attempt in job.attempts for span in attempt.spans]
+        dividers = {span.find("job-id"): job for span, job in spans if span.origin.kind == START}
+        dividers |= {span.first: job for span, job in spans if span.origin.kind == STARTER}
+        bounded = view.focus.since or view.focus.until
+        for record, why in self._waiting:
+            if not bounded or view.focus.covers(time := clocks.time(record), time):
+                self._builder.add(record, why, record.origin.kind == STARTER, None, dividers.pop(record, ""))
+        self._waiting = []
+        fresh = self._builder.settle()
+        if view.on_lines and fresh:
+            view.on_lines(fresh)
+        self._story = self._builder.story(jobs, empty)
+        # A starter names its job some lines after it begins.
+        for line in self._story.shown[-300:] if view.follow else ():
+            line.divider = dividers.get(line.record, line.divider)
+        return self._story

@@ -1,0 +1,202 @@
+"""What all views do: read hosts into a model, and publish snapshots of it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from condortop.core import queries
+from condortop.core.correlate.job import Job
+from condortop.core.correlate.model import Model
+from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.window import is_read
+from condortop.core.focus import Focus
+from condortop.core.host import OK, LogInfo
+from condortop.core.line import Line
+from condortop.core.snapshot import Answer, Process, Snapshot
+from condortop.core.views.around import fetch_around
+from condortop.core.views.gaps import Gaps
+from condortop.parsers.record import Origin, Record
+
+if TYPE_CHECKING:
+    from condortop.core.session import Session
+    from condortop.parsers.filters import Term
+
+OnLines = Callable[[list[Line]], None]
+LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event)"
+_FASTEST, _SLOWEST = 0.05, 1.0
+_DUTY = 4
+"""A snapshot is followed by so many times its cost in rest, which leaves the screen its turn."""
+
+
+class View:
+    """The methods up to `step` are for any thread."""
+
+    most_jobs = 20_000
+
+    def __init__(
+        self,
+        session: Session,
+        focus: Focus,
+        on_snapshot: Callable[[Snapshot], None],
+        terms: Sequence[Term],
+        on_lines: OnLines | None,
+        follow: bool,
+    ) -> None:
+        self.session, self.focus, self.terms, self.follow = session, focus, terms, follow
+        self.on_snapshot, self.on_lines = on_snapshot, on_lines
+        self.hosts = session.hosts
+        self.model = Model(dict(self.hosts), focus.job.has if focus.job else None)
+        self.model.hosts = self.hosts  # copied above, as the model thread may add a host meanwhile
+        self.feeds: dict[str, Feed] = {}
+        self.answers: dict[str, Answer] = {}
+        self.gaps = Gaps()
+        self.kept: dict[Origin, list[Record]] | None = None
+        """Set to a dict to be given every record."""
+        self.ready = self.closed = False
+        self.changed = True
+        self.forgotten = 0
+        """Jobs let go to bound memory."""
+        self._calibrated: object = None
+        self._version = -1
+        self._published = self._rest = 0.0
+        self.prepare()
+
+    def close(self) -> None:
+        def close() -> None:
+            for feed in self.feeds.values():
+                feed.close()
+
+        self.closed = True
+        self.session.call(close)
+
+    def set_filter(self, terms: Sequence[Term]) -> None:
+        def apply() -> None:
+            self.terms, self.changed, self._rest = terms, True, 0
+
+        self.session.call(apply)
+
+    def ask(self, label: str) -> None:
+        self.session.call(lambda: self.ask_now(label))
+
+    def around(self, line: Line, on_lines: OnLines) -> None:
+        self.session.call(lambda: fetch_around(self.session.peers[line.host], line, self.model.clocks, on_lines))
+
+    def bundle(self, path: str, anonymize: bool, on_done: Callable[[str | None], None]) -> None:
+        from condortop.core.bundle import save_later
+
+        self.session.call(lambda: save_later(self, path, anonymize, on_done))
+
+    def step(self) -> None:
+        if self._version != self.session.version:
+            self._version, self.changed = self.session.version, True
+            for name, peer in self.session.peers.items():
+                if name not in self.feeds and peer.host.status == OK:
+                    self.feeds[name] = Feed(peer, self, self.reads, self.follow)
+            for feed in self.feeds.values():
+                feed.keep_up()
+        ready = self.advance() and self.session.settled
+        if ready != self.ready:
+            self.ready, self.changed, self._rest = ready, True, 0
+        for gap in self.gaps.overdue():
+            self.take(gap.origin, [gap])
+        waited = time.monotonic() - self._published
+        if self.follow and not (self.on_lines and not ready and not self._published):
+            if (self.changed and waited >= self._rest) or waited >= max(_SLOWEST, self._rest * 10):
+                self._publish()
+        elif ready and not self._published and not any(answer.pending for answer in self.answers.values()):
+            self._publish()
+        else:
+            self.changed = False
+
+    def _publish(self) -> None:
+        began = time.monotonic()
+        self.refresh()
+        if self.follow:
+            self.forgotten += self.model.prune(self.most_jobs)
+        self.changed = False
+        snapshot = self.snapshot()
+        self._published = time.monotonic()
+        self._rest = max(_FASTEST, (self._published - began) * _DUTY)
+        if not self.closed:
+            self.on_snapshot(snapshot)
+
+    def refresh(self) -> None:
+        """Names and clocks are worked out again only when there may be more to go by."""
+        model = self.model
+        guessing = any(not host.zone_known for host in self.hosts.values() if host.logs)
+        addresses = sum(len(reader.addresses) for reader in model.readers.values())
+        model.refresh()
+        basis = self._version, self.ready, addresses, len(model.spans).bit_length() if guessing else 0
+        if basis != self._calibrated:
+            self._calibrated = basis
+            model.refresh(thorough=True)
+
+    def ask_now(self, label: str) -> None:
+        def answered(answer: Answer) -> None:
+            self.answers, self.changed = {**self.answers, label: answer}, True
+
+        schedd, _, job_id = label.rpartition("#")
+        peer = self.session.peers.get(schedd.rpartition("@")[2])
+        if label in self.answers and not self.answers[label].error:
+            return
+        if peer and peer.host.live and peer.host.status == OK:
+            answered(Answer(label))
+            queries.ask_about(peer, schedd, job_id, answered)
+        else:
+            answered(Answer(label, False, error="its access point is not among the live hosts"))
+
+    def now(self) -> float:
+        if any(host.live for host in self.hosts.values()):
+            return time.time()
+        logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
+        return max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
+
+    def processes(self, jobs: Sequence[Job], names: Sequence[str]) -> list[Process]:
+        lists = [self.session.process_lists[name] for name in names if self.hosts[name].status == OK]
+        attempts: dict[str, list[Any]] = {listing.host: [] for listing in lists if listing.processes}
+        for attempt in (attempt for job in jobs for attempt in job.attempts) if attempts else ():
+            schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""
+            for name in {attempt.host, schedd} & attempts.keys():
+                attempts[name].append(attempt)
+        now = self.now()
+        return [process for listing in lists for process in listing.tied(attempts.get(listing.host, ()), now)]
+
+    def processes_changed(self, host: str) -> None:
+        """A host has listed its processes anew."""
+
+    def reads(self, log: LogInfo) -> bool:
+        return is_read(self.focus, log)
+
+    def restart(self, log: LogInfo) -> None:
+        self.model.clear(log.origin)
+        if self.kept is not None:
+            self.kept.pop(log.origin, None)
+
+    def records(self, log: LogInfo, records: list[Record]) -> None:
+        if records and not self.closed:
+            if gap := self.gaps.passed(records, self.model.clocks):
+                self.take(log.origin, [gap])
+            log.last = max(log.last, records[-1].time)
+            if self.kept is not None:
+                self.kept.setdefault(log.origin, []).extend(records)
+            self.take(log.origin, records)
+
+    def gap(self, log: LogInfo) -> None:
+        self.gaps.open(log, self.model.clocks)
+
+    def take(self, origin: Origin, records: list[Record]) -> None:
+        self.changed = True
+        if records[0].kind != "gap":
+            self.model.reader(origin).feed(records)
+
+    def prepare(self) -> None:
+        """Set up what a kind of view needs besides."""
+
+    def advance(self) -> bool:
+        """Ask the hosts for what comes next. True once the past has been read."""
+        raise NotImplementedError
+
+    def snapshot(self) -> Snapshot:
+        raise NotImplementedError

@@ -1,0 +1,28 @@
+"""Small logs, read as condortop reads a folder."""
+
+from pathlib import Path
+
+from condortop.core.focus import Focus
+from condortop.core.session import Session
+from condortop.core.sources import Ssh, open_sources
+from condortop.parsers.selectors import job_selector, slot_selector
+
+
+def write(folder, files):
+    for name, text in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def snapshot_of(sources, job=None, slot=None, terms=(), **limits):
+    session = Session(sources, Ssh(), follow=False)
+    try:
+        return session.read(Focus(job and job_selector(job), slot and slot_selector(slot), **limits), terms)
+    finally:
+        session.close()
+
+
+def read(folder, files, job=None, slot=None, **options):
+    write(folder, files)
+    return snapshot_of(open_sources([str(folder)], Ssh()), job, slot, **options)
