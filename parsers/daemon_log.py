@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from condortop.parsers.header import header
@@ -11,7 +12,10 @@ from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
 
 # A crash handler writes these with no header, and in ShadowLog the line above is anyone's.
-_OWN_RECORD = ("Caught signal ", "Stack dump for process ")
+_SIGNAL, _DUMP = "Caught signal ", "Stack dump for process "
+# HTCondor 24 and 25.0 write a banner's pid line in two pieces, and other shadows get in between.
+_FIRST_PIECE, _SECOND_PIECE = re.compile(r"\*\* PID = \d+"), " RealUID = "
+_PIECES_APART = 1 << 14
 
 
 class DaemonLogSplitter(Splitter):
@@ -22,7 +26,6 @@ class DaemonLogSplitter(Splitter):
         self._stamp = ""
         self._second: float | None = None
         self._time = 0.0
-        self._interrupted: Record | None = None
 
     def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
         # Every line of every log passes here, hence the locals and the inlining.
@@ -50,16 +53,20 @@ class DaemonLogSplitter(Splitter):
             else:
                 self._headerless(position, line)
             position += size + 1
+        self._stop_waiting(position)
+
+    def _stop_waiting(self, position: int) -> None:
+        while self._unfinished and position - self._unfinished[0].position > _PIECES_APART:
+            del self._unfinished[0]
 
     def _headerless(self, position: int, line: str) -> None:
+        self._stop_waiting(position)
         last = self._open
-        if line.startswith(" RealUID = ") and self._interrupted:
-            if self._interrupted in self._ready:
-                self._interrupted.text += line
-            self._interrupted = None
+        if line.startswith(_SECOND_PIECE) and self._unfinished:
+            self._unfinished.pop(0).text += line
         elif not line.strip():
             return
-        elif last is None or (line.startswith(_OWN_RECORD) and not last.text.startswith(_OWN_RECORD[0])):
+        elif last is None or line.startswith(_SIGNAL) or (line.startswith(_DUMP) and not _awaits_dump(last)):
             self._start(position, self._time, line)
         else:
             self._continue(last, line)
@@ -75,10 +82,16 @@ class DaemonLogSplitter(Splitter):
             if found and found.end() > found.end(1) and abs((self.stamps.read(found[1], found[3]) or 0) - time) < 60:
                 if line.count(opening, start) > 20:  # no honest line; spare the recursion
                     return
-                record.text, self._interrupted = line[:start], record
+                record.text = line[:start]
+                if _FIRST_PIECE.fullmatch(record.text, record.body):
+                    self._unfinished.append(record)
                 self._lines(record.position + start, [(line[start:], 0)])
                 return
             start = line.find(opening, start + 1)
 
     def _describe(self, records: list[Record]) -> None:
         self._table.describe(records)
+
+
+def _awaits_dump(record: Record) -> bool:
+    return record.text.startswith(_SIGNAL) and _DUMP not in record.text

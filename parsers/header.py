@@ -9,7 +9,7 @@ from condortop.parsers.stamps import FRACTION_AND_ZONE, any_stamp
 JOB_ID = r"\d{1,12}\.\d{1,9}"
 SLOT = r"[A-Za-z][A-Za-z0-9_.-]{0,40}?\d{1,6}(?:_\d{1,6})?"
 
-_OPTIONS = r"(?:\(fd:\d+\) )?(?:\(pid:(\d{1,10})\) )?(?:\((?:tid:|cid:|bt:|D_)[^)\n]{1,80}\) )*"
+_OPTIONS = r"(?:\(fd:\d+\) )?(?:\(pid:(\d{1,10})\) ?)?(?:\((?:tid:|cid:|bt:|D_)[^)\n]{1,80}\) ?)*"
 # Each gives the same three groups: job, the shadow's pid, slot.
 _DAEMON_IDS = {
     SHADOW: rf"(?:\((?:({JOB_ID})|\?\.\?)\) \((\d{{1,10}})(?:>\d+)?\):)?(){{0}}",

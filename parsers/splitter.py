@@ -10,7 +10,7 @@ from condortop.parsers.stamps import StampReader
 
 LONGEST_RECORD = 65536
 CUT_MARK = " [... cut: longer than 64 KiB]"
-_STRAY = "\0\ufeff\ufffd\x1a"
+_STRAY = "\ufeff\ufffd\x1a"
 
 
 class Splitter:
@@ -26,6 +26,8 @@ class Splitter:
         self._at_minus_position = 0
         self._open: Record | None = None
         self._ready: list[Record] = []
+        self._unfinished: list[Record] = []
+        """Records whose end may come further on. They are kept back, with all that follow them."""
         self._secrets = False
 
     def feed(self, file: str, position: int, data: bytes, adjoins: bool = False) -> list[Record]:
@@ -38,7 +40,7 @@ class Splitter:
         self.file, self._next = file, position + len(data)
         if self._partial:
             rest, newline, data = data.partition(b"\n")
-            self._partial = (self._partial + rest)[: LONGEST_RECORD + 4]
+            self._partial = _enough(self._partial + rest)
             if not newline:
                 return self._take()
             self._end_line()
@@ -46,7 +48,7 @@ class Splitter:
         whole, newline, partial = data.rpartition(b"\n")
         if newline:
             self._decode(position, whole)
-        self._partial, self._partial_start = partial[: LONGEST_RECORD + 4], position + len(data) - len(partial)
+        self._partial, self._partial_start = _enough(partial), position + len(data) - len(partial)
         return self._take()
 
     def flush(self, final: bool = False) -> list[Record]:
@@ -54,6 +56,7 @@ class Splitter:
         if final:
             self._end_line()
         self._close()
+        self._unfinished.clear()
         return self._take()
 
     def _end_line(self) -> None:
@@ -62,16 +65,13 @@ class Splitter:
             self._partial = b""
 
     def _decode(self, position: int, data: bytes) -> None:
-        text = data.decode("utf-8", "replace")
+        text = data.replace(b"\0", b"").decode("utf-8", "replace")
         lines = text.split("\n")
-        sizes = list(map(len, lines if text.isascii() else data.split(b"\n")))
-        if "\r" in text or "\0" in text or not text.isascii():
-            lines = [line.rstrip("\r").lstrip(_STRAY).replace("\0", "") for line in lines]
+        sizes = list(map(len, lines if len(text) == len(data) else data.split(b"\n")))
+        if "\r" in text or "\x1a" in text or not text.isascii():
+            lines = [line.rstrip("\r").lstrip(_STRAY) for line in lines]
         if max(sizes) > LONGEST_RECORD:
-            lines = [
-                line[: LONGEST_RECORD // 4] + CUT_MARK if size > LONGEST_RECORD else line
-                for line, size in zip(lines, sizes, strict=True)
-            ]
+            lines = [line[: LONGEST_RECORD // 4] + CUT_MARK if len(line) > LONGEST_RECORD else line for line in lines]
         self._secrets = self._secrets or may_hold_secret(text)
         self._lines(position, zip(lines, sizes, strict=True))
 
@@ -103,5 +103,13 @@ class Splitter:
             for record in ready:
                 record.text = mask(record.text)
             self._secrets = self._open is not None and may_hold_secret(self._open.text)
+        if self._unfinished and self._unfinished[0] in ready:
+            first = ready.index(self._unfinished[0])
+            ready, self._ready = ready[:first], ready[first:]
         self._describe(ready)
         return ready
+
+
+def _enough(line: bytes) -> bytes:
+    """As much of a line as tells whether it is too long. A crash can leave megabytes of NULs before a record."""
+    return (line.replace(b"\0", b"") or line[:1])[: 4 * LONGEST_RECORD + 4]

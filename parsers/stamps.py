@@ -19,6 +19,8 @@ FORMATS = (
     "%m/%d/%y %T",
     "%m/%d %T",
     "%s",
+    "%F %T%z",
+    "%FT%T%z",
     "%F %T",
     "%FT%T",
     "%Y/%m/%d %T",
@@ -61,7 +63,8 @@ def pattern_of(strftime: str) -> str | None:
     pattern = "".join(_FIELDS.get(part, r"\S+" if len(part) > 1 else re.escape(part)) for part in parts)
     names = re.findall(r"\?P<(\w+)>", pattern)
     complete = "epoch" in names or ({"d", "H", "M", "S"} <= set(names) and {"m", "b"} & set(names))
-    return pattern if complete and len(set(names)) == len(names) else None
+    vague = pattern.count(r"\S+") > 2  # matching could take for ever
+    return pattern if complete and not vague and len(set(names)) == len(names) else None
 
 
 @cache
@@ -109,6 +112,8 @@ class StampReader:
         """Whether the last stamp stated its zone."""
         self.yearless = False
         self.east: int | None = None
+        self.written = 0.0
+        """About when the next stamps were written, if that is known. It settles the repeated hour in a quiet log."""
         self._previous = 0.0
 
     def read(self, stamp: str, zone: str | None = None) -> float | None:
@@ -131,7 +136,8 @@ class StampReader:
             return wall - self.east
         first, *second = self.zone.instants(wall)
         # Shadows' stamps step back by seconds; only the repeated hour steps back by minutes.
-        self._previous = second[-1] if second and first < self._previous - 120 else first
+        again = second and (first < self._previous - 120 or abs(second[-1] - self.written) < 120)
+        self._previous = second[-1] if again else first
         return self._previous
 
     def _wall(self, fields: dict[str, str]) -> float | None:
