@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 import re
 import time
 from collections.abc import Callable
@@ -13,10 +13,11 @@ from condortop.core.sources import Source
 from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
 from condortop.parsers.header import header
 from condortop.parsers.identify import LOG_OF, kind_by_name
-from condortop.parsers.record import EVENT, NEGOTIATOR, Origin
+from condortop.parsers.record import EVENT, NEGOTIATOR, STARTER, Origin
 from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
-from condortop.remote.errors import HostKeyUnknown
+from condortop.remote.errors import NONSENSE, HostKeyUnknown
 from condortop.remote.link import Deliver, Link
+from condortop.remote.probe.log import DELETED
 
 Frame = dict[str, Any]
 Handler = Callable[[Frame, bytes], None]
@@ -33,8 +34,12 @@ class Peer:
         self.now = 0.0
         """The host's clock at its last listing."""
         self._handlers: dict[int, Handler] = {}
-        self._ids = itertools.count(1)
+        self._asked = 0
         self._early_logs: list[Frame] = []
+        self._put: Callable[[Frame], None] = lambda request: None
+        self._least_delay = math.inf
+        self._booted: float | None = None
+        """The host's time of day less its monotonic clock, which changes only when the first is set."""
 
     def connect(self, deliver: Deliver, trusted: bool) -> None:
         if self.source.link:
@@ -44,7 +49,7 @@ class Peer:
 
     def request(self, op: str, handler: Handler, **fields: Any) -> int:
         """`handler` gets every frame of the answer; the last is `done`, except when following."""
-        number = next(self._ids)
+        number = self._asked = self._asked + 1
         self._handlers[number] = handler
         self._send(op, id=number, **fields)
         return number
@@ -54,12 +59,11 @@ class Peer:
         self._send("unfollow", id=number)
 
     def _send(self, op: str, **fields: Any) -> None:
-        if self.link:
-            self.link.send({"op": op, **fields})
+        self._put({"op": op, **fields})
 
     def fail(self, message: str) -> None:
         self.host.status, self.host.error = FAILED, message
-        self._handlers.clear()
+        self._abandon()
         if self.link:
             self.link.close()
 
@@ -70,7 +74,8 @@ class Peer:
         if kind not in ("up", "down"):
             host.heard = time.time()
         if kind == "up":
-            host.transport, self._early_logs = frame["transport"], []
+            host.transport, self._put = frame["transport"], frame["send"]
+            self._early_logs, self._least_delay, self._booted = [], math.inf, None
             self._send("hello", known=[log.state for log in host.logs.values()], **self._stamp_patterns())
         elif kind == "down":
             self._down(frame)
@@ -82,6 +87,8 @@ class Peer:
             self._early_logs.append(frame)
         elif kind == "log":
             self._log(frame)
+        elif not 0 < frame["id"] <= self._asked or (kind != "done" and frame["path"] not in host.logs):
+            self.fail(NONSENSE)
         elif handler := self._handlers.get(frame["id"]):
             if kind == "done" and not frame.get("goes_on"):
                 del self._handlers[frame["id"]]
@@ -94,9 +101,12 @@ class Peer:
         host, error = self.host, frame["error"]
         host.status = OFFERED if isinstance(error, HostKeyUnknown) else LOST if frame["retry_in"] else FAILED
         host.error = str(error)
+        self._abandon()
+
+    def _abandon(self) -> None:
         handlers, self._handlers = self._handlers, {}
         for handler in handlers.values():
-            handler({"type": "done", "error": host.error, "lost": True}, b"")
+            handler({"type": "done", "error": self.host.error, "lost": True}, b"")
 
     def _hello(self, frame: Frame) -> None:
         host = self.host
@@ -114,17 +124,20 @@ class Peer:
             self._log(log)
         for matches in host.logs_of("MatchLog") if not host.logs_of(NEGOTIATOR) else ():
             matches.origin.kind = NEGOTIATOR  # it repeats NegotiatorLog, so it counts only in its absence
-        host.status, host.error = OK, self._complaint(frame)
+        host.status, host.error = OK, self._complaint()
         self.greetings += 1
         self.listed = time.monotonic()
         if self._stamp_patterns() != before:
             self._send("stamps", **self._stamp_patterns())
             self.listed = 0
-        if host.error and not any(log.state["files"] for log in host.logs.values()):
+        if host.error and not any(log.state["count"] for log in host.logs.values()):
             self.fail(host.error)
 
-    def _complaint(self, hello: Frame) -> str | None:
-        errors = [*hello["errors"], *(log.state["error"] for log in self.host.logs.values() if log.state["error"])]
+    def _complaint(self) -> str | None:
+        hello = self.host.facts
+        errors = [*hello["errors"], *filter(None, map(_trouble, self.host.logs.values()))]
+        if errors and errors[0].endswith(DELETED):
+            return f"cannot read {errors[0]}; a daemon that holds it open logs to nowhere until it is restarted"
         if errors:
             denied = "denied" in errors[0].lower() and self.host.live
             return f"cannot read {errors[0]}; {'try --sudo' if denied else 'check the path and its permissions'}"
@@ -148,13 +161,17 @@ class Peer:
 
     def _beat(self, frame: Frame) -> None:
         host = self.host
-        host.lag = max(frame.get("received", time.time()) + host.skew - frame["now"], 0)
-        host.lag = max(host.lag if host.lag < 60 else 0, frame["stalled"] if frame["stalled"] > 3 else 0)
+        before, self._booted = self._booted, frame["now"] - frame["clock"]
+        if before is not None and abs(self._booted - before) > 1 and "zone" in host.facts:
+            host.skew += self._booted - before
+        delay = frame.get("received", time.time()) - frame["clock"]
+        self._least_delay = min(self._least_delay if delay - self._least_delay < 60 else math.inf, delay)
+        host.lag = max(delay - self._least_delay, frame["stalled"] if frame["stalled"] > 3 else 0)
         stalled = "its probe is stuck in a read; the file system of its logs may hang"
         if frame["stalled"] > _STALLED:
             host.error = stalled
         elif host.error == stalled:
-            host.error = None
+            host.error = self._complaint() if host.status == OK else None
 
     def _log(self, frame: Frame) -> None:
         host, path = self.host, str(frame["path"])
@@ -163,12 +180,15 @@ class Peer:
             name = path.rpartition("/")[2]
             host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, str(frame["role"])), name), state)
         log = host.logs[path]
+        changed = state["error"] != log.state["error"]
         log.state, log.end, log.whole = state, int(frame["end"]), int(frame.get("whole") or frame["end"])
-        if files := state["files"]:
+        if host.status == OK and (changed or state["error"]):
+            host.error = self._complaint()
+        if (files := state["files"]) and "first" in frame:
             stamps = self.stamp_reader(files[0]["mtime"])
             log.first = _stamp(frame["first"], stamps) or log.first
             stamps = self.stamp_reader(files[-1]["mtime"])
-            log.last = max(_stamp(frame["last"], stamps), log.last)
+            log.last = max(_stamp(frame.get("last", ""), stamps), log.last)
             log.first, log.last = host.facts.get("spans", {}).get(log.origin.name, (log.first, log.last))
             log.yearless, log.structured = stamps.yearless, log.origin.kind == EVENT and not log.last
             log.origin.absolute, log.east = host.zone_known or stamps.absolute, stamps.east
@@ -178,6 +198,12 @@ class Peer:
     def stamp_reader(self, mtime: float) -> StampReader:
         latest = self.host.facts.get("latest") or mtime + 2 * DAY
         return StampReader(self.host.zone, latest, self.host.knob("DEBUG_TIME_FORMAT"))
+
+
+def _trouble(log: LogInfo) -> str:
+    """condor_preen tidies away the logs of starters, and that is none."""
+    error: str = log.state["error"]
+    return "" if log.origin.kind == STARTER and error.endswith(DELETED) else error
 
 
 def _kind(name: str, role: str) -> str:

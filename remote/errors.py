@@ -1,5 +1,7 @@
 """What goes wrong with a source, in words for the admin."""
 
+NONSENSE = "its probe answered nonsense; check that `python3` there is a real Python 3.6 or later"
+
 
 class SourceError(Exception):
     """One sentence: what failed and what to try. It does not repeat the source's name."""

@@ -27,11 +27,12 @@ class Link:
     def _run(self) -> None:
         raise NotImplementedError
 
-    def send(self, request: Request) -> None:
-        raise NotImplementedError
-
     def close(self) -> None:
         raise NotImplementedError
+
+    def _report_up(self, transport: str, send: Callable[[Request], None]) -> None:
+        """`send` goes with the frame, so that a reader who is behind cannot ask a later probe by mistake."""
+        self._deliver({"type": "up", "transport": transport, "send": send}, b"")
 
     def _report_down(self, error: SourceError, retry_in: float | None = None) -> None:
         self._deliver({"type": "down", "error": error, "retry_in": retry_in}, b"")
@@ -45,14 +46,11 @@ class LocalLink(Link):
         self._probe = Probe(site, lambda header, data: self._deliver(header, data), poll)
 
     def _run(self) -> None:
-        self._deliver({"type": "up", "transport": "local" if self.live else "files"}, b"")
+        self._report_up("local" if self.live else "files", self._probe.requests.put)
         try:
             self._probe.serve()
         except Exception as error:  # a dead thread would pass for a quiet log
             self._report_down(SourceError(f"reading stopped: {error!r}"))
-
-    def send(self, request: Request) -> None:
-        self._probe.requests.put(request)
 
     def close(self) -> None:
         self._probe.requests.put(None)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import csv
+import errno
 import re
-import socket
 import stat
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,67 +15,76 @@ from typing import Any
 from paramiko import SFTPError, SSHException
 
 from condortop.remote.errors import SourceError
-from condortop.remote.launch import SILENCE
+from condortop.remote.frames import SILENCE
 from condortop.remote.link import Deliver
 from condortop.remote.probe.disk import Disk, Stat
-from condortop.remote.probe.server import Probe
+from condortop.remote.probe.server import BEAT, Probe, Request
 from condortop.remote.probe.site import USUAL_FOLDERS, Site
 from condortop.remote.ssh.connection import Connection
 
 _POLL = 1.0
 _MOST_OUTPUT = 8 << 20
 _PS = "ps -A -o pid= -o ppid= -o user= -o stat= -o etime= -o time= -o rss= -o args="
-_PS_ROW = re.compile(r"^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\S)\S*\s+([\d:-]+)\s+([\d:.-]+)\s+(\d+)\s+(.*)", re.M)
+_PS_ROW = re.compile(r"^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\S)\S*\s+([\d:-]+)\s+([\d:-]+)[.\d]*\s+(\d+)\s+(.*)", re.M)
 
 
 class SftpDisk(Disk):
     def __init__(self, connection: Connection) -> None:
-        self._sftp = connection.sftp()
+        self._connection, self._sftp = connection, connection.sftp()
         if channel := self._sftp.get_channel():
             channel.settimeout(SILENCE)
 
     def scan(self, folder: str) -> dict[str, Stat]:
-        with _link_errors():
+        with self._link_errors():
             files = self._sftp.listdir_attr(folder)
+            for file in files:
+                if stat.S_ISLNK(file.st_mode or 0):
+                    with contextlib.suppress(FileNotFoundError, PermissionError):
+                        vars(file).update(vars(self._sftp.stat(f"{folder}/{file.filename}")))
         return {f.filename: Stat(0, f.st_size or 0, f.st_mtime or 0) for f in files if stat.S_ISREG(f.st_mode or 0)}
 
     def read(self, path: str, ranges: Sequence[tuple[int, int]]) -> list[bytes]:
         parts = []
-        with _link_errors(), self._sftp.open(path, "rb") as file:
+        with self._link_errors(), self._sftp.open(path, "rb") as file, self._link_errors():
             for offset, size in ranges:
                 file.seek(offset)
                 parts.append(file.read(size))
         return parts
 
+    def ping(self) -> None:
+        with contextlib.suppress(OSError), self._link_errors():
+            self._sftp.stat("/")
 
-@contextlib.contextmanager
-def _link_errors() -> Iterator[None]:
-    """The probe takes an OSError for one file's trouble; a broken link must get past it."""
-    try:
-        yield
-    except (FileNotFoundError, PermissionError):
-        raise
-    except (OSError, EOFError, SSHException, SFTPError) as error:
-        why = f"no answer for {SILENCE:g} s" if isinstance(error, socket.timeout) else "the connection was lost"
-        raise SourceError(f"{why} (SFTP)", retry=True) from error
+    @contextlib.contextmanager
+    def _link_errors(self) -> Iterator[None]:
+        """The probe takes an OSError for one file's trouble; a broken link must get past it."""
+        try:
+            yield
+        except (OSError, EOFError, SSHException, SFTPError) as error:
+            # paramiko turns the server's refusals into plain OSErrors; its own closed channel gives one too.
+            refused = type(error) in (FileNotFoundError, PermissionError, OSError) and "closed" not in str(error)
+            if refused and getattr(error, "errno", None) != errno.EBADF:
+                raise
+            self._connection.close()  # or closing the file would wait as long again
+            why = f"no answer for {SILENCE:g} s" if isinstance(error, TimeoutError) else "the connection was lost"
+            raise SourceError(f"{why} (SFTP)", retry=True) from error
 
 
 class SftpSite(Site):
-    def __init__(self, connection: Connection, folder: str | None) -> None:
-        super().__init__(SftpDisk(connection))
+    def __init__(self, disk: SftpDisk, connection: Connection, folder: str | None) -> None:
+        super().__init__(disk)
         self._connection, self._folder = connection, folder
-        self._windows = False
 
     def survey(self) -> dict[str, Any]:
         told = "" if self._folder else self._output("condor_config_val LOG").strip().rpartition("\n")[2]
         candidates = [self._folder] if self._folder else filter(None, [told.replace("\\", "/"), *USUAL_FOLDERS])
         # OpenSSH for Windows writes C:\condor as /C:/condor.
         self.pick_folder([re.sub("^(?=[A-Za-z]:)", "/", folder).rstrip("/") for folder in candidates])
-        self._windows = any(re.match("/[A-Za-z]:", folder) for folder in self.folders)
+        if self._folder and not self.folders:
+            self.folders = [self._folder]  # so that the error names it
         return {
-            "windows": self._windows,
+            "windows": any(re.match("/[A-Za-z]:", folder) for folder in self.folders),
             "reader": "SFTP",
-            "missing": "no Python: zone from file times, clock not checked, no condor_q, moved logs not found",
         }
 
     def processes(self) -> list[list[Any]] | None:
@@ -109,4 +119,18 @@ def _seconds(elapsed: str) -> float:
 
 class SftpProbe(Probe):
     def __init__(self, connection: Connection, folder: str | None, deliver: Deliver) -> None:
-        super().__init__(SftpSite(connection, folder), deliver, _POLL)
+        self._disk, self._beaten = SftpDisk(connection), time.monotonic()
+        super().__init__(SftpSite(self._disk, connection, folder), deliver, _POLL)
+
+    def follow(self) -> float:
+        """Beats only when the host has just answered, as the beat of a probe that runs here proves nothing."""
+        wait = super().follow()
+        if time.monotonic() - self._beaten > BEAT - _POLL:
+            self._disk.ping()
+            self._turned = self._beaten = time.monotonic()
+            self.beat()
+        return wait
+
+    def _on_processes(self, request: Request) -> None:
+        # Commands are slow to start on Windows, and on a frozen link they would put off the alarm.
+        threading.Thread(target=super()._on_processes, args=(request,), daemon=True).start()

@@ -12,15 +12,19 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from condortop.remote.errors import SourceError
-from condortop.remote.launch import Frames, ProbeDidNotStartError, program
+from condortop.remote.frames import Frames, ProbeDidNotStartError
+from condortop.remote.launch import program
 from condortop.remote.link import Link
 from condortop.remote.probe.server import Request
 from condortop.remote.ssh.connection import Channel, Connection, Target
+from condortop.remote.ssh.loader import load_paramiko
 
 if TYPE_CHECKING:
     from condortop.remote.ssh.dialer import Dialer
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
+_PATIENCE = 60
+"""Seconds that a run which is to end waits for a probe that lives but gets nowhere."""
 
 
 class SshLink(Link):
@@ -32,9 +36,6 @@ class SshLink(Link):
         self._connection: Connection | None = None
         self._put: Callable[[Request | None], None] = lambda request: None
 
-    def send(self, request: Request) -> None:
-        self._put(request)
-
     def close(self) -> None:
         self._closed.set()
         self._hang_up()
@@ -45,7 +46,7 @@ class SshLink(Link):
             self._connection.close()
 
     def _run(self) -> None:
-        pause = _FIRST_PAUSE
+        pause = 0.0
         while not self._closed.is_set():
             began = time.monotonic()
             try:
@@ -62,7 +63,8 @@ class SshLink(Link):
             if not (error.retry and self._reconnect):
                 self._report_down(error)
                 return
-            pause = _FIRST_PAUSE if time.monotonic() - began > 2 * _LONGEST_PAUSE else min(pause * 2, _LONGEST_PAUSE)
+            lasted = time.monotonic() - began > 2 * _LONGEST_PAUSE
+            pause = min(pause * 2, _LONGEST_PAUSE) if pause and not lasted else _FIRST_PAUSE
             self._report_down(error, pause)
             self._closed.wait(pause * random.uniform(0.7, 1))
 
@@ -73,7 +75,7 @@ class SshLink(Link):
         self._put = outbox.put
         threading.Thread(target=_write, args=(channel, payload, outbox), daemon=True).start()
         # Said before the probe answers, so that the first request rides along with its code.
-        self._deliver({"type": "up", "transport": connection.transport}, b"")
+        self._report_up(connection.transport, outbox.put)
         frames = Frames(channel)
         try:
             frames.await_marker(marker)
@@ -82,8 +84,14 @@ class SshLink(Link):
             channel.close()
             self._without_python(connection, failure)
             return
+        greeted, began = False, time.monotonic()
         while not self._closed.is_set():
-            self._deliver(*frames.read())
+            header, data = frames.read()
+            greeted = greeted or header["type"] == "hello"
+            stalled = header.get("stalled", 0) if greeted else time.monotonic() - began
+            if header["type"] == "beat" and stalled > _PATIENCE and not self._reconnect:
+                raise SourceError(f"its probe got nowhere for {_PATIENCE} s; the file system of its logs may hang")
+            self._deliver(header, data)
 
     def _without_python(self, connection: Connection, failure: ProbeDidNotStartError) -> None:
         if failure.retry:
@@ -93,12 +101,17 @@ class SshLink(Link):
             raise SourceError(
                 f"could not run Python as {self._sudo} ({complaint}); --sudo needs a NOPASSWD rule for it"
             )
+        load_paramiko()
         from condortop.remote.sftp import SftpProbe
 
-        probe = SftpProbe(connection, self._folder, self._deliver)
+        try:
+            probe = SftpProbe(connection, self._folder, self._deliver)
+        except SourceError as error:
+            raise error if error.retry else SourceError(f"has no Python 3.6 or later, and {error}") from None
         self._put = probe.requests.put
-        self._deliver({"type": "up", "transport": f"{connection.transport}, SFTP"}, b"")
-        probe.serve()
+        self._report_up(f"{connection.transport}, SFTP", probe.requests.put)
+        if not self._closed.is_set():
+            probe.serve()
 
 
 def _write(channel: Channel, payload: bytes, outbox: queue.SimpleQueue[Request | None]) -> None:

@@ -45,6 +45,11 @@ class Reading:
         )
         self.end = 0
         """After the furthest byte so far."""
+        self.in_gap = False
+
+    def flush(self, final: bool) -> list[Record]:
+        """An event says itself where it ends; a daemon's record is taken as whole when nothing follows."""
+        return self.splitter.flush(final) if final or self.log.origin.kind != EVENT else []
 
     def feed(self, frame: Frame, data: bytes) -> list[Record]:
         at = frame["at"]
@@ -53,8 +58,8 @@ class Reading:
         if not data:
             return []
         self.splitter.stamps.latest = self.peer.host.facts.get("latest") or frame["mtime"] + 2 * DAY
-        adjoins = frame.get("after") == self.end
-        self.end = max(self.end, at + len(data))
+        adjoins = 0 <= self.end - (frame.get("after") or END) < _SAME_FILE
+        self.end, self.in_gap = max(self.end, at + len(data)), False
         return self.splitter.feed(str(frame["file"]), at, data, adjoins)
 
 
@@ -74,6 +79,8 @@ class Feed:
         self._later = ""
         self._greeting = 0
         self._stream: int | None = None
+        self._fresh = False
+        """Whether the stream has caught up, so that what comes was just written."""
 
     @property
     def busy(self) -> bool:
@@ -148,7 +155,7 @@ class Feed:
             self.sink.restart(reading.log)
             for frame, data in sorted(reading.excerpts, key=lambda excerpt: excerpt[0]["at"]):
                 self.sink.records(reading.log, reading.feed(frame, data))
-            self.sink.records(reading.log, reading.splitter.flush(final=not self.follow))
+            self.sink.records(reading.log, reading.flush(final=not self.follow))
         return bool(changed)
 
     def stream(self, start: Callable[[LogInfo], Place], later: str) -> None:
@@ -169,21 +176,24 @@ class Feed:
             if frame.get("error") and not frame.get("lost"):
                 self.peer.fail(f"cannot follow its logs: {frame['error']}")
             for reading in self._readings.values() if not self.follow else ():
-                self.sink.records(reading.log, reading.splitter.flush(final=True))
-            self.current = self.current or not frame.get("lost")
+                self.sink.records(reading.log, reading.flush(final=True))
+            self._fresh = not frame.get("lost")
+            self.current = self.current or self._fresh
             return
         log = self.peer.host.logs[frame["path"]]
         if not self.reads(log):
             return
-        reading = self._readings.get(frame["path"]) or self._readings.setdefault(
-            frame["path"], Reading(log, self.peer)
-        )
+        reading = self._readings.get(frame["path"]) or self._readings.setdefault(frame["path"], Reading(log, self.peer))
         if frame["type"] == "gap":
-            self.sink.gap(log)
+            if not reading.in_gap:  # each new probe finds the same gap
+                reading.in_gap = True
+                self.sink.records(log, reading.flush(final=True))
+                self.sink.gap(log)
             return
+        reading.splitter.stamps.written = frame["mtime"] if self._fresh else 0
         records = reading.feed(frame, data)
         if self.follow and not frame["more"]:
-            records += reading.splitter.flush()
+            records += reading.flush(final=False)
         self._starts[frame["path"]] = reading.end
         self.sink.records(log, records)
 

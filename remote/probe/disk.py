@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from typing import Dict, List, NamedTuple, Sequence, Tuple
 
 
@@ -12,6 +13,9 @@ class Stat(NamedTuple):
 
 
 class Disk:
+    used = 0.0
+    """When a read last came back, which tells a long search from a hung file system."""
+
     def scan(self, folder: str) -> Dict[str, Stat]:
         """The regular files in a folder."""
         found = {}
@@ -31,4 +35,5 @@ class Disk:
             for offset, size in ranges:
                 file.seek(offset)
                 parts.append(file.read(size))
+        self.used = time.monotonic()
         return parts

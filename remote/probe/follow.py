@@ -26,18 +26,18 @@ class Cursor:
         self.sent = {self.number: offset}
         """By file. An older file is still watched: a daemon goes on writing to one that was renamed under it."""
         self.backlog_end = log.end
-        self._announced = self.number if not offset else 0
+        self._in_gap = False
 
     def next_frame(self) -> Optional[Frame]:
         files = {file.number: file for file in self.log.files}
-        if self.number not in files and self._announced != self.number:
-            self._announced = self.number
-            return {"type": "gap", "path": self.log.path, "at": position(self.number, self.sent[self.number])}, b""
-        for number, file in files.items():
-            if number in self.sent or number > self.number:
-                frame = self._read(file, self.sent.get(number, 0))
+        for number in sorted({*files, self.number, self.number + 1}):
+            if number in files and (number in self.sent or number > self.number):
+                frame = self._read(files[number], self.sent.get(number, 0))
                 if frame:
                     return frame
+            elif 0 < self.number <= number <= self.log.count and not self._in_gap:
+                self._in_gap = True
+                return {"type": "gap", "path": self.log.path}, b""
         return None
 
     def _read(self, file: File, offset: int) -> Optional[Frame]:
@@ -51,7 +51,7 @@ class Cursor:
         if not data:
             return None
         self.number = max(self.number, file.number)
-        self._announced = 0
+        self._in_gap = False
         self.sent = {number: sent for number, sent in self.sent.items() if number >= self.number - 1}
         self.sent[file.number] = offset + len(data)
         return data_frame(self.log, file, offset, data, more)

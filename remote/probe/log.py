@@ -11,7 +11,9 @@ from typing import Any, Dict, List, Optional, Tuple
 from .disk import Disk, Stat
 
 OFFSET_BITS = 40
+DELETED = "it was deleted"
 _HEAD = 1024
+_REMEMBERED = 8
 # StarterLog.12 is a cluster's log, not a rotated one.
 _ROTATED = re.compile(r"(?i)(.+?)\.(old|\d{8}T\d{6})$|((?!starter).+?)[.-](\d{1,3}|\d{8})$")
 
@@ -67,6 +69,8 @@ class Log:
         self.files: List[File] = [File(**file) for file in known["files"]] if known else []
         self.count: int = known["count"] if known else 0
         self.error = ""
+        self._gone: List[File] = []
+        """A file that comes back keeps its number, or it would be sent again."""
         self._stats: Optional[Dict[str, Stat]] = None
         self._heads: Dict[str, bytes] = {}
 
@@ -86,45 +90,74 @@ class Log:
         """Take in a new listing of this log's files. False if they moved while we looked."""
         if stats == self._stats:
             return True
-        heads, error = {}, ""
-        for name, stat in stats.items():
-            try:
-                unchanged = self._stats and self._stats.get(name) == stat and name in self._heads
-                heads[name] = self._heads[name] if unchanged else self.disk.read(self._path(name), [(0, _HEAD)])[0]
-            except FileNotFoundError:
-                return False
-            except OSError as failure:
-                error = "{}: {}".format(name, failure.strerror or failure)
-        names = sorted((name for name in heads if heads[name]), key=_age)
-        kept = self._recognise(names, stats, heads)
-        moved = {name: file.name for name, file in kept.items()} != {name: name for name in names}
-        if (moved or len(kept) < len(self.files)) and self._stats is not None and not self._still(stats):
+        before, self._stats = self._stats or {}, None
+        heads = {name: head for name, head in self._heads.items() if before.get(name) == stats.get(name) is not None}
+        try:
+            error = self._read_heads(stats, heads)
+            if self.count and self._rearranged(stats, heads):
+                stats, heads = self._confirm(stats, heads)
+        except MovedError:
             return False
-        for name in names:
-            # A copy made for rotation shows up before its original is truncated.
-            if name not in kept and not (name != self.name and any(heads[n].startswith(heads[name]) for n in kept)):
+        kept = self._recognise(stats, heads)
+        for name in sorted(heads, key=_age):
+            if heads[name] and name not in kept and not self._is_copy(name, heads, kept):
                 self.count += 1
                 kept[name] = File(self.count, name, 0, 0, 0, 0, 0)
         for name, file in kept.items():
             file.name, (file.inode, file.size, file.mtime) = name, stats[name]
             file.head, file.crc = len(heads[name]), zlib.crc32(heads[name])
+        self._gone = [file for file in self._gone + self.files if file not in kept.values()][-_REMEMBERED:]
         self.files = sorted(kept.values(), key=lambda file: file.number)
         self._stats, self._heads, self.error = stats, heads, error
+        if self.name not in stats and self.count > (self.files[-1].number if self.files else 0):
+            self.error = "{}: {}".format(self.name, DELETED)
         return True
 
-    def _recognise(self, names: List[str], stats: Dict[str, Stat], heads: Dict[str, bytes]) -> Dict[str, File]:
+    def lose_sight(self, error: str) -> None:
+        """Its folder cannot be listed. The files may well be there still."""
+        self._stats, self.error = None, error
+
+    def _read_heads(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> str:
+        error = ""
+        for name in sorted(set(stats) - set(heads)):
+            try:
+                heads[name] = self.disk.read(self._path(name), [(0, _HEAD)])[0]
+            except FileNotFoundError:
+                raise MovedError from None
+            except OSError as failure:
+                error = "{}: {}".format(name, failure.strerror or failure)
+        return error
+
+    def _recognise(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> Dict[str, File]:
         kept: Dict[str, File] = {}
-        for file in self.files:
-            same = [n for n in names if n not in kept and stats[n].size >= file.size and file.begins(heads[n])]
+        for file in self.files + self._gone:
+            same = [name for name in sorted(heads, key=_age) if name not in kept and file.begins(heads[name])]
+            # A copy lacks what was written between copying and truncating.
+            same = [name for name in same if stats[name].size >= file.size or name != self.name]
             if same:
                 kept[max(same, key=lambda n: (stats[n].inode == file.inode, n == file.name))] = file
         return kept
 
-    def _still(self, stats: Dict[str, Stat]) -> bool:
+    def _rearranged(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> bool:
+        kept = self._recognise(stats, heads)
+        same = len(kept) == len(self.files) and all(kept.get(file.name) is file for file in self.files)
+        return not same or len(kept) < sum(map(bool, heads.values()))
+
+    def _confirm(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> Tuple[Dict[str, Stat], Dict[str, bytes]]:
+        """A listing is not taken in one instant. One taken between two equal readings of the heads is sound."""
+        again: Dict[str, bytes] = {}
         now = {name: stat for name, stat in self.disk.scan(self.folder).items() if family(name)[0] == self.name}
-        return set(now) == set(stats) and all(
-            now[name].inode == stat.inode and now[name].size >= stat.size for name, stat in stats.items()
-        )
+        self._read_heads(now, again)
+        if set(now) != set(stats) or not all(again.get(name, b"").startswith(heads[name]) for name in heads):
+            raise MovedError
+        if any(again[name] and not heads[name] for name in heads):
+            raise MovedError
+        return now, again
+
+    def _is_copy(self, name: str, heads: Dict[str, bytes], kept: Dict[str, File]) -> bool:
+        """A copy made for rotation shows up before its original is truncated."""
+        originals = filter(None, (heads.get(other) for other in (*kept, self.name)))
+        return name != self.name and any(h.startswith(heads[name]) or heads[name].startswith(h) for h in originals)
 
     def _path(self, name: str) -> str:
         return self.folder + "/" + name
@@ -136,7 +169,7 @@ class Log:
         except (FileNotFoundError, PermissionError):
             data = head = b""
         if len(data) < size or not file.begins(head):
-            self._stats = {}
+            self._stats = None
             raise MovedError
         return data
 

@@ -14,6 +14,7 @@ from .site import Site
 
 Request = Dict[str, Any]
 POLL = 0.1
+BEAT = 3.0
 _RETRIES = 20
 
 
@@ -21,8 +22,7 @@ class Probe:
     def __init__(self, site: Site, emit: Callable[[Dict[str, Any], bytes], None], poll: float = POLL) -> None:
         self.site, self.emit, self.poll = site, emit, poll
         self.requests: "queue.Queue[Optional[Request]]" = queue.Queue()
-        self.progress = time.monotonic()
-        """When the loop last got anywhere. A hung file system must not look like a quiet log."""
+        self._turned = time.monotonic()
         self.logs: Dict[str, Log] = {}
         self._followers: Dict[int, Follower] = {}
         self._listings: Dict[str, Dict[str, Stat]] = {}
@@ -35,22 +35,33 @@ class Probe:
         """Until the request None."""
         wait = 1.0
         while True:
-            self.progress = time.monotonic()
+            self._turned = time.monotonic()
             try:
                 request = self.requests.get(timeout=wait)
             except queue.Empty:
-                wait = self._follow()
+                wait = self.follow()
                 continue
             if request is None:
                 return
-            try:
-                getattr(self, "_on_" + request["op"])(request)
-            except (OSError, MovedError) as error:
-                self._reply(request, error=str(error) or "the log rotates faster than it can be read")
+            self.answer(request)
             wait = 0
 
+    def answer(self, request: Request) -> None:
+        try:
+            getattr(self, "_on_" + request["op"])(request)
+        except (OSError, MovedError) as error:
+            if "id" not in request:
+                raise
+            self._reply(request, error=str(error) or "the log rotates faster than it can be read")
+
+    def beat(self) -> None:
+        """Says how long it has got nowhere, as a hung file system must not look like a quiet log."""
+        clock = time.monotonic()
+        stalled = max(clock - max(self._turned, self.site.disk.used), 0)
+        self.emit({"type": "beat", "now": self.site.now(), "clock": clock, "stalled": stalled}, b"")
+
     def _reply(self, request: Request, **fields: Any) -> None:
-        self.emit(dict(fields, type="done", id=request.get("id")), b"")
+        self.emit(dict(fields, type="done", id=request["id"]), b"")
 
     def _on_hello(self, request: Request) -> None:
         facts = self.site.survey()
@@ -81,16 +92,29 @@ class Probe:
         for folder in sorted({*site.folders, *(path.rpartition("/")[0] for path in site.named)}):
             try:
                 listing = site.disk.scan(folder)
+                if listing != self._listings.get(folder) or not self._told:
+                    self._listings[folder] = listing
+                    if not self._update(folder, listing):
+                        del self._listings[folder]
+                        steady = False
             except OSError as error:
-                if folder in site.folders or not isinstance(error, FileNotFoundError):
-                    self._errors[folder] = "{}: {}".format(folder, error.strerror or error)
-                listing = {}
-            if listing != self._listings.get(folder) or not self._told:
-                self._listings[folder] = listing
-                if not self._update(folder, listing):
-                    del self._listings[folder]
-                    steady = False
+                self._listings.pop(folder, None)
+                self._unreadable(folder, error)
         return steady
+
+    def _unreadable(self, folder: str, error: OSError) -> None:
+        complaint = "{}: {}".format(folder, error.strerror or error)
+        logs = [log for log in self.logs.values() if log.folder == folder]
+        for log in logs:
+            log.lose_sight(complaint)
+            self._tell(log, dict)
+        if not logs and (folder in self.site.folders or not isinstance(error, FileNotFoundError)):
+            self._errors[folder] = complaint
+
+    def _tell(self, log: Log, edges: Callable[[], Dict[str, Any]]) -> None:
+        if log.identity() != self._told.get(log.path):
+            self.emit(dict(log.state(), type="log", role=self._role(log.folder, log.name), end=log.end, **edges()), b"")
+            self._told[log.path] = log.identity()
 
     def _update(self, folder: str, listing: Dict[str, Stat]) -> bool:
         families: Dict[str, Dict[str, Stat]] = {log.name: {} for log in self.logs.values() if log.folder == folder}
@@ -105,10 +129,7 @@ class Probe:
             log = self.logs.setdefault(folder + "/" + name, Log(self.site.disk, folder, name))
             try:
                 steady = log.update(stats) and steady
-                if log.identity() != self._told.get(log.path):
-                    edges = Searcher(log, self._stamps, log.end).edges()
-                    self.emit(dict(log.state(), type="log", role=self._role(folder, name), end=log.end, **edges), b"")
-                    self._told[log.path] = log.identity()
+                self._tell(log, Searcher(log, self._stamps, log.end).edges)
             except MovedError:
                 steady = False
         return steady
@@ -142,7 +163,6 @@ class Probe:
         left = request["most"]
         for header, data in self._chunks(log, ranges):
             self.emit(dict(header, id=request["id"]), data)
-            self.progress = time.monotonic()
             left -= len(data)
             if left < 0:
                 return True
@@ -166,13 +186,14 @@ class Probe:
                 self._followers[follower.id] = follower
                 return
             except MovedError:
+                self._listings.clear()
                 self._settle()
         raise MovedError
 
     def _on_unfollow(self, request: Request) -> None:
         self._followers.pop(request["id"], None)
 
-    def _follow(self) -> float:
+    def follow(self) -> float:
         """One round of sending what is new. Returns how long to wait for the next."""
         if not self._followers:
             return 1.0

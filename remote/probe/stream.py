@@ -8,11 +8,10 @@ import threading
 import time
 from typing import Any, Dict, Optional
 
-from .server import Probe
+from .server import BEAT, Probe
 from .site import Host
 
 LENGTHS = struct.Struct("!II")
-BEAT = 3.0
 
 
 def main(folder: Optional[str], marker: str) -> None:
@@ -37,7 +36,7 @@ def main(folder: Optional[str], marker: str) -> None:
     def beat() -> None:
         while True:
             time.sleep(BEAT)
-            emit({"type": "beat", "now": time.time(), "stalled": time.monotonic() - probe.progress}, b"")
+            probe.beat()
 
     probe = Probe(Host(folder), emit)
     output.write(marker.encode())  # all that a login shell printed lies before this
