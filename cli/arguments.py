@@ -65,7 +65,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--bundle", metavar="FILE", help="save what is shown as an archive that opens as a SOURCE")
     add("--anonymize", action="store_true", help="with --bundle: replace users, hosts and addresses")
     add("--check", action="store_true", help="try each source, and say what works and what to mend")
-    add("--theme", metavar="NAME", help="such as textual-light")
+    add("--theme", metavar="NAME", help="dark, light, or one of Textual's")
 
     add = parser.add_argument_group("logging in").add_argument
     add("-F", dest="ssh_config", metavar="SSH_CONFIG", help="as for ssh -F")

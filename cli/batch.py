@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import json
+import os
 import sys
 import threading
 from argparse import Namespace
@@ -28,7 +29,7 @@ def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Na
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     session.asks = args.ask
-    session.ssh.prompter = _prompt if sys.stdin and sys.stdin.isatty() else None
+    session.ssh.prompter = _prompt if os.isatty(0) else None
     if args.check:
         from condortop.check import check
 

@@ -41,7 +41,7 @@ def load() -> Config:
     for key in settings:
         raise UsageError(f"{path}: unknown key {key!r}; the keys are theme and [hosts]")
     if not isinstance(config.theme, str | None):
-        raise UsageError(f'{path}: theme must be a name in quotes, such as "textual-light"')
+        raise UsageError(f'{path}: theme must be a name in quotes, such as "light"')
     if not isinstance(config.hosts, dict):
         raise UsageError(f'{path}: hosts must be a table; write [hosts], and under it prod = ["ap1", "ep[01-40]"]')
     for name, specs in config.hosts.items():

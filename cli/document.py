@@ -29,7 +29,7 @@ def document(snapshot: Snapshot) -> Json:
     whole: Json = {
         "schema": SCHEMA,
         "window": snapshot.window,
-        "sources": [source(host) for host in snapshot.hosts],
+        "sources": [source(host) for host in snapshot.sources],
         "jobs": [job(each, stories.get(each)) for each in snapshot.jobs],
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }

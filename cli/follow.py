@@ -42,7 +42,7 @@ class Follower:
                 plain = harmless(f"{clock(time)} -- {text}")
                 print(json.dumps({"type": kind, **fields}) if self.as_json else plain, flush=True)
 
-        for host in snapshot.hosts:
+        for host in snapshot.sources:
             text = f"{host.name}: {host.status}{f'; {host.error}' if host.error else ''}"
             tell("source", host.name, text, snapshot.now, document.source(host), text)
         if snapshot.missing:

@@ -13,7 +13,10 @@ from condortop.parsers.record import Origin, Record
 
 _IPV4 = r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
 # In an address's parameters, the colons of IPv6 are dashes.
-_IPV6 = r"(?<=\[)[0-9a-f]{0,4}(?:[:-][0-9a-f]{0,4}){2,7}(?=\])|(?<![\w:])(?=[0-9a-f:]*::|(?:\w+:){7})[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"
+_IPV6 = (
+    r"(?<=\[)[0-9a-f]{0,4}(?:[:-][0-9a-f]{0,4}){2,7}(?=\])"
+    r"|(?<![\w:])(?=[0-9a-f:]*::|(?:\w+:){7})[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"
+)
 _HOSTS = re.compile(
     r'(?:alias=|@|Submitting machine is "|PrivNet=|Global job ID is )([A-Za-z][\w-]*(?:\.[A-Za-z0-9][\w-]*)*)'
 )

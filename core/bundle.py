@@ -58,7 +58,7 @@ class Bundle:
         """Returns what to tell the user."""
         hide: Callable[[str], str] = Anonymizer(self._view, snapshot, self._kept) if self.anonymize else str
         hosts, texts = {}, {manifest.REPORT: hide(_ENVIRONMENT.sub(r"\1...", "\n".join(report(snapshot)))) + "\n"}
-        for number, host in enumerate(host for host in self._view.hosts.values() if host.logs):
+        for number, host in enumerate(self._hosts(snapshot)):
             folder = f"{number + 1}-{re.sub(r'[^A-Za-z0-9_-]', '_', hide(host.name))[:60]}"
             hosts[folder] = _hidden(self._facts(host, snapshot), hide)
             for origin, records in self._kept.items():
@@ -77,6 +77,18 @@ class Bundle:
             raise UsageError(f"cannot save {self.path}: {error.strerror}") from None
         warning = "; free text such as paths and hold reasons may still name people, so read it before you send it"
         return f"saved {self.path}{warning * self.anonymize}"
+
+    def _hosts(self, snapshot: Snapshot) -> list[Host]:
+        """A job's search passes through hosts that have no part in it, unless a finding compares it with others."""
+        hosts = [host for host in self._view.hosts.values() if host.logs]
+        labels = {job.label for job in snapshot.jobs}
+        if not snapshot.focus.job or any(label not in labels for f in snapshot.findings for label in f.jobs):
+            return hosts
+        used = {line.host for story in snapshot.stories for line in story.lines}
+        used |= {record.origin.host for finding in snapshot.findings for record in finding.evidence}
+        return [
+            host for host in hosts if host.name in used or any(label.startswith(host.name + "#") for label in labels)
+        ]
 
     def _facts(self, host: Host, snapshot: Snapshot) -> dict[str, Any]:
         view, focus = self._view, snapshot.focus

@@ -22,5 +22,5 @@ class Focus:
     def pool(self) -> bool:
         return not (self.job or self.slot or self.log)
 
-    def covers(self, start: float, end: float) -> bool:
-        return end >= (self.since or 0) and (self.until is None or start <= self.until)
+    def covers(self, start: float, end: float, goes_on: bool = False) -> bool:
+        return (goes_on or end >= (self.since or 0)) and (self.until is None or start <= self.until)

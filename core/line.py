@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from condortop.parsers.address import address, short
 from condortop.parsers.record import Record
 
-# With the rest of a claim id, whose secret is already masked.
-_ADDRESS = re.compile(r"<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>")
+_ADDRESS = re.compile(r"(?:@([\w.-]+) )?(<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>)")
 
 Key = tuple[float, int, float, int]
 
@@ -52,9 +51,17 @@ class Line:
         """Without its header, and with host names for addresses."""
         if self.record.kind == "banner-rule" and self.repeats > 1:
             return "** start-up banner"
-        return _ADDRESS.sub(lambda found: short(address(found[0]).host), self.record.message)
+        return _ADDRESS.sub(_host_name, self.record.message)
 
     @property
     def tone(self) -> str:
         """`error`, `routine` for a line that only sounds like one, `gap` where lines were lost, or nothing."""
         return self.record.shape.tone if self.record.shape else ""
+
+
+def _host_name(found: re.Match[str]) -> str:
+    """`slot1@ep1.example.org <address>` names its host twice."""
+    named, host = found[1], address(found[2]).host
+    if not named:
+        return short(host)
+    return f"@{short(host)}" if named == host else f"@{named} {short(host)}"

@@ -32,7 +32,9 @@ def table(rows: Iterable[Sequence[object]], indent: str = "  ") -> Iterator[str]
 def line_text(line: Line) -> str:
     repeats = f" (x{line.repeats})" if line.repeats > 1 else ""
     slot = f"{line.record.slot}: " if line.record.slot and line.attempt is None else ""
-    text = f"{clock(line.time)} {line.host:<6} {line.log:<10} {slot}{line.brief}{repeats}"
+    text = (
+        f"{clock(line.time)} {line.host:<6} {line.log.replace('Negotiator', 'Negot.'):<10} {slot}{line.brief}{repeats}"
+    )
     return text.replace("\n", "\n" + " " * 27)
 
 
@@ -50,7 +52,8 @@ def _job(snapshot: Snapshot) -> Iterator[str]:
     for story in snapshot.stories:
         assert story.job
         job = story.job
-        yield f"Job {job.label}{f' of {job.owner}' if job.owner else ''}: {job.state}, {plural(len(job.attempts), 'attempt')}"
+        owner = f" of {job.owner}" if job.owner else ""
+        yield f"Job {job.label}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
         yield from table(
             [n, attempt.place, clock(attempt.start, date=True), _length(attempt.seconds), result(attempt)]
             for n, attempt in enumerate(job.attempts, 1)
@@ -78,9 +81,9 @@ def _slot(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _pool(snapshot: Snapshot) -> Iterator[str]:
-    reached = sum(host.status == "ok" for host in snapshot.hosts)
+    reached = sum(host.status == "ok" for host in snapshot.sources)
     counts = ", ".join(f"{count} {state}" for state, count in snapshot.counts.items())
-    yield f"{reached} of {plural(len(snapshot.hosts), 'source')} read; {counts}"
+    yield f"{reached} of {plural(len(snapshot.sources), 'source')} read; {counts}"
     yield from _findings(snapshot.findings, snapshot)
     yield "\nHosts"
     yield from table(
@@ -126,7 +129,8 @@ def _jobs(jobs: list[Job]) -> Iterator[str]:
 def _findings(findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
     for finding in findings:
         yield "\n" + finding_text(finding)
-        yield from ("  | " + line_text(snapshot.line(record)) for record in finding.evidence[:_MOST_EVIDENCE])
+        for record in finding.evidence[:_MOST_EVIDENCE]:
+            yield from ("  | " + row for row in line_text(snapshot.line(record)).split("\n")[:_MOST_EVIDENCE])
         if finding.advice:
             yield f"  Next: {finding.advice}"
 

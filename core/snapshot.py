@@ -189,6 +189,12 @@ class Snapshot:
     answers: dict[str, Answer] = field(default_factory=dict)
     missing: str = ""
     """Once ready: why the job or slot was not found."""
+    hidden_hosts: list[HostRow] = field(default_factory=list)
+    """Those that the filter leaves out."""
+
+    @property
+    def sources(self) -> list[HostRow]:
+        return self.hosts + self.hidden_hosts
 
     def line(self, record: Record) -> Line:
         """For a finding's evidence."""

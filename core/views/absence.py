@@ -41,7 +41,7 @@ def of_job(view: View) -> str:
     if not logs:
         return f"{text}; add its access point to the sources."
     ask = ", and a job that has not run yet may be in none (try --ask)" * any(h.live for h in view.hosts.values())
-    return f"{text}; the access points' go back to {clock(min(_first(log, view) for log in logs), date=True)}{ask}."
+    return f"{text}; they go back to {clock(min(_first(log, view) for log in logs), date=True)}{ask}."
 
 
 def of_job_logs(job: Job, view: View) -> dict[str, str]:

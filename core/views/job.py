@@ -21,6 +21,7 @@ from condortop.core.snapshot import Answer, Snapshot, Story
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
 from condortop.core.views.view import LATER_LOGS, View
+from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED
 
 SMALL = 256 << 10
@@ -50,7 +51,8 @@ class JobView(View):
         feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}
         idle = {name: feed for name, feed in feeds.items() if not feed.busy and not feed.streaming}
         # Files are read together, as one's zone is told from the others'.
-        if any(feed.busy and not self.hosts[name].live for name, feed in feeds.items()):
+        files = [name for name, host in self.hosts.items() if not host.live and host.status in (OK, CONNECTING)]
+        if any(name not in feeds or feeds[name].busy for name in files):
             return False
         seen = self.session.version
         if [feed for feed in idle.values() if feed.read_excerpts()] or seen != self._seen:
@@ -71,8 +73,8 @@ class JobView(View):
         return done and (self.ready or all(listed))
 
     def _wants(self, feed: Feed) -> list[Want]:
-        host = feed.peer.host
-        if not host.live and sum(log.size for log in feed.logs) <= SMALL:
+        saved = (log.size for host in self.hosts.values() if not host.live for log in host.logs.values())
+        if not feed.peer.host.live and sum(saved) <= SMALL:
             return [Want(log) for log in feed.logs]
         return list(self._trace(feed).wants())
 
@@ -130,8 +132,11 @@ class JobView(View):
             for job_id in filter(self.selector.has, list(self.model.spans))
             for job in self.model.jobs_with_id(job_id)
         ]
-        jobs = [job for job in jobs if self._of_schedd(job.schedd) and self.focus.covers(job.first, _until(job))]
+        jobs = [job for job in jobs if self._of_schedd(job.schedd) and self._in_window(job)]
         self._jobs = sorted(jobs, key=lambda job: job.order)
+
+    def _in_window(self, job: Job) -> bool:
+        return self.focus.covers(job.first, job.last, job.state == "running")
 
     def _of_schedd(self, schedd: str) -> bool:
         asked, names = self.selector.schedd, self.model.names
@@ -139,7 +144,9 @@ class JobView(View):
             return True
         local, _, host = asked.rpartition("@")
         own_local, _, own_host = schedd.rpartition("@")
-        same = not names.differ(names.canonical(host), own_host)
+        host = names.canonical(host)
+        unnamed = not own_host or names.is_loose(own_host) or is_ip(own_host) != is_ip(host)
+        same = not names.differ(host, own_host) and (unnamed or short(host).lower() == short(own_host).lower())
         return same and (local.lower() == own_local.lower() or (bool(local) and not self._several(own_host)))
 
     def _several(self, host: str) -> bool:
@@ -188,10 +195,7 @@ class JobView(View):
         self._select()
         jobs, now = self._with_answers(), self.now()
         labels = {job.label for job in jobs}
-        neighbours = (
-            list(self.model.jobs()) if any(self.session.process_lists[n].processes for n in self._running_on()) else []
-        )
-        processes = [process for process in self.processes(neighbours, self._running_on()) if process.job in labels]
+        processes = [process for process in self.processes(self._running_on()) if process.job in labels]
         findings = diagnose(Case(self.model, self.focus, jobs, now, processes=processes, answers=self.answers))
         if self.terms:
             from condortop.core.filtering import Filter
@@ -207,7 +211,7 @@ class JobView(View):
             self.follow,
             absence.window(self.focus, None)
             + (f"; too much was found in {', '.join(cut)} to fetch it all" if cut else ""),
-            host_rows(self, [], [], now),
+            host_rows(self, [], now),
             jobs,
             findings,
             [] if listed else self._tell(jobs),
@@ -215,7 +219,3 @@ class JobView(View):
             answers=self.answers,
             missing=absence.of_job(self) if self.ready and not jobs else "",
         )
-
-
-def _until(job: Job) -> float:
-    return float("inf") if job.state == "running" else job.last

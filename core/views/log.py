@@ -35,5 +35,5 @@ class LogView(View):
         log, now = self.hosts[self.host].logs.get(self.path), self.now()
         empty = {log.origin.kind: absence.of_log(self, self.host, log.origin.kind, 0, log.slot)} if log else {}
         window = absence.window(self.focus, absence.recent(self))
-        hosts, stories = host_rows(self, [], [], now), [self._tail.story([], empty)]
+        hosts, stories = host_rows(self, [], now), [self._tail.story([], empty)]
         return Snapshot(self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, [], [], stories)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 from condortop.core import queries
@@ -10,7 +12,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.window import before_window, window_start
+from condortop.core.fetch.window import RECENT, before_window, window_start
 from condortop.core.host import OK
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
@@ -26,6 +28,7 @@ class PoolView(View):
     def prepare(self) -> None:
         self.ads: list[dict[str, str]] = []
         """The collector's slots, when the view was opened."""
+        self._opened = time.time()
         self._clock_at: dict[str, float] = {}
         self._asked: set[str] = set()
         self._unanswered = 0
@@ -80,11 +83,12 @@ class PoolView(View):
         self.ads = parse_table(output, queries.SLOT_ATTRIBUTES)
 
     def jobs(self) -> list[Job]:
+        """The model also holds the last job of each slot, however old, for the slot's state and its leftovers."""
         focus = self.focus
-        jobs = [
-            job for job in self.model.jobs() if focus.covers(job.first, 1e18 if job.state == "running" else job.last)
-        ]
-        return sorted(jobs, key=lambda job: job.last)
+        if not focus.since and all(host.live for host in self.hosts.values()):
+            focus = replace(focus, since=min(self._opened, focus.until or self._opened) - RECENT - 5)
+        jobs = [job for job in self.model.jobs() if focus.covers(job.first, job.last, job.state == "running")]
+        return sorted(jobs, key=lambda job: (job.last, job.first, job.schedd, job.id))
 
     def _counts(self, jobs: list[Job]) -> dict[str, int]:
         """condor_q's totals, moved on by what the logs have said since."""
@@ -103,17 +107,20 @@ class PoolView(View):
 
     def snapshot(self) -> Snapshot:
         jobs, now = self.jobs(), self.now()
-        processes = self.processes(jobs, list(self.feeds))
+        processes = self.processes(list(self.feeds))
         slots = slot_rows(self, jobs, processes, self.ads)
-        hosts, counts = host_rows(self, jobs, processes, now), self._counts(jobs)
+        hosts = sources = host_rows(self, jobs, now)
+        counts = self._counts(jobs)
         findings = diagnose(Case(self.model, self.focus, jobs, now, "", slots, processes, self.answers))
         if self.terms:
             from condortop.core.filtering import Filter
 
             jobs, slots, hosts, findings = Filter(self.terms, findings, now).pool(jobs, slots, hosts)
+            labels, names = {job.label for job in jobs}, {host.name for host in hosts}
+            processes = [p for p in processes if p.job in labels or (not p.job and p.host in names)]
         window = absence.window(self.focus, absence.recent(self))
         window += f"; only the last {self.most_jobs:,} jobs are kept" if self.forgotten else ""
         return Snapshot(
             self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, jobs, findings,
-            [], slots, processes, counts, self.answers,
+            [], slots, processes, counts, self.answers, hidden_hosts=[row for row in sources if row not in hosts],
         )  # fmt: skip

@@ -26,7 +26,7 @@ def natural(name: str) -> list[tuple[str, int]]:
     return [(text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,18})", name)]
 
 
-def host_rows(view: View, jobs: list[Job], processes: list[Process], now: float) -> list[HostRow]:
+def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
     runs: dict[str, list[Attempt]] = defaultdict(list)
     for job in jobs:
         for attempt in job.attempts:

@@ -105,7 +105,7 @@ class SlotView(PoolView):
             return within(slot, self.slot) and (loose or host == place)
 
         jobs = [job for job in everyone if any(here(attempt.host, attempt.slot) for attempt in job.attempts)]
-        on_host = self.processes(everyone, [holder] if holder else [])
+        on_host = self.processes([holder] if holder else [])
         slots = [row for row in slot_rows(self, everyone, on_host, self.ads) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
         findings = diagnose(Case(self.model, self.focus, jobs, now, holder, slots, processes, self.answers))
@@ -115,9 +115,10 @@ class SlotView(PoolView):
             from condortop.core.filtering import Filter
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
+        window, hosts = absence.window(self.focus, absence.recent(self)), host_rows(self, everyone, now)
         return Snapshot(
-            self.focus, self.model.clocks, now, self.ready, self.follow, absence.window(self.focus, absence.recent(self)),
-            host_rows(self, everyone, on_host, now), jobs, findings, [story], slots, processes, {}, self.answers, missing,
+            self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, jobs, findings,
+            [story], slots, processes, {}, self.answers, missing,
         )  # fmt: skip
 
     def _missing(self, holder: str, jobs: list[Job]) -> str:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from condortop.core import queries
-from condortop.core.correlate.job import Job
+from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
 from condortop.core.fetch.feed import Feed
 from condortop.core.fetch.window import is_read
@@ -153,10 +153,10 @@ class View:
         logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
         return max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
 
-    def processes(self, jobs: Sequence[Job], names: Sequence[str]) -> list[Process]:
+    def processes(self, names: Sequence[str]) -> list[Process]:
         lists = [self.session.process_lists[name] for name in names if self.hosts[name].status == OK]
-        attempts: dict[str, list[Any]] = {listing.host: [] for listing in lists if listing.processes}
-        for attempt in (attempt for job in jobs for attempt in job.attempts) if attempts else ():
+        attempts: dict[str, list[Attempt]] = {listing.host: [] for listing in lists if listing.processes}
+        for attempt in (attempt for job in self.model.jobs() for attempt in job.attempts) if attempts else ():
             schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""
             for name in {attempt.host, schedd} & attempts.keys():
                 attempts[name].append(attempt)

@@ -1,0 +1,72 @@
+import io
+import json
+import os
+import re
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import answer, condortop
+
+
+def contents(path):
+    with tarfile.open(path) as archive:
+        return {member.name: archive.extractfile(member).read().decode() for member in archive}
+
+
+def gist(document):
+    findings = [(f["kind"], f["severity"], f["count"], f["summary"]) for f in document["findings"]]
+    return [(job["job"], job["state"], job["attempts"], job.get("events")) for job in document["jobs"]], findings
+
+
+@pytest.mark.parametrize(
+    "view", ["--job=ap1#18.0", "--job=ap1#15.13", "--job=ap1#17.0", "--job=1.0", "--slot=slot1@ep3"]
+)
+def test_a_bundle_opens_with_the_same_attempts_and_findings(tmp_path, view):
+    saved = answer("--demo", view, "--bundle", tmp_path / "b.tgz")
+    assert saved["jobs"] and gist(answer(tmp_path / "b.tgz")) == gist(saved)
+
+
+def test_it_holds_a_report_but_no_secret_or_environment_and_is_private(folder, tmp_path):
+    saved = answer(folder, "--job", "12.0", "--bundle", tmp_path / "b.tgz")
+    files = contents(tmp_path / "b.tgz")
+    assert "exited with status 3" in files["report.txt"] and (tmp_path / "b.tgz").stat().st_mode & 0o777 == 0o600
+    assert not re.search("abcdef|hunter2", "".join(files.values()))
+    assert gist(answer(tmp_path / "b.tgz")) == gist(saved)
+
+
+def test_anonymizing_leaves_no_known_name_and_keeps_the_story(tmp_path):
+    run = condortop("--demo", "--job", "ap1#18.0", "--bundle", tmp_path / "b.tgz", "--anonymize")
+    files = contents(tmp_path / "b.tgz")
+    assert "free text" in run.stderr
+    assert not re.findall(r"astro|\bbio\b|\b[ae]p\d|10\.77\.|pool\.example", "".join([*files, *files.values()]))
+    document = answer(tmp_path / "b.tgz")
+    assert [attempt["outcome"] for attempt in document["jobs"][0]["attempts"]] == ["lost", "exited"]
+    assert document["findings"][0]["kind"] == "lease-expired"
+
+
+def test_no_file_is_overwritten_and_none_is_left_half_written(folder, tmp_path):
+    (tmp_path / "mine").write_text("keep")
+    assert condortop(folder, "--bundle", tmp_path / "mine").returncode == 2
+    assert "cannot save" in condortop(folder, "--bundle", tmp_path / "absent" / "b.tgz").stderr
+    assert (tmp_path / "mine").read_text() == "keep" and sorted(os.listdir(tmp_path)) == ["logs", "mine"]
+
+
+def test_a_bundle_of_format_1_opens():
+    document = answer(Path(__file__).with_name("format-1.tar.gz"), env={**os.environ, "TZ": "Asia/Tokyo"})
+    (job,) = document["jobs"]
+    assert [(a["host"], a["start"], a["outcome"]) for a in job["attempts"]] == [
+        ("ep3", "2026-12-26T01:31:18+09:00", "lost"),
+        ("ep1", "2026-12-26T01:32:53+09:00", "exited"),
+    ]
+    assert document["findings"][0]["kind"] == "lease-expired"
+
+
+def test_a_bundle_of_a_later_format_says_to_upgrade(tmp_path):
+    data, member = json.dumps({"format": 99}).encode(), tarfile.TarInfo("condortop-bundle.json")
+    member.size = len(data)
+    with tarfile.open(tmp_path / "b.tgz", "w:gz") as archive:
+        archive.addfile(member, io.BytesIO(data))
+    run = condortop(tmp_path / "b.tgz")
+    assert run.returncode == 2 and "upgrade" in run.stderr

@@ -1,0 +1,121 @@
+"""Views of hosts that are running, with this machine's probe on folders."""
+
+import os
+import time
+
+import pytest
+
+from condortop.core.focus import Focus
+from condortop.core.host import Host
+from condortop.core.session import Session
+from condortop.core.sources import Ssh, local_source
+from condortop.parsers.selectors import job_selector
+from condortop.remote.probe.site import Host as Machine
+from tests.support.logs import snapshot_of, write
+from tests.support.runs import Logs
+
+DAY = 86400
+
+
+def live(folder, *names):
+    return [local_source(Host(name, live=True), Machine(str(folder / name))) for name in names]
+
+
+def grow(folder, logs):
+    for path, text in logs.files.items():
+        with open(folder / path, "a") as file:
+            file.write(text[file.tell() :])
+
+
+@pytest.fixture
+def tools(tmp_path, monkeypatch):
+    """Stand-ins for HTCondor's tools; tests/pool has the real ones."""
+
+    def install(**scripts):
+        for name, script in scripts.items():
+            write(tmp_path, {f"bin/{name}": f"#!/bin/sh\n{script}\n"})
+            (tmp_path / "bin" / name).chmod(0o755)
+
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    return install
+
+
+@pytest.fixture
+def weekend(tmp_path):
+    logs = Logs(int(time.time()))
+    logs.run("5.0", -4 * DAY, -4 * DAY + 60, slot="slot3", shadow=399, starter=600)
+    logs.claim(-3 * DAY)
+    logs.run("1.0", -3 * DAY)
+    logs.claim(-2 * DAY, slot="slot2", owner="bio")
+    logs.run("2.0", -2 * DAY, -2 * DAY + 60, slot="slot2", shadow=401, starter=710, owner="bio")
+    logs.run("6.0", -600, -500, slot="slot3", shadow=402, starter=720)
+    write(tmp_path, logs.files)
+    return tmp_path
+
+
+def test_what_began_before_the_window_and_goes_on_is_shown(weekend):
+    snapshot = snapshot_of(live(weekend, "ap1", "ep1"))
+    rows = {row.name: row for row in snapshot.slots}
+    assert "last hour" in snapshot.window and "5.0" not in [job.id for job in snapshot.jobs]
+    assert (rows["slot1"].activity, rows["slot1"].job, rows["slot1"].owner) == ("Busy", "ap1#1.0", "ada")
+    assert (rows["slot2"].state, rows["slot2"].activity, rows["slot2"].owner) == ("Claimed", "Idle", "bio")
+    assert round((snapshot.now - rows["slot2"].since) / DAY) == 2
+    assert ("claimed-idle", "slot2") in [(finding.kind, finding.slot) for finding in snapshot.findings]
+
+
+def test_since_reaches_further_back(weekend):
+    assert "5.0" in [job.id for job in snapshot_of(live(weekend, "ap1", "ep1"), since=time.time() - 5 * DAY).jobs]
+
+
+def test_the_collector_and_the_queue_add_what_no_log_says(weekend, tools):
+    tools(
+        condor_status=r"printf 'slot4@ep1\tep1\tClaimed\tBusy\t1700000000\tap1#9.0#1\tzoe@site.test\n'",
+        condor_q="echo 'Total for all users: 9 jobs; 0 completed, 0 removed, 5 idle, 2 running, 2 held, 0 suspended'",
+    )
+    snapshot = snapshot_of(live(weekend, "ap1", "ep1"))
+    row = snapshot.slots[-1]
+    assert (row.name, row.activity, row.job, row.owner, row.from_collector) == ("slot4", "Busy", "ap1#9.0", "zoe", True)
+    assert snapshot.counts == {"running": 2, "idle": 5, "held": 2}
+
+
+@pytest.mark.parametrize(
+    ("queue", "source", "state"),
+    [("printf 'JobStatus = 5\\nHoldReason = \"x\"\\n'", "condor_q", "held"), ("exit 1", "condor_history", "removed")],
+)
+def test_a_job_that_is_in_no_log_can_be_asked_about(weekend, tools, queue, source, state):
+    tools(condor_q=queue, condor_history="echo 'JobStatus = 3'")
+    session = Session(live(weekend, "ap1", "ep1"), Ssh(), follow=False)
+    session.asks = True
+    snapshot = session.read(Focus(job_selector("77.0")))
+    session.close()
+    assert [(job.label, job.state) for job in snapshot.jobs] == [("ap1#77.0", state)]
+    assert snapshot.answers["ap1#77.0"].source == source
+
+
+def test_a_followed_job_gains_an_attempt_on_another_host(tmp_path):
+    logs = Logs(int(time.time()))
+    logs.run("1.0", -60)
+    logs.say("ep2/StartLog", -60, "slot1: Changing state: Owner -> Unclaimed")
+    write(tmp_path, logs.files)
+    session, seen = Session(live(tmp_path, "ap1", "ep1", "ep2"), Ssh(), follow=True), []
+    session.open(Focus(job_selector("1.0")), seen.append)
+    deadline = time.monotonic() + 30
+
+    def wait_for(holds):
+        session.run(lambda: (seen and holds(seen[-1])) or time.monotonic() > deadline)
+
+    wait_for(lambda snapshot: snapshot.ready)
+    logs.say("ap1/SchedLog", -2, "Shadow pid 400 for job 1.0 exited with status 107")
+    logs.claim(-1, ep="ep2")
+    logs.run("1.0", -1, 0, ep="ep2", shadow=410)
+    logs.run("2.0", 0, slot="slot2", ep="ep2", shadow=411, starter=710)
+    grow(tmp_path, logs)
+    (due,) = snapshot_of(live(tmp_path, "ap1", "ep1", "ep2"), "1.0").stories
+    wait_for(lambda snapshot: len(snapshot.stories[0].lines) >= len(due.lines))
+    session.close()
+    (story,) = seen[-1].stories
+    assert [(attempt.host, attempt.outcome) for attempt in story.job.attempts] == [
+        ("ep1", "evicted"),
+        ("ep2", "exited"),
+    ]
+    assert sorted(line.text for line in story.lines) == sorted(line.text for line in due.lines)
