@@ -31,6 +31,7 @@ def open_paths(paths: list[str]) -> list[Source]:
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
     facts: dict[str, dict[str, Any]] = {}
     files = [path for path in paths if os.path.isfile(path)]
+    folders = [path for path in paths if os.path.isdir(path)]
     for path in paths:
         try:
             found, problems = gather(path)
@@ -45,10 +46,14 @@ def open_paths(paths: list[str]) -> list[Source]:
         elif not found:
             sources.append(failed(path, "is empty"))
         # Files named one by one are one host's if they lie together.
+        # Of several folders each is a host, as a folder's subfolders are.
+        own_host = os.path.basename(os.path.abspath(path)) if path in folders and len(folders) > 1 else ""
         together = path in files and sum(os.path.dirname(other) == os.path.dirname(path) for other in files) > 1
         top = os.path.dirname(path) or "." if together else path
         for file in found:
-            if host := next((name for name in reversed(file.folders) if not _NOT_A_HOST.fullmatch(name)), ""):
+            if host := next(
+                (name for name in reversed((own_host, *file.folders)) if not _NOT_A_HOST.fullmatch(name)), ""
+            ):
                 groups["", host].append(file)
             elif not manifest.is_part(file, found):
                 groups[top, ""].append(file)

@@ -40,10 +40,14 @@ _SHAPES = {
     number: Shape(name, "", words, "error" if number in (7, 12, 21, 22, 24) else "")
     for number, (name, words) in _EVENTS.items()
 }
+_FREE_TEXT = r"(?!\(\d\) |Usr |Code \d|[\d.e+]+\s+-\s|Can not reconnect|\w[\w ()]*? :(?: |$))"
 # Field: its pattern in the classic form, and its attributes in the other two.
 _FIELDS = {
     "address": (r"host:\s+(<[^>]*>)", ("SubmitHost", "ExecuteHost", "Host")),
-    "slot": (r"(?:SlotName:|from|reconnect to|reconnected to)\s+([\w.-]+@[\w@.-]*\w)", ("SlotName", "StartdName")),
+    "slot": (
+        r"(?:SlotName:|from|starter on|reconnect to|reconnected to)\s+([\w.-]+@[\w@.-]*\w)",
+        ("SlotName", "StartdName"),
+    ),
     "code": (r"\(return value (-?\d{1,12})\)", ("ReturnValue",)),
     "signal": (r"\(signal (-?\d{1,12})\)", ("TerminatedBySignal",)),
     "hold": (r"Code (\d{1,9}) Subcode", ("HoldReasonCode", "ReasonCode")),
@@ -51,7 +55,7 @@ _FIELDS = {
     "starter": (r"CondorScratchDir = .*dir_(\d{1,10})", ()),
     "input": (r"(Started) transferring input", ()),
     "reason": (
-        r"\n\s*(?:Reason: )?(?!\(\d\) |Usr |Code \d)([A-Za-z].*)",
+        rf"\n\s*(?:Reason: )?{_FREE_TEXT}([A-Za-z].*(?:\n[ \t]*{_FREE_TEXT}\S.*)*)",
         ("HoldReason", "Reason", "Message", "ErrorMsg"),
     ),
 }
@@ -88,7 +92,7 @@ class EventLogSplitter(Splitter):
         if "Global JobLog" not in record.text and int(found[1]) < 100:  # from 100 on, the id is a slot's
             record.job = f"{int(found[2])}.{int(found[3])}"
         hits = {field: re.search(pattern, record.text) for field, (pattern, _) in _FIELDS.items()}
-        record.given = {field: hit[1].strip() for field, hit in hits.items() if hit}
+        record.given = {field: " ".join(hit[1].split()) for field, hit in hits.items() if hit}
 
     def _structured(self, record: Record, ad: dict[str, str]) -> None:
         numbers = [ad.get(name, "") for name in ("EventTypeNumber", "Cluster", "Proc")]

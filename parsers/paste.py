@@ -13,7 +13,7 @@ from condortop.parsers.notes import find_notes
 from condortop.parsers.record import EVENT, NOTES, STARTER
 from condortop.parsers.stamps import StampReader
 
-_QUOTE = re.compile(r"(?:[ \t\xa0]*(?:>|\||#(?![0-9])))* ?")
+_QUOTE = re.compile(r"(?:[ \t\xa0]*(?:>|\||#(?![0-9])|\*(?=\d)))* ?")
 _GREP = re.compile(
     r"(?:(?P<file>[^\s:]*[A-Za-z][^\s:]*?)(?::\d+:|-\d+-|:|-)|\d+[:-])(?=\d+/\d|\d{4}-\d|\d{3} \(|\d{10} )"
 )
@@ -21,6 +21,8 @@ _NO_HEADER = re.compile(r"Caught signal \d|Stack dump for process|\S.*\[0x[0-9a-
 _EVENT_BODY = re.compile(
     r"\(\d\) |Usr \d|\d+\s+-\s|Code \d|Error from|via condor_|SlotName|Reason|Can not re|Job (?:not|dis)"
 )
+_WITH_REASON = ("007", "012", "021", "022", "024")
+_LONGEST_EVENT = 40
 _NARROWEST_WRAP = 68
 UNKNOWN_LOG = "Log"
 
@@ -29,6 +31,7 @@ UNKNOWN_LOG = "Log"
 class _Entry:
     text: str
     name: str | None
+    line: int
     time: float = 0.0
 
 
@@ -38,6 +41,8 @@ class _Block:
 
     hint: str | None
     entries: list[_Entry] = field(default_factory=list)
+    guessed: bool = False
+    """Whether neither its lines nor the prose above say which log it is."""
 
 
 def starts_record(line: str) -> bool:
@@ -58,23 +63,27 @@ def is_quoted(lines: list[str]) -> bool:
 def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str, str]:
     """Clean logs by file name. `name` says which log all of `text` is, where that is known."""
     lines = [line[_quote_width(line) :].replace("\xa0", " ").rstrip() for line in text.split("\n")]
-    blocks = _blocks(lines)
+    blocks = _blocks(_single_spaced(lines))
     _name_entries(blocks, name)
     logs: dict[str, list[_Entry]] = {}
-    quoted: Counter[str] = Counter()
+    quoted: Counter[tuple[str | None, str]] = Counter()
     # The longest quotation knows the order best. A line counts as often as one quotation has it.
-    for block in sorted(blocks, key=lambda block: -len(block.entries)):
-        here: Counter[str] = Counter()
+    for block in sorted(blocks, key=lambda block: (block.guessed, -len(block.entries))):
+        here: Counter[tuple[str | None, str]] = Counter()
         time = 0.0
         for entry in block.entries:
             time = entry.time = _time(entry.text, stamps) or time
-            key = "".join(entry.text.split())
-            here[key] += 1
+            # Two daemons can log the same words in one second.
+            bare, kind = "".join(entry.text.split()), kind_by_name(entry.name or "")
+            here.update({(None, bare), (kind, bare)})
+            key = None if block.guessed else kind, bare
             if here[key] > quoted[key]:
                 logs.setdefault(entry.name or UNKNOWN_LOG, []).append(entry)
         quoted |= here
     files = {
-        name: "".join(entry.text + "\n" + "...\n" * (name == EVENT) for entry in sorted(entries, key=lambda e: e.time))
+        name: "".join(
+            entry.text + "\n" + "...\n" * (name == EVENT) for entry in sorted(entries, key=lambda e: (e.time, e.line))
+        )
         for name, entries in logs.items()
     }
     if files and (notes := find_notes("\n".join(lines))):
@@ -85,6 +94,15 @@ def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str
 def _quote_width(line: str) -> int:
     found = _QUOTE.match(line)
     return found.end() if found and found[0].strip() else 0
+
+
+def _single_spaced(lines: list[str]) -> list[str]:
+    """Some mailers put an empty line after every line."""
+    starts = [starts_record(line.strip()) for line in lines]
+    spaced = sum(starts[n] and not lines[n + 1] and starts[n + 2] for n in range(len(lines) - 2))
+    if spaced < 2 or any(lines[n + 1] for n in range(len(lines) - 1) if starts[n]):
+        return lines
+    return [line for n, line in enumerate(lines) if line or not n or not lines[n - 1]]
 
 
 def _time(text: str, stamps: StampReader) -> float | None:
@@ -115,12 +133,16 @@ def _blocks(lines: list[str]) -> list[_Block]:
             if not block:
                 blocks.append(block := _Block(_log_named(" ".join(bare[max(n - 5, 0) : n]))))
             grep = greps[n]
-            block.entries.append(entry := _Entry(line, _log_named(grep["file"] or "") if grep else None))
+            block.entries.append(entry := _Entry(line, _log_named(grep["file"] or "") if grep else None, n))
         elif not re.search("[A-Za-z0-9]", line):
-            entry = None
-        elif entry and _continues(entry.text, lines[n]):
-            entry.text += "\n" + ("\t" if EVENT_HEADER.match(entry.text) else "") + line
-        elif entry and _wrapped(lines[n - 1], line, not starts[n - 1], starts[n + 1]):
+            entry = entry if entry and not line and _in_event(entry, bare, n) else None
+        elif entry and EVENT_HEADER.match(entry.text) and _in_event(entry, bare, n, lines[n][0] in " \t"):
+            entry.text += "\n\t" + line
+        elif entry and has_no_header(line):
+            entry.text += "\n" + line
+        elif entry and (
+            _unfinished(entry.text, line) or _wrapped(lines[n - 1], line, not starts[n - 1], starts[n + 1])
+        ):
             width = len(lines[n - 1])
             mid_word = (width >= 80 and widths[width] > 1) or (" " not in bare[n - 1] and width >= 60)
             entry.text += line if mid_word else " " + line
@@ -129,21 +151,40 @@ def _blocks(lines: list[str]) -> list[_Block]:
     return blocks
 
 
-def _continues(text: str, line: str) -> bool:
-    if EVENT_HEADER.match(text):
-        return line[0] in " \t" or bool(_EVENT_BODY.match(line))
-    return has_no_header(line)
+def _in_event(entry: _Entry, bare: list[str], n: int, indented: bool = False) -> bool:
+    """Whether line `n` is in the body of an event, though a web page may have lost its indent."""
+    if not EVENT_HEADER.match(entry.text):
+        return False
+    reason_due = "\n" not in entry.text and entry.text.startswith(_WITH_REASON)
+    if indented or _EVENT_BODY.match(bare[n] or "".join(bare[n + 1 : n + 2])) or reason_due:
+        return True
+    ends = (line for line in bare[n : entry.line + _LONGEST_EVENT] if line == "..." or starts_record(line))
+    return next(ends, "") == "..."
+
+
+def _unfinished(text: str, line: str) -> bool:
+    """A fatal error goes on to its file's name, wherever the line broke."""
+    opened = ' ERROR "' in text and len(text) < 1000 and not re.search(r"at\s+line\s+\d+\s+in\s+file\s+\S", text)
+    return opened and (not text.endswith('"') or line.startswith("at "))
+
+
+def _is_heading(line: str) -> bool:
+    named = LOG_NAME.search(line)
+    return named is not None and (line.endswith((":", "==", "--")) or (named.start() == 0 and line.count(" ") < 3))
 
 
 def _wrapped(above: str, line: str, wrapped_before: bool, record_follows: bool) -> bool:
     """Whether `line` is the rest of the log line above, and not prose."""
     words = line.split()
+    if _is_heading(line):
+        return False
     if wrapped_before and len(words) == 1 and record_follows and not line.endswith(":"):
         return True
     if len(above) + 1 + len(words[0]) < _NARROWEST_WRAP:
         return False
     if re.fullmatch(r"[A-Z][a-z']*[,.:!]?|\*+|-+", words[0]):
-        return record_follows and len(above) <= 80 and not line.endswith(":") and words[0][0].isalpha()
+        goes_on = record_follows or above.endswith((":", ","))
+        return goes_on and len(above) <= 80 and not line.endswith(":") and words[0][0].isalpha()
     return len(above) <= 80 or not above.endswith(".") or words[0][0].isdigit()
 
 
@@ -159,7 +200,7 @@ def _name_entries(blocks: list[_Block], known: str | None) -> None:
     previous: str | None = None
     for block in blocks:
         sure = [entry.name for entry in block.entries if entry.name and entry.name != EVENT]
-        current = sure[0] if sure else block.hint or previous
+        current, block.guessed = sure[0] if sure else block.hint or previous, not (sure or block.hint)
         for entry, following in zip(block.entries, [*block.entries[1:], None], strict=True):
             if following and entry.text.endswith("*****") and "STARTING UP" in following.text:
                 entry.name = entry.name or following.name

@@ -10,7 +10,7 @@ from condortop.parsers.address import short
 from condortop.parsers.record import Record
 
 if TYPE_CHECKING:
-    from condortop.core.diagnose.finding import Finding
+    from condortop.core.diagnose.cause import Cause
 
 
 @dataclass(eq=False, slots=True)
@@ -96,7 +96,7 @@ class Job:
     owner: str = ""
     first: float = 0.0
     last: float = 0.0
-    findings: list[Finding] | None = None
+    causes: list[Cause] | None = None
     """What its own attempts show; worked out when first needed."""
 
     @property

@@ -207,7 +207,8 @@ class Joiner:
         for host in [attempt.host] if attempt.host in self.hosts else [h for h in self.hosts if self.names.is_loose(h)]:
             spans = [
                 span
-                for span in self.nameless(host, attempt.slot)
+                for slot in dict.fromkeys((attempt.slot, "" if self.names.is_loose(host) else attempt.slot))
+                for span in self.nameless(host, slot)
                 if self._gap(attempt, self.clocks.time(span.first)) <= NOISE
             ]
             starter = next((span for span in spans if span.role == STARTER_RUN and str(span.pid) in told), None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from condortop.core.correlate.clocks import Clocks
@@ -31,6 +31,8 @@ class Model:
         """By job id."""
         self.nameless: dict[tuple[str, str], dict[Span, None]] = defaultdict(dict)
         """Spans that name no job, by host and slot."""
+        self.memo: dict[Hashable, tuple[object, object]] = {}
+        """Costly parts of findings, each with what it was made from."""
         self._jobs: dict[str, list[Job]] = {}
         self._stale: set[str] = set()
         self._lately_on: dict[tuple[str, str], deque[str]] = defaultdict(lambda: deque(maxlen=4))

@@ -142,7 +142,9 @@ def state(job: Job, rejected: bool, clocks: Clocks) -> str:
     for record in sorted(job.marks(QUEUE, EVENTS, MATCHES), key=clocks.time):
         if record.kind in ("hold", "aborted", "released"):
             now = later[record.kind] if clocks.time(record) >= since and now != "removed" else now
-        elif (record.kind in later and last and now == "held" and clocks.time(record) > since + 30) or (record.kind == "submitted" and not last):
+        elif (record.kind in later and last and now == "held" and clocks.time(record) > since + 30) or (
+            record.kind == "submitted" and not last
+        ):
             now = "idle"
     return now
 

@@ -98,6 +98,8 @@ def event_attempts(events: Span, clocks: Clocks) -> list[Attempt]:
         rerun = record.get("input") or (kind == "executing" and attempts and first_of(attempts[-1].events, "executing"))
         # One failure can be logged thrice: as an error, as an eviction or exception, and as the hold.
         sequel = attempts and kind in _EVENT_ENDINGS and record.time - attempts[-1].events[-1].time <= 3
+        # A shadow that could not reconnect logs the eviction only once it has given the startd up.
+        sequel = sequel or (attempts and kind == "evicted" and attempts[-1].events[-1].kind == "reconnect-failed")
         if rerun or (over and kind in _EVENTS_OF_A_RUN and not sequel):
             attempts.append(Attempt(seen=clocks.time(record)))
             over = False

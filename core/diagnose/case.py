@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar, cast
 
-from condortop.core.correlate.job import Job
+from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
+from condortop.core.correlate.readers.reader import Reader
 from condortop.core.focus import Focus
 from condortop.core.snapshot import Answer, Process, SlotRow
+from condortop.parsers.address import is_ip, short, within
+from condortop.parsers.record import MASTER, START, STARTER, Record
+
+T = TypeVar("T")
+_NEAR = 10
+_EXCERPT = 24 << 10
 
 
 @dataclass
@@ -25,3 +35,100 @@ class Case:
     processes: list[Process] = field(default_factory=list)
     answers: dict[str, Answer] = field(default_factory=dict)
     """By job label."""
+
+    @cached_property
+    def attempts(self) -> list[Attempt]:
+        return [attempt for job in self.jobs for attempt in job.attempts if self.has_slot(attempt.host, attempt.slot)]
+
+    @cached_property
+    def neighbours(self) -> list[Attempt]:
+        """Every attempt that was read, in view or not."""
+        return [attempt for job in self.model.jobs() for attempt in job.attempts]
+
+    @cached_property
+    def readers(self) -> list[Reader]:
+        return self.model.readers_of(Reader)
+
+    @cached_property
+    def schedds(self) -> int:
+        return len({job.schedd for job in self.jobs})
+
+    @cached_property
+    def excerpts(self) -> set[str]:
+        """Sources so small that someone chose their lines, as in a mail."""
+        hosts = self.model.hosts.values()
+        return {h.name for h in hosts if not h.live and sum(log.size for log in h.logs.values()) <= _EXCERPT}
+
+    @cached_property
+    def puzzling(self) -> bool:
+        """Whether a job in view did anything but run well."""
+        return any(not job.untroubled or job.state == "unknown" for job in self.jobs)
+
+    def time(self, record: Record) -> float:
+        return self.model.clocks.time(record)
+
+    def covers(self, time: float) -> bool:
+        return not time or self.focus.covers(time, time)
+
+    def has_slot(self, host: str, slot: str) -> bool:
+        if not self.focus.slot:
+            return True
+        here = host == self.slot_host or not self.slot_host or self.model.names.is_loose(self.slot_host)
+        return here and within(slot, self.focus.slot.slot)
+
+    def bears_on_view(self, record: Record) -> bool:
+        """For a line that belongs to no job."""
+        time, origin = self.time(record), record.origin
+        if self.focus.job:
+            if origin.host in self.excerpts and self.puzzling and not record.job:
+                return True
+            return record in self._own_marks or any(
+                (attempt.host == origin.host or self.model.names.is_loose(origin.host))
+                and (not record.slot or not attempt.slot or within(record.slot, attempt.slot))
+                and record.job in (None, attempt.job)
+                and min(abs(time - attempt.seen), abs(time - (attempt.end or 0))) <= _NEAR
+                for attempt in self._troubled
+            )
+        if self.focus.slot:
+            slot = record.slot or (
+                self.model.hosts[origin.host].logs[origin.path].slot if origin.kind == STARTER else ""
+            )
+            if origin.kind not in (START, STARTER, MASTER) or not self.has_slot(
+                origin.host, slot or self.focus.slot.slot
+            ):
+                return False
+        return self.covers(time)
+
+    @cached_property
+    def _troubled(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if not attempt.untroubled and attempt.exit_code is None][-50:]
+
+    @cached_property
+    def _own_marks(self) -> set[Record]:
+        spans = [span for job in self.jobs for span in job.spans]
+        spans += [span for attempt in self.attempts if not attempt.untroubled for span in attempt.spans]
+        return {record for span in spans for record in span.marks}
+
+    def noted(self, *kinds: str) -> list[tuple[Reader, list[Record]]]:
+        """Each log's lines of these shapes that bear on the view."""
+        found = [(reader, reader.noted(*kinds)) for reader in self.readers if not reader.notes.keys().isdisjoint(kinds)]
+        return [(reader, kept) for reader, records in found if (kept := list(filter(self.bears_on_view, records)))]
+
+    def host_name(self, host: str) -> str:
+        """Empty where all we have is the name of a file."""
+        if not self.model.names.is_loose(host):
+            return short(host)
+        own = {short(alias) for alias in self.model.names.aliases(host) if not is_ip(alias)}
+        return own.pop() if len(own) == 1 and host not in self.excerpts else ""
+
+    def on(self, host: str, slot: str = "") -> str:
+        """` on slot1@ep1`, or as much of that as is known."""
+        place = "@".join(filter(None, (slot, self.host_name(host))))
+        return f" on {place}" if place else ""
+
+    def remembered(self, name: Hashable, version: object, work: Callable[[], T]) -> T:
+        """The result of `work`, which is done again only when `version` changes."""
+        memo = self.model.memo
+        if name not in memo or memo[name][0] != version:
+            memo[name] = version, work()
+        return cast(T, memo[name][1])

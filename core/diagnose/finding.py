@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from condortop.parsers.record import Record
 
 ERROR, WARNING, INFO = "error", "warning", "info"
+SEVERITIES = ERROR, WARNING, INFO
 MOST_EVIDENCE = 200
 
 

@@ -133,5 +133,37 @@ SHAPES = [
         'WriteUserLog::initialize: safe_open_wrapper("a") failed - errno 13',
         "error",
     ),
+    Shape(
+        "user-log-failed",
+        r"UserLog::initialize: (?P<reason>\w*open.*failed.*)",
+        'UserLog::initialize: open("job.log") failed - errno 13 (Permission denied)',
+        "error",
+    ),
+    Shape("account-failed", r"init_user_ids\(\) failed", "init_user_ids() failed as user alice", "error"),
+    Shape(
+        "account-failed",
+        r"ERROR: Could not locate valid credential",
+        "ERROR: Could not locate valid credential for user 'alice@EXAMPLE'",
+        "error",
+    ),
+    Shape("network-error", r"Can't connect to <address>", "Can't connect to <192.0.2.2:1>:0, errno = 111", "error"),
+    Shape(
+        "network-error", r"Connect failed for \d+ seconds", "Connect failed for 20 seconds; returning FALSE", "error"
+    ),
+    Shape(
+        "network-error",
+        r"DCStartd::activateClaim: Failed",
+        "DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd",
+        "error",
+    ),
+    Shape(
+        "network-error",
+        r"Failed to reverse connect",
+        "Failed to reverse connect to startd slot1@ep.example.org via CCB.",
+        "error",
+    ),
+    Shape("accepted", r"Shadow: Request to run a job was ACCEPTED", "Shadow: Request to run a job was ACCEPTED"),
+    Shape("refused", r"Shadow: Request to run a job was REFUSED", "Shadow: Request to run a job was REFUSED", "error"),
+    Shape("exit", r"\*{10} Shadow Exiting\(<code>\)", "********** Shadow Exiting(107) **********"),
     *TRANSFER,
 ]

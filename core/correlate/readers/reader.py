@@ -14,7 +14,32 @@ Wanted = Callable[[str], bool]
 """Whether a view shows the lines of the job with this id."""
 
 _NOTED = frozenset(
-    ["fatal", "crash", "disk-full", "permission-denied", "authentication-failed", "claim-refused", "claim-unanswered", "unsatisfied", "unknown-claim", "shadow-limit", "shadow-table", "start-delay", "daemon-started", "daemon-exit", "daemon-died", "obituary-sent", "restarting", "daemon-stopped", "backtrace", "obituary", "dheapmon", "shadow-died", "shadow-hung", "too-many-exceptions"]
+    [
+        "fatal",
+        "crash",
+        "disk-full",
+        "permission-denied",
+        "authentication-failed",
+        "claim-refused",
+        "claim-unanswered",
+        "unsatisfied",
+        "unknown-claim",
+        "shadow-limit",
+        "daemon-exit",
+        "daemon-died",
+        "obituary-sent",
+        "restarting",
+        "daemon-stopped",
+        "backtrace",
+        "obituary",
+        "dheapmon",
+        "shadow-died",
+        "shadow-hung",
+        "too-many-exceptions",
+        "child-hung",
+        "wrong-claim-id",
+        "user-log-failed",
+    ]
 )
 _FACTS = frozenset(("version", "platform", "own-address", "banner-pid"))
 _MOST_NOTES = 200

@@ -20,7 +20,18 @@ _MACHINE_WIDE = frozenset(("shutdown", "drain", "fatal", "crash", "banner", "exi
 _OPENS_CLAIM = frozenset(("match-notice", "matched", "request-accepted"))
 # Through 8.4 a single-slot machine writes these with no prefix.
 _ABOUT_A_SLOT = _OPENS_CLAIM | frozenset(
-    ["owner", "activate", "activate-refused", "job-id", "activated", "starter-gone", "cause", "state", "deactivate", "wrong-claim-id"]
+    [
+        "owner",
+        "activate",
+        "activate-refused",
+        "job-id",
+        "activated",
+        "starter-gone",
+        "cause",
+        "state",
+        "deactivate",
+        "wrong-claim-id",
+    ]
 )
 
 
@@ -33,6 +44,7 @@ class StartdReader(DaemonReader):
         """Set to a list to be given each line with its slot; None stands for all slots."""
         self._command: list[Record] = []
         self._starter_exit: Record | None = None
+        self._hung: Record | None = None
 
     def read(self, record: Record, kind: str) -> None:
         name = record.slot
@@ -41,6 +53,8 @@ class StartdReader(DaemonReader):
                 self._to_all(record, kind)
             elif kind in ("command", "command-name", "command-done"):
                 self._command = [*(self._command[-1:] if kind == "command-name" else ()), record]
+            elif kind == "child-hung":
+                self._hung = record
             elif kind == "starter-exit":
                 self._starter_exited(record)
             elif kind in _ABOUT_A_SLOT or ("" in self.slots and len(self.slots) == 1):
@@ -62,7 +76,7 @@ class StartdReader(DaemonReader):
         pid = record.number("pid")
         slot = next((slot for slot in self.slots.values() if slot.activation and slot.activation.pid == pid), None)
         if slot and slot.activation and not slot.activation.closed:
-            self._give(slot, record)
+            self._give_exit(slot, record)
         else:
             self._starter_exit = record
 
@@ -114,7 +128,7 @@ class StartdReader(DaemonReader):
                 slot.pending = []
         if kind == "owner":
             slot.owner = record.get("owner")
-        if kind == "owner" or (kind == "state" and "> Preempting" in record.text):
+        if kind == "owner" or (kind == "state" and "Preempting" in record.text and record.get("new").startswith("Pre")):
             parent = self.slots.get(slot.name.rpartition("_")[0]) if "_" in slot.name else None
             said = parent.for_child if parent else None
             if parent and said and near(said, record) and (said.kind == "cause") == (kind == "state"):
@@ -153,7 +167,12 @@ class StartdReader(DaemonReader):
         self._starter_exit = None
         if line and span and not span.closed and near(line, record) and span.pid in (None, line.number("pid")):
             span.pid = line.number("pid")
-            self._give(slot, line)
+            self._give_exit(slot, line)
+
+    def _give_exit(self, slot: Slot, record: Record) -> None:
+        if self._hung and self._hung.get("pid") == record.get("pid") and near(self._hung, record):
+            self._give(slot, self._hung)
+        self._give(slot, record)
 
     def _changed(self, slot: Slot, record: Record) -> None:
         if slot.claimed_idle and slot.changed and record.time - slot.changed.time >= LONG_IDLE:

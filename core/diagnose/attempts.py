@@ -1,0 +1,130 @@
+"""The causes of one job: for each attempt the first rule that applies, and what came with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.outcome import preemption
+from condortop.core.correlate.span import EVENTS, QUEUE, all_of, first_of
+from condortop.core.diagnose import connection, ending, eviction, matching, shadows, starting
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
+from condortop.core.diagnose.claims import late_shadow
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.parsers.codes import hold_text
+from condortop.parsers.record import Record
+
+Rule = Callable[[Attempt], Cause | None]
+_MOST_CONTEXT = 12
+_FEW_REFUSALS = 2
+
+# Causes before their effects: a dead starter also breaks the transfer, the connection and the shadow.
+_CUT_SHORT: tuple[Rule, ...] = (
+    shadows.shadow_hung,
+    starting.disk_full,
+    starting.user_log,
+    shadows.shadow_died,
+    starting.account,
+    ending.memory,
+    starting.container,
+    starting.executable,
+    shadows.starter_died,
+    ending.removed,
+    ending.machine_hold,
+    eviction.foreign_release,
+    lambda attempt: connection.lease_expired(attempt) if first_of(marks(attempt), "reconnect-failed") else None,
+    lambda attempt: eviction.eviction(attempt) if attempt.outcome != "held" else None,
+    starting.file_at_fault,
+    ending.held_for_a_reason,
+    connection.job_not_found,
+    connection.lease_expired,
+    starting.transfer,
+    starting.set_up,
+    shadows.starter_failed,
+    ending.held,
+    ending.stopped_on_request,
+    ending.job_failed,
+    connection.unresponsive,
+    matching.activation_refused,
+    shadows.shadow_exception,
+    eviction.unexplained,
+)
+_FINISHED: tuple[Rule, ...] = (ending.memory, starting.container, ending.job_failed)
+_ASIDES: tuple[Rule, ...] = (shadows.too_many_exceptions, connection.unresponsive, ending.put_back)
+_EFFECTS: tuple[Rule, ...] = (connection.lease_expired, connection.job_not_found, connection.disconnected)
+
+
+def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
+    finished = attempt.outcome in ("exited", "signalled") and attempt.submit_side
+    alarming = [record for record in marks(attempt) if record.shape and record.shape.tone == "error"]
+    if not alarming and not attempt.failed and attempt.outcome in ("running", "exited") and not preemption(attempt):
+        rules: tuple[Rule, ...] = ()
+    else:
+        rules = _CUT_SHORT if not finished else _FINISHED if attempt.failed else ()
+    main = next(filter(None, (rule(attempt) for rule in rules)), None)
+    if main:
+        main.evidence = proof(*main.evidence, *alarming[:_MOST_CONTEXT], attempt.ending)
+        yield main
+    for cause in filter(None, (rule(attempt) for rule in _ASIDES)):
+        if not main or cause.head != main.head:
+            yield cause
+    effect = next(filter(None, (rule(attempt) for rule in _EFFECTS)), None)
+    # A starter that outlives its shadow always ends up waiting for the lease.
+    if effect and not (main and (main.kind == effect.kind or effect.evidence[0] in attempt.starter)):
+        effect.aside, effect.severity = bool(main), INFO if main or finished else effect.severity
+        yield effect
+    if main and attempt.outcome == "held" and main.kind != "held":
+        code = f", with {hold_text(attempt.hold_code)}" if attempt.hold_code else ""
+        head = f"{{job}} went on hold after failing{{where}}{code}"
+        yield Cause("held", head, "Mend the failure, then condor_release.", proof(attempt.ending), "", INFO, True)
+    elif main and main.kind != "removed" and (removal := ending.removed(attempt)):
+        yield replace(removal, severity=INFO, aside=True)
+
+
+def hold_alone(record: Record) -> Cause | None:
+    """Where there is a hold and none of the run, its reason is all there is to go by."""
+    attempt = Attempt(events=[record], outcome="held", ending=record, hold_code=record.number("hold"))
+    return next(attempt_causes(attempt), None)
+
+
+def _while_idle(job: Job, case: Case) -> Iterator[Cause | None]:
+    """Holds and removals of a job that was not running."""
+    ends = [attempt.end or 0 for attempt in job.attempts if attempt.outcome in ("held", "removed")]
+    removed = any(attempt.outcome == "removed" for attempt in job.attempts)
+    said = [r for r in job.marks(EVENTS, QUEUE) if r.kind in ("hold", "aborted")]
+    holds = [r for r in all_of(said, "hold") if all(abs(case.time(r) - end) > 5 for end in ends)]
+    for record in {round(case.time(record) / 5): record for record in reversed(holds)}.values():
+        yield hold_alone(record)
+    if (removals := all_of(said, "aborted")) and not removed:
+        yield ending.removal(removals)
+
+
+def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Cause:
+    """Fill in what no rule needs to know."""
+    cause.attempt, cause.label = attempt, label
+    cause.time = case.time(cause.evidence[0]) if cause.evidence else 0
+    cause.key = cause.kind, cause.head, pattern_of(cause.detail)
+    return cause
+
+
+def causes_of(job: Job, case: Case) -> list[Cause]:
+    causes = []
+    refusals = sum(attempt.outcome == "refused" for attempt in job.attempts)
+    for attempt in job.attempts:
+        if late := late_shadow(attempt, case):
+            causes.append(place(late, attempt, job.label, case))
+        if job.state == "completed" and job.untroubled and attempt.shadow:
+            break
+        for cause in attempt_causes(attempt):
+            if attempt is not job.attempts[-1]:
+                # The job went on, so this is not where it stands.
+                routine = cause.kind == "held" or (cause.kind == "activation-refused" and refusals <= _FEW_REFUSALS)
+                cause.severity = WARNING if cause.severity == ERROR else INFO if routine else cause.severity
+            causes.append(place(cause, attempt, job.label, case))
+    if job.state != "completed" or len(job.attempts) > 1:
+        for idle in filter(None, (*_while_idle(job, case), matching.never_matched(job, case))):
+            idle.severity = INFO if idle.kind == "held" and job.state != "held" else idle.severity
+            causes.append(place(idle, None, job.label, case))
+    return causes

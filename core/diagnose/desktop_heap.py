@@ -1,0 +1,104 @@
+"""Windows out of desktop heap: new processes die before their first instruction. No log line names it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.span import first_of, last_of
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, proof
+from condortop.core.diagnose.claims import shadows_at
+from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.grouping import job_words, run_seconds
+from condortop.core.wording import plural
+from condortop.parsers.codes import DLL_INIT_FAILED, exit_text
+from condortop.parsers.record import Record
+
+_STATUSES = (128, DLL_INIT_FAILED)
+_INSTANT = 3
+_LEAK = 32
+"""More per-logon desktops than a machine of that time had slots."""
+_REMEDY = (
+    "The third SharedSection value in HKLM\\System\\CurrentControlSet\\Control\\Session Manager\\SubSystems\\Windows "
+    "sizes the heap. The System event log (source Win32k) and dheapmon confirm it."
+)
+
+
+def _leaked(table: Record) -> int:
+    """Windows' own service desktops are those of logons 3e4 to 3e7."""
+    return len(re.findall(r"Service-0x\w+-(?!3e[4-7]\$)\w+\$", table.text))
+
+
+def _on_windows(attempt: Attempt, case: Case) -> bool:
+    if attempt.exit_code == DLL_INIT_FAILED:
+        return True
+    command = first_of(attempt.starter, "exec")
+    if command and re.match(r"\"?[A-Za-z]:[\\/]", command.get("reason")):
+        return True
+    hosts = {attempt.host, *(record.origin.host for record in attempt.starter[:1])}
+    banners = [reader.facts.get("platform") for reader in case.readers if reader.origin.host in hosts]
+    return any(banner and "WIN" in banner.get("platform").upper().replace("DARWIN", "") for banner in banners)
+
+
+def _table_words(tables: list[Record]) -> str:
+    worst, least = tables[-1], tables[0]
+    healthy = f" (against {least.get('desktops')} in the other table)" if _leaked(least) < _LEAK else ""
+    return f"dheapmon shows {worst.get('desktops')} desktops{healthy}, {_leaked(worst)} of them left by logons"
+
+
+def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, list[Attempt]]]:
+    """Each with the runs it accounts for."""
+    tables = sorted((record for reader in case.readers for record in reader.notes.get("dheapmon", ())), key=_leaked)
+    tables = tables if tables and _leaked(tables[-1]) >= _LEAK else []
+    jobs: dict[str, list[Attempt]] = defaultdict(list)
+    shadows: dict[str, list[Attempt]] = defaultdict(list)
+    for cause in causes:
+        run = cause.attempt
+        if run and cause.kind == "job-failed" and run.exit_code in _STATUSES:
+            seconds = run_seconds(run)
+            if (seconds is None or seconds <= _INSTANT) and (tables or _on_windows(run, case)):
+                jobs[run.host].append(run)
+        elif run and cause.kind == "shadow-exceptions" and not cause.aside and not first_of(run.shadow, "accepted"):
+            status = last_of(run.sched, "shadow-exit")
+            if status and status.number("code") in _STATUSES and (run.seconds or 0) <= _INSTANT:
+                shadows[run.schedd].append(run)
+    for host, runs in jobs.items():
+        sure = bool(tables) or len({run.job.partition(".")[0] for run in runs}) > 1 or len(runs) > 2
+        who = job_words(runs[0].label, case) if len(runs) == 1 and runs[0].job else plural(len(runs), "run")
+        finding = _finding(
+            case,
+            runs,
+            f"Windows{case.on(host)} {'has probably' if sure else 'may have'} run out of desktop heap: {who} exited "
+            f"at once with {exit_text(runs[-1].exit_code or 0)}, "
+            + (f"and {_table_words(tables)}." if tables else "as a process does that gets no desktop."),
+            f"Inferred; a program can also return that status itself. A reboot frees leaked desktops. {_REMEDY}",
+            tables[::-1],
+        )
+        finding.host, finding.severity = host or None, ERROR if sure else WARNING
+        yield finding, runs if sure else []
+    for schedd, runs in shadows.items():
+        running = shadows_at(case, schedd, runs[-1].seen)
+        finding = _finding(
+            case,
+            runs,
+            f"Windows{case.on(schedd)} has probably run out of desktop heap: {plural(len(runs), 'shadow')} exited at "
+            f"once with {exit_text(runs[-1].ending.number('code') or 0 if runs[-1].ending else 128)}"
+            + (f" while {running} others ran." if running > 1 else "."),
+            f"Inferred. The default heap lasts for about 100 shadows: enlarge it, or lower MAX_JOBS_RUNNING. {_REMEDY}",
+            [],
+        )
+        finding.host = schedd
+        yield finding, runs
+    if tables and not jobs and not shadows and case.focus.pool:
+        summary = f"Windows is leaking desktops, which exhausts the desktop heap: {_table_words(tables)}."
+        yield Finding("desktop-heap", WARNING, summary, f"A reboot frees them. {_REMEDY}", tables[::-1]), []
+
+
+def _finding(case: Case, runs: list[Attempt], summary: str, advice: str, tables: list[Record]) -> Finding:
+    lines = proof(*(record for run in runs[::-1] for record in (run.reaped or run.ending, run.spawned)))
+    labels = list(dict.fromkeys(run.label for run in runs if run.job))
+    evidence = [*lines[:2], *tables, *lines[2:]]
+    return Finding("desktop-heap", ERROR, summary, advice, evidence, len(runs), jobs=labels, time=runs[-1].seen)

@@ -1,0 +1,76 @@
+"""What ails a host: a full disk, a wrong clock, processes that jobs left behind."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import listed, quote
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
+from condortop.core.diagnose.starting import DISK_ADVICE
+from condortop.core.snapshot import Process
+from condortop.core.wording import lasted, plural, size
+from condortop.parsers.record import Record
+
+SKEWED = 10
+
+
+def full_disks(case: Case, told: set[Record]) -> Iterator[Finding]:
+    """`told` holds the lines that a job's finding has already."""
+    for reader, records in case.noted("disk-full"):
+        if records := [record for record in records if record not in told]:
+            host = reader.origin.host
+            summary = f"A disk{case.on(host)} is full, says {reader.origin.name}: {quote(records[-1].message)}."
+            yield Finding(
+                "disk-full", ERROR, summary, DISK_ADVICE, records[::-1], len(records), host, time=case.time(records[-1])
+            )
+
+
+def skewed_clocks(case: Case) -> Iterator[Finding]:
+    for skew in case.model.clocks.skews:
+        if abs(skew.seconds) < SKEWED or (case.focus.slot and skew.host != case.slot_host):
+            continue
+        if case.focus.job and not any(
+            skew.host in (run.host, run.schedd) or case.model.names.is_loose(skew.host) for run in case.attempts
+        ):
+            continue
+        other = "this machine's"
+        if skew.evidence:
+            other = f"{case.host_name(skew.evidence[0].origin.host) or 'the access point'}'s"
+        basis = f" (beyond any zone; from {plural(skew.pairs, 'start')} that both logged)" if skew.pairs else ""
+        yield Finding(
+            "clock-skew",
+            INFO if case.focus.job else WARNING,
+            f"The clock{case.on(skew.host) or ' of the execute point'} is {lasted(abs(skew.seconds))} "
+            f"{'ahead of' if skew.seconds > 0 else 'behind'} {other}{basis}.",
+            "Times are shown corrected. Check NTP (`chronyc tracking`) on both: skew breaks tokens and leases.",
+            skew.evidence,
+            host=skew.host,
+            time=case.now,
+        )
+
+
+def leaked_processes(case: Case) -> Iterator[Finding]:
+    labels = {job.label for job in case.jobs} if case.focus.job else None
+    by_host: dict[str, list[Process]] = defaultdict(list)
+    for process in case.processes:
+        in_view = (labels is None or process.job in labels) and case.has_slot(process.host, process.slot)
+        if process.role == "leaked" and in_view:
+            by_host[process.host].append(process)
+    for host, leaked in by_host.items():
+        first, jobs = leaked[0], list(dict.fromkeys(process.job for process in leaked if process.job))
+        what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
+        yield Finding(
+            "leaked-process",
+            WARNING,
+            f"{plural(len(leaked), 'process')}{case.on(host)} outlived {f'job {listed(jobs)}' if jobs else 'a job'} "
+            f"and {'holds' if len(leaked) == 1 else 'hold'} {size(sum(process.memory for process in leaked))}: {what}.",
+            f"From the process list{f' ({first.mark})' * bool(first.mark)}. Look at it before you kill it. With "
+            "cgroups (BASE_CGROUP) or a dedicated account for each slot, the starter ends all that a job began.",
+            count=len(leaked),
+            host=host,
+            slot=first.slot or None if len(leaked) == 1 else None,
+            jobs=jobs,
+            time=max(process.started for process in leaked),
+        )

@@ -1,0 +1,74 @@
+"""Peers that a daemon could not authenticate, or would not authorize."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from condortop.core.correlate.readers.reader import Reader
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import listed, quote
+from condortop.core.diagnose.deaths import daemon_of
+from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.wording import plural
+from condortop.parsers.record import Record
+
+
+def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:
+    host = reader.origin.host
+    summary = f"The {daemon_of(reader)}{case.on(host)} {said}."
+    return Finding(
+        records[0].kind, WARNING, summary, advice, records[::-1], len(records), host, time=case.time(records[-1])
+    )
+
+
+def _times(records: list[Record]) -> str:
+    return f" ({plural(len(records), 'time')})" if len(records) > 1 else ""
+
+
+def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:
+    peers = listed(quote(peer, 60) for record in records if (peer := record.get("peer"))) or "a peer"
+    methods = listed(re.findall(r"authenticate\s+using\s+(\w+)", " ".join(record.text for record in records[-20:])), 5)
+    incoming = any(record.message.startswith("DC_") for record in records)
+    said = f"could not authenticate {peers}" if incoming else f"could not authenticate itself to {peers}"
+    advice = (
+        "Both sides need one method in common that works: compare SEC_DEFAULT_AUTHENTICATION_METHODS, and the token, "
+        "key or certificate. FS works only on one machine. `condor_ping -verbose` tries it; D_SECURITY logs each step."
+    )
+    return _finding(case, reader, records, f"{said}{_times(records)}{f': {methods} failed' * bool(methods)}", advice)
+
+
+def _permission(case: Case, reader: Reader, level: str, records: list[Record]) -> Finding:
+    if not records[-1].get("peer"):  # the client's side
+        said = f"was denied access by another daemon{_times(records)}: {quote(records[-1].message)}"
+        advice = "That daemon's log has a PERMISSION DENIED line, which names the ALLOW_ knob that lacks this user."
+        return _finding(case, reader, records, said, advice)
+    who = listed((quote(f"{record.get('user')} from {record.get('peer')}", 80) for record in records), 2)
+    commands = listed(found[1] for record in records if (found := re.search(r"\((\w+)\)", record.get("what"))))
+    advice = f"If they should get in, add them to ALLOW_{level or 'WRITE (HOSTALLOW_* in old versions)'} on that host"
+    advice += ", see that no DENY_ knob names them, and condor_reconfig."
+    if "unmapped" in who or "unauthenticated" in who:
+        advice += (
+            " `unmapped` means that authentication was skipped, or that the map file has no entry for the identity."
+        )
+    said = f"denied {f'{level} ' * bool(level)}access to {who}{_times(records)}{f', for {commands}' * bool(commands)}"
+    return _finding(case, reader, records, said, advice)
+
+
+def _of_one_log(case: Case, reader: Reader, records: list[Record]) -> list[Finding]:
+    failures = [record for record in records if record.kind == "authentication-failed"]
+    denials: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        if record.kind == "permission-denied":
+            level = re.search(r"access level (\w+)", record.get("what"))
+            denials[level[1] if level else "" if record.get("peer") else "client"].append(record)
+    found = [_permission(case, reader, level, denied) for level, denied in denials.items()]
+    return [*found, _authentication(case, reader, failures)] if failures else found
+
+
+def refused_peers(case: Case) -> Iterator[Finding]:
+    for reader, records in case.noted("authentication-failed", "permission-denied"):
+        version = case.model.clocks, records
+        yield from case.remembered(("security", reader.origin), version, partial(_of_one_log, case, reader, records))
