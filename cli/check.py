@@ -59,7 +59,7 @@ def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[tuple
     if not host.live:
         return
     wrong = abs(host.skew) >= _BAD_SKEW
-    yield not wrong, f"its clock is {host.skew:+.1f} s from ours{'; check NTP on both' * wrong}"
+    yield not wrong, f"its clock is {abs(host.skew):.1f} s from ours{'; check NTP on both' * wrong}"
     if not host.zone_known:
         yield False, "its zone is not known, and is told from the logs; install Python 3.6 or later there"
     yield has_processes, "processes can be listed" if has_processes else "processes cannot be listed"

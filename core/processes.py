@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.snapshot import Process
 from condortop.parsers.secrets import mask
@@ -65,8 +67,8 @@ class ProcessList:
             waiting += [(child, process, starter) for child in children[process.pid][::-1]]
         self.processes, self._starters, self._taken = ordered, starters, now
 
-    def tied(self, attempts: Iterable[Attempt], now: float) -> Iterator[Process]:
-        """Those that are HTCondor's or a job's. `attempts` are all that ran on the host or were submitted there."""
+    def tied(self, attempts: Iterable[Attempt], clocks: Clocks, now: float, all_known: bool) -> Iterator[Process]:
+        """Those that are HTCondor's or a job's. `all_known` says that `attempts` are all of the host's."""
         shadows, starters, here = {}, {}, []
         for attempt in sorted(attempts, key=lambda attempt: attempt.seen):
             if attempt.outcome == "running" and attempt.schedd.rpartition("@")[2] == self.host:
@@ -83,7 +85,7 @@ class ProcessList:
             if not process.role and parent:
                 process.role, process.slot, process.job = parent.role, parent.slot, parent.job
             elif not process.role:
-                _adopt(process, run, here)
+                _adopt(process, run, [each for each in here if _began_under(process, each, clocks)], all_known)
             elif process.role == "shadow" and (run := shadows.get(process.pid)):
                 process.job = run.label
             elif run and starter:
@@ -114,34 +116,31 @@ def _classify(process: Process, parent: Process | None) -> None:
         process.role = parent.role
 
 
-def _adopt(orphan: Process, seen_under: Attempt | None, attempts: list[Attempt]) -> None:
-    """An unprivileged user cannot read a process's environment, so account and start time must tell."""
-    runs = [run for run in attempts if _began_under(orphan, run)]
+def _adopt(orphan: Process, seen_under: Attempt | None, runs: list[Attempt], all_known: bool) -> None:
+    """An unprivileged user cannot read a process's environment, so `runs` go by its account and start time."""
     certain = seen_under or next((run for run in runs if run.job_pid == orphan.pid), None)
-    ended = [run for run in ([certain] if certain else runs) if run.outcome != "running"]
-    if ended:
+    runs = [certain] if certain else runs
+    if ended := [run for run in runs if run.outcome != "running"]:
         orphan.role = "leaked"
         if certain:
-            orphan.mark = f"left behind by {certain.label}; certain, as it was seen under its starter"
-        elif len(runs) == 1:
+            orphan.mark = f"left behind by {certain.label}; certain, as it was that job's process"
+        elif len(runs) == 1 and all_known:
             orphan.mark = f"left behind by {ended[0].label}; likely, going by its account and start time"
         else:
-            labels = ", ".join(run.label for run in runs[:4])
-            orphan.mark = f"possibly left behind; its account and start time fit {len(runs)} jobs ({labels})"
-    elif certain or len(runs) == 1:
+            labels = " or ".join(run.label for run in ended[:3])
+            orphan.mark = f"possibly left behind by {labels}; other jobs' account and times may fit too"
+    elif len(runs) == 1:
         orphan.role, orphan.mark = "job", "outside its starter's tree"
-    if orphan.role and (run := certain or (runs[0] if len(runs) == 1 else None)):
-        orphan.slot, orphan.job = run.slot, run.label
+    if orphan.role and len(ended or runs) == 1:
+        orphan.slot, orphan.job = (ended or runs)[0].slot, (ended or runs)[0].label
 
 
-def _began_under(orphan: Process, run: Attempt) -> bool:
+def _began_under(orphan: Process, run: Attempt, clocks: Clocks) -> bool:
     spawned, reaped = run.spawned, run.reaped
-    if not (spawned and run.start) or orphan.started < run.start - 1 or orphan.started > (run.end or 1e18) + 2:
+    end = clocks.time(reaped) if reaped else run.end or math.inf
+    # Stamps are cut to the second, and so is the boot time from which psutil counts.
+    if not spawned or not clocks.time(spawned) - 1 <= orphan.started <= end + 1.1:
         return False
-    # The starter's own stamps bound the job more closely than the access point's.
-    if reaped and orphan.started > run.start + reaped.time - run.starter[0].time + 3:
-        return False
-    named = [found[1] for record in run.starter if (found := _RUNS_AS.search(record.text))]
-    if named:
+    if named := [found[1] for record in run.starter if (found := _RUNS_AS.search(record.text))]:
         return orphan.user in named
     return orphan.user == run.owner.partition("@")[0] or bool(_SLOT_ACCOUNT.fullmatch(orphan.user))

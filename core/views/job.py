@@ -171,9 +171,7 @@ class JobView(View):
                 jobs.append(Job(schedd, job_id, first=now, last=now))
             for index, job in enumerate(jobs):
                 if state and job.label == label and job.state in ("unknown", "idle") and state != "running":
-                    jobs[index] = replace(
-                        job, state=state, owner=job.owner or answer.ad.get("Owner", ""), findings=None
-                    )
+                    jobs[index] = replace(job, state=state, owner=job.owner or answer.ad.get("Owner", ""))
         return jobs
 
     def _tell(self, jobs: list[Job]) -> list[Story]:

@@ -154,14 +154,14 @@ class View:
         return max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
 
     def processes(self, names: Sequence[str]) -> list[Process]:
-        lists = [self.session.process_lists[name] for name in names if self.hosts[name].status == OK]
-        attempts: dict[str, list[Attempt]] = {listing.host: [] for listing in lists if listing.processes}
+        lists = self.session.process_lists
+        attempts: dict[str, list[Attempt]] = {n: [] for n in names if lists[n].processes and self.hosts[n].status == OK}
         for attempt in (attempt for job in self.model.jobs() for attempt in job.attempts) if attempts else ():
             schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""
             for name in {attempt.host, schedd} & attempts.keys():
                 attempts[name].append(attempt)
-        now = self.now()
-        return [process for listing in lists for process in listing.tied(attempts.get(listing.host, ()), now)]
+        known = self.model.clocks, self.now(), not self.focus.job
+        return [process for name, runs in attempts.items() for process in lists[name].tied(runs, *known)]
 
     def processes_changed(self, host: str) -> None:
         """A host has listed its processes anew."""
