@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import struct
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -65,7 +64,7 @@ def gather(source: str) -> tuple[list[Found], list[str]]:
     """The files of a path, or of standard input for `-`, and what could not be read."""
     budget = _Budget()
     if source == "-" or not (os.path.isfile(source) or os.path.isdir(source)):
-        with sys.stdin.buffer if source == "-" else open(source, "rb") as stream:
+        with open(0 if source == "-" else source, "rb", closefd=source != "-") as stream:
             return list(_open(Found((), "", "input", time(), budget.read(stream)), budget)), []
     top = Path(source).absolute()
     if top.is_file():

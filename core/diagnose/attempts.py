@@ -19,6 +19,7 @@ from condortop.parsers.record import Record
 Rule = Callable[[Attempt], Cause | None]
 _MOST_CONTEXT = 12
 _FEW_REFUSALS = 2
+_AFTERMATH = 10
 
 # Causes before their effects: a dead starter also breaks the transfer, the connection and the shadow.
 _CUT_SHORT: tuple[Rule, ...] = (
@@ -109,6 +110,15 @@ def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Caus
     return cause
 
 
+def _until_its_end(attempt: Attempt, case: Case) -> Attempt:
+    """What a starter does after the access point has given the attempt up is an effect, never the cause."""
+    if not attempt.end or not attempt.submit_side or not attempt.failed:
+        return attempt
+    sides = attempt.startd, attempt.starter
+    startd, starter = ([r for r in side if case.time(r) <= attempt.end + _AFTERMATH] or side for side in sides)
+    return replace(attempt, startd=startd, starter=starter)
+
+
 def causes_of(job: Job, case: Case) -> list[Cause]:
     causes = []
     refusals = sum(attempt.outcome == "refused" for attempt in job.attempts)
@@ -117,7 +127,7 @@ def causes_of(job: Job, case: Case) -> list[Cause]:
             causes.append(place(late, attempt, job.label, case))
         if job.state == "completed" and job.untroubled and attempt.shadow:
             break
-        for cause in attempt_causes(attempt):
+        for cause in attempt_causes(_until_its_end(attempt, case)):
             if attempt is not job.attempts[-1]:
                 # The job went on, so this is not where it stands.
                 routine = cause.kind == "held" or (cause.kind == "activation-refused" and refusals <= _FEW_REFUSALS)

@@ -68,6 +68,10 @@ def _owner(attempt: Attempt) -> tuple[str, str]:
     return attempt.schedd, attempt.owner.partition("@")[0]
 
 
+def _in_order(attempt: Attempt) -> tuple[float, str, str]:
+    return attempt.seen, attempt.schedd, attempt.job
+
+
 def _signature(attempt: Attempt) -> tuple[int | None, int | None]:
     return attempt.exit_code, attempt.signal
 
@@ -83,7 +87,7 @@ def _streaks(place: Place, runs: list[Attempt], failures: dict[Attempt, Cause], 
     streaks: list[Streak] = []
     current: dict[tuple[int | None, int | None], Streak] = {}
     last_fine: dict[tuple[str, str] | None, float] = {}
-    for run in sorted(runs, key=lambda run: run.seen):
+    for run in sorted(runs, key=_in_order):
         if run in failures:
             streak = current.get(_signature(run))
             before = streak.runs[-1] if streak else run
@@ -115,7 +119,7 @@ class _Comparison:
                 for key in set(map(kin, streak.runs)):
                     self.suspects[kin, key].add(streak.place)
         suspect = {run for streak in streaks for run in streak.runs}
-        rest = sorted((run for run in case.neighbours if run not in suspect and run.host), key=lambda run: run.seen)
+        rest = sorted((run for run in case.neighbours if run not in suspect and run.host), key=_in_order)
         for kin in kins:
             for run in rest:
                 self.others[kin, kin(run)].append(run)
@@ -192,8 +196,8 @@ def _finding(case: Case, streak: Streak, fine: list[Attempt], failures: dict[Att
         f"{plural(len(runs), 'run')} {how} within {lasted(max(slowest, 1))} of starting{why}, {others}.",
         f"Take it out with `condor_off -peaceful -startd {name}`, then run a failed job's command there by hand; check "
         "USER_JOB_WRAPPER, mounts and the disk under EXECUTE. Jobs that exited count as completed and must be "
-        f"submitted again. It lasted {lasted(end - start)}; looked at runs from {clock(start - NEIGHBOURHOOD, date=True)} to "
-        f"{clock(end + NEIGHBOURHOOD, date=True)}.",
+        f"submitted again. It lasted {lasted(end - start)}; looked at runs from "
+        f"{clock(start - NEIGHBOURHOOD, date=True)} to {clock(end + NEIGHBOURHOOD, date=True)}.",
         proof(*(cause.evidence[0] for cause in shown), *(run.ending for run in fine[:3])),
         len(runs),
         host,

@@ -6,10 +6,10 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from condortop.core.correlate.readers.reader import DaemonReader, Reader, Restart
+from condortop.core.correlate.readers.reader import DaemonReader, Reader
 from condortop.core.correlate.span import last_of
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import proof, saying
+from condortop.core.diagnose.cause import proof
 from condortop.parsers.identify import DAEMONS
 from condortop.parsers.record import Record
 
@@ -55,20 +55,13 @@ def _last_words(records: list[Record]) -> Record | None:
     return fatal if fatal and not (crash and crash.time - fatal.time > 5) else crash
 
 
-def _meant(restart: Restart, pasted: bool) -> bool:
-    """Whether a restart with no exit line has an innocent reading."""
-    last = restart.before[-30:]
-    # In a paste, a long gap is more likely a cut between two excerpts.
-    cut = pasted and restart.banner.time - last[-1].time > _LONGEST_BACKOFF
-    return cut or bool(last_of(last, "shutdown", "parent-gone") or saying(last[-5:], "doing exec", "restarting master"))
-
-
 def _own(case: Case, reader: DaemonReader) -> list[Death]:
     deaths, pasted = [], reader.origin.host in case.excerpts
     for restart in reader.restarts:
         if not restart.clean and restart.banner.get("daemon") not in ("SHADOW", "STARTER"):
             words = _last_words(restart.before[-30:])
-            if words or not _meant(restart, pasted):
+            # In a paste, a long gap is more likely a cut between two excerpts.
+            if words or not pasted or restart.banner.time - restart.before[-1].time <= _LONGEST_BACKOFF:
                 deaths.append(Death(case.time(words or restart.before[-1]), restart.before, words, restart.banner))
     recent = list(reader.recent)
     for record in reader.noted("fatal", "crash"):

@@ -14,7 +14,7 @@ from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.claims import backlogs, claimed_idle
 from condortop.core.diagnose.crashes import daemon_deaths
 from condortop.core.diagnose.desktop_heap import desktop_heaps
-from condortop.core.diagnose.finding import ERROR, MOST_EVIDENCE, SEVERITIES, Finding
+from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.grouping import finding_of, groups
 from condortop.core.diagnose.matching import refused_claims
 from condortop.core.diagnose.security import refused_peers
@@ -75,6 +75,9 @@ def diagnose(case: Case) -> list[Finding]:
     verdicts = set()
     rest = (c for c in causes if c.kind != "shadow-backlog" and not (c.kind == "job-failed" and c.attempt in explained))
     for group in groups(rest, case):
+        # In a pool's long list, what only followed from another finding is noise.
+        if not case.focus.job and not case.excerpts and all(c.aside and c.severity == INFO for c in group):
+            continue
         findings.append(finding := finding_of(group, case))
         if not group[0].aside:
             verdicts.add(finding)

@@ -30,7 +30,7 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
 
 
 def finding_of(group: list[Cause], case: Case) -> Finding:
-    group.sort(key=lambda cause: -cause.time)
+    group.sort(key=lambda cause: (-cause.time, cause.label))
     latest = group[0]
     labels = list(dict.fromkeys(cause.label for cause in group if cause.label))
     attempts = [cause.attempt for cause in group if cause.attempt]

@@ -83,7 +83,7 @@ def refused_claims(case: Case) -> Iterator[Finding]:
             where = case.on(host, slots.pop() if len(slots) == 1 else "")
             times = {record.time for record in records}
             reasons = [record for record in reader.noted("unsatisfied") if {record.time, record.time + 1} & times]
-        why = _why_refused(records + reasons) or "StartLog there says why" * (reader.origin.kind == SCHED)
+        why = _why_refused(records + reasons) or "see StartLog there for why" * (reader.origin.kind == SCHED)
         yield Finding(
             "claim-refused",
             WARNING if len(records) > _CHANCE_REFUSALS else INFO,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from condortop.core.correlate.readers.reader import Reader
+from condortop.core.correlate.readers.reader import MOST_NOTES, Reader
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, quote
 from condortop.core.diagnose.deaths import daemon_of
@@ -25,7 +25,7 @@ def _finding(case: Case, reader: Reader, records: list[Record], said: str, advic
 
 
 def _times(records: list[Record]) -> str:
-    return f" ({plural(len(records), 'time')})" if len(records) > 1 else ""
+    return f" ({'at least ' * (len(records) >= MOST_NOTES)}{plural(len(records), 'time')})" if len(records) > 1 else ""
 
 
 def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:

@@ -64,8 +64,8 @@ SHAPES = [
     ),
     Shape(
         "crash",
-        r"Caught signal <signal>: si_code=(?P<si_code>-?\d{1,12}), si_pid=(?P<sender>\d{1,20}), si_uid=(?P<uid>\d{1,20})"
-        r"(?:.*\nStack dump for process <pid>)?",
+        r"Caught signal <signal>: si_code=(?P<si_code>-?\d{1,12}), si_pid=(?P<sender>\d{1,20}), "
+        r"si_uid=(?P<uid>\d{1,20})(?:.*\nStack dump for process <pid>)?",
         "Caught signal 11: si_code=1, si_pid=4, si_uid=0, si_addr=0x4\nStack dump for process 410 at timestamp 1",
         "error",
     ),

@@ -3,6 +3,7 @@
 from condortop.parsers.shapes.shape import Shape
 
 SHAPES = [
+    Shape("exec-self", r"Doing exec\(", 'Doing exec( "/usr/sbin/condor_master" )'),
     Shape(
         "daemon-started",
         r'Started DaemonCore process "[^"]*?condor_(?P<daemon>\w+)[^"]*", pid and pgroup = <pid>',

@@ -6,7 +6,8 @@ from condortop.parsers.shapes.shape import Shape
 TRANSFER = [
     Shape(
         "transfer-error",
-        r"DoUpload: (?:\(Condor error code (?P<hold>\d{1,9}), subcode -?\d+\) )?(?P<reason>(?:SHADOW|STARTER) at (?s:.*))",
+        r"DoUpload: (?:\(Condor error code (?P<hold>\d{1,9}), subcode -?\d+\) )?"
+        r"(?P<reason>(?:SHADOW|STARTER) at (?s:.*))",
         "DoUpload: SHADOW at 192.0.2.1 failed to send file(s) to <192.0.2.2:1>",
         "error",
     ),

@@ -29,6 +29,8 @@ class EventReader(Reader):
 
 
 class NegotiatorReader(DaemonReader):
+    remembered = 3000
+
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)
         self._by_request: dict[tuple[str | None, str], Span] = {}

@@ -13,36 +13,15 @@ from condortop.parsers.record import GAP, Origin, Record
 Wanted = Callable[[str], bool]
 """Whether a view shows the lines of the job with this id."""
 
-_NOTED = frozenset(
-    [
-        "fatal",
-        "crash",
-        "disk-full",
-        "permission-denied",
-        "authentication-failed",
-        "claim-refused",
-        "claim-unanswered",
-        "unsatisfied",
-        "unknown-claim",
-        "shadow-limit",
-        "daemon-exit",
-        "daemon-died",
-        "obituary-sent",
-        "restarting",
-        "daemon-stopped",
-        "backtrace",
-        "obituary",
-        "dheapmon",
-        "shadow-died",
-        "shadow-hung",
-        "too-many-exceptions",
-        "child-hung",
-        "wrong-claim-id",
-        "user-log-failed",
-    ]
-)
+_NOTED = frozenset((
+    "fatal", "crash", "disk-full", "permission-denied", "authentication-failed", "child-hung",
+    "claim-refused", "claim-unanswered", "unsatisfied", "unknown-claim", "wrong-claim-id",
+    "shadow-limit", "shadow-died", "shadow-hung", "too-many-exceptions", "user-log-failed",
+    "daemon-exit", "daemon-died", "daemon-stopped", "obituary-sent", "restarting",
+    "backtrace", "obituary", "dheapmon",
+))  # fmt: skip
 _FACTS = frozenset(("version", "platform", "own-address", "banner-pid"))
-_MOST_NOTES = 200
+MOST_NOTES = 200
 
 
 class Reader:
@@ -64,7 +43,7 @@ class Reader:
         for record in records:
             kind = record.shape.name if record.shape else ""
             if kind in _NOTED:
-                self.notes.setdefault(kind, deque(maxlen=_MOST_NOTES)).append(record)
+                self.notes.setdefault(kind, deque(maxlen=MOST_NOTES)).append(record)
                 self.counts[kind] += 1
             elif kind in _FACTS:
                 if kind == "own-address" and len(self.addresses) < 8:
@@ -121,13 +100,17 @@ class Restart:
 
     @property
     def clean(self) -> bool:
-        return not self.before or any(record.kind == "exit" for record in self.before[-30:])
+        """A daemon that is told to stop may be killed before its exit line, and a master restarts by exec."""
+        last = {record.kind for record in self.before[-30:]}
+        meant = last & {"shutdown", "parent-gone", "exec-self"} and not last & {"crash", "fatal"}
+        return not last or "exit" in last or bool(meant)
 
 
 class DaemonReader(Reader):
     """For a log that one long-lived daemon writes."""
 
     remembered = 150
+    """Lines kept from before a crash, in which to look for what the crashes have in common."""
 
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)

@@ -36,6 +36,8 @@ _ABOUT_A_SLOT = _OPENS_CLAIM | frozenset(
 
 
 class StartdReader(DaemonReader):
+    remembered = 400
+
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)
         self.slots: dict[str, Slot] = {}
