@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +15,11 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.events import Callback
 from textual.screen import Screen
-from textual.theme import BUILTIN_THEMES
 
 from condortop.core.focus import Focus
 from condortop.parsers.errors import UsageError
 from condortop.tui.keys import groups, spelled
-from condortop.tui.palette import Palette
+from condortop.tui.palette import THEMES, Palette
 from condortop.tui.screens.hosts import HostsScreen
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.log import LogScreen
@@ -47,15 +47,17 @@ class CondorTop(App[None], inherit_bindings=False):
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> None:
-        if theme is not None and theme not in BUILTIN_THEMES:
-            raise UsageError(f"there is no theme {theme!r}; try one of {', '.join(sorted(BUILTIN_THEMES))}")
-        super().__init__()
+        if theme is not None and theme not in THEMES:
+            raise UsageError(f"there is no theme {theme!r}; try one of {', '.join(sorted(THEMES))}")
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.session, self._focus, self._filter_text = session, focus, filter_text
         self._terms: list[Term] = []
         if filter_text:
             from condortop.parsers.filters import parse_filter
 
             self._terms = parse_filter(filter_text)
+        for own in "dark", "light":
+            self.register_theme(THEMES[own])
         # Under NO_COLOR, only a theme in the terminal's own colours leaves its background alone.
         if chosen := "ansi-dark" if self.no_color else theme:
             self.theme = chosen
@@ -150,8 +152,6 @@ class CondorTop(App[None], inherit_bindings=False):
 
     def _prompt(self, host: str, question: str, secret: bool) -> str | None:
         """Blocks the login's thread until the user answers or the UI ends."""
-        from concurrent.futures import FIRST_COMPLETED, wait
-
         from condortop.tui.screens.question import Question
 
         answer: Future[Any] = Future()

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY
 from condortop.core.snapshot import HostRow, Snapshot
-from condortop.core.wording import lasted, plural
+from condortop.core.wording import clock, lasted, plural
 from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.text import Row, Span, inked, joined, paragraph, spread, width_of
@@ -30,7 +30,7 @@ def header(title: Iterable[Span], extras: Iterable[Span], state: Span, width: in
 
 def reach(snapshot: Snapshot) -> list[Span]:
     """Hosts reached, how far back, the lag and the zone."""
-    tried = [host for host in snapshot.hosts if host.status not in (STANDBY, OFFERED)]
+    tried = [host for host in snapshot.sources if host.status not in (STANDBY, OFFERED)]
     reached = [host for host in tried if host.status == OK]
     lag = max((host.lag for host in reached if host.live), default=None)
     hosts = f"{len(reached)}/{plural(len(tried), 'host')}"
@@ -54,11 +54,11 @@ def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
     """Progress, and each host whose lines are missing or old."""
     if snapshot is None:
         return [[Span(" … starting", "muted")]]
-    notices = [paragraph(*notice, width - 1, 2) for host in snapshot.hosts if (notice := _notice(host))]
+    notices = [paragraph(*notice, width - 1, 2) for host in snapshot.sources if (notice := _notice(host))]
     rows = [row for notice in notices[:most] for row in notice]
     if len(notices) > most:
         rows.append([Span(f"   and {len(notices) - most} more; H lists the hosts", "warning", "hosts")])
-    waiting = [host for host in snapshot.hosts if host.status == CONNECTING or (host.status == OK and host.reading)]
+    waiting = [host for host in snapshot.sources if host.status == CONNECTING or (host.status == OK and host.reading)]
     if waiting and not snapshot.ready:
         progress = (Span(f"{host.name} {connection(host).text}", "accent") for host in waiting[:20])
         rows.append([Span(f" … waiting for {plural(len(waiting), 'host')}: ", "muted"), *joined(progress, ", ")])
@@ -76,16 +76,17 @@ def _notice(host: HostRow) -> tuple[Row, str, str] | None:
     return None
 
 
-def verdict(findings: list[Finding], width: int) -> list[Row]:
-    """The first finding, whole."""
-    if not findings:
-        return []
-    mark = severity(findings[0])
-    lead = [Span(f" {mark.text} ", mark.ink)]
-    rows = paragraph(lead, findings[0].summary, "bold", width - 1)
-    hint = Span("v evidence" + (f", {len(findings) - 1} more" if findings[1:] else " and advice"), "muted")
-    if width_of(rows[-1]) + len(hint.text) + 3 <= width:
-        rows[-1] += [Span("  "), hint]
+def verdict(findings: list[Finding], width: int, height: int, timed: bool = False) -> list[Row]:
+    """The first finding, whole; a tall terminal also gets the next ones."""
+    shown = findings[: 1 + max(height - 24, 0) // 12]
+    rows: list[Row] = []
+    for finding in shown:
+        mark = severity(finding)
+        lead = [Span(f" {mark.text} ", mark.ink), Span(f"{clock(finding.time)} " * timed, "muted")]
+        rows += paragraph(lead, finding.summary, "" if rows else "bold", width - 1)
+    if rows and (rest := len(findings) - len(shown)):
+        hint = Span(f"  v: {rest} more", "muted")
+        rows[-1:] = [rows[-1] + [hint]] if width_of([*rows[-1], hint]) <= width else [rows[-1], [Span(" "), hint]]
     return [[span._replace(action="findings") for span in row] for row in rows]
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
-from condortop.core.snapshot import Process
+from condortop.core.snapshot import Process, SlotRow
 from condortop.core.wording import clock, lasted, result, size
 from condortop.tui.text import Row, Span
 from condortop.tui.widgets.table import Column, Table
 
 Now = Callable[[], float]
 _STATE_INKS = {"running": "accent", "held": "error", "idle": "warning", "unknown": "muted"}
+_SLOT_INKS = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
 _PROCESS_STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}
 
 
@@ -51,7 +52,16 @@ def job_state(job: Job) -> Span:
     return Span(job.state, _STATE_INKS.get(job.state, ""))
 
 
-def job_table(title: str) -> Table[Job]:
+def verdicts(findings: list[Finding]) -> dict[str, Finding]:
+    """The worst finding of each job that has one, by label."""
+    return {label: finding for finding in reversed(findings) for label in finding.jobs}
+
+
+def _why(finding: Finding | None) -> Row:
+    return [severity(finding), Span(f" {finding.summary}")] if finding else []
+
+
+def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job]:
     columns: list[Column[Job]] = [
         Column(title, lambda job: job.label, lambda job: job.order),
         Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12),
@@ -59,7 +69,8 @@ def job_table(title: str) -> Table[Job]:
         Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
         Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
         Column("LAST", lambda job: Span(clock(job.last), "muted"), lambda job: job.last, figures=True),
-        Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else ""),
+        Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44),
+        Column("WHY", lambda job: _why(verdict(job.label)), widest=30),
     ]
     return Table("jobs", columns, lambda job: (job.schedd, job.id, len(job.attempts) and job.attempts[0].seen))
 
@@ -74,6 +85,19 @@ def run_table(now: Now) -> Table[Attempt]:
         Column("RESULT", ending),
     ]
     return Table("runs", columns, lambda run: (run.job, run.slot, run.seen))
+
+
+def slot_state(slot: SlotRow) -> Span:
+    if slot.state in ("Delete", ""):
+        return Span("gone" if slot.state else "not known", "muted")
+    state = "/".join(filter(None, (slot.state, slot.activity)))
+    return Span(state, _SLOT_INKS.get(state, "warning"))
+
+
+def busy(slots: list[SlotRow]) -> str:
+    """Dynamic slots come and go, so there is no total to give for them."""
+    count = sum(slot.activity == "Busy" and slot.state != "Delete" for slot in slots)
+    return f"{count} busy" if any("_" in slot.name for slot in slots) else f"{count}/{len(slots)} busy"
 
 
 def process_table(now: Now, placed: bool) -> Table[Process]:

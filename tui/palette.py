@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import lru_cache
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
 from textual.strip import Strip
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
 
 from condortop.tui.text import Span, fit
+
+THEMES = {
+    **BUILTIN_THEMES,
+    "dark": replace(BUILTIN_THEMES["textual-dark"], name="dark"),
+    "light": replace(BUILTIN_THEMES["textual-light"], name="light", primary="#0063C0", background="#FCFCFC"),
+}
 
 
 class Palette:
@@ -42,11 +49,13 @@ def _theme_inks(variables: dict[str, str], dark: bool) -> dict[str, Style]:
     def hue(name: str) -> Style:
         shade = Color.parse(variables[name])
         lightness = max(shade.hsl.l, 0.66) if dark else min(shade.hsl.l, 0.31)
-        return Style(color=Color.from_hsl(shade.hsl.h, shade.hsl.s, lightness).rich_color)
+        return Style(
+            color=Color.from_hsl(shade.hsl.h, max(shade.hsl.s, 0.75 * (name == "error")), lightness).rich_color
+        )
 
     return {
         "text": pen("foreground") + wash("background", 1),
-        "muted": pen("foreground", 0.64),
+        "muted": pen("foreground", 0.66),
         "rule": pen("foreground", 0.3),
         "error": hue("error"),
         "warning": hue("warning"),
@@ -54,8 +63,8 @@ def _theme_inks(variables: dict[str, str], dark: bool) -> dict[str, Style]:
         "accent": hue("primary"),
         "bar": wash("foreground", 0.12),
         "active": wash("primary", 1) + Style(color=colour("primary").get_contrast_text(1).rich_color, bold=True),
-        "cursor": wash("primary", 0.34 if dark else 0.22),
-        "moment": wash("foreground", 0.08),
+        "cursor": wash("primary", 0.34 if dark else 0.17),
+        "moment": wash("foreground", 0.07),
     }
 
 

@@ -46,11 +46,13 @@ def fit(row: Row, width: int, fill: str = " ", ink: str = "") -> Row:
     for index, span in enumerate(row):
         text = flat(span.text[: 2 * room + 2])
         cells = cell_len(text)
-        if cells > room or (cells == room and plain(row[index + 1 :]).strip()):
-            return [*fitted, span._replace(text=set_cell_size(text, room - 1) + "…")] if room else fitted
+        if cells >= room:
+            head = set_cell_size(text, room)
+            cut = room and (cell_len(text.rstrip()) > room or plain(row[index + 1 :]).strip())
+            return [*fitted, span._replace(text=set_cell_size(text, room - 1) + "…" if cut else head)]
         fitted.append(Span(text, span.ink, span.action))
         room -= cells
-    return [*fitted, Span(fill * room, ink)] if room else fitted
+    return [*fitted, Span(fill * room, ink)]
 
 
 def spread(left: Row, right: Row, width: int, fill: str = " ", ink: str = "") -> Row:
@@ -62,21 +64,22 @@ def joined(parts: Iterable[Span], between: str = "  ") -> Row:
     return [span for part in parts if part.text for span in (Span(between, "muted"), part)][1:]
 
 
-def wrap(text: str, width: int, most: int = 100_000) -> list[str]:
-    """At spaces where there are any. Past `most` rows, the last one ends in an ellipsis."""
-    width = max(width, 2)
+def wrap(text: str, width: int, most: int = 100_000, hang: int = 0) -> list[str]:
+    """At spaces where there are any, later rows indented by `hang`. An ellipsis marks a cut at `most` rows."""
+    width = max(width, 2 + hang)
     rows: list[str] = []
     for line in harmless(text[: 2 * width * (most + 1)]).expandtabs(4).split("\n"):
         start = 0
         while len(rows) <= most:
-            head = line[start : start + width]
-            while cell_len(head) > width:
+            indent = " " * hang if rows else ""
+            head = line[start : start + width - len(indent)]
+            while cell_len(head) > width - len(indent):
                 head = head[:-1]
             if start + len(head) >= len(line):
-                rows.append(head)
+                rows.append(indent + head)
                 break
-            space = line.rfind(" ", start + len(head) // 2, start + len(head) + 1)
-            rows.append(line[start:space] if space > start else head)
+            space = line.rfind(" ", start + len(head) // 3, start + len(head) + 1)
+            rows.append(indent + (line[start:space] if space > start else head))
             start = space + 1 if space > start else start + len(head)
     return rows if len(rows) <= most else [*rows[: most - 1], rows[most - 1][: width - 1] + "…"]
 

@@ -85,9 +85,9 @@ class HostsScreen(NavigatingScreen):
         return self.hosts.selected
 
     def adopt(self, snapshot: Snapshot) -> None:
-        self.hosts.show(snapshot.hosts)
+        self.hosts.show(snapshot.sources)
         if self._wanted:
-            self.hosts.select(next((i for i, host in enumerate(snapshot.hosts) if host.name == self._wanted), 0))
+            self.hosts.select(next((i for i, host in enumerate(snapshot.sources) if host.name == self._wanted), 0))
             self._wanted = ""
 
     def settle(self) -> None:

@@ -14,13 +14,13 @@ from condortop.core.wording import plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.banners import verdict
-from condortop.tui.columns import job_state, job_table, process_table
+from condortop.tui.columns import job_state, job_table, process_table, verdicts
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens import pages
 from condortop.tui.screens.sheet import Sheet
 from condortop.tui.screens.story import StoryScreen
-from condortop.tui.text import Row, Span
+from condortop.tui.text import Row, Span, fit
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -50,14 +50,16 @@ class JobScreen(StoryScreen):
         """`job` settles which is meant where one schedd used the id twice."""
         super().__init__(watch, (SCHED, SHADOW, START, STARTER), evidence)
         self.job: Job | None = None
-        self.chooser = job_table("JOB")
+        self.chooser = job_table("JOB", lambda label: self._verdicts.get(label))
         self.processes = process_table(lambda: self.source.now, placed=True)
+        self._verdicts: dict[str, Finding] = {}
         self._meant = job
         self._with_processes: bool | None = None
 
     @property
     def choosing(self) -> bool:
-        return self.job is None and bool(self.chooser.items)
+        """Several jobs match; the selected one shows below their list."""
+        return self.chooser.count > 1
 
     @property
     def attempt_index(self) -> int | None:
@@ -68,17 +70,17 @@ class JobScreen(StoryScreen):
         return line.attempt if line.attempt is not None else max(begun, default=0)
 
     def body(self) -> Iterable[Widget]:
+        yield self.chooser
         yield Block(self._verdict, "verdict")
         yield Block(self._attempts, "attempts")
         yield Block(lambda width: event_strip(self.cursor, width), "events")
         yield self.processes
-        yield self.chooser
-        yield Block(self._preview, "preview")
         yield from self.story_body()
 
     def tables(self) -> list[Listing]:
         by_itself = bool(self.processes.items) and self.app.size.height >= 30
-        return [self.processes] if (by_itself if self._with_processes is None else self._with_processes) else []
+        wanted = by_itself if self._with_processes is None else self._with_processes
+        return [self.processes] if wanted and not self.choosing else []
 
     @property
     def active(self) -> Listing:
@@ -92,74 +94,69 @@ class JobScreen(StoryScreen):
         return not (self.choosing and action in _NEED_A_STORY) and super().check_action(action, parameters)
 
     def adopt(self, snapshot: Snapshot) -> None:
-        meant = self._meant or (self.job if self.cursor.moved else None)
+        # Once the user is reading one job, another host's answer does not bring up the list.
+        meant = self._meant or (self.job if self.cursor.moved and not self.choosing else None)
         jobs = snapshot.jobs
         if meant and (namesakes := [job for job in jobs if job.label == meant.label]):
-            jobs = [min(namesakes, key=lambda job: abs(job.last - meant.last))]
-        self.job = job = jobs[0] if len(jobs) == 1 else None
+            jobs = [min(namesakes, key=lambda job: abs(job.first - meant.first))]
+        self._verdicts = verdicts(snapshot.findings)
         self.chooser.show(jobs)
-        self.findings = self._findings_of(job) if job and len(snapshot.jobs) > 1 else snapshot.findings
+        self._show(snapshot, self.chooser.selected)
+
+    def settle(self) -> None:
+        if self.snapshot and self.job is not self.chooser.selected:
+            self.cursor.moved = False
+            self._show(self.snapshot, self.chooser.selected)
+        super().settle()
+
+    def _show(self, snapshot: Snapshot, job: Job | None) -> None:
+        self.job, self.findings = job, snapshot.findings
+        if job and len(snapshot.jobs) > 1:
+            self.findings = [finding for finding in snapshot.findings if job.label in finding.jobs]
         self.processes.show([process for process in snapshot.processes if job and process.job == job.label])
         self.processes.nothing = "None of its processes is running, or these hosts give no process list."
         story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)
         self.adopt_story(story, going_on=bool(job and job.state == "running"))
 
-    def _findings_of(self, job: Job) -> list[Finding]:
-        return [finding for finding in self.snapshot.findings if job.label in finding.jobs] if self.snapshot else []
-
     def lay_out(self, room: int) -> None:
         super().lay_out(room)
+        listed = self.choosing and self.cursor.story is NO_STORY
+        self.grid.display &= not listed
         self.chooser.display = self.choosing
-        self.chooser.styles.height = min(self.chooser.count + 1, room)
+        self.chooser.styles.height = min(self.chooser.count + 1, room if listed else room // 2)
         alone = self.zoomed and not self.in_panes
-        self.processes.display = bool(self.tables()) and not self.choosing and (alone or not self.zoomed)
+        self.processes.display = bool(self.tables()) and (alone or not self.zoomed)
         self.processes.styles.height = room if alone else min(max(self.processes.count, 1) + 1, room // 3)
-        if self.choosing:
-            self.grid.display = False
 
     def title_spans(self) -> list[Span]:
-        job, asked = self.job, str(self.source.focus.job)
-        if job:
-            attempts = Span(plural(len(job.attempts), "attempt"))
-            return [Span(f"job {job.label}", "bold"), Span(job.owner.partition("@")[0]), job_state(job), attempts]
-        return [Span(f"job {asked}", "bold"), Span(plural(self.chooser.count, "job") * self.choosing)]
+        job, asked = self.job, Span(f"job {self.source.focus.job}", "bold")
+        if self.choosing:
+            return [asked, Span(f"{self.chooser.count:,} jobs match: Enter opens one", "warning")]
+        if not job:
+            return [asked]
+        attempts = Span(plural(len(job.attempts), "attempt"))
+        return [Span(f"job {job.label}", "bold"), Span(job.owner.partition("@")[0]), job_state(job), attempts]
 
     def _verdict(self, width: int) -> list[Row]:
-        if self.choosing:
-            ids = {job.id for job in self.chooser.items[:50]}
-            several = "More than one job has this id" if len(ids) == 1 else "The cluster's jobs"
-            return [[Span(f"   {several}: ", "bold"), Span("Enter opens the selected one.")]]
-        if self.job and not self.findings and self.snapshot and self.snapshot.ready:
-            if self.job.state == "idle":
-                return [
-                    [Span(" i ", "accent"), Span("The logs do not say why it is idle; a asks HTCondor.", "", "ask")]
-                ]
-            return [[Span(" ✓ ", "good"), Span("The logs show nothing wrong.")]]
-        return [] if self.zoomed else verdict(self.findings, width)
+        if not self.job or self.zoomed:
+            return []
+        rows = [fit([Span("─ ", "rule"), Span(f"{self.job.label} ", "bold")], width, "─", "rule")] * self.choosing
+        if self.findings or not (self.snapshot and self.snapshot.ready):
+            return rows + verdict(self.findings, width, self.app.size.height)
+        if self.job.state in ("idle", "held", "unknown"):
+            return [*rows, [Span(" ? ", "warning"), Span("The logs read do not say more; a asks HTCondor.", "", "ask")]]
+        return [*rows, [Span(" ✓ ", "good"), Span("The logs read show nothing wrong.")]]
 
     def _attempts(self, width: int) -> list[Row]:
         if not self.job or self.zoomed:
             return []
         return attempt_rows(self.job, self.attempt_index, self.source.now, width, max(self.app.size.height // 8, 1))
 
-    def _preview(self, width: int) -> list[Row]:
-        """The selected job's verdict and attempts. Its height is fixed, so that the list stays put."""
-        job = self.chooser.selected
-        if not (self.choosing and job):
-            return []
-        rows = [[Span("─ ", "rule"), Span(job.label, "bold"), Span(" " + "─" * width, "rule")][:2]]
-        rows += verdict(self._findings_of(job), width) + attempt_rows(job, None, self.source.now, width, 3)
-        return rows + [[]] * (7 - len(rows))
-
     def open_selected(self) -> None:
         if self.choosing and (job := self.chooser.selected):
             self.to_job(job.label, job=job)
         else:
             super().open_selected()
-
-    def action_findings(self) -> None:
-        job = self.chooser.selected
-        self.show_findings(self._findings_of(job) if self.choosing and job else self.findings)
 
     def action_attempt(self, step: int) -> None:
         current, count = self.attempt_index, len(self.job.attempts) if self.job else 0

@@ -55,7 +55,7 @@ class NavigatingScreen(ViewScreen):
         if self.zoomed:
             self.zoomed = False
         else:
-            self.app.pop_screen()
+            self.dismiss()
 
     def action_help(self) -> None:
         self.app.push_screen(Sheet("Keys", partial(pages.help_page, list(groups(self))), widest=200))
@@ -78,7 +78,7 @@ class NavigatingScreen(ViewScreen):
         return None
 
     def action_connect(self) -> None:
-        hosts, chosen = self.snapshot.hosts if self.snapshot else [], self.chosen_host()
+        hosts, chosen = self.snapshot.sources if self.snapshot else [], self.chosen_host()
         waiting = [chosen] if chosen and chosen.status in (OFFERED, STANDBY, FAILED) else []
         waiting += [host for status in (OFFERED, FAILED) for host in hosts if host.status == status]
         if host := next((host for host in waiting if host.live), None):

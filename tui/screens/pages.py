@@ -65,7 +65,8 @@ def findings_page(
         page += entries(rows + [[Span("   Evidence", "bold")]] * bool(finding.evidence))
         # Under the first of several findings, a long list would bury the rest.
         shown = finding.evidence if len(findings) == 1 else finding.evidence[:8]
-        page += [Entry(_evidence(snapshot.line(record), width), partial(to_line, record)) for record in shown]
+        sources = min(max((len(f"{r.origin.host} {r.origin.name}") for r in shown), default=0), width // 3)
+        page += [Entry(_evidence(snapshot.line(r), sources, width), partial(to_line, r)) for r in shown]
         if len(shown) < len(finding.evidence):
             page += entries([[Span(f"   and {len(finding.evidence) - len(shown)} more lines", "muted")]])
         if len(findings) == 1:
@@ -74,9 +75,9 @@ def findings_page(
     return page[:-1]
 
 
-def _evidence(line: Line, width: int) -> list[Row]:
-    source = Span(f"{line.host} {line.record.origin.name}"[: width // 3].ljust(min(24, width // 5)) + " ", "accent")
-    return paragraph([Span(f"   {clock(line.time):8} ", "muted"), source], line.brief, "", width, 8)
+def _evidence(line: Line, sources: int, width: int) -> list[Row]:
+    source = fit([Span(f"{line.host} {line.record.origin.name}", "accent")], sources)
+    return paragraph([Span(f"   {clock(line.time):8} ", "muted"), *source, Span(" ")], line.brief, "", width, 8)
 
 
 def line_page(line: Line, width: int) -> list[Entry]:

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
+from condortop.core.diagnose.finding import Finding
 from condortop.core.focus import Focus
 from condortop.core.snapshot import HostRow, Snapshot
 from condortop.parsers.selectors import SlotSelector
-from condortop.tui.columns import job_table
+from condortop.tui.columns import job_table, verdicts
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.view import share
@@ -40,7 +41,8 @@ class PoolScreen(NavigatingScreen):
     def __init__(self, watch: Watch, filter_text: str = "") -> None:
         super().__init__(watch)
         self.problems, self.tree_of_slots = Problems(), SlotTree(lambda: self.source.now)
-        self.jobs = job_table("RECENT JOBS")
+        self.jobs = job_table("RECENT JOBS", lambda label: self._verdicts.get(label))
+        self._verdicts: dict[str, Finding] = {}
         self.filter_text = filter_text
         for index, listing in enumerate(self.lists()):
             listing.number = str(index + 1)
@@ -58,6 +60,7 @@ class PoolScreen(NavigatingScreen):
     def adopt(self, snapshot: Snapshot) -> None:
         self.problems.show(snapshot.findings)
         self.tree_of_slots.load(snapshot.hosts, snapshot.slots)
+        self._verdicts = verdicts(snapshot.findings)
         self.jobs.show(snapshot.jobs[::-1])
         scope = "that the filter lets through" if self.filter_text else f"({snapshot.window})"
         for listing, what in zip(self.lists(), ("problem found", "host", "job"), strict=True):
@@ -69,11 +72,12 @@ class PoolScreen(NavigatingScreen):
         heights = share(room, wants, [7, 10, 5])
         heights[0] = max(heights[0], min(self.problems.rows_needed(width), room - 4))
         heights[1] = min(heights[1], room - heights[0] - 2)
+        self.tree_of_slots.make_room(room if self.zoomed else heights[1], width)
+        heights[1] = min(heights[1], max(self.tree_of_slots.count, 1) + 1)
         heights[2] = room - heights[0] - heights[1]
         for listing, height in zip(self.lists(), heights, strict=True):
             listing.display = not self.zoomed or listing is self.active
             listing.styles.height = room if self.zoomed else max(height, 0)
-        self.tree_of_slots.make_room(room if self.zoomed else heights[1], width)
 
     def title_spans(self) -> list[Span]:
         counts = self.snapshot.counts if self.snapshot else {}

@@ -8,12 +8,13 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.finding import INFO
 from condortop.core.line import Line
 from condortop.core.snapshot import SlotRow, Snapshot
-from condortop.core.wording import lasted, plural
+from condortop.core.wording import lasted
 from condortop.parsers.record import START, STARTER, Record
 from condortop.tui.banners import verdict
-from condortop.tui.columns import process_table, run_table
+from condortop.tui.columns import busy, process_table, run_table, slot_state
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen
@@ -22,7 +23,6 @@ from condortop.tui.text import Row, Span
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
-from condortop.tui.widgets.slot_tree import slot_state
 from condortop.tui.widgets.state_band import state_band
 
 _SIDE_BY_SIDE = 160
@@ -50,7 +50,7 @@ class SlotScreen(StoryScreen):
         self._run_index = 0
 
     def body(self) -> Iterable[Widget]:
-        yield Block(lambda width: [] if self.zoomed else verdict(self.findings, width), "verdict")
+        yield Block(self._verdict, "verdict")
         yield Block(self._band, "band")
         yield self.upper
         yield from self.story_body()
@@ -59,7 +59,11 @@ class SlotScreen(StoryScreen):
         return [self.runs, self.processes] if self._live else [self.runs]
 
     def adopt(self, snapshot: Snapshot) -> None:
-        self.slots, self.findings = snapshot.slots, snapshot.findings
+        # The question here is what the slot is doing, so the latest trouble comes first.
+        self.slots, self.findings = (
+            snapshot.slots,
+            sorted(snapshot.findings, key=lambda f: (f.severity == INFO, -f.time)),
+        )
         self.look.slots = len(self.slots) > 1
         self.runs.show(sorted((run for slot in self.slots for run in slot.runs), key=lambda run: run.seen))
         self._run_index = self.runs.at
@@ -107,7 +111,7 @@ class SlotScreen(StoryScreen):
         elif beside:
             heights = [min(max(*wants, 5), room // 4)] * len(tables)
         else:
-            heights = share(room * 2 // 5, wants, [2, 3])
+            heights = share(room * 2 // 5 if self._live else room // 4, wants, [2, 3])
         self.runs.display, self.processes.display = self.runs in tables, self.processes in tables
         for table, height in zip(tables, heights, strict=True):
             table.styles.height = height
@@ -116,15 +120,16 @@ class SlotScreen(StoryScreen):
 
     def title_spans(self) -> list[Span]:
         title = [Span(f"slot {self.source.focus.slot}", "bold")]
-        present = [slot for slot in self.slots if slot.state != "Delete"]
         if len(self.slots) > 1:
-            busy = sum(slot.activity == "Busy" for slot in present)
-            return [*title, Span(f"{plural(len(present), 'slot')}, {busy} busy")]
+            return [*title, Span(busy(self.slots))]
         for slot in self.slots:
             state = slot_state(slot)
             held = f" for {lasted(self.source.now - slot.since)}" if slot.since else ""
             title += [Span(state.text + held, state.ink), Span(slot.job), Span(slot.owner.partition("@")[0])]
         return title
+
+    def _verdict(self, width: int) -> list[Row]:
+        return [] if self.zoomed else verdict(self.findings, width, self.app.size.height, timed=True)
 
     def _band(self, width: int) -> list[Row]:
         if not self.slots or self.zoomed:

@@ -129,6 +129,9 @@ class StoryScreen(NavigatingScreen):
         side_by_side = not self.merged and len(self.panes) > 1
         self.look.wrapped = side_by_side if self._wrapped is None else self._wrapped
         self.grid.set_classes("single" if self.zoomed or self.merged else f"{layout}{len(self.panes)}")
+        if len(self.panes) == 4 and (self.grid.children[1] is self.panes[1]) == (layout == GRID):
+            # A grid fills by rows, and has the access point on the left.
+            self.grid.move_child(2, before=1)
         self.grid.display = self.in_panes or not self.zoomed
         self.timeline.display = self.merged
         waiting = "" if self.snapshot and self.snapshot.ready else "Reading…"

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from condortop.core.line import Line
-from condortop.core.wording import clock
+from condortop.core.wording import clock, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.cursor import KEY, Cursor
 from condortop.tui.text import Row, Span, fit, flat, highlighted, inked, joined, wrap
@@ -43,6 +43,7 @@ class LogPane(Listing):
         lines = cursor.merged if self.lane is None else cursor.lanes[self.lane]
         if lines is not self.lines and self.top < len(self.lines):
             self.top = bisect_left(lines, self.lines[self.top].key, key=KEY)
+        self.shift *= not self.look.wrapped
         self.lines, self.at = lines, cursor.index(lines)
 
     def select(self, index: int) -> None:
@@ -62,7 +63,7 @@ class LogPane(Listing):
         if self.lane is not None:
             title = [Span(self._log(self.lane), "bold"), Span(f" {self._host(self.lane)}")]
         elif self.look.lanes:
-            hosts = width >= 35 * len(cursor.logs) or len(cursor.logs) < 4
+            hosts = sum(len(log + self._host(lane)) + 5 for lane, log in enumerate(cursor.logs)) <= width - 8
             title = joined(
                 Span(f"{lane + 1} {log} {self._host(lane) * hosts}".rstrip(), "bold", f"pane({lane})")
                 for lane, log in enumerate(cursor.logs)
@@ -109,11 +110,13 @@ class LogPane(Listing):
         hang = [Span(" " * 9), *self._rails(line, width)]
         indent = sum(len(span.text) for span in lead) + 2
         room, text = width - indent, self._text(line)
-        if self.look.wrapped:
-            parts = wrap(text, room, max(min(_MOST_ROWS, height - 1), 1))
+        whole = here and self.active and not self.shift
+        if not (whole or (self.look.wrapped and self.story_cursor.unfolded)):
+            text = _opening(text, 2 if mark in "◆✗" else 1)
+        if whole or self.look.wrapped:
+            parts = wrap(text, room, max(min(_MOST_ROWS, height // 3), 1), hang=1)
         else:
-            first, *rest = text.split("\n")
-            parts = [flat(first[self.shift : self.shift + width]) + (f" (+{len(rest)} lines)" if rest else "")]
+            parts = [flat(text[self.shift : self.shift + width])]
         rows = [
             [*(fit(hang, indent) if number else [*lead, Span(f"{mark} ", ink)]), *self._marked(part, ink)]
             for number, part in enumerate(parts)
@@ -179,6 +182,13 @@ class LogPane(Listing):
         if before and line.time and before != line.time and clock(before, True)[:10] != clock(line.time, True)[:10]:
             words.append(clock(line.time, True)[:10])
         return ", ".join(words)
+
+
+def _opening(text: str, most: int) -> str:
+    """The first lines of a record, as one."""
+    lines = text.split("\n")
+    more = f" (+{plural(len(lines) - most, 'line')})" if lines[most:] else ""
+    return " ".join(line.strip() for line in lines[:most]) + more if lines[1:] else text
 
 
 def _source(line: Line) -> str:

@@ -63,8 +63,8 @@ class Problems(Listing):
     def _rows(finding: Finding, width: int, most: int) -> list[Row]:
         mark = severity(finding)
         lead = [Span("   "), Span(f"{mark.text} ", mark.ink)]
-        if width >= 110:
-            lead += [Span(f"{clock(finding.time or None):8} ", "muted"), Span(f"{finding.kind:<23} ", mark.ink)]
+        lead += [Span(f"{clock(finding.time):8} ", "muted")] * (width >= 110)
+        lead += [Span(f"{finding.kind:<23} ", mark.ink)] * (width >= 160)
         return paragraph(lead, finding.summary, "", width - 1, most) if most > 1 else [[*lead, Span(finding.summary)]]
 
 

@@ -13,11 +13,11 @@ from condortop.core.host import OK, STANDBY
 from condortop.core.snapshot import HostRow, SlotRow
 from condortop.core.wording import plural, size
 from condortop.tui.banners import connection
-from condortop.tui.columns import Now, age, run_strip
+from condortop.tui.columns import Now, age, busy, run_strip, slot_state
 from condortop.tui.text import Row, Span
 from condortop.tui.widgets.table import Column, Table
 
-_SPARKS = " ▁▂▃▄▅▆▇█"
+_SPARKS = "·▁▂▃▄▅▆▇█"
 _MOST_MARKS = 28
 
 
@@ -79,7 +79,12 @@ class SlotTree(Table[Node]):
             Column("CPU", _cpu, lambda node: node.total("cpu") or 0, figures=True),
             Column("MEM", _memory, lambda node: node.total("memory") or 0, figures=True),
             Column("MEDIAN", lambda node: age(median(node)), lambda node: median(node) or 0, figures=True),
-            Column("STARTS/MIN", _sparkline, lambda node: -sum(node.host.starts), widest=15),
+            Column(
+                "STARTS/MIN, PEAK",
+                lambda node: _sparkline(node, self._marks),
+                lambda node: -sum(node.host.starts),
+                widest=34,
+            ),
         ]
         super().__init__("slots", columns, lambda node: (node.host.name, node.slot and node.slot.name))
         self.room = 0
@@ -100,9 +105,9 @@ class SlotTree(Table[Node]):
         return 1 + sum(1 + len(node.slots) * self._chosen.get(node.host.name, True) for node in self._hosts)
 
     def make_room(self, rows: int, width: int) -> None:
-        marks = self.columns[3].widest = 12 if width < 140 else _MOST_MARKS
+        marks = 12 if width < 150 else _MOST_MARKS
         if (rows, marks) != (self.room, self._marks):
-            self.room, self._marks, self._widths[3] = rows, marks, marks
+            self.room, self._marks = rows, marks
             self.show(self._hosts)
 
     def arranged(self, items: Sequence[Node]) -> Sequence[Node]:
@@ -133,23 +138,13 @@ def _name(node: Node) -> Span:
     return Span(f"{sign}{node.host.name}{' ✗' * node.sick}", "error bold" if node.sick else "bold")
 
 
-def slot_state(slot: SlotRow) -> Span:
-    if slot.state in ("Delete", ""):
-        return Span("gone" if slot.state else "not known", "muted")
-    state = "/".join(filter(None, (slot.state, slot.activity)))
-    inks = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
-    return Span(state, inks.get(state, "warning"))
-
-
 def _state(node: Node) -> Span:
     host = node.host
     if node.slot:
         return slot_state(node.slot)
     if host.status != OK and not (host.status == STANDBY and node.slots):
         return connection(host)
-    words = []
-    if present := [slot for slot in node.slots if slot.state != "Delete"]:
-        words.append(f"{sum(slot.activity == 'Busy' for slot in present)}/{len(present)} busy")
+    words = [busy(node.slots)] if node.slots else []
     if host.shadows is not None:
         limit = host.shadow_limit
         words.append(f"{host.shadows}/{limit} shadows" if limit else plural(host.shadows, "shadow"))
@@ -170,9 +165,9 @@ def _memory(node: Node) -> str:
     return "" if (memory := node.total("memory")) is None else size(memory)
 
 
-def _sparkline(node: Node) -> Row:
-    starts = node.host.starts[-14:]
+def _sparkline(node: Node, minutes: int) -> Row:
+    starts = node.host.starts[-minutes:]
     if node.slot or not any(starts):
         return []
     peak = max(starts)
-    return [Span("".join(_SPARKS[-(-8 * count // peak)] for count in starts), "accent"), Span(f" ≤{peak}", "muted")]
+    return [Span("".join(_SPARKS[-(-8 * count // peak)] for count in starts), "accent"), Span(f" {peak}", "muted")]

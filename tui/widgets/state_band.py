@@ -10,8 +10,8 @@ from condortop.core.wording import clock
 from condortop.tui.text import Row, Span, fit, joined, spread, width_of
 
 _LOOKS = {
-    "Busy": Span("█", "good"),
-    "Claimed/Idle": Span("▒", "warning"),
+    "Busy": Span("▆", "good"),
+    "Claimed/Idle": Span("▂", "warning"),
     "Unclaimed": Span("·", "muted"),
     "Preempting": Span("P", "error"),
     "Retiring": Span("R", "warning"),
@@ -21,6 +21,7 @@ _LOOKS = {
     "Drained": Span("D", "warning"),
     "Backfill": Span("b", "muted"),
     "failed run": Span("✗", "error"),
+    "cursor": Span("┃", "bold"),
 }
 
 
@@ -51,6 +52,8 @@ def state_band(slots: list[SlotRow], start: float, end: float, moment: float | N
                 names[cell(run.start)] = "Busy"
             if run.failed and run.end and run.end >= start:
                 names[cell(run.end)] = "failed run"
+        if moment is not None:
+            names[cell(moment)] = "cursor"
         seen.update(names)
         row, x = fit([Span(f"   {slot.name}")], label), 0
         for name, stretch in groupby(names):
@@ -61,6 +64,7 @@ def state_band(slots: list[SlotRow], start: float, end: float, moment: float | N
     legend = joined(Span(f"{look.text} {name}", look.ink) for name, look in _LOOKS.items() if name in seen)
     dated = end - start > 86400
     left, right = Span(f"   {clock(start, dated)} ", "muted"), Span(f" {clock(end, dated)} ", "muted")
-    pointer = [] if moment is None else [[Span(" " * (label + cell(moment))), Span("▲", "bold")]]
+    if width_of([left, right, *legend]) > width:
+        return [*rows, [Span("   "), *legend]]
     margin = Span(" " * ((width - width_of([left, right, *legend])) // 2))
-    return [*rows, *pointer, spread([left, margin, *legend], [right], width)]
+    return [*rows, spread([left, margin, *legend], [right], width)]

@@ -19,7 +19,7 @@ def attempt_rows(job: Job, current: int | None, now: float, width: int, most: in
     for index, attempt in shown:
         number = f"{index + 1:>{len(str(count))}}" + (f"/{count}" if count > most else "")
         start, span = clock(attempt.start, date=width >= 100), age(seconds(attempt, now))
-        facts = f"{number}  {attempt.place:<{place_width}}  {start:>8}  {span:>6}  "
+        facts = f"{number}  {attempt.place:<{place_width}}  {start:>{19 if width >= 100 else 8}}  {span:>6}  "
         row = [Span(" ▸ " if index == current else "   ", "bold"), Span(facts, "bold" * (index == current))]
         row += ending(attempt)
         pids = {"shadow": attempt.shadow_pid, "starter": attempt.starter_pid, "job": attempt.job_pid}

@@ -29,6 +29,10 @@ class Column(Generic[Item]):
         return [Span(cell)] if isinstance(cell, str) else [cell] if isinstance(cell, Span) else cell
 
 
+def _gap(width: int) -> int:
+    return 1 if width < 130 else 2
+
+
 class Table(Listing, Generic[Item]):
     """The first column's title names the table. Columns that do not fit are reached by panning."""
 
@@ -87,19 +91,21 @@ class Table(Listing, Generic[Item]):
             self.shift = max(self.shift + step, 0)
 
     def draw(self, width: int, height: int) -> list[Row]:
-        # Widths only grow, so that columns stay put while rows come and go.
-        for item in self.items[max(self.at - height, 0) : self.at + height]:
-            for index, column in enumerate(self.columns):
-                self._widths[index] = max(self._widths[index], min(width_of(column.row(item)), column.widest))
+        near = self.items[max(self.at - height, 0) : self.at + height]
+        for index, column in enumerate(self.columns):
+            needed = max([len(column.title), *(min(width_of(column.row(item)), column.widest) for item in near)])
+            # Some slack keeps columns put while rows come and go.
+            if not needed <= self._widths[index] <= needed + 3:
+                self._widths[index] = needed
         self._placed, room = [], width - 3
         for index in (0, *range(1 + self.shift, len(self.columns))):
             wanted = self._widths[index] + (index == self.sorted_by)
             if index == len(self.columns) - 1 and room >= min(wanted, 14):
-                wanted = wanted if self.columns[index].figures else room - 1
-            elif wanted >= room and index:
+                wanted = wanted if self.columns[index].figures else room
+            elif wanted > room and index and (room < 14 or self.columns[index].figures):
                 break
             self._placed.append((index, min(wanted, room)))
-            room -= wanted + (1 if width < 110 else 2)
+            room -= wanted + _gap(width)
         return super().draw(width, height)
 
     def _cells(self, cell: Callable[[int], Row], width: int) -> Row:
@@ -107,7 +113,7 @@ class Table(Listing, Generic[Item]):
         for index, room in self._placed:
             content = cell(index)
             lead = [Span(" " * max(room - width_of(content), 0))] if self.columns[index].figures else []
-            row += [*fit(lead + content, room), Span(" " if width < 110 else "  ")]
+            row += [*fit(lead + content, room), Span(" " * _gap(width))]
         return row
 
     def heading(self, width: int) -> Row:
@@ -119,7 +125,7 @@ class Table(Listing, Generic[Item]):
         ink = "active" if self.active else "bar"
         cells = [span for span in self._cells(title, width) if span.text]
         more = "‹" * bool(self.shift) + "›" * (len(self.columns) - 1 not in dict(self._placed))
-        more += f" {self.at + 1:,}/{self.count:,}" if self.count >= self.size.height else ""
+        more += f" {self.at + 1:,}/{self.count:,} " if self.count >= self.size.height else ""
         while len(cells) > 1 and (not cells[-1].text.strip()):
             cells.pop()
         if width_of(cells) + len(more) + 4 > width:
@@ -134,7 +140,7 @@ class Table(Listing, Generic[Item]):
     async def on_click(self, event: events.Click) -> None:
         x, y = event.get_content_offset_capture(self)
         for index, room in self._placed if y == 0 else ():
-            x -= room + (1 if self.size.width < 110 else 2)
+            x -= room + _gap(self.size.width)
             if x < 3:
                 self.sort(index, index == self.sorted_by and not self.flipped)
                 return

@@ -1,0 +1,134 @@
+"""The real app under Pilot, read as a user reads it: from the composed screen."""
+
+import asyncio
+import re
+import time
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import cache
+from types import SimpleNamespace
+
+from condortop.core.demo import open_demo
+from condortop.core.focus import Focus
+from condortop.core.session import Session
+from condortop.core.sources import Ssh, open_sources
+from condortop.parsers.selectors import job_selector, slot_selector
+from condortop.tui.app import CondorTop
+from condortop.tui.screens.view import ViewScreen
+from tests.support.logs import snapshot_of
+
+SMALL, MEDIUM, WIDE = (80, 24), (120, 40), (200, 50)
+PREEMPTED = "ap1#8.0"
+"""In the demo: evicted from slot4@ep2 by rank, then run there again."""
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def screen(self):
+        return self.app.screen
+
+    @property
+    def line(self):
+        return self.screen.cursor.line
+
+    def strips(self):
+        return self.screen._compositor.render_strips()
+
+    @property
+    def rows(self):
+        return [strip.text for strip in self.strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.rows)
+
+    @property
+    def words(self):
+        """The text without its wrapping and frames."""
+        return " ".join(self.text.replace("│", " ").split())
+
+    def where(self, text):
+        return next((row.index(text), y) for y, row in enumerate(self.rows) if text in row)
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def click(self, text, times=1):
+        await self.pilot.click(offset=self.where(text), times=times)
+        await self.pilot.pause()
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 30
+        while not (re.search(condition, self.words) if isinstance(condition, str) else condition()):
+            assert time.monotonic() < deadline, f"waited in vain for {condition} on:\n{self.text}"
+            await asyncio.sleep(0.03)
+        await self.pilot.pause()
+
+    async def ready(self, kind=ViewScreen):
+        await self.until(lambda: isinstance(self.screen, kind) and self.screen.snapshot and self.screen.snapshot.ready)
+
+
+def focus_on(job=None, slot=None):
+    return Focus(job and job_selector(job), slot and slot_selector(slot))
+
+
+@asynccontextmanager
+async def showing(session, size=SMALL, job=None, slot=None, ready=True, **options):
+    try:
+        async with CondorTop(session, focus_on(job, slot), **options).run_test(size=size) as pilot:
+            driver = Driver(pilot)
+            if ready:
+                await driver.ready()
+            yield driver
+    finally:
+        session.close()
+
+
+def demo(size=SMALL, **options):
+    return showing(Session(open_demo(), Ssh(), follow=True), size, **options)
+
+
+def folder(path, size=SMALL, **options):
+    return showing(Session(open_sources([str(path)], Ssh()), Ssh(), follow=True), size, **options)
+
+
+def recorded(job=None, slot=None):
+    return _recorded(job, slot)
+
+
+@cache
+def _recorded(job, slot):
+    return snapshot_of(open_demo(), job, slot)
+
+
+class Stage:
+    """A session that publishes what a test gives it: the states that only live hosts get into."""
+
+    def __init__(self, snapshot=None):
+        self.ssh, self.snapshot, self.calls = Ssh(), snapshot, []
+
+    def open(self, focus, on_snapshot, terms=()):
+        self.focus, self._on_snapshot = focus, on_snapshot
+        if self.snapshot:
+            self.publish()
+        return SimpleNamespace(close=lambda: self.calls.append("close"), ask=self.calls.append)
+
+    def publish(self, **changes):
+        self.snapshot = replace(self.snapshot, focus=self.focus, following=True, **changes)
+        self._on_snapshot(self.snapshot)
+
+    def connect(self, name):
+        self.calls.append(f"connect {name}")
+
+    def start(self):
+        self.calls.append("start")
+
+    def close(self):
+        pass
+
+
+def staged(size=SMALL, job=None, slot=None, **changes):
+    return showing(Stage(replace(recorded(job, slot), **changes)), size, job, slot)

@@ -1,0 +1,121 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from condortop.tui.screens.hosts import HostsScreen
+from condortop.tui.screens.job import JobScreen
+from condortop.tui.screens.log import LogScreen
+from condortop.tui.screens.pool import PoolScreen
+from condortop.tui.screens.slot import SlotScreen
+from tests.tui.driver import MEDIUM, SMALL, WIDE, demo, recorded, staged
+
+
+@pytest.mark.parametrize("size", [SMALL, MEDIUM, WIDE])
+async def test_the_black_hole_stands_out_with_no_key_pressed(size):
+    async with staged(size) as ui:
+        assert ui.screen.problems.selected.summary in ui.words
+        first_host = ui.rows[ui.where("2 HOSTS")[1] + 1]
+        assert re.search(r"ep3 ✗ .*✗{5}.* 9\d%", first_host)
+        assert all(row.strip() for row in ui.rows)
+
+
+async def test_enter_leads_to_the_evidence_the_slot_and_the_job():
+    async with demo(MEDIUM) as ui:
+        pool = ui.screen
+        while pool.problems.selected.kind != "file-transfer-failed":
+            await ui.press("j")
+        finding = pool.problems.selected
+        await ui.press("enter")
+        await ui.ready(JobScreen)
+        assert ui.screen.job.label == finding.jobs[0] and ui.line.text == finding.evidence[0].text
+        view = ui.screen.source.view
+        await ui.press("escape", "2", "j", "enter")
+        await ui.ready(SlotScreen)
+        assert "slot slot1@ep3" in ui.text and view.closed
+        await ui.press("P", "3", "j", "enter")
+        await ui.ready(JobScreen)
+        assert ui.screen.job.label == pool.jobs.selected.label
+
+
+async def test_a_crash_lists_the_jobs_that_it_touched_and_opens_its_log():
+    async with demo(MEDIUM, filter_text="kind:daemon-crash") as ui:
+        finding = ui.screen.problems.selected
+        await ui.press("v")
+        assert finding.jobs and ", ".join(finding.jobs) in ui.words
+        await ui.press("enter")
+        await ui.ready(LogScreen)
+        assert ui.line.text == finding.evidence[0].text
+
+
+async def test_a_filter_points_at_its_mistake_narrows_and_comes_off():
+    async with demo(MEDIUM) as ui:
+        pool, everything = ui.screen, ui.screen.jobs.count
+        await ui.press("/", *"exit:x", "enter")
+        await ui.until("expected a number")
+        x, y = ui.where(" exit:x")
+        assert ui.where("^") == (x + len(" exit:"), y + 1)
+        await ui.press("delete", "7", "enter")
+        await ui.until(lambda: pool.jobs.count < everything)
+        assert {job.attempts[-1].exit_code for job in pool.jobs.items} == {7} and "/ exit:7" in ui.text
+        await ui.press("escape")
+        await ui.until(lambda: pool.jobs.count == everything)
+
+
+async def test_sorting_by_key_and_by_click():
+    async with staged(MEDIUM) as ui:
+        jobs = ui.screen.jobs
+        await ui.press("3", "s")
+        assert "RECENT JOBS▲" in ui.text and [job.label for job in jobs.items[:2]] == ["ap1#1.0", "ap2#1.0"]
+        await ui.click("TRIES")
+        tries = [len(job.attempts) for job in jobs.items]
+        assert tries == sorted(tries, reverse=True) and "TRIES▼" in ui.text
+        await ui.press("S")
+        assert not jobs.items[0].attempts
+        await ui.press("2", "s")
+        assert [node.host.name for node in ui.screen.tree_of_slots.items if not node.slot][:3] == ["cm", "ap1", "ap2"]
+
+
+async def test_hosts_fold_and_hidden_columns_are_reached():
+    async with staged() as ui:
+        assert "− ep3" in ui.text and "STARTS/MIN" not in ui.text
+        await ui.press("space")
+        assert "+ ep3" in ui.text
+        await ui.press("enter", *["right"] * 8)
+        assert "− ep3" in ui.text and "STARTS/MIN" in ui.text
+        await ui.press("z")
+        assert "PROBLEMS" not in ui.text and "slot1_8" in ui.text
+
+
+async def test_the_cursor_stays_on_its_job_while_others_arrive():
+    jobs = recorded().jobs
+    async with staged(jobs=jobs[:-5]) as ui:
+        await ui.press("3", "j")
+        chosen = ui.screen.jobs.selected
+        ui.app.session.publish(jobs=jobs)
+        await ui.until(lambda: ui.screen.jobs.count == len(jobs))
+        assert ui.screen.jobs.selected is chosen
+
+
+async def test_reaching_back_opens_a_longer_view_each_time():
+    async with staged(hosts=[replace(host, live=True) for host in recorded().hosts]) as ui:
+        stage = ui.app.session
+        for hours in 6, 24, 7 * 24:
+            await ui.press("o")
+            assert stage.snapshot.now - stage.focus.since == hours * 3600
+        assert stage.calls.count("close") == 3
+    async with staged() as ui:
+        await ui.press("o")
+        assert "already in view" in ui.text and ui.app.session.focus.since is None
+
+
+async def test_the_hosts_view_opens_any_log():
+    async with demo(MEDIUM) as ui:
+        await ui.press("H")
+        assert isinstance(ui.screen, HostsScreen) and re.search(r"ap1 saved 23\.9\.6 .*schedd \(3 restarts", ui.words)
+        await ui.press("j", "j", "enter")
+        await ui.click("NegotiatorLog", times=2)
+        await ui.ready(LogScreen)
+        assert "log of cm" in ui.text and ui.line.log == "NegotiatorLog"
+        await ui.press("escape", "escape")
+        assert isinstance(ui.screen, PoolScreen) and not ui.screen.source.view.closed

@@ -1,0 +1,78 @@
+import re
+from dataclasses import replace
+
+from condortop.core.snapshot import Process, SlotRow, Spell
+from condortop.tui.screens.job import JobScreen
+from condortop.tui.text import plain
+from condortop.tui.widgets.state_band import state_band
+from tests.support.logs import write
+from tests.tui.driver import MEDIUM, WIDE, demo, folder, recorded, staged
+
+
+def said(second, text):
+    return f"01/05/26 10:00:{second:02} slot1: {text}\n"
+
+
+async def test_runs_and_panes_share_the_cursor_and_enter_opens_the_job():
+    async with demo(MEDIUM, slot="slot4@ep2") as ui:
+        runs = ui.screen.runs
+        assert runs.at == runs.count - 1
+        while runs.selected.outcome != "evicted":
+            await ui.press("{")
+        assert ui.line.record in runs.selected.startd and "─ job 8.0 ─" in ui.text
+        at = runs.at
+        await ui.press("3", "j", "1")
+        assert runs.at == at + 1 and ui.line.record in runs.selected.startd
+        await ui.press("k", "k", "k")
+        assert runs.at == at
+        await ui.press("}", "{", "]")
+        assert ui.screen.cursor.event_at(ui.line)
+        await ui.press("enter")
+        await ui.ready(JobScreen)
+        assert "job ap1#8.0" in ui.text
+
+
+async def test_a_partitionable_slot_names_the_slot_of_each_line():
+    async with staged(WIDE, slot="slot1@ep1") as ui:
+        assert re.search(r"slot1_1 .*▆", ui.text) and re.search(r"slot1_\d: Process exited", ui.text)
+
+
+async def test_scrolling_up_pauses_and_counts_what_comes_in(tmp_path):
+    write(tmp_path, {"ep1/StartLog": said(0, "Changing state: Owner -> Unclaimed") + said(1, "one")})
+    async with folder(tmp_path, slot="slot1@ep1") as ui:
+
+        def append(*lines):
+            with open(tmp_path / "ep1/StartLog", "a") as log:
+                log.writelines(lines)
+
+        append(said(2, "two"))
+        await ui.until("following.* two")
+        await ui.press("k")
+        append(said(3, "three"), said(4, "four"))
+        await ui.until("paused, 2 new lines")
+        assert ui.line.brief == "one"
+        await ui.press("F")
+        assert ui.line.brief == "four" and "following" in ui.text
+        await ui.press("F")
+        append(said(5, "five"))
+        await ui.until("paused, 1 new line ")
+        assert ui.line.brief == "four"
+
+
+async def test_processes_come_and_go():
+    snapshot = recorded(slot="slot1@ep2")
+    starter = Process("ep2", 70, 9, "condor", "S", snapshot.now - 90, 0, 4096, "condor_starter -f", 0, "starter")
+    leak = replace(starter, pid=81, role="leaked", command="sleep 600", mark="probably left by 3.0")
+    hosts = [replace(host, live=True) for host in snapshot.hosts]
+    async with staged(slot="slot1@ep2", processes=[starter, leak], hosts=hosts) as ui:
+        assert "starter 70 sleeping 0% 4.0K 1m30s condor_starter -f" in ui.words
+        assert "! probably left by 3.0: sleep 600" in ui.words
+        ui.app.session.publish(processes=[])
+        await ui.until("No starter or job is running")
+
+
+def test_the_band_gives_each_state_its_share_and_a_legend():
+    history = [Spell(100, "Unclaimed", "Idle"), Spell(120, "Claimed", "Busy"), Spell(160, "Claimed", "Idle")]
+    band, axis = map(plain, state_band([SlotRow("ep1", "slot1", history=history)], 100, 180, 100, 90))
+    assert band.split()[1] == "┃" + "·" * 19 + "▆" * 40 + "▂" * 20
+    assert all(word in axis for word in ("▆ Busy", "▂ Claimed/Idle", "· Unclaimed")) and "Preempting" not in axis
