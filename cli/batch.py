@@ -87,7 +87,7 @@ def _report_failures(session: Session) -> bool:
     for name, peer in session.peers.items():
         if peer.host.error and peer.host.status != STANDBY:
             _say(f"{name}: {peer.host.error}")
-            failures = failures or peer.source.given or session.collector is not None
+            failures = failures or name not in session.from_logs
     return failures
 
 

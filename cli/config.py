@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,13 +31,16 @@ def load() -> Config:
     try:
         if path.stat().st_size > _LARGEST:
             raise UsageError(f"{path} is larger than {_LARGEST >> 20} MiB; keep long host lists in files of their own")
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        settings = tomllib.loads(text)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
+        at = re.search(r"at line (\d+)", str(error))
+        line = f": {text.split(chr(10))[int(at[1]) - 1][:120]!a}" if at else ""  # shows a no-break space for what it is
+        raise UsageError(f"{path} is not valid TOML: {error}{line}") from None
     config = Config(path, settings.pop("theme", None), settings.pop("hosts", {}))
     for key in settings:
         raise UsageError(f"{path}: unknown key {key!r}; the keys are theme and [hosts]")

@@ -107,8 +107,12 @@ def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) 
         raise UsageError(f"{args.pool!r} is not a collector; try --pool cm.example.org")
     specs = list(args.sources)
     for name in args.lists:
-        named = name in settings.hosts and not os.path.isfile(name)
-        specs += map(os.path.expanduser, settings.hosts[name]) if named else read_host_list(name)
+        if name in settings.hosts and not os.path.isfile(name):
+            specs += map(os.path.expanduser, settings.hosts[name])
+        elif os.path.exists(name) or not settings.path.exists():
+            specs += read_host_list(name)
+        else:
+            raise UsageError(f"{name} is no file, and no list under [hosts] in {settings.path}")
     return open_sources(specs, ssh) if specs or args.pool else [this_machine()]
 
 

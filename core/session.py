@@ -42,6 +42,8 @@ class Session:
         self.hosts: dict[str, Host] = {}
         self.peers: dict[str, Peer] = {}
         self.process_lists: dict[str, ProcessList] = {}
+        self.from_logs: set[str] = set()
+        """The hosts that a job's logs led to."""
         self.version = 0
         """Grows whenever a host comes or goes."""
         self.failure: BaseException | None = None

@@ -109,6 +109,7 @@ class JobView(View):
             live = submit and submit.host.live and self._discovered < discovery.MOST_FROM_LOGS
             if not peer and live and not unnamed and not self.model.names.source(name):
                 peer = discovery.add_host(session, name, submit)
+                session.from_logs.update([peer.host.name] if peer else ())
                 self._discovered += bool(peer)
             if peer and peer.host.status == STANDBY:
                 session.dial(peer)
@@ -133,6 +134,9 @@ class JobView(View):
             for job in self.model.jobs_with_id(job_id)
         ]
         jobs = [job for job in jobs if self._of_schedd(job.schedd) and self._in_window(job)]
+        # A host that a log led to has run other schedds' jobs with this id, which nobody asked for.
+        led_to = self.session.from_logs
+        jobs = [job for job in jobs if not _sources_of(job) <= led_to] or jobs
         self._jobs = sorted(jobs, key=lambda job: job.order)
 
     def _in_window(self, job: Job) -> bool:
@@ -217,3 +221,7 @@ class JobView(View):
             answers=self.answers,
             missing=absence.of_job(self) if self.ready and not jobs else "",
         )
+
+
+def _sources_of(job: Job) -> set[str]:
+    return {span.origin.host for spans in (job.spans, *(attempt.spans for attempt in job.attempts)) for span in spans}

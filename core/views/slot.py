@@ -52,7 +52,7 @@ class SlotView(PoolView):
         if not self._reached and self.named and session.settled:
             self._reached = True
             peer = session.peers.get(Names(self.hosts).source(self.named) or "")
-            like = next((peer for peer in session.peers.values() if peer.source.target and peer.greetings), None)
+            like = next((peer for peer in session.peers.values() if peer.host.live), None)
             peer = peer or (like and discovery.add_host(session, self.named, like, trusted=True))
             if peer and peer.host.status == STANDBY:
                 session.dial(peer)

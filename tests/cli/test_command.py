@@ -101,7 +101,7 @@ def test_a_named_host_list_comes_from_the_config(folder, config_file):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [('them = "x"', "'them'"), ("theme = 1", "theme"), ('[hosts]\nprod = "ap1"', "hosts.prod"), ("[hosts", "TOML")],
+    [('them = "x"', "'them'"), ("theme = 1", "theme"), ('[hosts]\nprod = "ap1"', "hosts.prod"), ('theme =\xa0"light"', r"theme =\xa0")],
 )
 def test_a_mistake_in_the_config_names_the_file_and_key(folder, config_file, text, said):
     config_file.write_text(text)

@@ -21,6 +21,7 @@ def sshd(tmp_path, monkeypatch):
     """Each host's condor_config_val names ep1's folder, and the collector knows three hosts."""
     logs = Logs(int(time.time()))
     logs.run("1.0", -20, -10)
+    logs.run("1.0", -8, -5, ap="ap2", starter=710)
     logs.run("2.0", -20, -10, ep="-oProxyCommand=x", shadow=401)
     scripts = {
         "bin/condor_config_val": f"#!/bin/sh\necho 'LOG = {tmp_path}/ep1'\n",
@@ -49,7 +50,7 @@ def test_a_host_from_a_log_is_read_where_its_key_is_known(sshd, tmp_path):
         ("ap1", "ok", True),
         ("ep1", "ok", False),
     ]
-    assert snapshot.jobs[0].attempts[0].job_pid == 701
+    assert [job.attempts[0].job_pid for job in snapshot.jobs] == [701]
 
 
 def test_with_an_unknown_key_it_is_only_offered(sshd, tmp_path):
