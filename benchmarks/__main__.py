@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import correlate, trace
+from benchmarks import correlate, screen, trace
 from benchmarks.logs import MB
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
@@ -21,6 +21,11 @@ ROWS = {
     "hosts": trace.three_hosts,
     "local": trace.local,
     "correlate": correlate.everything,
+    "frame": screen.first_frame,
+    "keys": screen.key_to_paint,
+    "tail": screen.line_to_screen,
+    "idle": screen.idle_hosts,
+    "memory": screen.long_follow,
 }
 MOST_DISK = 3500 * MB
 

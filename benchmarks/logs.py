@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import random
 import re
+import string
 import tarfile
 import time
 from calendar import timegm
@@ -108,6 +110,13 @@ class Pool:
         path = self.folder / "ap1" / "SchedLog"
         last = self.render(self.rounds - 1)[path].splitlines(keepends=True)[-1]
         self.append(path, last * lines)
+
+    def mark(self) -> str:
+        """Add a line to slot1's story that is like no other, and return a word that only it has."""
+        word = "".join(random.choices(string.ascii_lowercase, k=12))
+        (path,) = [path for path in self._templates if path.name == "StartLog"]
+        self.append(path, f"{self._stamp(ROUND - 5, self.rounds - 1)} slot1: {word}\n".encode())
+        return word
 
     def append(self, path: Path, text: bytes) -> int:
         if path.exists() and path.stat().st_size > ROTATE_AT:

@@ -70,6 +70,13 @@ class Terminal:
             alive = self._reader.is_alive() or self._chunks
             require(alive and time.monotonic() < deadline, f"{pattern!r} was not painted; last came {tail[-500:]!r}")
 
+    def settle(self, patience: float = 300) -> None:
+        """Wait until it has worked off what it was given."""
+        deadline = time.monotonic() + patience
+        while self.process.cpu_percent(1.5) > 30:
+            require(time.monotonic() < deadline, "the program never came to rest")
+        self.forget()
+
     def megabytes(self) -> float:
         require(self._child.poll() is None, "the program has ended")
         return float(self.process.memory_info().rss / MB)

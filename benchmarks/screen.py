@@ -1,0 +1,152 @@
+"""The terminal UI, driven through a pseudo-terminal and fed over SSH."""
+
+from __future__ import annotations
+
+import random
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import median
+
+import psutil
+
+from benchmarks.logs import MB, ONE_HOST, THREE_HOSTS, Pool
+from benchmarks.measure import CONDORTOP, Command, Result, p95, ratio, require
+from benchmarks.terminal import COLUMNS, Terminal
+from benchmarks.workbench import Workbench, remote
+from condortop.core.story import MOST_LINES
+from condortop.core.views.slot import SlotView
+
+LINES_A_SECOND = 10_000
+LINES_A_MB = 11_400
+JOBS_A_MB = 170
+_BATCH = 100
+
+
+def _slot_screen(bench: Workbench, pool: Pool) -> Terminal:
+    """The partitionable slot, whose screen shows all of StartLog and every StarterLog."""
+    command = [CONDORTOP, "-F", bench.sshd.config, *remote(pool), "--slot", "slot1@ap1", "--since", "40d"]
+    return Terminal(command, bench.folder)
+
+
+def _catch_up(terminal: Terminal, pool: Pool) -> None:
+    terminal.painted(pool.mark(), 600)
+    terminal.settle()
+
+
+def first_frame(bench: Workbench) -> Iterator[Result]:
+    def seconds(command: Command, pattern: str) -> float:
+        with Terminal(command, bench.folder) as terminal:
+            return terminal.painted(pattern) - terminal.began
+
+    ours = [CONDORTOP, "-F", bench.sshd.config, *remote(bench.pool(THREE_HOSTS, 1))]
+    empty = [sys.executable, "-c", "from textual.app import App; App().run()"]
+    turns = [(seconds(ours, "q quit"), seconds(empty, " " * COLUMNS)) for _ in range(10)][1:]
+    mine, theirs = map(median, zip(*turns, strict=True))
+    yield ratio("First frame", mine, "an empty Textual app", theirs, 1.5)
+
+
+@contextmanager
+def _flood(pool: Pool) -> Iterator[None]:
+    stop = threading.Event()
+    began, written = time.monotonic(), 0
+
+    def write() -> None:
+        nonlocal written
+        while not stop.is_set():
+            for batch in pool.next_round(_BATCH):
+                for path, text in batch.items():
+                    pool.append(path, text)
+                    written += text.count(b"\n")
+                time.sleep(max(began + written / LINES_A_SECOND - time.monotonic(), 0))
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        writer.join()
+    require(written > 0.95 * LINES_A_SECOND * (time.monotonic() - began), "the lines could not be written fast enough")
+
+
+def _presses(terminal: Terminal, count: int) -> list[float]:
+    """A page up and back to the end: each redraws both panes, and the header says which it was."""
+    delays = []
+    for key, header in [("\x1b[5~", "paused"), ("G", "following")] * count:
+        time.sleep(random.uniform(0.05, 0.15))
+        pressed = terminal.press(key)
+        delays.append(terminal.painted(header) - pressed)
+    return delays
+
+
+def key_to_paint(bench: Workbench) -> Iterator[Result]:
+    pool = bench.pool(ONE_HOST, 1e6 / LINES_A_MB)
+    with _slot_screen(bench, pool) as terminal:
+        _catch_up(terminal, pool)
+        idle = p95(_presses(terminal, 30))
+        with _flood(pool):
+            busy = p95(_presses(terminal, max(bench.scaled(100), 30)))
+        ended = time.perf_counter()
+        behind = terminal.painted(pool.mark(), 600) - ended
+    yield Result(
+        f"Key to paint, p95, with {LINES_A_SECOND:,} new lines a second and {bench.scaled(10**6):,} behind",
+        f"{busy * 1000:.0f} ms (the last line showed after {behind:.1f} s)",
+        f"idle: {idle * 1000:.0f} ms",
+        "under 50 ms",
+        busy < 0.05,
+    )
+
+
+def line_to_screen(bench: Workbench) -> Iterator[Result]:
+    pool = bench.pool(ONE_HOST, 10)
+    tail = ["ssh", "-F", bench.sshd.config, "ap1", "tail", "-F", pool.folder / "ap1" / "StartLog"]
+    with _slot_screen(bench, pool) as ours, Terminal(tail, bench.folder) as theirs:
+        _catch_up(ours, pool)
+        delays = []
+        for _ in range(60):
+            time.sleep(random.uniform(0, 0.3))
+            written, word = time.perf_counter(), pool.mark()
+            delays.append([terminal.painted(word) - written for terminal in (ours, theirs)])
+    mine, peer = map(p95, zip(*delays, strict=True))
+    work, beside = "A line written on a host to the screen, p95", f"`ssh host tail -F`: {peer * 1000:.0f} ms"
+    yield Result(work, f"{mine * 1000:.0f} ms", beside, "within 250 ms of it", mine - peer <= 0.25)
+
+
+def idle_hosts(bench: Workbench) -> Iterator[Result]:
+    pool, count, seconds = bench.pool(THREE_HOSTS, 1), max(bench.scaled(200), 2), 20
+    hosts = [f"ap1:{pool.folder / 'ap1'}", *(f"ep{n}:{pool.folder / 'ep1'}" for n in range(1, count))]
+    with Terminal([CONDORTOP, "-F", bench.sshd.config, *hosts], bench.folder) as terminal:
+        terminal.painted(f" {count}/{count} hosts", 300)
+        terminal.settle()
+        probes = [process for process in bench.sshd.processes() if process.cmdline()[-1:] == ["condortop"]]
+        require(len(probes) == count, f"{len(probes)} probes run, not {count}")
+        before = [_cpu(process) for process in (terminal.process, *probes)]
+        time.sleep(seconds)
+        after = [_cpu(process) for process in (terminal.process, *probes)]
+        client, *shares = [(late - early) * 100 / seconds for early, late in zip(before, after, strict=True)]
+        own, probe = terminal.megabytes(), max(process.memory_info().rss for process in probes) / MB
+    figure = f"{client:.1f}% of a core, {own:.0f} MB"
+    yield Result(f"{count} idle hosts: the client", figure, "", "under 5% and 150 MB", client < 5 and own < 150)
+    figure = f"{max(shares):.2f}% of a core, {probe:.0f} MB"
+    yield Result("... the costliest probe", figure, "", "under 1% and 20 MB", max(shares) < 1 and probe < 20)
+
+
+def _cpu(process: psutil.Process) -> float:
+    return float(sum(process.cpu_times()[:4]))
+
+
+def long_follow(bench: Workbench) -> Iterator[Result]:
+    # The screen keeps so many lines and so many jobs; about half of all lines are the slot's.
+    buffer = max(2 * MOST_LINES / LINES_A_MB, SlotView.most_jobs / JOBS_A_MB)
+    pool, sizes = bench.pool(ONE_HOST, 1), []
+    with _slot_screen(bench, pool) as terminal:
+        _catch_up(terminal, pool)
+        for _ in range(10):
+            _catch_up(terminal, pool.fill(int(buffer * bench.scale * MB)))
+            sizes.append(terminal.megabytes())
+    work = f"Memory after following {bench.size(round(10 * buffer))}, {10 * bench.scale:g} times the buffer"
+    beside = f"after 3 tenths of it: {sizes[2]:.0f} MB"
+    yield Result(work, f"{sizes[-1]:.0f} MB", beside, "within 10%", sizes[-1] <= 1.1 * sizes[2])
