@@ -61,11 +61,12 @@ def leaked_processes(case: Case) -> Iterator[Finding]:
     for host, leaked in by_host.items():
         first, jobs = leaked[0], list(dict.fromkeys(process.job for process in leaked if process.job))
         doubtful = all(process.mark.startswith("possibly") for process in leaked)
+        whose = f"job {listed(jobs)}" if jobs else "a job"
         what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
         yield Finding(
             "leaked-process",
             INFO if case.focus.job and doubtful else WARNING,
-            f"{plural(len(leaked), 'process')}{case.on(host)} {'may have ' * doubtful}outlived {f'job {listed(jobs)}' if jobs else 'a job'} "
+            f"{plural(len(leaked), 'process')}{case.on(host)} {'may have ' * doubtful}outlived {whose} "
             f"and {'holds' if len(leaked) == 1 else 'hold'} {size(sum(process.memory for process in leaked))}: {what}.",
             f"From the process list{f' ({first.mark})' * bool(first.mark)}. Look at it before you kill it. With "
             "cgroups (BASE_CGROUP) or a dedicated account for each slot, the starter ends all that a job began.",

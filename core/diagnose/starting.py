@@ -145,7 +145,9 @@ def set_up(attempt: Attempt) -> Cause | None:
 def _file_error(text: str) -> str:
     """The part of a transfer's long error that names a file and what was wrong with it."""
     text = " ".join(text.split())
-    found = re.search(r"(?:reading from|writ(?:e|ing) to|open|stat) file '?([^|;]+?)'?[:,] ([^|;]*)", text)
+    found = re.search(
+        r"(?:reading from(?: file)?|(?:writ(?:e|ing) to|open|stat) file) '?([^|;]+?)'?[:,] ([^|;]*)", text
+    )
     if found:
         return quote(f"{found[1]}: " + re.sub(r"\(errno:? [^)]*\) ?|errno = \d+: ", "", found[2]))
     found = re.search(r"(?:FILETRANSFER:\d+:|\|Error: |using protocol )(.+)", text)

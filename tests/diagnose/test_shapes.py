@@ -1,0 +1,15 @@
+"""The tables of message shapes hold their own examples."""
+
+import pytest
+
+from condortop.parsers.shapes import daemon
+from condortop.parsers.shapes.table import OWN_SHAPES, table_for
+
+
+@pytest.mark.parametrize("kind", OWN_SHAPES)
+def test_each_example_finds_its_own_shape_even_when_a_mail_wrapped_it(kind):
+    for shape in *OWN_SHAPES[kind], *daemon.SHAPES:
+        assert table_for(kind).find(shape.example) is shape, shape.example
+        opening, _, last = shape.example.rpartition(" ")
+        if len(opening) > 4:
+            assert table_for(kind).find(f"{opening}\n{last}") is shape, shape.example
