@@ -108,7 +108,10 @@ class Trace:
     def _rest_of_activation(self, span: Span, log: LogInfo) -> Iterator[Want]:
         named = span.find("job-id")
         at = (named or span.last).position
-        yield from self._slot_between_jobs(log, span.slot, at, at + len((named or span.last).text), span.pid)
+        lines = self._slot_between_jobs(log, span.slot, at, at + len((named or span.last).text))
+        yield lines
+        if span.slot and span.pid and not span.find("starter-exit"):
+            yield lines._replace(texts=(f"Starter pid {span.pid} ",))
         if not span.owner:
             owner = before(at, f"{_prefix(span.slot)}Remote owner is")
             yield Want(log, owner, moved(owner, 1))
@@ -117,13 +120,11 @@ class Trace:
             if starter_log.slot == span.slot or (not starter_log.slot and "." not in starter_log.origin.name):
                 yield self._starter_from(starter_log, stamp or self.model.clocks.time(span.first))
 
-    def _slot_between_jobs(
-        self, log: LogInfo, slot: str, start: Place, end: Place, pid: int | None = None
-    ) -> Iterator[Want]:
+    def _slot_between_jobs(self, log: LogInfo, slot: str, start: Place, end: Place) -> Want:
         """A slot's lines from the activation before `start` to the one after `end`."""
         activation = f"{_prefix(slot)}Remote job ID is"
-        texts = (f" {slot}: ", f" {slot}[", *_MACHINE_WIDE, *([f"Starter pid {pid} "] if pid else ())) if slot else ()
-        yield Want(log, moved(before(start, activation), -1), moved(after(end, activation), 1), texts)
+        texts = (f" {slot}: ", f" {slot}[", *_MACHINE_WIDE) if slot else ()
+        return Want(log, moved(before(start, activation), -1), moved(after(end, activation), 1), texts)
 
     def _starter_from(self, log: LogInfo, time: float) -> Want:
         """The starters that began at about this time or were running then, each to its end."""
@@ -156,7 +157,7 @@ class Trace:
             stamp = began - self.model.clocks.shift(log.origin, began)
             refused = attempt.outcome == "refused" and attempt.end
             end = at_time(self.host, log, stamp + (attempt.end or began) - began if refused else stamp, 3)
-            yield from self._slot_between_jobs(log, attempt.slot, at_time(self.host, log, stamp, -3), end)
+            yield self._slot_between_jobs(log, attempt.slot, at_time(self.host, log, stamp, -3), end)
         for log in self.host.logs_of(STARTER) if attempt.outcome != "refused" else ():
             if within(log.slot, attempt.slot):
                 yield self._starter_from(log, began)

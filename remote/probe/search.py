@@ -51,6 +51,7 @@ class Searcher:
 
     def __init__(self, log: Log, stamps: Stamps, end: int) -> None:
         self.log, self.stamps, self.end = log, stamps, min(end, log.end)
+        self._chunk, self._chunk_start = b"", 0
 
     def locate(self, place: Any) -> int:
         if isinstance(place, int):
@@ -85,19 +86,27 @@ class Searcher:
                 high, size = high - size, min(size * 2, CHUNK)
         return 0
 
+    def _read(self, file: File, offset: int, size: int) -> bytes:
+        """From the chunk last searched if it can, as the edges of each hit are looked for there."""
+        position, size = file.start + offset - self._chunk_start, min(size, file.size - offset)
+        if position >= 0 and position + size <= len(self._chunk):
+            return self._chunk[position : position + size]
+        return self.log.read(file, offset, size)
+
     def _in_chunk(self, texts: List[bytes], file: File, low: int, high: int) -> List[int]:
         lead = min(low, 2)
         data = self.log.read(file, low - lead, high - low + lead + max(map(len, texts)) + 2)
+        self._chunk, self._chunk_start = data, file.start + low - lead
         found = set()
         for text in texts:
-            stop = lead + high - low + len(text) - 1
-            at = data.find(text, lead, stop)
+            # For a text as short as a job's id, rfind is nearly twice as fast as find.
+            at = data.rfind(text, lead, lead + high - low + len(text) - 1)
             while at >= 0:
                 longer_before = text[:1].isdigit() and _DIGIT_BEFORE.search(data[max(at - 2, 0) : at])
                 longer_after = text[-1:].isdigit() and _DIGIT_AFTER.match(data, at + len(text))
                 if not longer_before and not longer_after:
-                    found.add(file.start + low - lead + at)
-                at = data.find(text, at + 1, stop)
+                    found.add(self._chunk_start + at)
+                at = data.rfind(text, lead, at + len(text) - 1)
         return sorted(found)
 
     def around(self, hits: Iterator[int], reach: int) -> Iterator[Tuple[int, int]]:
@@ -107,10 +116,11 @@ class Searcher:
             low, high = self.log.step(hit, -reach) if reach else hit, min(self.log.step(hit, reach + 1), self.end)
             if high <= end:
                 continue
-            if low > end and self.record_start(low) > end:
+            first = self.record_start(low) if low > end else low
+            if first > end:
                 if end >= 0:
                     yield start, end
-                start = self.record_start(low)
+                start = first
             end = self.record_end(high)
         if end >= 0:
             yield start, end
@@ -120,11 +130,12 @@ class Searcher:
         for file, offset, _ in self.log.between(where, where + 1):
             for size in _GLANCE // 8, _LONGEST_RECORD:
                 low = max(offset - size, 0)
-                data = self.log.read(file, low, offset - low + 64)
-                starts = [found.start() for found in self.stamps.header.finditer(data, 1 if low else 0)]
-                starts = [at for at in starts if at <= offset - low]
-                if starts or not low:
-                    return file.start + low + (starts[-1] if starts else 0)
+                data = self._read(file, low, offset - low + 64)
+                newline = data.rfind(b"\n", 0, offset - low)
+                while newline >= 0 and not self.stamps.header.match(data, newline + 1):
+                    newline = data.rfind(b"\n", 0, newline)
+                if newline >= 0 or not low:
+                    return file.start + low + newline + 1
             return file.start + low + data.rfind(b"\n", 0, offset - low) + 1
         return where
 
@@ -140,8 +151,8 @@ class Searcher:
     def _next_stamp(self, file: File, offset: int) -> Optional[Tuple[int, bytes]]:
         lead = min(offset, 1)
         for size in _GLANCE // 8, _LONGEST_RECORD:
-            data = self.log.read(file, offset - lead, size)
-            found = self.stamps.header.search(data, lead)
+            data = self._read(file, offset - lead, size)
+            found = self.stamps.header.search(data, max(data.find(b"\n"), lead) if lead else 0)
             if found and (found.end() < len(data) or len(data) < size):
                 return offset - lead + found.start(), found.group(1)
         return None
