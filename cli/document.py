@@ -61,6 +61,7 @@ def job(job: Job, story: Story | None = None) -> Json:
     if story:
         told["events"] = [event(each) for each in story.events]
         told["lines"] = [line(each) for each in story.lines]
+        told["lines_left_out"] = story.dropped
     return told
 
 

@@ -57,7 +57,7 @@ def _run(args: Namespace) -> int:
     printing = args.batch or args.json or args.follow or args.check or args.bundle
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
-    sources = _sources(args, settings, ssh, running=args.follow or (on_screen and not args.job))
+    sources = _sources(args, settings, focus, ssh, running=args.follow or (on_screen and not args.job))
     if focus == Focus():
         focus = _saved_focus(sources)
 
@@ -98,7 +98,7 @@ def _ssh_config(path: str | None) -> Path | None:
     return Path(path) if path else None
 
 
-def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) -> list[Source]:
+def _sources(args: Namespace, settings: config.Config, focus: Focus, ssh: Ssh, running: bool) -> list[Source]:
     if args.demo:
         from condortop.core.demo import open_demo
 
@@ -113,7 +113,13 @@ def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) 
             specs += read_host_list(name)
         else:
             raise UsageError(f"{name} is no file, and no list under [hosts] in {settings.path}")
-    return open_sources(specs, ssh) if specs or args.pool else [this_machine()]
+    if specs or args.pool:
+        return open_sources(specs, ssh)
+    if here := this_machine():
+        return [here]
+    if named := (focus.slot and focus.slot.host) or (focus.job and focus.job.schedd.rpartition("@")[2]):
+        return open_sources([f"ssh://{named}"], ssh)
+    raise UsageError("this machine has no HTCondor logs; name a host or a folder, as in condortop ap1, or try --demo")
 
 
 def _show(session: Session, focus: Focus, args: Namespace, settings: config.Config) -> int:

@@ -9,6 +9,7 @@ from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.outcome import told_to_stop
 from condortop.core.correlate.span import ACTIVATION, EVENTS, MATCHES, QUEUE, REFUSAL, RUN, STARTER_RUN, Span
+from condortop.core.focus import Focus
 from condortop.core.line import Line
 from condortop.core.story import StoryBuilder
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
@@ -37,12 +38,13 @@ _STEPS = (
     (SCHED, "shadow-exit shadow-died local-exit match-deleted"),
 )
 _STEP = {(log, kind): step for step, (log, kinds) in enumerate(_STEPS, 1) for kind in kinds.split()}
+_FIRST_STEP = {log: _STEP[log, "banner-rule"] for log in (SHADOW, STARTER)}
 _STOPS = ("deactivating", "deactivate", "shutdown")
 
 
 class JobStory:
-    def __init__(self, clocks: Clocks, bounded: bool) -> None:
-        self.builder = StoryBuilder(clocks, bounded)
+    def __init__(self, clocks: Clocks, bounded: bool, focus: Focus) -> None:
+        self.builder = StoryBuilder(clocks, bounded, focus)
         self._taken: dict[Span, tuple[int, int | None]] = {}
         """How many lines of each span, and under which attempt."""
         self._gaps: set[Record] = set()
@@ -63,7 +65,9 @@ class JobStory:
         for span, index in _spans(job):
             lines = span.lines or []
             count = len(lines) + span.dropped
-            new = min(count - self._taken.get(span, (0, None))[0], len(lines))
+            unseen = count - self._taken.get(span, (0, None))[0]
+            new = min(unseen, len(lines))
+            self.builder.dropped += unseen - new
             self._taken[span] = count, index
             for record, why in _reasons(span, lines[len(lines) - new :], job.id):
                 fresh[span.origin][record] = why, marked.get(record, index)
@@ -82,7 +86,7 @@ class JobStory:
             attempt, kind = attempt if index is None else index, record.kind
             if attempt is not None and attempt < len(job.attempts):
                 stopped = kind in _STOPS and told_to_stop(job.attempts[attempt])
-                step = _STEP.get((origin.kind, "stop" if stopped else kind), 0)
+                step = _STEP.get((origin.kind, "stop" if stopped else kind), _FIRST_STEP.get(origin.kind, 0))
                 early = kind == "cause" and rank % 32 < _STEP[START, "activate"]  # the claim's own state changes
                 rank = max(rank, attempt * 32 + (0 if early else step))
             self.builder.add(record, why, rank, attempt)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator, Sequence
 
-from condortop.core.correlate.job import Job
+from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.line import Line
 from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
@@ -55,7 +55,7 @@ def _job(snapshot: Snapshot) -> Iterator[str]:
         owner = f" of {job.owner}" if job.owner else ""
         yield f"Job {job.label}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
         yield from table(
-            [n, attempt.place, clock(attempt.start, date=True), _length(attempt.seconds), result(attempt)]
+            [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
             for n, attempt in enumerate(job.attempts, 1)
         )
         alone = len(snapshot.stories) == 1
@@ -65,6 +65,10 @@ def _job(snapshot: Snapshot) -> Iterator[str]:
         yield from _processes([process for process in snapshot.processes if process.job == job.label], snapshot.now)
         yield from _lines(story)
         yield from [""] * (story is not snapshot.stories[-1])
+
+
+def _ran_for(attempt: Attempt, now: float) -> str:
+    return _length(now - attempt.start if attempt.start and attempt.outcome == "running" else attempt.seconds)
 
 
 def _length(seconds: float | None) -> str:
@@ -156,7 +160,7 @@ def _command(process: Process) -> str:
 
 
 def _lines(story: Story) -> Iterator[str]:
-    yield "\nLines"
+    yield "\nLines" + f" ({story.dropped:,} more are left out, as there are too many)" * bool(story.dropped)
     yield from (f"  {log}: {reason}" for log, reason in story.empty.items())
     events: dict[Line, list[str]] = {}
     for event in story.events:

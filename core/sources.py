@@ -140,9 +140,13 @@ def open_sources(specs: Iterable[str], ssh: Ssh) -> list[Source]:
     return sources
 
 
-def this_machine() -> Source:
+def this_machine() -> Source | None:
+    """None if HTCondor has no logs here."""
+    site = ThisMachine(None)
+    if not (site.survey()["syslog"] or site.folders or site.named):
+        return None
     name = os.uname().nodename.partition(".")[0] if hasattr(os, "uname") else "localhost"
-    return local_source(Host(name, live=True), ThisMachine(None))
+    return local_source(Host(name, live=True), site)
 
 
 def local_source(host: Host, site: Site) -> Source:

@@ -11,6 +11,7 @@ from operator import attrgetter
 from condortop.core.correlate.claim_events import TROUBLE, claim_events
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
+from condortop.core.focus import Focus
 from condortop.core.folding import Folder
 from condortop.core.line import Line
 from condortop.core.snapshot import ClaimEvent, Story
@@ -22,8 +23,9 @@ _KEY = attrgetter("key")
 
 
 class StoryBuilder:
-    def __init__(self, clocks: Clocks, bounded: bool) -> None:
+    def __init__(self, clocks: Clocks, bounded: bool, focus: Focus) -> None:
         self.clocks, self.bounded = clocks, bounded
+        self._since, self._until = focus.since or 0, focus.until or math.inf
         self.total = self.dropped = 0
         self._lines: list[Line] = []
         self._shown: list[Line] = []
@@ -36,6 +38,8 @@ class StoryBuilder:
     def add(self, record: Record, why: str, rank: int = 0, attempt: int | None = None, divider: str = "") -> None:
         """Takes each log's records in order. `rank` orders different logs within a second."""
         time = self.clocks.time(record)
+        if not self._since <= time <= self._until:
+            return
         # A log keeps its own order even where its clock steps back.
         place = self._reached[record.origin] = max((time // 1, rank), self._reached.get(record.origin, (0, 0)))
         self.total += 1

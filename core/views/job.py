@@ -95,7 +95,7 @@ class JobView(View):
                 feed.stream(lambda _: END, LATER_LOGS)
             elif feed.streaming and feed.peer.host.live and hints - self._hints[name]:
                 feed.close()
-                self.feeds[name] = Feed(feed.peer, self, self.reads, self.follow)
+                self.feeds[name] = self.feed_of(feed.peer)
                 self.feeds[name].keep_up()
 
     def _reach_execute_hosts(self) -> None:
@@ -185,7 +185,9 @@ class JobView(View):
             key = job.label, generations[job.label]
             generations[job.label] += 1
             story = self._stories.get(key)
-            kept[key] = story = story if story and story.continues(job, clocks) else JobStory(clocks, self.follow)
+            kept[key] = story = (
+                story if story and story.continues(job, clocks) else JobStory(clocks, self.follow, self.focus)
+            )
             fresh = story.update(job, self.gaps.marks)
             if self.on_lines and fresh:
                 self.on_lines(fresh)

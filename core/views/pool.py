@@ -12,8 +12,10 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.want import END, Place, Want, at_time
 from condortop.core.fetch.window import RECENT, before_window, window_start
-from condortop.core.host import OK
+from condortop.core.host import OK, LogInfo
+from condortop.core.peer import Peer
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows, slot_rows
@@ -31,6 +33,7 @@ class PoolView(View):
         self._opened = time.time()
         self._clock_at: dict[str, float] = {}
         self._asked: set[str] = set()
+        self._ads_asked_of: list[Peer] = []
         self._unanswered = 0
         self._totals: dict[str, dict[str, int]] = {}
         self._counted_then: dict[str, Counter[str]] = {}
@@ -50,14 +53,22 @@ class PoolView(View):
         return max(2, len(self.feeds) / 10)
 
     def _read(self, name: str, feed: Feed, listed: bool) -> None:
-        host = feed.peer.host
+        host, until = feed.peer.host, self.focus.until
+
+        def start(log: LogInfo) -> Place:
+            return window_start(self.focus, host, log, self._clock_at[name])
+
+        # Reading stops at `--until`, so slots and jobs stand as they stood then.
+        stopping = [log for log in feed.logs if until and host.zone_known and not log.structured]
         if listed and name not in self._clock_at:
             self._clock_at[name] = feed.peer.now
             processes = self.session.process_lists[name].processes or []
             feed.fetch(before_window(self.focus, host, feed.logs, processes, feed.peer.now))
+            end = (until or 0) + host.skew
+            feed.fetch(Want(log, start(log), at_time(host, log, end, 1), most=END) for log in stopping)
         if listed and not feed.busy:
             feed.read_excerpts()
-            feed.stream(lambda log: window_start(self.focus, host, log, self._clock_at[name]), LATER_LOGS)
+            feed.stream(lambda log: END if log in stopping else start(log), LATER_LOGS)
 
     def _query(self, feed: Feed) -> None:
         host = feed.peer.host
@@ -67,20 +78,28 @@ class PoolView(View):
             self._asked.add(host.name)
             self._unanswered += 1
             queries.run(feed.peer, queries.TOTALS, _QUERY_SECONDS, partial(self._on_totals, host.name))
-        if "" not in self._asked and "SFTP" not in host.transport:
-            self._asked.add("")
+        if not self._ads_asked_of:
+            self._ask_for_ads()
+
+    def _ask_for_ads(self) -> None:
+        peers = [feed.peer for feed in self.feeds.values() if feed.peer not in self._ads_asked_of]
+        if peer := next((peer for peer in peers if peer.host.live and peer.host.status == OK), None):
+            self._ads_asked_of.append(peer)
             self._unanswered += 1
             pool = ["-pool", self.session.collector] if self.session.collector else []
-            queries.run(feed.peer, [*queries.SLOTS, *pool], _QUERY_SECONDS, self._on_slots)
+            queries.run(peer, [*queries.SLOTS, *pool], _QUERY_SECONDS, self._on_slots)
 
     def _on_totals(self, name: str, output: str, _: str) -> None:
         self._unanswered, self.changed = self._unanswered - 1, True
         if totals := parse_totals(output):
             self._totals[name] = totals
 
-    def _on_slots(self, output: str, _: str) -> None:
+    def _on_slots(self, output: str, error: str) -> None:
         self._unanswered, self.changed = self._unanswered - 1, True
         self.ads = parse_table(output, queries.SLOT_ATTRIBUTES)
+        # Another host may have the tool; but a collector that is slow for one is slow for all.
+        if error and "within" not in error and len(self._ads_asked_of) < 3:
+            self._ask_for_ads()
 
     def jobs(self) -> list[Job]:
         """The model also holds the last job of each slot, however old, for the slot's state and its leftovers."""

@@ -52,8 +52,9 @@ class SlotView(PoolView):
         if not self._reached and self.named and session.settled:
             self._reached = True
             peer = session.peers.get(Names(self.hosts).source(self.named) or "")
-            like = next((peer for peer in session.peers.values() if peer.host.live), None)
-            peer = peer or (like and discovery.add_host(session, self.named, like, trusted=True))
+            # The name may have come from a log; if that was a file's, it is never connected to.
+            if not peer and all(host.live for host in self.hosts.values()):
+                peer = discovery.add_host(session, self.named, next(iter(session.peers.values()), None))
             if peer and peer.host.status == STANDBY:
                 session.dial(peer)
         return super().advance()

@@ -20,7 +20,7 @@ class Tail:
         self.own = False
         """Whether any line was the slot's own."""
         self._waiting: list[tuple[Record, str]] = []
-        self._builder = StoryBuilder(view.model.clocks, view.follow)
+        self._builder = StoryBuilder(view.model.clocks, view.follow, view.focus)
         self._story: Story | None = None
 
     def extend(self, records: Iterable[Record], why: str) -> None:
@@ -38,15 +38,13 @@ class Tail:
         if self._builder.clocks.steps != clocks.steps:
             told = sorted(self._story.lines if self._story else (), key=lambda line: line.key[3])
             self._waiting[:0] = [(line.record, line.why) for line in told]
-            dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow)
+            dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow, view.focus)
             self._builder.dropped = dropped
         spans = [(span, job.id) for job in jobs for attempt in job.attempts for span in attempt.spans]
         dividers = {span.find("job-id"): job for span, job in spans if span.origin.kind == START}
         dividers |= {span.first: job for span, job in spans if span.origin.kind == STARTER}
-        bounded = view.focus.since or view.focus.until
         for record, why in self._waiting:
-            if not bounded or view.focus.covers(time := clocks.time(record), time):
-                self._builder.add(record, why, record.origin.kind == STARTER, None, dividers.pop(record, ""))
+            self._builder.add(record, why, record.origin.kind == STARTER, None, dividers.pop(record, ""))
         self._waiting = []
         fresh = self._builder.settle()
         if view.on_lines and fresh:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from condortop.core.fetch.window import is_read
 from condortop.core.focus import Focus
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
+from condortop.core.peer import Peer
 from condortop.core.snapshot import Answer, Process, Snapshot
 from condortop.core.views.around import fetch_around
 from condortop.core.views.gaps import Gaps
@@ -93,7 +95,7 @@ class View:
             self._version, self.changed = self.session.version, True
             for name, peer in self.session.peers.items():
                 if name not in self.feeds and peer.host.status == OK:
-                    self.feeds[name] = Feed(peer, self, self.reads, self.follow)
+                    self.feeds[name] = self.feed_of(peer)
             for feed in self.feeds.values():
                 feed.keep_up()
         ready = self.advance() and self.session.settled
@@ -109,6 +111,9 @@ class View:
             self._publish()
         else:
             self.changed = False
+
+    def feed_of(self, peer: Peer) -> Feed:
+        return Feed(peer, self, self.reads, self.follow and not self.focus.until)
 
     def _publish(self) -> None:
         began = time.monotonic()
@@ -149,12 +154,13 @@ class View:
 
     def now(self) -> float:
         if any(host.live for host in self.hosts.values()):
-            return time.time()
+            return min(time.time(), self.focus.until or math.inf)
         logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
-        return max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
+        last = max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
+        return min(last, self.focus.until or math.inf)
 
     def processes(self, names: Sequence[str]) -> list[Process]:
-        lists = self.session.process_lists
+        lists, names = self.session.process_lists, () if self.focus.until else names
         attempts: dict[str, list[Attempt]] = {n: [] for n in names if lists[n].processes and self.hosts[n].status == OK}
         for attempt in (attempt for job in self.model.jobs() for attempt in job.attempts) if attempts else ():
             schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""

@@ -1,9 +1,11 @@
 import json
+import os
 import subprocess
 
 import pytest
 
 from tests.support.command import COMMAND, answer, condortop
+from tests.support.logs import write
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,13 @@ def test_a_source_that_fails_leaves_the_others_answering(folder, tmp_path):
     assert checked.returncode == 3 and "MEND  is empty" in checked.stdout and "SchedLog covers" in checked.stdout
 
 
+def test_with_no_source_it_reads_this_machine(folder, tmp_path):
+    write(tmp_path, {"bin/condor_config_val": f"#!/bin/sh\necho 'LOG = {folder}/ap1'\n"})
+    (tmp_path / "bin/condor_config_val").chmod(0o755)
+    document = answer("--since", "2026-01-01", env={**os.environ, "PATH": f"{tmp_path}/bin"})
+    assert [job["job"] for job in document["jobs"]] == ["12.0", "12.1"] and "processes" in document
+
+
 def test_standard_input_is_a_source(folder):
     assert answer("-", input=(folder / "ap1/ShadowLog").read_text())["jobs"][0]["attempts"][0]["exit_code"] == 3
 
@@ -101,7 +110,12 @@ def test_a_named_host_list_comes_from_the_config(folder, config_file):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [('them = "x"', "'them'"), ("theme = 1", "theme"), ('[hosts]\nprod = "ap1"', "hosts.prod"), ('theme =\xa0"light"', r"theme =\xa0")],
+    [
+        ('them = "x"', "'them'"),
+        ("theme = 1", "theme"),
+        ('[hosts]\nprod = "ap1"', "hosts.prod"),
+        ('theme =\xa0"light"', r"theme =\xa0"),
+    ],
 )
 def test_a_mistake_in_the_config_names_the_file_and_key(folder, config_file, text, said):
     config_file.write_text(text)

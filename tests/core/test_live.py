@@ -67,6 +67,14 @@ def test_since_reaches_further_back(weekend):
     assert "5.0" in [job.id for job in snapshot_of(live(weekend, "ap1", "ep1"), since=time.time() - 5 * DAY).jobs]
 
 
+def test_until_shows_the_pool_as_it_stood(weekend):
+    then = time.time() - 2 * DAY + 30
+    snapshot = snapshot_of(live(weekend, "ap1", "ep1"), until=then)
+    assert {job.id: job.state for job in snapshot.jobs} == {"1.0": "running", "2.0": "running"} and snapshot.now == then
+    (story,) = snapshot_of(live(weekend, "ap1", "ep1"), "2.0", until=then).stories
+    assert story.lines and max(line.time for line in story.lines) < then
+
+
 def test_the_collector_and_the_queue_add_what_no_log_says(weekend, tools):
     tools(
         condor_status=r"printf 'slot4@ep1\tep1\tClaimed\tBusy\t1700000000\tap1#9.0#1\tzoe@site.test\n'",

@@ -2,6 +2,7 @@ import pytest
 
 from condortop.core import story as story_module
 from condortop.core.correlate.clocks import Clocks
+from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.line import Line
 from condortop.core.story import StoryBuilder
@@ -41,7 +42,7 @@ def test_addresses_become_host_names(text, brief):
 
 def test_a_followed_story_keeps_its_newest_lines_in_file_order(monkeypatch):
     monkeypatch.setattr(story_module, "MOST_LINES", 100)
-    builder = StoryBuilder(Clocks({"ep1": Host("ep1")}), bounded=True)
+    builder = StoryBuilder(Clocks({"ep1": Host("ep1")}), bounded=True, focus=Focus())
     for number in range(1000):
         builder.add(record(5000 + number - 600 * (number > 950), str(number)), "")  # the clock steps back
         builder.settle()
