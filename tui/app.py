@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -20,12 +22,7 @@ from condortop.core.focus import Focus
 from condortop.parsers.errors import UsageError
 from condortop.tui.keys import groups, spelled
 from condortop.tui.palette import THEMES, Palette
-from condortop.tui.screens.hosts import HostsScreen
-from condortop.tui.screens.job import JobScreen
-from condortop.tui.screens.log import LogScreen
-from condortop.tui.screens.pool import PoolScreen
 from condortop.tui.screens.sheet import Sheet
-from condortop.tui.screens.slot import SlotScreen
 from condortop.tui.screens.view import ViewScreen
 from condortop.tui.text import flat
 from condortop.tui.watch import Watch
@@ -74,11 +71,22 @@ class CondorTop(App[None], inherit_bindings=False):
         self, focus: Focus, evidence: Record | None = None, job: Job | None = None, terms: Iterable[Term] = ()
     ) -> ViewScreen:
         watch = Watch(self.session, focus, self._wake, list(terms))
+        # Each is imported on use, as the first frame needs only one.
         if focus.job:
+            from condortop.tui.screens.job import JobScreen
+
             return JobScreen(watch, evidence, job)
         if focus.slot:
+            from condortop.tui.screens.slot import SlotScreen
+
             return SlotScreen(watch, evidence)
-        return LogScreen(watch, evidence) if focus.log else PoolScreen(watch, self._filter_text if terms else "")
+        if focus.log:
+            from condortop.tui.screens.log import LogScreen
+
+            return LogScreen(watch, evidence)
+        from condortop.tui.screens.pool import PoolScreen
+
+        return PoolScreen(watch, self._filter_text if terms else "")
 
     def on_ready(self) -> None:
         self.session.start()
@@ -132,9 +140,13 @@ class CondorTop(App[None], inherit_bindings=False):
         self.push_screen(screen, lambda _: screen.source.view.close())
 
     def visit_hosts(self, watch: Watch, host: str = "") -> None:
+        from condortop.tui.screens.hosts import HostsScreen
+
         self.push_screen(HostsScreen(watch, host))
 
     def visit_pool(self) -> None:
+        from condortop.tui.screens.pool import PoolScreen
+
         if not any(isinstance(screen, PoolScreen) for screen in self.screen_stack):
             self.visit(Focus())
         while not isinstance(self.screen, PoolScreen):
@@ -185,6 +197,9 @@ def _throw(error: BaseException) -> None:
 
 def run(session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> int:
     """Shows the screens until the user quits, closes the session, and returns the exit status."""
+    # Keys must not wait for the model's thread, or for a collection that walks every line held.
+    sys.setswitchinterval(0.001)
+    gc.set_threshold(50_000, 20, 50)
     try:
         app = CondorTop(session, focus, filter_text, theme)
         for number in signal.SIGTERM, signal.SIGHUP:

@@ -37,9 +37,14 @@ class Cursor:
         self.following = self.unfolded = self.moved = False
         self.unrelated: set[Line] = set()
         self._total_at_pause = 0
+        self._event_by_line: dict[Line, ClaimEvent] = {}
 
-    def adopt(self, story: Story) -> None:
+    def adopt(self, story: Story, past: bool = False) -> None:
+        """With `past`, the lines that it adds were fetched, and do not count as new."""
+        if past or story.total < self.story.total:
+            self._total_at_pause += story.total - self.story.total
         self.story, self.events = story, sorted(story.events, key=_EVENT_KEY)
+        self._event_by_line = {event.line: event for event in sorted(self.events, key=attrgetter("trouble"))}
         if self.unfolded or self.unrelated:
             lines = story.lines if self.unfolded else story.shown
             self.merged = sorted(chain(lines, self.unrelated), key=KEY) if self.unrelated else lines
@@ -104,10 +109,7 @@ class Cursor:
             self.adopt(self.story)
 
     def event_at(self, line: Line) -> ClaimEvent | None:
-        events = self.events
-        low, high = bisect_left(events, line.key, key=_EVENT_KEY), bisect_right(events, line.key, key=_EVENT_KEY)
-        found = [event for event in events[low:high] if event.line.record is line.record]
-        return max(found, key=lambda event: event.trouble, default=None)
+        return self._event_by_line.get(line)
 
     def events_passed(self) -> int:
         return bisect_right(self.events, self.moment.key, key=_EVENT_KEY) if self.moment else 0

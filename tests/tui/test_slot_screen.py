@@ -59,6 +59,16 @@ async def test_scrolling_up_pauses_and_counts_what_comes_in(tmp_path):
         assert ui.line.brief == "four"
 
 
+async def test_lines_of_the_past_do_not_count_as_new():
+    story = recorded(slot="slot1@ep2").stories[0]
+    async with staged(slot="slot1@ep2") as ui:
+        await ui.press("k")
+        for more, ready in (10, False), (40, True), (43, True):
+            ui.app.session.publish(stories=[replace(story, total=story.total + more)], ready=ready)
+            await ui.pilot.pause()
+        await ui.until("paused, 3 new lines")
+
+
 async def test_processes_come_and_go():
     snapshot = recorded(slot="slot1@ep2")
     starter = Process("ep2", 70, 9, "condor", "S", snapshot.now - 90, 0, 4096, "condor_starter -f", 0, "starter")

@@ -10,6 +10,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from condortop.core.diagnose.finding import Finding
+from condortop.core.focus import Focus
 from condortop.core.line import Line
 from condortop.core.snapshot import Story
 from condortop.core.wording import plural
@@ -53,6 +54,7 @@ class StoryScreen(NavigatingScreen):
         self.grid = Container(*self.panes, self.timeline, id="panes")
         self.findings: list[Finding] = []
         self._evidence = evidence
+        self._read: Focus | None = None
         self._chosen_layout: str | None = None
         self._wrapped: bool | None = None
 
@@ -101,8 +103,9 @@ class StoryScreen(NavigatingScreen):
 
     def adopt_story(self, story: Story, going_on: bool) -> None:
         """Until the user moves, the cursor is at the evidence, or else at the end."""
-        cursor = self.cursor
-        cursor.adopt(story)
+        cursor, read = self.cursor, self.snapshot.focus if self.snapshot and self.snapshot.ready else None
+        cursor.adopt(story, past=read is None or read != self._read)
+        self._read = read
         if cursor.moved or not cursor.merged or not self.snapshot:
             return
         proofs = (

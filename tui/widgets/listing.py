@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
 
 from textual import events
@@ -29,6 +29,7 @@ class Listing(Canvas):
         self.nothing = ""
         """What it says while it has no item."""
         self._items_by_row: list[int] = []
+        self._kept_rows: dict[Hashable, list[Row]] = {}
 
     @property
     def count(self) -> int:
@@ -39,6 +40,10 @@ class Listing(Canvas):
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
         raise NotImplementedError
+
+    def likeness(self, index: int) -> Hashable | None:
+        """All that an item's rows depend on, if they may be kept for the next draw. Not asked of the cursor's."""
+        return None
 
     def select(self, index: int) -> None:
         self.at = max(min(index, self.count - 1), 0)
@@ -65,10 +70,18 @@ class Listing(Canvas):
 
     def draw(self, width: int, height: int) -> list[Row]:
         rows: list[Row] = []
-        self._items_by_row = []
+        before, self._kept_rows, self._items_by_row = self._kept_rows, {}, []
+
+        @cache
+        def item(index: int) -> list[Row]:
+            likeness = None if index == self.at else self.likeness(index)
+            drawn = before.get((likeness, width, height)) or self.item(index, width, height - 1)
+            if likeness is not None:
+                self._kept_rows[likeness, width, height] = drawn
+            return drawn
+
         if not self.count:
             return [self.heading(width), *paragraph([Span(" ")], self.nothing, "muted", width - 1)]
-        item = cache(lambda index: self.item(index, width, height - 1))
         self._scroll(lambda index: len(item(index)), height - 1)
         for index in range(self.top, self.count):
             if len(rows) >= height - 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 from condortop.core.line import Line
@@ -87,11 +88,15 @@ class LogPane(Listing):
             near = self.lines[max(self.at - height, 0) : self.at + height]
             self._source_width = max([self._source_width, *(min(len(_source(line)), width // 3) for line in near)])
         rows = super().draw(width, height)
-        if self.lines and len(rows) > 1:
+        if self.lines and rows[1:] and not rows[1][0].text.strip():
             # Times are given where they change, so the first row may lack its own.
-            first = next((row for row in rows[1:] if row[0].text != "─"), [])
-            first[:1] = [span._replace(text=self._stamp(self.lines[self.top])) for span in first[:1]]
+            rows[1] = [Span(self._stamp(self.lines[self.top]), "muted"), *rows[1][1:]]
         return rows
+
+    def likeness(self, index: int) -> Hashable:
+        line, look, cursor = self.lines[index], self.look, self.story_cursor
+        settings = look.wrapped, look.lanes, look.needle, look.slots, self.shift, self._source_width, cursor.unfolded
+        return line, line.repeats, index and self.lines[index - 1], self._mark(line), self._divider(index), settings
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
         line, before = self.lines[index], self.lines[index - 1] if index else None

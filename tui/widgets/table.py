@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from textual import events
@@ -46,6 +47,7 @@ class Table(Listing, Generic[Item]):
         self._kept: Hashable | None = None
         self._widths = [len(column.title) for column in columns]
         self._placed: list[tuple[int, int]] = []
+        self._cells_of = lru_cache(500)(self._work_out)
 
     @property
     def count(self) -> int:
@@ -63,6 +65,7 @@ class Table(Listing, Generic[Item]):
     def show(self, items: Sequence[Item]) -> None:
         """Once the cursor has been moved, it stays on its item."""
         self._given, self.items = items, self.arranged(items)
+        self._cells_of.cache_clear()
         if self._kept is not None:
             self.at = next((i for i, item in enumerate(self.items) if self.identity(item) == self._kept), self.at)
         self.at = max(min(self.at, self.count - 1), 0)
@@ -91,9 +94,9 @@ class Table(Listing, Generic[Item]):
             self.shift = max(self.shift + step, 0)
 
     def draw(self, width: int, height: int) -> list[Row]:
-        near = self.items[max(self.at - height, 0) : self.at + height]
+        near = [self._cells_of(i) for i in range(max(self.at - height, 0), min(self.at + height, self.count))]
         for index, column in enumerate(self.columns):
-            needed = max([len(column.title), *(min(width_of(column.row(item)), column.widest) for item in near)])
+            needed = max([len(column.title), *(min(cells[index][1], column.widest) for cells in near)])
             # Some slack keeps columns put while rows come and go.
             if not needed <= self._widths[index] <= needed + 3:
                 self._widths[index] = needed
@@ -107,6 +110,14 @@ class Table(Listing, Generic[Item]):
             self._placed.append((index, min(wanted, room)))
             room -= wanted + _gap(width)
         return super().draw(width, height)
+
+    def _work_out(self, index: int) -> tuple[tuple[tuple[Span, ...], int], ...]:
+        """An item's cells, each with its width."""
+        cells = (column.row(self.items[index]) for column in self.columns)
+        return tuple((tuple(cell), width_of(cell)) for cell in cells)
+
+    def likeness(self, index: int) -> Hashable:
+        return self._cells_of(index), *self._placed
 
     def _cells(self, cell: Callable[[int], Row], width: int) -> Row:
         row: Row = []
@@ -134,7 +145,7 @@ class Table(Listing, Generic[Item]):
         return [Span(span.text, f"{span.ink} {ink}") for span in (*row, Span(more, "muted"))]
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
-        cells = self._cells(lambda column: self.columns[column].row(self.items[index]), width)
+        cells = self._cells(lambda column: list(self._cells_of(index)[column][0]), width)
         return [self.marked([Span(" ▸ " if index == self.at and self.active else "   "), *cells], index, width)]
 
     async def on_click(self, event: events.Click) -> None:
