@@ -21,6 +21,11 @@ _NOTES = [
         '"/usr/sbin/condor_schedd" on "ap.example.org" exited with status 1.',
     ),
     Shape(
+        "disk-full",
+        r"dprintf\(\) had a fatal error.*(?:\n+.+){0,3}?\n+errno: 28 .*",
+        "dprintf() had a fatal error in pid 410\nerrno: 28 (No space left on device)",
+    ),
+    Shape(
         "dheapmon",
         r"Session ID: \d+ Total Desktop: \(\s*\d+ KB - (?P<desktops>\d{1,9}) desktops\)(?:\n+(?:.*\\.*|[ \t]*-{9,}))*",
         "Session ID: 0 Total Desktop: ( 9000 KB - 2 desktops)\nWinSta0\\Default 3072 1.0",

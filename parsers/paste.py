@@ -176,7 +176,7 @@ def _is_heading(line: str) -> bool:
 def _wrapped(above: str, line: str, wrapped_before: bool, record_follows: bool) -> bool:
     """Whether `line` is the rest of the log line above, and not prose."""
     words = line.split()
-    if _is_heading(line):
+    if _is_heading(line) or line.startswith("dprintf() had"):
         return False
     if wrapped_before and len(words) == 1 and record_follows and not line.endswith(":"):
         return True

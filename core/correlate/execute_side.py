@@ -6,11 +6,15 @@ from collections.abc import Callable, Sequence
 
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.span import ACTIVATION, STARTER_RUN, Span
+from condortop.core.correlate.span import ACTIVATION, STARTER_RUN, Span, all_of
+from condortop.parsers.address import within
 
 Nameless = Callable[[str, str], Sequence[Span]]
 """The spans of a host and slot that name no job."""
+ANY_SLOT = "*"
 
+_SAME_END = 3
+_ENDS = ("starter-exit", "starter-gone", "reaped", "exit", "fatal", "crash", "start-failed", "state")
 _SLOWEST_BANNER = 60
 
 
@@ -47,6 +51,23 @@ def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) ->
         start=clocks.time(opening) if opening else None,
         seen=clocks.time(opening or spans[-1].first),
     )
+
+
+def ending_with(attempt: Attempt, end: float, spans: Sequence[Span], clocks: Clocks) -> Attempt | None:
+    """In an excerpt, the one fragment of each log that ends its run in the second that the attempt ended."""
+
+    def the_one(role: int) -> Span | None:
+        fitting = [
+            span
+            for span in spans
+            if span.role == role
+            and (not span.slot or not attempt.slot or within(span.slot, attempt.slot))
+            and any(abs(clocks.time(record) - end) <= _SAME_END for record in all_of(span.marks, *_ENDS))
+        ]
+        return fitting[0] if len(fitting) == 1 else None
+
+    activation, starter = the_one(ACTIVATION), the_one(STARTER_RUN)
+    return attempt_of(activation, starter, clocks) if activation or starter else None
 
 
 def _closest(activation: Span, starters: list[Span], clocks: Clocks) -> Span | None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from condortop.core.correlate import outcome
 from condortop.core.correlate.clocks import NOISE, Clocks
-from condortop.core.correlate.execute_side import Nameless, attempt_of, execute_attempts
+from condortop.core.correlate.execute_side import ANY_SLOT, Nameless, attempt_of, ending_with, execute_attempts
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.names import Names
 from condortop.core.correlate.span import (
@@ -58,6 +58,9 @@ class Joiner:
             owners[span] = self._join_events(span, attempts, owners.values())
         executed = execute_attempts(roles[ACTIVATION], roles[STARTER_RUN], self.nameless, self.clocks)
         self._join_execute_side(attempts, executed, owners.values())
+        # An event log cut after its first event does not name the schedd, but the execute side may.
+        for span in [span for span, owner in owners.items() if not owner]:
+            owners[span] = next((a.schedd for a in attempts if a.events and a.events[0] in span.marks), "")
         for span in roles[MATCHES]:
             schedd = address(span.first.get("address"))
             known = [*owners.values(), *(attempt.schedd for attempt in attempts)]
@@ -142,10 +145,7 @@ class Joiner:
     def _gap(self, attempt: Attempt, time: float) -> float:
         """How far a time lies outside an attempt's life on the access point."""
         began = attempt.seen if attempt.start or first_of(attempt.sched, "shadow-started") else -math.inf
-        over = last_of(attempt.shadow, "exit", "reported", "fatal") or last_of(
-            attempt.sched, "shadow-exit", "shadow-died"
-        )
-        over = over or last_of(attempt.events, "terminated", "evicted", "hold", "shadow-exception", "reconnect-failed")
+        over = _end(attempt)
         return max(began - time, time - self.clocks.time(over) if over else 0, 0)
 
     def _join_execute_side(self, attempts: list[Attempt], executed: list[Attempt], known: Iterable[str]) -> None:
@@ -204,7 +204,7 @@ class Joiner:
         """A starter that never named the job, or the tail of an activation whose start was rotated away."""
         told = [record.get("starter") for record in attempt.events]
         told += [pid for record in attempt.shadow for pid in _SANDBOX.findall(record.text)]
-        for host in [attempt.host] if attempt.host in self.hosts else [h for h in self.hosts if self.names.is_loose(h)]:
+        for host in self._sources(attempt):
             spans = [
                 span
                 for slot in dict.fromkeys((attempt.slot, "" if self.names.is_loose(host) else attempt.slot))
@@ -222,7 +222,14 @@ class Joiner:
             activation = next(cut, None) if attempt.slot else None
             if starter or activation:
                 return attempt_of(activation, starter, self.clocks)
+            end = _end(attempt) if self.names.is_excerpt(host) and not _was_refused(attempt) else None
+            if end and (run := ending_with(attempt, self.clocks.time(end), self.nameless(host, ANY_SLOT), self.clocks)):
+                return run
         return None
+
+    def _sources(self, attempt: Attempt) -> list[str]:
+        """Those that may hold the attempt's execute side."""
+        return [attempt.host] if attempt.host in self.hosts else list(filter(self.names.is_loose, self.hosts))
 
     def _first_stamp(self, origin: Origin) -> float:
         first = self.hosts[origin.host].logs[origin.path].first
@@ -230,8 +237,8 @@ class Joiner:
 
     def _join_refusals(self, attempt: Attempt) -> None:
         times = [self.clocks.time(record) for record in all_of(attempt.shadow, "refused", "delayed")]
-        source = attempt.spans[-1].origin.host if attempt.startd or attempt.starter else attempt.host
-        for span in self.nameless(source, attempt.slot) if times else ():
+        sources = [attempt.spans[-1].origin.host] if attempt.startd or attempt.starter else self._sources(attempt)
+        for span in [span for source in sources for span in self.nameless(source, attempt.slot)] if times else ():
             if span.role == REFUSAL and any(abs(self.clocks.time(span.last) - time) <= 1 for time in times):
                 attempt.spans.append(span)
 
@@ -292,6 +299,14 @@ class Joiner:
         if any(self.hosts[origin.host].live for origin in origins):
             return math.inf
         return max((self._last_stamp(o) + self.clocks.shift(o, self._last_stamp(o)) for o in origins), default=0)
+
+
+def _end(attempt: Attempt) -> Record | None:
+    return (
+        last_of(attempt.shadow, "exit", "reported", "fatal")
+        or last_of(attempt.sched, "shadow-exit", "shadow-died")
+        or last_of(attempt.events, "terminated", "evicted", "hold", "shadow-exception", "reconnect-failed")
+    )
 
 
 def _was_refused(attempt: Attempt) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeVar
 
 from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.execute_side import ANY_SLOT
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.join import Joiner
 from condortop.core.correlate.names import Names
@@ -90,7 +91,9 @@ class Model:
         return self._jobs.get(job_id, [])
 
     def _nameless_on(self, host: str, slot: str) -> Sequence[Span]:
-        return sorted(self.nameless.get((host, slot), ()), key=lambda span: (span.origin.path, span.first.position))
+        places = [place for place in self.nameless if place[0] == host] if slot == ANY_SLOT else [(host, slot)]
+        spans = (span for place in places for span in self.nameless.get(place, ()))
+        return sorted(spans, key=lambda span: (span.origin.path, span.first.position))
 
     def jobs(self) -> Iterator[Job]:
         for job_id in list(self.spans):

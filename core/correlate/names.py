@@ -8,6 +8,8 @@ from condortop.core.host import Host
 from condortop.parsers.address import Address, is_ip, short
 from condortop.parsers.record import SCHED, Origin
 
+_EXCERPT = 24 << 10
+
 
 class Names:
     def __init__(self, hosts: Mapping[str, Host], own: Iterable[tuple[str, Address]] = ()) -> None:
@@ -70,6 +72,11 @@ class Names:
 
     def is_loose(self, name: str) -> bool:
         return name in self._hosts and self._hosts[name].loose
+
+    def is_excerpt(self, name: str) -> bool:
+        """Whether a source is so small that someone chose its lines, as in a mail."""
+        host = self._hosts.get(name)
+        return host is not None and not host.live and sum(log.size for log in host.logs.values()) <= _EXCERPT
 
     def schedd(self, origin: Origin) -> str:
         """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""

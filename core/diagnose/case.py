@@ -17,7 +17,6 @@ from condortop.parsers.record import MASTER, START, STARTER, Record
 
 T = TypeVar("T")
 _NEAR = 10
-_EXCERPT = 24 << 10
 
 
 @dataclass
@@ -55,9 +54,7 @@ class Case:
 
     @cached_property
     def excerpts(self) -> set[str]:
-        """Sources so small that someone chose their lines, as in a mail."""
-        hosts = self.model.hosts.values()
-        return {h.name for h in hosts if not h.live and sum(log.size for log in h.logs.values()) <= _EXCERPT}
+        return set(filter(self.model.names.is_excerpt, self.model.hosts))
 
     @cached_property
     def puzzling(self) -> bool:

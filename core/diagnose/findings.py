@@ -60,7 +60,9 @@ def diagnose(case: Case) -> list[Finding]:
         causes += unnamed_causes(case, told)
         told.update(record for cause in causes if not cause.label for record in cause.evidence)
     nodes = _of_nodes(case, causes)
-    explained = {run for _, runs in nodes for run in runs}
+    # The node's finding says all that these would.
+    explained = {(run, "job-failed") for _, runs in nodes for run in runs}
+    explained |= {(run, "shadow-exceptions") for node, runs in nodes if node.kind == "desktop-heap" for run in runs}
     findings = [
         *(finding for finding, _ in nodes),
         *daemon_deaths(case),
@@ -73,7 +75,7 @@ def diagnose(case: Case) -> list[Finding]:
         *hosts.leaked_processes(case),
     ]
     verdicts = set()
-    rest = (c for c in causes if c.kind != "shadow-backlog" and not (c.kind == "job-failed" and c.attempt in explained))
+    rest = (c for c in causes if c.kind != "shadow-backlog" and (c.attempt, c.kind) not in explained)
     for group in groups(rest, case):
         # In a pool's long list, what only followed from another finding is noise.
         if not case.focus.job and not case.excerpts and all(c.aside and c.severity == INFO for c in group):

@@ -21,7 +21,7 @@ def full_disks(case: Case, told: set[Record]) -> Iterator[Finding]:
     for reader, records in case.noted("disk-full"):
         if records := [record for record in records if record not in told]:
             host = reader.origin.host
-            summary = f"A disk{case.on(host)} is full, says {reader.origin.name}: {quote(records[-1].message)}."
+            summary = f"A disk{case.on(host)} is full: {quote(records[-1].message)}."
             yield Finding(
                 "disk-full", ERROR, summary, DISK_ADVICE, records[::-1], len(records), host, time=case.time(records[-1])
             )

@@ -150,7 +150,7 @@ def _file_error(text: str) -> str:
     )
     if found:
         return quote(f"{found[1]}: " + re.sub(r"\(errno:? [^)]*\) ?|errno = \d+: ", "", found[2]))
-    found = re.search(r"(?:FILETRANSFER:\d+:|\|Error: |using protocol )(.+)", text)
+    found = re.search(r"(?:FILETRANSFER:\d+:|\|Error: |using protocol \S+ Details: )(.*[^|])", text)
     return quote(found[1]) if found else ""
 
 
@@ -179,7 +179,7 @@ def _direction(attempt: Attempt, witnesses: list[Record]) -> str:
 def file_at_fault(attempt: Attempt) -> Cause | None:
     """A transfer that failed on a file, and not because the other side was gone."""
     witnesses = _transfer_witnesses(attempt)
-    errors = [(record, error) for record in witnesses if (error := _file_error(record.message))]
+    errors = [(record, error) for record in witnesses if (error := _file_error(words(record)))]
     if not errors:
         return None
     record, detail = errors[0]

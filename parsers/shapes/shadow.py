@@ -69,6 +69,12 @@ SHAPES = [
         "Job 12.0 is being put back in the job queue: OnExitRemove",
     ),
     Shape("aborted", r"Job <job> is being removed: <reason>", "Job 12.0 is being removed: PeriodicRemove"),
+    # The standard universe's shadow; it reports a vacate as signal 3 or 9.
+    Shape(
+        "terminated",
+        r"Shadow: Job <job> exited, termsig = (?:0, coredump = \d+, retcode = <code>|(?![039],)<signal>)",
+        "Shadow: Job 12.0 exited, termsig = 0, coredump = 0, retcode = 1",
+    ),
     Shape("told-to-stop", r"Requesting \w+ removal of job", "Requesting graceful removal of job."),
     Shape(
         "reported",
