@@ -136,7 +136,7 @@ class StampReader:
             return wall - self.east
         first, *second = self.zone.instants(wall)
         # Shadows' stamps step back by seconds; only the repeated hour steps back by minutes.
-        again = second and (first < self._previous - 120 or abs(second[-1] - self.written) < 120)
+        again = second and (120 < self._previous - first < 2 * HOUR or abs(second[-1] - self.written) < 120)
         self._previous = second[-1] if again else first
         return self._previous
 

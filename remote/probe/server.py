@@ -131,7 +131,9 @@ class Probe:
                 steady = log.update(stats) and steady
                 self._tell(log, Searcher(log, self._stamps, log.end).edges)
             except MovedError:
-                steady = False
+                # The client must know a file's number before any of its bytes, or it could not resume.
+                self._tell(log, dict)
+                self._told[log.path], steady = None, False
         return steady
 
     def _role(self, folder: str, name: str) -> str:

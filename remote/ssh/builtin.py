@@ -39,6 +39,11 @@ class _Transport(paramiko.Transport):
 
     _asked_for_service = False
 
+    def run(self) -> None:
+        # Closing a tunnel whose jump host has gone raises here, and Python would print that over the screen.
+        with suppress(*_BROKEN):
+            super().run()
+
     def _send_message(self, message: paramiko.Message) -> None:
         # paramiko asks for the authentication service before every try. That costs a round trip, and servers
         # other than OpenSSH hang up. Its ServiceRequestingTransport does not, but can miss a quick answer.

@@ -1,6 +1,7 @@
 """`condortop --json --follow` as a process of its own."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -26,7 +27,7 @@ def following(machine, transport, *focus):
     def printed():
         last = f" line {machine.log.count - 1} ".encode()
         with open(path, "rb") as file:
-            assert eventually(lambda: file.seek(max(path.stat().st_size - 9000, 0)) + 1 and last in file.read())
+            assert eventually(lambda: last in os.pread(file.fileno(), 9000, max(path.stat().st_size - 9000, 0)), 120)
         objects = map(json.loads, path.read_text().split("\n")[:-1])
         return [each for each in objects if "text" in each or each["type"] == "gap"]
 

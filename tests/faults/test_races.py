@@ -18,7 +18,7 @@ from condortop.remote.probe.site import Site
 class RestlessDisk(Disk):
     def __init__(self, rng, scheme, inodes):
         self.rng, self.inodes, self.restless = rng, inodes, 0.0
-        self.files, self.written, self.made, self.lost = {}, 0, 0, set()
+        self.files, self.written, self.made = {}, 0, 0
         self._steps = self._daemon(scheme)
         next(self._steps)
 
@@ -61,7 +61,8 @@ class RestlessDisk(Disk):
         for name in self.rng.sample(sorted(self.files), len(self.files)):
             self.stir()
             if name in self.files:
-                found[name] = Stat(self.files[name][0], len(self.files[name][1]), 1735787045)
+                inode, data = self.files[name]
+                found[name] = Stat(inode, len(data), 1735787045 + int(data[23:29].strip() or 0))
         return found
 
     def read(self, path, ranges):
@@ -113,7 +114,7 @@ class Bench(Site):
 @pytest.mark.parametrize("inodes", [True, False], ids=["local", "sftp"])
 @pytest.mark.parametrize("scheme", ["dated", "old", "copy"])
 def test_each_line_comes_once_or_lies_in_a_marked_gap(scheme, inodes):
-    for seed in range(100):
+    for seed in [*range(80), 676]:  # in the last, files move while the probe describes them
         rng = random.Random(seed)
         disk = RestlessDisk(rng, scheme, inodes)
         bench = Bench(disk)

@@ -21,8 +21,8 @@ def failure(dialer, target="ap1"):
     return caught.value
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 20
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.01)
     return condition()
