@@ -115,9 +115,15 @@ class StampReader:
         self.written = 0.0
         """About when the next stamps were written, if that is known. It settles the repeated hour in a quiet log."""
         self._previous = 0.0
+        self._minute, self._minute_began = "", 0.0
+        """The last stamp without its seconds, where they end it and the rest has only one meaning."""
 
     def read(self, stamp: str, zone: str | None = None) -> float | None:
         """None for an impossible date."""
+        if stamp[:-2] == self._minute and not zone and stamp[-2:] < "60":
+            self._previous = self._minute_began + int(stamp[-2:])
+            return self._previous
+        self._minute = ""
         found = next(filter(None, (re.fullmatch(pattern, stamp) for pattern in patterns(self.own_format))), None)
         if not found:
             return None
@@ -138,6 +144,8 @@ class StampReader:
         # Shadows' stamps step back by seconds; only the repeated hour steps back by minutes.
         again = second and (120 < self._previous - first < 2 * HOUR or abs(second[-1] - self.written) < 120)
         self._previous = second[-1] if again else first
+        if not (second or self.yearless) and found.end("S") == len(stamp):
+            self._minute, self._minute_began = stamp[:-2], first - int(fields["S"])
         return self._previous
 
     def _wall(self, fields: dict[str, str]) -> float | None:

@@ -45,3 +45,8 @@ def test_the_hour_that_autumn_repeats(pairs):
 def test_a_stated_zone_beats_the_hosts():
     found = times(["2025-11-02T01:30:00-0500", "2025-11-02T01:30:00-0600", "1762068600"], zone=Zone([(0, HOUR)]))
     assert found == [utc("2025-11-02 06:30"), utc("2025-11-02 07:30"), utc("2025-11-02 07:30")]
+
+
+def test_seconds_within_one_minute():
+    found = times(["01/02/25 03:04:05", "01/02/25 03:04:59", "01/02/25 03:04:61", "01/02/25 03:04:00"])
+    assert found == [utc(f"2025-01-02 03:04:{second}") for second in ("05", "59", "00")]
