@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import html
 import json
 import re
 from collections.abc import Iterable
 
+from condortop.parsers.mail import unescape
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.shape import Shape
 from condortop.parsers.splitter import Splitter
@@ -116,7 +116,7 @@ class EventLogSplitter(Splitter):
 
 def _attributes(text: str) -> dict[str, str]:
     if text.startswith("<"):
-        return {name: html.unescape(value or flag) for name, value, flag in _XML_ATTRIBUTE.findall(text)}
+        return {name: unescape(value or flag) for name, value, flag in _XML_ATTRIBUTE.findall(text)}
     try:
         return {name: str(value) for name, value in json.loads(text).items()}
     except (ValueError, RecursionError):

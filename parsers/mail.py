@@ -13,6 +13,11 @@ _SENT = re.compile(rf"Date:[^\n]{{0,12}}?(?P<d>\d\d?) (?P<b>{_MONTH}) (?P<y>(?:1
 _BUILT = re.compile(rf"\$CondorVersion: \S+ (?P<b>{_MONTH}) +(?P<d>\d\d?) (?P<y>(?:19|20)\d\d)")
 
 
+def unescape(text: str) -> str:
+    """A character reference with thousands of digits would make `html` raise."""
+    return html.unescape(re.sub(r"&#(?=\d{9})", "&amp;#", text))
+
+
 def plain_text(data: bytes) -> str:
     text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
     if re.search(r"(?im)^(?:mime-version|content-transfer-encoding):", text.partition("\n\n")[0]):
@@ -25,7 +30,7 @@ def plain_text(data: bytes) -> str:
         body = b"\n\n".join(body for body in bodies if isinstance(body, bytes))
         text = f"Date: {message['Date']}\n\n" + body.decode("utf-8", "replace").replace("\r\n", "\n")
     if re.search(r"(?i)<(?:html|pre)[ >]", text[:65536]):
-        text = html.unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", re.sub(r"(?i)<br ?/?>\n?|</(?:p|div)>", "\n", text)))
+        text = unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", re.sub(r"(?i)<br ?/?>\n?|</(?:p|div)>", "\n", text)))
     return re.sub("\x1b\\[[0-9;]*[mK]|[\ufeff\0]", "", text)  # grep's colours
 
 

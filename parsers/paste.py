@@ -140,11 +140,12 @@ def _blocks(lines: list[str]) -> list[_Block]:
             entry.text += "\n\t" + line
         elif entry and has_no_header(line):
             entry.text += "\n" + line
+        elif entry and len(lines[n - 1]) >= 80 and widths[len(lines[n - 1])] > 1 and not _is_heading(line):
+            entry.text += lines[n] if lines[n - 1][0] != " " else line
         elif entry and (
             _unfinished(entry.text, line) or _wrapped(lines[n - 1], line, not starts[n - 1], starts[n + 1])
         ):
-            width = len(lines[n - 1])
-            mid_word = (width >= 80 and widths[width] > 1) or (" " not in bare[n - 1] and width >= 60)
+            mid_word = " " not in bare[n - 1] and len(lines[n - 1]) >= 60
             entry.text += line if mid_word else " " + line
         else:
             block = entry = None

@@ -13,7 +13,9 @@ A search fetches as much around each hit, which is why it gives the same answer 
 """
 MOST_LINES = 50_000
 _MOST_MARKS = 400
-_UNMARKED = frozenset(("", "banner-rule", "version", "rotation", "command-done", "own-address", "finished"))
+_UNMARKED = frozenset(
+    ("", "banner-rule", "version", "rotation", "command-done", "own-address", "finished", "before-banner", "after-exit")
+)
 
 # Roles.
 QUEUE, RUN, ACTIVATION, REFUSAL, STARTER_RUN, EVENTS, MATCHES = range(7)

@@ -13,6 +13,7 @@ from condortop.parsers.codes import hold_text
 from condortop.parsers.record import Record
 
 UNKNOWN = "Something evicted {job}{where}{after}"
+EVICTED = "HTCondor evicted {job}{where}{after}"
 _JOB = "{job}{where}{after}"
 
 
@@ -217,7 +218,7 @@ def unexplained(attempt: Attempt) -> Cause | None:
     said = all_of(attempt.events, "evicted") + all_of(attempt.starter, "vacate")
     if record := next((record for record in said if record.get("reason") or record.number("hold")), None):
         detail = quote(record.get("reason")) or hold_text(record.number("hold") or 0)
-        return Cause("evicted", f"HTCondor evicted {_JOB}", advice, proof(record, *evidence), detail)
+        return Cause("evicted", EVICTED, advice, proof(record, *evidence), detail)
     if first_of(attempt.shadow, "told-to-stop") or (first_of(attempt.startd, "deactivate") and not preemption(attempt)):
         advice = "Not the machine's policy. Look in SchedLog for a shutdown, or ask who ran condor_vacate_job."
         head = f"The access point stopped {_JOB}"

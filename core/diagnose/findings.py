@@ -39,7 +39,10 @@ def _in_view(case: Case) -> list[Cause]:
         causes = [cause for cause in causes if cause.attempt and case.has_slot(cause.attempt.host, cause.attempt.slot)]
     if focus.since or focus.until:
         causes = [cause for cause in causes if case.covers(cause.time)]
-    return with_answers(causes, case.answers) if case.answers else causes
+    answers = (
+        {job.label: case.answers[job.label] for job in case.jobs if job.label in case.answers} if case.answers else {}
+    )
+    return with_answers(causes, answers, case.now)
 
 
 def _of_nodes(case: Case, causes: list[Cause]) -> list[tuple[Finding, list[Attempt]]]:

@@ -13,6 +13,11 @@ from condortop.core.wording import lasted, plural
 from condortop.parsers.address import address, short, split_slot
 from condortop.parsers.record import SCHED, Record
 
+REJECTED = "The negotiator rejected {job}, and no run followed"
+MATCH_ADVICE = (
+    "`condor_q -better-analyze JOB` says which requirement no slot meets. In a full pool this is only the wait for a "
+    "free slot."
+)
 _PATIENCE = 300
 """Seconds of rejections that are only a busy pool's normal wait."""
 _CHANCE_REFUSALS = 2
@@ -45,9 +50,8 @@ def never_matched(job: Job, case: Case) -> Cause | None:
     times = f" ({plural(len(rejections), 'time')} in {lasted(waited)})" if len(rejections) > 1 else ""
     return Cause(
         "never-matched",
-        "The negotiator rejected {job}, and no run followed" + ("" if still else " (perhaps removed since)"),
-        "`condor_q -better-analyze JOB` says which requirement no slot meets. In a full pool this is only the wait for "
-        "a free slot.",
+        REJECTED + ("" if still else " (perhaps removed since)"),
+        MATCH_ADVICE,
         proof(rejections[-1], rejections[0]),
         quote(rejections[-1].get("reason") or "no reason given") + times,
         WARNING if still and waited >= _PATIENCE else INFO,

@@ -165,6 +165,9 @@ SHAPES = [
         "error",
     ),
     Shape("container-failed", r"Cannot start container", "Cannot start container", "error"),
+    # At D_FULLDEBUG, a starter's first line and its last.
+    Shape("before-banner", r"Reading condor configuration", "Reading condor configuration from '/etc/condor_config'"),
+    Shape("after-exit", r"Deleting the StarterHookMgr", "Deleting the StarterHookMgr"),
     Shape("finished", r"All jobs have exited", "All jobs have exited... starter exiting"),
     Shape("finished", r"Last process exited", "Last process exited, now Starter is exiting"),
     *TRANSFER,

@@ -15,7 +15,7 @@ def stamp(seconds, form="%m/%d/%y %H:%M:%S"):
 
 
 def log(*parts):
-    text = "\n".join(line.strip() for part in parts for line in part.strip().splitlines())
+    text = "\n".join(line.strip() for part in parts for line in part.splitlines() if line.strip())
     return re.sub(r"(?m)^(\d+) ", lambda found: stamp(int(found[1])) + " ", text) + "\n"
 
 

@@ -339,6 +339,13 @@ def test_condor_q_supplies_a_reason_that_no_log_has(tmp_path):
     }
     (job,) = read(tmp_path, files, "1.0").jobs
     ad = {"HoldReason": '"memory usage exceeded request_memory"', "HoldReasonCode": "21"}
-    (cause,) = with_answers(job.causes, {"ap1#1.0": Answer("ap1#1.0", False, "condor_q", ad)})
+    (cause,) = with_answers(job.causes, {"ap1#1.0": Answer("ap1#1.0", False, "condor_q", ad)}, 0)
     assert [cause.kind for cause in job.causes] == ["held"]
     assert (cause.kind, cause.detail) == ("memory-limit", "memory usage exceeded request_memory (from condor_q)")
+
+
+@pytest.mark.parametrize(("slots", "due"), [(0, ["none meets TARGET.Memory >= 9000 (from condor_q)"]), (4, [])])
+def test_condor_q_names_the_condition_that_no_slot_meets(slots, due):
+    analysis = f"Step    Matched  Condition\n[0]           4  OpSys\n[9]           {slots}  TARGET.Memory >= 9000\n"
+    answer = Answer("ap1#1.0", False, "condor_q", {"JobStatus": "1"}, analysis)
+    assert [cause.detail for cause in with_answers([], {"ap1#1.0": answer}, 0)] == due

@@ -8,7 +8,17 @@ from condortop.parsers.identify import slot_by_name
 from condortop.parsers.record import Origin, Record
 
 # What a forked child, or a starter before its banner, may say too.
-_ANYONES = ("", "banner-rule", "rotation", "transfer-error", "transfer-detail", "disk-full")
+_ANYONES = (
+    "",
+    "banner-rule",
+    "before-banner",
+    "after-exit",
+    "rotation",
+    "transfer-error",
+    "transfer-detail",
+    "disk-full",
+)
+_OPENING = ("before-banner", "banner-rule")
 
 
 class StarterReader(Reader):
@@ -18,15 +28,20 @@ class StarterReader(Reader):
         self._running: dict[int | None, Span] = {}
         """By the pid in the header, which old versions leave out."""
         self._strays: list[Record] = []
+        self._ended: Span | None = None
 
     def read(self, record: Record, kind: str) -> None:
         writer = record.pid
         if writer is None and not record.body and None not in self._running and self._running:
             writer = (record.number("pid") if kind == "crash" else None) or next(reversed(self._running))
         span = self._running.get(writer)
+        if kind == "after-exit" and not span and self._ended and self._ended.last.pid == writer:
+            if near(self._ended.last, record):
+                self.add(self._ended, record)
+            return
         if kind == "banner" or (span is None and (kind not in _ANYONES or record.job)):
             span = self._begin(record, kind, writer)
-        elif span is None or (kind == "banner-rule" and writer is None):
+        elif span is None or (kind in _OPENING and writer is None):
             self._strays = [*self._strays[-500:], record]
             return
         elif self._strays:
@@ -39,7 +54,7 @@ class StarterReader(Reader):
         if kind == "banner-pid":
             span.pid = record.number("pid")
         elif kind == "exit":
-            span.closed = True
+            span.closed, self._ended = True, span
             del self._running[writer]
         elif span.job is None and (job := record.job or (kind and record.get("job"))):
             self.name(span, job)
@@ -48,6 +63,9 @@ class StarterReader(Reader):
         own = [stray for stray in self._strays if stray.pid == writer]
         if kind == "banner":
             own = [stray for stray in own if near(stray, record) and stray.time >= record.time - 2]
+            # With no pid to go by, what comes before the first line of a start-up may be the last starter's.
+            while own and writer is None and own[0].kind not in _OPENING:
+                del own[0]
         self._strays = []
         # One slot has one starter at a time; local-universe starters share a file.
         for pid, span in list(self._running.items()):
