@@ -145,7 +145,8 @@ def _blocks(lines: list[str]) -> list[_Block]:
         elif entry and (
             _unfinished(entry.text, line) or _wrapped(lines[n - 1], line, not starts[n - 1], starts[n + 1])
         ):
-            mid_word = " " not in bare[n - 1] and len(lines[n - 1]) >= 60
+            # A mailer cuts a word that fills its line, or else leaves it whole and too long.
+            mid_word = " " not in bare[n - 1] and 60 <= len(lines[n - 1]) <= 80 and bare[n - 1][-1] not in ">):,"
             entry.text += line if mid_word else " " + line
         else:
             block = entry = None
@@ -185,7 +186,12 @@ def _wrapped(above: str, line: str, wrapped_before: bool, record_follows: bool) 
         return False
     if re.fullmatch(r"[A-Z][a-z']*[,.:!]?|\*+|-+", words[0]):
         goes_on = record_follows or above.endswith((":", ","))
-        return goes_on and len(above) <= 80 and not line.endswith(":") and words[0][0].isalpha()
+        return (
+            goes_on
+            and (len(above) <= 80 or " " not in above.strip())
+            and not line.endswith(":")
+            and words[0][0].isalpha()
+        )
     return len(above) <= 80 or not above.endswith(".") or words[0][0].isdigit()
 
 

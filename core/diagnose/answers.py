@@ -57,7 +57,7 @@ def _told(answer: Answer, kind: str, placed: bool) -> Cause | None:
 
 
 def _leaves_open(cause: Cause) -> bool:
-    unsaid = {"held": "no daemon log", "removed": "do not say", "evicted": "only StartLog", "never-matched": ""}
+    unsaid = {"held": "no daemon log", "removed": "do not say", "evicted": "can say", "never-matched": ""}
     return cause.kind in unsaid and unsaid[cause.kind] in cause.detail and not cause.aside
 
 

@@ -51,6 +51,7 @@ _CUT_SHORT: tuple[Rule, ...] = (
     matching.activation_refused,
     shadows.shadow_exception,
     eviction.unexplained,
+    shadows.vanished,
 )
 _FINISHED: tuple[Rule, ...] = (ending.memory, starting.container, ending.job_failed)
 _ASIDES: tuple[Rule, ...] = (shadows.too_many_exceptions, connection.unresponsive, ending.put_back)

@@ -12,6 +12,7 @@ from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
 _NETWORK = "Check the network, and any firewall or NAT that drops idle connections (TCP_KEEPALIVE_INTERVAL)."
+_LOST_TOUCH = "Shadow and starter of {job}{where} lost touch"
 _TROUBLES = {
     "no daemon is currently registered": "the startd was no longer registered with its CCB broker",
     "no route to host": "no route to host",
@@ -41,7 +42,7 @@ def lease_expired(attempt: Attempt) -> Cause | None:
     record = failed or abandoned
     if not record:
         return None
-    found = re.search(r"(\d{1,9})\s+seconds", record.message)
+    found = re.search(r"(\d{1,9})\s+seconds", failed.message) if failed else None
     lease = f"{lasted(int(found[1]))} lease" if found else "lease"
     error, trouble = _trouble(attempt)
     lost = "the machine" if failed else "the shadow"
@@ -102,6 +103,9 @@ def disconnected(attempt: Attempt) -> Cause | None:
     loss = _loss(attempt)
     if not loss and not attempt.submit_side:
         loss = first_of(attempt.starter, "shadow-lost")
+    ended = first_of(attempt.startd, "starter-exit")
+    if not loss and ended and ended.get("code") == "2" and not attempt.submit_side:
+        return Cause("disconnected", _LOST_TOUCH, _NETWORK, [ended], "the starter gave up with status 2 (shadow lost)")
     if not loss:
         return None
     side = next(records for records in (attempt.shadow, attempt.events, attempt.starter) if loss in records)
@@ -115,12 +119,13 @@ def disconnected(attempt: Attempt) -> Cause | None:
             advice = "A schedd that restarts spawns new shadows, which find the running jobs again."
             head = "A new shadow took over {job}{where} after the schedd restarted"
             return Cause("disconnected", head, advice, evidence, "the run went on", INFO)
-        head = "Shadow and starter of {job}{where} lost touch"
-        return Cause("disconnected", head, _NETWORK, evidence, f"they reconnected {times}, and the run went on", INFO)
+        return Cause(
+            "disconnected", _LOST_TOUCH, _NETWORK, evidence, f"they reconnected {times}, and the run went on", INFO
+        )
     waiting = (
         "the shadow is trying to reconnect" if attempt.outcome == "running" and side is not attempt.starter else ""
     )
     detail = "; ".join(filter(None, (trouble, waiting)))
     if final := first_of(side, "reconnect-failed"):
         evidence, detail = proof(final, *evidence), quote(final.get("reason"))
-    return Cause("disconnected", "Shadow and starter of {job}{where} lost touch", _NETWORK, evidence, detail)
+    return Cause("disconnected", _LOST_TOUCH, _NETWORK, evidence, detail)

@@ -95,6 +95,8 @@ def held_for_a_reason(attempt: Attempt) -> Cause | None:
 
 def machine_hold(attempt: Attempt) -> Cause | None:
     record = saying(all_of(attempt.startd, "cause"), "want_hold is true")
+    if not attempt.submit_side and not attempt.startd:
+        record = first_of(attempt.starter, "holding")
     if not record or held_for_a_reason(attempt):
         return None
     return Cause(

@@ -214,7 +214,7 @@ def unexplained(attempt: Attempt) -> Cause | None:
     if attempt.outcome != "evicted" and not (stop and attempt.outcome in ("unknown", "lost")):
         return None
     evidence = proof(*_trail(attempt), attempt.ending)
-    advice = "StartLog on that machine has the reason, in the slot's `State change:` lines at that second."
+    advice = "On that machine, read the slot's `State change:` lines in StartLog at that second, then its StarterLog."
     said = all_of(attempt.events, "evicted") + all_of(attempt.starter, "vacate")
     if record := next((record for record in said if record.get("reason") or record.number("hold")), None):
         detail = quote(record.get("reason")) or hold_text(record.number("hold") or 0)
@@ -224,7 +224,12 @@ def unexplained(attempt: Attempt) -> Cause | None:
         head = f"The access point stopped {_JOB}"
         asked = first_of(attempt.shadow, "told-to-stop") or first_of(attempt.startd, "deactivate")
         return Cause("evicted", head, advice, proof(asked, *evidence), "these logs do not say why")
-    detail = "StartLog gives no reason" if attempt.startd else "only StartLog can say what, and it is not here"
-    if stop and not attempt.startd:
+    if attempt.startd:
+        detail = "StartLog gives no reason"
+    elif stop:
         detail = "its starter was told to stop, and only StartLog can say by whom"
+    elif attempt.shadow or attempt.events:
+        detail = "only StartLog or StarterLog on that machine can say what, and their lines are not here"
+    else:
+        detail = "shadow status 107 is no cause; only ShadowLog and that machine's logs can say more"
     return Cause("evicted", UNKNOWN, advice, evidence, detail)

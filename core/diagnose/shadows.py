@@ -81,6 +81,19 @@ def shadow_died(attempt: Attempt) -> Cause | None:
     return Cause("shadow-died", head, advice, proof(crash, died, *all_of(sched, *_AFTERMATH)), how, ERROR)
 
 
+def vanished(attempt: Attempt) -> Cause | None:
+    """A run that has no end on record, and another after it."""
+    if attempt.outcome != "lost" or attempt.ending:
+        return None
+    return Cause(
+        "shadow-died",
+        "The shadow of {job}{where} logged no end, and the job was started again",
+        "SchedLog says whether the shadow was killed; MasterLog whether the schedd or its machine went down.",
+        (attempt.shadow or attempt.events or attempt.sched)[-1:],
+        "inferred, it died or was killed",
+    )
+
+
 def starter_died(attempt: Attempt) -> Cause | None:
     ended, crash = first_of(attempt.startd, "starter-exit"), first_of(attempt.starter, "crash")
     signal = ended.number("signal") if ended else None

@@ -160,7 +160,7 @@ def _transfer_witnesses(attempt: Attempt) -> list[Record]:
         for record in complaints(attempt)
         if record.number("hold") in TRANSFER_CODES or saying([record], *TRANSFER_PHRASES)
     ]
-    shapes = ("transfer-error", "transfer-detail", "transfer-failed", "output-stuck")
+    shapes = ("transfer-error", "transfer-detail", "transfer-failed", "output-stuck", "output-lost")
     return said + all_of(attempt.starter + attempt.shadow, *shapes)
 
 
@@ -201,7 +201,11 @@ def transfer(attempt: Attempt) -> Cause | None:
         return None
     said = next((record for record in witnesses if record.kind == "hold" or record.origin.kind != SHADOW), witnesses[0])
     detail = quote(words(said))
-    if len(detail) < 40 or re.fullmatch(r"\w+ at \S+ failed to \w+ file\(s\) \w+ \S+", detail):
+    if (
+        len(detail) < 40
+        or said.kind in ("output-stuck", "output-lost")
+        or re.fullmatch(r"\w+ at \S+ failed to \w+ file\(s\) \w+ \S+", detail)
+    ):
         cut = first_of(attempt.shadow, "starter-lost", "network-error")
         detail = "the connection broke, and no file is blamed" if cut else "these logs do not say why"
     return Cause(

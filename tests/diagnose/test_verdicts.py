@@ -195,10 +195,10 @@ ROWS = [
     Row("evicted", "the command came from 192.0.2.3", evicted("50 Processing drain request from <192.0.2.3:1>")),
     Row("evicted", "condor_vacate", evicted("60 State change: received VACATE_ALL_CLAIMS command")),
     Row("evicted", "shutdown or restart", evicted("60 Got SIGTERM. Performing graceful shutdown.")),
-    Row("evicted", "only StartLog can say", {"shadow": EVICTED}),
+    Row("evicted", "only StartLog or StarterLog", {"shadow": EVICTED}),
     Row(
         "evicted",
-        "only StartLog can say",
+        "only StartLog or StarterLog",
         {"events": event(4, 60, "Job was evicted.\n(0) CPU times\nPartitionable Resources :  Usage\n   Cpus   : 1")},
     ),
     Row("claim-id-mismatch", "(192.0.2.9) released", released_by("192.0.2.9"), released_by("192.0.2.1")),
@@ -248,6 +248,7 @@ ROWS = [
         {"sched": sched("30 Shadow pid 410 died with signal 9 (Killed)")},
         {"sched": sched("30 ERROR: Child pid 410 appears hung!\n30 Shadow pid 410 died with signal 4")},
     ),
+    Row("shadow-died", "inferred", {"shadow": f"{shadow()}\n{finished(at=99, pid=411)}"}, {"shadow": shadow()}),
     Row(
         "shadow-exceptions",
         "status 4 (a fatal error), and its ShadowLog lines are not here",

@@ -5,7 +5,7 @@ from tests.diagnose.helpers import EP, log, shadow, shadow_exit, startd, starter
 from tests.support.logs import snapshot_of
 
 SHADOW = log(shadow("60 Job 1.0 is being evicted from slot1@ep1" + shadow_exit(60, 107))).replace(
-    EP, "<192.0.2.2:9618?addrs=192.0.2.2-9618&noUDP&sock=startd_912_1f3a>"
+    EP, "<192.0.2.2:9618?addrs=192.0.2.2-9618&alias=ep1&noUDP&sock=startd_912_1f3a_long>"
 )
 STARTD = log(
     startd("""
