@@ -24,6 +24,7 @@ BAD_USAGE, INTERRUPTED = 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # the default collects again and again while modules load
     args = arguments.parse(argv)
     try:
         status = _run(args)

@@ -33,6 +33,7 @@ class Anonymizer:
         texts = ["\n".join(record.text for record in records) for records in kept.values()]
         hosts = [name for source in view.hosts for name in (source, *view.model.names.aliases(source))]
         hosts += [name for job in snapshot.jobs for a in job.attempts for name in (a.host, a.schedd)]
+        hosts = [name for name in hosts if not view.model.names.is_loose(name)]  # the name of a file
         hosts += [name for text in texts for name in _HOSTS.findall(text)]
         users = [*(job.owner for job in snapshot.jobs), *(process.user for process in snapshot.processes)]
         users += ["".join(groups) for text in texts for groups in _USERS.findall(text)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from condortop.core import manifest
@@ -17,7 +17,9 @@ from condortop.core.snapshot import Snapshot
 from condortop.core.views.view import View
 from condortop.parsers.errors import UsageError
 from condortop.parsers.identify import kind_by_name
-from condortop.parsers.record import EVENT, GAP, LEFT_OUT, NOTES, Origin, Record
+from condortop.parsers.record import EVENT, GAP, LEFT_OUT, NEGOTIATOR, NOTES, Origin, Record
+from condortop.parsers.stamps import DAY, Zone
+from condortop.remote.probe.site import zone_changes
 
 _ENVIRONMENT = re.compile(r"(?im)(\bEnv(?:ironment)?(?:V[12]\w*)? ?[=:] ?).+")
 
@@ -58,21 +60,30 @@ class Bundle:
         """Returns what to tell the user."""
         hide: Callable[[str], str] = Anonymizer(self._view, snapshot, self._kept) if self.anonymize else str
         hosts, texts = {}, {manifest.REPORT: hide(_ENVIRONMENT.sub(r"\1...", "\n".join(report(snapshot)))) + "\n"}
+        told = {line.record for story in snapshot.stories for line in story.lines}
         for number, host in enumerate(self._hosts(snapshot)):
             folder = f"{number + 1}-{re.sub(r'[^A-Za-z0-9_-]', '_', hide(host.name))[:60]}"
             hosts[folder] = _hidden(self._facts(host, snapshot), hide)
             for origin, records in self._kept.items():
                 if origin.host == host.name:
+                    if origin.kind == NEGOTIATOR and snapshot.focus.job:  # the rest is of other schedds' jobs
+                        records = [record for record in records if record in told]
                     name = _file_name(origin)
                     name = name if f"{folder}/{name}" not in texts else f"{name}_{len(texts)}"
                     texts[f"{folder}/{name}"] = hide(_ENVIRONMENT.sub(r"\1...", "".join(_excerpts(records))))
-                    log = host.logs[origin.path]
-                    hosts[folder]["spans"][name] = [log.first, log.last]
+                    log, skew = host.logs[origin.path], hosts[folder].get("skew", 0)
+                    span = [log.first, log.last]
+                    if "zone" in hosts[folder] and not host.zone_known:
+                        span = [stamp and stamp + snapshot.clocks.shift(origin, stamp) + skew for stamp in span]
+                    hosts[folder]["spans"][name] = span
         try:
-            with tempfile.NamedTemporaryFile(dir=os.path.dirname(self.path) or ".", prefix=".condortop-") as file:
-                manifest.write(file, {"hosts": hosts}, texts, snapshot.now)
-                file.flush()
-                os.link(file.name, self.path)
+            with open(self.path, "xb", opener=partial(os.open, mode=0o600)) as file:
+                try:
+                    manifest.write(file, {"hosts": hosts}, texts, snapshot.now)
+                    file.flush()
+                except BaseException:
+                    os.remove(self.path)
+                    raise
         except OSError as error:
             raise UsageError(f"cannot save {self.path}: {error.strerror}") from None
         warning = "; free text such as paths and hold reasons may still name people, so read it before you send it"
@@ -94,11 +105,17 @@ class Bundle:
         view, focus = self._view, snapshot.focus
         facts: dict[str, Any] = {key: host.facts[key] for key in ("windows", "knobs", "skew") if key in host.facts}
         facts |= {"name": host.name, "loose": host.loose, "names": view.model.names.aliases(host.name), "spans": {}}
-        facts |= {"now": snapshot.now, "latest": max(log.last for log in host.logs.values()) + 86400}
-        facts["focus"] = {"job": str(focus.job or ""), "slot": str(focus.slot or "")}
+        facts |= {"now": snapshot.now, "latest": max(log.last for log in host.logs.values()) + 2 * DAY}
+        alone = focus.job and len(snapshot.jobs) == 1
+        facts["focus"] = {
+            "job": snapshot.jobs[0].label if alone else str(focus.job or ""),
+            "slot": str(focus.slot or ""),
+        }
         facts["answers"] = [asdict(a) for a in snapshot.answers.values() if a.job.startswith(host.name + "#")]
         if host.zone_known:
             facts["zone"] = host.facts.get("zone") or [[0, host.zone.offset(snapshot.now)]]
+        elif not any(other.loose for other in view.hosts.values()):
+            facts |= _fitted_clock(host, snapshot)
         if host.live:
             facts["skew"] = host.skew
         if shown := [process for process in snapshot.processes if process.host == host.name]:
@@ -106,6 +123,19 @@ class Bundle:
                 [p.pid, p.ppid, p.user, p.state, p.started, p.cpu_seconds, p.memory, p.command] for p in shown
             ]
         return facts
+
+
+def _fitted_clock(host: Host, snapshot: Snapshot) -> dict[str, Any]:
+    """Excerpts are too little to fit the hosts' clocks to each other again, so the result is saved as a zone."""
+    clocks = snapshot.clocks
+    origin = min((log.origin for log in host.logs.values()), key=lambda origin: origin.absolute)
+    skew = next((skew.seconds for skew in clocks.skews if skew.host == host.name), 0)
+    here = Zone(zone_changes(snapshot.now))
+    zone = []
+    for stamp, _ in sorted([*here.changes, *clocks.steps.get(clocks.clock(origin), ())[1:]]):
+        shift = clocks.shift(origin, stamp) + skew
+        zone.append([stamp and stamp + shift, here.offset(stamp) - shift])
+    return {"skew": skew, "zone": sorted(zone)}
 
 
 def _file_name(origin: Origin) -> str:

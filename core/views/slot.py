@@ -29,6 +29,8 @@ class SlotView(PoolView):
         self.slot, self.named = self.focus.slot
         self._tails: dict[str, Tail] = defaultdict(lambda: Tail(self))
         self._reached = False
+        self._told = ""
+        """The host whose story the last snapshot has."""
         self._last: dict[Origin, dict[Record, None]] = defaultdict(dict)
 
     def reads(self, log: LogInfo) -> bool:
@@ -97,6 +99,9 @@ class SlotView(PoolView):
                 tail.trim()
         return self._tails[holder].story(jobs[-500:], empty) if holder else Tail(self).story([], empty)
 
+    def newer_story(self) -> Story | None:
+        return self._tails[self._told].newer() if self._told else None
+
     def snapshot(self) -> Snapshot:
         everyone, now, holder = self.jobs(), self.now(), self._holder()
         loose = holder in self.hosts and self.hosts[holder].loose
@@ -110,7 +115,7 @@ class SlotView(PoolView):
         slots = [row for row in slot_rows(self, everyone, on_host, self.ads) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
         findings = diagnose(Case(self.model, self.focus, jobs, now, holder, slots, processes, self.answers))
-        story = self._story(holder, jobs)
+        story, self._told = self._story(holder, jobs), holder
         missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)
         if self.terms:
             from condortop.core.filtering import Filter

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from condortop.core.correlate.job import Job
+from condortop.core.line import Line
 from condortop.core.snapshot import Story
 from condortop.core.story import MOST_LINES, StoryBuilder
 from condortop.parsers.record import START, STARTER, Record
@@ -22,6 +24,8 @@ class Tail:
         self._waiting: list[tuple[Record, str]] = []
         self._builder = StoryBuilder(view.model.clocks, view.follow, view.focus)
         self._story: Story | None = None
+        self._undivided = 0
+        """Lines added before their jobs were known."""
 
     def extend(self, records: Iterable[Record], why: str) -> None:
         self._waiting += [(record, why) for record in records]
@@ -43,14 +47,26 @@ class Tail:
         spans = [(span, job.id) for job in jobs for attempt in job.attempts for span in attempt.spans]
         dividers = {span.find("job-id"): job for span, job in spans if span.origin.kind == START}
         dividers |= {span.first: job for span, job in spans if span.origin.kind == STARTER}
-        for record, why in self._waiting:
-            self._builder.add(record, why, record.origin.kind == STARTER, None, dividers.pop(record, ""))
-        self._waiting = []
-        fresh = self._builder.settle()
+        fresh = self._add_waiting(dividers)
         if view.on_lines and fresh:
             view.on_lines(fresh)
         self._story = self._builder.story(jobs, empty)
         # A starter names its job some lines after it begins.
-        for line in self._story.shown[-300:] if view.follow else ():
+        for line in self._story.shown[-300 - self._undivided :] if view.follow else ():
             line.divider = dividers.get(line.record, line.divider)
+        self._undivided = 0
         return self._story
+
+    def newer(self) -> Story | None:
+        """With the waiting lines, but no new claim events."""
+        if not (self._story and self._waiting):
+            return None
+        self._undivided += len(self._add_waiting({}))
+        self._story = replace(self._builder.story([], self._story.empty), events=self._story.events)
+        return self._story
+
+    def _add_waiting(self, dividers: dict[Record | None, str]) -> list[Line]:
+        for record, why in self._waiting:
+            self._builder.add(record, why, record.origin.kind == STARTER, None, dividers.pop(record, ""))
+        self._waiting = []
+        return self._builder.settle()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from condortop.core import queries
@@ -16,7 +17,7 @@ from condortop.core.focus import Focus
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
 from condortop.core.peer import Peer
-from condortop.core.snapshot import Answer, Process, Snapshot
+from condortop.core.snapshot import Answer, Process, Snapshot, Story
 from condortop.core.views.around import fetch_around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
@@ -63,6 +64,8 @@ class View:
         self._calibrated: object = None
         self._version = -1
         self._published = self._rest = 0.0
+        self._latest: Snapshot | None = None
+        self._lines_due = 0.0
         self.prepare()
 
     def close(self) -> None:
@@ -107,6 +110,8 @@ class View:
         if self.follow and not (self.on_lines and not ready and not self._published):
             if (self.changed and waited >= self._rest) or waited >= max(_SLOWEST, self._rest * 10):
                 self._publish()
+            elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
+                self._publish_lines(self._latest)
         elif ready and not self._published and not any(answer.pending for answer in self.answers.values()):
             self._publish()
         else:
@@ -116,16 +121,22 @@ class View:
         return Feed(peer, self, self.reads, self.follow and not self.focus.until)
 
     def _publish(self) -> None:
-        began = time.monotonic()
+        began = time.thread_time()
         self.refresh()
         if self.follow:
             self.forgotten += self.model.prune(self.most_jobs)
         self.changed = False
-        snapshot = self.snapshot()
+        snapshot = self._latest = self.snapshot()
         self._published = time.monotonic()
-        self._rest = max(_FASTEST, (self._published - began) * _DUTY)
+        self._rest = max(_FASTEST, (time.thread_time() - began) * _DUTY)
         if not self.closed:
             self.on_snapshot(snapshot)
+
+    def _publish_lines(self, latest: Snapshot) -> None:
+        """New lines do not wait for the jobs and findings, which take long to work out in a busy pool."""
+        if (story := self.newer_story()) and not self.closed:
+            self.on_snapshot(replace(latest, now=self.now(), stories=[story]))
+            self._lines_due = time.monotonic() + _FASTEST
 
     def refresh(self) -> None:
         """Names and clocks are worked out again only when there may be more to go by."""
@@ -196,6 +207,10 @@ class View:
         self.changed = True
         if records[0].kind != "gap":
             self.model.reader(origin).feed(records)
+
+    def newer_story(self) -> Story | None:
+        """The last snapshot's story with the lines that have come since, if that is quick to make."""
+        return None
 
     def prepare(self) -> None:
         """Set up what a kind of view needs besides."""

@@ -3,11 +3,14 @@ import json
 import os
 import re
 import tarfile
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
 from tests.support.command import answer, condortop
+from tests.support.logs import write
+from tests.support.runs import NOON, Logs
 
 
 def contents(path):
@@ -26,6 +29,23 @@ def gist(document):
 def test_a_bundle_opens_with_the_same_attempts_and_findings(tmp_path, view):
     saved = answer("--demo", view, "--bundle", tmp_path / "b.tgz")
     assert saved["jobs"] and gist(answer(tmp_path / "b.tgz")) == gist(saved)
+
+
+def test_another_schedd_s_job_with_the_same_id_stays_out(tmp_path):
+    condortop("--demo", "--job", "ap1#8.0", "--bundle", tmp_path / "b.tgz")
+    assert [job["schedd"] for job in answer(tmp_path / "b.tgz", "--job", "8.0")["jobs"]] == ["ap1"]
+
+
+def test_a_fitted_clock_is_saved_and_holds_in_another_zone(tmp_path):
+    logs = Logs(ep1=-6 * 3600 + 40)
+    for number in range(5):
+        logs.run(f"{number}.0", 100 * number, 100 * number + 50, starter=700 + 10 * number)
+    write(tmp_path / "logs", logs.files)
+    saved = answer(tmp_path / "logs", "--job", "3.0", "--bundle", tmp_path / "b.tgz")
+    opened = answer(tmp_path / "b.tgz", env={**os.environ, "TZ": "Asia/Tokyo"})
+    for document in saved, opened:
+        times = {datetime.fromisoformat(line["time"]).timestamp() for line in document["jobs"][0]["lines"]}
+        assert times == {NOON + 300, NOON + 350} and [f["kind"] for f in document["findings"]] == ["clock-skew"]
 
 
 def test_it_holds_a_report_but_no_secret_or_environment_and_is_private(folder, tmp_path):

@@ -53,7 +53,8 @@ def test_only_an_orphan_begun_under_a_finished_job_by_its_account_is_leaked(snap
         1005: ("job", "ap1#2.0"),
     }
     assert "likely" in found[1001].mark
-    assert "possibly" in tied("ep1", snapshot, rows, all_known=False)[1001].mark
+    alone = tied("ep1", snapshot, rows, all_known=False)
+    assert "possibly" in alone[1001].mark and 1005 not in alone
 
 
 def test_a_leak_is_certain_if_it_was_seen_under_its_starter(snapshot):
