@@ -24,7 +24,8 @@ _USERS = re.compile(
     r"(?<![\w.-])([A-Za-z][\w.-]*)@[A-Za-z]|/home/([\w.-]+)|(?:as user|owner is|Owner =|by user) \"?([\w.-]+)"
 )
 _NO_ONES = re.compile(
-    r"(?i)(?:slot|vm)\d.*|condor\w*|root|nobody|unauthenticated|unmapped\w*|family|child|parent|password|localhost"
+    r"(?i)(?:slot|vm)\d.*|condor\w*|root|nobody|unauthenticated|unmapped\w*|localhost"
+    r"|family|child|parent|password|matchsession|(?:submit|execute|negotiator)-side"
 )
 
 
@@ -43,7 +44,7 @@ class Anonymizer:
         domains = {name.partition(".")[2] for name in full}
         self._invent(sorted(domains), "site{}.example")
         self._invent((name.partition(".")[0] for name in full if name not in domains), "host{}")
-        self._invent((user.lower() for user in users), "user{}")
+        self._invent((user.lower() for user in users if user.lower() not in full), "user{}")
         known = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True))) or "(?!)"
         self._pattern = re.compile(rf"(?i)({_IPV4})|({_IPV6})|(?<![a-z0-9])(?:{known})(?![a-z0-9])")
 

@@ -68,7 +68,7 @@ class Bundle:
                 if origin.host == host.name:
                     if origin.kind == NEGOTIATOR and snapshot.focus.job:  # the rest is of other schedds' jobs
                         records = [record for record in records if record in told]
-                    name = _file_name(origin)
+                    name = hide(_file_name(origin))
                     name = name if f"{folder}/{name}" not in texts else f"{name}_{len(texts)}"
                     texts[f"{folder}/{name}"] = hide(_ENVIRONMENT.sub(r"\1...", "".join(_excerpts(records))))
                     log, skew = host.logs[origin.path], hosts[folder].get("skew", 0)

@@ -66,6 +66,16 @@ def test_anonymizing_leaves_no_known_name_and_keeps_the_story(tmp_path):
     assert document["findings"][0]["kind"] == "lease-expired"
 
 
+def test_anonymizing_covers_file_names_and_ipv6(folder, tmp_path):
+    event = "000 (012.000.000) 2026-01-05 11:59:00 Job submitted from host: "
+    event += "<[fd00::7]:9618?addrs=[fd00--7]-9618>\n...\n"
+    write(folder, {"ap1/ada-jobs.log": event})
+    condortop(folder, "--job", "12.0", "--bundle", tmp_path / "b.tgz", "--anonymize")
+    files = contents(tmp_path / "b.tgz")
+    whole = "".join([*files, *files.values()])
+    assert "Job submitted" in whole and not re.findall(r"\bada\b|fd00", whole)
+
+
 def test_no_file_is_overwritten_and_none_is_left_half_written(folder, tmp_path):
     (tmp_path / "mine").write_text("keep")
     assert condortop(folder, "--bundle", tmp_path / "mine").returncode == 2
