@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
@@ -59,6 +61,7 @@ class CondorTop(App[None], inherit_bindings=False):
         if chosen := "ansi-dark" if self.no_color else theme:
             self.theme = chosen
         self.palette = Palette(self.current_theme, self.get_css_variables())
+        self._acted = 0.0
         self._stale = threading.Event()
         self._one_prompt = threading.Lock()
         self._over: Future[None] = Future()
@@ -88,10 +91,20 @@ class CondorTop(App[None], inherit_bindings=False):
 
         return PoolScreen(watch, self._filter_text if terms else "")
 
+    def on_load(self) -> None:
+        for number in signal.SIGTERM, signal.SIGHUP:
+            asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
     def on_ready(self) -> None:
         self.session.start()
-        self.set_interval(1, self.redraw)
+        self.redraw()
+        self.set_interval(60, self._collect)
         self.theme_changed_signal.subscribe(self, self._repaint)
+
+    def _collect(self) -> None:
+        """A full collection walks every line held, so it waits for a pause in the typing."""
+        if time.monotonic() - self._acted > 10:
+            gc.collect()
 
     def on_unmount(self) -> None:
         self.release_prompts()
@@ -112,13 +125,15 @@ class CondorTop(App[None], inherit_bindings=False):
             if self.is_running:
                 self.soon(self.redraw)
 
+    @property
+    def top_view(self) -> ViewScreen | None:
+        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, ViewScreen)), None)
+
     def redraw(self) -> None:
         """The top screen, and what shows from under it."""
         self._stale.clear()
-        for screen in reversed(self.screen_stack):
-            if isinstance(screen, ViewScreen):
-                screen.update()
-                break
+        if view := self.top_view:
+            view.update()
         if self.screen_stack and isinstance(self.screen, Sheet):
             self.screen.update()
 
@@ -129,6 +144,7 @@ class CondorTop(App[None], inherit_bindings=False):
         namespaces: Any = None,
     ) -> bool:
         """Actions only change state; all that follows from it is drawn here."""
+        self._acted = time.monotonic()
         if isinstance(self.screen, ViewScreen):
             self.screen.hush()
         handled = await super().run_action(action, default_namespace, namespaces)
@@ -197,13 +213,10 @@ def _throw(error: BaseException) -> None:
 
 def run(session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> int:
     """Shows the screens until the user quits, closes the session, and returns the exit status."""
-    # Keys must not wait for the model's thread, or for a collection that walks every line held.
-    sys.setswitchinterval(0.001)
-    gc.set_threshold(50_000, 20, 50)
+    sys.setswitchinterval(0.0005)  # on its way to the screen, a key waits for the model's thread a dozen times
+    gc.set_threshold(2000, 10, 1 << 30)  # full collections are left to `_collect`
     try:
         app = CondorTop(session, focus, filter_text, theme)
-        for number in signal.SIGTERM, signal.SIGHUP:
-            signal.signal(number, lambda number, _: app.soon(app.exit, None, 128 + number))
         try:
             app.run()
         finally:

@@ -44,7 +44,7 @@ def reach(snapshot: Snapshot) -> list[Span]:
 
 def connection(host: HostRow) -> Span:
     if host.status == LOST:
-        return Span(f"lost {lasted(time.time() - host.heard)} ago" if host.heard else "lost", "error")
+        return Span(f"lost {lasted(time.time() - host.heard)} ago" if host.heard else "out of reach", "error")
     if host.status == OK:
         return Span("reading", "accent") if host.reading else Span("connected" if host.live else "saved", "good")
     return Span(host.status, {FAILED: "error", CONNECTING: "accent", OFFERED: "warning"}.get(host.status, "muted"))
@@ -67,8 +67,8 @@ def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
 
 def _notice(host: HostRow) -> tuple[Row, str, str] | None:
     if host.status == LOST:
-        old = f"its data is {lasted(time.time() - host.heard)} old" if host.heard else "no data"
-        return [Span(" ✗ ", "error")], f"{host.name} is lost, {old}; reconnecting. {host.error or ''}", "error"
+        old = f"lost, its data is {lasted(time.time() - host.heard)} old" if host.heard else "out of reach"
+        return [Span(" ✗ ", "error")], f"{host.name} is {old}; trying again. {host.error or ''}", "error"
     if host.status == FAILED:
         return [Span(" ✗ ", "error")], f"{host.name}: {host.error}{' (c tries again)' * host.live}", "error"
     if host.status == OFFERED:
@@ -76,7 +76,7 @@ def _notice(host: HostRow) -> tuple[Row, str, str] | None:
     return None
 
 
-def verdict(findings: list[Finding], width: int, height: int, timed: bool = False) -> list[Row]:
+def verdict(findings: list[Finding], width: int, height: int, offer: str = "", timed: bool = False) -> list[Row]:
     """The first finding, whole; a tall terminal also gets the next ones."""
     shown = findings[: 1 + max(height - 24, 0) // 12]
     rows: list[Row] = []
@@ -84,8 +84,9 @@ def verdict(findings: list[Finding], width: int, height: int, timed: bool = Fals
         mark = severity(finding)
         lead = [Span(f" {mark.text} ", mark.ink), Span(f"{clock(finding.time)} " * timed, "muted")]
         rows += paragraph(lead, finding.summary, "" if rows else "bold", width - 1)
-    if rows and (rest := len(findings) - len(shown)):
-        hint = Span(f"  v: {rest} more", "muted")
+    offers = [f"v shows {len(findings) - len(shown)} more" * (len(findings) > len(shown)), offer]
+    if rows and any(offers):
+        hint = Span(f"  {', '.join(filter(None, offers))}", "muted")
         rows[-1:] = [rows[-1] + [hint]] if width_of([*rows[-1], hint]) <= width else [rows[-1], [Span(" "), hint]]
     return [[span._replace(action="findings") for span in row] for row in rows]
 

@@ -1,4 +1,4 @@
-"""How jobs, runs and processes read in a table."""
+"""How jobs, runs and slots read in a table."""
 
 from __future__ import annotations
 
@@ -6,15 +6,14 @@ from collections.abc import Callable, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
-from condortop.core.snapshot import Process, SlotRow
-from condortop.core.wording import clock, lasted, result, size
+from condortop.core.snapshot import SlotRow
+from condortop.core.wording import clock, lasted, result
 from condortop.tui.text import Row, Span
 from condortop.tui.widgets.table import Column, Table
 
 Now = Callable[[], float]
 _STATE_INKS = {"running": "accent", "held": "error", "idle": "warning", "unknown": "muted"}
 _SLOT_INKS = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
-_PROCESS_STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}
 
 
 def severity(finding: Finding) -> Span:
@@ -98,26 +97,3 @@ def busy(slots: list[SlotRow]) -> str:
     """Dynamic slots come and go, so there is no total to give for them."""
     count = sum(slot.activity == "Busy" and slot.state != "Delete" for slot in slots)
     return f"{count} busy" if any("_" in slot.name for slot in slots) else f"{count}/{len(slots)} busy"
-
-
-def process_table(now: Now, placed: bool) -> Table[Process]:
-    """`placed` adds the host, for processes of more than one."""
-
-    def command(process: Process) -> Row:
-        branch = Span("  " * (process.depth - 1) + "└ " * bool(process.depth), "rule")
-        return [branch, Span(f"! {process.mark}: " if process.mark else "", "warning bold"), Span(process.command)]
-
-    def state(process: Process) -> Span:
-        return Span(_PROCESS_STATES.get(process.state, process.state), "warning" if process.state in "TZ" else "")
-
-    columns: list[Column[Process]] = [
-        Column("PROCESSES", lambda p: Span(f"{p.role} {p.job}".strip(), "warning" if p.mark else "")),
-        *([Column[Process]("HOST", lambda p: p.host)] if placed else []),
-        Column("PID", lambda p: str(p.pid), figures=True),
-        Column("STATE", state),
-        Column("CPU", lambda p: f"{p.cpu:.0f}%", figures=True),
-        Column("MEM", lambda p: size(p.memory), figures=True),
-        Column("AGE", lambda p: lasted(now() - p.started), figures=True),
-        Column("COMMAND", command),
-    ]
-    return Table("processes", columns, lambda process: (process.host, process.pid))

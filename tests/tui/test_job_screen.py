@@ -118,6 +118,7 @@ async def test_long_lines_wrap_pan_open_and_copy():
     async with staged(job=PREEMPTED) as ui:
         long = next(line for line in ui.screen.cursor.merged if "Set filetransfer" in line.text)
         ui.screen.go(long)
+        ui.app.redraw()
         await ui.press("k")
         assert ".machine.ad" not in ui.text
         await ui.press("w")

@@ -1,7 +1,8 @@
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
-from condortop.core.snapshot import Process, SlotRow, Spell
+from condortop.core.snapshot import Process, SlotRow, Spell, Story
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.text import plain
 from condortop.tui.widgets.state_band import state_band
@@ -57,6 +58,25 @@ async def test_scrolling_up_pauses_and_counts_what_comes_in(tmp_path):
         append(said(5, "five"))
         await ui.until("paused, 1 new line ")
         assert ui.line.brief == "four"
+
+
+async def test_a_key_is_not_lost_to_a_snapshot_that_comes_with_it():
+    async with staged(slot="slot1@ep2") as ui:
+        at = ui.screen.runs.at
+        ui.screen.action_run(-1)
+        ui.app.session.publish(slots=list(ui.screen.slots))
+        await ui.until(lambda: ui.screen.slots is ui.app.session.snapshot.slots)
+        assert ui.screen.runs.at == at - 1 and not ui.screen.cursor.following
+
+
+async def test_a_gap_is_marked_and_is_a_stop_for_e():
+    story = recorded(slot="slot1@ep2").stories[0]
+    line = story.shown[5]
+    record = replace(line.record, text="lines are lost", body=0, shape=SimpleNamespace(name="gap", tone="gap"))
+    lines = [replace(line, record=record, repeats=1), *story.shown[6:9]]
+    async with staged(slot="slot1@ep2", stories=[Story(lines, lines, {line.log: lines}, [])]) as ui:
+        await ui.press("E")
+        assert ui.line is lines[0] and "≠ lines are lost" in ui.text
 
 
 async def test_lines_of_the_past_do_not_count_as_new():

@@ -10,7 +10,6 @@ from condortop.core.focus import Focus
 from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Snapshot
 from condortop.core.wording import clock, lasted, plural, size
 from condortop.tui.banners import connection
-from condortop.tui.columns import process_table
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.view import share
@@ -18,6 +17,7 @@ from condortop.tui.text import Row, Span, joined, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.table import Column, Table
 
 
@@ -33,7 +33,10 @@ def _daemon(daemon: DaemonRow) -> Span:
 
 
 def _offset(host: HostRow) -> Span:
-    return Span(f"{host.skew:+.1f}s" if host.live or host.skew else "", "warning" * (abs(host.skew) > 2))
+    return Span(
+        f"{round(host.skew, 1) + 0:+.1f}s" if host.heard and (host.live or host.skew) else "",
+        "warning" * (abs(host.skew) > 2),
+    )
 
 
 _HOST_COLUMNS: list[Column[HostRow]] = [
@@ -64,10 +67,11 @@ class HostsScreen(NavigatingScreen):
         super().__init__(watch)
         self.hosts = Table("hosts", _HOST_COLUMNS, lambda host: host.name)
         self.logs = Table("logs", _LOG_COLUMNS, lambda log: log.path)
-        self.processes = process_table(lambda: self.source.now, placed=False)
+        self.processes = ProcessTable(lambda: self.source.now)
         self.hosts.number, self.logs.number, self.processes.number = "123"
         self.logs.nothing = "No log of it has been read."
         self._wanted = host
+        self._detailed: HostRow | None = None
 
     def body(self) -> Iterable[Widget]:
         yield self.hosts
@@ -91,13 +95,15 @@ class HostsScreen(NavigatingScreen):
             self._wanted = ""
 
     def settle(self) -> None:
-        if self.snapshot and (host := self.hosts.selected):
+        if self.snapshot and (host := self.hosts.selected) and host is not self._detailed:
+            self._detailed = host
             self.logs.show(host.logs)
             self.processes.show([process for process in self.snapshot.processes if process.host == host.name])
 
     def lay_out(self, room: int) -> None:
         lists = self.lists()
         heights = share(room, [max(listing.count, 1) + 1 for listing in lists], [3, 2, 2])
+        heights[-1] = room - sum(heights[:-1])
         self.processes.display = False
         for listing, height in zip(lists, heights, strict=True):
             listing.display = not self.zoomed or listing is self.active

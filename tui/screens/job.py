@@ -14,7 +14,7 @@ from condortop.core.wording import plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.banners import verdict
-from condortop.tui.columns import job_state, job_table, process_table, verdicts
+from condortop.tui.columns import job_state, job_table, verdicts
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens import pages
@@ -24,6 +24,7 @@ from condortop.tui.text import Row, Span, fit
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.strips import attempt_rows, event_strip
 
 _NEED_A_STORY = {
@@ -51,7 +52,7 @@ class JobScreen(StoryScreen):
         super().__init__(watch, (SCHED, SHADOW, START, STARTER), evidence)
         self.job: Job | None = None
         self.chooser = job_table("JOB", lambda label: self._verdicts.get(label))
-        self.processes = process_table(lambda: self.source.now, placed=True)
+        self.processes = ProcessTable(lambda: self.source.now, with_host=True)
         self._verdicts: dict[str, Finding] = {}
         self._meant = job
         self._with_processes: bool | None = None
@@ -142,7 +143,9 @@ class JobScreen(StoryScreen):
             return []
         rows = [fit([Span("─ ", "rule"), Span(f"{self.job.label} ", "bold")], width, "─", "rule")] * self.choosing
         if self.findings or not (self.snapshot and self.snapshot.ready):
-            return rows + verdict(self.findings, width, self.app.size.height)
+            waiting = self.job.state in ("idle", "held") and self.source.live
+            unasked = waiting and self.snapshot and self.job.label not in self.snapshot.answers
+            return rows + verdict(self.findings, width, self.app.size.height, "a asks HTCondor" if unasked else "")
         if self.job.state in ("idle", "held", "unknown"):
             return [*rows, [Span(" ? ", "warning"), Span("The logs read do not say more; a asks HTCondor.", "", "ask")]]
         return [*rows, [Span(" ✓ ", "good"), Span("The logs read show nothing wrong.")]]
@@ -188,7 +191,7 @@ class JobScreen(StoryScreen):
         start = attempt.start or attempt.seen
         old = self.source.live and start < self.source.now - 1800
         focus = Focus(slot=SlotSelector(attempt.slot, attempt.host), since=start - 1800 if old else None)
-        self.app.visit(focus, line.record if line else None)
+        self.app.visit(focus, line.record if line and not self.cursor.following else None)
 
     def action_processes(self) -> None:
         self._with_processes = not self.tables()

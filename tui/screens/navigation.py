@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
@@ -100,17 +100,18 @@ class NavigatingScreen(ViewScreen):
         from condortop.tui.screens.question import BundleQuestion
 
         def check(name: str) -> None:
-            if not name.strip() or Path(name).expanduser().exists():
+            if not name.strip() or os.path.lexists(os.path.expanduser(name)):
                 raise UsageError("That name is taken; choose another" if name.strip() else "Give a file name")
 
         def save(name: str | None) -> None:
             if name is not None:
-                path = Path(name).expanduser().absolute()
-                self.source.view.bundle(str(path), question.anonymize, partial(self.app.soon, saved, path))
+                path = os.path.abspath(os.path.expanduser(name))
+                self.source.view.bundle(path, question.anonymize, partial(self.app.soon, saved, path))
 
-        def saved(path: Path, error: str | None) -> None:
+        def saved(path: str, error: str | None) -> None:
             caution = ". Free text may still hold names: read it before you send it" * question.anonymize
-            self.say(f"Not saved: {error}" if error else f"Saved {path}{caution}", "error" if error else "good")
+            view = self.app.top_view or self
+            view.say(f"Not saved: {error}" if error else f"Saved {path}{caution}", "error" if error else "good")
 
         focus = self.source.focus
         about = re.sub(r"[^\w.-]", "-", str(focus.job or focus.slot or "pool"))
@@ -119,7 +120,8 @@ class NavigatingScreen(ViewScreen):
 
     def show_findings(self, findings: list[Finding]) -> None:
         if self.snapshot and findings:
-            page = partial(pages.findings_page, self.snapshot, findings, self.to_evidence, self.to_job)
+            ways_on = self.to_evidence, self.to_job, self.show_findings
+            page = cache(partial(pages.findings_page, self.snapshot, findings, *ways_on))
             self.app.push_screen(Sheet("Why", page))
         else:
             self.say("Nothing was found wrong" if self.snapshot and self.snapshot.ready else "Still reading")

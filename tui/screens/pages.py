@@ -49,6 +49,7 @@ def findings_page(
     findings: list[Finding],
     to_line: Callable[[Record], object],
     to_job: Callable[[str], object],
+    to_findings: Callable[[list[Finding]], object],
     width: int,
 ) -> list[Entry]:
     page: list[Entry] = []
@@ -64,13 +65,14 @@ def findings_page(
             rows += paragraph([Span("   Jobs        ", "bold")], ", ".join(jobs[:500]), "", width, 2)
         page += entries(rows + [[Span("   Evidence", "bold")]] * bool(finding.evidence))
         # Under the first of several findings, a long list would bury the rest.
-        shown = finding.evidence if len(findings) == 1 else finding.evidence[:8]
+        shown = finding.evidence if len(findings) == 1 else finding.evidence[:6]
         sources = min(max((len(f"{r.origin.host} {r.origin.name}") for r in shown), default=0), width // 3)
         page += [Entry(_evidence(snapshot.line(r), sources, width), partial(to_line, r)) for r in shown]
-        if len(shown) < len(finding.evidence):
-            page += entries([[Span(f"   and {len(finding.evidence) - len(shown)} more lines", "muted")]])
         if len(findings) == 1:
             page += [Entry([[Span("   Open job ", "muted"), Span(job)]], partial(to_job, job)) for job in jobs[:500]]
+        elif jobs or len(shown) < len(finding.evidence):
+            whole = f"   All of it: {plural(len(finding.evidence), 'line')}, {plural(len(finding.jobs), 'job')}"
+            page.append(Entry([[Span(whole, "muted")]], partial(to_findings, [finding])))
         page += entries([[]])
     return page[:-1]
 

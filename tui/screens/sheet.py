@@ -17,6 +17,7 @@ from condortop.tui.widgets.listing import Listing
 class Entry(NamedTuple):
     rows: list[Row]
     opens: Callable[[], object] | None = None
+    """If given, its first row begins with three spaces, for the pointer."""
 
 
 def entries(rows: list[Row]) -> list[Entry]:
@@ -41,7 +42,10 @@ class Page(Listing):
         return inked(spread([Span(f" {self.caption}")], keys, width), "active")
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
-        return [self.marked(row, index, width) for row in self.entries[index].rows]
+        first, *rest = self.entries[index].rows
+        if index == self.at and self.entries[index].opens:
+            first = [Span(" ▸ "), first[0]._replace(text=first[0].text[3:]), *first[1:]]
+        return [self.marked(row, index, width) for row in (first, *rest)]
 
     def move(self, step: int) -> None:
         """On to the next entry that opens, if that is in view."""

@@ -14,7 +14,7 @@ from condortop.core.snapshot import SlotRow, Snapshot
 from condortop.core.wording import lasted
 from condortop.parsers.record import START, STARTER, Record
 from condortop.tui.banners import verdict
-from condortop.tui.columns import busy, process_table, run_table, slot_state
+from condortop.tui.columns import busy, run_table, slot_state
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen
@@ -23,6 +23,7 @@ from condortop.tui.text import Row, Span
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.state_band import state_band
 
 _SIDE_BY_SIDE = 160
@@ -43,7 +44,7 @@ class SlotScreen(StoryScreen):
         super().__init__(watch, (START, STARTER), evidence)
         self.slots: list[SlotRow] = []
         self.runs = run_table(lambda: self.source.now)
-        self.processes = process_table(lambda: self.source.now, placed=False)
+        self.processes = ProcessTable(lambda: self.source.now)
         self.runs.number, self.processes.number = "3", "4"
         self.upper = Container(self.runs, self.processes, id="tables")
         self._live = False
@@ -60,13 +61,13 @@ class SlotScreen(StoryScreen):
 
     def adopt(self, snapshot: Snapshot) -> None:
         # The question here is what the slot is doing, so the latest trouble comes first.
-        self.slots, self.findings = (
-            snapshot.slots,
-            sorted(snapshot.findings, key=lambda f: (f.severity == INFO, -f.time)),
-        )
-        self.look.slots = len(self.slots) > 1
-        self.runs.show(sorted((run for slot in self.slots for run in slot.runs), key=lambda run: run.seen))
-        self._run_index = self.runs.at
+        self.findings = sorted(snapshot.findings, key=lambda finding: (finding.severity == INFO, -finding.time))
+        if snapshot.slots is not self.slots:
+            self.slots, self.look.slots = snapshot.slots, len(snapshot.slots) > 1
+            chosen = self.runs.at != self._run_index
+            self.runs.show(sorted((run for slot in self.slots for run in slot.runs), key=lambda run: run.seen))
+            self._run_index = -1 if chosen else self.runs.at
+        self.runs.forget()
         self.runs.nothing = f"No job ran here ({snapshot.window})." if snapshot.ready else "Reading…"
         self.processes.show(snapshot.processes)
         hosts = [host for host in snapshot.hosts if host.live and any(host.name == slot.host for slot in self.slots)]
@@ -81,7 +82,10 @@ class SlotScreen(StoryScreen):
         if runs.at != self._run_index and runs.selected:
             if start := self._start_of(runs.selected):
                 self.cursor.go(start)
-        elif line and (self.in_panes or self.cursor.following):
+        elif self.cursor.following:
+            going = (index for index in reversed(range(runs.count)) if runs.items[index].outcome == "running")
+            runs.select(next(going, runs.count - 1))
+        elif line and self.in_panes:
             runs.select(self._run_at(line))
         self._run_index = runs.at
         super().settle()
@@ -90,7 +94,7 @@ class SlotScreen(StoryScreen):
         """The last run begun by then, on the line's own slot if it names one."""
         runs, slot = self.runs.items, line.record.slot or line.record.origin.name.partition(".")[2]
         begun = (index for index in reversed(range(len(runs))) if runs[index].seen <= line.time)
-        own = self.look.slots and not self.cursor.following and any(slot == row.name and row.runs for row in self.slots)
+        own = self.look.slots and any(slot == row.name and row.runs for row in self.slots)
         candidates = [index for _, index in zip(range(100), begun, strict=False) if not own or runs[index].slot == slot]
         # Several may begin within one second.
         marks = ((i, r) for i in candidates[:4] for r in runs[i].startd + runs[i].starter)
@@ -105,13 +109,15 @@ class SlotScreen(StoryScreen):
         super().lay_out(room)
         tables = [table for table in self.tables() if not self.zoomed or table is self.active]
         beside = self.app.size.width >= _SIDE_BY_SIDE
-        wants = [1 + max(table.count, 1) for table in tables]
+        wants = [1 + max(table.count, 1) + 2 * (table is self.processes is self.active) for table in tables]
         if self.zoomed:
             heights = [room] * len(tables)
         elif beside:
             heights = [min(max(*wants, 5), room // 4)] * len(tables)
         else:
-            heights = share(room * 2 // 5 if self._live else room // 4, wants, [2, 3])
+            heights = share(
+                room * 2 // 5 if self._live else room // 4, wants, [2, 5 if self.active is self.processes else 3]
+            )
         self.runs.display, self.processes.display = self.runs in tables, self.processes in tables
         for table, height in zip(tables, heights, strict=True):
             table.styles.height = height
@@ -139,7 +145,8 @@ class SlotScreen(StoryScreen):
         slots = sorted(self.slots, key=lambda slot: (not (run and run.slot == slot.name), not slot.runs))[:most]
         slots = [slot for slot in self.slots if slot in slots]
         start = lines[0].time if lines and lines[0].time else now - 3600
-        return state_band(slots, start, now, self.cursor.moment.time if self.cursor.moment else None, width)
+        moment = self.cursor.moment.time if self.cursor.moment and not self.cursor.following else None
+        return state_band(slots, start, now, moment, width)
 
     def open_selected(self) -> None:
         process, run = self.processes.selected, self.runs.selected

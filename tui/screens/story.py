@@ -94,10 +94,12 @@ class StoryScreen(NavigatingScreen):
         return detail(self.cursor, width, 3 if self.app.size.height > 30 else 2) if self.cursor.merged else []
 
     def _absences(self, width: int) -> list[Row]:
-        """Without panes of their own, empty logs say why here."""
+        """Without empty panes of their own, empty logs say why here."""
+        cursor = self.cursor
         logs: dict[str, list[str]] = {}
-        for log, why in self.cursor.story.empty.items() if self.merged and self.cursor.merged else ():
-            logs.setdefault(why, []).append(log)
+        for log, lines in zip(cursor.logs, cursor.lanes, strict=True):
+            if log in cursor.story.empty and cursor.merged and (self.merged or lines):
+                logs.setdefault(cursor.story.empty[log], []).append(log)
         notes = (f"{', '.join(names)}: {why}" for why, names in logs.items())
         return [row for note in notes for row in paragraph([Span(" ∅ ", "muted")], note, "muted", width - 1, 2)]
 

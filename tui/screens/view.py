@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widget import Widget
 
 from condortop.core.snapshot import Snapshot
@@ -59,7 +59,7 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         self.focused_list = 0
         self.zoomed = False
         self._said = Span("")
-        self._said_until = 0.0
+        self._said_timer: Timer | None = None
         self._canvases: list[Canvas] = []
 
     def title_spans(self) -> list[Span]:
@@ -100,6 +100,9 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         self._canvases = list(self.query(Canvas))
         self.update()
 
+    def on_unmount(self) -> None:
+        self._canvases = []
+
     def on_resize(self) -> None:
         self.update()
 
@@ -134,18 +137,25 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         return [banners.header(self.title_spans(), extras, self.state(), width)]
 
     def _footer(self, width: int) -> list[Row]:
-        if self._said.text and time.monotonic() < self._said_until:
+        if self._said.text:
             rows = paragraph([Span(" ")], self._said.text, self._said.ink, width - 1, 4)
             return [inked(fit(row, width), "bar") for row in rows]
         return [banners.key_bar([binding for _, bindings in groups(self) for binding in bindings], width)]
 
     def say(self, text: str, ink: str = "bold") -> None:
         """In place of the key bar, until it has been read or the next key."""
-        self._said, self._said_until = Span(text, ink), time.monotonic() + 3 + len(text) / 15
+        self.hush()
+        self._said, self._said_timer = Span(text, ink), self.set_timer(3 + len(text) / 15, self._expire)
         self.update()
 
     def hush(self) -> None:
         self._said = Span("")
+        if self._said_timer:
+            self._said_timer.stop()
+
+    def _expire(self) -> None:
+        self.hush()
+        self.update()
 
     def copy(self, text: str) -> None:
         if text:

@@ -80,7 +80,7 @@ class LogPane(Listing):
 
     def _host(self, lane: int) -> str:
         cursor = self.story_cursor
-        lines = cursor.story.panes.get(cursor.logs[lane]) or cursor.lanes[lane]
+        lines = cursor.story.panes.get(cursor.logs[lane]) if cursor.logs[lane] else cursor.lanes[lane]
         return lines[cursor.index(lines)].host if lines else ""
 
     def draw(self, width: int, height: int) -> list[Row]:

@@ -97,7 +97,9 @@ class SlotTree(Table[Node]):
         for slot in slots:
             by_host[slot.host].append(slot)
         self._hosts = [Node(host, slots=by_host[host.name]) for host in hosts]
-        self._hosts.sort(key=lambda node: (not node.sick, -node.failed * node.share, not node.slots))
+        self._hosts.sort(
+            key=lambda node: (not node.sick, -node.failed * node.share, not node.slots, not node.host.submits)
+        )
         self.show(self._hosts)
 
     @property

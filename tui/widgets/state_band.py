@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import groupby
 
 from condortop.core.snapshot import SlotRow, Spell
@@ -31,34 +32,40 @@ def _name(spell: Spell) -> str:
     return spell.activity if spell.activity in _LOOKS else "Claimed/Idle"
 
 
-def state_band(slots: list[SlotRow], start: float, end: float, moment: float | None, width: int) -> list[Row]:
-    """A row for each slot, over an axis with the legend. A click goes to that time."""
+def _cell(when: float, start: int, end: int, cells: int) -> int:
+    return max(min(int((when - start) * cells / (end - start)), cells - 1), 0)
+
+
+@lru_cache(16)
+def _states(slot: SlotRow, start: int, end: int, cells: int) -> list[str]:
+    history = slot.history or [Spell(slot.since or start, slot.state, slot.activity)]
+    times = [spell.since for spell in history]
+    spells = (bisect_right(times, start + (x + 0.5) * (end - start) / cells) for x in range(cells))
+    names = [_name(history[index - 1]) if index else "" for index in spells]
+    # A run shorter than a cell would not show at all.
+    runs = slot.runs[-4 * cells :]
+    marks = [(run.start, "Busy") for run in runs] + [(run.end, "failed run") for run in runs if run.failed]
+    for when, name in marks:
+        if when and when >= start:
+            names[_cell(when, start, end, cells)] = name
+    return names
+
+
+def state_band(slots: list[SlotRow], since: float, now: float, moment: float | None, width: int) -> list[Row]:
+    """A row for each slot, over an axis with the legend. A click goes to where that state began."""
     label = max(len(slot.name) for slot in slots) + 4
-    cells = max(width - label - 1, 1)
-    step = max(end - start, 1) / cells
+    start, end, cells = int(since), max(int(now), int(since) + 1), max(width - label - 1, 1)
     seen: set[str] = set()
-
-    def cell(when: float) -> int:
-        return max(min(int((when - start) / step), cells - 1), 0)
-
     rows = []
     for slot in slots:
-        history = slot.history or [Spell(slot.since or start, slot.state, slot.activity)]
-        spells = (bisect_right(history, start + (x + 0.5) * step, key=lambda spell: spell.since) for x in range(cells))
-        names = [_name(history[index - 1]) if index else "" for index in spells]
-        # A run shorter than a cell would not show at all.
-        for run in slot.runs[-4 * cells :]:
-            if run.start and run.start >= start and names[cell(run.start)] != "failed run":
-                names[cell(run.start)] = "Busy"
-            if run.failed and run.end and run.end >= start:
-                names[cell(run.end)] = "failed run"
+        names = list(_states(slot, start, end, cells))
         if moment is not None:
-            names[cell(moment)] = "cursor"
+            names[_cell(moment, start, end, cells)] = "cursor"
         seen.update(names)
         row, x = fit([Span(f"   {slot.name}")], label), 0
         for name, stretch in groupby(names):
             look, count = _LOOKS.get(name, Span(" ")), len(list(stretch))
-            row.append(Span(look.text * count, look.ink, f"to_time({start + x * step})"))
+            row.append(Span(look.text * count, look.ink, f"to_time({start + x * (end - start) // cells})"))
             x += count
         rows.append(row)
     legend = joined(Span(f"{look.text} {name}", look.ink) for name, look in _LOOKS.items() if name in seen)

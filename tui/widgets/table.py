@@ -30,10 +30,6 @@ class Column(Generic[Item]):
         return [Span(cell)] if isinstance(cell, str) else [cell] if isinstance(cell, Span) else cell
 
 
-def _gap(width: int) -> int:
-    return 1 if width < 130 else 2
-
-
 class Table(Listing, Generic[Item]):
     """The first column's title names the table. Columns that do not fit are reached by panning."""
 
@@ -47,6 +43,7 @@ class Table(Listing, Generic[Item]):
         self._kept: Hashable | None = None
         self._widths = [len(column.title) for column in columns]
         self._placed: list[tuple[int, int]] = []
+        self._gap = 1
         self._cells_of = lru_cache(500)(self._work_out)
 
     @property
@@ -65,10 +62,14 @@ class Table(Listing, Generic[Item]):
     def show(self, items: Sequence[Item]) -> None:
         """Once the cursor has been moved, it stays on its item."""
         self._given, self.items = items, self.arranged(items)
-        self._cells_of.cache_clear()
+        self.forget()
         if self._kept is not None:
             self.at = next((i for i, item in enumerate(self.items) if self.identity(item) == self._kept), self.at)
         self.at = max(min(self.at, self.count - 1), 0)
+
+    def forget(self) -> None:
+        """Has the cells worked out again, as when they show an age."""
+        self._cells_of.cache_clear()
 
     def arranged(self, items: Sequence[Item]) -> Sequence[Item]:
         if self.sorted_by is None:
@@ -101,6 +102,7 @@ class Table(Listing, Generic[Item]):
             if not needed <= self._widths[index] <= needed + 3:
                 self._widths[index] = needed
         self._placed, room = [], width - 3
+        self._gap = 2 if sum(self._widths) + 2 * len(self._widths) <= room else 1
         for index in (0, *range(1 + self.shift, len(self.columns))):
             wanted = self._widths[index] + (index == self.sorted_by)
             if index == len(self.columns) - 1 and room >= min(wanted, 14):
@@ -108,7 +110,7 @@ class Table(Listing, Generic[Item]):
             elif wanted > room and index and (room < 14 or self.columns[index].figures):
                 break
             self._placed.append((index, min(wanted, room)))
-            room -= wanted + _gap(width)
+            room -= wanted + self._gap
         return super().draw(width, height)
 
     def _work_out(self, index: int) -> tuple[tuple[tuple[Span, ...], int], ...]:
@@ -117,14 +119,14 @@ class Table(Listing, Generic[Item]):
         return tuple((tuple(cell), width_of(cell)) for cell in cells)
 
     def likeness(self, index: int) -> Hashable:
-        return self._cells_of(index), *self._placed
+        return self._cells_of(index), self._gap, *self._placed
 
-    def _cells(self, cell: Callable[[int], Row], width: int) -> Row:
+    def _cells(self, cell: Callable[[int], Row]) -> Row:
         row: Row = []
         for index, room in self._placed:
             content = cell(index)
             lead = [Span(" " * max(room - width_of(content), 0))] if self.columns[index].figures else []
-            row += [*fit(lead + content, room), Span(" " * _gap(width))]
+            row += [*fit(lead + content, room), Span(" " * self._gap)]
         return row
 
     def heading(self, width: int) -> Row:
@@ -134,7 +136,7 @@ class Table(Listing, Generic[Item]):
             return [Span(column.title + arrow * (index == self.sorted_by), "muted" if index else "bold")]
 
         ink = "active" if self.active else "bar"
-        cells = [span for span in self._cells(title, width) if span.text]
+        cells = [span for span in self._cells(title) if span.text]
         more = "‹" * bool(self.shift) + "›" * (len(self.columns) - 1 not in dict(self._placed))
         more += f" {self.at + 1:,}/{self.count:,} " if self.count >= self.size.height else ""
         while len(cells) > 1 and (not cells[-1].text.strip()):
@@ -145,13 +147,13 @@ class Table(Listing, Generic[Item]):
         return [Span(span.text, f"{span.ink} {ink}") for span in (*row, Span(more, "muted"))]
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
-        cells = self._cells(lambda column: list(self._cells_of(index)[column][0]), width)
+        cells = self._cells(lambda column: list(self._cells_of(index)[column][0]))
         return [self.marked([Span(" ▸ " if index == self.at and self.active else "   "), *cells], index, width)]
 
     async def on_click(self, event: events.Click) -> None:
         x, y = event.get_content_offset_capture(self)
         for index, room in self._placed if y == 0 else ():
-            x -= room + _gap(self.size.width)
+            x -= room + self._gap
             if x < 3:
                 self.sort(index, index == self.sorted_by and not self.flipped)
                 return

@@ -1,0 +1,53 @@
+"""Processes as a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from condortop.core.snapshot import Process
+from condortop.core.wording import lasted, size
+from condortop.tui.columns import Now
+from condortop.tui.text import Row, Span, paragraph, plain, width_of
+from condortop.tui.widgets.table import Column, Table
+
+_STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}
+
+
+class ProcessTable(Table[Process]):
+    """Until the user moves, it is scrolled to the first process that something is wrong with."""
+
+    def __init__(self, now: Now, with_host: bool = False) -> None:
+        columns: list[Column[Process]] = [
+            Column("PROCESSES", lambda p: Span(f"{p.role} {p.job}".strip(), "warning" if p.mark else "")),
+            *[Column[Process]("HOST", lambda p: p.host)] * with_host,
+            Column("PID", lambda p: str(p.pid), lambda p: p.pid, figures=True),
+            Column("STATE", lambda p: Span(_STATES.get(p.state, p.state), "warning" * (p.state in ("T", "Z")))),
+            Column("CPU", lambda p: f"{p.cpu:.0f}%", lambda p: p.cpu, figures=True),
+            Column("MEM", lambda p: size(p.memory), lambda p: p.memory, figures=True),
+            Column("AGE", lambda p: lasted(now() - p.started), lambda p: -p.started, figures=True),
+            Column("COMMAND", self._command),
+        ]
+        super().__init__("processes", columns, lambda process: (process.host, process.pid))
+        self._depths: dict[tuple[str, int], int] = {}
+
+    def show(self, items: Sequence[Process]) -> None:
+        # Counted anew, as the daemons above a starter may not be in the list.
+        self._depths = {}
+        for process in items:
+            self._depths[process.host, process.pid] = self._depths.get((process.host, process.ppid), -1) + 1
+        super().show(items)
+        if self._kept is None:
+            self.at = next((index for index, process in enumerate(self.items) if process.mark), 0)
+
+    def _command(self, process: Process) -> Row:
+        depth = self._depths[process.host, process.pid]
+        branch = Span("  " * (depth - 1) + "└ " * bool(depth), "rule")
+        return [branch, Span(f"! {process.mark}: " if process.mark else "", "warning bold"), Span(process.command)]
+
+    def item(self, index: int, width: int, height: int) -> list[Row]:
+        """The selected command, where its column cuts it, is given whole below."""
+        rows, command = super().item(index, width, height), self._command(self.items[index])
+        if index == self.at and self.active and width_of(command) > dict(self._placed).get(len(self.columns) - 1, 0):
+            whole = paragraph([Span("     ")], plain(command[1:]), "", width, max(height - 1, 1))
+            rows += [self.marked(row, index, width) for row in whole]
+        return rows
