@@ -9,6 +9,7 @@ from condortop.parsers.address import address, short
 from condortop.parsers.record import Record
 
 _ADDRESS = re.compile(r"(?:@([\w.-]+) )?(<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>)")
+_SLOT_AT_HOST = re.compile(r"\b((?:slot|vm)[\d_]+@[A-Za-z][\w-]*)(?:\.[\w-]+)+")
 
 Key = tuple[float, int, float, int]
 
@@ -51,7 +52,7 @@ class Line:
         """Without its header, and with host names for addresses."""
         if self.record.kind == "banner-rule" and self.repeats > 1:
             return "** start-up banner"
-        return _ADDRESS.sub(_host_name, self.record.message)
+        return _SLOT_AT_HOST.sub(r"\1", _ADDRESS.sub(_host_name, self.record.message))
 
     @property
     def tone(self) -> str:

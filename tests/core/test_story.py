@@ -32,7 +32,7 @@ def test_banners_and_repeats_are_folded_and_none_is_lost(tmp_path):
     ("text", "brief"),
     [
         (f"run on slot1@ep1.site.test {sinful('ep1')} now", "run on slot1@ep1 now"),
-        ("run on slot1@ep1.site.test <10.0.0.9:9618> now", "run on slot1@ep1.site.test 10.0.0.9 now"),
+        ("run on slot1@ep1.site.test <10.0.0.9:9618> now", "run on slot1@ep1 10.0.0.9 now"),
         (f"shadow {sinful('ap1')}", "shadow ap1"),
     ],
 )
