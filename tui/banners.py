@@ -50,6 +50,11 @@ def connection(host: HostRow) -> Span:
     return Span(host.status, {FAILED: "error", CONNECTING: "accent", OFFERED: "warning"}.get(host.status, "muted"))
 
 
+def offered(snapshot: Snapshot) -> list[HostRow]:
+    """No more than the user can read, and so vouch for, at one key."""
+    return [host for host in snapshot.sources if host.status == OFFERED][:4]
+
+
 def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
     """Progress, and each host whose lines are missing or old."""
     if snapshot is None:
@@ -58,6 +63,8 @@ def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
     rows = [row for notice in notices[:most] for row in notice]
     if len(notices) > most:
         rows.append([Span(f"   and {len(notices) - most} more; H lists the hosts", "warning", "hosts")])
+    if names := ", ".join(host.name for host in offered(snapshot)):
+        rows += paragraph([Span(" ? ", "warning")], f"The logs also name {names}: c connects", "warning", width - 1)
     waiting = [host for host in snapshot.sources if host.status == CONNECTING or (host.status == OK and host.reading)]
     if waiting and not snapshot.ready:
         progress = (Span(f"{host.name} {connection(host).text}", "accent") for host in waiting[:20])
@@ -71,8 +78,6 @@ def _notice(host: HostRow) -> tuple[Row, str, str] | None:
         return [Span(" ✗ ", "error")], f"{host.name} is {old}; trying again. {host.error or ''}", "error"
     if host.status == FAILED:
         return [Span(" ✗ ", "error")], f"{host.name}: {host.error}{' (c tries again)' * host.live}", "error"
-    if host.status == OFFERED:
-        return [Span(" ? ", "warning")], f"The logs name {host.name}, which is not a source: c connects", "warning"
     return None
 
 

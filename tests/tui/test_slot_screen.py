@@ -79,6 +79,16 @@ async def test_a_gap_is_marked_and_is_a_stop_for_e():
         assert ui.line is lines[0] and "≠ lines are lost" in ui.text
 
 
+async def test_lines_that_were_let_go_are_fetched_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("condortop.core.story.MOST_LINES", 20)
+    write(tmp_path, {"ep1/StartLog": "".join(said(second, f"number {second}") for second in range(35))})
+    async with folder(tmp_path, slot="slot1@ep1") as ui:
+        await ui.until("15 older lines let go")
+        await ui.press("o")
+        await ui.until(lambda: ui.screen.cursor.merged and ui.screen.source.focus.until)
+        assert [line.brief for line in ui.screen.cursor.merged] == [f"number {second}" for second in range(16)]
+
+
 async def test_lines_of_the_past_do_not_count_as_new():
     story = recorded(slot="slot1@ep2").stories[0]
     async with staged(slot="slot1@ep2") as ui:

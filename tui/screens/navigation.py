@@ -15,6 +15,7 @@ from condortop.core.snapshot import HostRow
 from condortop.parsers.errors import UsageError
 from condortop.parsers.record import Record
 from condortop.parsers.selectors import job_selector, slot_selector
+from condortop.tui.banners import offered
 from condortop.tui.keys import groups, key
 from condortop.tui.screens import pages
 from condortop.tui.screens.sheet import Sheet
@@ -78,14 +79,15 @@ class NavigatingScreen(ViewScreen):
         return None
 
     def action_connect(self) -> None:
-        hosts, chosen = self.snapshot.sources if self.snapshot else [], self.chosen_host()
-        waiting = [chosen] if chosen and chosen.status in (OFFERED, STANDBY, FAILED) else []
-        waiting += [host for status in (OFFERED, FAILED) for host in hosts if host.status == status]
-        if host := next((host for host in waiting if host.live), None):
+        snapshot, chosen = self.snapshot, self.chosen_host()
+        hosts = [chosen] if chosen and chosen.live and chosen.status in (OFFERED, STANDBY, FAILED) else []
+        if snapshot and not hosts:
+            hosts = offered(snapshot) or [host for host in snapshot.sources if host.live and host.status == FAILED][:1]
+        for host in hosts:
             self.app.session.connect(host.name)
-            self.say(f"Connecting to {host.name}")
-        else:
-            self.say("No host is waiting to be connected")
+        self.say(
+            f"Connecting to {', '.join(host.name for host in hosts)}" if hosts else "No host waits to be connected"
+        )
 
     def action_older(self) -> None:
         focus, now = self.source.focus, self.source.now

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from textual.binding import Binding
 
@@ -28,19 +28,21 @@ _MARKS = {
 
 
 def help_page(groups: list[tuple[str, list[Binding]]], width: int) -> list[Entry]:
-    across = min(max(width // 64, 1), 3)
+    across = min(max(width // 38, 1), 4)
     narrow = width // across
     columns: list[list[Row]] = [[] for _ in range(across)]
     for title, bindings in groups:
         column = min(columns, key=len)
         column.append([Span(f" {title}", "bold")])
-        for binding in bindings:
-            keys = Span(f"  {' '.join(spelled(binding)):<18} ", "accent bold")
-            column += paragraph([keys], binding.tooltip, "", narrow - 1)
+        alike = groupby(bindings, lambda binding: binding.tooltip)
+        keys = {purpose: " ".join(name for one in same for name in spelled(one)) for purpose, same in alike}
+        for purpose, names in keys.items():
+            lead = Span(f"  {names.ljust(max(map(len, keys.values())))}  ", "accent bold")
+            column += paragraph([lead], purpose, "", narrow - 1)
         column.append([])
     rows = [[span for part in parts for span in fit(part or [], narrow)] for parts in zip_longest(*columns)]
     for title, marks in _MARKS.items():
-        rows += paragraph([Span(f" {title:<9}", "bold")], marks, "", width)
+        rows += paragraph([Span(f" {title:<10}", "bold")], marks, "", width)
     return entries(rows)
 
 

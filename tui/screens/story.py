@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 from textual.containers import Container
@@ -101,7 +102,9 @@ class StoryScreen(NavigatingScreen):
             if log in cursor.story.empty and cursor.merged and (self.merged or lines):
                 logs.setdefault(cursor.story.empty[log], []).append(log)
         notes = (f"{', '.join(names)}: {why}" for why, names in logs.items())
-        return [row for note in notes for row in paragraph([Span(" ∅ ", "muted")], note, "muted", width - 1, 2)]
+        dropped = [f"{plural(cursor.story.dropped, 'older line')} let go; o fetches them"] * bool(cursor.story.dropped)
+        lead = [Span(" ∅ ", "muted")]
+        return [row for note in (*notes, *dropped) for row in paragraph(lead, note, "muted", width - 1, 2)]
 
     def adopt_story(self, story: Story, going_on: bool) -> None:
         """Until the user moves, the cursor is at the evidence, or else at the end."""
@@ -260,6 +263,13 @@ class StoryScreen(NavigatingScreen):
         else:
             self.cursor.follow()
             self.cursor.moved = True
+
+    def action_older(self) -> None:
+        story = self.cursor.story
+        if story.dropped and story.lines:
+            self.app.visit(replace(self.source.focus, until=story.lines[0].time))
+        else:
+            super().action_older()
 
     def action_unrelated(self) -> None:
         def show(lines: list[Line]) -> None:

@@ -48,7 +48,7 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         key("left", "pan(-1)", "Further left"),
         key("tab", "turn(1)", "Next pane", "pane"),
         key("shift+tab", "turn(-1)", "Previous pane"),
-        *(key(str(index + 1), f"pane({index})", f"Pane {index + 1}") for index in range(4)),
+        *(key(str(index + 1), f"pane({index})", "The pane of that number") for index in range(4)),
         key("z", "zoom", "Enlarge the pane, or put it back", "zoom"),
     ]
 
@@ -132,6 +132,8 @@ class ViewScreen(Screen[None], inherit_bindings=False):
 
     def _header(self, width: int) -> list[Row]:
         extras = banners.reach(self.snapshot) if self.snapshot else []
+        if self.source.terms and not self.source.focus.pool:
+            extras.insert(0, Span("filtered", "warning"))
         if self.snapshot and self.snapshot.focus != self.source.focus:
             extras.insert(0, Span("… reaching back", "accent"))
         return [banners.header(self.title_spans(), extras, self.state(), width)]
