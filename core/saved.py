@@ -92,7 +92,10 @@ def _site(files: list[Found], facts: dict[str, Any], watched: bool) -> Saved:
         base = family(file.name)[0]
         sample = file.read(_SAMPLE).decode("utf-8-sig", "replace")
         kind = kind_by_name(base)
-        if plain := _plain_log(sample, kind):
+        plain = _plain_log(sample, kind)
+        if not plain and kind and len(file.read(LARGEST_PASTE + 1)) > LARGEST_PASTE:
+            plain = kind  # no paste is this long, whatever its first lines look like
+        if plain:
             site.named.setdefault(f"{file.folder}/{base}", plain)
             if file.data is not None:
                 site.disk.memory[file.path] = file.data, file.mtime
@@ -115,6 +118,8 @@ def _plain_log(sample: str, kind: str | None) -> str | None:
     """The kind of log, if the file is one as HTCondor wrote it."""
     if is_structured_event_log(sample):
         return EVENT
+    if "m\x1b[K" in sample or ("\r" in sample.strip() and "\n" not in sample):  # grep's colours; old Mac line ends
+        return None
     lines = sample.replace("\r\n", "\n").split("\n")
     lines = [line.lstrip("\0\ufeff\ufffd") for line in (lines[:-1] if len(sample) > _SAMPLE // 2 else lines)]
     if kind == NOTES or (kind and not sample.strip()):

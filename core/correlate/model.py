@@ -34,6 +34,8 @@ class Model:
         """Spans that name no job, by host and slot."""
         self.memo: dict[Hashable, tuple[object, object]] = {}
         """Costly parts of findings, each with what it was made from."""
+        self._sorted: dict[tuple[str, str], list[Span]] = {}
+        """`nameless` in file order, until it changes."""
         self._jobs: dict[str, list[Job]] = {}
         self._stale: set[str] = set()
         self._lately_on: dict[tuple[str, str], deque[str]] = defaultdict(lambda: deque(maxlen=4))
@@ -54,6 +56,7 @@ class Model:
                 for span in [span for span in spans if span.origin is origin]:
                     del spans[span]
             self._stale.update(self.spans)
+            self._sorted.clear()
 
     def refresh(self, thorough: bool = False) -> bool:
         """Take in what the readers have found; True if anything changed. `thorough` also redoes names and clocks."""
@@ -61,6 +64,7 @@ class Model:
             for span in reader.touched:
                 self._index(span)
             reader.touched.clear()
+        self._sorted.clear()
         if thorough:
             own = [(origin.host, address) for origin, reader in self.readers.items() for address in reader.addresses]
             self.names, self.clocks = Names(self.hosts, own), Clocks(self.hosts)
@@ -91,9 +95,11 @@ class Model:
         return self._jobs.get(job_id, [])
 
     def _nameless_on(self, host: str, slot: str) -> Sequence[Span]:
-        places = [place for place in self.nameless if place[0] == host] if slot == ANY_SLOT else [(host, slot)]
-        spans = (span for place in places for span in self.nameless.get(place, ()))
-        return sorted(spans, key=lambda span: (span.origin.path, span.first.position))
+        if (host, slot) not in self._sorted:
+            places = [place for place in self.nameless if place[0] == host] if slot == ANY_SLOT else [(host, slot)]
+            spans = (span for place in places for span in self.nameless.get(place, ()))
+            self._sorted[host, slot] = sorted(spans, key=lambda span: (span.origin.path, span.first.position))
+        return self._sorted[host, slot]
 
     def jobs(self) -> Iterator[Job]:
         for job_id in list(self.spans):
@@ -117,4 +123,5 @@ class Model:
             for span in [span for span in spans if span.closed or span.first is span.last]:
                 if self.clocks.time(span.last) < dropped[-1][0] and not self.wanted:
                     del spans[span]
+        self._sorted.clear()
         return len(dropped)

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
@@ -20,6 +21,7 @@ NEIGHBOURHOOD = 600
 _FEWEST_JOBS, _FEWEST_RUNS = 5, 3
 _MOST_COMPARED = 400
 _USUAL_FAILURES = 0.1
+_RECHECK = 5
 # A preemption or a user's hold also ends a run early, and is no fault of the node's.
 _OF_THE_NODE = frozenset(
     (
@@ -155,9 +157,8 @@ class _Comparison:
         return [] if not elsewhere and len(users) > 1 and len(suspects) == 1 and not self.by_slot else None
 
 
-def black_holes(case: Case, failures: dict[Attempt, Cause]) -> Iterator[tuple[Finding, list[Attempt]]]:
-    """Each with the runs it ate. `failures` holds the quick ones among all that were read."""
-    left = dict(failures)
+def _convicted(case: Case, failures: dict[Attempt, Cause]) -> list[tuple[Streak, list[Attempt]]]:
+    left, convicted = dict(failures), []
     for by_slot in False, True:
         counts: dict[Place, int] = defaultdict(int)
         for run in left:
@@ -170,23 +171,42 @@ def black_holes(case: Case, failures: dict[Attempt, Cause]) -> Iterator[tuple[Fi
         comparison = _Comparison(case, streaks, failures, by_slot) if streaks else None
         for streak in streaks:
             if comparison and (fine := comparison.verdict(streak)) is not None:
-                yield _finding(case, streak, fine, failures), streak.runs
+                convicted.append((streak, fine))
                 for run in streak.runs:
                     del left[run]
+    return convicted
 
 
-def _finding(case: Case, streak: Streak, fine: list[Attempt], failures: dict[Attempt, Cause]) -> Finding:
+def black_holes(
+    case: Case, failures: dict[Attempt, Cause], in_view: set[Attempt]
+) -> Iterator[tuple[Finding, list[Attempt]]]:
+    """Each with the runs it ate. `failures` holds the quick ones among all that were read."""
+    # Good runs only ever add to a verdict, so on a live pool they may wait a few seconds.
+    version = case.model.clocks, case.now // _RECHECK, list(failures)
+    alike: dict[tuple[Place, tuple[int | None, int | None]], list[tuple[Streak, list[Attempt]]]] = defaultdict(list)
+    for streak, fine in case.remembered("black holes", version, partial(_convicted, case, failures)):
+        if not in_view.isdisjoint(streak.runs):
+            alike[streak.place, _signature(streak.runs[0])].append((streak, fine))
+    for (place, _), spells in alike.items():
+        runs = [run for streak, _ in spells for run in streak.runs]
+        fine = list(dict.fromkeys(run for _, fine in reversed(spells) for run in fine))
+        yield _finding(case, Streak(place, runs), fine, failures, len(spells)), runs
+
+
+def _finding(case: Case, streak: Streak, fine: list[Attempt], failures: dict[Attempt, Cause], spells: int) -> Finding:
     (host, slot), runs = streak.place, streak.runs
     labels, last = list(dict.fromkeys(run.label for run in runs)), failures[runs[-1]]
     told = next((failures[run] for run in reversed(runs) if failures[run].head != UNKNOWN), last)
     how = result(runs[-1]) if last.kind == "job-failed" else "failed"
     why = f" ({told.detail})" if told.kind != "job-failed" and told.head != UNKNOWN and told.detail else ""
     slowest = max(run.seconds or 0 for run in runs)
-    good = listed(sorted(case.on(run.host, run.slot if slot else "")[4:] or "other machines" for run in fine))
+    good = listed(
+        sorted(case.on(*place)[4:] or "other machines" for place in {(r.host, slot and r.slot) for r in fine})
+    )
     others = (
         f"while {plural(len(fine), 'like run')} on {good} did not" if fine else "and no other host is here to compare"
     )
-    shown = [failures[run] for run in runs[::-1][: MOST_EVIDENCE - 3]]
+    shown = [failures[run] for run in runs[: 2 - MOST_EVIDENCE : -1]]
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
     name = case.host_name(host) or "HOST"
     return Finding(
@@ -196,7 +216,7 @@ def _finding(case: Case, streak: Streak, fine: list[Attempt], failures: dict[Att
         f"{plural(len(runs), 'run')} {how} within {lasted(max(slowest, 1))} of starting{why}, {others}.",
         f"Take it out with `condor_off -peaceful -startd {name}`, then run a failed job's command there by hand; check "
         "USER_JOB_WRAPPER, mounts and the disk under EXECUTE. Jobs that exited count as completed and must be "
-        f"submitted again. It lasted {lasted(end - start)}; looked at runs from "
+        f"submitted again. {plural(spells, 'spell')} over {lasted(end - start)}; looked at runs from "
         f"{clock(start - NEIGHBOURHOOD, date=True)} to {clock(end + NEIGHBOURHOOD, date=True)}.",
         proof(*(cause.evidence[0] for cause in shown), *(run.ending for run in fine[:3])),
         len(runs),

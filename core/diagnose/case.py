@@ -37,12 +37,18 @@ class Case:
 
     @cached_property
     def attempts(self) -> list[Attempt]:
-        return [attempt for job in self.jobs for attempt in job.attempts if self.has_slot(attempt.host, attempt.slot)]
+        every = [attempt for job in self.jobs for attempt in job.attempts]
+        return [run for run in every if self.has_slot(run.host, run.slot)] if self.focus.slot else every
 
     @cached_property
     def neighbours(self) -> list[Attempt]:
         """Every attempt that was read, in view or not."""
-        return [attempt for job in self.model.jobs() for attempt in job.attempts]
+        return self.attempts if self.whole else [attempt for job in self.model.jobs() for attempt in job.attempts]
+
+    @property
+    def whole(self) -> bool:
+        """Whether every job that was read is in view."""
+        return self.focus == Focus() and not self.answers and len(self.jobs) >= len(self.model.spans)
 
     @cached_property
     def readers(self) -> list[Reader]:

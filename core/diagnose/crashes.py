@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.readers.reader import MOST_RESTARTS
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, saying, words
 from condortop.core.diagnose.deaths import Death, deaths_by_daemon
@@ -92,7 +93,8 @@ def _add_harm(case: Case, finding: Finding, hit: list[Attempt]) -> None:
 
 
 def _often(deaths: list[Death]) -> str:
-    return f" {len(deaths):,} times in {lasted(deaths[-1].time - deaths[0].time)}" if len(deaths) > 1 else ""
+    more = "at least " * (len(deaths) >= MOST_RESTARTS)
+    return f" {more}{len(deaths):,} times in {lasted(deaths[-1].time - deaths[0].time)}" if len(deaths) > 1 else ""
 
 
 def _fatal_words(death: Death) -> str:

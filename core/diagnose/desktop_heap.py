@@ -32,15 +32,18 @@ def _leaked(table: Record) -> int:
     return len(re.findall(r"Service-0x\w+-(?!3e[4-7]\$)\w+\$", table.text))
 
 
-def _on_windows(attempt: Attempt, case: Case) -> bool:
-    if attempt.exit_code == DLL_INIT_FAILED:
-        return True
+def _windows_hosts(case: Case) -> set[str]:
+    banners = [banner for reader in case.readers if (banner := reader.facts.get("platform"))]
+    return {banner.origin.host for banner in banners if re.search("(?i)(?<!dar)win", banner.get("platform"))}
+
+
+def _on_windows(attempt: Attempt, hosts: set[str]) -> bool:
     command = first_of(attempt.starter, "exec")
-    if command and re.match(r"\"?[A-Za-z]:[\\/]", command.get("reason")):
+    if attempt.exit_code == DLL_INIT_FAILED or attempt.host in hosts:
         return True
-    hosts = {attempt.host, *(record.origin.host for record in attempt.starter[:1])}
-    banners = [reader.facts.get("platform") for reader in case.readers if reader.origin.host in hosts]
-    return any(banner and "WIN" in banner.get("platform").upper().replace("DARWIN", "") for banner in banners)
+    if command and ":" in command.text[command.body :]:
+        return bool(re.match(r"\"?[A-Za-z]:[\\/]", command.get("reason")))
+    return bool(attempt.starter) and attempt.starter[0].origin.host in hosts
 
 
 def _table_words(tables: list[Record]) -> str:
@@ -55,11 +58,11 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, li
     tables = tables if tables and _leaked(tables[-1]) >= _LEAK else []
     jobs: dict[str, list[Attempt]] = defaultdict(list)
     shadows: dict[str, list[Attempt]] = defaultdict(list)
+    windows = _windows_hosts(case)
     for cause in causes:
         run = cause.attempt
         if run and cause.kind == "job-failed" and run.exit_code in _STATUSES:
-            seconds = run_seconds(run)
-            if (seconds is None or seconds <= _INSTANT) and (tables or _on_windows(run, case)):
+            if (tables or _on_windows(run, windows)) and (run_seconds(run) or 0) <= _INSTANT:
                 jobs[run.host].append(run)
         elif run and cause.kind == "shadow-exceptions" and not cause.aside and not first_of(run.shadow, "accepted"):
             status = last_of(run.sched, "shadow-exit")

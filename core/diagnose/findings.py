@@ -47,10 +47,12 @@ def _in_view(case: Case) -> list[Cause]:
 
 def _of_nodes(case: Case, causes: list[Cause]) -> list[tuple[Finding, list[Attempt]]]:
     found = list(desktop_heaps(case, causes))
-    quick = {cause.attempt for cause in causes if eaten(cause)}
-    if quick:
-        failures = {c.attempt: c for c in _causes(case.model.jobs(), case) if c.attempt and eaten(c)}
-        found += [(finding, runs) for finding, runs in black_holes(case, failures) if not quick.isdisjoint(runs)]
+    quick = {cause.attempt: cause for cause in causes if cause.attempt and cause.label and eaten(cause)}
+    if quick and not case.whole:
+        every = {c.attempt: c for c in _causes(case.model.jobs(), case) if c.attempt and eaten(c)}
+        found += black_holes(case, every, set(quick))
+    elif quick:
+        found += black_holes(case, quick, set(quick))
     return found
 
 

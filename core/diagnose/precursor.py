@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ WINDOW = 10
 _BY_CHANCE = 0.02
 """How often unrelated crashes may seem to have a precursor."""
 _OPENING = 3
+_MOST_LIVES = 12
 
 
 class Precursor(NamedTuple):
@@ -31,7 +33,12 @@ def _forms(record: Record) -> tuple[str, ...]:
     """A message without its numbers; and its opening, for one that also holds names."""
     if record.kind in ("crash", "fatal") or record.message.startswith("**"):
         return ()
-    text = re.sub(r"<[\d\[][^>]*>", "<...>", record.message[:300].partition("\n")[0])
+    return _forms_of(record.message[:300].partition("\n")[0])
+
+
+@lru_cache(maxsize=4096)
+def _forms_of(message: str) -> tuple[str, ...]:
+    text = re.sub(r"<[\d\[][^>]*>", "<...>", message)
     words = re.sub(r"0x[0-9a-fA-F]+|\d+(?:\.\d+)*", "N", text).split()
     return (" ".join(words), " ".join(words[:_OPENING]) + " ...") if len(words) > _OPENING else (" ".join(words),)
 
@@ -52,7 +59,7 @@ def _tail(hits: int, tries: int, chance: float) -> float:
 
 def precursors(lives: list[list[Record]], calm: Iterable[Record] = ()) -> list[Precursor]:
     """The likeliest first. `lives` holds the lines before each crash, and `calm` lines that no crash followed."""
-    lives = [life for life in lives if life][-50:]
+    lives = [life for life in lives if life][-_MOST_LIVES:]
     last: dict[str, list[Record]] = defaultdict(list)
     lead: Counter[str] = Counter()
     others = list(_windows(list(calm)).values())

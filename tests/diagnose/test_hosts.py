@@ -26,6 +26,13 @@ def test_a_node_where_jobs_fail_at_once_while_their_like_run_elsewhere_is_a_blac
     assert "looked at runs from" in finding.advice
 
 
+def test_a_node_that_fails_again_later_is_one_finding(tmp_path):
+    again = "".join(finished(f"1.{30 + n}", 127, 3000 + 2 * n, 1, "ep3", pid=500 + n) + "\n" for n in range(5))
+    good = "".join(finished(f"1.{40 + n}", 0, 0, 4000, "ep1", pid=600 + n) + "\n" for n in range(2))
+    (finding,) = findings(tmp_path, shadow=runs("ep3", 127) + again + good)
+    assert finding.count == 11 and "2 spells" in finding.advice
+
+
 def test_one_slot_can_be_a_black_hole(tmp_path):
     finding = only(findings(tmp_path, shadow=runs("ep1", 1) + runs("ep1", 0, 4, 2, 10, "slot2")), "black-hole")
     assert (finding.host, finding.slot) == ("ep1", "slot1")

@@ -17,6 +17,8 @@ FORMS = {
     "clean": LOGS,
     "bom and crlf": {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in LOGS.items()},
     "blank lines": {name: "\n" + text.replace("\n", "\n\n") for name, text in LOGS.items()},
+    "carriage returns alone": {name: text.replace("\n", "\r") for name, text in LOGS.items()},
+    "grep's colours": {name: text.replace("1.0", "\x1b[01;31m\x1b[K1.0\x1b[m\x1b[K") for name, text in LOGS.items()},
     "no last newline": {name: text.rstrip() for name, text in LOGS.items()},
     "stray bytes": {
         name: b"\xff" + text.encode().replace(b"\n", b"\n\0\0\0", 2) + b"\x1a" for name, text in LOGS.items()

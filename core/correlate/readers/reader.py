@@ -22,6 +22,7 @@ _NOTED = frozenset((
 ))  # fmt: skip
 _FACTS = frozenset(("version", "platform", "own-address", "banner-pid"))
 MOST_NOTES = 200
+MOST_RESTARTS = 50
 
 
 class Reader:
@@ -114,7 +115,7 @@ class DaemonReader(Reader):
 
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)
-        self.restarts: deque[Restart] = deque(maxlen=50)
+        self.restarts: deque[Restart] = deque(maxlen=MOST_RESTARTS)
         self.recent: deque[Record] = deque(maxlen=self.remembered)
 
     def feed(self, records: list[Record]) -> None:
