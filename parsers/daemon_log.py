@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from condortop.parsers.header import header
-from condortop.parsers.record import GAP, LEFT_OUT, Origin, Record
+from condortop.parsers.record import GAP, LEFT_OUT, START, Origin, Record
 from condortop.parsers.shapes.table import table_for
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
@@ -16,6 +16,8 @@ _SIGNAL, _DUMP = "Caught signal ", "Stack dump for process "
 # HTCondor 24 and 25.0 write a banner's pid line in two pieces, and other shadows get in between.
 _FIRST_PIECE, _SECOND_PIECE = re.compile(r"\*\* PID = \d+"), " RealUID = "
 _PIECES_APART = 1 << 14
+_IN_HEADER = " \t(+-U0123456789"
+"""What a longer header may go on with: more space, an option or an id, a zone, a year."""
 
 
 class DaemonLogSplitter(Splitter):
@@ -23,35 +25,41 @@ class DaemonLogSplitter(Splitter):
         super().__init__(origin, stamps)
         self._header = header(origin.kind, stamps.own_format).match
         self._table = table_for(origin.kind)
+        # A slot's name or the rest of a site's own stamp may begin with any letter.
+        self._repeats_headers = origin.kind != START and not stamps.own_format
         self._stamp = ""
         self._second: float | None = None
         self._time = 0.0
 
     def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
-        # Every line of every log passes here, hence the locals and the inlining.
+        # Every line of every log passes here, hence the locals and the inlining. Most repeat the header above.
         match, ready, origin, file, shift = self._header, self._ready, self.origin, self.file, self._at_minus_position
+        head, body = "", 0
         for line, size in lines:
-            found = match(line)
-            if found:
-                stamp, fraction, zone, pid, job, shadow, slot = found.groups()
-                if stamp != self._stamp:
-                    self._stamp, self._second = stamp, self.stamps.read(stamp, zone)
-            if found and self._second is not None:
+            if not (head and line.startswith(head) and line[body : body + 1] not in _IN_HEADER):
+                found, head = match(line), ""
+                if found:
+                    stamp, fraction, zone, writer, job, shadow, slot = found.groups()
+                    if stamp != self._stamp:
+                        self._stamp, self._second = stamp, self.stamps.read(stamp, zone)
+                if not found or self._second is None:
+                    if line == LEFT_OUT:
+                        self._close()
+                        shift = self._at_minus_position = shift + GAP
+                    else:
+                        self._headerless(position, line)
+                    position += size + 1
+                    continue
                 time = self._time = self._second + float("." + fraction) if fraction else self._second
-                pid = shadow or pid
-                body = found.end()
-                if self._open:
-                    ready.append(self._open)
-                record = self._open = Record(
-                    origin, file, position, position + shift, time, line, body, int(pid) if pid else None, job, slot
-                )
-                if line.find(stamp[:5], body) > 0:
-                    self._unglue(record, stamp[:5])
-            elif line == LEFT_OUT:
-                self._close()
-                shift = self._at_minus_position = shift + GAP
-            else:
-                self._headerless(position, line)
+                pid, body, opening = int(shadow or writer) if shadow or writer else None, found.end(), stamp[:5]
+                if line[body - 1] == " " and (slot or self._repeats_headers):
+                    head = line[:body]
+            if self._open:
+                ready.append(self._open)
+            record = self._open = Record(origin, file, position, position + shift, time, line, body, pid, job, slot)
+            if line.find(opening, body) > 0:
+                self._unglue(record, opening)
+                head = ""
             position += size + 1
         self._stop_waiting(position)
 

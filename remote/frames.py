@@ -32,7 +32,8 @@ _FORMS: dict[str, dict[str, Any]] = {
     | {name: [str] for name in ("names", "syslog", "folders", "errors")},
     "log": {"path": str, "role": str, "error": str, "count": _COUNT, "files": [_FILE], "end": _COUNT}
     | {"first?": str, "last?": str, "whole?": _COUNT},
-    "data": {"id": int, "path": str, "file": str, "at": _COUNT, "more": bool, "mtime": _SECONDS, "after?": _COUNT},
+    "data": {"id": int, "path": str, "file": str, "at": _COUNT, "more": bool, "mtime": _SECONDS, "after?": _COUNT}
+    | {"parts?": [(_COUNT, _COUNT)]},
     "gap": {"id": int, "path": str},
     "done": {"id": int, "error?": str, "cut?": bool, "goes_on?": bool, "output?": str}
     | {"now?": _SECONDS, "rows?": [_PROCESS]},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Protocol
 
@@ -61,6 +61,15 @@ class Reading:
         adjoins = 0 <= self.end - (frame.get("after") or END) < _SAME_FILE
         self.end, self.in_gap = max(self.end, at + len(data)), False
         return self.splitter.feed(str(frame["file"]), at, data, adjoins)
+
+
+def _parts(frame: Frame, data: bytes) -> Iterator[tuple[Frame, bytes]]:
+    """The excerpts of a frame that has several, each given by its distance from the first and its size."""
+    taken = 0
+    for distance, size in frame["parts"]:
+        after = None if distance else frame.get("after")
+        yield {**frame, "at": frame["at"] + distance, "after": after}, data[taken : taken + size]
+        taken += size
 
 
 class Feed:
@@ -135,7 +144,10 @@ class Feed:
         path = want.log.origin.path
         if frame["type"] == "data":
             excerpts, at = self._readings[path].excerpts, frame["at"]
-            if not any(
+            if "parts" in frame:
+                excerpts += _parts(frame, data)
+                self._changed.add(path)
+            elif not any(
                 known["at"] <= at and at + len(data) <= known["at"] + len(had) for known, had in excerpts[-200:]
             ):
                 excerpts.append((frame, data))

@@ -4,11 +4,11 @@ import queue
 import re
 import threading
 import time
-from typing import Any, Callable, Dict, Iterator, Optional
+from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from .disk import Stat
-from .follow import CHUNK, Cursor, Follower, Frame, data_frame
-from .log import Log, MovedError, family
+from .follow import CHUNK, Cursor, Follower, data_frame
+from .log import File, Log, MovedError, family
 from .search import Searcher, Stamps
 from .site import Site
 
@@ -16,6 +16,26 @@ Request = Dict[str, Any]
 POLL = 0.1
 BEAT = 3.0
 _RETRIES = 20
+
+
+def _batches(log: Log, ranges: Iterator[Any], enough: int) -> Iterator[Tuple[File, List[Tuple[int, int]]]]:
+    """Offsets and sizes to send as one frame, as a frame for each line would cost more than the search."""
+    last, size = None, 0
+    parts: List[Tuple[int, int]] = []
+    for start, end in ranges:
+        for file, low, high in log.between(start, end):
+            for offset in range(low, high, CHUNK):
+                if last and parts and file is not last:
+                    yield last, parts
+                    parts, size = [], 0
+                last = file
+                parts.append((offset, min(CHUNK, high - offset)))
+                size += parts[-1][1]
+                if size >= enough:
+                    yield file, parts
+                    parts, size = [], 0
+    if last and parts:
+        yield last, parts
 
 
 class Probe:
@@ -163,19 +183,16 @@ class Probe:
         else:
             ranges = iter([(searcher.record_start(start), searcher.record_end(end))] if start < end else [])
         left = request["most"]
-        for header, data in self._chunks(log, ranges):
+        for file, parts in _batches(log, ranges, min(left, CHUNK)):
+            data = b"".join(log.read(file, offset, size) for offset, size in parts)
+            header = data_frame(log, file, parts[0][0], data, False)[0]
+            if len(parts) > 1:
+                header["parts"] = [(offset - parts[0][0], size) for offset, size in parts]
             self.emit(dict(header, id=request["id"]), data)
             left -= len(data)
             if left < 0:
                 return True
         return False
-
-    @staticmethod
-    def _chunks(log: Log, ranges: Iterator[Any]) -> Iterator[Frame]:
-        for start, end in ranges:
-            for file, low, high in log.between(start, end):
-                for offset in range(low, high, CHUNK):
-                    yield data_frame(log, file, offset, log.read(file, offset, min(CHUNK, high - offset)), False)
 
     def _on_follow(self, request: Request) -> None:
         follower = Follower(request)
