@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Hashable
+from json.encoder import encode_basestring_ascii
 
 from condortop import document
 from condortop.core import report
 from condortop.core.line import Line
 from condortop.core.snapshot import Snapshot
 from condortop.core.story import MOST_LINES
+from condortop.core.views.gaps import GAP
 from condortop.core.wording import clock, harmless
+
+
+def _as_text(line: Line) -> str:
+    return harmless(report.line_text(Line(line.record, line.time, attempt=line.attempt)))
 
 
 class Follower:
@@ -19,19 +25,34 @@ class Follower:
         self._printed: dict[Hashable, None] = {}
         """A job's story is told anew when a join changes, and its lines must not come twice."""
         self._told: dict[Hashable, object] = {}
+        self._openings: dict[Hashable, str] = {}
 
     def lines(self, lines: list[Line]) -> None:
-        rows = []
+        rows, printed, written = [], self._printed, self._as_json if self.as_json else _as_text
         for line in lines:
-            key = line.record.origin, line.record.position, line.tone == "gap"
-            if key not in self._printed:
-                self._printed[key] = None
-                plain = Line(line.record, line.time, attempt=line.attempt)
-                rows.append(json.dumps(document.line(line)) if self.as_json else harmless(report.line_text(plain)))
+            record = line.record
+            key = record.origin, record.position, record.shape is GAP
+            if key not in printed:
+                printed[key] = None
+                rows.append(written(line))
         if len(self._printed) > 3 * MOST_LINES:
             self._printed = dict.fromkeys(list(self._printed)[-2 * MOST_LINES :])
         if rows:
             print("\n".join(rows), flush=True)
+
+    def _as_json(self, line: Line) -> str:
+        """Lines of one second and file differ only in their text, so the rest is encoded once."""
+        record = line.record
+        if record.shape is GAP:
+            return json.dumps(document.line(line))
+        key = line.time, record.origin, record.file, line.why
+        if key not in self._openings:
+            if len(self._openings) > 1000:
+                self._openings.clear()
+            fields = document.line(line)
+            del fields["text"]
+            self._openings[key] = json.dumps(fields)[:-1]
+        return f'{self._openings[key]}, "text": {encode_basestring_ascii(record.text)}}}'
 
     def snapshot(self, snapshot: Snapshot) -> None:
         before, self._told = self._told, {}

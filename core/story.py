@@ -32,18 +32,22 @@ class StoryBuilder:
         self._panes: dict[str, list[Line]] = {}
         self._fresh: list[Line] = []
         self._folder = Folder()
-        self._reached: dict[Origin, tuple[float, int]] = {}
+        self._reached: dict[Origin, tuple[float, float, float, int]] = {}
+        """For each log's last line: its stamp, its time, and the second and rank at which it was put."""
         self._witnesses: dict[Record, Line] = {}
 
     def add(self, record: Record, why: str, rank: int = 0, attempt: int | None = None, divider: str = "") -> None:
         """Takes each log's records in order. `rank` orders different logs within a second."""
-        time = self.clocks.time(record)
+        stamp, time, second, order = self._reached.get(record.origin) or (None, 0.0, 0.0, 0)
+        if record.time != stamp:
+            time = self.clocks.time(record)
         if not self._since <= time <= self._until:
             return
-        # A log keeps its own order even where its clock steps back.
-        place = self._reached[record.origin] = max((time // 1, rank), self._reached.get(record.origin, (0, 0)))
+        if record.time != stamp or rank > order:
+            second, order = max((time // 1, rank), (second, order))  # a log keeps its order if its clock steps back
+            self._reached[record.origin] = record.time, time, second, order
         self.total += 1
-        line = Line(record, time, why, (*place, 0, self.total), attempt, 1, divider)
+        line = Line(record, time, why, (second, order, 0, self.total), attempt, 1, divider)
         head = self._folder.fold(line)
         if record.shape:
             self._witnesses[record] = head
@@ -55,7 +59,7 @@ class StoryBuilder:
         shown = [line for line in fresh if line.repeats]
         by_log = defaultdict(list)
         for line in shown:
-            by_log[line.log].append(line)
+            by_log[line.record.origin.kind].append(line)
         self._lines, self._shown = _merged(self._lines, fresh), _merged(self._shown, shown)
         self._panes = {**self._panes, **{log: _merged(self._panes.get(log, []), new) for log, new in by_log.items()}}
         if self.bounded and len(self._lines) > MOST_LINES * 5 // 4:
