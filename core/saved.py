@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from condortop.core import manifest
@@ -32,6 +35,8 @@ def open_paths(paths: list[str]) -> list[Source]:
     facts: dict[str, dict[str, Any]] = {}
     files = [path for path in paths if os.path.isfile(path)]
     folders = [path for path in paths if os.path.isdir(path)]
+    siblings = Counter(map(os.path.dirname, files))
+    several = len(folders) + sum(count > 1 for count in siblings.values()) > 1
     for path in paths:
         try:
             found, problems = gather(path)
@@ -47,8 +52,9 @@ def open_paths(paths: list[str]) -> list[Source]:
             sources.append(failed(path, "is empty"))
         # Files named one by one are one host's if they lie together.
         # Of several folders each is a host, as a folder's subfolders are.
-        own_host = os.path.basename(os.path.abspath(path)) if path in folders and len(folders) > 1 else ""
-        together = path in files and sum(os.path.dirname(other) == os.path.dirname(path) for other in files) > 1
+        folder = path if path in folders else os.path.dirname(path) if siblings[os.path.dirname(path)] > 1 else ""
+        own_host = os.path.basename(os.path.abspath(folder)) if folder and several else ""
+        together = path in files and siblings[os.path.dirname(path)] > 1
         top = os.path.dirname(path) or "." if together else path
         for file in found:
             if host := next(
@@ -57,6 +63,9 @@ def open_paths(paths: list[str]) -> list[Source]:
                 groups["", host].append(file)
             elif not manifest.is_part(file, found):
                 groups[top, ""].append(file)
+    for key in [key for key in groups if key[0]]:
+        for host, file in _by_name(groups.pop(key)):
+            groups[("", host) if host else key].append(file)
     latest = _latest([file for group in groups.values() for file in group])
     opened: list[Source] = []
     for (top, name), group in sorted(groups.items()):
@@ -73,6 +82,34 @@ def open_paths(paths: list[str]) -> list[Source]:
     if not opened and not sources:
         sources = [failed(path, NO_LINES) for path in paths]
     return opened + sources
+
+
+def _by_name(files: list[Found]) -> Iterator[tuple[str, Found]]:
+    """Each file with its host, where one folder has an archive for each host, or hosts in its files' names."""
+    stems = {
+        file.archive: re.sub(r"(?:[-_.]logs?)?(?:\.(?:tar|t?gz|zip|xz|bz2))+$", "", file.archive) for file in files
+    }
+    stems = {archive: stem for archive, stem in stems.items() if stem and not kind_by_name(stem)}
+    # One host has one startd, and its second schedd stands beside a plain SchedLog.
+    affixes: dict[str, set[str]] = defaultdict(set)
+    for file in files:
+        name = family(file.name.removesuffix(".txt").removesuffix(".log"))[0]
+        if found := re.fullmatch(r"(?:(.+)[-_.])?(S(?:tart|ched|hadow)Log|MasterLog)(?:\.old)?(?:[-_.](.+))?", name):
+            affixes[found[2]].add(found[1] or found[3] or "")
+    apart = any(len(found) > 1 and all(re.match("[A-Za-z]", affix) for affix in found) for found in affixes.values())
+    hosts = sorted(filter(None, set().union(*affixes.values())), key=len, reverse=True) if apart else []
+    for file in files:
+        if len(stems) > 1 and file.archive in stems:
+            yield stems[file.archive], file
+            continue
+        hits = (re.search(rf"^({re.escape(host)})[-_.]|[-_.]({re.escape(host)})(?=\.|$)", file.name) for host in hosts)
+        if hit := next(filter(None, hits), None):
+            host, name = hit[1] or hit[2], file.name[: hit.start()] + file.name[hit.end() :]
+            data = Path(file.path).read_bytes() if file.data is None else file.data
+            name = re.sub(r"(?<=.)\.(?:txt|log)$", "", name)
+            yield host, replace(file, folder=f"{file.folder}/{host}", name=name, data=data)
+        else:
+            yield "", file
 
 
 def _why_empty(file: Found) -> str:

@@ -32,6 +32,8 @@ class Found:
     mtime: float
     data: bytes | None = None
     """None for a plain file, which is read where it lies."""
+    archive: str = ""
+    """The name of the archive that held it."""
 
     @property
     def path(self) -> str:
@@ -116,7 +118,7 @@ def _members(file: Found, stream: IO[bytes], head: bytes, budget: _Budget) -> It
     def member(name: str, mtime: float, content: IO[bytes]) -> Found:
         *folders, name = PurePosixPath(name.replace("\\", "/")).parts or ("file",)
         place = (*file.folders, *(part for part in folders if part not in ("/", "..")))
-        return Found(place, "/".join([file.path, *folders]), name, mtime, budget.read(content))
+        return Found(place, "/".join([file.path, *folders]), name, mtime, budget.read(content), file.name)
 
     if head.startswith(b"PK"):
         with zipfile.ZipFile(stream) as archive:
@@ -140,7 +142,7 @@ def _members(file: Found, stream: IO[bytes], head: bytes, budget: _Budget) -> It
         stream.seek(0)
         opener: Any = {b"\x1f": gzip.open, b"\xfd": lzma.open, b"B": bz2.open}[head[:1]]
         name = Path(file.name).stem if file.name.endswith(_PACKED) else file.name
-        yield Found(file.folders, file.folder, name, file.mtime, budget.read(opener(stream)))
+        yield Found(file.folders, file.folder, name, file.mtime, budget.read(opener(stream)), file.archive)
 
 
 class FileSet(Disk):

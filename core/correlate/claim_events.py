@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.outcome import last_shadow, preemption
+from condortop.core.correlate.outcome import last_shadow, preemption, requeued
 from condortop.core.correlate.span import EVENTS, MATCHES, QUEUE, all_of, first_of, last_of
 from condortop.parsers.record import Record
 
@@ -20,7 +20,7 @@ def claim_events(job: Job) -> Iterator[Witnessed]:
     yield from (("matched", record, None) for record in matches)
     yield from (("claim-refused", record, None) for record in all_of(job.marks(QUEUE), "claim-refused"))
     for attempt in job.attempts:
-        for kind, records in _of_attempt(attempt, bool(matches)):
+        for kind, records in _of_attempt(attempt, bool(matches), attempt is not job.attempts[-1]):
             yield from ((kind, record, attempt) for record in records if record)
     # Holds and removals of a job that was not running.
     told = {
@@ -34,7 +34,9 @@ def claim_events(job: Job) -> Iterator[Witnessed]:
         yield from ((kind, record, None) for record in records if record not in told)
 
 
-def _of_attempt(attempt: Attempt, negotiator_seen: bool) -> Iterator[tuple[str, list[Record | None] | list[Record]]]:
+def _of_attempt(
+    attempt: Attempt, negotiator_seen: bool, superseded: bool
+) -> Iterator[tuple[str, list[Record | None] | list[Record]]]:
     sched, shadow, startd, starter, events = (
         attempt.sched,
         attempt.shadow,
@@ -66,9 +68,7 @@ def _of_attempt(attempt: Attempt, negotiator_seen: bool) -> Iterator[tuple[str, 
     last_sched, last_run = last_shadow(attempt)
     if outcome in ("held", "removed"):
         yield outcome, [attempt.ending]
-    elif attempt.submit_side and (
-        outcome not in ("exited", "signalled", "running", "unknown") or first_of(shadow, "put-back")
-    ):
+    elif requeued(attempt) or first_of(shadow, "put-back") or (superseded and outcome == "evicted" and shadow):
         back = first_of(last_sched, "marked-idle") or first_of(last_sched, "shadow-exit", "shadow-died")
         yield "requeued", [back or last_of(last_run, "exit") or attempt.ending]
     released = next(

@@ -129,7 +129,7 @@ class Clocks:
         skew = round(_beyond_zone(offset)) if middle.exact and abs(_beyond_zone(offset)) > NOISE + 1 else 0
         shift = -(round(offset - _beyond_zone(offset)) + skew)
         if skew:
-            self.skews.append(Skew(clock.host, skew, [middle.known, middle.other], len(agreeing)))
+            self.skews.append(Skew(clock.host, skew, [middle.known, middle.other], len({p.known for p in agreeing})))
         # Where only one of two hosts changes to or from summer time, the offset moves by an hour.
         best: dict[Record, int] = {}
         for pair in pairs:
@@ -145,6 +145,8 @@ class Clocks:
 
 def _anchors(span: Span, names: Names) -> Iterator[tuple[Record, str, str]]:
     """Records of an attempt's start, each with its slot and execute host."""
+    if span.role == STARTER_RUN and span.last.job:  # the local universe has no other host
+        return
     for record in all_of(span.marks, *_ANCHORS.get(span.role, ())):
         if span.role in (ACTIVATION, STARTER_RUN):
             yield record, span.slot, span.origin.host

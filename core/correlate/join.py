@@ -168,7 +168,9 @@ class Joiner:
         for attempt in attempts:
             self._join_refusals(attempt)
         for run in left_runs.values():
-            run.schedd = self._known_as(run.schedd, [*known, *(attempt.schedd for attempt in attempts)])
+            # A run that names no access point may be any one's, where there are several.
+            if run.schedd or sum(host.submits for host in self.hosts.values()) < 2:
+                run.schedd = self._known_as(run.schedd, [*known, *(attempt.schedd for attempt in attempts)])
             run.host = self._shown(run.host, "")
             attempts.append(run)
 
@@ -198,7 +200,8 @@ class Joiner:
         gap = self._gap(attempt, run.seen)
         if other_schedd or gap > (_FURTHEST if run.start else _LONGEST_LEASE):
             return None
-        return _FURTHEST + gap + doubt + min(abs(attempt.seen - run.seen), 1e6) / 1e6
+        # Stamps are cut to the second, so a gap within the noise must not outweigh whose start is nearer.
+        return _FURTHEST + max(gap - NOISE, 0) + doubt + min(abs(attempt.seen - run.seen), 1e6) / 1e6
 
     def _nameless_run(self, attempt: Attempt) -> Attempt | None:
         """A starter that never named the job, or the tail of an activation whose start was rotated away."""
@@ -219,11 +222,14 @@ class Joiner:
                     (s for s in starters if -1 <= self.clocks.time(s.first) - time <= NOISE + 1), None
                 )
             cut = (s for s in spans if s.role == ACTIVATION and attempt.seen < self._first_stamp(s.origin) and s.marks)
+            end = _end(attempt)
+            # Lines from the second in which it ended on may be the next job's.
+            cut = (span for span in cut if not end or self.clocks.time(span.first) < self.clocks.time(end))
             activation = next(cut, None) if attempt.slot else None
             if starter or activation:
                 return attempt_of(activation, starter, self.clocks)
-            end = _end(attempt) if self.names.is_excerpt(host) and not _was_refused(attempt) else None
-            if end and (run := ending_with(attempt, self.clocks.time(end), self.nameless(host, ANY_SLOT), self.clocks)):
+            excerpt = self.nameless(host, ANY_SLOT) if self.names.is_excerpt(host) and not _was_refused(attempt) else ()
+            if end and excerpt and (run := ending_with(attempt, self.clocks.time(end), excerpt, self.clocks)):
                 return run
         return None
 

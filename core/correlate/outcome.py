@@ -18,6 +18,7 @@ _BY_SHADOW_STATUS = {
     116: "lost",
 }
 _REQUEUED = ("evicted", "lost", "refused", "shadow_exception")
+_UNDELIVERED = ("fatal", "transfer-error", "output-stuck", "lease-over")
 _STILL_IDLE = 300
 
 
@@ -104,7 +105,9 @@ def _execute_side(attempt: Attempt) -> Ending | None:
     starter_exit = first_of(attempt.startd, "starter-exit")
     over = starter_exit or first_of(attempt.startd, "starter-gone") or first_of(attempt.starter, "exit")
     if reaped and not stop:
-        return "exited", reaped
+        # If the result never reached the access point, the run does not count as it ended here.
+        after = attempt.starter[attempt.starter.index(reaped) :]
+        return "unknown" if first_of(after, *_UNDELIVERED) else "exited", reaped
     dropped = (r for r in all_of(attempt.startd, "cause") if not over and "no longer recognized" in r.get("reason"))
     if evicted := stop or preemption(attempt) or next(dropped, None):
         return "evicted", reaped or over or evicted
@@ -149,9 +152,15 @@ def state(job: Job, rejected: bool, clocks: Clocks) -> str:
     return now
 
 
+def requeued(attempt: Attempt) -> bool:
+    """From 23 the schedd may turn a shadow's eviction into a hold, so ShadowLog alone does not prove a requeue."""
+    proven = attempt.sched or attempt.events or (attempt.shadow and attempt.outcome != "evicted")
+    return attempt.outcome in _REQUEUED and bool(proven)
+
+
 def _state_after(attempt: Attempt) -> str:
     if attempt.outcome in ("exited", "signalled"):
         return "idle" if first_of(attempt.shadow, "put-back") else "completed"
     if attempt.outcome in _REQUEUED:
-        return "idle" if attempt.submit_side else "unknown"
+        return "idle" if requeued(attempt) else "unknown"
     return attempt.outcome

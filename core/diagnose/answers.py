@@ -57,13 +57,14 @@ def _told(answer: Answer, kind: str, placed: bool) -> Cause | None:
 
 
 def _leaves_open(cause: Cause) -> bool:
-    unsaid = {"held": "no daemon log", "removed": "do not say", "evicted": "can say", "never-matched": ""}
+    unsaid = {"held": "the reason is ", "removed": "do not say", "evicted": "can say", "never-matched": ""}
     return cause.kind in unsaid and unsaid[cause.kind] in cause.detail and not cause.aside
 
 
 def _labelled(told: Cause, answer: Answer, logged: Cause | None, now: float) -> Cause:
-    detail = f"{told.detail} (from {answer.source})" if told.detail else f"so {answer.source} says"
-    cause = replace(told, detail=detail, key=(told.kind, told.head, pattern_of(detail)), label=answer.job)
+    source = f" (from {answer.source})"
+    head, detail = (told.head, told.detail + source) if told.detail else (told.head + source, "")
+    cause = replace(told, head=head, detail=detail, key=(told.kind, head, pattern_of(detail)), label=answer.job)
     if not logged:
         return replace(cause, evidence=[], time=now)
     severity = logged.severity if logged.kind == "held" else told.severity

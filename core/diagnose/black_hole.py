@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -100,6 +100,11 @@ def _streaks(place: Place, runs: list[Attempt], failures: dict[Attempt, Cause], 
             streak.runs.append(run)
         elif _fine(run, now):
             last_fine[None] = last_fine[_cluster(run)] = run.seen
+    for streak in streaks:
+        tries = Counter(run.label for run in streak.runs)
+        # A few young jobs evicted for no known reason are no pattern, unless one is evicted again and again.
+        if len(tries) < _FEWEST_JOBS and all(failures[run].head == UNKNOWN for run in streak.runs):
+            streak.runs = [run for run in streak.runs if tries[run.label] >= _FEWEST_RUNS]
     # One event can end many young runs at once; a black hole takes them one after another.
     return [
         streak

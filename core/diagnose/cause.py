@@ -18,7 +18,7 @@ _LONGEST_QUOTE = 170
 class Cause:
     kind: str
     head: str
-    """The sentence, with `{job}`, `{where}` and `{after}` left open so that it can speak of many jobs."""
+    """The sentence, with `{job}`, `{was}`, `{where}` and `{after}` left open, so that it can speak of many jobs."""
     advice: str
     evidence: list[Record]
     detail: str = ""

@@ -26,6 +26,11 @@ _BACKLOG_ADVICE = (
 )
 _WHYS = {
     "kept": ("the last job asked for that with keep_claim_idle", "The claim is let go when that time is over."),
+    "left": (
+        "the last job ended, and the schedd has neither used the claim again nor let it go",
+        "keep_claim_idle in the submit file does that, and DAGMan sets it; only D_FULLDEBUG logs it. Otherwise see "
+        "whether the schedd is alive. `condor_vacate` frees the slot.",
+    ),
     "account": ("the starter cannot get an account for the job, and retries", "See the account-failed finding."),
     "backlog": ("the schedd is behind on starting shadows", _BACKLOG_ADVICE),
     "": (
@@ -143,7 +148,8 @@ def _why(case: Case, host: str, spell: IdleSpell, until: float, causes: list[Cau
                 return "account", cause.evidence[0]
         elif run and began <= cause.time <= until + 10 and _user(run.owner) == _user(spell.owner):
             return "backlog", cause.evidence[0]
-    return "", None
+    exit_line = spell.previous and spell.previous.find("starter-exit")
+    return ("left", exit_line) if exit_line and exit_line.get("code") == "0" else ("", None)
 
 
 def _user(owner: str) -> str:

@@ -12,7 +12,7 @@ from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
 _NETWORK = "Check the network, and any firewall or NAT that drops idle connections (TCP_KEEPALIVE_INTERVAL)."
-_LOST_TOUCH = "Shadow and starter of {job}{where} lost touch"
+_LOST_TOUCH = "The shadow and starter of {job}{where} lost touch"
 _TROUBLES = {
     "no daemon is currently registered": "the startd was no longer registered with its CCB broker",
     "no route to host": "no route to host",

@@ -148,8 +148,7 @@ def _crash(case: Case, who: str, deaths: list[Death], mailed: list[Record]) -> F
     senders = [sent for dump in dumps if (sent := sender(dump))]
     hows = [how for death in deaths if (how := _how(death))]
     lives = [death.before for death in deaths]
-    name = "precursors", who, deaths[0].time
-    ranked = case.remembered(name, deaths, lambda: precursors(lives, _calm(case, lives)))
+    ranked = case.remembered(("precursors", who), deaths, lambda: precursors(lives, _calm(case, lives)))
     stack = next((stack for dump in reversed(dumps + mailed) if (stack := frames(dump.text))), [])
     advice = ["CREATE_CORE_FILES leaves a core file in LOG; report it with these lines, or try a newer release."]
     if senders:

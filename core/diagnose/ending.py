@@ -66,13 +66,13 @@ def hold(records: list[Record], code: int | None = None, where: str = "") -> Cau
     if code == _SPOOLING or reason.startswith("Spooling input"):
         return None
     if reason.startswith("via condor_hold"):
-        head = f"A condor_hold{_by_whom(reason)} stopped {{job}}{where}"
+        head = f"{{job}} {{was}} put on hold{where}{_by_whom(reason)} with condor_hold"
         return Cause("held", head, "Someone asked for it; condor_release lets the job run again.", proof(record))
     head = f"{{job}} went on hold{where}" + (f" with {hold_text(code)}" if code else "")
     advice = "Mend that, then condor_release." if reason else ASK_HOLD
     if "expression" in reason:
         advice = "The expression is periodic_hold or on_exit_hold in the submit file, or SYSTEM_PERIODIC_HOLD."
-    detail = quote(reason) or "the reason is in no daemon log"
+    detail = quote(reason) or "the reason is not in these logs"
     return Cause("held", head, advice, proof(record, *records), detail, WARNING if code in (1, 15) else ERROR)
 
 
@@ -81,7 +81,10 @@ def held(attempt: Attempt) -> Cause | None:
         return None
     said = all_of(attempt.shadow + attempt.events + attempt.sched, "hold")
     said += [record for record in all_of(attempt.starter, "vacate") if (record.number("hold") or 0) < 1000]
-    return hold(proof(*said, attempt.ending), attempt.hold_code, "{where}{after}")
+    cause = hold(proof(*said, attempt.ending), attempt.hold_code, "{where}{after}")
+    if cause and cause.advice == ASK_HOLD and attempt.host and not attempt.starter:
+        cause.detail += ", and the StarterLog that may have it is not here"
+    return cause
 
 
 def held_for_a_reason(attempt: Attempt) -> Cause | None:
@@ -101,10 +104,10 @@ def machine_hold(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "held",
-        "The machine's policy (WANT_HOLD) put {job} on hold{where}{after}",
+        "{job} {was} put on hold{where}{after} by the machine's WANT_HOLD policy",
         f"See `condor_config_val WANT_HOLD WANT_HOLD_REASON` there; it often guards memory or disk. {ASK_HOLD}",
         proof(record, saying(attempt.startd, "preempt is true"), first_of(attempt.starter, "holding")),
-        "its reason is in no daemon log",
+        "the reason is only in the job's ad and event log",
         ERROR,
     )
 
@@ -113,13 +116,13 @@ def removal(records: list[Record], where: str = "") -> Cause:
     record = next((record for record in records if record.get("reason")), records[0])
     reason, evidence = record.get("reason"), proof(record, *records)
     if reason.startswith("via condor_rm"):
-        head = f"A condor_rm{_by_whom(reason)} removed {{job}}{where}"
+        head = f"{{job}} {{was}} removed{where}{_by_whom(reason)} with condor_rm"
         return Cause("removed", head, "Someone asked for it; nothing failed.", evidence, severity=INFO)
     if reason:
         advice = "See periodic_remove in the submit file, and SYSTEM_PERIODIC_REMOVE on the access point."
-        return Cause("removed", f"The schedd removed {{job}}{where}", advice, evidence, quote(reason))
+        return Cause("removed", f"{{job}} {{was}} removed{where}", advice, evidence, quote(reason))
     advice = "`condor_history JOB -af RemoveReason` and the job's event log say who or what removed it."
-    return Cause("removed", f"A removal stopped {{job}}{where}", advice, evidence, "these logs do not say whose", INFO)
+    return Cause("removed", f"{{job}} {{was}} removed{where}", advice, evidence, "these logs do not say by whom", INFO)
 
 
 def removed(attempt: Attempt) -> Cause | None:
@@ -148,5 +151,5 @@ def put_back(attempt: Attempt) -> Cause | None:
     if not record:
         return None
     advice = "See on_exit_remove and max_retries in the submit file."
-    head = "The job's own policy requeued {job}{where}{after}"
+    head = "{job} ended{where}{after} and {was} requeued by the submit file's policy"
     return Cause("evicted", head, advice, [record], quote(words(record)), INFO, aside=True)

@@ -12,9 +12,10 @@ from condortop.parsers.address import address
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import Record
 
-UNKNOWN = "Something evicted {job}{where}{after}"
-EVICTED = "HTCondor evicted {job}{where}{after}"
-_JOB = "{job}{where}{after}"
+EVICTED = "{job} {was} evicted{where}{after}"
+UNKNOWN = EVICTED + " for an unknown reason"
+_PREEMPTED = "{job} {was} preempted{where}{after}"
+_LOST = "{job} lost the claim{where}{after}"
 
 
 class _Reason(NamedTuple):
@@ -32,7 +33,7 @@ _RELEASE = _Reason(
     ("received release_claim command",),
     (1017,),
     "evicted",
-    f"The schedd released the claim under {_JOB}",
+    f"{EVICTED} because the schedd released the claim",
     "SchedLog at that second says why: a removal, a hold, a dead shadow or a shutdown. STARTD_DEBUG = D_COMMAND "
     "shows which host sent the release.",
 )
@@ -41,21 +42,21 @@ _REASONS = (
         ("based on machine rank",),
         (1018,),
         "preempted",
-        f"A job that the machine's RANK prefers preempted {_JOB}",
+        f"{_PREEMPTED} for a job that the machine's RANK prefers",
         f"See `condor_config_val RANK` on that machine. {_RETIREMENT}",
     ),
     _Reason(
         ("based on user priority",),
         (1019,),
         "preempted",
-        f"A user with better priority preempted {_JOB}",
+        f"{_PREEMPTED} for a user with better priority",
         f"See condor_userprio, and PREEMPTION_REQUIREMENTS on the central manager. {_RETIREMENT}",
     ),
     _Reason(
         ("preempting claims", "retiring due to preempting claim"),
         (),
         "preempted",
-        f"Another claim preempted {_JOB}",
+        f"{_PREEMPTED} for another claim",
         "NegotiatorLog says whether by rank or by priority; see RANK, PREEMPTION_REQUIREMENTS and "
         f"ALLOW_PSLOT_PREEMPTION. {_RETIREMENT}",
     ),
@@ -63,28 +64,28 @@ _REASONS = (
         ("preempt is true", "preempt_vanilla is true"),
         (1011,),
         "preempted",
-        f"The machine's PREEMPT policy evicted {_JOB}",
+        f"{_PREEMPTED} by the machine's PREEMPT policy",
         f"See `condor_config_val -verbose PREEMPT` on that machine. {_RETIREMENT}",
     ),
     _Reason(
         ("drain",),
         (1014,),
         "evicted",
-        f"Draining the machine evicted {_JOB}",
+        f"{EVICTED} to drain the machine",
         f"Someone ran condor_drain, or the defrag daemon did (see DefragLog). {_RETIREMENT}",
     ),
     _Reason(
         ("received vacate_",),
         (1010,),
         "evicted",
-        f"An administrator's condor_vacate evicted {_JOB}",
+        f"{EVICTED} by an administrator's condor_vacate",
         "STARTD_DEBUG = D_COMMAND shows who sends such commands; ALLOW_ADMINISTRATOR says who may.",
     ),
     _Reason(
         ("got sigterm", "got sigquit"),
         (1013,),
         "evicted",
-        f"A shutdown or restart of the startd evicted {_JOB}",
+        f"{EVICTED} by a shutdown or restart of the startd",
         "MasterLog on that machine says who asked for it. `condor_off -peaceful` and `condor_restart -peaceful` let "
         "jobs finish.",
     ),
@@ -92,14 +93,14 @@ _REASONS = (
         ('error "', "caught signal", "stack dump for"),
         (1012,),
         "evicted",
-        f"The startd died under {_JOB}",
+        f"{EVICTED} because the startd died",
         "StartLog's last lines before the restart, and MasterLog, say how.",
     ),
     _Reason(
         ("claim lease expired",),
         (),
         "claim-lost",
-        f"The schedd's keep-alives stopped, so the startd dropped the claim under {_JOB}",
+        f"{_LOST} because the schedd's keep-alives stopped",
         "Was the schedd down or overloaded, or is a firewall dropping the keep-alives? See ALIVE_INTERVAL, "
         "MAX_CLAIM_ALIVES_MISSED and job_lease_duration.",
     ),
@@ -107,7 +108,7 @@ _REASONS = (
         ("no longer recognized", "alive response of -1"),
         (),
         "claim-lost",
-        f"The schedd answered a keep-alive with 'unknown claim', so the startd dropped the claim under {_JOB}",
+        f"{_LOST} because the schedd told the startd that it did not know that claim",
         "SchedLog then says whether the schedd had restarted, deleted the match, or failed to read the message.",
     ),
     _RELEASE,
@@ -115,10 +116,10 @@ _REASONS = (
         (),
         (1000, 1001),
         "evicted",
-        f"A vacate policy on the access point evicted {_JOB}",
+        f"{EVICTED} by a vacate policy on the access point",
         "See periodic_vacate in the submit file, and SYSTEM_PERIODIC_VACATE.",
     ),
-    _Reason((), (1004,), "evicted", f"A condor_vacate_job evicted {_JOB}", "Someone asked for it; nothing failed."),
+    _Reason((), (1004,), "evicted", f"{EVICTED} by condor_vacate_job", "Someone asked for it; nothing failed."),
 )
 _STARTD_REASONS = ("cause", "shutdown", "drain", "fatal", "crash", "alive-refused")
 _WITHDRAWN = ("unretiring", "from preempting", "cancel", "no longer draining")
@@ -173,14 +174,14 @@ def foreign_release(attempt: Attempt) -> Cause | None:
     sender, owner = (address(record.get("address")).ip if record else "" for record in (command, activation))
     if not refusal or (sender and sender == owner):
         return None
-    whose = f", which belonged to {owner}" * bool(owner)
+    whose = f"; the claim belonged to {owner}" * bool(owner)
     return Cause(
         "claim-id-mismatch",
-        f"A second schedd{f' ({sender})' * bool(sender)} released the claim under {_JOB}",
+        f"{EVICTED} because a second schedd{f' ({sender})' * bool(sender)} released the claim",
         "Rank, priority and PREEMPT played no part. Inferred: the negotiator handed the claim's id out again from a "
         "stale ad; set UPDATE_COLLECTOR_WITH_TCP, and upgrade, as from 6.9.2 a schedd releases only claims it won.",
         proof(refusal, _sender(records, refusal), command, release, *_trail(attempt), activation),
-        f"it had just been refused for offering the id of that claim{whose}"
+        f"that schedd had just offered the claim's id and been refused{whose}"
         if sender
         else "inferred, as the release came right after a request with the wrong claim id",
     )
@@ -221,15 +222,15 @@ def unexplained(attempt: Attempt) -> Cause | None:
         return Cause("evicted", EVICTED, advice, proof(record, *evidence), detail)
     if first_of(attempt.shadow, "told-to-stop") or (first_of(attempt.startd, "deactivate") and not preemption(attempt)):
         advice = "Not the machine's policy. Look in SchedLog for a shutdown, or ask who ran condor_vacate_job."
-        head = f"The access point stopped {_JOB}"
+        head = f"{EVICTED} at the access point's request"
         asked = first_of(attempt.shadow, "told-to-stop") or first_of(attempt.startd, "deactivate")
         return Cause("evicted", head, advice, proof(asked, *evidence), "these logs do not say why")
     if attempt.startd:
-        detail = "StartLog gives no reason"
+        detail = "StartLog gives none"
     elif stop:
         detail = "its starter was told to stop, and only StartLog can say by whom"
     elif attempt.shadow or attempt.events:
-        detail = "only StartLog or StarterLog on that machine can say what, and their lines are not here"
+        detail = "only StartLog or StarterLog there can say, and their lines are not here"
     else:
         detail = "shadow status 107 is no cause; only ShadowLog and that machine's logs can say more"
     return Cause("evicted", UNKNOWN, advice, evidence, detail)

@@ -40,6 +40,7 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
     jobs = len(labels) + sum(not cause.label for cause in group)
     summary = (
         latest.head.replace("{job}", job_words(labels[0], case) if jobs == len(labels) == 1 else _some(jobs))
+        .replace("{was}", "was" if jobs == 1 else "were")
         .replace("{where}", case.on(host, slot) if len(hosts) < 2 else _on_hosts(hosts, case))
         .replace("{after}", _after(attempts[0]) if len(group) == len(attempts) == 1 else "")
     )

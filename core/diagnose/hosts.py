@@ -38,11 +38,12 @@ def skewed_clocks(case: Case) -> Iterator[Finding]:
         other = "this machine's"
         if skew.evidence:
             other = f"{case.host_name(skew.evidence[0].origin.host) or 'the access point'}'s"
+        verb = "may be" if skew.pairs == 1 else "is"
         basis = f" (beyond any zone; from {plural(skew.pairs, 'start')} that both logged)" if skew.pairs else ""
         yield Finding(
             "clock-skew",
-            INFO if case.focus.job else WARNING,
-            f"The clock{case.on(skew.host) or ' of the execute point'} is {lasted(abs(skew.seconds))} "
+            INFO if case.focus.job or skew.pairs == 1 else WARNING,
+            f"The clock{case.on(skew.host) or ' of the execute point'} {verb} {lasted(abs(skew.seconds))} "
             f"{'ahead of' if skew.seconds > 0 else 'behind'} {other}{basis}.",
             "Times are shown corrected. Check NTP (`chronyc tracking`) on both: skew breaks tokens and leases.",
             skew.evidence,

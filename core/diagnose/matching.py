@@ -46,6 +46,12 @@ def never_matched(job: Job, case: Case) -> Cause | None:
     rejections = [record for record in said[said.index(match) + 1 if match else 0 :] if case.time(record) > since]
     if not rejections or job.state not in ("idle", "unknown"):
         return None
+    submit = case.model.hosts.get(job.schedd)
+    logs = submit.logs_of(SCHED) if submit else []
+    if logs and all(
+        log.first + case.model.clocks.shift(log.origin, log.first) > case.time(rejections[-1]) for log in logs
+    ):
+        return None  # it may have run before that SchedLog begins
     waited, still = rejections[-1].time - rejections[0].time, job.state == "idle"
     times = f" ({plural(len(rejections), 'time')} in {lasted(waited)})" if len(rejections) > 1 else ""
     return Cause(

@@ -56,7 +56,7 @@ def shadow_hung(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "shadow-hung",
-        "The schedd killed the shadow of {job}{where} as hung{after}",
+        "The shadow of {job}{where} hung, and the schedd killed it{after}",
         "No keep-alive came within SHADOW_NOT_RESPONDING_TIMEOUT (an hour by default). The shadow's last line shows "
         "what blocked it, often a file system or a name lookup; NOT_RESPONDING_WANT_CORE gives a core file. Old "
         "versions send keep-alives by UDP, so lost packets look the same.",

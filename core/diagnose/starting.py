@@ -53,7 +53,7 @@ def disk_full(attempt: Attempt) -> Cause | None:
     record = saying(marks(attempt), *_FULL)
     if not record:
         return None
-    head = "A full disk stopped {job}{where}"
+    head = "{job} ran into a full disk{where}"
     return Cause("disk-full", head, DISK_ADVICE, [record], _file_error(words(record)) or quote(words(record)), ERROR)
 
 

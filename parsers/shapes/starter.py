@@ -93,7 +93,7 @@ SHAPES = [
     ),
     Shape(
         "container-failed",
-        r"DockerAPI::\w+\(.*\) failed",
+        r"DockerAPI::(?!detect|version)\w+\(.*\) failed",
         "DockerAPI::createContainer( a, b, ... ) failed with return value -1",
         "error",
     ),

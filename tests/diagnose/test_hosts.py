@@ -136,7 +136,7 @@ def test_a_starter_without_an_account_explains_an_idle_claim(tmp_path):
 def test_a_wrong_clock_is_told_from_another_zone(tmp_path, offset, due):
     found = findings(tmp_path, shadow=finished(), startd=startd(at=offset).replace(" 0 slot", f" {offset} slot"))
     assert kinds(found) == due
-    assert all("ep1 is 45s ahead of ap1's" in finding.summary for finding in found)
+    assert all("ep1 may be 45s ahead of ap1's" in finding.summary for finding in found)
 
 
 def live(**seen):

@@ -157,7 +157,7 @@ ROWS = [
     ),
     Row(
         "held",
-        "A condor_hold by bob stopped job 1.0",
+        "was put on hold on slot1@ep1 after 1m00s by bob with condor_hold",
         {"shadow": EVICTED, "sched": sched("60 Job 1.0 put on hold: via condor_hold (by user bob)")},
     ),
     Row(
@@ -168,7 +168,7 @@ ROWS = [
     ),
     Row(
         "removed",
-        "A condor_rm by bob removed job 1.0",
+        "Job 1.0 was removed by bob with condor_rm",
         {"events": event(9, 0, "Job was aborted.\nvia condor_rm (by user bob)")},
         {"shadow": EVICTED},
     ),
@@ -325,7 +325,7 @@ def test_like_findings_are_one(tmp_path):
 
 def test_an_excerpt_that_names_no_job_still_has_a_cause(tmp_path):
     (finding,) = findings(tmp_path, startd=f"60 slot1: State change: PREEMPT is TRUE\n{VACATING}")
-    assert finding.summary == "The machine's PREEMPT policy evicted an unnamed job on slot1@ep1."
+    assert finding.summary == "An unnamed job was preempted on slot1@ep1 by the machine's PREEMPT policy."
 
 
 def test_a_slot_has_only_its_own_findings(tmp_path):
@@ -350,3 +350,9 @@ def test_condor_q_names_the_condition_that_no_slot_meets(slots, due):
     analysis = f"Step    Matched  Condition\n[0]           4  OpSys\n[9]           {slots}  TARGET.Memory >= 9000\n"
     answer = Answer("ap1#1.0", False, "condor_q", {"JobStatus": "1"}, analysis)
     assert [cause.detail for cause in with_answers([], {"ap1#1.0": answer}, 0)] == due
+
+
+@pytest.mark.parametrize("logs", [{"ap1/ShadowLog": EVICTED}, {"ep1/StarterLog.slot1": ROWS[3].logs["starter"]}])
+def test_one_log_that_cannot_tell_a_requeue_from_a_hold_leaves_the_state_unknown(tmp_path, logs):
+    (job,) = read(tmp_path, {name: log(text) for name, text in logs.items()}).jobs
+    assert job.state == "unknown"

@@ -13,6 +13,10 @@ from tests.diagnose.helpers import EP, event, log, stamp
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, refusal, story
 from tests.support.logs import snapshot_of, write
 
+TWO_WORKERS = [
+    *((*name.split("/"), text) for name, text in LOGS.items()),
+    ("ep2", "StartLog", LOGS["ep1/StartLog"].replace("1.0", "2.0").replace("77", "78")),
+]
 FORMS = {
     "clean": LOGS,
     "bom and crlf": {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in LOGS.items()},
@@ -25,6 +29,8 @@ FORMS = {
     },
     "gzip": {f"{name}.gz": gzip.compress(text.encode()) for name, text in LOGS.items()},
     "other names": {f"{name[:3]}/part{n}.txt": text for n, (name, text) in enumerate(LOGS.items())},
+    "host before the name": {f"{host}-{name}": text for host, name, text in TWO_WORKERS},
+    "host after the name": {f"{name}.{host}.txt": text for host, name, text in TWO_WORKERS},
     "whole paths": {name.replace("/", "/var/log/condor/"): text for name, text in LOGS.items()},
     "beside other files": LOGS | {"ep1/core.77": b"\x7fELF\0\0\0", "README": "Logs of Tuesday.\n"},
 }
@@ -44,9 +50,13 @@ def test_an_archive_is_read_without_unpacking(tmp_path, form):
     assert len(list((tmp_path / "out").iterdir())) == 1
 
 
-def test_several_folders_are_several_hosts(tmp_path):
-    write(tmp_path, LOGS)
-    snapshot = snapshot_of(open_sources([str(tmp_path / "ap1"), str(tmp_path / "ep1")], Ssh()), "1.0")
+@pytest.mark.parametrize("given", ["logs/*", "logs/*/*", "packed/*", "packed", "flat"])
+def test_hosts_are_kept_apart_however_their_logs_are_handed_over(tmp_path, given):
+    write(tmp_path / "logs", LOGS | {"ap1/MasterLog": log("0 Started")})
+    write(tmp_path / "flat", FORMS["host after the name"] | {"MasterLog.ap1.txt": log("0 Started")})
+    for host in "ap1", "ep1":
+        shutil.make_archive(tmp_path / "packed" / host, "gztar", tmp_path / "logs" / host)
+    snapshot = snapshot_of(open_sources(sorted(map(str, tmp_path.glob(given))), Ssh()), "1.0")
     assert "slot1@ep1" in snapshot.findings[0].summary and snapshot.jobs[0].label == "ap1#1.0"
 
 
