@@ -25,7 +25,7 @@ _ZONE_STEP = 900
 _WIDEST = 27 * HOUR
 _ANCHORS = {
     RUN: ("accepted",),
-    QUEUE: ("shadow-started",),
+    QUEUE: ("shadow-started", "shadow-reused"),
     EVENTS: ("executing",),
     MATCHES: ("matched",),
     ACTIVATION: ("job-id",),
@@ -175,4 +175,6 @@ def _vote(pairs: list[_Pair]) -> list[_Pair]:
     moments = len({pair.known.time for pair in agreeing})
     if exact and moments < 3 and left > 5 and (len(agreeing) < len(usable) or left > 300):
         return []  # more likely two different attempts than a wrong clock
-    return agreeing
+    # A reused shadow's line names no host, so one such pair may be of two schedds' jobs.
+    placed = any("shadow-reused" not in (pair.known.kind, pair.other.kind) for pair in agreeing)
+    return agreeing if placed or moments >= 3 else []

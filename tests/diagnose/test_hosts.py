@@ -155,3 +155,21 @@ def test_a_leaked_process(role, due):
     found = live(processes=[Process("ep1", 81, 1, "alice", "S", 5, 0, 2048, "sleep 9", role=role, job="ap1#1.0")])
     said = "1 process on ep1 outlived job ap1#1.0 and holds 2.0K: sleep 9 (pid 81)."
     assert [(finding.kind, finding.summary) for finding in found] == [("leaked-process", said)] * due
+
+
+def test_a_zone_is_fitted_from_reused_shadows_where_there_is_no_shadowlog(tmp_path):
+    numbers = range(1, 4)
+    sched = "\n".join(f"{n * 40} Shadow pid 410 switching to job 1.{n}." for n in numbers)
+    starts = "\n".join(f"{32400 + n * 40} slot1: Remote job ID is 1.{n}" for n in numbers)
+    jobs = read(tmp_path, {"ap1/SchedLog": log(sched), "ep1/StartLog": log(starts)}).jobs
+    assert [[(attempt.shadow_pid, attempt.slot) for attempt in job.attempts] for job in jobs] == [[(410, "slot1")]] * 3
+
+
+def test_runs_seconds_apart_go_to_the_shadow_that_began_nearest(tmp_path):
+    sched = f"""
+        03/04/25 10:00:00.600 Started shadow for job 1.0 on slot1@ep1 {EP} for alice, (shadow pid = 410)
+        03/04/25 10:00:05.000 Shadow pid 410 for job 1.0 exited with status 107
+        03/04/25 10:00:05.200 Started shadow for job 1.0 on slot1@ep1 {EP} for alice, (shadow pid = 411)"""
+    starts = "0 slot1_1: Remote job ID is 1.0\n5 slot1_2: Remote job ID is 1.0"
+    (job,) = read(tmp_path, {"ap1/SchedLog": log(sched), "ep1/StartLog": log(starts)}).jobs
+    assert [(attempt.shadow_pid, attempt.slot) for attempt in job.attempts] == [(410, "slot1_1"), (411, "slot1_2")]
