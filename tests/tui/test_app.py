@@ -58,6 +58,13 @@ async def test_only_the_newest_snapshot_is_drawn(monkeypatch):
         assert adopted == ["window 49"]
 
 
+async def test_a_snapshot_that_comes_at_shutdown_is_let_be(monkeypatch):
+    async with staged(job=PREEMPTED) as ui:
+        screen = ui.screen
+        monkeypatch.setattr(type(screen.grid), "on_unmount", lambda _: screen.update(), raising=False)
+    assert ui.app.return_code is None and not screen.grid.children
+
+
 async def test_hostile_lines_stay_text(tmp_path):
     write(tmp_path, {"[b]ep1/StartLog": f"01/05/26 10:00:00 slot1: Changing state: Owner -> Unclaimed\n"
                      f"01/05/26 10:00:01 slot1: {HOSTILE}\n"})  # fmt: skip

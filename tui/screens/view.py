@@ -110,7 +110,7 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         self.update()
 
     def update(self) -> None:
-        if not self._canvases:
+        if not (self._canvases and self.app.is_running):  # a snapshot can come while widgets are taken down
             return
         newest = self.source.snapshot
         if newest is not None and newest is not self.snapshot:
