@@ -28,6 +28,7 @@ class DaemonLogSplitter(Splitter):
         # A slot's name or the rest of a site's own stamp may begin with any letter.
         self._repeats_headers = origin.kind != START and not stamps.own_format
         self._stamp = ""
+        self._zone: str | None = None
         self._second: float | None = None
         self._time = 0.0
 
@@ -40,8 +41,8 @@ class DaemonLogSplitter(Splitter):
                 found, head = match(line), ""
                 if found:
                     stamp, fraction, zone, writer, job, shadow, slot = found.groups()
-                    if stamp != self._stamp:
-                        self._stamp, self._second = stamp, self.stamps.read(stamp, zone)
+                    if stamp != self._stamp or zone != self._zone:
+                        self._stamp, self._zone, self._second = stamp, zone, self.stamps.read(stamp, zone)
                 if not found or self._second is None:
                     if line == LEFT_OUT:
                         self._close()

@@ -106,3 +106,27 @@ def test_the_form_may_change_in_mid_file():
 @pytest.mark.parametrize("line", ["13/45/25 02:54:30 x", "02/30/25 02:54:30 x", "17357864701 bytes", "1/2 02:54:301"])
 def test_what_only_looks_like_a_stamp_starts_no_record(line):
     assert [record.text for record in parse(f"{STAMP} A\n{line}\n")] == [f"{STAMP} A\n{line}"]
+
+
+@pytest.mark.parametrize("kind", [SCHED, SHADOW, START, STARTER])
+def test_a_header_is_read_the_same_after_any_other(kind):
+    ends = [
+        "",
+        " ",
+        "+0100 ",
+        "UTC ",
+        "(pid:7) ",
+        "(pid:7) (D_ALWAYS) ",
+        "(1.0) ",
+        "(1.0) (7): ",
+        "slot1: ",
+        "slot1: \t",
+    ]
+    lines = [f"{STAMP} {end}Message\n" for end in ends]
+
+    def fields(record):
+        return record.time, record.pid, record.job, record.slot, record.message
+
+    for first in lines:
+        for second in lines:
+            assert fields(parse(first + second, kind)[1]) == fields(parse(second, kind)[0]), (first, second)
