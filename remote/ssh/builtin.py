@@ -24,8 +24,8 @@ from condortop.remote.ssh.link import Link
 from condortop.remote.ssh.settings import Settings
 
 _BROKEN = (paramiko.SSHException, EOFError, OSError)
-_IDLE_SECONDS = 2
-"""How often an idle connection's thread wakes. paramiko's 0.1 costs 8% of a core at 200 hosts."""
+_IDLE_SECONDS = 4
+"""How long an idle connection's threads sleep: past the probe's next beat. paramiko's 0.1 costs 8% at 200 hosts."""
 _PING_SECONDS = 5
 
 # Otherwise Python prints paramiko's tracebacks to stderr, over the screen.
@@ -62,6 +62,7 @@ class ParamikoChannel:
     def __init__(self, channel: paramiko.Channel) -> None:
         self._channel = channel
         self._errors = b""
+        self._sleep = 1
 
     def recv(self, size: int, timeout: float) -> bytes:
         deadline = time.monotonic() + timeout
@@ -69,8 +70,10 @@ class ParamikoChannel:
             try:
                 # Unread error output uses up the window that output needs.
                 self._read_errors()
-                self._channel.settimeout(min(max(deadline - time.monotonic(), 0.001), 1))
-                return self._channel.recv(size)
+                self._channel.settimeout(min(max(deadline - time.monotonic(), 0.001), self._sleep))
+                data = self._channel.recv(size)
+                self._sleep = 1 if self._errors else _IDLE_SECONDS
+                return data
             except TimeoutError:
                 if time.monotonic() >= deadline:
                     raise
