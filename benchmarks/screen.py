@@ -120,6 +120,7 @@ def idle_hosts(bench: Workbench) -> Iterator[Result]:
     hosts = [f"ap1:{pool.folder / 'ap1'}", *(f"ep{n}:{pool.folder / 'ep1'}" for n in range(1, count))]
     with Terminal([CONDORTOP, "-F", bench.sshd.config, *hosts], bench.folder) as terminal:
         terminal.painted(f" {count}/{count} hosts", 300)
+        time.sleep(count / 10)  # all hosts read their past at once, and starve the client of these same cores
         terminal.settle()
         probes = [process for process in bench.sshd.processes() if process.cmdline()[-1:] == ["condortop"]]
         require(len(probes) == count, f"{len(probes)} probes run, not {count}")
