@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from condortop.remote.probe.log import family
 
 LARGEST_PASTE = 16 << 20
 _SAMPLE = 1 << 15
-_NOT_A_HOST = re.compile(r"(?i)logs?|var|(?:ht)?condor|lib|srv|home|execute|spool")
+_NOT_A_HOST = re.compile(r"(?i)logs?|var|(?:ht)?condor|lib|srv|home|execute|spool|\.+")
 NO_LINES = "has no HTCondor log line in it; give a daemon's log, a job's event log, or a mail that quotes them"
 
 
@@ -57,14 +57,13 @@ def open_paths(paths: list[str]) -> list[Source]:
         together = path in files and siblings[os.path.dirname(path)] > 1
         top = os.path.dirname(path) or "." if together else path
         for file in found:
-            if host := next(
-                (name for name in reversed((own_host, *file.folders)) if not _NOT_A_HOST.fullmatch(name)), ""
-            ):
+            if host := _host_in((own_host, *file.folders)):
                 groups["", host].append(file)
             elif not manifest.is_part(file, found):
                 groups[top, ""].append(file)
     for key in [key for key in groups if key[0]]:
-        for host, file in _by_name(groups.pop(key)):
+        group = groups.pop(key)
+        for host, file in _by_heading(group[0]) if len(group) == 1 else _by_name(group):
             groups[("", host) if host else key].append(file)
     latest = _latest([file for group in groups.values() for file in group])
     opened: list[Source] = []
@@ -82,6 +81,26 @@ def open_paths(paths: list[str]) -> list[Source]:
     if not opened and not sources:
         sources = [failed(path, NO_LINES) for path in paths]
     return opened + sources
+
+
+def _host_in(folders: Sequence[str]) -> str:
+    return next((name for name in reversed(folders) if not _NOT_A_HOST.fullmatch(name)), "")
+
+
+def _by_heading(file: Found) -> list[tuple[str, Found]]:
+    """A paste of `tail ep*/StartLog` or `grep -r`, cut up by the hosts in its paths."""
+    texts: dict[str, str] = defaultdict(str)
+    if re.search(rb"(?m)^(?:==> \S*/|[^\s:]+/\w+Log)", file.read(_SAMPLE)):
+        data = file.read(LARGEST_PASTE + 1)
+        for folder, text in paste.by_folder(mail.plain_text(data) if len(data) <= LARGEST_PASTE else "").items():
+            texts[_host_in(folder.split("/"))] += text + "\n"
+    if len(texts.keys() - {""}) < 2:
+        return [("", file)]
+    return [
+        (host, replace(file, folder=f"{file.path}/{host}", name="paste", data=text.encode()))
+        for host, text in texts.items()
+        if host or re.search(r"\d\d:\d\d:\d\d", text)
+    ]
 
 
 def _by_name(files: list[Found]) -> Iterator[tuple[str, Found]]:

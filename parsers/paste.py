@@ -91,6 +91,18 @@ def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str
     return files
 
 
+def by_folder(text: str) -> dict[str, str]:
+    """The output of `tail` or `grep` for several files, by the folder of each file."""
+    parts: dict[str, list[str]] = {}
+    tailed = ""
+    for line in text.split("\n"):
+        if heading := re.fullmatch(r"==> (.*)/[^/]+ <==", line):
+            tailed = heading[1]
+        grep = _GREP.match(line)
+        parts.setdefault((grep and (grep["file"] or "").rpartition("/")[0]) or tailed, []).append(line)
+    return {folder: "\n".join(lines) for folder, lines in parts.items()}
+
+
 def _quote_width(line: str) -> int:
     found = _QUOTE.match(line)
     return found.end() if found and found[0].strip() else 0

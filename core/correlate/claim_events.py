@@ -16,11 +16,11 @@ TROUBLE = frozenset(
 
 
 def claim_events(job: Job) -> Iterator[Witnessed]:
-    matches = all_of(job.marks(MATCHES), "matched")
-    yield from (("matched", record, None) for record in matches)
+    if not job.attempts:
+        yield from (("matched", record, None) for record in all_of(job.marks(MATCHES), "matched")[-1:])
     yield from (("claim-refused", record, None) for record in all_of(job.marks(QUEUE), "claim-refused"))
     for attempt in job.attempts:
-        for kind, records in _of_attempt(attempt, bool(matches), attempt is not job.attempts[-1]):
+        for kind, records in _of_attempt(attempt, attempt is not job.attempts[-1]):
             yield from ((kind, record, attempt) for record in records if record)
     # Holds and removals of a job that was not running.
     told = {
@@ -34,9 +34,7 @@ def claim_events(job: Job) -> Iterator[Witnessed]:
         yield from ((kind, record, None) for record in records if record not in told)
 
 
-def _of_attempt(
-    attempt: Attempt, negotiator_seen: bool, superseded: bool
-) -> Iterator[tuple[str, list[Record | None] | list[Record]]]:
+def _of_attempt(attempt: Attempt, superseded: bool) -> Iterator[tuple[str, list[Record | None] | list[Record]]]:
     sched, shadow, startd, starter, events = (
         attempt.sched,
         attempt.shadow,
@@ -45,8 +43,7 @@ def _of_attempt(
         attempt.events,
     )
     outcome = attempt.outcome
-    if not negotiator_seen:
-        yield "matched", [first_of(startd, "matched")]
+    yield "matched", [attempt.match or first_of(startd, "matched")]
     yield "claimed", [first_of(startd, "owner") or first_of(sched, "claim-reused")]
     yield "shadow-started", all_of(sched, "shadow-started", "shadow-reused") or all_of(shadow, "initializing")
     if outcome == "refused":

@@ -40,6 +40,8 @@ class Attempt:
     hold_code: int | None = None
     ending: Record | None = None
     """The record that decides the outcome."""
+    match: Record | None = None
+    """The negotiator's line that led to it."""
     seen: float = 0.0
     """The time of its first record, which is known even where its start is not."""
 

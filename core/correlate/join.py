@@ -28,7 +28,7 @@ from condortop.core.correlate.span import (
     first_of,
     last_of,
 )
-from condortop.core.correlate.submit_side import REQUESTS, event_attempts, shadow_attempts
+from condortop.core.correlate.submit_side import REQUESTS, assign_matches, event_attempts, shadow_attempts
 from condortop.core.host import Host
 from condortop.parsers.address import address, short, split_slot, within
 from condortop.parsers.record import Origin, Record
@@ -288,6 +288,7 @@ class Joiner:
             superseded = attempt is not job.attempts[-1]
             outcome.settle(attempt, superseded, self._speaks_until(attempt), self.clocks)
         matches = [span for span in job.spans if span.role == MATCHES]
+        assign_matches(job.attempts, all_of(job.marks(MATCHES), "matched") if matches else [], self.clocks)
         rejected = any(outcome.still_rejected(span, self._last_stamp(span.origin)) for span in matches)
         job.state = outcome.state(job, rejected, self.clocks)
         owners = [*(attempt.owner for attempt in job.attempts), *(span.first.get("owner") for span in matches)]

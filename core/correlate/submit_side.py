@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.names import Names
 from condortop.core.correlate.readers.schedd import STARTS
 from condortop.core.correlate.span import Span, first_of, last_of
+from condortop.parsers.address import address, split_slot, within
 from condortop.parsers.record import Record
 
 REQUESTS = ("accepted", "refused", "delayed")
@@ -107,3 +108,22 @@ def event_attempts(events: Span, clocks: Clocks) -> list[Attempt]:
             attempts[-1].events.append(record)
             over = over or kind in _EVENT_ENDINGS
     return attempts
+
+
+def assign_matches(attempts: list[Attempt], matches: list[Record], clocks: Clocks) -> None:
+    for attempt in attempts if matches else ():
+        earlier = [record for record in matches if clocks.time(record) <= attempt.seen + NOISE]
+        attempt.match = next((record for record in reversed(earlier) if _led_to(record, attempt)), None)
+        matches = [record for record in matches if record is not attempt.match]
+
+
+def _led_to(match: Record, attempt: Attempt) -> bool:
+    """The negotiator names a request's first job for every slot it hands out, whichever job then runs there."""
+    if first_of(attempt.sched, "shadow-reused", "claim-reused"):
+        return False
+    slot, started = (
+        split_slot(match.get("slot"))[0],
+        first_of(attempt.sched + attempt.shadow, "shadow-started", "accepted"),
+    )
+    same_host = not started or address(started.get("address")).ip in ("", address(match.get("startd")).ip)
+    return same_host and (not slot or not attempt.slot or within(attempt.slot, slot))

@@ -356,3 +356,10 @@ def test_condor_q_names_the_condition_that_no_slot_meets(slots, due):
 def test_one_log_that_cannot_tell_a_requeue_from_a_hold_leaves_the_state_unknown(tmp_path, logs):
     (job,) = read(tmp_path, {name: log(text) for name, text in logs.items()}).jobs
     assert job.state == "unknown"
+
+
+def test_of_a_requests_matches_only_the_one_that_the_job_used_is_its_event(tmp_path):
+    matches = (f"0 Matched 1.0 alice@x <192.0.2.1:9618> preempting none {EP} slot{n}@ep1" for n in (2, 1, 3))
+    files = {"cm/NegotiatorLog": log(*matches), "ap1/ShadowLog": log(finished()), "ap1/SchedLog": log(sched())}
+    events = read(tmp_path, files, "1.0").stories[0].events
+    assert [event.line.text[-9:] for event in events if event.kind == "matched"] == ["slot1@ep1"]

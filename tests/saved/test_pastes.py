@@ -84,3 +84,10 @@ def test_lines_that_name_no_job_are_its_only_if_they_end_with_it(tmp_path, at, d
 def test_a_mail_without_log_lines_says_so(tmp_path, text):
     (tmp_path / "mail.txt").write_text(text)
     assert "no HTCondor log line" in refusal(tmp_path / "mail.txt")
+
+
+@pytest.mark.parametrize("form", ["tail", "grep -n"])
+def test_the_paths_that_tail_and_grep_print_name_the_hosts(tmp_path, form):
+    (tmp_path / "out.txt").write_text(FORMS[form])
+    snapshot = opened(tmp_path / "out.txt")
+    assert ([host.name for host in snapshot.hosts], snapshot.jobs[0].label) == (["ap1", "ep1"], "ap1#1.0")
