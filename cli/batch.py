@@ -21,7 +21,7 @@ from condortop.core.wording import harmless
 if TYPE_CHECKING:
     from condortop.parsers.filters import Term
 
-ANSWERED, NOT_FOUND, NO_LINES, PARTLY = range(4)
+ANSWERED, NOT_FOUND, UNANSWERED, PARTLY = range(4)
 _asking = threading.Lock()
 
 
@@ -33,7 +33,7 @@ def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Na
     if args.check:
         from condortop.check import check
 
-        return ANSWERED if check(session) else PARTLY if _has_lines(session) else NO_LINES
+        return ANSWERED if check(session) else PARTLY if _has_lines(session) else UNANSWERED
     if args.follow:
         return _follow(session, focus, terms, args.json)
     gc.disable()  # records form no cycles, and there may be millions
@@ -42,7 +42,7 @@ def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Na
     finally:
         gc.enable()
     status = _status(session, snapshot)
-    if args.json and status != NO_LINES:
+    if args.json and status != UNANSWERED:
         from condortop.document import document
 
         print(json.dumps(document(snapshot)))
@@ -70,7 +70,7 @@ def _follow(session: Session, focus: Focus, terms: Sequence[Term], as_json: bool
     session.open(focus, follower.snapshot, terms, follower.lines)
     session.run(lambda: session.begun and session.settled and _hopeless(session))
     _report_failures(session)
-    return NO_LINES
+    return UNANSWERED
 
 
 def _hopeless(session: Session) -> bool:
@@ -96,10 +96,11 @@ def _status(session: Session, snapshot: Snapshot) -> int:
     if not _has_lines(session):
         if not failures:
             _say("the logs are empty")
-        return NO_LINES
+        return UNANSWERED
     if snapshot.missing:
         _say(snapshot.missing)
-        return NOT_FOUND
+        slot = snapshot.focus.slot
+        return UNANSWERED if slot and not slot.host else NOT_FOUND
     return PARTLY if failures else ANSWERED
 
 

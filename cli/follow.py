@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+import time
 from collections.abc import Hashable
 from json.encoder import encode_basestring_ascii
 
@@ -13,6 +15,10 @@ from condortop.core.snapshot import Snapshot
 from condortop.core.story import MOST_LINES
 from condortop.core.views.gaps import GAP
 from condortop.core.wording import clock, harmless
+
+_SETTLING = 2
+"""Seconds that a new finding waits: a printed cause cannot be taken back, and another host's lines may change it."""
+_NUMBERS = re.compile(r"\d[\d,dhms]*")
 
 
 def _as_text(line: Line) -> str:
@@ -25,6 +31,7 @@ class Follower:
         self._printed: dict[Hashable, None] = {}
         """A job's story is told anew when a join changes, and its lines must not come twice."""
         self._told: dict[Hashable, object] = {}
+        self._noticed: dict[Hashable, float] = {}
         self._openings: dict[Hashable, str] = {}
 
     def lines(self, lines: list[Line]) -> None:
@@ -57,10 +64,10 @@ class Follower:
     def snapshot(self, snapshot: Snapshot) -> None:
         before, self._told = self._told, {}
 
-        def tell(kind: str, key: Hashable, state: object, time: float, fields: document.Json, text: str) -> None:
+        def tell(kind: str, key: Hashable, state: object, when: float, fields: document.Json, text: str) -> None:
             self._told[kind, key] = state
             if before.get((kind, key)) != state:
-                plain = harmless(f"{clock(time)} -- {text}")
+                plain = harmless(f"{clock(when)} -- {text}")
                 print(json.dumps({"type": kind, **fields}) if self.as_json else plain, flush=True)
 
         for host in snapshot.sources:
@@ -70,16 +77,18 @@ class Follower:
             tell("note", "", True, snapshot.now, {"note": snapshot.missing}, snapshot.missing)
         for job in snapshot.jobs:
             key = job.label, job.attempts[0].seen // 3600 if job.attempts else 0
-            state = job.state, [(a.slot, a.outcome, a.exit_code) for a in job.attempts]
+            state: object = job.state, [(a.slot, a.outcome, a.exit_code) for a in job.attempts]
             if before.get(("job", key)) == state:
                 self._told["job", key] = state
             else:
                 label, owner, now, _, _, place, result = report.job_row(job)
                 text = " ".join(filter(None, ("job", label, owner, now, place, result if result != now else "")))
                 tell("job", key, state, job.last, document.job(job), text)
+        noticed, self._noticed = self._noticed, {}
         for finding in snapshot.findings:
-            about = finding.kind, finding.host, finding.slot, tuple(finding.jobs[:1])
-            fields = document.finding(finding, snapshot) if self.as_json else {}
-            tell(
-                "finding", about, (finding.severity, finding.count), finding.time, fields, report.finding_text(finding)
-            )
+            about = finding.kind, finding.host, finding.slot, tuple(finding.jobs[:1]), _NUMBERS.sub("", finding.summary)
+            self._noticed[about] = since = noticed.get(about, time.monotonic() if before else -_SETTLING)
+            if time.monotonic() - since >= _SETTLING:
+                fields = document.finding(finding, snapshot) if self.as_json else {}
+                state = finding.severity, finding.count
+                tell("finding", about, state, finding.time, fields, report.finding_text(finding))

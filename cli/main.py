@@ -36,9 +36,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_USAGE
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
-        return 0
+        if isinstance(error, BrokenPipeError):
+            return 0
+        print(f"condortop: {error}", file=sys.stderr)
+        return BAD_USAGE
     gc.freeze()  # collecting at exit takes longer than a trace
     return status
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
@@ -79,7 +80,7 @@ class Bundle:
         try:
             with open(self.path, "xb", opener=partial(os.open, mode=0o600)) as file:
                 try:
-                    manifest.write(file, {"hosts": hosts}, texts, snapshot.now)
+                    manifest.write(file, {"hosts": hosts}, texts, min(snapshot.now, time.time()))
                     file.flush()
                 except BaseException:
                     os.remove(self.path)

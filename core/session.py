@@ -50,7 +50,8 @@ class Session:
         """What ended the model thread."""
         self.on_failure: Callable[[BaseException], None] | None = None
         self._views: list[View] = []
-        self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        # Not a SimpleQueue, whose get() in CPython can miss its timeout and wait for ever.
+        self._inbox: queue.Queue[Callable[[], None]] = queue.Queue()
         self._room = threading.Semaphore(_MOST_FRAMES)
         self._inventory: Inventory | None = None
         self._closed = self.begun = self._urgent = self._stirred = False

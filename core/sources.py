@@ -101,7 +101,8 @@ def _hosts(spec: str) -> list[str]:
     urls = []
     for one in host_list.expand(spec):
         if not one.startswith("ssh://") and (_LIKE_A_PATH.search(one.partition(":")[0]) or LOG_NAME.fullmatch(one)):
-            raise UsageError(f"there is no file or folder {one}; for a host of that name, write ssh://{one}")
+            hint = f"for a host of that name, write ssh://{one}" if _PLAIN.fullmatch(one) else "check the path"
+            raise UsageError(f"there is no file or folder {one}; {hint}")
         found = _URL.fullmatch(one) or _PLAIN.fullmatch(one)
         if not found or int(found.groupdict().get("port") or 22) not in range(1, 65536):
             raise UsageError(f"{one!r} is no path or host; write one [user@]host[:/log/dir] or ssh://host:port a line")

@@ -45,7 +45,8 @@ def slot_selector(text: str) -> SlotSelector:
     found = re.fullmatch(r"([A-Za-z][\w.-]*\d)(?:@(?:\S+@)?([^\s@]+))?", text.strip())
     if not found:
         raise UsageError(f"{text!r} is not a slot; try slot1@ep1 or slot1_2@ep1")
-    return SlotSelector(found[1], found[2] or "")
+    standard = re.fullmatch(r"(?i)(?:slot|vm)[\d_]+", found[1])
+    return SlotSelector(found[1].lower() if standard else found[1], found[2] or "")
 
 
 def duration(text: str) -> float | None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from condortop.core import queries
+from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
@@ -30,6 +31,7 @@ class PoolView(View):
     def prepare(self) -> None:
         self.ads: list[dict[str, str]] = []
         """The collector's slots, when the view was opened."""
+        self._fitted: Clocks | None = None
         self._opened = time.time()
         self._clock_at: dict[str, float] = {}
         self._asked: set[str] = set()
@@ -47,25 +49,43 @@ class PoolView(View):
                     self._query(feed)
                     self._read(name, feed, listed)
             ready = ready and (feed.current or feed.peer.host.status != OK)
+        if ready and self.focus.until and not self._fitted and self.session.settled:
+            return not self._read_again()
         return ready and (self.follow or not self._unanswered)
+
+    def _read_again(self) -> bool:
+        """Where `--until` lies in a file is known only once its clock has been fitted to the others'."""
+        if all(feed.peer.host.zone_known for feed in self.feeds.values()):
+            return False
+        self.model.refresh(thorough=True)
+        fitted = self.model.clocks
+        for name, feed in self.feeds.items():
+            for log in feed.logs:
+                self.restart(log)
+            self.feeds[name] = self.feed_of(feed.peer)
+            self.feeds[name].keep_up()
+        self.prepare()
+        self._fitted = fitted
+        return True
 
     def process_interval(self, name: str) -> float:
         return max(2, len(self.feeds) / 10)
 
     def _read(self, name: str, feed: Feed, listed: bool) -> None:
-        host, until = feed.peer.host, self.focus.until
+        host, until = feed.peer.host, self.focus.until or 0
 
         def start(log: LogInfo) -> Place:
             return window_start(self.focus, host, log, self._clock_at[name])
 
         # Reading stops at `--until`, so slots and jobs stand as they stood then.
-        stopping = [log for log in feed.logs if until and host.zone_known and not log.structured]
+        stopping = [log for log in feed.logs if until and (host.zone_known or self._fitted) and not log.structured]
         if listed and name not in self._clock_at:
             self._clock_at[name] = feed.peer.now
             processes = self.session.process_lists[name].processes or []
             feed.fetch(before_window(self.focus, host, feed.logs, processes, feed.peer.now))
-            end = (until or 0) + host.skew
-            feed.fetch(Want(log, start(log), at_time(host, log, end, 1), most=END) for log in stopping)
+            for log in stopping:
+                end = until - self._fitted.shift(log.origin, until) if self._fitted else until + host.skew
+                feed.fetch([Want(log, start(log), at_time(host, log, end, 1), most=END)])
         if listed and not feed.busy:
             feed.read_excerpts()
             feed.stream(lambda log: END if log in stopping else start(log), LATER_LOGS)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.command import COMMAND, answer, condortop
-from tests.support.logs import write
+from tests.support.logs import grow, write
 
 
 @pytest.mark.parametrize(
@@ -90,6 +90,34 @@ def test_follow_prints_the_past_then_a_new_file_and_leaves_a_closed_pipe_quietly
             process.stdout.close()
             log.write("01/06/26 12:00:01 (pid:900) nobody listens\n")
         assert (process.wait(30), process.stderr.read()) == (0, "")
+
+
+def test_follow_prints_a_cause_again_when_a_late_line_changes_it(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 0)
+    logs.say("ap1/SchedLog", 9, "Shadow pid 400 for job 1.0 exited with status 107")
+    write(tmp_path, logs.files)
+    with subprocess.Popen(
+        [COMMAND, tmp_path, "--job", "1.0", "--follow"], stdout=subprocess.PIPE, text=True
+    ) as process:
+        findings = (row for row in process.stdout if "-- WARNING" in row)
+        first = next(findings)
+        said = (
+            "State change: received VACATE_ALL_CLAIMS command",
+            "slot1: Changing state and activity: Claimed/Busy -> ",
+        )
+        logs.say("ep1/StartLog", 9, said[0], said[1] + "Preempting/Vacating")
+        grow(tmp_path, logs.files)
+        second = next(findings)
+        process.terminate()
+    assert "condor_vacate" not in first and "condor_vacate" in second
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux")
+def test_a_full_disk_is_named(folder):
+    with open("/dev/full", "w") as full:
+        run = subprocess.run([COMMAND, folder], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, run.stderr) == (2, "condortop: [Errno 28] No space left on device\n")
 
 
 def test_time_runs_in_the_demo():

@@ -11,20 +11,14 @@ from condortop.core.session import Session
 from condortop.core.sources import Ssh, local_source
 from condortop.parsers.selectors import job_selector
 from condortop.remote.probe.site import Host as Machine
-from tests.support.logs import snapshot_of, write
-from tests.support.runs import Logs
+from tests.support.logs import grow, read, snapshot_of, write
+from tests.support.runs import NOON, Logs
 
 DAY = 86400
 
 
 def live(folder, *names):
     return [local_source(Host(name, live=True), Machine(str(folder / name))) for name in names]
-
-
-def grow(folder, logs):
-    for path, text in logs.files.items():
-        with open(folder / path, "a") as file:
-            file.write(text[file.tell() :])
 
 
 @pytest.fixture
@@ -75,6 +69,15 @@ def test_until_shows_the_pool_as_it_stood(weekend):
     assert story.lines and max(line.time for line in story.lines) < then
 
 
+def test_until_holds_for_files_whose_zones_are_only_fitted(tmp_path):
+    logs = Logs(ep1=-6 * 3600)
+    logs.run("1.0", 0, 50)
+    logs.run("2.0", 100, 150, code=1, starter=710)
+    snapshot = read(tmp_path, logs.files, until=NOON + 120)
+    assert {job.id: job.state for job in snapshot.jobs} == {"1.0": "completed", "2.0": "running"}
+    assert ([row.activity for row in snapshot.slots], snapshot.findings) == (["Busy"], [])
+
+
 def test_the_collector_and_the_queue_add_what_no_log_says(weekend, tools):
     tools(
         condor_status=r"printf 'slot4@ep1\tep1\tClaimed\tBusy\t1700000000\tap1#9.0#1\tzoe@site.test\n'",
@@ -117,7 +120,7 @@ def test_a_followed_job_gains_an_attempt_on_another_host(tmp_path):
     logs.claim(-1, ep="ep2")
     logs.run("1.0", -1, 0, ep="ep2", shadow=410)
     logs.run("2.0", 0, slot="slot2", ep="ep2", shadow=411, starter=710)
-    grow(tmp_path, logs)
+    grow(tmp_path, logs.files)
     (due,) = snapshot_of(live(tmp_path, "ap1", "ep1", "ep2"), "1.0").stories
     wait_for(lambda snapshot: len(snapshot.stories[0].lines) >= len(due.lines))
     session.close()

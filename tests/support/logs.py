@@ -15,6 +15,13 @@ def write(folder, files):
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
+def grow(folder, files):
+    """Append to each file what its text has gained."""
+    for name, text in files.items():
+        with open(folder / name, "a") as file:
+            file.write(text[file.tell() :])
+
+
 def snapshot_of(sources, job=None, slot=None, terms=(), **limits):
     session = Session(sources, Ssh(), follow=False)
     try:
