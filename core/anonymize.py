@@ -32,6 +32,7 @@ _NO_ONES = re.compile(
 class Anonymizer:
     def __init__(self, view: View, snapshot: Snapshot, kept: dict[Origin, list[Record]]) -> None:
         texts = ["\n".join(record.text for record in records) for records in kept.values()]
+        texts += [str(answer) for answer in snapshot.answers.values()] + [p.command for p in snapshot.processes]
         hosts = [name for source in view.hosts for name in (source, *view.model.names.aliases(source))]
         hosts += [name for job in snapshot.jobs for a in job.attempts for name in (a.host, a.schedd)]
         hosts = [name for name in hosts if not view.model.names.is_loose(name)]  # the name of a file
@@ -42,8 +43,15 @@ class Anonymizer:
         self._addresses: dict[str, str] = {}
         full = [name.lower() for name in dict.fromkeys(hosts) if not is_ip(name)]
         domains = {name.partition(".")[2] for name in full}
+        domains = {domain for domain in domains if not any(domain.endswith("." + top) for top in domains if "." in top)}
+        # Whatever stands before a known domain is a host, known or not.
+        endings = "|".join(re.escape(domain) for domain in sorted(domains) if "." in domain) or "(?!)"
+        before = re.compile(rf"(?i)(?<![\w.-])([\w.-]{{1,200}})\.(?:{endings})(?![\w-])")
+        full += [
+            label for text in (*full, *texts) for name in before.findall(text) for label in name.lower().split(".")
+        ]
         self._invent(sorted(domains), "site{}.example")
-        self._invent((name.partition(".")[0] for name in full if name not in domains), "host{}")
+        self._invent((name.partition(".")[0] for name in full if name not in domains and not name.isdigit()), "host{}")
         self._invent((user.lower() for user in users if user.lower() not in full), "user{}")
         known = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True))) or "(?!)"
         self._pattern = re.compile(rf"(?i)({_IPV4})|({_IPV6})|(?<![a-z0-9])(?:{known})(?![a-z0-9])")

@@ -91,10 +91,10 @@ class Bundle:
         return f"saved {self.path}{warning * self.anonymize}"
 
     def _hosts(self, snapshot: Snapshot) -> list[Host]:
-        """A job's search passes through hosts that have no part in it, unless a finding compares it with others."""
+        """A search passes through hosts that have no part in it, unless a finding compares it with others."""
         hosts = [host for host in self._view.hosts.values() if host.logs]
         labels = {job.label for job in snapshot.jobs}
-        if not snapshot.focus.job or any(label not in labels for f in snapshot.findings for label in f.jobs):
+        if snapshot.focus.pool or any(label not in labels for f in snapshot.findings for label in f.jobs):
             return hosts
         used = {line.host for story in snapshot.stories for line in story.lines}
         used |= {record.origin.host for finding in snapshot.findings for record in finding.evidence}

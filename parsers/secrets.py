@@ -9,11 +9,13 @@ _SECRET = re.compile(
     r"|(>\n?#)\d{5,}(?:\n\d+)?(?![\d#]|\n#)"  # a 6.4 capability
     rf'|([Kk]ey ?= ?"?\w+#){_HEX}'  # a file transfer key
     r"|(eyJ)[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}"  # an IDTOKEN or SciToken
+    r"|(://[^\s/:@]{1,100}:)[^\s/@]{1,200}(?=@)"  # a password in a URL
+    r"|([?&](?i:[\w-]{0,30}(?:signature|token|credential)|authz|sig)=)[^\s&\"'<>)]+"  # a signed URL
 )
 
 
 def may_hold_secret(text: str) -> bool:
-    return "#" in text or "eyJ" in text
+    return "#" in text or "eyJ" in text or "://" in text
 
 
 def mask(text: str) -> str:

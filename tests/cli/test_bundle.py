@@ -76,6 +76,15 @@ def test_anonymizing_covers_file_names_and_ipv6(folder, tmp_path):
     assert "Job submitted" in whole and not re.findall(r"\bada\b|fd00", whole)
 
 
+def test_anonymizing_covers_any_host_in_a_known_domain_and_urls_lose_their_secrets(folder, tmp_path):
+    url = "https://ada:hunter2@store.hidden.site.test/f?X-Amz-Signature=abcdef&size=1"
+    with open(folder / "ap1/ShadowLog", "a") as log:
+        log.write(f"{(folder / 'ap1/ShadowLog').read_text()[:17]} (12.1) (400): Failed to fetch {url}\n")
+    saved = condortop(folder, "--job", "12.1", "--json", "--bundle", tmp_path / "b.tgz", "--anonymize").stdout
+    assert "https://ada:...@store.hidden.site.test/f?X-Amz-Signature=...&size=1" in saved
+    assert not re.findall("store|hidden|site.test", "".join(contents(tmp_path / "b.tgz").values()))
+
+
 def test_no_file_is_overwritten_and_none_is_left_half_written(folder, tmp_path):
     (tmp_path / "mine").write_text("keep")
     assert condortop(folder, "--bundle", tmp_path / "mine").returncode == 2

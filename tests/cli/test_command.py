@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.command import COMMAND, answer, condortop
 from tests.support.logs import grow, write
+from tests.support.runs import Logs
 
 
 @pytest.mark.parametrize(
