@@ -136,7 +136,7 @@ class View:
         """New lines do not wait for the jobs and findings, which take long to work out in a busy pool."""
         if (story := self.newer_story()) and not self.closed:
             self.on_snapshot(replace(latest, now=self.now(), stories=[story]))
-            self._lines_due = time.monotonic() + _FASTEST
+            self._lines_due = time.monotonic() + 2 * _FASTEST
 
     def refresh(self) -> None:
         """Names and clocks are worked out again only when there may be more to go by."""
