@@ -29,7 +29,7 @@ _NOT_A_HOST = re.compile(r"(?i)logs?|var|(?:ht)?condor|lib|srv|home|execute|spoo
 NO_LINES = "has no HTCondor log line in it; give a daemon's log, a job's event log, or a mail that quotes them"
 
 
-def open_paths(paths: list[str]) -> list[Source]:
+def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
     sources: list[Source] = []
     groups: dict[tuple[str, str], list[Found]] = defaultdict(list)
     facts: dict[str, dict[str, Any]] = {}
@@ -78,6 +78,11 @@ def open_paths(paths: list[str]) -> list[Source]:
             opened.append(local_source(Host(name, loose=own.get("loose", bool(top)), facts=dict(own)), site))
         elif top and (top in files or top == "-"):
             sources.append(failed(name, _why_empty(group[0])))
+    for empty in (sub for folder in folders for sub in sorted(Path(folder).glob("[!.]*"))) if follow else ():
+        if empty.is_dir() and os.access(empty, os.R_OK) and not any(empty.iterdir()) and _host_in([empty.name]):
+            site = Saved()
+            site.folders.append(str(empty.absolute()))  # a host whose logs are yet to come
+            opened.append(local_source(Host(empty.name), site))
     if not opened and not sources:
         sources = [failed(path, NO_LINES) for path in paths]
     return opened + sources

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from condortop.core.correlate import outcome
@@ -294,8 +294,9 @@ class Joiner:
         owners = [*(attempt.owner for attempt in job.attempts), *(span.first.get("owner") for span in matches)]
         job.owner = next(filter(None, owners), "").partition("@")[0]
         spans = [*job.spans, *(span for attempt in job.attempts for span in attempt.spans)]
-        time: Callable[[Record], float] = self.clocks.time
-        job.first, job.last = min(time(span.first) for span in spans), max(time(span.last) for span in spans)
+        # An event log's span goes to one job, though the execute side may put its attempts in two.
+        edges = [r for span in spans for r in (span.first, span.last)] or [r for a in job.attempts for r in a.events]
+        job.first, job.last = min(map(self.clocks.time, edges)), max(map(self.clocks.time, edges))
         return job
 
     def _last_stamp(self, origin: Origin) -> float:

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from condortop.core.saved import open_paths
 from condortop.core.sources import Ssh, open_sources
 from condortop.remote import files
 from tests.diagnose.helpers import EP, event, log, stamp
@@ -139,3 +140,10 @@ def test_a_starters_last_words_after_its_exit_line_are_not_the_next_jobs(tmp_pat
     opening = log(earlier, "0 Closing down", "0 Reading condor configuration from 'condor_config'", "0 " + "*" * 54)
     write(tmp_path, {"ep1/StarterLog.slot1": opening + LOGS["ep1/StarterLog.slot1"]})
     assert "Reading condor configuration" in opened(tmp_path).stories[0].lines[0].text
+
+
+@pytest.mark.parametrize(("follow", "due"), [(True, ["ap1", "ep1", "ep2"]), (False, ["ap1", "ep1"])])
+def test_an_empty_subfolder_is_a_host_only_to_one_who_waits_for_its_logs(tmp_path, follow, due):
+    write(tmp_path, LOGS)
+    (tmp_path / "ep2").mkdir()
+    assert [source.host.name for source in open_paths([str(tmp_path)], follow)] == due
