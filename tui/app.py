@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     from condortop.parsers.filters import Term
     from condortop.parsers.record import Record
 
+_REST = 0.12
+"""Seconds from one drawing to the next that no key asked for."""
+
 
 class CondorTop(App[None], inherit_bindings=False):
     TITLE = "condortop"
@@ -61,7 +64,7 @@ class CondorTop(App[None], inherit_bindings=False):
         if chosen := "ansi-dark" if self.no_color else theme:
             self.theme = chosen
         self.palette = Palette(self.current_theme, self.get_css_variables())
-        self._acted = 0.0
+        self._acted = self._drawn = 0.0
         self._stale = threading.Event()
         self._one_prompt = threading.Lock()
         self._over: Future[None] = Future()
@@ -123,7 +126,15 @@ class CondorTop(App[None], inherit_bindings=False):
         if not self._stale.is_set():
             self._stale.set()
             if self.is_running:
-                self.soon(self.redraw)
+                self.soon(self._pace)
+
+    def _pace(self) -> None:
+        """While the user types, news waits its turn, so that in a flood a key seldom finds the screen busy."""
+        rest = min(self._drawn + _REST, self._acted + 2) - time.monotonic()
+        if self._stale.is_set() and rest > 0:
+            self.set_timer(rest, self._pace)
+        elif self._stale.is_set():
+            self.redraw()
 
     @property
     def top_view(self) -> ViewScreen | None:
@@ -132,6 +143,7 @@ class CondorTop(App[None], inherit_bindings=False):
     def redraw(self) -> None:
         """The top screen, and what shows from under it."""
         self._stale.clear()
+        self._drawn = time.monotonic()
         if view := self.top_view:
             view.update()
         if self.screen_stack and isinstance(self.screen, Sheet):

@@ -95,7 +95,7 @@ async def test_lines_of_the_past_do_not_count_as_new():
         await ui.press("k")
         for more, ready in (10, False), (40, True), (43, True):
             ui.app.session.publish(stories=[replace(story, total=story.total + more)], ready=ready)
-            await ui.pilot.pause()
+            await ui.until(lambda: ui.screen.snapshot is ui.app.session.snapshot)
         await ui.until("paused, 3 new lines")
 
 
