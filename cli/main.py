@@ -118,7 +118,7 @@ def _sources(args: Namespace, settings: config.Config, focus: Focus, ssh: Ssh, r
         else:
             raise UsageError(f"{name} is no file, and no list under [hosts] in {settings.path}")
     if specs or args.pool:
-        return open_sources(specs, ssh)
+        return open_sources(specs, ssh, args.follow)
     if here := this_machine():
         return [here]
     if named := (focus.slot and focus.slot.host) or (focus.job and focus.job.schedd.rpartition("@")[2]):

@@ -143,7 +143,7 @@ class Peer:
             return f"cannot read {errors[0]}; {'try --sudo' if denied else 'check the path and its permissions'}"
         if hello.get("syslog"):
             return f"logs to syslog ({', '.join(hello['syslog'])}), which has no job ids; see journalctl there"
-        if not self.host.logs:
+        if not self.host.logs and self.host.live:
             return "has no HTCondor logs where condor_config_val or custom puts them; name the folder as host:/log/dir"
         return None
 

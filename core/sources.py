@@ -115,7 +115,7 @@ def _hosts(spec: str) -> list[str]:
     return urls
 
 
-def open_sources(specs: Iterable[str], ssh: Ssh) -> list[Source]:
+def open_sources(specs: Iterable[str], ssh: Ssh, follow: bool = False) -> list[Source]:
     """Connects to nothing yet."""
     paths, urls = [], []
     for spec in specs:
@@ -129,7 +129,7 @@ def open_sources(specs: Iterable[str], ssh: Ssh) -> list[Source]:
     if paths:
         from condortop.core.saved import open_paths
 
-        sources = open_paths(list(dict.fromkeys(paths)))
+        sources = open_paths(list(dict.fromkeys(paths)), follow)
     taken = {source.host.name for source in sources}
     for count, found in enumerate(filter(None, map(_URL.fullmatch, dict.fromkeys(urls)))):
         target = Target(found["host"].strip("[]"), found["user"], int(found["port"]) if found["port"] else None)

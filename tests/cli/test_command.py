@@ -93,6 +93,17 @@ def test_follow_prints_the_past_then_a_new_file_and_leaves_a_closed_pipe_quietly
         assert (process.wait(30), process.stderr.read()) == (0, "")
 
 
+def test_follow_reads_a_host_s_folder_that_was_empty(folder):
+    (folder / "ap2").mkdir()
+    with subprocess.Popen([COMMAND, folder, "--follow"], stdout=subprocess.PIPE, text=True) as process:
+        assert any("job ap1#12.1" in row for row in process.stdout)
+        logs = Logs()
+        logs.run("5.0", 30, ap="ap2")
+        write(folder, {path: text for path, text in logs.files.items() if path.startswith("ap2")})
+        assert any("job ap2#5.0" in row for row in process.stdout)
+        process.terminate()
+
+
 def test_follow_prints_a_cause_again_when_a_late_line_changes_it(tmp_path):
     logs = Logs()
     logs.run("1.0", 0)
