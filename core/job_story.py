@@ -89,6 +89,9 @@ class JobStory:
                 step = _STEP.get((origin.kind, "stop" if stopped else kind), _FIRST_STEP.get(origin.kind, 0))
                 early = kind == "cause" and rank % 32 < _STEP[START, "activate"]  # the claim's own state changes
                 rank = max(rank, attempt * 32 + (0 if early else step))
+            elif kind == "matched":  # the negotiator's, which leads to the next attempt
+                time = self.builder.clocks.time(record)
+                rank = 32 * sum(earlier.seen < time - 1 for earlier in job.attempts)
             self.builder.add(record, why, rank, attempt)
             self._last[origin] = rank, attempt
 

@@ -126,3 +126,88 @@ def test_an_empty_pane_says_why(tmp_path, spoil, reason):
     logs.claim(900)
     (story,) = read(tmp_path, spoil(logs.files), job="1.0").stories
     assert reason in story.empty["StartLog"] and "SchedLog" not in story.empty
+
+
+def without(files, path, *texts):
+    """As if rotation had taken the lines of one log up to the last that holds one of these texts."""
+    lines = files[path].splitlines(keepends=True)
+    last = max(number for number, line in enumerate(lines) if any(text in line for text in texts))
+    return {**files, path: "".join(lines[last + 1 :])}
+
+
+def evicted(logs, at, until, starter, **where):
+    logs.run("1.0", at, starter=starter, **where)
+    logs.say("ap1/ShadowLog", until, "(1.0) (400): **** condor_shadow (condor_SHADOW) pid 400 EXITING WITH STATUS 107")
+    logs.say("ap1/SchedLog", until, "Shadow pid 400 for job 1.0 exited with status 107")
+    logs.say(
+        "ep1/StartLog", until, f"Starter pid {starter} exited with status 0", "slot1: State change: starter exited"
+    )
+
+
+def test_a_shadow_pid_that_comes_round_for_the_same_job_is_another_attempt(tmp_path):
+    logs = Logs()
+    evicted(logs, 1, 10, 700)
+    logs.run("1.0", 500, 510, starter=710)
+    (job,) = read(tmp_path, without(logs.files, "ap1/SchedLog", "status 107"), job="1.0").jobs
+    assert [(a.outcome, bool(a.sched), a.start - NOON) for a in job.attempts] == [
+        ("evicted", False, 1),
+        ("exited", True, 500),
+    ]
+
+
+def test_an_activation_never_takes_a_starter_with_another_pid(tmp_path):
+    logs = Logs()
+    evicted(logs, 1, 2, 700)
+    logs.run("1.0", 3, 9, shadow=410, starter=710)
+    (job,) = read(tmp_path, without(logs.files, "ep1/StarterLog.slot1", "pid=701"), job="1.0").jobs
+    assert [(attempt.starter_pid, attempt.job_pid) for attempt in job.attempts] == [(700, None), (710, 711)]
+
+
+def test_another_schedd_s_run_is_not_taken_for_want_of_one_s_own(tmp_path):
+    ours, theirs = Logs(), Logs()
+    ours.run("7.0", 1, 2)
+    theirs.run("7.0", 2, 6, ap="ap2", starter=710)
+    theirs.say("ap2/SchedLog", 9, "Sent ad to central manager")
+    files = without(without(theirs.files, "ap2/SchedLog", "7.0"), "ap2/ShadowLog", "7.0")
+    files |= {path: text for path, text in ours.files.items() if path.startswith("ap1")}
+    jobs = read(tmp_path, files, job="7.0").jobs
+    assert [(job.schedd, job.attempts[0].job_pid) for job in jobs] == [("ap1", None), ("ap2", 711)]
+
+
+def test_a_restarted_schedd_s_pids_are_new(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 1)
+    logs.say("ap1/SchedLog", 60, "** condor_schedd (CONDOR_SCHEDD) STARTING UP")
+    logs.say("ap1/SchedLog", 70, "Shadow pid 400 died with signal 9 (Killed)")
+    assert "died with signal" not in told(tmp_path, logs, "1.0")[1]
+
+
+def test_a_starter_s_exit_line_goes_by_its_pid_or_else_only_to_a_line_near_it(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 1)
+    logs.run("2.0", 1, slot="slot2", shadow=401, starter=710)
+    logs.say("ep1/StartLog", 2, "slot1: In Starter::signal() with pid 700, sig 15 (SIGTERM)")
+    logs.say("ep1/StartLog", 3, "Starter pid 999 exited with status 4", *["Updating the collector"] * 200)
+    logs.say("ep1/StartLog", 9, "slot2: State change: starter exited")
+    assert not [job for job in ("1.0", "2.0") if "pid 999" in told(tmp_path, logs, job)[1]]
+
+
+def test_the_release_of_an_idle_claim_is_no_preemption(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 1)
+    logs.say("ap1/SchedLog", 9, "Shadow pid 400 died with signal 9 (Killed)")
+    logs.release(10)
+    (story,) = read(tmp_path, logs.files, job="1.0").stories
+    assert [event.kind for event in story.events][-2:] == ["requeued", "released"]
+    assert "preempting" not in [event.kind for event in story.events]
+
+
+def test_a_match_comes_after_the_requeue_of_the_same_second(tmp_path):
+    logs = Logs()
+    evicted(logs, 1, 10, 700)
+    matched = f"Matched 1.0 ada@site.test {sinful('ap1')} preempting none {sinful('ep1')} slot1@ep1.site.test"
+    logs.say("cm/NegotiatorLog", 1, matched)
+    logs.say("cm/NegotiatorLog", 10, matched)
+    logs.run("1.0", 10, 20, shadow=410, starter=710)
+    kinds = [event.kind for event in read(tmp_path, logs.files, job="1.0").stories[0].events]
+    assert kinds[kinds.index("requeued") :][:3] == ["requeued", "matched", "shadow-started"]
