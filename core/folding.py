@@ -26,7 +26,8 @@ class Folder:
                 same = message.startswith(_IN_BANNER) and record.time - first.time < 30
             else:
                 same = (first.slot, first.job) == (record.slot, record.job) and first.text[first.body :] == message
-            if same and not message.startswith("File transfer completed"):  # once of the input, once of the output
+            # Each match is a claim event, and a second transfer is of the output.
+            if same and record.kind != "matched" and not message.startswith("File transfer completed"):
                 head.repeats, line.repeats = head.repeats + 1, 0
                 return head
         self._heads[record.origin] = line

@@ -110,7 +110,9 @@ SHAPES = [
         "error",
     ),
     Shape(
-        "starter-signalled", r"In Starter::kill\(\) with pid <pid>", "In Starter::kill() with pid 77, sig 3 (SIGQUIT)"
+        "starter-signalled",
+        r"In Starter::(?:kill|signal)\(\) with pid <pid>",
+        "In Starter::kill() with pid 77, sig 3 (SIGQUIT)",
     ),
     Shape(
         "alive-refused",
