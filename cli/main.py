@@ -133,6 +133,6 @@ def _show(session: Session, focus: Focus, args: Namespace, settings: config.Conf
         os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
     session.asks = args.ask
     try:
-        return int(run(session, focus, args.filter, args.theme or settings.theme))
+        return run(session, focus, args.filter, args.theme or settings.theme)
     except UsageError as error:
         raise error if args.theme else UsageError(f"{settings.path}: theme: {error}") from None

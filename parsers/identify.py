@@ -18,9 +18,10 @@ DAEMONS = {
     STARTER: "starter",
     MASTER: "master",
     NEGOTIATOR: "negotiator",
+    "CollectorLog": "collector",
 }
 LOG_OF = {daemon.upper(): kind for kind, daemon in DAEMONS.items()}
-_OTHERS = ("MatchLog", "CollectorLog", "SharedPortLog", "XferStatsLog", "ProcLog", "GridmanagerLog", "CredLog")
+_OTHERS = ("MatchLog", "SharedPortLog", "XferStatsLog", "ProcLog", "GridmanagerLog", "CredLog")
 _NAMES = {kind.lower(): kind for kind in (*DAEMONS, EVENT, *_OTHERS)} | {"scheddlog": SCHED, "startdlog": START}
 LOG_NAME = re.compile(rf"\b({'|'.join(_NAMES)})(\.[a-z]+\d+(?:_\d+)?\b)?", re.I)
 _STRUCTURED_EVENT = re.compile(r'"EventTypeNumber"\s*[:>]')

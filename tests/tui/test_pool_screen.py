@@ -113,7 +113,9 @@ async def test_the_hosts_view_opens_any_log():
     async with demo(MEDIUM) as ui:
         await ui.press("H")
         assert isinstance(ui.screen, HostsScreen) and re.search(r"ap1 saved 23\.9\.6 .*schedd \(3 restarts", ui.words)
+        assert "The schedd on ap1 was killed" in ui.words
         await ui.press("j", "j", "enter")
+        assert "was killed" not in ui.words and "collector" in ui.words
         await ui.click("NegotiatorLog", times=2)
         await ui.ready(LogScreen)
         assert "log of cm" in ui.text and ui.line.log == "NegotiatorLog"

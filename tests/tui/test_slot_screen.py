@@ -106,7 +106,7 @@ async def test_processes_come_and_go():
     hosts = [replace(host, live=True) for host in snapshot.hosts]
     async with staged(slot="slot1@ep2", processes=[starter, leak], hosts=hosts) as ui:
         assert "starter 70 sleeping 0% 4.0K 1m30s condor_starter -f" in ui.words
-        assert "! probably left by 3.0: sleep 600" in ui.words
+        assert "sleep 600 ! probably left by 3.0" in ui.words
         ui.app.session.publish(processes=[])
         await ui.until("No starter or job is running")
 

@@ -1,4 +1,4 @@
-"""The hosts of a view: connection, daemons, logs and processes."""
+"""The hosts of a view: connection, daemons, logs, processes and problems."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
+from condortop.core.diagnose.finding import Finding
 from condortop.core.focus import Focus
 from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Snapshot
 from condortop.core.wording import clock, lasted, plural, size
@@ -17,8 +18,12 @@ from condortop.tui.text import Row, Span, joined, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.problems import Problems
 from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.table import Column, Table
+
+_TALL = 34
+"""Rows from which there is room for the host's problems too."""
 
 
 def _daemon(daemon: DaemonRow) -> Span:
@@ -37,6 +42,10 @@ def _offset(host: HostRow) -> Span:
         f"{round(host.skew, 1) + 0:+.1f}s" if host.heard and (host.live or host.skew) else "",
         "warning" * (abs(host.skew) > 2),
     )
+
+
+def _concerns(finding: Finding, host: str) -> bool:
+    return finding.host == host or any(label.startswith(f"{host}#") for label in finding.jobs[:1])
 
 
 _HOST_COLUMNS: list[Column[HostRow]] = [
@@ -61,14 +70,14 @@ class HostsScreen(NavigatingScreen):
     """Shows the view of the screen that it was opened from."""
 
     BINDING_GROUP_TITLE = "Hosts"
-    BINDINGS = [key("enter", "open", "Open the host's logs, the log, or the process's job", "open")]
+    BINDINGS = [key("enter", "open", "Open the host's logs, the log, the process's job, or the problem", "open")]
 
     def __init__(self, watch: Watch, host: str = "") -> None:
         super().__init__(watch)
         self.hosts = Table("hosts", _HOST_COLUMNS, lambda host: host.name)
         self.logs = Table("logs", _LOG_COLUMNS, lambda log: log.path)
         self.processes = ProcessTable(lambda: self.source.now)
-        self.hosts.number, self.logs.number, self.processes.number = "123"
+        self.problems = Problems()
         self.logs.nothing = "No log of it has been read."
         self._wanted = host
         self._detailed: HostRow | None = None
@@ -78,9 +87,11 @@ class HostsScreen(NavigatingScreen):
         yield Block(self._facts, "facts")
         yield self.logs
         yield self.processes
+        yield self.problems
 
     def lists(self) -> list[Listing]:
-        return [self.hosts, self.logs, self.processes] if self.processes.items else [self.hosts, self.logs]
+        more = [self.processes, self.problems] if self.size.height >= _TALL else [self.processes]
+        return [self.hosts, self.logs, *(listing for listing in more if listing.count)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("hosts", "older") and super().check_action(action, parameters)
@@ -99,13 +110,16 @@ class HostsScreen(NavigatingScreen):
             self._detailed = host
             self.logs.show(host.logs)
             self.processes.show([process for process in self.snapshot.processes if process.host == host.name])
+            findings = [finding for finding in self.snapshot.findings if _concerns(finding, host.name)]
+            self.problems.show(sorted(findings, key=lambda finding: finding.host != host.name))
 
     def lay_out(self, room: int) -> None:
         lists = self.lists()
-        heights = share(room, [max(listing.count, 1) + 1 for listing in lists], [3, 2, 2])
+        heights = share(room, [max(listing.count, 1) + 1 for listing in lists], [3, 3, 2, 1][: len(lists)])
         heights[-1] = room - sum(heights[:-1])
-        self.processes.display = False
-        for listing, height in zip(lists, heights, strict=True):
+        self.processes.display = self.problems.display = False
+        for number, (listing, height) in enumerate(zip(lists, heights, strict=True), 1):
+            listing.number = str(number)
             listing.display = not self.zoomed or listing is self.active
             listing.styles.height = room if self.zoomed else height
 
@@ -135,5 +149,7 @@ class HostsScreen(NavigatingScreen):
             self.focused_list = 1
         elif self.active is self.logs and host and log:
             self.app.visit(Focus(log=(host.name, log.path), since=self.source.focus.since))
+        elif self.active is self.problems and self.problems.selected:
+            self.show_findings([self.problems.selected])
         elif process and process.job:
             self.to_job(process.job)

@@ -42,6 +42,8 @@ class ProcessTable(Table[Process]):
     def _command(self, process: Process) -> Row:
         depth = self._depths[process.host, process.pid]
         branch = Span("  " * (depth - 1) + "└ " * bool(depth), "rule")
+        if process.role == "leaked":  # its role already warns, and what it is matters most
+            return [branch, Span(process.command), Span(f" ! {process.mark}" * bool(process.mark), "warning bold")]
         return [branch, Span(f"! {process.mark}: " if process.mark else "", "warning bold"), Span(process.command)]
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
