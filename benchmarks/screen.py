@@ -49,7 +49,7 @@ def first_frame(bench: Workbench) -> Iterator[Result]:
 
 
 @contextmanager
-def _flood(pool: Pool) -> Iterator[None]:
+def _flood(pool: Pool, rate: int = LINES_A_SECOND) -> Iterator[None]:
     stop = threading.Event()
     began, written = time.monotonic(), 0
 
@@ -60,7 +60,7 @@ def _flood(pool: Pool) -> Iterator[None]:
                 for path, text in batch.items():
                     pool.append(path, text)
                     written += text.count(b"\n")
-                time.sleep(max(began + written / LINES_A_SECOND - time.monotonic(), 0))
+                time.sleep(max(began + written / rate - time.monotonic(), 0))
 
     writer = threading.Thread(target=write)
     writer.start()
@@ -69,7 +69,7 @@ def _flood(pool: Pool) -> Iterator[None]:
     finally:
         stop.set()
         writer.join()
-    require(written > 0.95 * LINES_A_SECOND * (time.monotonic() - began), "the lines could not be written fast enough")
+    require(written > 0.95 * rate * (time.monotonic() - began), "the lines could not be written fast enough")
 
 
 def _presses(terminal: Terminal, count: int) -> list[float]:
@@ -141,13 +141,17 @@ def _cpu(process: psutil.Process) -> float:
 
 def long_follow(bench: Workbench) -> Iterator[Result]:
     # The screen keeps so many lines and so many jobs; about half of all lines are the slot's.
-    buffer = max(2 * MOST_LINES / LINES_A_MB, SlotView.most_jobs / JOBS_A_MB)
-    pool, sizes = bench.pool(ONE_HOST, 1), []
+    buffer = max(2 * MOST_LINES, SlotView.most_jobs / JOBS_A_MB * LINES_A_MB)
+    pool, rate, sizes = bench.pool(ONE_HOST, 1), 2 * LINES_A_SECOND, []
     with _slot_screen(bench, pool) as terminal:
         _catch_up(terminal, pool)
-        for _ in range(10):
-            _catch_up(terminal, pool.fill(int(buffer * bench.scale * MB)))
-            sizes.append(terminal.megabytes())
-    work = f"Memory after following {bench.size(round(10 * buffer))}, {10 * bench.scale:g} times the buffer"
-    beside = f"after 3 tenths of it: {sizes[2]:.0f} MB"
-    yield Result(work, f"{sizes[-1]:.0f} MB", beside, "within 10%", sizes[-1] <= 1.1 * sizes[2])
+        with _flood(pool, rate):
+            for _ in range(10):
+                time.sleep(buffer * bench.scale / rate)
+                terminal.forget()
+                sizes.append(terminal.megabytes())
+        _catch_up(terminal, pool)
+        last = terminal.megabytes()
+    work = f"Memory after following {10 * bench.scale:g} times the buffer, at {rate:,} lines a second"
+    beside = f"after each tenth: {', '.join(f'{size:.0f}' for size in sizes)} MB"
+    yield Result(work, f"{last:.0f} MB", beside, "within 10% of the third", last <= 1.1 * sizes[2])
