@@ -101,8 +101,14 @@ class CondorTop(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         self.session.start()
         self.redraw()
+        self.set_interval(1, self._resume_collecting)
         self.set_interval(60, self._collect)
         self.theme_changed_signal.subscribe(self, self._repaint)
+
+    def _resume_collecting(self) -> None:
+        """In a flood even a young collection takes 40 ms, so keys put them off, within a bound."""
+        if time.monotonic() - self._acted > 1 or gc.get_count()[0] > 500_000:
+            gc.enable()
 
     def _collect(self) -> None:
         """A full collection walks every line held, so it waits for a pause in the typing."""
@@ -110,6 +116,7 @@ class CondorTop(App[None], inherit_bindings=False):
             gc.collect()
 
     def on_unmount(self) -> None:
+        gc.enable()
         self.release_prompts()
 
     def _repaint(self, _: object) -> None:
@@ -157,6 +164,7 @@ class CondorTop(App[None], inherit_bindings=False):
     ) -> bool:
         """Actions only change state; all that follows from it is drawn here."""
         self._acted = time.monotonic()
+        gc.disable()
         if isinstance(self.screen, ViewScreen):
             self.screen.hush()
         handled = await super().run_action(action, default_namespace, namespaces)
