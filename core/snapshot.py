@@ -94,6 +94,7 @@ class SlotRow:
     runs: list[Attempt] = field(default_factory=list)
     """Oldest first."""
     history: list[Spell] = field(default_factory=list)
+    """Filled in a view of a slot alone."""
     from_collector: bool = False
     """Whether the state is condor_status's, as the logs in view do not give it."""
 

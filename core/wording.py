@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from functools import lru_cache
 
 from condortop.core.correlate.job import Attempt
 from condortop.parsers.codes import exit_text, hold_text, signal_text
@@ -52,3 +53,9 @@ def result(attempt: Attempt) -> str:
     if attempt.hold_code is not None:
         return f"held with {hold_text(attempt.hold_code)}"
     return attempt.outcome.replace("_", " ")
+
+
+@lru_cache(maxsize=4096)
+def natural(name: str) -> tuple[tuple[str, int], ...]:
+    """Puts slot2 before slot10."""
+    return tuple((text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,18})", name))

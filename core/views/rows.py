@@ -11,6 +11,7 @@ from condortop.core.correlate.readers.reader import DaemonReader
 from condortop.core.correlate.readers.startd import StartdReader
 from condortop.core.host import OK, Host
 from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Process, SlotRow, Spell
+from condortop.core.wording import natural
 from condortop.parsers.address import short, split_slot
 from condortop.parsers.identify import DAEMONS
 
@@ -19,11 +20,6 @@ if TYPE_CHECKING:
 
 _MINUTES = 30
 _MOST_RUNS = 200
-
-
-def natural(name: str) -> list[tuple[str, int]]:
-    """Puts slot2 before slot10."""
-    return [(text, int(number or 0)) for text, number in re.findall(r"(\D*)(\d{0,18})", name)]
 
 
 def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
@@ -113,9 +109,8 @@ def slot_rows(view: View, jobs: list[Job], processes: list[Process], ads: list[d
     for reader in view.model.readers_of(StartdReader):
         host = reader.origin.host
         for name, slot in reader.slots.items():
-            history = [
-                Spell(t + clocks.shift(reader.origin, t), state, activity) for t, state, activity in slot.history
-            ]
+            changes = slot.history if view.focus.slot else ()  # only a slot's own screen draws them
+            history = [Spell(t + clocks.shift(reader.origin, t), state, activity) for t, state, activity in changes]
             since = clocks.time(slot.changed) if slot.changed else None
             owner = slot.owner.partition("@")[0]
             rows[host, name] = SlotRow(host, name, slot.state, slot.activity, since, owner=owner, history=history)

@@ -73,7 +73,7 @@ async def test_sorting_by_key_and_by_click():
         await ui.press("S")
         assert not jobs.items[0].attempts
         await ui.press("2", "s")
-        assert [node.host.name for node in ui.screen.tree_of_slots.items if not node.slot][:3] == ["cm", "ap1", "ap2"]
+        assert [node.host.name for node in ui.screen.tree_of_slots.items if not node.slot][:3] == ["ap1", "ap2", "cm"]
 
 
 async def test_hosts_fold_and_hidden_columns_are_reached():

@@ -11,7 +11,7 @@ from functools import cached_property
 from condortop.core.correlate.job import Attempt
 from condortop.core.host import OK, STANDBY
 from condortop.core.snapshot import HostRow, SlotRow
-from condortop.core.wording import plural, size
+from condortop.core.wording import natural, plural, size
 from condortop.tui.banners import connection
 from condortop.tui.columns import Now, age, busy, run_strip, slot_state
 from condortop.tui.text import Row, Span
@@ -68,7 +68,7 @@ class SlotTree(Table[Node]):
             return None if node.slot else node.host.median_seconds
 
         columns: list[Column[Node]] = [
-            Column("HOSTS", _name, lambda node: _natural(node.slot.name if node.slot else node.host.name)),
+            Column("HOSTS", _name, lambda node: natural(node.slot.name if node.slot else node.host.name)),
             Column("STATE", _state),
             Column("FOR", lambda node: age(held(node)), lambda node: held(node) or 0, figures=True),
             Column("RECENT RUNS", lambda node: run_strip(node.recent, self._marks), lambda node: -node.failed),
@@ -127,10 +127,6 @@ class SlotTree(Table[Node]):
             self._chosen[node.host.name] = not (node.open or node.slot)
             self._kept = (node.host.name, None)
             self.show(self._hosts)
-
-
-def _natural(name: str) -> tuple[int, str]:
-    return len(name), name
 
 
 def _name(node: Node) -> Span:
