@@ -116,7 +116,7 @@ def line_to_screen(bench: Workbench) -> Iterator[Result]:
 
 
 def idle_hosts(bench: Workbench) -> Iterator[Result]:
-    pool, count, seconds = bench.pool(THREE_HOSTS, 1), max(bench.scaled(200), 2), 20
+    pool, count, seconds = bench.pool(THREE_HOSTS, 1), max(bench.scaled(200), 2), max(bench.scaled(60), 10)
     hosts = [f"ap1:{pool.folder / 'ap1'}", *(f"ep{n}:{pool.folder / 'ep1'}" for n in range(1, count))]
     with Terminal([CONDORTOP, "-F", bench.sshd.config, *hosts], bench.folder) as terminal:
         terminal.painted(f" {count}/{count} hosts", 300)

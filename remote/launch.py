@@ -31,6 +31,7 @@ def _sources() -> list[tuple[str, str]]:
     return [(name, (Path(__file__).parent / "probe" / f"{name}.py").read_text("utf-8")) for name in _MODULES]
 
 
+@cache
 def program(folder: str | None, sudo: str | None, pythons: str = _PYTHONS) -> tuple[str, bytes, bytes]:
     """The command, what to send it, and the marker with which it answers.
 

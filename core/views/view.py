@@ -31,6 +31,8 @@ LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event)"
 _FASTEST, _SLOWEST = 0.05, 1.0
 _DUTY = 4
 """A snapshot is followed by so many times its cost in rest, which leaves the screen its turn."""
+_IDLE_DUTY, _STALEST = 100, 5.0
+"""The same while no line comes and only ages and loads move, up to so many seconds."""
 
 
 class View:
@@ -63,7 +65,7 @@ class View:
         """Jobs let go to bound memory."""
         self._calibrated: object = None
         self._version = -1
-        self._published = self._rest = 0.0
+        self._published = self._rest = self._idle_rest = 0.0
         self._latest: Snapshot | None = None
         self._lines_due = 0.0
         self.prepare()
@@ -108,7 +110,7 @@ class View:
             self.take(gap.origin, [gap])
         waited = time.monotonic() - self._published
         if self.follow and not (self.on_lines and not ready and not self._published):
-            if (self.changed and waited >= self._rest) or waited >= max(_SLOWEST, self._rest * 10):
+            if (self.changed and waited >= self._rest) or waited >= self._idle_rest:
                 self._publish()
             elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
                 self._publish_lines(self._latest)
@@ -128,7 +130,9 @@ class View:
         self.changed = False
         snapshot = self._latest = self.snapshot()
         self._published = time.monotonic()
-        self._rest = max(_FASTEST, (time.thread_time() - began) * _DUTY)
+        cost = time.thread_time() - began
+        self._rest = max(_FASTEST, cost * _DUTY)
+        self._idle_rest = max(_SLOWEST, self._rest * 10, min(cost * _IDLE_DUTY, _STALEST))
         if not self.closed:
             self.on_snapshot(snapshot)
 
