@@ -39,8 +39,13 @@ def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Na
     gc.disable()  # records form no cycles, and there may be millions
     try:
         snapshot = _bundle(session, focus, terms, args) if args.bundle else session.read(focus, terms)
+        return _print(session, snapshot, args)
     finally:
+        gc.freeze()  # or the first collection walks them all
         gc.enable()
+
+
+def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
     status = _status(session, snapshot)
     if args.json and status != UNANSWERED:
         from condortop.document import document

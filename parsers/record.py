@@ -61,7 +61,7 @@ class Record:
         """A field of its shape, or "". Matched anew each time, as most records are never asked."""
         if self.given is not None:
             return self.given.get(field, "")
-        if self.shape is None or field not in self.shape.regex.groupindex:
+        if self.shape is None or field not in self.shape.fields:
             return ""
         found = self.shape.regex.match(self.text, self.body)
         value = (found and found[field]) or ""

@@ -74,8 +74,8 @@ class Attempt:
     @property
     def spawned(self) -> Record | None:
         """Where the job's own process began; scripts and ssh-to-job add others."""
-        named = [index for index, record in enumerate(self.starter) if record.get("universe")]
-        return first_of(self.starter[named[0] if named else 0 :], "spawned")
+        named = next((index for index, record in enumerate(self.starter) if record.get("universe")), 0)
+        return first_of(self.starter[named:], "spawned")
 
     @property
     def reaped(self) -> Record | None:

@@ -58,7 +58,7 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, li
     tables = tables if tables and _leaked(tables[-1]) >= _LEAK else []
     jobs: dict[str, list[Attempt]] = defaultdict(list)
     shadows: dict[str, list[Attempt]] = defaultdict(list)
-    windows = _windows_hosts(case)
+    windows = _windows_hosts(case) if causes else set()
     for cause in causes:
         run = cause.attempt
         if run and cause.kind == "job-failed" and run.exit_code in _STATUSES:

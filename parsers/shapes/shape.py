@@ -30,6 +30,10 @@ class Shape:
     """`error`, or `routine` for a line that only sounds like one."""
 
     @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(self.regex.groupindex)
+
+    @cached_property
     def regex(self) -> re.Pattern[str]:
         pattern = re.sub(r"(?<!\?P)<\w+>", lambda found: _PLACEHOLDERS[found[0]], self.pattern)
         return re.compile(
