@@ -44,7 +44,10 @@ def pid(recorded: int, number: int) -> int:
 
 @cache
 def _recording() -> dict[tuple[str, str], bytes]:
-    with files("condortop.core").joinpath("demo.tar.xz").open("rb") as file, tarfile.open(fileobj=file) as archive:
+    with (
+        files("condortop.core.sources").joinpath("demo.tar.xz").open("rb") as file,
+        tarfile.open(fileobj=file) as archive,
+    ):
         members = {tuple(member.name.split("/")[-2:]): archive.extractfile(member) for member in archive}
         return {key: member.read() for key, member in members.items() if member and _FOUR_LOGS.fullmatch(key[-1])}
 

@@ -16,7 +16,7 @@ from benchmarks.logs import MB, ONE_HOST, THREE_HOSTS, Pool
 from benchmarks.measure import CONDORTOP, Command, Result, p95, ratio, require
 from benchmarks.terminal import COLUMNS, Terminal
 from benchmarks.workbench import Workbench, remote
-from condortop.core.story import MOST_LINES
+from condortop.core.story.builder import MOST_LINES
 from condortop.core.views.slot import SlotView
 
 LINES_A_SECOND = 10_000

@@ -48,18 +48,18 @@ def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Na
 def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
     status = _status(session, snapshot)
     if args.json and status != UNANSWERED:
-        from condortop.document import document
+        from condortop.core.export.document import document
 
         print(json.dumps(document(snapshot)))
     elif status in (ANSWERED, PARTLY) and (args.batch or not args.bundle):
-        from condortop.core.report import report
+        from condortop.core.export.report import report
 
         print("\n".join(report(snapshot)))
     return status
 
 
 def _bundle(session: Session, focus: Focus, terms: Sequence[Term], args: Namespace) -> Snapshot:
-    from condortop.core.bundle import Bundle
+    from condortop.core.export.bundle import Bundle
 
     bundle = Bundle(args.bundle, args.anonymize)
     snapshot = session.read(focus, terms, bundle.watch)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from condortop.core import queries
 from condortop.core.host import OK, STANDBY, Host
 from condortop.core.session import Session
+from condortop.core.sources import queries
 from condortop.core.wording import clock, harmless, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 

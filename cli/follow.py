@@ -8,11 +8,10 @@ import time
 from collections.abc import Hashable
 from json.encoder import encode_basestring_ascii
 
-from condortop import document
-from condortop.core import report
+from condortop.core.export import document, report
 from condortop.core.line import Line
 from condortop.core.snapshot import Snapshot
-from condortop.core.story import MOST_LINES
+from condortop.core.story.builder import MOST_LINES
 from condortop.core.views.gaps import GAP
 from condortop.core.wording import clock, harmless
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from condortop import arguments, config
 from condortop.core.focus import Focus
-from condortop.core.sources import Source, Ssh, open_sources, read_host_list, this_machine
+from condortop.core.sources.source import Source, Ssh, open_sources, read_host_list, this_machine
 from condortop.parsers import selectors
 from condortop.parsers.errors import UsageError
 
@@ -104,7 +104,7 @@ def _ssh_config(path: str | None) -> Path | None:
 
 def _sources(args: Namespace, settings: config.Config, focus: Focus, ssh: Ssh, running: bool) -> list[Source]:
     if args.demo:
-        from condortop.core.demo import open_demo
+        from condortop.core.sources.demo import open_demo
 
         return open_demo(running)
     if args.pool is not None and (not args.pool or args.pool.startswith("-")):

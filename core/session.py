@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from condortop.core.discovery import Inventory
+from condortop.core.correlate.processes import ProcessList
 from condortop.core.focus import Focus
 from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
-from condortop.core.peer import Frame, Peer
-from condortop.core.processes import ProcessList
 from condortop.core.snapshot import Snapshot
-from condortop.core.sources import Source, Ssh
+from condortop.core.sources.discovery import Inventory
+from condortop.core.sources.peer import Frame, Peer
+from condortop.core.sources.source import Source, Ssh
 from condortop.core.views.job import JobView
 from condortop.core.views.log import LogView
 from condortop.core.views.pool import PoolView

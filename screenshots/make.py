@@ -4,7 +4,7 @@ from pathlib import Path
 
 from screenshots.terminal import CONDORTOP, FOLDER, READ, terminal
 
-RECORDING = str(Path(__file__).parents[1] / "core" / "demo.tar.xz")
+RECORDING = str(Path(__file__).parents[1] / "core" / "sources" / "demo.tar.xz")
 
 # Name, size, arguments and keys.
 PICTURES = [

@@ -11,9 +11,9 @@ from condortop.core.correlate.execute_side import ANY_SLOT
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.join import Joiner
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.readers.others import reader_for
-from condortop.core.correlate.readers.reader import Reader, Wanted
 from condortop.core.correlate.span import Span
+from condortop.core.evidence.others import reader_for
+from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.host import Host
 from condortop.parsers.record import Origin
 

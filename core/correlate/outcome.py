@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.readers.schedd import STARTS
 from condortop.core.correlate.span import EVENTS, MATCHES, QUEUE, RUN, Span, all_of, first_of, last_of
+from condortop.core.evidence.schedd import STARTS
 from condortop.parsers.record import Record
 
 Ending = tuple[str, Record]

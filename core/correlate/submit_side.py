@@ -5,8 +5,8 @@ from __future__ import annotations
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.readers.schedd import STARTS
 from condortop.core.correlate.span import Span, first_of, last_of
+from condortop.core.evidence.schedd import STARTS
 from condortop.parsers.address import address, split_slot, within
 from condortop.parsers.record import Record
 

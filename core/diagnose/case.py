@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
-from condortop.core.correlate.readers.reader import Reader
+from condortop.core.evidence.reader import Reader
 from condortop.core.focus import Focus
 from condortop.core.snapshot import Answer, Process, SlotRow
 from condortop.parsers.address import is_ip, short, within

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.readers.slot import LONG_IDLE, IdleSpell
-from condortop.core.correlate.readers.startd import StartdReader
 from condortop.core.correlate.span import QUEUE, first_of, last_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote
 from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
+from condortop.core.evidence.startd import StartdReader
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 

@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.readers.reader import MOST_RESTARTS
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, saying, words
 from condortop.core.diagnose.deaths import Death, deaths_by_daemon
@@ -16,6 +15,7 @@ from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.precursor import WINDOW, Precursor, precursors
 from condortop.core.diagnose.shadows import sender
 from condortop.core.diagnose.starting import DISK_ADVICE
+from condortop.core.evidence.reader import MOST_RESTARTS
 from condortop.core.wording import lasted, plural
 from condortop.parsers.codes import exit_text, signal_text
 from condortop.parsers.notes import frames

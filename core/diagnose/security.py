@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from condortop.core.correlate.readers.reader import MOST_NOTES, Reader
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, quote
 from condortop.core.diagnose.deaths import daemon_of
 from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
 

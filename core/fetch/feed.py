@@ -9,7 +9,7 @@ from typing import Protocol
 
 from condortop.core.fetch.want import END, Place, Want
 from condortop.core.host import OK, LogInfo
-from condortop.core.peer import Frame, Peer
+from condortop.core.sources.peer import Frame, Peer
 from condortop.parsers.daemon_log import DaemonLogSplitter
 from condortop.parsers.event_log import EventLogSplitter
 from condortop.parsers.notes import NotesSplitter

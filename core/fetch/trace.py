@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
-from condortop.core.correlate.readers.reader import DaemonReader
-from condortop.core.correlate.readers.schedd import STARTS
 from condortop.core.correlate.span import ACTIVATION, QUEUE, REACH, RUN, STARTER_RUN, Span, all_of, first_of
 from condortop.core.diagnose.black_hole import failed_quickly
 from condortop.core.diagnose.claims import wait_for_shadow
+from condortop.core.evidence.reader import DaemonReader
+from condortop.core.evidence.schedd import STARTS
 from condortop.core.fetch.want import END, Place, Want, after, at_time, before, moved
 from condortop.core.host import Host, LogInfo
 from condortop.parsers.address import within

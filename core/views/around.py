@@ -9,7 +9,7 @@ from condortop.core.fetch.feed import Reading
 from condortop.core.fetch.want import END, moved
 from condortop.core.host import OK
 from condortop.core.line import Line
-from condortop.core.peer import Frame, Peer
+from condortop.core.sources.peer import Frame, Peer
 from condortop.parsers.record import Record
 
 _REACH = 4096

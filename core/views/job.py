@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from condortop.core import discovery
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
@@ -14,10 +13,11 @@ from condortop.core.fetch.feed import Feed
 from condortop.core.fetch.trace import Trace
 from condortop.core.fetch.want import END, Want
 from condortop.core.host import CONNECTING, OK, STANDBY
-from condortop.core.job_story import JobStory
-from condortop.core.peer import Peer
-from condortop.core.queries import JOB_STATES
 from condortop.core.snapshot import Answer, Snapshot, Story
+from condortop.core.sources import discovery
+from condortop.core.sources.peer import Peer
+from condortop.core.sources.queries import JOB_STATES
+from condortop.core.story.job import JobStory
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
 from condortop.core.views.view import LATER_LOGS, View
@@ -202,7 +202,7 @@ class JobView(View):
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
         findings = diagnose(Case(self.model, self.focus, jobs, now, processes=processes, answers=self.answers))
         if self.terms:
-            from condortop.core.filtering import Filter
+            from condortop.core.views.filtering import Filter
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
         listed = self.follow and not self.on_lines and len(jobs) > _MOST_STORIES

@@ -7,7 +7,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
-from condortop.core import queries
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
@@ -16,8 +15,9 @@ from condortop.core.fetch.feed import Feed
 from condortop.core.fetch.want import END, Place, Want, at_time
 from condortop.core.fetch.window import RECENT, before_window, window_start
 from condortop.core.host import OK, LogInfo
-from condortop.core.peer import Peer
 from condortop.core.snapshot import Snapshot
+from condortop.core.sources import queries
+from condortop.core.sources.peer import Peer
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.view import LATER_LOGS, View
@@ -152,7 +152,7 @@ class PoolView(View):
         counts = self._counts(jobs)
         findings = diagnose(Case(self.model, self.focus, jobs, now, "", slots, processes, self.answers))
         if self.terms:
-            from condortop.core.filtering import Filter
+            from condortop.core.views.filtering import Filter
 
             jobs, slots, hosts, findings = Filter(self.terms, findings, now).pool(jobs, slots, hosts)
             labels, names = {job.label for job in jobs}, {host.name for host in hosts}

@@ -7,8 +7,8 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.readers.reader import DaemonReader
-from condortop.core.correlate.readers.startd import StartdReader
+from condortop.core.evidence.reader import DaemonReader
+from condortop.core.evidence.startd import StartdReader
 from condortop.core.host import OK, Host
 from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Process, SlotRow, Spell
 from condortop.core.wording import natural

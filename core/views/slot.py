@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from condortop.core import discovery
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.readers.startd import StartdReader
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
+from condortop.core.evidence.startd import StartdReader
 from condortop.core.host import STANDBY, Host, LogInfo
 from condortop.core.snapshot import Snapshot, Story
+from condortop.core.sources import discovery
 from condortop.core.views import absence
 from condortop.core.views.pool import PoolView
 from condortop.core.views.rows import host_rows, slot_rows
@@ -118,7 +118,7 @@ class SlotView(PoolView):
         story, self._told = self._story(holder, jobs), holder
         missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)
         if self.terms:
-            from condortop.core.filtering import Filter
+            from condortop.core.views.filtering import Filter
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
         window, hosts = absence.window(self.focus, absence.recent(self)), host_rows(self, everyone, now)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from condortop.core.correlate.job import Job
 from condortop.core.line import Line
 from condortop.core.snapshot import Story
-from condortop.core.story import MOST_LINES, StoryBuilder
+from condortop.core.story.builder import MOST_LINES, StoryBuilder
 from condortop.parsers.record import START, STARTER, Record
 
 if TYPE_CHECKING:

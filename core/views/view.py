@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from condortop.core import queries
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
 from condortop.core.fetch.feed import Feed
@@ -16,8 +15,9 @@ from condortop.core.fetch.window import is_read
 from condortop.core.focus import Focus
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
-from condortop.core.peer import Peer
 from condortop.core.snapshot import Answer, Process, Snapshot, Story
+from condortop.core.sources import queries
+from condortop.core.sources.peer import Peer
 from condortop.core.views.around import fetch_around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
@@ -91,7 +91,7 @@ class View:
         self.session.call(lambda: fetch_around(self.session.peers[line.host], line, self.model.clocks, on_lines))
 
     def bundle(self, path: str, anonymize: bool, on_done: Callable[[str | None], None]) -> None:
-        from condortop.core.bundle import save_later
+        from condortop.core.export.bundle import save_later
 
         self.session.call(lambda: save_later(self, path, anonymize, on_done))
 

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from condortop.core import discovery
 from condortop.core.focus import Focus
 from condortop.core.session import Session
-from condortop.core.sources import Ssh, open_sources
+from condortop.core.sources import discovery
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.parsers.selectors import job_selector
 from tests.support.logs import write
 from tests.support.runs import Logs

@@ -8,7 +8,7 @@ import pytest
 from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.session import Session
-from condortop.core.sources import Ssh, local_source
+from condortop.core.sources.source import Ssh, local_source
 from condortop.parsers.selectors import job_selector
 from condortop.remote.probe.site import Host as Machine
 from tests.support.logs import grow, read, snapshot_of, write

@@ -1,6 +1,6 @@
 import pytest
 
-from condortop.core.processes import ProcessList
+from condortop.core.correlate.processes import ProcessList
 from tests.support.logs import read
 from tests.support.runs import NOON, Logs
 

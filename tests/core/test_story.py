@@ -1,11 +1,11 @@
 import pytest
 
-from condortop.core import story as story_module
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.line import Line
-from condortop.core.story import StoryBuilder
+from condortop.core.story import builder as story_module
+from condortop.core.story.builder import StoryBuilder
 from condortop.parsers.record import Origin, Record
 from tests.support.logs import read
 from tests.support.runs import Logs, sinful

@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from condortop import document
-from condortop.core.demo import RECORDING, open_demo
-from condortop.core.sources import Ssh, local_source, open_sources
+from condortop.core.export import document
+from condortop.core.sources.demo import RECORDING, open_demo
+from condortop.core.sources.source import Ssh, local_source, open_sources
 from condortop.core.views import job as job_view
 from condortop.remote.link import LocalLink
 from tests.support.logs import snapshot_of, write

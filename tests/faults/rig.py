@@ -13,7 +13,7 @@ import psutil
 from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.session import Session
-from condortop.core.sources import Source, Ssh, open_sources
+from condortop.core.sources.source import Source, Ssh, open_sources
 from condortop.remote.link import LocalLink
 from condortop.remote.probe import site
 from tests.ssh.helpers import eventually

@@ -114,7 +114,7 @@ def odd(machines):
 
 
 def test_a_hung_file_system_is_not_a_quiet_log(odd, watches, monkeypatch):
-    monkeypatch.setattr("condortop.core.peer._STALLED", 0.5)
+    monkeypatch.setattr("condortop.core.sources.peer._STALLED", 0.5)
     monkeypatch.setattr("condortop.remote.ssh_link._PATIENCE", 0.5)
     watch = watches(odd.log, odd.config)
     watch.catch_up()

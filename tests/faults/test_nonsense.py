@@ -10,7 +10,7 @@ import pytest
 from condortop.core.focus import Focus
 from condortop.core.host import FAILED, OK, Host
 from condortop.core.session import Session
-from condortop.core.sources import Source, Ssh, open_sources
+from condortop.core.sources.source import Source, Ssh, open_sources
 from condortop.parsers.selectors import job_selector, slot_selector
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import checked_header

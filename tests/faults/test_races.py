@@ -7,8 +7,8 @@ import pytest
 
 from condortop.core.fetch.feed import Feed
 from condortop.core.host import Host
-from condortop.core.peer import Peer
-from condortop.core.sources import Source
+from condortop.core.sources.peer import Peer
+from condortop.core.sources.source import Source
 from condortop.remote.errors import SourceError
 from condortop.remote.probe.disk import Disk, Stat
 from condortop.remote.probe.server import Probe

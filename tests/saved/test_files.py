@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from condortop.core.saved import open_paths
-from condortop.core.sources import Ssh, open_sources
+from condortop.core.sources.saved import open_paths
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.remote import files
 from tests.diagnose.helpers import EP, event, log, stamp
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, refusal, story

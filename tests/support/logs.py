@@ -4,7 +4,7 @@ from pathlib import Path
 
 from condortop.core.focus import Focus
 from condortop.core.session import Session
-from condortop.core.sources import Ssh, open_sources
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.parsers.selectors import job_selector, slot_selector
 
 

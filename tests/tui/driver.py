@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
-from condortop.core.demo import open_demo
 from condortop.core.focus import Focus
 from condortop.core.session import Session
-from condortop.core.sources import Ssh, open_sources
+from condortop.core.sources.demo import open_demo
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.parsers.selectors import job_selector, slot_selector
 from condortop.tui.app import CondorTop
 from condortop.tui.screens.view import ViewScreen

@@ -80,7 +80,7 @@ async def test_a_gap_is_marked_and_is_a_stop_for_e():
 
 
 async def test_lines_that_were_let_go_are_fetched_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("condortop.core.story.MOST_LINES", 20)
+    monkeypatch.setattr("condortop.core.story.builder.MOST_LINES", 20)
     write(tmp_path, {"ep1/StartLog": "".join(said(second, f"number {second}") for second in range(35))})
     async with folder(tmp_path, slot="slot1@ep1") as ui:
         await ui.until("15 older lines let go")

@@ -127,7 +127,7 @@ def open_sources(specs: Iterable[str], ssh: Ssh, follow: bool = False) -> list[S
         raise UsageError(f"that is more than {host_list.MOST_HOSTS:,} hosts; use --pool for a pool of that size")
     sources = []
     if paths:
-        from condortop.core.saved import open_paths
+        from condortop.core.sources.saved import open_paths
 
         sources = open_paths(list(dict.fromkeys(paths)), follow)
     taken = {source.host.name for source in sources}

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from condortop.core.peer import Frame, Peer
 from condortop.core.snapshot import Answer
+from condortop.core.sources.peer import Frame, Peer
 from condortop.parsers.classad import parse_ad
 from condortop.parsers.secrets import mask
 

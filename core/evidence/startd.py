@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections import deque
 
-from condortop.core.correlate.readers.reader import DaemonReader, Wanted
-from condortop.core.correlate.readers.slot import LONG_IDLE, IdleSpell, Slot
 from condortop.core.correlate.span import ACTIVATION, REFUSAL, Span, first_of, near
+from condortop.core.evidence.reader import DaemonReader, Wanted
+from condortop.core.evidence.slot import LONG_IDLE, IdleSpell, Slot
 from condortop.parsers.header import JOB_ID
 from condortop.parsers.record import Origin, Record
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from condortop.core.sources import Source, local_source
+from condortop.core.sources.source import Source, local_source
 from condortop.parsers.header import header
 from condortop.parsers.stamps import DAY, StampReader, Zone
 from condortop.remote.files import FileSet, Saved
@@ -65,7 +65,7 @@ class _Growing(FileSet):
 
 
 def open_demo(running: bool = False) -> list[Source]:
-    from condortop.core.saved import open_paths
+    from condortop.core.sources.saved import open_paths
 
     sources = open_paths([str(RECORDING)])
     if not running:

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from condortop.core import manifest
 from condortop.core.host import Host
-from condortop.core.sources import Source, failed, local_source
+from condortop.core.sources import manifest
+from condortop.core.sources.source import Source, failed, local_source
 from condortop.parsers import mail, paste
 from condortop.parsers.event_log import EVENT_HEADER
 from condortop.parsers.header import header

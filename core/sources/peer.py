@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, LogInfo
-from condortop.core.sources import Source
+from condortop.core.sources.source import Source
 from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
 from condortop.parsers.header import header
 from condortop.parsers.identify import LOG_OF, kind_by_name

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.readers.reader import Reader, Wanted
 from condortop.core.correlate.span import STARTER_RUN, Span, near
+from condortop.core.evidence.reader import Reader, Wanted
 from condortop.parsers.identify import slot_by_name
 from condortop.parsers.record import Origin, Record
 

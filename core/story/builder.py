@@ -12,9 +12,9 @@ from condortop.core.correlate.claim_events import TROUBLE, claim_events
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.focus import Focus
-from condortop.core.folding import Folder
 from condortop.core.line import Line
 from condortop.core.snapshot import ClaimEvent, Story
+from condortop.core.story.folding import Folder
 from condortop.parsers.record import Origin, Record
 
 MOST_LINES = 50_000

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 
-from condortop.core.correlate.readers.reader import Reader, Wanted
 from condortop.core.correlate.span import RUN, Span, first_of, near
+from condortop.core.evidence.reader import Reader, Wanted
 from condortop.parsers.record import Origin, Record
 
 _ENDINGS = ("exit", "fatal", "reported", "crash")

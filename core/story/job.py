@@ -11,7 +11,7 @@ from condortop.core.correlate.outcome import told_to_stop
 from condortop.core.correlate.span import ACTIVATION, EVENTS, MATCHES, QUEUE, REFUSAL, RUN, STARTER_RUN, Span
 from condortop.core.focus import Focus
 from condortop.core.line import Line
-from condortop.core.story import StoryBuilder
+from condortop.core.story.builder import StoryBuilder
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
 
 # The steps of an attempt in the order in which they cause each other.

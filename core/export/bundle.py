@@ -10,11 +10,11 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from condortop.core import manifest
-from condortop.core.anonymize import Anonymizer
+from condortop.core.export.anonymize import Anonymizer
+from condortop.core.export.report import report
 from condortop.core.host import Host
-from condortop.core.report import report
 from condortop.core.snapshot import Snapshot
+from condortop.core.sources import manifest
 from condortop.core.views.view import View
 from condortop.parsers.errors import UsageError
 from condortop.parsers.identify import kind_by_name

@@ -6,11 +6,11 @@ import shutil
 import threading
 from typing import TYPE_CHECKING
 
-from condortop.core import queries
 from condortop.core.correlate.names import Names
 from condortop.core.host import CONNECTING, OK, STANDBY
-from condortop.core.peer import Peer
-from condortop.core.sources import MOST_CONNECTED, failed
+from condortop.core.sources import queries
+from condortop.core.sources.peer import Peer
+from condortop.core.sources.source import MOST_CONNECTED, failed
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.classad import parse_table
 from condortop.remote.probe.site import Host as ThisMachine

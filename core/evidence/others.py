@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.readers.reader import DaemonReader, Reader, Wanted
-from condortop.core.correlate.readers.schedd import ScheddReader
-from condortop.core.correlate.readers.shadow import ShadowReader
-from condortop.core.correlate.readers.startd import StartdReader
-from condortop.core.correlate.readers.starter import StarterReader
 from condortop.core.correlate.span import EVENTS, MATCHES, Span
+from condortop.core.evidence.reader import DaemonReader, Reader, Wanted
+from condortop.core.evidence.schedd import ScheddReader
+from condortop.core.evidence.shadow import ShadowReader
+from condortop.core.evidence.startd import StartdReader
+from condortop.core.evidence.starter import StarterReader
 from condortop.parsers.address import address
 from condortop.parsers.record import EVENT, NEGOTIATOR, NOTES, SCHED, SHADOW, START, STARTER, Origin, Record
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.readers.reader import DaemonReader, Wanted
 from condortop.core.correlate.span import QUEUE, Span, near
+from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.parsers.record import Origin, Record
 from condortop.parsers.shapes.schedd import NAMES_JOB
 
