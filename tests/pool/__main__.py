@@ -13,9 +13,8 @@ from pathlib import Path
 
 from tests.pool.hosts import console, enter, require_up
 from tests.pool.lifecycle import down, up
-from tests.pool.player import play, play_all
+from tests.pool.player import SCENARIOS, play, play_all
 from tests.pool.recording import record
-from tests.pool.scenarios import SCENARIOS
 from tests.pool.settings import NAME, SUITE
 from tests.pool.site import HOSTS
 from tests.pool.util import become

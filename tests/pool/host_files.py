@@ -28,6 +28,8 @@ exec "$@"
 [ "$2" != persist ] && grep -Eq '^NumShadowStarts = ([2-9]|[0-9]{2,})$' "$_CONDOR_JOB_AD" && exec sleep 3
 case $2 in
   memory) exec python3 -c "import time; held = b'x' * ($3 << 20); time.sleep($1)" ;;
+  result) echo 42 > result.dat ;;
+  checkpoint) [ -e saved ] || { touch saved; sleep "$1"; exit 85; } ;;
   leak) (env -i setsid sleep 86400 < /dev/null > /dev/null 2>&1 &) ;;
 esac
 sleep "$1"
@@ -62,6 +64,9 @@ for user in $5; do
   echo 'not a program' | install -o $user /dev/stdin /home/$user/corrupt.bin
 done
 install -m 666 /dev/null /var/local/witness
+# The mock Docker has no daemon to change user for it.
+install -d -m 777 /var/local/containers
+install -m 4750 -g condor /usr/bin/setpriv /usr/bin/as-container-user
 install -d -o condor -g condor $4 /var/spool/condor /var/lib/condor/execute /run/condor /run/lock/condor
 mkdir -p /run/sshd
 condor_token_create -identity condor@$(condor_config_val TRUST_DOMAIN) |

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import shutil
 import signal
 import subprocess as sp
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 from tests.pool.host_files import BOOT, ETC_HOSTS, SCRIPTS, etc_files
 from tests.pool.hosts import PATH, disk, init_pid, ns, ns_pids, on
 from tests.pool.settings import HOME, NAME, STATE, SUITE
-from tests.pool.site import APS, HOSTS, SITE, SLOTS
+from tests.pool.site import APS, HOSTS, MOCKS, SITE, SLOTS
 from tests.pool.util import sh, until, write
 
 PACKAGES = "condor", "openssh-server", "procps", "iproute2", "python3", "tzdata"
@@ -89,6 +90,7 @@ def start():
         plug(role, h["ip"])
         for path, text in SCRIPTS.items():
             write(disk(role, path), text, 0o755)
+        shutil.copytree(Path(__file__).with_name("mocks"), disk(role, MOCKS))
         for path, text in etc_files(role, admin_key).items():
             write(disk(role, path), text)
         write(disk(role, "etc/condor/passwords.d/POOL"), secret, 0o600)

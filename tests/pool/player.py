@@ -4,8 +4,10 @@ import concurrent.futures
 import random
 import sys
 
-from tests.pool.scenarios import SCENARIOS
+from tests.pool import production, scenarios
 from tests.pool.site import SITE
+
+SCENARIOS = {**scenarios.SCENARIOS, **production.SCENARIOS}
 
 
 def play(names):
@@ -24,6 +26,7 @@ def play_all():
         "memory remove hold-release rank-preempt preempt-policy starter-killed shadow-killed shadow-hung "
         "shadow-exceptions wrapper-error dag",
         "black-hole",
+        " ".join(production.SCENARIOS),
         "schedd-crash vacate",
         "net-reconnect net-lease-expired",
     ]

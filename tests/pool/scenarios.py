@@ -7,14 +7,10 @@ from tests.pool.hosts import ns, on, read
 from tests.pool.jobs import Job, at, ep3_then_ep1, own_claim
 from tests.pool.ledger import incident, provoke
 from tests.pool.site import APS, EPS, OTHER, SITE
-from tests.pool.util import sh, until
+from tests.pool.util import registrar, sh, until
 
 SCENARIOS = {}
-
-
-def scenario(function):
-    SCENARIOS[function.__name__.replace("_", "-")] = function
-    return function
+scenario = registrar(SCENARIOS)
 
 
 @scenario

@@ -26,12 +26,22 @@ if (STATE / "site.json").exists():
     SITE = json.loads((STATE / "site.json").read_text())
 elif os.environ.get("POOL_SITE"):
     SITE = json.loads(Path(os.environ["POOL_SITE"]).read_text())
+elif os.environ.get("POOL_DEBUG"):
+    for given in SITE["hosts"].values():
+        given["config"] = [f"ALL_DEBUG = {os.environ['POOL_DEBUG']}"]
+    # Its logs must still rotate, but not so soon that whole runs are lost.
+    SITE["hosts"]["ep3"]["config"] += [
+        "MAX_STARTD_LOG = 600000",
+        "MAX_STARTER_LOG = 200000",
+        "MAX_NUM_STARTER_LOG = 20",
+    ]
 HOSTS = {}
 for number, (role, given) in enumerate(SITE["hosts"].items(), 10):
     HOSTS[role] = {"name": role, "tz": "Etc/UTC", "log": "/var/log/condor", "config": [], **given}
     HOSTS[role].update(ip=f"{SITE['net']}.{number}", fqdn=f"{HOSTS[role]['name']}.{SITE['domain']}")
 APS, EPS = ("ap1", "ap2"), ("ep1", "ep2", "ep3")
 USER, OTHER = SITE["users"]
+MOCKS = "/opt/site"
 SLOTS = 1 + 4 + 2  # of ep1, ep2 and ep3, without the dynamic ones
 
 COMMON = f"""
@@ -45,7 +55,7 @@ ENABLE_KERNEL_TUNING = false
 BASE_CGROUP =
 CREATE_CORE_FILES = false
 RUNBENCHMARKS = false
-ENABLE_URL_TRANSFERS = false
+FILETRANSFER_PLUGINS = {MOCKS}/store-plugin
 STARTD_DETECT_GPUS =
 # Seconds where a real pool takes minutes.
 NEGOTIATOR_INTERVAL = 5
@@ -61,6 +71,7 @@ PID_SNAPSHOT_INTERVAL = 5
 MASTER_BACKOFF_CONSTANT = 2
 TCP_KEEPALIVE_INTERVAL = 5
 DAGMAN_USER_LOG_SCAN_INTERVAL = 1
+PERIODIC_EXPR_INTERVAL = 5
 """
 SCHEDD = f"""DAEMON_LIST = MASTER SCHEDD
 SCHEDD_CLUSTER_INITIAL_VALUE = {SITE["first_cluster"]}
@@ -80,7 +91,17 @@ CONFIG = {
     "cm": "DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR\n",
     "ap1": SCHEDD,
     "ap2": SCHEDD + "SHADOW_NOT_RESPONDING_TIMEOUT = 40\n",
-    "ep1": STARTD + "NUM_CPUS = 8\nMEMORY = 8192\nuse policy:hold_if_memory_exceeded\n",
+    "ep1": STARTD
+    + f"""NUM_CPUS = 8
+MEMORY = 8192
+use policy:hold_if_memory_exceeded
+DOCKER = {MOCKS}/docker
+DOCKER_PERFORM_TEST = false
+SINGULARITY = {MOCKS}/apptainer
+SINGULARITY_JOB = !isUndefined(TARGET.SingularityImage)
+SINGULARITY_IMAGE_EXPR = TARGET.SingularityImage
+SITE_HOOK_PREPARE_JOB = {MOCKS}/prepare-job
+""",
     "ep2": STATIC.format(4)
     + """UID_DOMAIN = $(FULL_HOSTNAME)
 RANK = TARGET.Urgent =?= true

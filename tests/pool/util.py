@@ -34,3 +34,13 @@ def become(argv):
 
 def iso(seconds):
     return datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="seconds")
+
+
+def registrar(table):
+    """A decorator that puts a function in `table`, under its name with dashes."""
+
+    def register(function):
+        table[function.__name__.replace("_", "-")] = function
+        return function
+
+    return register
