@@ -8,7 +8,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.snapshot import SlotRow
 from condortop.core.wording import clock, lasted, result
-from condortop.tui.text import Row, Span
+from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Table
 
 Now = Callable[[], float]
@@ -16,18 +16,18 @@ _STATE_INKS = {"running": "accent", "held": "error", "idle": "warning", "unknown
 _SLOT_INKS = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
 
 
-def severity(finding: Finding) -> Span:
-    return {ERROR: Span("✗", "error"), WARNING: Span("!", "warning")}.get(finding.severity, Span("i", "accent"))
+def severity(finding: Finding) -> Piece:
+    return {ERROR: Piece("✗", "error"), WARNING: Piece("!", "warning")}.get(finding.severity, Piece("i", "accent"))
 
 
-def run_mark(run: Attempt) -> Span:
+def run_mark(run: Attempt) -> Piece:
     if run.outcome == "running":
-        return Span("▶", "accent")
+        return Piece("▶", "accent")
     if run.outcome == "evicted":
-        return Span("↻", "warning")
+        return Piece("↻", "warning")
     if run.failed:
-        return Span("✗", "error")
-    return Span("✓", "good") if run.outcome == "exited" else Span("-" if run.outcome == "removed" else "?", "muted")
+        return Piece("✗", "error")
+    return Piece("✓", "good") if run.outcome == "exited" else Piece("-" if run.outcome == "removed" else "?", "muted")
 
 
 def run_strip(runs: Sequence[Attempt], most: int) -> Row:
@@ -36,19 +36,19 @@ def run_strip(runs: Sequence[Attempt], most: int) -> Row:
 
 def ending(run: Attempt) -> Row:
     mark = run_mark(run)
-    return [mark, Span(f" {result(run)}", mark.ink)]
+    return [mark, Piece(f" {result(run)}", mark.ink)]
 
 
 def seconds(run: Attempt, now: float) -> float | None:
     return now - run.start if run.outcome == "running" and run.start else run.seconds
 
 
-def age(span: float | None) -> str:
-    return "" if span is None else lasted(span)
+def age(length: float | None) -> str:
+    return "" if length is None else lasted(length)
 
 
-def job_state(job: Job) -> Span:
-    return Span(job.state, _STATE_INKS.get(job.state, ""))
+def job_state(job: Job) -> Piece:
+    return Piece(job.state, _STATE_INKS.get(job.state, ""))
 
 
 def verdicts(findings: list[Finding]) -> dict[str, Finding]:
@@ -57,7 +57,7 @@ def verdicts(findings: list[Finding]) -> dict[str, Finding]:
 
 
 def _why(finding: Finding | None) -> Row:
-    return [severity(finding), Span(f" {finding.summary}")] if finding else []
+    return [severity(finding), Piece(f" {finding.summary}")] if finding else []
 
 
 def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job]:
@@ -67,7 +67,7 @@ def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job
         Column("STATE", job_state),
         Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
         Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
-        Column("LAST", lambda job: Span(clock(job.last), "muted"), lambda job: job.last, figures=True),
+        Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
         Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44),
         Column("WHY", lambda job: _why(verdict(job.label)), widest=30),
     ]
@@ -86,11 +86,11 @@ def run_table(now: Now) -> Table[Attempt]:
     return Table("runs", columns, lambda run: (run.job, run.slot, run.seen))
 
 
-def slot_state(slot: SlotRow) -> Span:
+def slot_state(slot: SlotRow) -> Piece:
     if slot.state in ("Delete", ""):
-        return Span("gone" if slot.state else "not known", "muted")
+        return Piece("gone" if slot.state else "not known", "muted")
     state = "/".join(filter(None, (slot.state, slot.activity)))
-    return Span(state, _SLOT_INKS.get(state, "warning"))
+    return Piece(state, _SLOT_INKS.get(state, "warning"))
 
 
 def busy(slots: list[SlotRow]) -> str:

@@ -22,7 +22,7 @@ def same(one: Record, other: Record) -> bool:
     return one.position == other.position and one.text == other.text and one.origin.host == other.origin.host
 
 
-class Cursor:
+class TimeCursor:
     """A moment, given by a line, and the lane in which the user moves. Each lane stands at its last line up to then."""
 
     def __init__(self, logs: tuple[str, ...]) -> None:

@@ -11,7 +11,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import BUILTIN_THEMES, Theme
 
-from condortop.tui.text import Span, fit
+from condortop.tui.text import Piece, fit
 
 THEMES = {
     **BUILTIN_THEMES,
@@ -30,8 +30,10 @@ class Palette:
     def _mix(self, ink: str) -> Style:
         return Style.chain(self._inks["text"], *(self._inks[name] for name in ink.split()))
 
-    def _paint(self, row: tuple[Span, ...], width: int) -> Strip:
-        return Strip([Segment(span.text, self._style(span.ink)) for span in fit(list(row), width) if span.text], width)
+    def _paint(self, row: tuple[Piece, ...], width: int) -> Strip:
+        return Strip(
+            [Segment(piece.text, self._style(piece.ink)) for piece in fit(list(row), width) if piece.text], width
+        )
 
 
 def _theme_inks(variables: dict[str, str], dark: bool) -> dict[str, Style]:

@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 from condortop.core.wording import harmless
 
 
-class Span(NamedTuple):
+class Piece(NamedTuple):
     text: str
     ink: str = ""
     """Names from `Palette`, separated by spaces; later ones win."""
@@ -19,7 +19,7 @@ class Span(NamedTuple):
     """What a click on it runs. Never built from a log's text."""
 
 
-Row = list[Span]
+Row = list[Piece]
 
 
 def flat(text: str) -> str:
@@ -27,32 +27,32 @@ def flat(text: str) -> str:
     return text if text.isprintable() else harmless(text).replace("\t", " ").replace("\n", " ")
 
 
-def plain(row: Iterable[Span]) -> str:
-    return "".join(span.text for span in row)
+def plain(row: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in row)
 
 
-def width_of(row: Iterable[Span]) -> int:
+def width_of(row: Iterable[Piece]) -> int:
     return cell_len(flat(plain(row)))
 
 
 def inked(row: Row, ink: str) -> Row:
-    return [Span(span.text, f"{span.ink} {ink}", span.action) for span in row]
+    return [Piece(piece.text, f"{piece.ink} {ink}", piece.action) for piece in row]
 
 
 def fit(row: Row, width: int, fill: str = " ", ink: str = "") -> Row:
     """Exactly `width` cells: padded, or cut with an ellipsis."""
     fitted: Row = []
     room = max(width, 0)
-    for index, span in enumerate(row):
-        text = flat(span.text[: 2 * room + 2])
+    for index, piece in enumerate(row):
+        text = flat(piece.text[: 2 * room + 2])
         cells = cell_len(text)
         if cells >= room:
             head = set_cell_size(text, room)
             cut = room and (cell_len(text.rstrip()) > room or plain(row[index + 1 :]).strip())
-            return [*fitted, span._replace(text=set_cell_size(text, room - 1) + "…" if cut else head)]
-        fitted.append(Span(text, span.ink, span.action))
+            return [*fitted, piece._replace(text=set_cell_size(text, room - 1) + "…" if cut else head)]
+        fitted.append(Piece(text, piece.ink, piece.action))
         room -= cells
-    return [*fitted, Span(fill * room, ink)]
+    return [*fitted, Piece(fill * room, ink)]
 
 
 def spread(left: Row, right: Row, width: int, fill: str = " ", ink: str = "") -> Row:
@@ -60,8 +60,8 @@ def spread(left: Row, right: Row, width: int, fill: str = " ", ink: str = "") ->
     return fit(left, width - width_of(right), fill, ink) + right
 
 
-def joined(parts: Iterable[Span], between: str = "  ") -> Row:
-    return [span for part in parts if part.text for span in (Span(between, "muted"), part)][1:]
+def joined(parts: Iterable[Piece], between: str = "  ") -> Row:
+    return [piece for part in parts if part.text for piece in (Piece(between, "muted"), part)][1:]
 
 
 def wrap(text: str, width: int, most: int = 100_000, hang: int = 0) -> list[str]:
@@ -88,11 +88,11 @@ def paragraph(lead: Row, text: str, ink: str, width: int, most: int = 100_000) -
     """Wrapped text that hangs from its lead."""
     indent = width_of(lead)
     first, *rest = wrap(text, width - indent, most)
-    return [[*lead, Span(first, ink)], *([Span(" " * indent), Span(part, ink)] for part in rest)]
+    return [[*lead, Piece(first, ink)], *([Piece(" " * indent), Piece(part, ink)] for part in rest)]
 
 
-def highlighted(span: Span, needle: str) -> Row:
+def highlighted(piece: Piece, needle: str) -> Row:
     if not needle:
-        return [span]
-    parts = re.split(f"({re.escape(needle)})", span.text, flags=re.IGNORECASE)
-    return [Span(part, "match" if index % 2 else span.ink) for index, part in enumerate(parts) if part]
+        return [piece]
+    parts = re.split(f"({re.escape(needle)})", piece.text, flags=re.IGNORECASE)
+    return [Piece(part, "match" if index % 2 else piece.ink) for index, part in enumerate(parts) if part]

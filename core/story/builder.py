@@ -14,7 +14,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.focus import Focus
 from condortop.core.line import Line
 from condortop.core.snapshot import ClaimEvent, Story
-from condortop.core.story.folding import Folder
+from condortop.core.story.folding import RepeatFolding
 from condortop.parsers.record import Origin, Record
 
 MOST_LINES = 50_000
@@ -31,7 +31,7 @@ class StoryBuilder:
         self._shown: list[Line] = []
         self._panes: dict[str, list[Line]] = {}
         self._fresh: list[Line] = []
-        self._folder = Folder()
+        self._folding = RepeatFolding()
         self._reached: dict[Origin, tuple[float, float, float, int]] = {}
         """For each log's last line: its stamp, its time, and the second and rank at which it was put."""
         self._witnesses: dict[Record, Line] = {}
@@ -48,7 +48,7 @@ class StoryBuilder:
             self._reached[record.origin] = record.time, time, second, order
         self.total += 1
         line = Line(record, time, why, (second, order, 0, self.total), attempt, 1, divider)
-        head = self._folder.fold(line)
+        head = self._folding.fold(line)
         if record.shape:
             self._witnesses[record] = head
         self._fresh.append(line)
@@ -69,7 +69,7 @@ class StoryBuilder:
     def _drop(self, count: int) -> None:
         for line in self._lines[:count]:
             self._witnesses.pop(line.record, None)
-        self._lines, self.dropped, self._folder = self._lines[count:], self.dropped + count, Folder()
+        self._lines, self.dropped, self._folding = self._lines[count:], self.dropped + count, RepeatFolding()
         cut = self._lines[0].key
         self._shown = self._shown[bisect_left(self._shown, cut, key=_KEY) :]
         self._panes = {log: lines[bisect_left(lines, cut, key=_KEY) :] for log, lines in self._panes.items()}

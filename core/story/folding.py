@@ -12,7 +12,7 @@ _IN_BANNER = (
 )  # fmt: skip
 
 
-class Folder:
+class RepeatFolding:
     def __init__(self) -> None:
         self._heads: dict[Origin, Line] = {}
 

@@ -2,7 +2,7 @@ import random
 
 from rich.cells import cell_len
 
-from condortop.tui.text import Span, fit, plain, wrap
+from condortop.tui.text import Piece, fit, plain, wrap
 
 PIECES = ["word", " ", "  ", "漢字", "é", "\t", "\n", "\x1b[2J", "/a/long/path/without/spaces"]
 
@@ -21,11 +21,11 @@ def test_wrapping_loses_nothing_and_never_overflows():
 
 def test_fitting_gives_the_exact_width():
     for text, width in texts():
-        row = plain(fit([Span(text[:7]), Span(text[7:])], width))
+        row = plain(fit([Piece(text[:7]), Piece(text[7:])], width))
         assert cell_len(row) == width and row.isprintable()
 
 
 def test_an_ellipsis_marks_a_cut_and_only_a_cut():
-    assert plain(fit([Span("abcd"), Span("e")], 4)) == "abc…"
-    assert plain(fit([Span("abcd"), Span("  ")], 4)) == "abcd"
+    assert plain(fit([Piece("abcd"), Piece("e")], 4)) == "abc…"
+    assert plain(fit([Piece("abcd"), Piece("  ")], 4)) == "abcd"
     assert wrap("aaa bbb ccc", 4, most=2) == ["aaa", "bbb…"]

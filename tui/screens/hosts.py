@@ -14,7 +14,7 @@ from condortop.tui.banners import connection
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.view import share
-from condortop.tui.text import Row, Span, joined, paragraph
+from condortop.tui.text import Piece, Row, joined, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -26,7 +26,7 @@ _TALL = 34
 """Rows from which there is room for the host's problems too."""
 
 
-def _daemon(daemon: DaemonRow) -> Span:
+def _daemon(daemon: DaemonRow) -> Piece:
     notes = [
         "not running" * (daemon.running is False),
         plural(daemon.restarts, "restart") * bool(daemon.restarts),
@@ -34,11 +34,11 @@ def _daemon(daemon: DaemonRow) -> Span:
     ]
     said = ", ".join(filter(None, notes))
     ink = "error" if daemon.crashes or daemon.running is False else "warning" if said else ""
-    return Span(f"{daemon.name} ({said})" if said else daemon.name, ink)
+    return Piece(f"{daemon.name} ({said})" if said else daemon.name, ink)
 
 
-def _offset(host: HostRow) -> Span:
-    return Span(
+def _offset(host: HostRow) -> Piece:
+    return Piece(
         f"{round(host.skew, 1) + 0:+.1f}s" if host.heard and (host.live or host.skew) else "",
         "warning" * (abs(host.skew) > 2),
     )
@@ -49,12 +49,12 @@ def _concerns(finding: Finding, host: str) -> bool:
 
 
 _HOST_COLUMNS: list[Column[HostRow]] = [
-    Column("HOSTS", lambda host: Span(host.name, "bold")),
+    Column("HOSTS", lambda host: Piece(host.name, "bold")),
     Column("CONNECTION", connection),
     Column("VERSION", lambda host: host.version, widest=12),
     Column("ZONE", lambda host: host.zone, widest=20),
     Column("CLOCK", _offset, lambda host: abs(host.skew), figures=True),
-    Column("DAEMONS", lambda host: joined(sorted(map(_daemon, host.daemons), key=lambda span: not span.ink), ", ")),
+    Column("DAEMONS", lambda host: joined(sorted(map(_daemon, host.daemons), key=lambda piece: not piece.ink), ", ")),
 ]
 _LOG_COLUMNS: list[Column[LogRow]] = [
     Column("LOGS", lambda log: log.name),
@@ -62,7 +62,7 @@ _LOG_COLUMNS: list[Column[LogRow]] = [
     Column("FROM", lambda log: clock(log.first, date=True)),
     Column("TO", lambda log: clock(log.last, date=True)),
     Column("SPAN", lambda log: lasted(log.last - log.first), lambda log: log.last - log.first, figures=True),
-    Column("PATH", lambda log: Span(log.path, "muted")),
+    Column("PATH", lambda log: Piece(log.path, "muted")),
 ]
 
 
@@ -123,8 +123,8 @@ class HostsScreen(NavigatingScreen):
             listing.display = not self.zoomed or listing is self.active
             listing.styles.height = room if self.zoomed else height
 
-    def title_spans(self) -> list[Span]:
-        return [Span("hosts", "bold")]
+    def title_pieces(self) -> list[Piece]:
+        return [Piece("hosts", "bold")]
 
     def _facts(self, width: int) -> list[Row]:
         host = self.hosts.selected
@@ -137,10 +137,10 @@ class HostsScreen(NavigatingScreen):
             "daemons": "; ".join(daemons),
             "missing": "; ".join(host.lacks),
         }
-        rows = [[Span("─ ", "rule"), Span(host.name, "bold")]]
+        rows = [[Piece("─ ", "rule"), Piece(host.name, "bold")]]
         for name, fact in facts.items():
             if fact:
-                rows += paragraph([Span(f"   {name:<8}", "muted")], fact, "error" * (name == "error"), width - 1, 5)
+                rows += paragraph([Piece(f"   {name:<8}", "muted")], fact, "error" * (name == "error"), width - 1, 5)
         return rows
 
     def open_selected(self) -> None:

@@ -20,7 +20,7 @@ from condortop.tui.keys import key
 from condortop.tui.screens import pages
 from condortop.tui.screens.sheet import Sheet
 from condortop.tui.screens.story import StoryScreen
-from condortop.tui.text import Row, Span, fit
+from condortop.tui.text import Piece, Row, fit
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -129,26 +129,29 @@ class JobScreen(StoryScreen):
         self.processes.display = bool(self.tables()) and (alone or not self.zoomed)
         self.processes.styles.height = room if alone else min(max(self.processes.count, 1) + 1, room // 3)
 
-    def title_spans(self) -> list[Span]:
-        job, asked = self.job, Span(f"job {self.source.focus.job}", "bold")
+    def title_pieces(self) -> list[Piece]:
+        job, asked = self.job, Piece(f"job {self.source.focus.job}", "bold")
         if self.choosing:
-            return [asked, Span(f"{self.chooser.count:,} jobs match: Enter opens one", "warning")]
+            return [asked, Piece(f"{self.chooser.count:,} jobs match: Enter opens one", "warning")]
         if not job:
             return [asked]
-        attempts = Span(plural(len(job.attempts), "attempt"))
-        return [Span(f"job {job.label}", "bold"), Span(job.owner.partition("@")[0]), job_state(job), attempts]
+        attempts = Piece(plural(len(job.attempts), "attempt"))
+        return [Piece(f"job {job.label}", "bold"), Piece(job.owner.partition("@")[0]), job_state(job), attempts]
 
     def _verdict(self, width: int) -> list[Row]:
         if not self.job or self.zoomed:
             return []
-        rows = [fit([Span("─ ", "rule"), Span(f"{self.job.label} ", "bold")], width, "─", "rule")] * self.choosing
+        rows = [fit([Piece("─ ", "rule"), Piece(f"{self.job.label} ", "bold")], width, "─", "rule")] * self.choosing
         if self.findings or not (self.snapshot and self.snapshot.ready):
             waiting = self.job.state in ("idle", "held") and self.source.live
             unasked = waiting and self.snapshot and self.job.label not in self.snapshot.answers
             return rows + verdict(self.findings, width, self.app.size.height, "a asks HTCondor" if unasked else "")
         if self.job.state in ("idle", "held", "unknown"):
-            return [*rows, [Span(" ? ", "warning"), Span("The logs read do not say more; a asks HTCondor.", "", "ask")]]
-        return [*rows, [Span(" ✓ ", "good"), Span("The logs read show nothing wrong.")]]
+            return [
+                *rows,
+                [Piece(" ? ", "warning"), Piece("The logs read do not say more; a asks HTCondor.", "", "ask")],
+            ]
+        return [*rows, [Piece(" ✓ ", "good"), Piece("The logs read show nothing wrong.")]]
 
     def _attempts(self, width: int) -> list[Row]:
         if not self.job or self.zoomed:

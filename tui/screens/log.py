@@ -11,7 +11,7 @@ from condortop.parsers.record import Record
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen
-from condortop.tui.text import Span
+from condortop.tui.text import Piece
 from condortop.tui.watch import Watch
 
 
@@ -33,6 +33,6 @@ class LogScreen(StoryScreen):
     def adopt(self, snapshot: Snapshot) -> None:
         self.adopt_story(snapshot.stories[0] if snapshot.stories else NO_STORY, going_on=True)
 
-    def title_spans(self) -> list[Span]:
+    def title_pieces(self) -> list[Piece]:
         host, path = self.source.focus.log or ("", "")
-        return [Span(f"log of {host}", "bold"), Span(path)]
+        return [Piece(f"log of {host}", "bold"), Piece(path)]

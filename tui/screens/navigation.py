@@ -137,7 +137,7 @@ class NavigatingScreen(ViewScreen):
     def owner_of(self, record: Record) -> Job | None:
         for job in self.snapshot.jobs if self.snapshot else ():
             marks = [marks for a in job.attempts for marks in (a.sched, a.shadow, a.startd, a.starter, a.events)]
-            if any(record in some for some in marks) or any(record in span.marks for span in job.spans):
+            if any(record in some for some in marks) or any(record in piece.marks for piece in job.spans):
                 return job
         return None
 

@@ -16,9 +16,9 @@ from condortop.parsers.record import Record
 from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.screens.sheet import Entry, entries
-from condortop.tui.text import Row, Span, fit, joined, paragraph
+from condortop.tui.text import Piece, Row, fit, joined, paragraph
 
-_MARGIN = [Span(" ")]
+_MARGIN = [Piece(" ")]
 _MARKS = {
     "Lines": "◆ claim event  ✗ error  ≠ lines lost  · unrelated  x12 folded",
     "Runs": "✓ exited 0  ✗ failed  ↻ evicted  ▶ running  - removed  ? not known",
@@ -33,16 +33,16 @@ def help_page(groups: list[tuple[str, list[Binding]]], width: int) -> list[Entry
     columns: list[list[Row]] = [[] for _ in range(across)]
     for title, bindings in groups:
         column = min(columns, key=len)
-        column.append([Span(f" {title}", "bold")])
+        column.append([Piece(f" {title}", "bold")])
         alike = groupby(bindings, lambda binding: binding.tooltip)
         keys = {purpose: " ".join(name for one in same for name in spelled(one)) for purpose, same in alike}
         for purpose, names in keys.items():
-            lead = Span(f"  {names.ljust(max(map(len, keys.values())))}  ", "accent bold")
+            lead = Piece(f"  {names.ljust(max(map(len, keys.values())))}  ", "accent bold")
             column += paragraph([lead], purpose, "", narrow - 1)
         column.append([])
-    rows = [[span for part in parts for span in fit(part or [], narrow)] for parts in zip_longest(*columns)]
+    rows = [[piece for part in parts for piece in fit(part or [], narrow)] for parts in zip_longest(*columns)]
     for title, marks in _MARKS.items():
-        rows += paragraph([Span(f" {title:<10}", "bold")], marks, "", width)
+        rows += paragraph([Piece(f" {title:<10}", "bold")], marks, "", width)
     return entries(rows)
 
 
@@ -57,31 +57,31 @@ def findings_page(
     page: list[Entry] = []
     for finding in findings:
         mark = severity(finding)
-        page += entries(paragraph([Span(f" {mark.text} ", mark.ink)], finding.summary, "bold", width))
+        page += entries(paragraph([Piece(f" {mark.text} ", mark.ink)], finding.summary, "bold", width))
         facts = finding.kind, finding.severity, plural(finding.count, "time") * (finding.count > 1)
-        rows = [[Span("   "), *joined((Span(fact, "muted") for fact in facts), " · ")]]
+        rows = [[Piece("   "), *joined((Piece(fact, "muted") for fact in facts), " · ")]]
         if finding.advice:
-            rows += paragraph([Span("   What to do  ", "good bold")], finding.advice, "", width)
+            rows += paragraph([Piece("   What to do  ", "good bold")], finding.advice, "", width)
         jobs = finding.jobs if len(finding.jobs) > 1 or not snapshot.focus.job else []
         if jobs:
-            rows += paragraph([Span("   Jobs        ", "bold")], ", ".join(jobs[:500]), "", width, 2)
-        page += entries(rows + [[Span("   Evidence", "bold")]] * bool(finding.evidence))
+            rows += paragraph([Piece("   Jobs        ", "bold")], ", ".join(jobs[:500]), "", width, 2)
+        page += entries(rows + [[Piece("   Evidence", "bold")]] * bool(finding.evidence))
         # Under the first of several findings, a long list would bury the rest.
         shown = finding.evidence if len(findings) == 1 else finding.evidence[:6]
         sources = min(max((len(f"{r.origin.host} {r.origin.name}") for r in shown), default=0), width // 3)
         page += [Entry(_evidence(snapshot.line(r), sources, width), partial(to_line, r)) for r in shown]
         if len(findings) == 1:
-            page += [Entry([[Span("   Open job ", "muted"), Span(job)]], partial(to_job, job)) for job in jobs[:500]]
+            page += [Entry([[Piece("   Open job ", "muted"), Piece(job)]], partial(to_job, job)) for job in jobs[:500]]
         elif jobs or len(shown) < len(finding.evidence):
             whole = f"   All of it: {plural(len(finding.evidence), 'line')}, {plural(len(finding.jobs), 'job')}"
-            page.append(Entry([[Span(whole, "muted")]], partial(to_findings, [finding])))
+            page.append(Entry([[Piece(whole, "muted")]], partial(to_findings, [finding])))
         page += entries([[]])
     return page[:-1]
 
 
 def _evidence(line: Line, sources: int, width: int) -> list[Row]:
-    source = fit([Span(f"{line.host} {line.record.origin.name}", "accent")], sources)
-    return paragraph([Span(f"   {clock(line.time):8} ", "muted"), *source, Span(" ")], line.brief, "", width, 8)
+    source = fit([Piece(f"{line.host} {line.record.origin.name}", "accent")], sources)
+    return paragraph([Piece(f"   {clock(line.time):8} ", "muted"), *source, Piece(" ")], line.brief, "", width, 8)
 
 
 def line_page(line: Line, width: int) -> list[Entry]:
@@ -90,21 +90,21 @@ def line_page(line: Line, width: int) -> list[Entry]:
         row
         for name, fact in facts.items()
         if fact
-        for row in paragraph([Span(f" {name:<5} ", "muted")], fact, "", width)
+        for row in paragraph([Piece(f" {name:<5} ", "muted")], fact, "", width)
     ]
     return entries([*rows, [], *paragraph(_MARGIN, line.text, "", width, 2000)])
 
 
 def answer_page(answer: Answer | None, width: int) -> list[Entry]:
     if answer is None or answer.pending:
-        return entries([[Span(" … asking the schedd", "muted")]])
-    rows = paragraph([Span(" ✗ ", "error")], answer.error, "error", width) if answer.error else []
+        return entries([[Piece(" … asking the schedd", "muted")]])
+    rows = paragraph([Piece(" ✗ ", "error")], answer.error, "error", width) if answer.error else []
     if answer.ad:
-        rows.append([Span(f" From {answer.source}, not from the logs", "bold")])
+        rows.append([Piece(f" From {answer.source}, not from the logs", "bold")])
         longest = min(max(map(len, answer.ad)), width // 3)
         for name, value in answer.ad.items():
-            rows += paragraph([Span(f" {name:<{longest}}  ", "accent")], value, "", width)
+            rows += paragraph([Piece(f" {name:<{longest}}  ", "accent")], value, "", width)
     if answer.analysis:
-        rows += [[], [Span(" From condor_q -better-analyze", "bold")]]
+        rows += [[], [Piece(" From condor_q -better-analyze", "bold")]]
         rows += paragraph(_MARGIN, answer.analysis.strip(), "", width, 2000)
     return entries(rows)

@@ -14,7 +14,7 @@ from condortop.tui.columns import job_table, verdicts
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.view import share
-from condortop.tui.text import Row, Span
+from condortop.tui.text import Piece, Row
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -79,16 +79,16 @@ class PoolScreen(NavigatingScreen):
             listing.display = not self.zoomed or listing is self.active
             listing.styles.height = room if self.zoomed else max(height, 0)
 
-    def title_spans(self) -> list[Span]:
+    def title_pieces(self) -> list[Piece]:
         counts = self.snapshot.counts if self.snapshot else {}
         inks = {"running": "", "idle": "", "held": "error" if counts.get("held") else ""}
-        return [Span("pool", "bold"), *(Span(f"{counts[n]:,} {n}", ink) for n, ink in inks.items() if n in counts)]
+        return [Piece("pool", "bold"), *(Piece(f"{counts[n]:,} {n}", ink) for n, ink in inks.items() if n in counts)]
 
     def _filter(self, width: int) -> list[Row]:
         row = [
-            Span(" / ", "accent bold"),
-            Span(self.filter_text, "bold", "filter"),
-            Span("  Esc clears", "muted", "back"),
+            Piece(" / ", "accent bold"),
+            Piece(self.filter_text, "bold", "filter"),
+            Piece("  Esc clears", "muted", "back"),
         ]
         return [row] if self.filter_text else []
 

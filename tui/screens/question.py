@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from condortop.parsers.errors import UsageError
 from condortop.tui.keys import key
-from condortop.tui.text import Row, Span, inked, paragraph, spread
+from condortop.tui.text import Piece, Row, inked, paragraph, spread
 from condortop.tui.widgets.canvas import Block
 
 
@@ -45,16 +45,16 @@ class Question(ModalScreen["str | None"], inherit_bindings=False):
             block.redraw()
 
     def _question(self, width: int) -> list[Row]:
-        bar = inked(spread([Span(f" {self.heading}")], [Span("Enter accept  Esc cancel ")], width), "active")
-        return [bar, *(paragraph([Span(" ")], self.text, "", width - 1, 12) if self.text else [])]
+        bar = inked(spread([Piece(f" {self.heading}")], [Piece("Enter accept  Esc cancel ")], width), "active")
+        return [bar, *(paragraph([Piece(" ")], self.text, "", width - 1, 12) if self.text else [])]
 
     def _complaint(self, width: int) -> list[Row]:
         if self._mistake is None:
             return []
         column = getattr(self._mistake, "column", 0)
         text = f"expected {self._mistake.expected}" if hasattr(self._mistake, "expected") else str(self._mistake)
-        pointer = [[Span(" " * min(column, width - 1) + "^", "error bold")]] if column else []
-        return pointer + paragraph([Span(" ✗ ", "error")], text, "error", width - 1, 4)
+        pointer = [[Piece(" " * min(column, width - 1) + "^", "error bold")]] if column else []
+        return pointer + paragraph([Piece(" ✗ ", "error")], text, "error", width - 1, 4)
 
     def on_input_changed(self) -> None:
         self._mistake = None
@@ -79,8 +79,8 @@ class BundleQuestion(Question):
         self.anonymize = False
 
     def _question(self, width: int) -> list[Row]:
-        box = Span(f" [{'x' if self.anonymize else ' '}] ", "bold", "anonymize")
-        option = [box, Span("anonymize users, hosts and addresses ", "", "anonymize"), Span("(Tab)", "accent")]
+        box = Piece(f" [{'x' if self.anonymize else ' '}] ", "bold", "anonymize")
+        option = [box, Piece("anonymize users, hosts and addresses ", "", "anonymize"), Piece("(Tab)", "accent")]
         return [*super()._question(width), option]
 
     def action_anonymize(self) -> None:

@@ -10,7 +10,7 @@ from textual.events import Click
 from textual.screen import ModalScreen
 
 from condortop.tui.keys import key
-from condortop.tui.text import Row, Span, inked, plain, spread
+from condortop.tui.text import Piece, Row, inked, plain, spread
 from condortop.tui.widgets.listing import Listing
 
 
@@ -38,13 +38,13 @@ class Page(Listing):
 
     def heading(self, width: int) -> Row:
         more = "↓ more  " if self._items_by_row and self._items_by_row[-1] < self.count - 1 else ""
-        keys = [Span(more + "Enter open  " * self.active + "y copy  "), Span("Esc close ", "", "dismiss")]
-        return inked(spread([Span(f" {self.caption}")], keys, width), "active")
+        keys = [Piece(more + "Enter open  " * self.active + "y copy  "), Piece("Esc close ", "", "dismiss")]
+        return inked(spread([Piece(f" {self.caption}")], keys, width), "active")
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
         first, *rest = self.entries[index].rows
         if index == self.at and self.entries[index].opens:
-            first = [Span(" ▸ "), first[0]._replace(text=first[0].text[3:]), *first[1:]]
+            first = [Piece(" ▸ "), first[0]._replace(text=first[0].text[3:]), *first[1:]]
         return [self.marked(row, index, width) for row in (first, *rest)]
 
     def move(self, step: int) -> None:

@@ -19,7 +19,7 @@ from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen
 from condortop.tui.screens.view import share
-from condortop.tui.text import Row, Span
+from condortop.tui.text import Piece, Row
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -124,14 +124,14 @@ class SlotScreen(StoryScreen):
         self.upper.set_class(beside, "beside")
         self.upper.styles.height = max(heights, default=0) if beside else sum(heights)
 
-    def title_spans(self) -> list[Span]:
-        title = [Span(f"slot {self.source.focus.slot}", "bold")]
+    def title_pieces(self) -> list[Piece]:
+        title = [Piece(f"slot {self.source.focus.slot}", "bold")]
         if len(self.slots) > 1:
-            return [*title, Span(busy(self.slots))]
+            return [*title, Piece(busy(self.slots))]
         for slot in self.slots:
             state = slot_state(slot)
             held = f" for {lasted(self.source.now - slot.since)}" if slot.since else ""
-            title += [Span(state.text + held, state.ink), Span(slot.job), Span(slot.owner.partition("@")[0])]
+            title += [Piece(state.text + held, state.ink), Piece(slot.job), Piece(slot.owner.partition("@")[0])]
         return title
 
     def _verdict(self, width: int) -> list[Row]:

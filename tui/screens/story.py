@@ -16,12 +16,12 @@ from condortop.core.line import Line
 from condortop.core.snapshot import Story
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
-from condortop.tui.cursor import Cursor
+from condortop.tui.cursor import TimeCursor
 from condortop.tui.keys import key
 from condortop.tui.screens import pages
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.sheet import Sheet
-from condortop.tui.text import Row, Span, paragraph
+from condortop.tui.text import Piece, Row, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -49,7 +49,7 @@ class StoryScreen(NavigatingScreen):
 
     def __init__(self, watch: Watch, logs: tuple[str, ...], evidence: Record | None) -> None:
         super().__init__(watch)
-        self.cursor, self.look = Cursor(logs), Look()
+        self.cursor, self.look = TimeCursor(logs), Look()
         self.panes = [LogPane(self.cursor, self.look, lane) for lane in range(len(logs))]
         self.timeline = LogPane(self.cursor, self.look, None)
         self.grid = Container(*self.panes, self.timeline, id="panes")
@@ -103,7 +103,7 @@ class StoryScreen(NavigatingScreen):
                 logs.setdefault(cursor.story.empty[log], []).append(log)
         notes = (f"{', '.join(names)}: {why}" for why, names in logs.items())
         dropped = [f"{plural(cursor.story.dropped, 'older line')} let go; o fetches them"] * bool(cursor.story.dropped)
-        lead = [Span(" ∅ ", "muted")]
+        lead = [Piece(" ∅ ", "muted")]
         return [row for note in (*notes, *dropped) for row in paragraph(lead, note, "muted", width - 1, 2)]
 
     def adopt_story(self, story: Story, going_on: bool) -> None:
@@ -152,13 +152,13 @@ class StoryScreen(NavigatingScreen):
         self.timeline.nothing = waiting or missing or "\n".join(dict.fromkeys(pane.nothing for pane in self.panes))
         self.timeline.sync()
 
-    def state(self) -> Span:
+    def state(self) -> Piece:
         new = self.cursor.new
         if self.cursor.following or (self.source.live and not self.cursor.merged):
-            return Span("● following", "good", "follow")
+            return Piece("● following", "good", "follow")
         if not (new or self.source.live):
-            return Span("")
-        return Span(f"‖ paused, {plural(new, 'new line')}" if new else "‖ paused", "warning" if new else "", "follow")
+            return Piece("")
+        return Piece(f"‖ paused, {plural(new, 'new line')}" if new else "‖ paused", "warning" if new else "", "follow")
 
     def touch(self, listing: Listing) -> None:
         if isinstance(listing, LogPane):

@@ -14,7 +14,7 @@ from condortop.core.snapshot import Snapshot
 from condortop.core.wording import harmless
 from condortop.tui import banners
 from condortop.tui.keys import groups, key
-from condortop.tui.text import Row, Span, fit, inked, paragraph
+from condortop.tui.text import Piece, Row, fit, inked, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block, Canvas
 from condortop.tui.widgets.listing import Listing
@@ -58,11 +58,11 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         self.snapshot: Snapshot | None = None
         self.focused_list = 0
         self.zoomed = False
-        self._said = Span("")
+        self._said = Piece("")
         self._said_timer: Timer | None = None
         self._canvases: list[Canvas] = []
 
-    def title_spans(self) -> list[Span]:
+    def title_pieces(self) -> list[Piece]:
         raise NotImplementedError
 
     def body(self) -> Iterable[Widget]:
@@ -126,32 +126,32 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         for canvas in self._canvases:
             canvas.redraw()
 
-    def state(self) -> Span:
+    def state(self) -> Piece:
         """At the header's right end."""
-        return Span("● live", "good") if self.source.live else Span("")
+        return Piece("● live", "good") if self.source.live else Piece("")
 
     def _header(self, width: int) -> list[Row]:
         extras = banners.reach(self.snapshot) if self.snapshot else []
         if self.source.terms and not self.source.focus.pool:
-            extras.insert(0, Span("filtered", "warning"))
+            extras.insert(0, Piece("filtered", "warning"))
         if self.snapshot and self.snapshot.focus != self.source.focus:
-            extras.insert(0, Span("… reaching back", "accent"))
-        return [banners.header(self.title_spans(), extras, self.state(), width)]
+            extras.insert(0, Piece("… reaching back", "accent"))
+        return [banners.header(self.title_pieces(), extras, self.state(), width)]
 
     def _footer(self, width: int) -> list[Row]:
         if self._said.text:
-            rows = paragraph([Span(" ")], self._said.text, self._said.ink, width - 1, 4)
+            rows = paragraph([Piece(" ")], self._said.text, self._said.ink, width - 1, 4)
             return [inked(fit(row, width), "bar") for row in rows]
         return [banners.key_bar([binding for _, bindings in groups(self) for binding in bindings], width)]
 
     def say(self, text: str, ink: str = "bold") -> None:
         """In place of the key bar, until it has been read or the next key."""
         self.hush()
-        self._said, self._said_timer = Span(text, ink), self.set_timer(3 + len(text) / 15, self._expire)
+        self._said, self._said_timer = Piece(text, ink), self.set_timer(3 + len(text) / 15, self._expire)
         self.update()
 
     def hush(self) -> None:
-        self._said = Span("")
+        self._said = Piece("")
         if self._said_timer:
             self._said_timer.stop()
 

@@ -50,11 +50,11 @@ class Canvas(Widget):
 
     async def on_click(self, event: events.Click) -> None:
         x, y = event.get_content_offset_capture(self)
-        for span in self.rows[y] if 0 <= y < len(self.rows) else ():
-            x -= width_of([span])
+        for piece in self.rows[y] if 0 <= y < len(self.rows) else ():
+            x -= width_of([piece])
             if x < 0:
-                if span.action:
-                    await self.app.run_action(span.action, self.screen)
+                if piece.action:
+                    await self.app.run_action(piece.action, self.screen)
                 return
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from textual import events
 from textual.message import Message
 
-from condortop.tui.text import Row, Span, fit, inked, paragraph, spread
+from condortop.tui.text import Piece, Row, fit, inked, paragraph, spread
 from condortop.tui.widgets.canvas import Canvas
 
 
@@ -62,7 +62,9 @@ class Listing(Canvas):
 
     def bar(self, title: Row, width: int) -> Row:
         place = f" {self.at + 1:,}/{self.count:,} " if self.count else ""
-        row = spread([Span(f" {self.number} " if self.number else " ", "muted"), *title], [Span(place, "muted")], width)
+        row = spread(
+            [Piece(f" {self.number} " if self.number else " ", "muted"), *title], [Piece(place, "muted")], width
+        )
         return inked(row, "active" if self.active else "bar")
 
     def marked(self, row: Row, index: int, width: int) -> Row:
@@ -81,7 +83,7 @@ class Listing(Canvas):
             return drawn
 
         if not self.count:
-            return [self.heading(width), *paragraph([Span(" ")], self.nothing, "muted", width - 1)]
+            return [self.heading(width), *paragraph([Piece(" ")], self.nothing, "muted", width - 1)]
         self._scroll(lambda index: len(item(index)), height - 1)
         for index in range(self.top, self.count):
             if len(rows) >= height - 1:

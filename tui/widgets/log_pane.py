@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from condortop.core.line import Line
 from condortop.core.wording import clock, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
-from condortop.tui.cursor import KEY, Cursor
-from condortop.tui.text import Row, Span, fit, flat, highlighted, inked, joined, wrap
+from condortop.tui.cursor import KEY, TimeCursor
+from condortop.tui.text import Piece, Row, fit, flat, highlighted, inked, joined, wrap
 from condortop.tui.widgets.listing import Listing
 
 _SPEAKERS = {SCHED: "Schedd", SHADOW: "Shadow", START: "Startd", STARTER: "Starter"}
@@ -29,7 +29,7 @@ class Look:
 
 
 class LogPane(Listing):
-    def __init__(self, cursor: Cursor, look: Look, lane: int | None) -> None:
+    def __init__(self, cursor: TimeCursor, look: Look, lane: int | None) -> None:
         super().__init__("timeline" if lane is None else f"pane{lane + 1}")
         self.story_cursor, self.look, self.lane = cursor, look, lane
         self.lines: list[Line] = []
@@ -62,15 +62,15 @@ class LogPane(Listing):
     def heading(self, width: int) -> Row:
         cursor = self.story_cursor
         if self.lane is not None:
-            title = [Span(self._log(self.lane), "bold"), Span(f" {self._host(self.lane)}")]
+            title = [Piece(self._log(self.lane), "bold"), Piece(f" {self._host(self.lane)}")]
         elif self.look.lanes:
             hosts = sum(len(log + self._host(lane)) + 5 for lane, log in enumerate(cursor.logs)) <= width - 8
             title = joined(
-                Span(f"{lane + 1} {log} {self._host(lane) * hosts}".rstrip(), "bold", f"pane({lane})")
+                Piece(f"{lane + 1} {log} {self._host(lane) * hosts}".rstrip(), "bold", f"pane({lane})")
                 for lane, log in enumerate(cursor.logs)
             )
         else:
-            title = [Span("Timeline", "bold"), Span(f" of {', '.join(cursor.logs)}")]
+            title = [Piece("Timeline", "bold"), Piece(f" of {', '.join(cursor.logs)}")]
         return self.bar(title, width)
 
     def _log(self, lane: int) -> str:
@@ -90,7 +90,7 @@ class LogPane(Listing):
         rows = super().draw(width, height)
         if self.lines and rows[1:] and not rows[1][0].text.strip():
             # Times are given where they change, so the first row may lack its own.
-            rows[1] = [Span(self._stamp(self.lines[self.top]), "muted"), *rows[1][1:]]
+            rows[1] = [Piece(self._stamp(self.lines[self.top]), "muted"), *rows[1][1:]]
         return rows
 
     def likeness(self, index: int) -> Hashable:
@@ -108,12 +108,12 @@ class LogPane(Listing):
         reached = here and moment is not None and line.key <= moment.key
         pointer = "▸" if here and self.active else "›" if reached else " "
         lead = [
-            Span(self._stamp(line) if timed else " " * 8, "muted"),
-            Span(pointer, "bold"),
+            Piece(self._stamp(line) if timed else " " * 8, "muted"),
+            Piece(pointer, "bold"),
             *self._label(line, width),
         ]
-        hang = [Span(" " * 9), *self._rails(line, width)]
-        indent = sum(len(span.text) for span in lead) + 2
+        hang = [Piece(" " * 9), *self._rails(line, width)]
+        indent = sum(len(piece.text) for piece in lead) + 2
         room, text = width - indent, self._text(line)
         whole = here and self.active and not self.shift
         if not (whole or (self.look.wrapped and self.story_cursor.unfolded)):
@@ -123,16 +123,16 @@ class LogPane(Listing):
         else:
             parts = [flat(text[self.shift : self.shift + width])]
         rows = [
-            [*(fit(hang, indent) if number else [*lead, Span(f"{mark} ", ink)]), *self._marked(part, ink)]
+            [*(fit(hang, indent) if number else [*lead, Piece(f"{mark} ", ink)]), *self._marked(part, ink)]
             for number, part in enumerate(parts)
         ]
         if here and (self.active or reached):
             rows = [inked(fit(row, width), "cursor" if self.active else "moment") for row in rows]
-        rule = [Span("─", "rule"), Span(f" {divider} ", "accent")]
+        rule = [Piece("─", "rule"), Piece(f" {divider} ", "accent")]
         return [fit(rule, width, "─", "rule"), *rows] if divider else rows
 
     def _marked(self, text: str, ink: str) -> Row:
-        return highlighted(Span(text, ink), self.look.needle)
+        return highlighted(Piece(text, ink), self.look.needle)
 
     @staticmethod
     def _stamp(line: Line) -> str:
@@ -165,16 +165,16 @@ class LogPane(Listing):
         if self.lane is not None or not self.look.lanes:
             return []
         step = 1 if width < 100 else width // 16
-        return [Span("│".ljust(step) * self.story_cursor.lane_of(line), "rule")]
+        return [Piece("│".ljust(step) * self.story_cursor.lane_of(line), "rule")]
 
     def _label(self, line: Line, width: int) -> Row:
         if self.lane is not None:
             return []
         if not self.look.lanes:
-            return [*fit([Span(_source(line), "muted")], self._source_width), Span(" ")]
+            return [*fit([Piece(_source(line), "muted")], self._source_width), Piece(" ")]
         speaker = _SPEAKERS.get(line.log) or line.log.removesuffix("Log")
         lane = self.story_cursor.lane_of(line)
-        return [*self._rails(line, width), Span(speaker.ljust(10 - lane if width < 100 else 7) + " ", "muted")]
+        return [*self._rails(line, width), Piece(speaker.ljust(10 - lane if width < 100 else 7) + " ", "muted")]
 
     def _divider(self, index: int) -> str:
         line, job = self.lines[index], self.story_cursor.story.job

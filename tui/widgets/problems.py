@@ -5,7 +5,7 @@ from __future__ import annotations
 from condortop.core.diagnose.finding import Finding
 from condortop.core.wording import clock
 from condortop.tui.columns import severity
-from condortop.tui.text import Row, Span, fit, inked, paragraph
+from condortop.tui.text import Piece, Row, fit, inked, paragraph
 from condortop.tui.widgets.listing import Listing
 
 
@@ -46,7 +46,7 @@ class Problems(Listing):
         return 1 + (len(self._rows(self.selected, width, 99)) if self.selected else 1)
 
     def heading(self, width: int) -> Row:
-        return self.bar([Span("PROBLEMS", "bold")], width)
+        return self.bar([Piece("PROBLEMS", "bold")], width)
 
     def draw(self, width: int, height: int) -> list[Row]:
         self._roomy = self.rows_wanted(width) <= height
@@ -55,17 +55,17 @@ class Problems(Listing):
     def item(self, index: int, width: int, height: int) -> list[Row]:
         rows = self._rows(self.findings[index], width, 99 if self._roomy or index == self.at else 1)
         if index == self.at and self.active:
-            rows[0][0] = Span(" ▸ ")
+            rows[0][0] = Piece(" ▸ ")
             return [inked(fit(row, width), "cursor") for row in rows]
         return rows
 
     @staticmethod
     def _rows(finding: Finding, width: int, most: int) -> list[Row]:
         mark = severity(finding)
-        lead = [Span("   "), Span(f"{mark.text} ", mark.ink)]
-        lead += [Span(f"{clock(finding.time):8} ", "muted")] * (width >= 110)
-        lead += [Span(f"{finding.kind:<23} ", mark.ink)] * (width >= 160)
-        return paragraph(lead, finding.summary, "", width - 1, most) if most > 1 else [[*lead, Span(finding.summary)]]
+        lead = [Piece("   "), Piece(f"{mark.text} ", mark.ink)]
+        lead += [Piece(f"{clock(finding.time):8} ", "muted")] * (width >= 110)
+        lead += [Piece(f"{finding.kind:<23} ", mark.ink)] * (width >= 160)
+        return paragraph(lead, finding.summary, "", width - 1, most) if most > 1 else [[*lead, Piece(finding.summary)]]
 
 
 def _identity(finding: Finding) -> tuple[str, str | None, str | None, list[str]]:

@@ -14,7 +14,7 @@ from condortop.core.snapshot import HostRow, SlotRow
 from condortop.core.wording import natural, plural, size
 from condortop.tui.banners import connection
 from condortop.tui.columns import Now, age, busy, run_strip, slot_state
-from condortop.tui.text import Row, Span
+from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Table
 
 _SPARKS = "·▁▂▃▄▅▆▇█"
@@ -129,14 +129,14 @@ class SlotTree(Table[Node]):
             self.show(self._hosts)
 
 
-def _name(node: Node) -> Span:
+def _name(node: Node) -> Piece:
     if node.slot:
-        return Span(f"  {node.slot.name}", "muted" * (node.slot.state == "Delete"))
+        return Piece(f"  {node.slot.name}", "muted" * (node.slot.state == "Delete"))
     sign = ("− " if node.open else "+ ") if node.slots else "  "
-    return Span(f"{sign}{node.host.name}{' ✗' * node.sick}", "error bold" if node.sick else "bold")
+    return Piece(f"{sign}{node.host.name}{' ✗' * node.sick}", "error bold" if node.sick else "bold")
 
 
-def _state(node: Node) -> Span:
+def _state(node: Node) -> Piece:
     host = node.host
     if node.slot:
         return slot_state(node.slot)
@@ -147,12 +147,12 @@ def _state(node: Node) -> Span:
         limit = host.shadow_limit
         words.append(f"{host.shadows}/{limit} shadows" if limit else plural(host.shadows, "shadow"))
     full = host.shadow_limit and (host.shadows or 0) >= host.shadow_limit
-    return Span(", ".join(words) + " (full)" * bool(full), "warning" if full else "")
+    return Piece(", ".join(words) + " (full)" * bool(full), "warning" if full else "")
 
 
-def _share(node: Node) -> Span:
+def _share(node: Node) -> Piece:
     ink = "error bold" if node.sick else "" if node.failed else "muted"
-    return Span(f"{node.share:.0%}" if node.runs else "", ink)
+    return Piece(f"{node.share:.0%}" if node.runs else "", ink)
 
 
 def _cpu(node: Node) -> str:
@@ -168,4 +168,4 @@ def _sparkline(node: Node, minutes: int) -> Row:
     if node.slot or not any(starts):
         return []
     peak = max(starts)
-    return [Span("".join(_SPARKS[-(-8 * count // peak)] for count in starts), "accent"), Span(f" {peak}", "muted")]
+    return [Piece("".join(_SPARKS[-(-8 * count // peak)] for count in starts), "accent"), Piece(f" {peak}", "muted")]

@@ -8,21 +8,21 @@ from itertools import groupby
 
 from condortop.core.snapshot import SlotRow, Spell
 from condortop.core.wording import clock
-from condortop.tui.text import Row, Span, fit, joined, spread, width_of
+from condortop.tui.text import Piece, Row, fit, joined, spread, width_of
 
 _LOOKS = {
-    "Busy": Span("▆", "good"),
-    "Claimed/Idle": Span("▂", "warning"),
-    "Unclaimed": Span("·", "muted"),
-    "Preempting": Span("P", "error"),
-    "Retiring": Span("R", "warning"),
-    "Suspended": Span("S", "warning"),
-    "Matched": Span("M", "accent"),
-    "Owner": Span("o", "muted"),
-    "Drained": Span("D", "warning"),
-    "Backfill": Span("b", "muted"),
-    "failed run": Span("✗", "error"),
-    "cursor": Span("┃", "bold"),
+    "Busy": Piece("▆", "good"),
+    "Claimed/Idle": Piece("▂", "warning"),
+    "Unclaimed": Piece("·", "muted"),
+    "Preempting": Piece("P", "error"),
+    "Retiring": Piece("R", "warning"),
+    "Suspended": Piece("S", "warning"),
+    "Matched": Piece("M", "accent"),
+    "Owner": Piece("o", "muted"),
+    "Drained": Piece("D", "warning"),
+    "Backfill": Piece("b", "muted"),
+    "failed run": Piece("✗", "error"),
+    "cursor": Piece("┃", "bold"),
 }
 
 
@@ -62,16 +62,16 @@ def state_band(slots: list[SlotRow], since: float, now: float, moment: float | N
         if moment is not None:
             names[_cell(moment, start, end, cells)] = "cursor"
         seen.update(names)
-        row, x = fit([Span(f"   {slot.name}")], label), 0
+        row, x = fit([Piece(f"   {slot.name}")], label), 0
         for name, stretch in groupby(names):
-            look, count = _LOOKS.get(name, Span(" ")), len(list(stretch))
-            row.append(Span(look.text * count, look.ink, f"to_time({start + x * (end - start) // cells})"))
+            look, count = _LOOKS.get(name, Piece(" ")), len(list(stretch))
+            row.append(Piece(look.text * count, look.ink, f"to_time({start + x * (end - start) // cells})"))
             x += count
         rows.append(row)
-    legend = joined(Span(f"{look.text} {name}", look.ink) for name, look in _LOOKS.items() if name in seen)
+    legend = joined(Piece(f"{look.text} {name}", look.ink) for name, look in _LOOKS.items() if name in seen)
     dated = end - start > 86400
-    left, right = Span(f"   {clock(start, dated)} ", "muted"), Span(f" {clock(end, dated)} ", "muted")
+    left, right = Piece(f"   {clock(start, dated)} ", "muted"), Piece(f" {clock(end, dated)} ", "muted")
     if width_of([left, right, *legend]) > width:
-        return [*rows, [Span("   "), *legend]]
-    margin = Span(" " * ((width - width_of([left, right, *legend])) // 2))
+        return [*rows, [Piece("   "), *legend]]
+    margin = Piece(" " * ((width - width_of([left, right, *legend])) // 2))
     return [*rows, spread([left, margin, *legend], [right], width)]

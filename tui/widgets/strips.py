@@ -5,8 +5,8 @@ from __future__ import annotations
 from condortop.core.correlate.job import Job
 from condortop.core.wording import clock
 from condortop.tui.columns import age, ending, seconds
-from condortop.tui.cursor import Cursor
-from condortop.tui.text import Row, Span, joined, paragraph, spread, width_of
+from condortop.tui.cursor import TimeCursor
+from condortop.tui.text import Piece, Row, joined, paragraph, spread, width_of
 
 
 def attempt_rows(job: Job, current: int | None, now: float, width: int, most: int) -> list[Row]:
@@ -18,32 +18,32 @@ def attempt_rows(job: Job, current: int | None, now: float, width: int, most: in
     rows = []
     for index, attempt in shown:
         number = f"{index + 1:>{len(str(count))}}" + (f"/{count}" if count > most else "")
-        start, span = clock(attempt.start, date=width >= 100), age(seconds(attempt, now))
-        facts = f"{number}  {attempt.place:<{place_width}}  {start:>{19 if width >= 100 else 8}}  {span:>6}  "
-        row = [Span(" ▸ " if index == current else "   ", "bold"), Span(facts, "bold" * (index == current))]
+        start, length = clock(attempt.start, date=width >= 100), age(seconds(attempt, now))
+        facts = f"{number}  {attempt.place:<{place_width}}  {start:>{19 if width >= 100 else 8}}  {length:>6}  "
+        row = [Piece(" ▸ " if index == current else "   ", "bold"), Piece(facts, "bold" * (index == current))]
         row += ending(attempt)
         pids = {"shadow": attempt.shadow_pid, "starter": attempt.starter_pid, "job": attempt.job_pid}
         known = ", ".join(f"{name} {pid}" for name, pid in pids.items() if pid)
         if known and width_of(row) + len(known) + 9 <= width:
-            row = spread(row, [Span(f"pids: {known} ", "muted")], width)
-        rows.append([span._replace(action=f"to_attempt({index})") for span in row])
+            row = spread(row, [Piece(f"pids: {known} ", "muted")], width)
+        rows.append([piece._replace(action=f"to_attempt({index})") for piece in row])
     return rows
 
 
-def event_strip(cursor: Cursor, width: int) -> list[Row]:
+def event_strip(cursor: TimeCursor, width: int) -> list[Row]:
     """The claim events around the cursor's. Brackets mark the latest that it has reached."""
     events, passed = cursor.events, cursor.events_passed()
     if not events:
         return []
 
-    def stop(index: int) -> Span:
+    def stop(index: int) -> Piece:
         event = events[index]
         name, ink = "!" * event.trouble + event.kind, "warning" if event.trouble else "accent"
         if cursor.moment and passed and event.line is events[passed - 1].line:
-            return Span(f"[{name}]", f"{ink} bold cursor", f"to_event({index})")
-        return Span(name, ink if index < passed or event.trouble else "muted", f"to_event({index})")
+            return Piece(f"[{name}]", f"{ink} bold cursor", f"to_event({index})")
+        return Piece(name, ink if index < passed or event.trouble else "muted", f"to_event({index})")
 
-    count = Span(f" {passed}/{len(events)} ", "muted")
+    count = Piece(f" {passed}/{len(events)} ", "muted")
     first = last = max(passed - 1, 0)
     room = width - len(count.text) - 5 - len(stop(first).text)
     for turn in range(2 * width):
@@ -51,19 +51,19 @@ def event_strip(cursor: Cursor, width: int) -> list[Row]:
         if 0 <= index < len(events) and len(stop(index).text) + 3 <= room:
             room -= len(stop(index).text) + 3
             first, last = min(first, index), max(last, index)
-    row = [Span(" … " if first else " ◆ ", "muted"), *joined(map(stop, range(first, last + 1)), " › ")]
-    return [spread([*row, Span(" …" * (last < len(events) - 1), "muted")], [count], width)]
+    row = [Piece(" … " if first else " ◆ ", "muted"), *joined(map(stop, range(first, last + 1)), " › ")]
+    return [spread([*row, Piece(" …" * (last < len(events) - 1), "muted")], [count], width)]
 
 
-def detail(cursor: Cursor, width: int, height: int) -> list[Row]:
+def detail(cursor: TimeCursor, width: int, height: int) -> list[Row]:
     """The cursor's line as it is in its file, and why it is shown. Always `height` rows, so the panes stay put."""
     line = cursor.line
     if line is None:
-        return [[Span("─" * width, "rule")], *[[]] * (height - 1)]
+        return [[Piece("─" * width, "rule")], *[[]] * (height - 1)]
     why = "an unrelated line" if line in cursor.unrelated else line.why
-    about = [Span(f"{line.host} {line.file}", "accent"), Span(why, "muted")]
-    title = [Span("─ ", "rule"), *joined(about, " · "), Span(" ")]
-    when = [Span(f" {clock(line.time, date=True)} ", "muted"), Span("─", "rule")]
+    about = [Piece(f"{line.host} {line.file}", "accent"), Piece(why, "muted")]
+    title = [Piece("─ ", "rule"), *joined(about, " · "), Piece(" ")]
+    when = [Piece(f" {clock(line.time, date=True)} ", "muted"), Piece("─", "rule")]
     rule = spread(title, when if width_of(title + when) <= width else [], width, "─", "rule")
-    rows = [rule, *paragraph([Span(" ")], line.text, "", width - 1, height - 1)]
-    return [[span._replace(action="inspect") for span in row] for row in rows] + [[]] * (height - len(rows))
+    rows = [rule, *paragraph([Piece(" ")], line.text, "", width - 1, height - 1)]
+    return [[piece._replace(action="inspect") for piece in row] for row in rows] + [[]] * (height - len(rows))

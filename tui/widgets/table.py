@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from textual import events
 
-from condortop.tui.text import Row, Span, fit, plain, width_of
+from condortop.tui.text import Piece, Row, fit, plain, width_of
 from condortop.tui.widgets.listing import Listing
 
 Item = TypeVar("Item")
@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 @dataclass
 class Column(Generic[Item]):
     title: str
-    cell: Callable[[Item], str | Span | Row]
+    cell: Callable[[Item], str | Piece | Row]
     order: Callable[[Item], Any] | None = None
     """Its sort key, where its text will not do."""
     figures: bool = False
@@ -27,7 +27,7 @@ class Column(Generic[Item]):
 
     def row(self, item: Item) -> Row:
         cell = self.cell(item)
-        return [Span(cell)] if isinstance(cell, str) else [cell] if isinstance(cell, Span) else cell
+        return [Piece(cell)] if isinstance(cell, str) else [cell] if isinstance(cell, Piece) else cell
 
 
 class Table(Listing, Generic[Item]):
@@ -113,7 +113,7 @@ class Table(Listing, Generic[Item]):
             room -= wanted + self._gap
         return super().draw(width, height)
 
-    def _work_out(self, index: int) -> tuple[tuple[tuple[Span, ...], int], ...]:
+    def _work_out(self, index: int) -> tuple[tuple[tuple[Piece, ...], int], ...]:
         """An item's cells, each with its width."""
         cells = (column.row(self.items[index]) for column in self.columns)
         return tuple((tuple(cell), width_of(cell)) for cell in cells)
@@ -125,30 +125,30 @@ class Table(Listing, Generic[Item]):
         row: Row = []
         for index, room in self._placed:
             content = cell(index)
-            lead = [Span(" " * max(room - width_of(content), 0))] if self.columns[index].figures else []
-            row += [*fit(lead + content, room), Span(" " * self._gap)]
+            lead = [Piece(" " * max(room - width_of(content), 0))] if self.columns[index].figures else []
+            row += [*fit(lead + content, room), Piece(" " * self._gap)]
         return row
 
     def heading(self, width: int) -> Row:
         def title(index: int) -> Row:
             column = self.columns[index]
             arrow = "▼" if column.figures != self.flipped else "▲"
-            return [Span(column.title + arrow * (index == self.sorted_by), "muted" if index else "bold")]
+            return [Piece(column.title + arrow * (index == self.sorted_by), "muted" if index else "bold")]
 
         ink = "active" if self.active else "bar"
-        cells = [span for span in self._cells(title) if span.text]
+        cells = [piece for piece in self._cells(title) if piece.text]
         more = "‹" * bool(self.shift) + "›" * (len(self.columns) - 1 not in dict(self._placed))
         more += f" {self.at + 1:,}/{self.count:,} " if self.count >= self.size.height else ""
         while len(cells) > 1 and (not cells[-1].text.strip()):
             cells.pop()
         if width_of(cells) + len(more) + 4 > width:
             more = more.split(" ")[0]
-        row = fit([Span(f" {self.number or ' '} ", "muted"), *cells], width - len(more))
-        return [Span(span.text, f"{span.ink} {ink}") for span in (*row, Span(more, "muted"))]
+        row = fit([Piece(f" {self.number or ' '} ", "muted"), *cells], width - len(more))
+        return [Piece(piece.text, f"{piece.ink} {ink}") for piece in (*row, Piece(more, "muted"))]
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
         cells = self._cells(lambda column: list(self._cells_of(index)[column][0]))
-        return [self.marked([Span(" ▸ " if index == self.at and self.active else "   "), *cells], index, width)]
+        return [self.marked([Piece(" ▸ " if index == self.at and self.active else "   "), *cells], index, width)]
 
     async def on_click(self, event: events.Click) -> None:
         x, y = event.get_content_offset_capture(self)
