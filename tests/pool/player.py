@@ -4,10 +4,10 @@ import concurrent.futures
 import random
 import sys
 
-from tests.pool import production, scenarios
+from tests.pool import production, scenarios, workflows
 from tests.pool.site import SITE
 
-SCENARIOS = {**scenarios.SCENARIOS, **production.SCENARIOS}
+SCENARIOS = {**scenarios.SCENARIOS, **production.SCENARIOS, **workflows.SCENARIOS}
 
 
 def play(names):

@@ -29,7 +29,7 @@ elif os.environ.get("POOL_SITE"):
 elif os.environ.get("POOL_DEBUG"):
     for given in SITE["hosts"].values():
         given["config"] = [f"ALL_DEBUG = {os.environ['POOL_DEBUG']}"]
-    # Its logs must still rotate, but not so soon that whole runs are lost.
+    # These logs must still rotate, but not so soon that whole runs are lost.
     SITE["hosts"]["ep3"]["config"] += [
         "MAX_STARTD_LOG = 600000",
         "MAX_STARTER_LOG = 200000",
