@@ -2,74 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import preemption
-from condortop.core.correlate.span import EVENTS, QUEUE, all_of, first_of
-from condortop.core.diagnose import connection, ending, eviction, matching, shadows, starting
+from condortop.core.correlate.span import EVENTS, QUEUE, all_of
+from condortop.core.diagnose import connection, ending, matching, starting
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
 from condortop.core.diagnose.claims import late_shadow
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.rule import AttemptJudge, Rank
+from condortop.core.diagnose.rulebook import rulebook
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import Record
 
-Rule = Callable[[Attempt], Cause | None]
 _MOST_CONTEXT = 12
 _FEW_REFUSALS = 2
 _AFTERMATH = 10
 
-# Causes before their effects: a dead starter also breaks the transfer, the connection and the shadow.
-_CUT_SHORT: tuple[Rule, ...] = (
-    shadows.shadow_hung,
-    starting.disk_full,
-    starting.user_log,
-    shadows.shadow_died,
-    starting.account,
-    ending.memory,
-    starting.container,
-    starting.executable,
-    shadows.starter_died,
-    ending.removed,
-    ending.machine_hold,
-    eviction.foreign_release,
-    lambda attempt: connection.lease_expired(attempt) if first_of(marks(attempt), "reconnect-failed") else None,
-    lambda attempt: eviction.eviction(attempt) if attempt.outcome != "held" else None,
-    starting.file_at_fault,
-    ending.held_for_a_reason,
-    connection.job_not_found,
-    connection.lease_expired,
-    starting.transfer,
-    starting.set_up,
-    shadows.starter_failed,
-    ending.held,
-    ending.stopped_on_request,
-    ending.job_failed,
-    connection.unresponsive,
-    matching.activation_refused,
-    shadows.shadow_exception,
-    eviction.unexplained,
-    shadows.vanished,
-)
-_FINISHED: tuple[Rule, ...] = (ending.memory, starting.container, ending.job_failed)
-_ASIDES: tuple[Rule, ...] = (shadows.too_many_exceptions, connection.unresponsive, ending.put_back)
-_EFFECTS: tuple[Rule, ...] = (connection.lease_expired, connection.job_not_found, connection.disconnected)
+_FINISHED = (ending.memory, starting.container, ending.job_failed)
+_EFFECTS = (connection.lease_expired, connection.job_not_found, connection.disconnected)
 
 
 def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
     finished = attempt.outcome in ("exited", "signalled") and attempt.submit_side
     alarming = [record for record in marks(attempt) if record.shape and record.shape.tone == "error"]
     if not alarming and not attempt.failed and attempt.outcome in ("running", "exited") and not preemption(attempt):
-        rules: tuple[Rule, ...] = ()
+        rules: Sequence[AttemptJudge] = ()
     else:
-        rules = _CUT_SHORT if not finished else _FINISHED if attempt.failed else ()
+        cut_short = [rule.judge for rule in rulebook().attempts if rule.rank != Rank.ASIDE]
+        rules = cut_short if not finished else _FINISHED if attempt.failed else ()
     main = next(filter(None, (rule(attempt) for rule in rules)), None)
     if main:
         main.evidence = proof(*main.evidence, *alarming[:_MOST_CONTEXT], attempt.ending)
         yield main
-    for cause in filter(None, (rule(attempt) for rule in _ASIDES)):
+    asides = [rule.judge for rule in rulebook().attempts if rule.rank == Rank.ASIDE]
+    for cause in filter(None, (rule(attempt) for rule in (*asides, connection.unresponsive))):
         if not main or cause.head != main.head:
             yield cause
     effect = next(filter(None, (rule(attempt) for rule in _EFFECTS)), None)
@@ -138,4 +108,6 @@ def causes_of(job: Job, case: Case) -> list[Cause]:
         for idle in filter(None, (*_while_idle(job, case), matching.never_matched(job, case))):
             idle.severity = INFO if idle.kind == "held" and job.state != "held" else idle.severity
             causes.append(place(idle, None, job.label, case))
+    for rule in rulebook().jobs:
+        causes += [place(cause, cause.attempt, job.label, case) for cause in rule.judge(job, case)]
     return causes

@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.span import all_of, first_of, last_of
 from condortop.core.diagnose.cause import Cause, proof, quote, saying
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
@@ -36,6 +37,7 @@ def _loss(attempt: Attempt) -> Record | None:
     )
 
 
+@attempt_rule("lease-expired", rank=Rank.SYMPTOM, outranks=("transfer",))
 def lease_expired(attempt: Attempt) -> Cause | None:
     failed = saying(all_of(attempt.shadow + attempt.events, "reconnect-failed"), "disconnected too long", "expired")
     abandoned = first_of(attempt.starter, "lease-over")
@@ -56,6 +58,12 @@ def lease_expired(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("lease-expired", rank=Rank.DECISION, outranks=("eviction",))
+def lease_given_up(attempt: Attempt) -> Cause | None:
+    return lease_expired(attempt) if first_of(attempt.shadow + attempt.events, "reconnect-failed") else None
+
+
+@attempt_rule("reconnect-job-not-found", rank=Rank.SYMPTOM, outranks=("lease_expired",))
 def job_not_found(attempt: Attempt) -> Cause | None:
     record = saying(all_of(attempt.shadow + attempt.events, "reconnect-failed"), "not found")
     if not record:
@@ -71,6 +79,7 @@ def job_not_found(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("startd-unresponsive", rank=Rank.LAST_RESORT, outranks=("activation_refused",))
 def unresponsive(attempt: Attempt) -> Cause | None:
     """After an eviction `Could not send command to startd` is routine; after a timeout it is not."""
     error, trouble = _trouble(attempt)

@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.span import all_of, first_of
 from condortop.core.diagnose.cause import Cause, marks, proof, quote, saying, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.core.diagnose.starting import TRANSFER_CODES, TRANSFER_PHRASES, complaints
 from condortop.parsers.codes import exit_text, hold_text, signal_text
 from condortop.parsers.record import Record
@@ -20,6 +21,7 @@ _OVER_MEMORY = (
 )
 
 
+@attempt_rule("job-failed", rank=Rank.LAST_RESORT, outranks=("unresponsive",))
 def job_failed(attempt: Attempt) -> Cause | None:
     advice = "The job ended by itself and HTCondor did not stop it: read its own output and error files."
     if attempt.signal is not None:
@@ -35,6 +37,7 @@ def job_failed(attempt: Attempt) -> Cause | None:
     return Cause("job-failed", head, advice, proof(attempt.ending, attempt.reaped, attempt.spawned))
 
 
+@attempt_rule("memory-limit", rank=Rank.FAULT, outranks=("container",))
 def memory(attempt: Attempt) -> Cause | None:
     if record := first_of(attempt.starter, "host-out-of-memory"):
         return Cause(
@@ -76,6 +79,7 @@ def hold(records: list[Record], code: int | None = None, where: str = "") -> Cau
     return Cause("held", head, advice, proof(record, *records), detail, WARNING if code in (1, 15) else ERROR)
 
 
+@attempt_rule("held", rank=Rank.LAST_RESORT, outranks=("stopped_on_request",))
 def held(attempt: Attempt) -> Cause | None:
     if attempt.outcome != "held":
         return None
@@ -87,6 +91,7 @@ def held(attempt: Attempt) -> Cause | None:
     return cause
 
 
+@attempt_rule("held", rank=Rank.SYMPTOM, outranks=("job_not_found",))
 def held_for_a_reason(attempt: Attempt) -> Cause | None:
     """A hold that says why, and that is no failed transfer's. What else failed then is its effect."""
     cause = held(attempt)
@@ -96,6 +101,7 @@ def held_for_a_reason(attempt: Attempt) -> Cause | None:
     return None if about_files else cause
 
 
+@attempt_rule("held", rank=Rank.DECISION, outranks=("foreign_release",))
 def machine_hold(attempt: Attempt) -> Cause | None:
     record = saying(all_of(attempt.startd, "cause"), "want_hold is true")
     if not attempt.submit_side and not attempt.startd:
@@ -125,6 +131,7 @@ def removal(records: list[Record], where: str = "") -> Cause:
     return Cause("removed", f"{{job}} {{was}} removed{where}", advice, evidence, "these logs do not say by whom", INFO)
 
 
+@attempt_rule("removed", rank=Rank.DECISION, outranks=("machine_hold",))
 def removed(attempt: Attempt) -> Cause | None:
     if attempt.outcome != "removed":
         return None
@@ -132,6 +139,7 @@ def removed(attempt: Attempt) -> Cause | None:
     return removal(proof(*said[:3], attempt.ending, first_of(attempt.shadow, "told-to-stop")), "{where}{after}")
 
 
+@attempt_rule("removed", rank=Rank.LAST_RESORT, outranks=("job_failed",))
 def stopped_on_request(attempt: Attempt) -> Cause | None:
     """ShadowLog alone cannot tell a removal from a hold."""
     if attempt.outcome != "unknown" or not attempt.ending or attempt.ending.get("code") != "102":
@@ -146,6 +154,7 @@ def stopped_on_request(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("evicted", rank=Rank.ASIDE)
 def put_back(attempt: Attempt) -> Cause | None:
     record = first_of(attempt.shadow, "put-back")
     if not record:

@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import preemption, told_to_stop
 from condortop.core.correlate.span import all_of, first_of, last_of
 from condortop.core.diagnose.cause import Cause, proof, quote, saying, words
+from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.parsers.address import address
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import Record
@@ -163,6 +164,7 @@ def _sender(records: list[Record], effect: Record) -> Record | None:
     return command if command and effect.time - command.time <= 1 else None
 
 
+@attempt_rule("claim-id-mismatch", rank=Rank.DECISION, outranks=("lease_given_up",))
 def foreign_release(attempt: Attempt) -> Cause | None:
     found = _startd_reason(attempt)
     if not found or found[0] is not _RELEASE:
@@ -187,10 +189,11 @@ def foreign_release(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("evicted", "preempted", "claim-lost", rank=Rank.DECISION)
 def eviction(attempt: Attempt) -> Cause | None:
     """An eviction whose cause is on record."""
     began = preemption(attempt)
-    if attempt.outcome in ("exited", "signalled") or (attempt.outcome == "running" and not began):
+    if attempt.outcome in ("exited", "signalled", "held") or (attempt.outcome == "running" and not began):
         return None
     found = _startd_reason(attempt)
     # A job may outlast a long retirement, and then end in some other way.
@@ -210,6 +213,7 @@ def eviction(attempt: Attempt) -> Cause | None:
     return Cause(reason.kind, reason.head, reason.advice, evidence, detail)
 
 
+@attempt_rule("evicted", rank=Rank.LAST_RESORT, outranks=("vanished",))
 def unexplained(attempt: Attempt) -> Cause | None:
     stop = told_to_stop(attempt)
     if attempt.outcome != "evicted" and not (stop and attempt.outcome in ("unknown", "lost")):

@@ -9,6 +9,7 @@ from condortop.core.correlate.span import MATCHES, REFUSAL, all_of, first_of, la
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, saying
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.core.wording import lasted, plural
 from condortop.parsers.address import address, short, split_slot
 from condortop.parsers.record import SCHED, Record
@@ -64,6 +65,7 @@ def never_matched(job: Job, case: Case) -> Cause | None:
     )
 
 
+@attempt_rule("activation-refused", rank=Rank.LAST_RESORT, outranks=("shadow_exception",))
 def activation_refused(attempt: Attempt) -> Cause | None:
     if attempt.outcome != "refused":
         return None

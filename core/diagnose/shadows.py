@@ -9,6 +9,7 @@ from condortop.core.correlate.outcome import last_shadow, preemption
 from condortop.core.correlate.span import all_of, first_of
 from condortop.core.diagnose.cause import Cause, proof, quote, saying, words
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.parsers.codes import exit_text, shadow_text, signal_text
 from condortop.parsers.notes import frames
 from condortop.parsers.record import Record
@@ -49,6 +50,7 @@ def _aftermath(sched: list[Record]) -> str:
     return " and ".join(steps + ["the job was requeued"] * bool(first_of(sched, "marked-idle")))
 
 
+@attempt_rule("shadow-hung", rank=Rank.FAULT, outranks=("disk_full",))
 def shadow_hung(attempt: Attempt) -> Cause | None:
     sched = last_shadow(attempt)[0]
     hung = all_of(sched, "child-hung", "shadow-hung")
@@ -66,6 +68,7 @@ def shadow_hung(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("shadow-died", rank=Rank.FAULT, outranks=("account",))
 def shadow_died(attempt: Attempt) -> Cause | None:
     sched, shadow = last_shadow(attempt)
     died, crash = first_of(sched, "shadow-died"), first_of(shadow, "crash")
@@ -81,6 +84,7 @@ def shadow_died(attempt: Attempt) -> Cause | None:
     return Cause("shadow-died", head, advice, proof(crash, died, *all_of(sched, *_AFTERMATH)), how, ERROR)
 
 
+@attempt_rule("shadow-died", rank=Rank.LAST_RESORT)
 def vanished(attempt: Attempt) -> Cause | None:
     """A run that has no end on record, and another after it."""
     if attempt.outcome != "lost" or attempt.ending:
@@ -94,6 +98,7 @@ def vanished(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("starter-died", rank=Rank.FAULT)
 def starter_died(attempt: Attempt) -> Cause | None:
     ended, crash = first_of(attempt.startd, "starter-exit"), first_of(attempt.starter, "crash")
     signal = ended.number("signal") if ended else None
@@ -109,6 +114,7 @@ def starter_died(attempt: Attempt) -> Cause | None:
     return _starter([*proof(ended)], signal_text(signal), _KILLED if signal == 9 else advice)
 
 
+@attempt_rule("starter-died", rank=Rank.SYMPTOM)
 def starter_failed(attempt: Attempt) -> Cause | None:
     relayed = saying(all_of(attempt.shadow + attempt.events, "fatal", "shadow-exception"), "error from ")
     ended = first_of(attempt.startd, "starter-exit") or first_of(attempt.starter, "exit")
@@ -126,6 +132,7 @@ def _starter(evidence: list[Record], how: str, advice: str) -> Cause:
     return Cause("starter-died", "The starter of {job}{where} died{after}", advice, evidence, how, ERROR)
 
 
+@attempt_rule("shadow-exceptions", rank=Rank.LAST_RESORT, outranks=("unexplained",))
 def shadow_exception(attempt: Attempt) -> Cause | None:
     if attempt.outcome != "shadow_exception" or not attempt.ending:
         return None
@@ -147,6 +154,7 @@ def shadow_exception(attempt: Attempt) -> Cause | None:
     return Cause("shadow-exceptions", "The shadow of {job}{where} failed{after}", advice, evidence, detail, ERROR)
 
 
+@attempt_rule("shadow-exceptions", rank=Rank.ASIDE)
 def too_many_exceptions(attempt: Attempt) -> Cause | None:
     record = first_of(attempt.sched, "too-many-exceptions")
     if not record:

@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.span import all_of, first_of
 from condortop.core.diagnose.cause import Cause, marks, proof, quote, saying, words
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.parsers.record import SHADOW, Record
 
 DISK_ADVICE = (
@@ -49,6 +50,7 @@ def _witness(attempt: Attempt, shapes: tuple[str, ...], codes: tuple[int, ...], 
     return saying(said, *phrases) or coded or first_of(marks(attempt), *shapes)
 
 
+@attempt_rule("disk-full", rank=Rank.FAULT, outranks=("user_log",))
 def disk_full(attempt: Attempt) -> Cause | None:
     record = saying(marks(attempt), *_FULL)
     if not record:
@@ -57,6 +59,7 @@ def disk_full(attempt: Attempt) -> Cause | None:
     return Cause("disk-full", head, DISK_ADVICE, [record], _file_error(words(record)) or quote(words(record)), ERROR)
 
 
+@attempt_rule("user-log-unwritable", rank=Rank.FAULT, outranks=("shadow_died",))
 def user_log(attempt: Attempt) -> Cause | None:
     record = _witness(attempt, ("user-log-failed",), (22,), "initialize user log")
     if not record:
@@ -77,6 +80,7 @@ def _path_and_errno(record: Record) -> str:
     return quote(f"{found[1]}: {found[2]}" if found else words(record))
 
 
+@attempt_rule("account-failed", rank=Rank.FAULT, outranks=("memory",))
 def account(attempt: Attempt) -> Cause | None:
     phrases = (
         "valid credential for user",
@@ -100,6 +104,7 @@ def account(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("container-failed", rank=Rank.FAULT, outranks=("executable",))
 def container(attempt: Attempt) -> Cause | None:
     phrases = ("start container", "launch container", "docker", "singularity", "apptainer", "exited container")
     record = _witness(attempt, ("container-failed",), (35, 45, 1021), *phrases)
@@ -116,6 +121,7 @@ def container(attempt: Attempt) -> Cause | None:
     )
 
 
+@attempt_rule("exec-failed", rank=Rank.FAULT, outranks=("starter_died",))
 def executable(attempt: Attempt) -> Cause | None:
     phrases = ("failed to execute", "create_process", "job wrapper", " as standard ", "cannot execute")
     record = _witness(attempt, ("exec-failed",), (6,), *phrases)
@@ -132,6 +138,7 @@ def executable(attempt: Attempt) -> Cause | None:
     return Cause("exec-failed", who + " could not execute {job}{where}", advice, [record], detail, ERROR)
 
 
+@attempt_rule("exec-failed", rank=Rank.SYMPTOM, outranks=("starter_failed",))
 def set_up(attempt: Attempt) -> Cause | None:
     """The starter gave up, and no more telling line says why."""
     record = first_of(attempt.starter, "setup-failed") or first_of(attempt.starter, "start-failed", "skipped")
@@ -176,6 +183,7 @@ def _direction(attempt: Attempt, witnesses: list[Record]) -> str:
     return "Input" if saying(witnesses, "failed to transfer files") else "File"
 
 
+@attempt_rule("file-transfer-failed", rank=Rank.SYMPTOM, outranks=("held_for_a_reason",))
 def file_at_fault(attempt: Attempt) -> Cause | None:
     """A transfer that failed on a file, and not because the other side was gone."""
     witnesses = _transfer_witnesses(attempt)
@@ -195,6 +203,7 @@ def file_at_fault(attempt: Attempt) -> Cause | None:
     return Cause("file-transfer-failed", head, advice, proof(record, *witnesses[:8]), detail, ERROR)
 
 
+@attempt_rule("file-transfer-failed", rank=Rank.SYMPTOM, outranks=("set_up",))
 def transfer(attempt: Attempt) -> Cause | None:
     witnesses = _transfer_witnesses(attempt)
     if not witnesses:

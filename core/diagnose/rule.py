@@ -1,0 +1,133 @@
+"""The registry of rules. A rule is one function in any module of this folder, under one of the three decorators."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Generic, TypeVar
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause
+from condortop.core.diagnose.finding import Finding
+
+AttemptJudge = Callable[[Attempt], Cause | None]
+JobJudge = Callable[[Job, Case], Iterable[Cause]]
+HostJudge = Callable[[Case, list[Cause]], Iterable[Finding]]
+Needs = Callable[[Case], Iterable[object]]
+Judge = TypeVar("Judge", AttemptJudge, JobJudge, HostJudge)
+
+
+class Rank(IntEnum):
+    """A rule outranks every rule of a later rank, because the first failure beats its effects."""
+
+    SITE = 0
+    """The site's own `[[rules]]`."""
+    FAULT = 1
+    """Something broke, and the logs name it."""
+    DECISION = 2
+    """A person or a policy ended the run."""
+    SYMPTOM = 3
+    """Something broke, but it also breaks after a fault or a decision."""
+    LAST_RESORT = 4
+    """Only the outcome is known."""
+    ASIDE = 5
+    """Not why the attempt ended. Every rule of this rank that applies is told beside the cause."""
+
+
+@dataclass(eq=False, frozen=True)
+class Rule(Generic[Judge]):
+    name: str
+    kinds: tuple[str, ...]
+    judge: Judge
+    rank: Rank = Rank.FAULT
+    reads: frozenset[str] = frozenset()
+    codes: frozenset[int] = frozenset()
+    outranks: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    needs: Needs | None = None
+
+
+ATTEMPT_RULES: list[Rule[AttemptJudge]] = []
+JOB_RULES: list[Rule[JobJudge]] = []
+HOST_RULES: list[Rule[HostJudge]] = []
+
+
+def attempt_rule(
+    *kinds: str,
+    rank: Rank,
+    reads: Iterable[str] = (),
+    codes: Iterable[int] = (),
+    outranks: tuple[str, ...] = (),
+    needs: Needs | None = None,
+) -> Callable[[AttemptJudge], AttemptJudge]:
+    """Register a reason why an attempt ended. Of those that apply, the one that outranks the others is the cause.
+
+    `reads` and `codes` are the shapes, and the hold or vacate codes, that set the rule off. It is asked only about
+    attempts that have one of them, or about all if it gives neither. `outranks` names rules of the same rank.
+    """
+
+    def register(judge: AttemptJudge) -> AttemptJudge:
+        rule = Rule(judge.__name__, kinds, judge, rank, frozenset(reads), frozenset(codes), outranks, needs=needs)
+        ATTEMPT_RULES.append(rule)
+        return judge
+
+    return register
+
+
+def job_rule(*kinds: str, reads: Iterable[str] = (), needs: Needs | None = None) -> Callable[[JobJudge], JobJudge]:
+    """Register causes that belong to a job as a whole. They are worked out again only when the job changes."""
+
+    def register(judge: JobJudge) -> JobJudge:
+        JOB_RULES.append(Rule(judge.__name__, kinds, judge, reads=frozenset(reads), needs=needs))
+        return judge
+
+    return register
+
+
+def host_rule(
+    *kinds: str,
+    rank: Rank = Rank.SYMPTOM,
+    reads: Iterable[str] = (),
+    outranks: tuple[str, ...] = (),
+    replaces: tuple[str, ...] = (),
+    needs: Needs | None = None,
+) -> Callable[[HostJudge], HostJudge]:
+    """Register findings about a host, a daemon or many jobs. The rule is given the causes of the jobs in view.
+
+    An error of rank FAULT explains other findings, and so stands before them. The causes of a kind in `replaces` are
+    left out for the attempts that a finding lists in `explains`.
+    """
+
+    def register(judge: HostJudge) -> HostJudge:
+        rule = Rule(
+            judge.__name__, kinds, judge, rank, frozenset(reads), outranks=outranks, replaces=replaces, needs=needs
+        )
+        HOST_RULES.append(rule)
+        return judge
+
+    return register
+
+
+def in_order(rules: list[Rule[Judge]]) -> list[Rule[Judge]]:
+    """Each rule before all that it outranks. Where a rule stands in its file plays no part."""
+    by_name = {rule.name: rule for rule in rules}
+    if len(by_name) < len(rules):
+        raise ValueError("two rules have the same name")
+    heights: dict[str, int] = {}
+
+    def height(rule: Rule[Judge], above: tuple[str, ...]) -> int:
+        """How long the longest chain of rules below it is."""
+        if rule.name in above:
+            raise ValueError(f"rules outrank each other in a circle: {' > '.join((*above, rule.name))}")
+        if rule.name not in heights:
+            below = [-1]
+            for name in rule.outranks:
+                if name not in by_name or by_name[name].rank != rule.rank:
+                    raise ValueError(f"{rule.name} outranks {name}, which is no rule of its rank")
+                below.append(height(by_name[name], (*above, rule.name)))
+            heights[rule.name] = max(below) + 1
+        return heights[rule.name]
+
+    return sorted(rules, key=lambda rule: (rule.rank, -height(rule, ()), rule.name))
