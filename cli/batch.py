@@ -12,8 +12,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from condortop.core.focus import Focus
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
+from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import harmless
@@ -25,7 +25,7 @@ ANSWERED, NOT_FOUND, UNANSWERED, PARTLY = range(4)
 _asking = threading.Lock()
 
 
-def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Namespace) -> int:
+def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     session.asks = args.ask
@@ -35,10 +35,10 @@ def print_answer(session: Session, focus: Focus, terms: Sequence[Term], args: Na
 
         return ANSWERED if check(session) else PARTLY if _has_lines(session) else UNANSWERED
     if args.follow:
-        return _follow(session, focus, terms, args.json)
+        return _follow(session, scope, terms, args.json)
     gc.disable()  # records form no cycles, and there may be millions
     try:
-        snapshot = _bundle(session, focus, terms, args) if args.bundle else session.read(focus, terms)
+        snapshot = _bundle(session, scope, terms, args) if args.bundle else session.read(scope, terms)
         return _print(session, snapshot, args)
     finally:
         gc.freeze()  # or the first collection walks them all
@@ -58,21 +58,21 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
     return status
 
 
-def _bundle(session: Session, focus: Focus, terms: Sequence[Term], args: Namespace) -> Snapshot:
+def _bundle(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> Snapshot:
     from condortop.core.export.bundle import Bundle
 
     bundle = Bundle(args.bundle, args.anonymize)
-    snapshot = session.read(focus, terms, bundle.watch)
+    snapshot = session.read(scope, terms, bundle.watch)
     if _has_lines(session) and not snapshot.missing:
         _say(bundle.save(snapshot))
     return snapshot
 
 
-def _follow(session: Session, focus: Focus, terms: Sequence[Term], as_json: bool) -> int:
+def _follow(session: Session, scope: Scope, terms: Sequence[Term], as_json: bool) -> int:
     from condortop.follow import Follower
 
     follower = Follower(as_json)
-    session.open(focus, follower.snapshot, terms, follower.lines)
+    session.open(scope, follower.snapshot, terms, follower.lines)
     session.run(lambda: session.begun and session.settled and _hopeless(session))
     _report_failures(session)
     return UNANSWERED
@@ -104,8 +104,7 @@ def _status(session: Session, snapshot: Snapshot) -> int:
         return UNANSWERED
     if snapshot.missing:
         _say(snapshot.missing)
-        slot = snapshot.focus.slot
-        return UNANSWERED if slot and not slot.host else NOT_FOUND
+        return UNANSWERED if snapshot.ambiguous else NOT_FOUND
     return PARTLY if failures else ANSWERED
 
 

@@ -8,12 +8,14 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from condortop import arguments, config
-from condortop.core.focus import Focus
+from condortop.core.scope import Scope
 from condortop.core.sources.source import Source, Ssh, open_sources, read_host_list, this_machine
+from condortop.core.views.choice import scope_of
 from condortop.parsers import selectors
 from condortop.parsers.errors import UsageError
 
@@ -52,7 +54,7 @@ def _run(args: Namespace) -> int:
 
         print(f"condortop {version('condortop')}")
         return 0
-    settings, focus = config.load(), _focus(args)
+    settings, scope = config.load(), _scope(args)
     terms = []
     if args.filter:
         from condortop.parsers.filters import parse_filter
@@ -61,39 +63,37 @@ def _run(args: Namespace) -> int:
     printing = args.batch or args.json or args.follow or args.check or args.bundle
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
-    sources = _sources(args, settings, focus, ssh, running=args.follow or (on_screen and not args.job))
-    if focus == Focus():
-        focus = _saved_focus(sources)
+    sources = _sources(args, settings, scope, ssh, running=args.follow or (on_screen and not args.job))
+    if scope == scope_of():
+        scope = _saved_scope(sources)
 
     from condortop.core.session import Session
 
     session = Session(sources, ssh, on_screen or args.follow, args.pool)
     try:
         if on_screen and (args.pool or any(source.link for source in sources)):
-            return _show(session, focus, args, settings)
+            return _show(session, scope, args, settings)
         from condortop.batch import print_answer
 
-        return print_answer(session, focus, terms, args)
+        return print_answer(session, scope, terms, args)
     finally:
         session.close()
 
 
-def _focus(args: Namespace) -> Focus:
+def _scope(args: Namespace) -> Scope:
     now = time.time()
     since, until = (None if text is None else selectors.moment(text, now) for text in (args.since, args.until))
     if since and until and since > until:
         raise UsageError("--since is later than --until; swap them")
-    job = None if args.job is None else selectors.job_selector(args.job)
-    return Focus(job, None if args.slot is None else selectors.slot_selector(args.slot), None, since, until)
+    return replace(scope_of(args.job, args.slot), since=since, until=until)
 
 
-def _saved_focus(sources: list[Source]) -> Focus:
+def _saved_scope(sources: list[Source]) -> Scope:
     """A bundle opens on what it was saved for; its other lines are only context."""
     saved = [source.host.facts.get("focus") for source in sources]
     if not (saved and saved[0] and all(each == saved[0] for each in saved)):
-        return Focus()
-    job, slot = (str(saved[0].get(key) or "") for key in ("job", "slot"))
-    return Focus(selectors.job_selector(job) if job else None, selectors.slot_selector(slot) if slot else None)
+        return scope_of()
+    return scope_of(**{key: str(saved[0][key]) for key in ("job", "slot") if saved[0].get(key)})
 
 
 def _ssh_config(path: str | None) -> Path | None:
@@ -102,7 +102,7 @@ def _ssh_config(path: str | None) -> Path | None:
     return Path(path) if path else None
 
 
-def _sources(args: Namespace, settings: config.Config, focus: Focus, ssh: Ssh, running: bool) -> list[Source]:
+def _sources(args: Namespace, settings: config.Config, scope: Scope, ssh: Ssh, running: bool) -> list[Source]:
     if args.demo:
         from condortop.core.sources.demo import open_demo
 
@@ -121,18 +121,18 @@ def _sources(args: Namespace, settings: config.Config, focus: Focus, ssh: Ssh, r
         return open_sources(specs, ssh, args.follow)
     if here := this_machine():
         return [here]
-    if named := (focus.slot and focus.slot.host) or (focus.job and focus.job.schedd.rpartition("@")[2]):
-        return open_sources([f"ssh://{named}"], ssh)
+    if scope.named_host:
+        return open_sources([f"ssh://{scope.named_host}"], ssh)
     raise UsageError("this machine has no HTCondor logs; name a host or a folder, as in condortop ap1, or try --demo")
 
 
-def _show(session: Session, focus: Focus, args: Namespace, settings: config.Config) -> int:
+def _show(session: Session, scope: Scope, args: Namespace, settings: config.Config) -> int:
     from condortop.tui.app import run
 
     if "-" in args.sources:  # the logs came through standard input, and now the keys must
         os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
     session.asks = args.ask
     try:
-        return run(session, focus, args.filter, args.theme or settings.theme)
+        return run(session, scope, args.filter, args.theme or settings.theme)
     except UsageError as error:
         raise error if args.theme else UsageError(f"{settings.path}: theme: {error}") from None

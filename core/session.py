@@ -10,17 +10,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from condortop.core.correlate.processes import ProcessList
-from condortop.core.focus import Focus
 from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources.discovery import Inventory
 from condortop.core.sources.peer import Frame, Peer
 from condortop.core.sources.source import Source, Ssh
-from condortop.core.views.job import JobView
-from condortop.core.views.log import LogView
-from condortop.core.views.pool import PoolView
-from condortop.core.views.slot import SlotView
-from condortop.core.views.view import OnLines, View
+from condortop.core.views.view import VIEWS, OnLines, View
 
 if TYPE_CHECKING:
     from condortop.parsers.filters import Term
@@ -63,21 +59,21 @@ class Session:
 
     def open(
         self,
-        focus: Focus,
+        scope: Scope,
         on_snapshot: Callable[[Snapshot], None],
         terms: Sequence[Term] = (),
         on_lines: OnLines | None = None,
         follow: bool | None = None,
     ) -> View:
-        kind = JobView if focus.job else SlotView if focus.slot else LogView if focus.log else PoolView
-        view = kind(self, focus, on_snapshot, terms, on_lines, self.follow if follow is None else follow)
+        kind = VIEWS[type(scope)]
+        view = kind(self, scope, on_snapshot, terms, on_lines, self.follow if follow is None else follow)
         self.call(lambda: self._views.append(view))
         return view
 
-    def read(self, focus: Focus, terms: Sequence[Term] = (), prepare: Callable[[View], None] | None = None) -> Snapshot:
+    def read(self, scope: Scope, terms: Sequence[Term] = (), prepare: Callable[[View], None] | None = None) -> Snapshot:
         """One whole answer, worked out in this thread."""
         answers: list[Snapshot] = []
-        view = self.open(focus, answers.append, terms, follow=False)
+        view = self.open(scope, answers.append, terms, follow=False)
         if prepare:
             prepare(view)
         self.run(lambda: bool(answers))

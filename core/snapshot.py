@@ -5,14 +5,15 @@ Times are seconds since the epoch on one clock. No list is changed after it is p
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import Finding
-from condortop.core.focus import Focus
 from condortop.core.line import Line
+from condortop.core.scope import Scope
 from condortop.parsers.record import Record
 
 
@@ -167,7 +168,9 @@ class Answer:
 
 @dataclass(frozen=True)
 class Snapshot:
-    focus: Focus
+    """Each scope has a subclass, which adds its own fields and says how it is printed."""
+
+    scope: Scope
     clocks: Clocks
     now: float
     """For files, the time of their last line."""
@@ -192,6 +195,23 @@ class Snapshot:
     """Once ready: why the job or slot was not found."""
     hidden_hosts: list[HostRow] = field(default_factory=list)
     """Those that the filter leaves out."""
+
+    def text(self) -> Iterator[str]:
+        """The body of the text report."""
+        raise NotImplementedError
+
+    def json_fields(self) -> dict[str, Any]:
+        """What it adds to the JSON document, or replaces there."""
+        return {}
+
+    def saved_as(self) -> dict[str, str]:
+        """The arguments of `scope_of` on which its bundle opens."""
+        return {}
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether what is `missing` would be found if it were named in full."""
+        return False
 
     @property
     def sources(self) -> list[HostRow]:

@@ -20,14 +20,16 @@ from textual.dom import DOMNode
 from textual.events import Callback
 from textual.screen import Screen
 
-from condortop.core.focus import Focus
+from condortop.core.scope import Scope
+from condortop.core.views.pool import PoolScope
 from condortop.parsers.errors import UsageError
 from condortop.tui.keys import groups, spelled
 from condortop.tui.palette import THEMES, Palette
+from condortop.tui.screens.choice import screen_class
 from condortop.tui.screens.sheet import Sheet
 from condortop.tui.screens.view import ViewScreen
 from condortop.tui.text import flat
-from condortop.tui.watch import Watch
+from condortop.tui.watch import Opening, Watch
 from condortop.tui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:
@@ -48,11 +50,11 @@ class CondorTop(App[None], inherit_bindings=False):
     AUTO_FOCUS = None
     BINDINGS = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> None:
+    def __init__(self, session: Session, scope: Scope, filter_text: str = "", theme: str | None = None) -> None:
         if theme is not None and theme not in THEMES:
             raise UsageError(f"there is no theme {theme!r}; try one of {', '.join(sorted(THEMES))}")
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        self.session, self._focus, self._filter_text = session, focus, filter_text
+        self.session, self._scope, self._filter_text = session, scope, filter_text
         self._terms: list[Term] = []
         if filter_text:
             from condortop.parsers.filters import parse_filter
@@ -71,28 +73,10 @@ class CondorTop(App[None], inherit_bindings=False):
         session.ssh.prompter, session.on_failure = self._prompt, partial(self.soon, _throw)
 
     def get_default_screen(self) -> Screen[None]:
-        return self._screen_for(self._focus, terms=self._terms)
+        return self._screen_for(self._scope, Opening(filter_text=self._filter_text), self._terms)
 
-    def _screen_for(
-        self, focus: Focus, evidence: Record | None = None, job: Job | None = None, terms: Iterable[Term] = ()
-    ) -> ViewScreen:
-        watch = Watch(self.session, focus, self._wake, list(terms))
-        # Each is imported on use, as the first frame needs only one.
-        if focus.job:
-            from condortop.tui.screens.job import JobScreen
-
-            return JobScreen(watch, evidence, job)
-        if focus.slot:
-            from condortop.tui.screens.slot import SlotScreen
-
-            return SlotScreen(watch, evidence)
-        if focus.log:
-            from condortop.tui.screens.log import LogScreen
-
-            return LogScreen(watch, evidence)
-        from condortop.tui.screens.pool import PoolScreen
-
-        return PoolScreen(watch, self._filter_text if terms else "")
+    def _screen_for(self, scope: Scope, opening: Opening, terms: Iterable[Term] = ()) -> ViewScreen:
+        return screen_class(scope)(Watch(self.session, scope, self._wake, list(terms), opening))
 
     def on_load(self) -> None:
         for number in signal.SIGTERM, signal.SIGHUP:
@@ -171,8 +155,8 @@ class CondorTop(App[None], inherit_bindings=False):
         self.redraw()
         return handled
 
-    def visit(self, focus: Focus, evidence: Record | None = None, job: Job | None = None) -> None:
-        screen = self._screen_for(focus, evidence, job)
+    def visit(self, scope: Scope, evidence: Record | None = None, job: Job | None = None) -> None:
+        screen = self._screen_for(scope, Opening(evidence, job))
         self.push_screen(screen, lambda _: screen.source.view.close())
 
     def visit_hosts(self, watch: Watch, host: str = "") -> None:
@@ -184,7 +168,7 @@ class CondorTop(App[None], inherit_bindings=False):
         from condortop.tui.screens.pool import PoolScreen
 
         if not any(isinstance(screen, PoolScreen) for screen in self.screen_stack):
-            self.visit(Focus())
+            self.visit(PoolScope())
         while not isinstance(self.screen, PoolScreen):
             self.screen.dismiss()
 
@@ -231,12 +215,12 @@ def _throw(error: BaseException) -> None:
     raise error
 
 
-def run(session: Session, focus: Focus, filter_text: str = "", theme: str | None = None) -> int:
+def run(session: Session, scope: Scope, filter_text: str = "", theme: str | None = None) -> int:
     """Shows the screens until the user quits, closes the session, and returns the exit status."""
     sys.setswitchinterval(0.0005)  # on its way to the screen, a key waits for the model's thread a dozen times
     gc.set_threshold(2000, 10, 1 << 30)  # full collections are left to `_collect`
     try:
-        app = CondorTop(session, focus, filter_text, theme)
+        app = CondorTop(session, scope, filter_text, theme)
         try:
             app.run()
         finally:

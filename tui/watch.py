@@ -4,33 +4,46 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from condortop.core.focus import Focus
+from condortop.core.scope import Scope
 
 if TYPE_CHECKING:
+    from condortop.core.correlate.job import Job
     from condortop.core.session import Session
     from condortop.core.snapshot import Snapshot
     from condortop.parsers.filters import Term
+    from condortop.parsers.record import Record
+
+
+class Opening(NamedTuple):
+    """What a screen shows first."""
+
+    evidence: Record | None = None
+    job: Job | None = None
+    """Settles which is meant where one schedd used the id twice."""
+    filter_text: str = ""
 
 
 class Watch:
     """Keeps only the newest snapshot, so a screen that falls behind skips the rest."""
 
-    def __init__(self, session: Session, focus: Focus, wake: Callable[[], object], terms: list[Term]) -> None:
-        self.focus, self.terms = focus, terms
+    def __init__(
+        self, session: Session, scope: Scope, wake: Callable[[], object], terms: list[Term], opening: Opening
+    ) -> None:
+        self.scope, self.terms, self.opening = scope, terms, opening
         self.snapshot: Snapshot | None = None
         self._session, self._wake = session, wake
-        self.view = session.open(focus, self._take, terms=terms)
+        self.view = session.open(scope, self._take, terms=terms)
 
     def _take(self, snapshot: Snapshot) -> None:
         # While a new view reads, what the old one showed stays up.
-        if snapshot.focus == self.focus and (snapshot.ready or not self._reopened(snapshot)):
+        if snapshot.scope == self.scope and (snapshot.ready or not self._reopened(snapshot)):
             self.snapshot = snapshot
             self._wake()
 
     def _reopened(self, snapshot: Snapshot) -> bool:
-        return self.snapshot is not None and self.snapshot.ready and self.snapshot.focus != snapshot.focus
+        return self.snapshot is not None and self.snapshot.ready and self.snapshot.scope != snapshot.scope
 
     @property
     def now(self) -> float:
@@ -45,7 +58,7 @@ class Watch:
         self.terms = terms
         self.view.set_filter(terms)
 
-    def reopen(self, focus: Focus) -> None:
+    def reopen(self, scope: Scope) -> None:
         self.view.close()
-        self.focus = focus
-        self.view = self._session.open(focus, self._take, terms=self.terms)
+        self.scope = scope
+        self.view = self._session.open(scope, self._take, terms=self.terms)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
 from condortop.core.evidence.reader import Reader
-from condortop.core.focus import Focus
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Answer, Process, SlotRow
 from condortop.parsers.address import is_ip, short, within
 from condortop.parsers.record import MASTER, START, STARTER, Record
@@ -21,24 +21,27 @@ _NEAR = 10
 
 @dataclass
 class Case:
+    """The case of the whole pool. `JobsCase` and `SlotCase` narrow what bears on the view."""
+
     model: Model
-    focus: Focus
+    scope: Scope
     jobs: list[Job]
     """Those in view. The model also holds their neighbours."""
     now: float
     """On the common clock. For files, the time of their last line."""
-    slot_host: str = ""
-    """The source that holds the slot in view."""
     slots: list[SlotRow] = field(default_factory=list)
     """In the pool's and a slot's view; they include what only the collector knows."""
     processes: list[Process] = field(default_factory=list)
     answers: dict[str, Answer] = field(default_factory=dict)
     """By job label."""
 
+    about_jobs: ClassVar[bool] = False
+    """Whether the reader asked about these jobs, and so wants all that befell them and little else."""
+    about_pool: ClassVar[bool] = True
+
     @cached_property
     def attempts(self) -> list[Attempt]:
-        every = [attempt for job in self.jobs for attempt in job.attempts]
-        return [run for run in every if self.has_slot(run.host, run.slot)] if self.focus.slot else every
+        return [attempt for job in self.jobs for attempt in job.attempts]
 
     @cached_property
     def neighbours(self) -> list[Attempt]:
@@ -48,7 +51,8 @@ class Case:
     @property
     def whole(self) -> bool:
         """Whether every job that was read is in view."""
-        return self.focus == Focus() and not self.answers and len(self.jobs) >= len(self.model.spans)
+        limited = self.scope.since or self.scope.until
+        return self.about_pool and not limited and not self.answers and len(self.jobs) >= len(self.model.spans)
 
     @cached_property
     def readers(self) -> list[Reader]:
@@ -71,46 +75,27 @@ class Case:
         return self.model.clocks.time(record)
 
     def covers(self, time: float) -> bool:
-        return not time or self.focus.covers(time, time)
+        return not time or self.scope.covers(time, time)
 
     def has_slot(self, host: str, slot: str) -> bool:
-        if not self.focus.slot:
-            return True
-        here = host == self.slot_host or not self.slot_host or self.model.names.is_loose(self.slot_host)
-        return here and within(slot, self.focus.slot.slot)
+        return True
+
+    def has_host(self, host: str) -> bool:
+        return True
+
+    def has_daemon(self, host: str, daemon: str) -> bool:
+        return True
+
+    def has_job(self, label: str) -> bool:
+        return True
+
+    def has_attempt(self, attempt: Attempt | None) -> bool:
+        """None stands for what befell a job between its attempts."""
+        return True
 
     def bears_on_view(self, record: Record) -> bool:
         """For a line that belongs to no job."""
-        time, origin = self.time(record), record.origin
-        if self.focus.job:
-            if origin.host in self.excerpts and self.puzzling and not record.job:
-                return True
-            return record in self._own_marks or any(
-                (attempt.host == origin.host or self.model.names.is_loose(origin.host))
-                and (not record.slot or not attempt.slot or within(record.slot, attempt.slot))
-                and record.job in (None, attempt.job)
-                and min(abs(time - attempt.seen), abs(time - (attempt.end or 0))) <= _NEAR
-                for attempt in self._troubled
-            )
-        if self.focus.slot:
-            slot = record.slot or (
-                self.model.hosts[origin.host].logs[origin.path].slot if origin.kind == STARTER else ""
-            )
-            if origin.kind not in (START, STARTER, MASTER) or not self.has_slot(
-                origin.host, slot or self.focus.slot.slot
-            ):
-                return False
-        return self.covers(time)
-
-    @cached_property
-    def _troubled(self) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if not attempt.untroubled and attempt.exit_code is None][-50:]
-
-    @cached_property
-    def _own_marks(self) -> set[Record]:
-        spans = [span for job in self.jobs for span in job.spans]
-        spans += [span for attempt in self.attempts if not attempt.untroubled for span in attempt.spans]
-        return {record for span in spans for record in span.marks}
+        return self.covers(self.time(record))
 
     def noted(self, *kinds: str) -> list[tuple[Reader, list[Record]]]:
         """Each log's lines of these shapes that bear on the view."""
@@ -135,3 +120,82 @@ class Case:
         if name not in memo or memo[name][0] != version:
             memo[name] = version, work()
         return cast(T, memo[name][1])
+
+
+class JobsCase(Case):
+    """The case of jobs that were asked for: one, a cluster, a DAG's or a user's."""
+
+    about_jobs = True
+    about_pool = False
+
+    def has_host(self, host: str) -> bool:
+        if self.model.names.is_loose(host):
+            return bool(self.attempts)
+        return any(host in (attempt.host, attempt.schedd) for attempt in self.attempts)
+
+    def has_job(self, label: str) -> bool:
+        return label in self._labels
+
+    def bears_on_view(self, record: Record) -> bool:
+        if record.origin.host in self.excerpts and self.puzzling and not record.job:
+            return True
+        return record in self._own_marks or any(self._is_near(record, attempt) for attempt in self._troubled)
+
+    def _is_near(self, record: Record, attempt: Attempt) -> bool:
+        host, time = record.origin.host, self.time(record)
+        if attempt.host != host and not self.model.names.is_loose(host):
+            return False
+        if record.slot and attempt.slot and not within(record.slot, attempt.slot):
+            return False
+        distance = min(abs(time - attempt.seen), abs(time - (attempt.end or 0)))
+        return record.job in (None, attempt.job) and distance <= _NEAR
+
+    @cached_property
+    def _labels(self) -> set[str]:
+        return {job.label for job in self.jobs}
+
+    @cached_property
+    def _troubled(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if not attempt.untroubled and attempt.exit_code is None][-50:]
+
+    @cached_property
+    def _own_marks(self) -> set[Record]:
+        spans = [span for job in self.jobs for span in job.spans]
+        spans += [span for attempt in self.attempts if not attempt.untroubled for span in attempt.spans]
+        return {record for span in spans for record in span.marks}
+
+
+@dataclass(kw_only=True)
+class SlotCase(Case):
+    """The case of one slot, with its dynamic slots."""
+
+    slot: str
+    slot_host: str
+    """The source that holds the slot, if that is known."""
+
+    about_pool = False
+
+    @cached_property
+    def attempts(self) -> list[Attempt]:
+        return [attempt for job in self.jobs for attempt in job.attempts if self.has_attempt(attempt)]
+
+    def has_slot(self, host: str, slot: str) -> bool:
+        here = host == self.slot_host or not self.slot_host or self.model.names.is_loose(self.slot_host)
+        return here and within(slot, self.slot)
+
+    def has_host(self, host: str) -> bool:
+        return host == self.slot_host
+
+    def has_daemon(self, host: str, daemon: str) -> bool:
+        return daemon in ("startd", "master") and self.has_slot(host, self.slot)
+
+    def has_attempt(self, attempt: Attempt | None) -> bool:
+        return attempt is not None and self.has_slot(attempt.host, attempt.slot)
+
+    def bears_on_view(self, record: Record) -> bool:
+        origin, slot = record.origin, record.slot
+        if origin.kind not in (START, STARTER, MASTER):
+            return False
+        if not slot and origin.kind == STARTER:
+            slot = self.model.hosts[origin.host].logs[origin.path].slot
+        return self.has_slot(origin.host, slot or self.slot) and super().bears_on_view(record)

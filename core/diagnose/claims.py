@@ -97,7 +97,7 @@ def backlogs(case: Case, late: list[Cause]) -> Iterator[Finding]:
         claims = "a claim waited" if len(waits) == 1 else f"{len(waits):,} claims waited up to"
         yield Finding(
             "shadow-backlog",
-            INFO if case.focus.job or len(waits) == 1 else WARNING,
+            INFO if case.about_jobs or len(waits) == 1 else WARNING,
             f"The schedd{case.on(schedd)} fell behind on starting shadows: {claims} {lasted(longest)} for one, while "
             f"{listed(filter(None, facts))}.",
             _BACKLOG_ADVICE,
@@ -157,13 +157,13 @@ def _user(owner: str) -> str:
 
 
 def _idle(case: Case, causes: list[Cause]) -> Iterator[_Idle]:
-    own = {record for attempt in case.attempts for record in attempt.startd} if case.focus.job else None
+    own = {record for attempt in case.attempts for record in attempt.startd} if case.about_jobs else None
     logged = set()
     for reader in case.model.readers_of(StartdReader):
         host, known_until = reader.origin.host, _known_until(case, reader)
         for spell in reader.spells():
             began, until = case.time(spell.began), case.time(spell.ended) if spell.ended else known_until
-            in_view = case.has_slot(host, spell.slot) and case.focus.covers(began, until)
+            in_view = case.has_slot(host, spell.slot) and case.scope.covers(began, until)
             if until - began >= LONG_IDLE and in_view and (own is None or spell.began in own):
                 why, witness = _why(case, host, spell, until, causes)
                 evidence = proof(spell.began, spell.ended, witness)
@@ -191,7 +191,7 @@ def claimed_idle(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         evidence = [record for idle in group for record in idle.evidence]
         # An excerpt may just leave the activation out.
         brief = longest.seconds < _WASTEFUL and (over or longest.host in case.excerpts)
-        harmless = why == "kept" or bool(case.focus.job) or brief
+        harmless = why == "kept" or case.about_jobs or brief
         yield Finding(
             "claimed-idle",
             INFO if harmless else WARNING,

@@ -57,7 +57,7 @@ def daemon_deaths(case: Case) -> Iterator[Finding]:
     found = deaths_by_daemon(case)
     notes = [record for reader in case.readers for record in reader.noted("backtrace", "obituary")]
     for (host, daemon), deaths in found.items():
-        if case.focus.slot and (daemon not in ("startd", "master") or not case.has_slot(host, case.focus.slot.slot)):
+        if not case.has_daemon(host, daemon):
             continue
         alike: dict[str, list[Death]] = defaultdict(list)
         for death in deaths:
@@ -65,7 +65,7 @@ def daemon_deaths(case: Case) -> Iterator[Finding]:
                 alike[pattern_of(_fatal_words(death)) if death.exception else ""].append(death)
         for error, group in alike.items():
             hit = _hit(case, host, daemon, group)
-            if case.focus.job:
+            if case.about_jobs:
                 group = [d for d in group if any(run.seen <= d.time <= _until(run, case) for run, _ in hit)]
             if group:
                 mailed = [n for n in notes if n.origin.host == host and n.get("daemon") in ("", f"condor_{daemon}")]
@@ -75,7 +75,7 @@ def daemon_deaths(case: Case) -> Iterator[Finding]:
                 finding.jobs = list(dict.fromkeys(run.label for run, _ in hit))
                 _add_harm(case, finding, [run for run, _ in hit])
                 yield finding
-    if not found and notes and case.focus.pool:
+    if not found and notes and case.about_pool:
         yield _from_mail(case, notes)
 
 
@@ -85,10 +85,10 @@ def _on(case: Case, host: str, mailed: list[Record]) -> str:
 
 def _add_harm(case: Case, finding: Finding, hit: list[Attempt]) -> None:
     lost = sum(run.outcome in _CUT_SHORT for run in hit)
-    if case.focus.job and not lost:
+    if case.about_jobs and not lost:
         finding.severity = WARNING
         finding.summary = f"{finding.summary[:-1]}; the run went on."
-    elif hit and not case.focus.job:
+    elif hit and not case.about_jobs:
         finding.advice += f" It hit {plural(len(hit), 'run')}; {lost or 'none'} ended early."
 
 

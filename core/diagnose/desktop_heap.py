@@ -95,7 +95,7 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, li
         )
         finding.host = schedd
         yield finding, runs
-    if tables and not jobs and not shadows and case.focus.pool:
+    if tables and not jobs and not shadows and case.about_pool:
         summary = f"Windows is leaking desktops, which exhausts the desktop heap: {_table_words(tables)}."
         yield Finding("desktop-heap", WARNING, summary, f"A reboot frees them. {_REMEDY}", tables[::-1]), []
 

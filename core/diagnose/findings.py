@@ -34,10 +34,8 @@ def _causes(jobs: Iterable[Job], case: Case) -> list[Cause]:
 
 
 def _in_view(case: Case) -> list[Cause]:
-    causes, focus = _causes(case.jobs, case), case.focus
-    if focus.slot:
-        causes = [cause for cause in causes if cause.attempt and case.has_slot(cause.attempt.host, cause.attempt.slot)]
-    if focus.since or focus.until:
+    causes = [cause for cause in _causes(case.jobs, case) if case.has_attempt(cause.attempt)]
+    if case.scope.since or case.scope.until:
         causes = [cause for cause in causes if case.covers(cause.time)]
     answers = (
         {job.label: case.answers[job.label] for job in case.jobs if job.label in case.answers} if case.answers else {}
@@ -57,11 +55,9 @@ def _of_nodes(case: Case, causes: list[Cause]) -> list[tuple[Finding, list[Attem
 
 
 def diagnose(case: Case) -> list[Finding]:
-    if case.focus.log:
-        return []
     causes = _in_view(case)
     told = {record for cause in causes if cause.kind != "job-failed" for record in cause.evidence}
-    if not case.focus.job or (case.excerpts and case.puzzling):
+    if not case.about_jobs or (case.excerpts and case.puzzling):
         causes += unnamed_causes(case, told)
         told.update(record for cause in causes if not cause.label for record in cause.evidence)
     nodes = _of_nodes(case, causes)
@@ -83,7 +79,7 @@ def diagnose(case: Case) -> list[Finding]:
     rest = (c for c in causes if c.kind != "shadow-backlog" and (c.attempt, c.kind) not in explained)
     for group in groups(rest, case):
         # In a pool's long list, what only followed from another finding is noise.
-        if not case.focus.job and not case.excerpts and all(c.aside and c.severity == INFO for c in group):
+        if not case.about_jobs and not case.excerpts and all(c.aside and c.severity == INFO for c in group):
             continue
         findings.append(finding := finding_of(group, case))
         if not group[0].aside:
@@ -94,7 +90,7 @@ def diagnose(case: Case) -> list[Finding]:
     def rank(finding: Finding) -> tuple[int, int, bool, int, float, str]:
         root = _ROOTS.index(finding.kind) if finding.kind in _ROOTS and finding.severity == ERROR else len(_ROOTS)
         # A job's verdict is what last went wrong; in the pool, what went wrong most comes first.
-        size = 0 if case.focus.job else -finding.count
+        size = 0 if case.about_jobs else -finding.count
         return SEVERITIES.index(finding.severity), root, finding not in verdicts, size, -finding.time, finding.summary
 
     return sorted(findings, key=rank)

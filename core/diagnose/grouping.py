@@ -24,7 +24,7 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
         alike[cause.key].append(cause)
     for (kind, _, _), group in alike.items():
         by_host: dict[str, list[Cause]] = defaultdict(list)
-        for cause in group if kind in _OF_A_HOST and not case.focus.job else ():
+        for cause in group if kind in _OF_A_HOST and not case.about_jobs else ():
             by_host[cause.attempt.host if cause.attempt else ""].append(cause)
         yield from by_host.values() if 1 < len(by_host) <= _FEW_HOSTS else [group]
 

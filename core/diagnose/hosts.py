@@ -29,11 +29,7 @@ def full_disks(case: Case, told: set[Record]) -> Iterator[Finding]:
 
 def skewed_clocks(case: Case) -> Iterator[Finding]:
     for skew in case.model.clocks.skews:
-        if abs(skew.seconds) < SKEWED or (case.focus.slot and skew.host != case.slot_host):
-            continue
-        if case.focus.job and not any(
-            skew.host in (run.host, run.schedd) or case.model.names.is_loose(skew.host) for run in case.attempts
-        ):
+        if abs(skew.seconds) < SKEWED or not case.has_host(skew.host):
             continue
         other = "this machine's"
         if skew.evidence:
@@ -42,7 +38,7 @@ def skewed_clocks(case: Case) -> Iterator[Finding]:
         basis = f" (beyond any zone; from {plural(skew.pairs, 'start')} that both logged)" if skew.pairs else ""
         yield Finding(
             "clock-skew",
-            INFO if case.focus.job or skew.pairs == 1 else WARNING,
+            INFO if case.about_jobs or skew.pairs == 1 else WARNING,
             f"The clock{case.on(skew.host) or ' of the execute point'} {verb} {lasted(abs(skew.seconds))} "
             f"{'ahead of' if skew.seconds > 0 else 'behind'} {other}{basis}.",
             "Times are shown corrected. Check NTP (`chronyc tracking`) on both: skew breaks tokens and leases.",
@@ -53,10 +49,9 @@ def skewed_clocks(case: Case) -> Iterator[Finding]:
 
 
 def leaked_processes(case: Case) -> Iterator[Finding]:
-    labels = {job.label for job in case.jobs} if case.focus.job else None
     by_host: dict[str, list[Process]] = defaultdict(list)
     for process in case.processes:
-        in_view = (labels is None or process.job in labels) and case.has_slot(process.host, process.slot)
+        in_view = case.has_job(process.job) and case.has_slot(process.host, process.slot)
         if process.role == "leaked" and in_view:
             by_host[process.host].append(process)
     for host, leaked in by_host.items():
@@ -66,7 +61,7 @@ def leaked_processes(case: Case) -> Iterator[Finding]:
         what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
         yield Finding(
             "leaked-process",
-            INFO if case.focus.job and doubtful else WARNING,
+            INFO if case.about_jobs and doubtful else WARNING,
             f"{plural(len(leaked), 'process')}{case.on(host)} {'may have ' * doubtful}outlived {whose} "
             f"and {'holds' if len(leaked) == 1 else 'hold'} {size(sum(process.memory for process in leaked))}: {what}.",
             f"From the process list{f' ({first.mark})' * bool(first.mark)}. Look at it before you kill it. With "

@@ -106,7 +106,7 @@ def unnamed_causes(case: Case, told: set[Record]) -> list[Cause]:
         for cause in _of_execute_side(case)
         if cause.attempt and case.has_slot(cause.attempt.host, cause.attempt.slot) and case.covers(cause.time)
     ]
-    if case.focus.job:
+    if case.about_jobs:
         # Whoever cut the excerpt thought that it bears on the job, but no line proves so.
         causes = [
             replace(cause, severity=WARNING if cause.severity == ERROR else cause.severity, aside=True)

@@ -42,7 +42,7 @@ def save_later(view: View, path: str, anonymize: bool, on_done: Callable[[str | 
     except UsageError as error:
         on_done(str(error))
         return
-    again = view.session.open(view.focus, save, view.terms, follow=False)
+    again = view.session.open(view.scope, save, view.terms, follow=False)
     again.answers = {label: answer for label, answer in view.answers.items() if not answer.pending}
     bundle.watch(again)
 
@@ -67,7 +67,7 @@ class Bundle:
             hosts[folder] = _hidden(self._facts(host, snapshot), hide)
             for origin, records in self._kept.items():
                 if origin.host == host.name:
-                    if origin.kind == NEGOTIATOR and snapshot.focus.job:  # the rest is of other schedds' jobs
+                    if origin.kind == NEGOTIATOR and snapshot.scope.about_jobs:  # the rest is of other schedds' jobs
                         records = [record for record in records if record in told]
                     name = hide(_file_name(origin))
                     name = name if f"{folder}/{name}" not in texts else f"{name}_{len(texts)}"
@@ -94,7 +94,7 @@ class Bundle:
         """A search passes through hosts that have no part in it, unless a finding compares it with others."""
         hosts = [host for host in self._view.hosts.values() if host.logs]
         labels = {job.label for job in snapshot.jobs}
-        if snapshot.focus.pool or any(label not in labels for f in snapshot.findings for label in f.jobs):
+        if snapshot.scope.about_pool or any(label not in labels for f in snapshot.findings for label in f.jobs):
             return hosts
         used = {line.host for story in snapshot.stories for line in story.lines}
         used |= {record.origin.host for finding in snapshot.findings for record in finding.evidence}
@@ -103,15 +103,11 @@ class Bundle:
         ]
 
     def _facts(self, host: Host, snapshot: Snapshot) -> dict[str, Any]:
-        view, focus = self._view, snapshot.focus
+        view = self._view
         facts: dict[str, Any] = {key: host.facts[key] for key in ("windows", "knobs", "skew") if key in host.facts}
         facts |= {"name": host.name, "loose": host.loose, "names": view.model.names.aliases(host.name), "spans": {}}
         facts |= {"now": snapshot.now, "latest": max(log.last for log in host.logs.values()) + 2 * DAY}
-        alone = focus.job and len(snapshot.jobs) == 1
-        facts["focus"] = {
-            "job": snapshot.jobs[0].label if alone else str(focus.job or ""),
-            "slot": str(focus.slot or ""),
-        }
+        facts["focus"] = snapshot.saved_as()
         facts["answers"] = [asdict(a) for a in snapshot.answers.values() if a.job.startswith(host.name + "#")]
         if host.zone_known:
             facts["zone"] = host.facts.get("zone") or [[0, host.zone.offset(snapshot.now)]]

@@ -24,7 +24,6 @@ def iso(time: float | None) -> str | None:
 
 
 def document(snapshot: Snapshot) -> Json:
-    focus = snapshot.focus
     stories = {story.job: story for story in snapshot.stories}
     whole: Json = {
         "schema": SCHEMA,
@@ -33,12 +32,7 @@ def document(snapshot: Snapshot) -> Json:
         "jobs": [job(each, stories.get(each)) for each in snapshot.jobs],
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }
-    if focus.slot:
-        whole["lines"] = [line(each) for each in snapshot.stories[0].lines]
-    if not focus.job:
-        whole["slots"] = [slot(row) for row in snapshot.slots]
-    if focus.pool:
-        whole["counts"] = snapshot.counts
+    whole |= snapshot.json_fields()
     if snapshot.answers:
         whole["answers"] = [asdict(answer) for answer in snapshot.answers.values()]
     if snapshot.processes or any(host.live for host in snapshot.hosts):

@@ -1,4 +1,4 @@
-"""A snapshot as plain text, for `--batch` and for bundles."""
+"""A snapshot as plain text, for `--batch` and for bundles, and the sections that scopes make theirs of."""
 
 from __future__ import annotations
 
@@ -16,9 +16,7 @@ _MOST_EVIDENCE = 5
 
 
 def report(snapshot: Snapshot) -> Iterator[str]:
-    focus = snapshot.focus
-    parts = _job(snapshot) if focus.job else _slot(snapshot) if focus.slot else _pool(snapshot)
-    yield from map(harmless, parts)
+    yield from map(harmless, snapshot.text())
     yield f"\nRead {snapshot.window}. Times are {time.strftime('%Z (UTC%z)', time.localtime(snapshot.now))}."
 
 
@@ -48,23 +46,20 @@ def job_row(job: Job) -> list[str]:
     return [job.label, job.owner, job.state, str(len(job.attempts)), clock(job.last), *ran]
 
 
-def _job(snapshot: Snapshot) -> Iterator[str]:
-    for story in snapshot.stories:
-        assert story.job
-        job = story.job
-        owner = f" of {job.owner}" if job.owner else ""
-        yield f"Job {job.label}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
-        yield from table(
-            [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
-            for n, attempt in enumerate(job.attempts, 1)
-        )
-        alone = len(snapshot.stories) == 1
-        yield from _findings([f for f in snapshot.findings if alone or job.label in f.jobs or not f.jobs], snapshot)
-        if job.label in snapshot.answers:
-            yield from _answer(snapshot.answers[job.label])
-        yield from _processes([process for process in snapshot.processes if process.job == job.label], snapshot.now)
-        yield from _lines(story)
-        yield from [""] * (story is not snapshot.stories[-1])
+def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
+    assert story.job
+    job = story.job
+    owner = f" of {job.owner}" if job.owner else ""
+    yield f"Job {job.label}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
+    yield from table(
+        [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
+        for n, attempt in enumerate(job.attempts, 1)
+    )
+    yield from findings_section(findings, snapshot)
+    if job.label in snapshot.answers:
+        yield from answer_section(snapshot.answers[job.label])
+    yield from processes_section([process for process in snapshot.processes if process.job == job.label], snapshot.now)
+    yield from lines_section(story)
 
 
 def _ran_for(attempt: Attempt, now: float) -> str:
@@ -75,29 +70,9 @@ def _length(seconds: float | None) -> str:
     return "" if seconds is None else lasted(seconds)
 
 
-def _slot(snapshot: Snapshot) -> Iterator[str]:
-    yield f"Slot {snapshot.focus.slot}"
-    yield from _slots(snapshot.slots, snapshot.now)
-    yield from _findings(snapshot.findings, snapshot)
-    yield from _processes(snapshot.processes, snapshot.now)
-    yield from _jobs(snapshot.jobs)
-    yield from _lines(snapshot.stories[0])
-
-
-def _pool(snapshot: Snapshot) -> Iterator[str]:
-    reached = sum(host.status == "ok" for host in snapshot.sources)
-    counts = ", ".join(f"{count} {state}" for state, count in snapshot.counts.items())
-    yield f"{reached} of {plural(len(snapshot.sources), 'source')} read; {counts}"
-    yield from _findings(snapshot.findings, snapshot)
+def hosts_section(hosts: list[HostRow]) -> Iterator[str]:
     yield "\nHosts"
-    yield from table(
-        [["HOST", "STATUS", "VERSION", "RUNS", "FAILED", "MEDIAN", "SHADOWS"], *map(_host, snapshot.hosts)]
-    )
-    if slots := [row for row in snapshot.slots if row.state != "Delete"]:
-        yield "\nSlots (runs: . succeeded, x failed, > running)"
-        yield from _slots(slots, snapshot.now)
-    yield from _processes([process for process in snapshot.processes if process.mark], snapshot.now)
-    yield from _jobs(snapshot.jobs)
+    yield from table([["HOST", "STATUS", "VERSION", "RUNS", "FAILED", "MEDIAN", "SHADOWS"], *map(_host, hosts)])
 
 
 def _host(host: HostRow) -> list[object]:
@@ -106,7 +81,7 @@ def _host(host: HostRow) -> list[object]:
     return [host.name, host.status, host.version, *runs, shadows]
 
 
-def _slots(slots: list[SlotRow], now: float) -> Iterator[str]:
+def slots_table(slots: list[SlotRow], now: float) -> Iterator[str]:
     return table(
         [
             f"{row.name}@{row.host}",
@@ -120,7 +95,7 @@ def _slots(slots: list[SlotRow], now: float) -> Iterator[str]:
     )
 
 
-def _jobs(jobs: list[Job]) -> Iterator[str]:
+def jobs_section(jobs: list[Job]) -> Iterator[str]:
     if jobs:
         yield "\nJobs" + (
             f" (the last {_MOST_JOBS} of {len(jobs):,}; --json has all)" if len(jobs) > _MOST_JOBS else ""
@@ -130,7 +105,7 @@ def _jobs(jobs: list[Job]) -> Iterator[str]:
         )
 
 
-def _findings(findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
+def findings_section(findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
     for finding in findings:
         yield "\n" + finding_text(finding)
         for record in finding.evidence[:_MOST_EVIDENCE]:
@@ -139,14 +114,14 @@ def _findings(findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
             yield f"  Next: {finding.advice}"
 
 
-def _answer(answer: Answer) -> Iterator[str]:
+def answer_section(answer: Answer) -> Iterator[str]:
     yield f"\nFrom {answer.source or 'HTCondor'}{f': {answer.error}' if answer.error else ''}"
     yield from table([name, "=", value] for name, value in answer.ad.items())
     if answer.analysis:
         yield f"\nFrom condor_q -better-analyze\n{answer.analysis}"
 
 
-def _processes(processes: list[Process], now: float) -> Iterator[str]:
+def processes_section(processes: list[Process], now: float) -> Iterator[str]:
     if processes:
         yield "\nProcesses"
         yield from table(
@@ -159,7 +134,7 @@ def _command(process: Process) -> str:
     return process.command[:80] + (f"  ({process.mark})" if process.mark else "")
 
 
-def _lines(story: Story) -> Iterator[str]:
+def lines_section(story: Story) -> Iterator[str]:
     yield "\nLines" + f" ({story.dropped:,} more are left out, as there are too many)" * bool(story.dropped)
     yield from (f"  {log}: {reason}" for log, reason in story.empty.items())
     events: dict[Line, list[str]] = {}

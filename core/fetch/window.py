@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from condortop.core.correlate.span import REACH
 from condortop.core.fetch.trace import BANNER
 from condortop.core.fetch.want import END, Place, Want, after, at_time, before, latest, moved
-from condortop.core.focus import Focus
 from condortop.core.host import Host, LogInfo
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Process
-from condortop.parsers.record import EVENT, MASTER, SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import MASTER, SCHED, SHADOW, START, STARTER
 from condortop.parsers.stamps import DAY, HOUR
 
 RECENT = HOUR
@@ -20,32 +20,33 @@ _MOST_OLD_SHADOWS = 200
 _MOST_ORPHANS = 10
 
 
-def window_start(focus: Focus, host: Host, log: LogInfo, now: float) -> Place:
+def window_start(scope: Scope, host: Host, log: LogInfo, now: float, tail: int = 0) -> Place:
+    """With `tail`, the recent past is that many bytes and not the last hour."""
     if log.structured:
-        return moved(END, -RECENT_BYTES) if host.live and not focus.since else 0
-    if focus.since:
+        return moved(END, -RECENT_BYTES) if host.live and not scope.since else 0
+    if scope.since:
         # The zone of files is not known until they are read.
-        return at_time(host, log, focus.since + host.skew, -5 if host.zone_known else -DAY - 3 * HOUR)
+        return at_time(host, log, scope.since + host.skew, -5 if host.zone_known else -DAY - 3 * HOUR)
     if not host.live:
         return 0
-    if focus.log:
-        return moved(END, -RECENT_BYTES // 4)
-    stamp = min(now, focus.until or now) - RECENT
+    if tail:
+        return moved(END, -tail)
+    stamp = min(now, scope.until or now) - RECENT
     start = at_time(host, log, stamp, -5)
-    return start if focus.until else latest(start, moved(END, -RECENT_BYTES))
+    return start if scope.until else latest(start, moved(END, -RECENT_BYTES))
 
 
 def before_window(
-    focus: Focus, host: Host, logs: list[LogInfo], processes: list[Process], now: float
+    scope: Scope, host: Host, logs: list[LogInfo], processes: list[Process], now: float
 ) -> Iterator[Want]:
     """A three-day job, or a slot that has been idle all weekend, logs nothing in the last hour."""
-    if focus.log or not (host.live or focus.since):
+    if not (host.live or scope.since):
         return
-    opened = focus.since or now - RECENT
+    opened = scope.since or now - RECENT
     old = [process for process in processes if process.started < opened + 60]
     slots = {log.slot for log in host.logs_of(STARTER)} | {process.slot for process in processes}
     for log in logs:
-        start, kind = window_start(focus, host, log, now), log.origin.kind
+        start, kind = window_start(scope, host, log, now), log.origin.kind
         if kind == START:
             for slot in sorted(slots | {slot.partition("_")[0] for slot in slots}):
                 yield from _last_change(log, slot, start) if slot else ()
@@ -69,13 +70,3 @@ def _last_change(log: LogInfo, slot: str, start: Place) -> Iterator[Want]:
     yield Want(log, owner, start, (f" {slot}: Remote owner is",), reach=0)
     since = latest(before(start, f" {slot}: Got activate_claim"), owner, before(start, f" {slot}: Changing state: "))
     yield Want(log, since, start, (f" {slot}: ", BANNER), reach=0, most=RECENT_BYTES // 16)
-
-
-def is_read(focus: Focus, log: LogInfo) -> bool:
-    """Whether a view of a job, a slot or the pool reads this log."""
-    kind = log.origin.kind
-    if kind in (SCHED, SHADOW, START, STARTER, MASTER, EVENT, "Notes"):
-        return True
-    return (kind == "NegotiatorLog" and not focus.slot) or (
-        kind in ("CollectorLog", "SharedPortLog", "Log") and focus.pool
-    )

@@ -11,8 +11,8 @@ from operator import attrgetter
 from condortop.core.correlate.claim_events import TROUBLE, claim_events
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
-from condortop.core.focus import Focus
 from condortop.core.line import Line
+from condortop.core.scope import Scope
 from condortop.core.snapshot import ClaimEvent, Story
 from condortop.core.story.folding import RepeatFolding
 from condortop.parsers.record import Origin, Record
@@ -23,9 +23,9 @@ _KEY = attrgetter("key")
 
 
 class StoryBuilder:
-    def __init__(self, clocks: Clocks, bounded: bool, focus: Focus) -> None:
+    def __init__(self, clocks: Clocks, bounded: bool, scope: Scope) -> None:
         self.clocks, self.bounded = clocks, bounded
-        self._since, self._until = focus.since or 0, focus.until or math.inf
+        self._since, self._until = scope.since or 0, scope.until or math.inf
         self.total = self.dropped = 0
         self._lines: list[Line] = []
         self._shown: list[Line] = []

@@ -9,8 +9,8 @@ from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.outcome import told_to_stop
 from condortop.core.correlate.span import ACTIVATION, EVENTS, MATCHES, QUEUE, REFUSAL, RUN, STARTER_RUN, Span
-from condortop.core.focus import Focus
 from condortop.core.line import Line
+from condortop.core.scope import Scope
 from condortop.core.story.builder import StoryBuilder
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
 
@@ -43,8 +43,8 @@ _STOPS = ("deactivating", "deactivate", "shutdown")
 
 
 class JobStory:
-    def __init__(self, clocks: Clocks, bounded: bool, focus: Focus) -> None:
-        self.builder = StoryBuilder(clocks, bounded, focus)
+    def __init__(self, clocks: Clocks, bounded: bool, scope: Scope) -> None:
+        self.builder = StoryBuilder(clocks, bounded, scope)
         self._taken: dict[Span, tuple[int, int | None]] = {}
         """How many lines of each span, and under which attempt."""
         self._gaps: set[Record] = set()

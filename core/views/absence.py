@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.window import RECENT_BYTES
-from condortop.core.focus import Focus
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
+from condortop.core.scope import Scope
 from condortop.core.wording import clock
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
@@ -15,28 +15,26 @@ if TYPE_CHECKING:
     from condortop.core.views.view import View
 
 
-def window(focus: Focus, recent: str | None) -> str:
+def window(scope: Scope, recent: str | None) -> str:
     """`recent` is how far back live hosts are read by default."""
-    until = f" until {clock(focus.until, date=True)}" if focus.until else ""
-    if focus.since:
-        return f"since {clock(focus.since, date=True)}{until}"
+    until = f" until {clock(scope.until, date=True)}" if scope.until else ""
+    if scope.since:
+        return f"since {clock(scope.since, date=True)}{until}"
     return (recent or "all that the logs hold") + until
 
 
-def recent(view: View) -> str | None:
+def recent(view: View, tail: int = 0) -> str | None:
     if not any(host.live for host in view.hosts.values()):
         return None
-    return (
-        f"the last {RECENT_BYTES >> 22} MiB"
-        if view.focus.log
-        else f"the last hour, up to {RECENT_BYTES >> 20} MiB a log"
-    )
+    if tail:
+        return f"the last {tail >> 20} MiB"
+    return f"the last hour, up to {RECENT_BYTES >> 20} MiB a log"
 
 
 def of_job(view: View) -> str:
     logs = [log for host in view.hosts.values() for log in host.logs_of(SCHED, SHADOW) if log.first]
-    text = f"Job {view.focus.job} is in none of the logs"
-    if view.focus.since or view.focus.until or view.terms:
+    text = f"Job {view.scope} is in none of the logs"
+    if view.scope.since or view.scope.until or view.terms:
         return f"{text} within those limits; try without --since, --until and --filter."
     if not logs:
         return f"{text}; add its access point to the sources."

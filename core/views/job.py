@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from condortop.core.correlate.job import Job
-from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.case import JobsCase
 from condortop.core.diagnose.findings import diagnose
+from condortop.core.export.report import job_section
 from condortop.core.fetch.feed import Feed
 from condortop.core.fetch.trace import Trace
 from condortop.core.fetch.want import END, Want
 from condortop.core.host import CONNECTING, OK, STANDBY
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Answer, Snapshot, Story
 from condortop.core.sources import discovery
 from condortop.core.sources.peer import Peer
@@ -20,9 +23,10 @@ from condortop.core.sources.queries import JOB_STATES
 from condortop.core.story.job import JobStory
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
-from condortop.core.views.view import LATER_LOGS, View
+from condortop.core.views.view import LATER_LOGS, View, shows
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED
+from condortop.parsers.selectors import JobSelector
 
 SMALL = 256 << 10
 """Saved logs up to this size are read whole: an excerpt's proof often lies in lines that name no job."""
@@ -31,12 +35,45 @@ _PATIENCE = 3
 """Seconds for which a slow host keeps the others from being followed."""
 
 
+@dataclass(frozen=True)
+class JobScope(Scope):
+    job: JobSelector
+
+    screen = "job"
+    about_jobs = True
+
+    def __str__(self) -> str:
+        return str(self.job)
+
+    @property
+    def named_host(self) -> str:
+        return self.job.schedd.rpartition("@")[2]
+
+
+class JobSnapshot(Snapshot):
+    def text(self) -> Iterator[str]:
+        alone = len(self.stories) == 1
+        for story in self.stories:
+            assert story.job
+            if story is not self.stories[0]:
+                yield ""
+            own = [finding for finding in self.findings if alone or story.job.label in finding.jobs or not finding.jobs]
+            yield from job_section(story, own, self)
+
+    def saved_as(self) -> dict[str, str]:
+        return {"job": self.jobs[0].label if len(self.jobs) == 1 else str(self.scope)}
+
+
+@shows(JobScope)
 class JobView(View):
+    scope: JobScope
     most_jobs = 2000
 
+    def lines_wanted(self) -> Callable[[str], bool]:
+        return self.scope.job.has
+
     def prepare(self) -> None:
-        assert self.focus.job
-        self.selector = self.focus.job
+        self.selector = self.scope.job
         self._jobs: list[Job] = []
         self._stories: dict[tuple[str, int], JobStory] = {}
         self._traced: dict[str, int] = {}
@@ -140,7 +177,7 @@ class JobView(View):
         self._jobs = sorted(jobs, key=lambda job: job.order)
 
     def _in_window(self, job: Job) -> bool:
-        return self.focus.covers(job.first, job.last, job.state == "running")
+        return self.scope.covers(job.first, job.last, job.state == "running")
 
     def _of_schedd(self, schedd: str) -> bool:
         asked, names = self.selector.schedd, self.model.names
@@ -186,7 +223,7 @@ class JobView(View):
             generations[job.label] += 1
             story = self._stories.get(key)
             kept[key] = story = (
-                story if story and story.continues(job, clocks) else JobStory(clocks, self.follow, self.focus)
+                story if story and story.continues(job, clocks) else JobStory(clocks, self.follow, self.scope)
             )
             fresh = story.update(job, self.gaps.marks)
             if self.on_lines and fresh:
@@ -200,27 +237,25 @@ class JobView(View):
         jobs, now = self._with_answers(), self.now()
         labels = {job.label for job in jobs}
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
-        findings = diagnose(Case(self.model, self.focus, jobs, now, processes=processes, answers=self.answers))
+        findings = diagnose(JobsCase(self.model, self.scope, jobs, now, processes=processes, answers=self.answers))
         if self.terms:
             from condortop.core.views.filtering import Filter
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
         listed = self.follow and not self.on_lines and len(jobs) > _MOST_STORIES
         cut = sorted(name for feed in self.feeds.values() for name in feed.cut)
-        return Snapshot(
-            self.focus,
-            self.model.clocks,
-            now,
-            self.ready,
-            self.follow,
-            absence.window(self.focus, None)
-            + (f"; too much was found in {', '.join(cut)} to fetch it all" if cut else ""),
-            host_rows(self, [], now),
-            jobs,
-            findings,
-            [] if listed else self._tell(jobs),
+        window = absence.window(self.scope, None)
+        if cut:
+            window += f"; too much was found in {', '.join(cut)} to fetch it all"
+        return JobSnapshot(
+            **self.common_fields(),
+            now=now,
+            window=window,
+            hosts=host_rows(self, [], now),
+            jobs=jobs,
+            findings=findings,
+            stories=[] if listed else self._tell(jobs),
             processes=processes,
-            answers=self.answers,
             missing=absence.of_job(self) if self.ready and not jobs else "",
         )
 

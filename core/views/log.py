@@ -2,29 +2,54 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from condortop.core.export.report import lines_section
 from condortop.core.fetch.window import window_start
 from condortop.core.host import OK, LogInfo
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tail import Tail
-from condortop.core.views.view import View
+from condortop.core.views.view import View, shows
 from condortop.parsers.record import Origin, Record
 
+_TAIL_BYTES = 1 << 20
 
+
+@dataclass(frozen=True)
+class LogScope(Scope):
+    host: str
+    path: str
+
+    screen = "log"
+
+    def __str__(self) -> str:
+        return f"log-{self.host}"
+
+
+class LogSnapshot(Snapshot):
+    def text(self) -> Iterator[str]:
+        return lines_section(self.stories[0])
+
+
+@shows(LogScope)
 class LogView(View):
+    scope: LogScope
+
     def prepare(self) -> None:
-        assert self.focus.log
-        self.host, self.path = self.focus.log
+        self.host, self.path = self.scope.host, self.scope.path
         self._tail = Tail(self)
 
     def reads(self, log: LogInfo) -> bool:
-        return (log.origin.host, log.origin.path) == self.focus.log
+        return (log.origin.host, log.origin.path) == (self.host, self.path)
 
     def advance(self) -> bool:
         feed, host = self.feeds.get(self.host), self.hosts[self.host]
         if feed and feed.listed and not feed.streaming:
-            feed.stream(lambda log: window_start(self.focus, host, log, feed.peer.now), "")
+            feed.stream(lambda log: window_start(self.scope, host, log, feed.peer.now, _TAIL_BYTES), "")
         return host.status != OK or bool(feed and feed.current)
 
     def take(self, origin: Origin, records: list[Record]) -> None:
@@ -34,6 +59,12 @@ class LogView(View):
     def snapshot(self) -> Snapshot:
         log, now = self.hosts[self.host].logs.get(self.path), self.now()
         empty = {log.origin.kind: absence.of_log(self, self.host, log.origin.kind, 0, log.slot)} if log else {}
-        window = absence.window(self.focus, absence.recent(self))
-        hosts, stories = host_rows(self, [], now), [self._tail.story([], empty)]
-        return Snapshot(self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, [], [], stories)
+        return LogSnapshot(
+            **self.common_fields(),
+            now=now,
+            window=absence.window(self.scope, absence.recent(self, _TAIL_BYTES)),
+            hosts=host_rows(self, [], now),
+            jobs=[],
+            findings=[],
+            stories=[self._tail.story([], empty)],
+        )

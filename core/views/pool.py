@@ -4,29 +4,61 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
+from condortop.core.export import document, report
 from condortop.core.fetch.feed import Feed
 from condortop.core.fetch.want import END, Place, Want, at_time
 from condortop.core.fetch.window import RECENT, before_window, window_start
 from condortop.core.host import OK, LogInfo
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources import queries
 from condortop.core.sources.peer import Peer
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows, slot_rows
-from condortop.core.views.view import LATER_LOGS, View
+from condortop.core.views.view import LATER_LOGS, View, shows
+from condortop.core.wording import plural
 from condortop.parsers.classad import parse_table, parse_totals
 
 _QUERY_SECONDS = 5
 _COUNTED = ("running", "idle", "held")
 
 
+@dataclass(frozen=True)
+class PoolScope(Scope):
+    screen = "pool"
+    about_pool = True
+    logs = Scope.logs | {"CollectorLog", "SharedPortLog", "Log"}
+
+    def __str__(self) -> str:
+        return "pool"
+
+
+class PoolSnapshot(Snapshot):
+    def text(self) -> Iterator[str]:
+        reached = sum(host.status == OK for host in self.sources)
+        counts = ", ".join(f"{count} {state}" for state, count in self.counts.items())
+        yield f"{reached} of {plural(len(self.sources), 'source')} read; {counts}"
+        yield from report.findings_section(self.findings, self)
+        yield from report.hosts_section(self.hosts)
+        if slots := [row for row in self.slots if row.state != "Delete"]:
+            yield "\nSlots (runs: . succeeded, x failed, > running)"
+            yield from report.slots_table(slots, self.now)
+        yield from report.processes_section([process for process in self.processes if process.mark], self.now)
+        yield from report.jobs_section(self.jobs)
+
+    def json_fields(self) -> document.Json:
+        return {"slots": [document.slot(row) for row in self.slots], "counts": self.counts}
+
+
+@shows(PoolScope)
 class PoolView(View):
     def prepare(self) -> None:
         self.ads: list[dict[str, str]] = []
@@ -49,7 +81,7 @@ class PoolView(View):
                     self._query(feed)
                     self._read(name, feed, listed)
             ready = ready and (feed.current or feed.peer.host.status != OK)
-        if ready and self.focus.until and not self._fitted and self.session.settled:
+        if ready and self.scope.until and not self._fitted and self.session.settled:
             return not self._read_again()
         return ready and (self.follow or not self._unanswered)
 
@@ -72,17 +104,17 @@ class PoolView(View):
         return max(2, len(self.feeds) / 10)
 
     def _read(self, name: str, feed: Feed, listed: bool) -> None:
-        host, until = feed.peer.host, self.focus.until or 0
+        host, until = feed.peer.host, self.scope.until or 0
 
         def start(log: LogInfo) -> Place:
-            return window_start(self.focus, host, log, self._clock_at[name])
+            return window_start(self.scope, host, log, self._clock_at[name])
 
         # Reading stops at `--until`, so slots and jobs stand as they stood then.
         stopping = [log for log in feed.logs if until and (host.zone_known or self._fitted) and not log.structured]
         if listed and name not in self._clock_at:
             self._clock_at[name] = feed.peer.now
             processes = self.session.process_lists[name].processes or []
-            feed.fetch(before_window(self.focus, host, feed.logs, processes, feed.peer.now))
+            feed.fetch(before_window(self.scope, host, feed.logs, processes, feed.peer.now))
             for log in stopping:
                 end = until - self._fitted.shift(log.origin, until) if self._fitted else until + host.skew
                 feed.fetch([Want(log, start(log), at_time(host, log, end, 1), most=END)])
@@ -92,9 +124,9 @@ class PoolView(View):
 
     def _query(self, feed: Feed) -> None:
         host = feed.peer.host
-        if not host.live or self.focus.until:
+        if not host.live or self.scope.until:
             return
-        if host.submits and self.focus.pool and host.name not in self._asked:
+        if host.submits and self.scope.about_pool and host.name not in self._asked:
             self._asked.add(host.name)
             self._unanswered += 1
             queries.run(feed.peer, queries.TOTALS, _QUERY_SECONDS, partial(self._on_totals, host.name))
@@ -123,10 +155,10 @@ class PoolView(View):
 
     def jobs(self) -> list[Job]:
         """The model also holds the last job of each slot, however old, for the slot's state and its leftovers."""
-        focus = self.focus
-        if not focus.since and all(host.live for host in self.hosts.values()):
-            focus = replace(focus, since=min(self._opened, focus.until or self._opened) - RECENT - 5)
-        jobs = [job for job in self.model.jobs() if focus.covers(job.first, job.last, job.state == "running")]
+        scope = self.scope
+        if not scope.since and all(host.live for host in self.hosts.values()):
+            scope = replace(scope, since=min(self._opened, scope.until or self._opened) - RECENT - 5)
+        jobs = [job for job in self.model.jobs() if scope.covers(job.first, job.last, job.state == "running")]
         return sorted(jobs, key=lambda job: (job.last, job.first, job.schedd, job.id))
 
     def _counts(self, jobs: list[Job]) -> dict[str, int]:
@@ -150,16 +182,24 @@ class PoolView(View):
         slots = slot_rows(self, jobs, processes, self.ads)
         hosts = sources = host_rows(self, jobs, now)
         counts = self._counts(jobs)
-        findings = diagnose(Case(self.model, self.focus, jobs, now, "", slots, processes, self.answers))
+        findings = diagnose(Case(self.model, self.scope, jobs, now, slots, processes, self.answers))
         if self.terms:
             from condortop.core.views.filtering import Filter
 
             jobs, slots, hosts, findings = Filter(self.terms, findings, now).pool(jobs, slots, hosts)
             labels, names = {job.label for job in jobs}, {host.name for host in hosts}
             processes = [p for p in processes if p.job in labels or (not p.job and p.host in names)]
-        window = absence.window(self.focus, absence.recent(self))
+        window = absence.window(self.scope, absence.recent(self))
         window += f"; only the last {self.most_jobs:,} jobs are kept" if self.forgotten else ""
-        return Snapshot(
-            self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, jobs, findings,
-            [], slots, processes, counts, self.answers, hidden_hosts=[row for row in sources if row not in hosts],
-        )  # fmt: skip
+        return PoolSnapshot(
+            **self.common_fields(),
+            now=now,
+            window=window,
+            hosts=hosts,
+            jobs=jobs,
+            findings=findings,
+            slots=slots,
+            processes=processes,
+            counts=counts,
+            hidden_hosts=[row for row in sources if row not in hosts],
+        )

@@ -109,7 +109,7 @@ def slot_rows(view: View, jobs: list[Job], processes: list[Process], ads: list[d
     for reader in view.model.readers_of(StartdReader):
         host = reader.origin.host
         for name, slot in reader.slots.items():
-            changes = slot.history if view.focus.slot else ()  # only a slot's own screen draws them
+            changes = () if view.scope.about_pool else slot.history  # only a slot's own screen draws them
             history = [Spell(t + clocks.shift(reader.origin, t), state, activity) for t, state, activity in changes]
             since = clocks.time(slot.changed) if slot.changed else None
             owner = slot.owner.partition("@")[0]

@@ -3,30 +3,77 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.names import Names
-from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.case import SlotCase
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.startd import StartdReader
+from condortop.core.export import document, report
 from condortop.core.host import STANDBY, Host, LogInfo
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources import discovery
 from condortop.core.views import absence
 from condortop.core.views.pool import PoolView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.tail import Tail
+from condortop.core.views.view import shows
 from condortop.parsers.address import within
-from condortop.parsers.record import START, STARTER, Origin, Record
+from condortop.parsers.record import NEGOTIATOR, START, STARTER, Origin, Record
+from condortop.parsers.selectors import SlotSelector
 
 
+@dataclass(frozen=True)
+class SlotScope(Scope):
+    slot: SlotSelector
+
+    screen = "slot"
+    logs = Scope.logs - {NEGOTIATOR}
+
+    def __str__(self) -> str:
+        return str(self.slot)
+
+    @property
+    def named_host(self) -> str:
+        return self.slot.host
+
+
+class SlotSnapshot(Snapshot):
+    scope: SlotScope
+
+    def text(self) -> Iterator[str]:
+        yield f"Slot {self.scope}"
+        yield from report.slots_table(self.slots, self.now)
+        yield from report.findings_section(self.findings, self)
+        yield from report.processes_section(self.processes, self.now)
+        yield from report.jobs_section(self.jobs)
+        yield from report.lines_section(self.stories[0])
+
+    def json_fields(self) -> document.Json:
+        return {
+            "lines": [document.line(line) for line in self.stories[0].lines],
+            "slots": [document.slot(row) for row in self.slots],
+        }
+
+    def saved_as(self) -> dict[str, str]:
+        return {"slot": str(self.scope)}
+
+    @property
+    def ambiguous(self) -> bool:
+        return not self.scope.slot.host
+
+
+@shows(SlotScope)
 class SlotView(PoolView):
+    scope: SlotScope
     most_jobs = 5000
 
     def prepare(self) -> None:
         super().prepare()
-        assert self.focus.slot
-        self.slot, self.named = self.focus.slot
+        self.slot, self.named = self.scope.slot
         self._tails: dict[str, Tail] = defaultdict(lambda: Tail(self))
         self._reached = False
         self._told = ""
@@ -114,18 +161,29 @@ class SlotView(PoolView):
         on_host = self.processes([holder] if holder else [])
         slots = [row for row in slot_rows(self, everyone, on_host, self.ads) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
-        findings = diagnose(Case(self.model, self.focus, jobs, now, holder, slots, processes, self.answers))
+        findings = diagnose(
+            SlotCase(
+                self.model, self.scope, jobs, now, slots, processes, self.answers, slot=self.slot, slot_host=holder
+            )
+        )
         story, self._told = self._story(holder, jobs), holder
         missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)
         if self.terms:
             from condortop.core.views.filtering import Filter
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
-        window, hosts = absence.window(self.focus, absence.recent(self)), host_rows(self, everyone, now)
-        return Snapshot(
-            self.focus, self.model.clocks, now, self.ready, self.follow, window, hosts, jobs, findings,
-            [story], slots, processes, {}, self.answers, missing,
-        )  # fmt: skip
+        return SlotSnapshot(
+            **self.common_fields(),
+            now=now,
+            window=absence.window(self.scope, absence.recent(self)),
+            hosts=host_rows(self, everyone, now),
+            jobs=jobs,
+            findings=findings,
+            stories=[story],
+            slots=slots,
+            processes=processes,
+            missing=missing,
+        )
 
     def _missing(self, holder: str, jobs: list[Job]) -> str:
         having = [name for name, tail in self._tails.items() if tail.own]
@@ -135,4 +193,4 @@ class SlotView(PoolView):
             return absence.of_log(self, holder or self.named, START, 0)
         others = [row.name for row in slot_rows(self, jobs, [], self.ads) if row.host == holder and row.name]
         hint = f"; {holder} has {', '.join(others[:12])}" if others else ""
-        return f"Slot {self.focus.slot} is in none of the logs{hint}."
+        return f"Slot {self.scope.slot} is in none of the logs{hint}."

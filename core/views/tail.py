@@ -22,7 +22,7 @@ class Tail:
         self.own = False
         """Whether any line was the slot's own."""
         self._waiting: list[tuple[Record, str]] = []
-        self._builder = StoryBuilder(view.model.clocks, view.follow, view.focus)
+        self._builder = StoryBuilder(view.model.clocks, view.follow, view.scope)
         self._story: Story | None = None
         self._undivided = 0
         """Lines added before their jobs were known."""
@@ -42,7 +42,7 @@ class Tail:
         if self._builder.clocks.steps != clocks.steps:
             told = sorted(self._story.lines if self._story else (), key=lambda line: line.key[3])
             self._waiting[:0] = [(line.record, line.why) for line in told]
-            dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow, view.focus)
+            dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow, view.scope)
             self._builder.dropped = dropped
         spans = [(span, job.id) for job in jobs for attempt in job.attempts for span in attempt.spans]
         dividers = {span.find("job-id"): job for span, job in spans if span.origin.kind == START}

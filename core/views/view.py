@@ -6,15 +6,14 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
 from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.window import is_read
-from condortop.core.focus import Focus
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Answer, Process, Snapshot, Story
 from condortop.core.sources import queries
 from condortop.core.sources.peer import Peer
@@ -43,16 +42,16 @@ class View:
     def __init__(
         self,
         session: Session,
-        focus: Focus,
+        scope: Scope,
         on_snapshot: Callable[[Snapshot], None],
         terms: Sequence[Term],
         on_lines: OnLines | None,
         follow: bool,
     ) -> None:
-        self.session, self.focus, self.terms, self.follow = session, focus, terms, follow
+        self.session, self.scope, self.terms, self.follow = session, scope, terms, follow
         self.on_snapshot, self.on_lines = on_snapshot, on_lines
         self.hosts = session.hosts
-        self.model = Model(dict(self.hosts), focus.job.has if focus.job else None)
+        self.model = Model(dict(self.hosts), self.lines_wanted())
         self.model.hosts = self.hosts  # copied above, as the model thread may add a host meanwhile
         self.feeds: dict[str, Feed] = {}
         self.answers: dict[str, Answer] = {}
@@ -90,11 +89,6 @@ class View:
     def around(self, line: Line, on_lines: OnLines) -> None:
         self.session.call(lambda: fetch_around(self.session.peers[line.host], line, self.model.clocks, on_lines))
 
-    def bundle(self, path: str, anonymize: bool, on_done: Callable[[str | None], None]) -> None:
-        from condortop.core.export.bundle import save_later
-
-        self.session.call(lambda: save_later(self, path, anonymize, on_done))
-
     def step(self) -> None:
         if self._version != self.session.version:
             self._version, self.changed = self.session.version, True
@@ -120,7 +114,7 @@ class View:
             self.changed = False
 
     def feed_of(self, peer: Peer) -> Feed:
-        return Feed(peer, self, self.reads, self.follow and not self.focus.until)
+        return Feed(peer, self, self.reads, self.follow and not self.scope.until)
 
     def _publish(self) -> None:
         began = time.thread_time()
@@ -169,26 +163,36 @@ class View:
 
     def now(self) -> float:
         if any(host.live for host in self.hosts.values()):
-            return min(time.time(), self.focus.until or math.inf)
+            return min(time.time(), self.scope.until or math.inf)
         logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
         last = max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
-        return min(last, self.focus.until or math.inf)
+        return min(last, self.scope.until or math.inf)
+
+    def common_fields(self) -> dict[str, Any]:
+        """What the snapshots of all scopes have alike."""
+        return {
+            "scope": self.scope,
+            "clocks": self.model.clocks,
+            "ready": self.ready,
+            "following": self.follow,
+            "answers": self.answers,
+        }
 
     def processes(self, names: Sequence[str]) -> list[Process]:
-        lists, names = self.session.process_lists, () if self.focus.until else names
+        lists, names = self.session.process_lists, () if self.scope.until else names
         attempts: dict[str, list[Attempt]] = {n: [] for n in names if lists[n].processes and self.hosts[n].status == OK}
         for attempt in (attempt for job in self.model.jobs() for attempt in job.attempts) if attempts else ():
             schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""
             for name in {attempt.host, schedd} & attempts.keys():
                 attempts[name].append(attempt)
-        known = self.model.clocks, self.now(), not self.focus.job
+        known = self.model.clocks, self.now(), not self.scope.about_jobs
         return [process for name, runs in attempts.items() for process in lists[name].tied(runs, *known)]
 
     def processes_changed(self, host: str) -> None:
         """A host has listed its processes anew."""
 
     def reads(self, log: LogInfo) -> bool:
-        return is_read(self.focus, log)
+        return log.origin.kind in self.scope.logs
 
     def restart(self, log: LogInfo) -> None:
         self.model.clear(log.origin)
@@ -216,6 +220,10 @@ class View:
         """The last snapshot's story with the lines that have come since, if that is quick to make."""
         return None
 
+    def lines_wanted(self) -> Callable[[str], bool] | None:
+        """Tells the ids of the jobs whose every line is kept. Of the others, only lines of a known shape are."""
+        return None
+
     def prepare(self) -> None:
         """Set up what a kind of view needs besides."""
 
@@ -225,3 +233,17 @@ class View:
 
     def snapshot(self) -> Snapshot:
         raise NotImplementedError
+
+
+SomeView = TypeVar("SomeView", bound=type[View])
+VIEWS: dict[type[Scope], type[View]] = {}
+
+
+def shows(scope: type[Scope]) -> Callable[[SomeView], SomeView]:
+    """Makes a class the view that is opened for a kind of scope."""
+
+    def register(view: SomeView) -> SomeView:
+        VIEWS[scope] = view
+        return view
+
+    return register

@@ -4,11 +4,10 @@ import time
 
 import pytest
 
-from condortop.core.focus import Focus
 from condortop.core.session import Session
 from condortop.core.sources import discovery
 from condortop.core.sources.source import Ssh, open_sources
-from condortop.parsers.selectors import job_selector
+from condortop.core.views.choice import scope_of
 from tests.support.logs import write
 from tests.support.runs import Logs
 from tests.support.sshd import Sshd, available
@@ -39,7 +38,7 @@ def read(config, specs, job=None, collector=None):
     ssh = Ssh(config)
     session = Session(open_sources(specs, ssh), ssh, follow=False, collector=collector)
     try:
-        return session.read(Focus(job and job_selector(job)))
+        return session.read(scope_of(job))
     finally:
         session.close()
 

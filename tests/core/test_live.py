@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.session import Session
 from condortop.core.sources.source import Ssh, local_source
+from condortop.core.views.job import JobScope
 from condortop.parsers.selectors import job_selector
 from condortop.remote.probe.site import Host as Machine
 from tests.support.logs import grow, read, snapshot_of, write
@@ -97,7 +97,7 @@ def test_a_job_that_is_in_no_log_can_be_asked_about(weekend, tools, queue, sourc
     tools(condor_q=queue, condor_history="echo 'JobStatus = 3'")
     session = Session(live(weekend, "ap1", "ep1"), Ssh(), follow=False)
     session.asks = True
-    snapshot = session.read(Focus(job_selector("77.0")))
+    snapshot = session.read(JobScope(job_selector("77.0")))
     session.close()
     assert [(job.label, job.state) for job in snapshot.jobs] == [("ap1#77.0", state)]
     assert snapshot.answers["ap1#77.0"].source == source
@@ -109,7 +109,7 @@ def test_a_followed_job_gains_an_attempt_on_another_host(tmp_path):
     logs.say("ep2/StartLog", -60, "slot1: Changing state: Owner -> Unclaimed")
     write(tmp_path, logs.files)
     session, seen = Session(live(tmp_path, "ap1", "ep1", "ep2"), Ssh(), follow=True), []
-    session.open(Focus(job_selector("1.0")), seen.append)
+    session.open(JobScope(job_selector("1.0")), seen.append)
     deadline = time.monotonic() + 30
 
     def wait_for(holds):

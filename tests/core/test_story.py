@@ -1,11 +1,11 @@
 import pytest
 
 from condortop.core.correlate.clocks import Clocks
-from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.line import Line
 from condortop.core.story import builder as story_module
 from condortop.core.story.builder import StoryBuilder
+from condortop.core.views.pool import PoolScope
 from condortop.parsers.record import Origin, Record
 from tests.support.logs import read
 from tests.support.runs import Logs, sinful
@@ -42,7 +42,7 @@ def test_addresses_become_host_names(text, brief):
 
 def test_a_followed_story_keeps_its_newest_lines_in_file_order(monkeypatch):
     monkeypatch.setattr(story_module, "MOST_LINES", 100)
-    builder = StoryBuilder(Clocks({"ep1": Host("ep1")}), bounded=True, focus=Focus())
+    builder = StoryBuilder(Clocks({"ep1": Host("ep1")}), bounded=True, scope=PoolScope())
     for number in range(1000):
         builder.add(record(5000 + number - 600 * (number > 950), str(number)), "")  # the clock steps back
         builder.settle()

@@ -5,8 +5,8 @@ import pytest
 from condortop.core.correlate.model import Model
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
-from condortop.core.focus import Focus
 from condortop.core.snapshot import Process, SlotRow
+from condortop.core.views.pool import PoolScope
 from tests.diagnose.helpers import EP, findings, finished, kinds, log, only, shadow, shadow_exit, startd, starter
 from tests.support.logs import read
 
@@ -140,7 +140,7 @@ def test_a_wrong_clock_is_told_from_another_zone(tmp_path, offset, due):
 
 
 def live(**seen):
-    return diagnose(Case(Model({}), Focus(), [], 1000, **seen))
+    return diagnose(Case(Model({}), PoolScope(), [], 1000, **seen))
 
 
 @pytest.mark.parametrize(("activity", "since", "due"), [("Idle", 100, 1), ("Idle", 990, 0), ("Busy", 100, 0)])

@@ -10,10 +10,11 @@ from itertools import pairwise
 
 import psutil
 
-from condortop.core.focus import Focus
 from condortop.core.host import Host
 from condortop.core.session import Session
 from condortop.core.sources.source import Source, Ssh, open_sources
+from condortop.core.views.log import LogScope
+from condortop.core.views.pool import PoolScope
 from condortop.remote.link import LocalLink
 from condortop.remote.probe import site
 from tests.ssh.helpers import eventually
@@ -106,10 +107,10 @@ class Machine:
                 with suppress(psutil.NoSuchProcess):
                     process.resume()
 
-    def read(self, spec=None, focus=None, **options):
+    def read(self, spec=None, scope=None, **options):
         ssh = Ssh(self.config, **options)
         with closing(Session(open_sources([spec or self.spec], ssh), ssh, follow=False)) as session:
-            return session.read(focus or Focus())
+            return session.read(scope or PoolScope())
 
     def close(self):
         self.relay.close()
@@ -125,7 +126,7 @@ class Watch:
         self.log, self.snapshot, self.states = log, None, set()
         self.session = Session(open_sources([f"ep1:{folder}"], ssh) if config else [here], ssh, follow=True)
         self.session.start()
-        self.session.open(Focus(log=("ep1", str(log.path))), self._take)
+        self.session.open(LogScope("ep1", str(log.path)), self._take)
 
     def _take(self, snapshot):
         self.snapshot = snapshot

@@ -7,10 +7,12 @@ import time
 
 import pytest
 
-from condortop.core.focus import Focus
 from condortop.core.host import FAILED, OK, Host
 from condortop.core.session import Session
 from condortop.core.sources.source import Source, Ssh, open_sources
+from condortop.core.views.job import JobScope
+from condortop.core.views.pool import PoolScope
+from condortop.core.views.slot import SlotScope
 from condortop.parsers.selectors import job_selector, slot_selector
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import checked_header
@@ -53,7 +55,7 @@ def test_over_ssh(machines):
         (machine.folder / "answer").write_bytes(answer)
     ways = [Ssh(machine.config) for machine in (good, *bad)]
     sources = [open_sources([f"ep{n}:{good.log.path.parent}"], ssh)[0] for n, ssh in enumerate(ways)]
-    snapshot = Session(sources, ways[0], follow=False).read(Focus(slot=slot_selector("slot1@ep0")))
+    snapshot = Session(sources, ways[0], follow=False).read(SlotScope(slot_selector("slot1@ep0")))
     assert [number(line.text) for line in snapshot.stories[0].lines] == good.log.all
     assert [(host.status, "nonsense" in host.error) for host in snapshot.hosts[1:]] == [(FAILED, True)] * len(bad)
 
@@ -103,11 +105,11 @@ def test_no_spoilt_frame_stops_the_model(tmp_path, monkeypatch, about):
     (tmp_path / "ShadowLog").write_bytes(log.path.read_bytes().replace(b"slot1:", b"(7.0) (41):"))
     links = [LocalLink(site.Host(str(tmp_path)), live=True), *(LyingLink(tmp_path, f"{about}{n}") for n in range(60))]
     sources = [Source(Host(f"ep{n}", live=True), lambda _, link=link: link) for n, link in enumerate(links)]
-    focus = {"job": Focus(job=job_selector("7.0")), "slot": Focus(slot=slot_selector("slot1"))}.get(about, Focus())
+    scope = {"job": JobScope(job_selector("7.0")), "slot": SlotScope(slot_selector("slot1"))}.get(about, PoolScope())
     session, snapshots = Session(sources, Ssh(), follow=True), []
     session.on_failure = snapshots.append
     session.start()
-    session.open(focus, snapshots.append)
+    session.open(scope, snapshots.append)
     try:
         assert eventually(lambda: session.failure or sum(link.lies for link in links[1:]) > 50)
         count = len(snapshots)

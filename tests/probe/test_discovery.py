@@ -10,8 +10,9 @@ import psutil
 import pytest
 from pytest import approx
 
-from condortop.core.focus import Focus
 from condortop.core.host import FAILED, OK
+from condortop.core.views.job import JobScope
+from condortop.core.views.log import LogScope
 from condortop.parsers.selectors import job_selector
 from condortop.remote.probe import site
 from condortop.remote.probe.processes import condor_processes
@@ -62,7 +63,7 @@ def test_several_schedds_on_one_host_keep_their_jobs_apart(machines):
         )
     configure(machine, LOG=folder, SCHEDD_LOG=folder / "SchedLog", **{"JOBS2.SCHEDD_LOG": folder / "SchedLog.jobs2"})
     assert {("SchedLog", "log/SchedLog"), ("SchedLog", "log/SchedLog.jobs2")} < logs(machine)
-    stories = machine.read("ep1", Focus(job=job_selector("12.0"))).stories
+    stories = machine.read("ep1", JobScope(job_selector("12.0"))).stories
     assert sorted([line.file for line in story.lines] for story in stories) == [["SchedLog"], ["SchedLog.jobs2"]]
 
 
@@ -107,7 +108,7 @@ def test_the_hosts_zone_and_time_format(machines):
     machine = machines(TZ="IST-5:30")
     configure(machine, LOG=machine.log.path.parent, DEBUG_TIME_FORMAT='"%d/%m/%y %H:%M:%S "')
     machine.log.path.write_text("02/01/25 08:24:30 Early\n02/01/25 09:24:30 Late\n")
-    (story,) = machine.read("ep1", Focus(log=("ep1", str(machine.log.path)), since=1735786470 + 1800)).stories
+    (story,) = machine.read("ep1", LogScope("ep1", str(machine.log.path), since=1735786470 + 1800)).stories
     assert [(line.brief, line.time) for line in story.lines] == [("Late", 1735786470 + 3600)]
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from condortop.core.focus import Focus
 from condortop.core.host import FAILED, OK
+from condortop.core.views.job import JobScope
+from condortop.core.views.log import LogScope
 from condortop.parsers.selectors import job_selector
 from tests.faults.rig import NumberedLog, number
 from tests.ssh.helpers import eventually
@@ -18,7 +19,7 @@ PYTHON36 = os.environ.get("CONDORTOP_TEST_PYTHON36")
 
 
 def lines_of(machine, log, **options):
-    snapshot = machine.read(f"ep1:{log.path.parent}", Focus(log=("ep1", str(log.path))), **options)
+    snapshot = machine.read(f"ep1:{log.path.parent}", LogScope("ep1", str(log.path)), **options)
     assert (snapshot.hosts[0].status, snapshot.hosts[0].error) == (OK, None)
     return [number(line.text) for line in snapshot.stories[0].lines]
 
@@ -98,7 +99,7 @@ def test_python_3_6(watching):
     (machine.log.path.parent / "ShadowLog").write_text(f"{stamp} (7.0) (41): é\n{stamp} (17.0) (42): Other\n")
     (machine.bin / "condor_master").symlink_to(shutil.which("sleep"))
     with subprocess.Popen([machine.bin / "condor_master", "60"]) as master:
-        snapshot = machine.read(focus=Focus(job=job_selector("7.0"), since=watch.lines[0].time - 60))
+        snapshot = machine.read(scope=JobScope(job_selector("7.0"), since=watch.lines[0].time - 60))
         listed = eventually(lambda: master.pid in [process.pid for process in machine.read().processes])
         master.kill()
     assert listed and [line.brief for line in snapshot.stories[0].lines] == ["é"]

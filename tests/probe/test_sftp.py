@@ -5,14 +5,14 @@ import subprocess
 
 import pytest
 
-from condortop.core.focus import Focus
 from condortop.core.host import FAILED, OK
+from condortop.core.views.log import LogScope
 from tests.faults.rig import number
 from tests.ssh.helpers import eventually
 
 
 def story(machine, **options):
-    snapshot = machine.read(focus=Focus(log=("ep1", str(machine.log.path))), **options)
+    snapshot = machine.read(scope=LogScope("ep1", str(machine.log.path)), **options)
     assert snapshot.hosts[0].status == OK, snapshot.hosts[0].error
     return snapshot.hosts[0], snapshot.stories[0].lines
 

@@ -1,11 +1,11 @@
 """Small logs, read as condortop reads a folder."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from condortop.core.focus import Focus
 from condortop.core.session import Session
 from condortop.core.sources.source import Ssh, open_sources
-from condortop.parsers.selectors import job_selector, slot_selector
+from condortop.core.views.choice import scope_of
 
 
 def write(folder, files):
@@ -25,7 +25,7 @@ def grow(folder, files):
 def snapshot_of(sources, job=None, slot=None, terms=(), **limits):
     session = Session(sources, Ssh(), follow=False)
     try:
-        return session.read(Focus(job and job_selector(job), slot and slot_selector(slot), **limits), terms)
+        return session.read(replace(scope_of(job, slot), **limits), terms)
     finally:
         session.close()
 

@@ -8,11 +8,10 @@ from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
-from condortop.core.focus import Focus
 from condortop.core.session import Session
 from condortop.core.sources.demo import open_demo
 from condortop.core.sources.source import Ssh, open_sources
-from condortop.parsers.selectors import job_selector, slot_selector
+from condortop.core.views.choice import scope_of
 from condortop.tui.app import CondorTop
 from condortop.tui.screens.view import ViewScreen
 from tests.support.logs import snapshot_of
@@ -71,14 +70,10 @@ class Driver:
         await self.until(lambda: isinstance(self.screen, kind) and self.screen.snapshot and self.screen.snapshot.ready)
 
 
-def focus_on(job=None, slot=None):
-    return Focus(job and job_selector(job), slot and slot_selector(slot))
-
-
 @asynccontextmanager
 async def showing(session, size=SMALL, job=None, slot=None, ready=True, **options):
     try:
-        async with CondorTop(session, focus_on(job, slot), **options).run_test(size=size) as pilot:
+        async with CondorTop(session, scope_of(job, slot), **options).run_test(size=size) as pilot:
             driver = Driver(pilot)
             if ready:
                 await driver.ready()
@@ -110,14 +105,14 @@ class Stage:
     def __init__(self, snapshot=None):
         self.ssh, self.snapshot, self.calls = Ssh(), snapshot, []
 
-    def open(self, focus, on_snapshot, terms=()):
-        self.focus, self._on_snapshot = focus, on_snapshot
+    def open(self, scope, on_snapshot, terms=()):
+        self.scope, self._on_snapshot = scope, on_snapshot
         if self.snapshot:
             self.publish()
         return SimpleNamespace(close=lambda: self.calls.append("close"), ask=self.calls.append)
 
     def publish(self, **changes):
-        self.snapshot = replace(self.snapshot, focus=self.focus, following=True, **changes)
+        self.snapshot = replace(self.snapshot, scope=self.scope, following=True, **changes)
         self._on_snapshot(self.snapshot)
 
     def connect(self, name):

@@ -12,8 +12,8 @@ from dataclasses import replace
 import pytest
 from textual.binding import Binding
 
-from condortop.core.focus import Focus
 from condortop.core.snapshot import HostRow
+from condortop.core.views.pool import PoolScope
 from condortop.parsers.errors import UsageError
 from condortop.tui.app import run
 from condortop.tui.keys import spelled
@@ -155,7 +155,7 @@ async def test_themes_repaint_and_no_color_still_shows_the_cursor(monkeypatch):
 
 def test_an_unknown_theme_lists_the_known_ones():
     with pytest.raises(UsageError, match=r"'nope'.*dark.*light"):
-        run(Stage(), Focus(), theme="nope")
+        run(Stage(), PoolScope(), theme="nope")
 
 
 @pytest.mark.parametrize(("ending", "status"), [(b"\x03", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])

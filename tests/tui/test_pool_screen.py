@@ -102,11 +102,11 @@ async def test_reaching_back_opens_a_longer_view_each_time():
         stage = ui.app.session
         for hours in 6, 24, 7 * 24:
             await ui.press("o")
-            assert stage.snapshot.now - stage.focus.since == hours * 3600
+            assert stage.snapshot.now - stage.scope.since == hours * 3600
         assert stage.calls.count("close") == 3
     async with staged() as ui:
         await ui.press("o")
-        assert "already in view" in ui.text and ui.app.session.focus.since is None
+        assert "already in view" in ui.text and ui.app.session.scope.since is None
 
 
 async def test_the_hosts_view_opens_any_log():

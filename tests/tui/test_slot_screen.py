@@ -85,7 +85,7 @@ async def test_lines_that_were_let_go_are_fetched_again(tmp_path, monkeypatch):
     async with folder(tmp_path, slot="slot1@ep1") as ui:
         await ui.until("15 older lines let go")
         await ui.press("o")
-        await ui.until(lambda: ui.screen.cursor.merged and ui.screen.source.focus.until)
+        await ui.until(lambda: ui.screen.cursor.merged and ui.screen.source.scope.until)
         assert [line.brief for line in ui.screen.cursor.merged] == [f"number {second}" for second in range(16)]
 
 

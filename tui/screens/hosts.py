@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.diagnose.finding import Finding
-from condortop.core.focus import Focus
 from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Snapshot
+from condortop.core.views.log import LogScope
 from condortop.core.wording import clock, lasted, plural, size
 from condortop.tui.banners import connection
 from condortop.tui.keys import key
@@ -148,7 +148,7 @@ class HostsScreen(NavigatingScreen):
         if self.active is self.hosts:
             self.focused_list = 1
         elif self.active is self.logs and host and log:
-            self.app.visit(Focus(log=(host.name, log.path), since=self.source.focus.since))
+            self.app.visit(LogScope(host.name, log.path, since=self.source.scope.since))
         elif self.active is self.problems and self.problems.selected:
             self.show_findings([self.problems.selected])
         elif process and process.job:

@@ -8,10 +8,10 @@ from textual.widget import Widget
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import Finding
-from condortop.core.focus import Focus
 from condortop.core.snapshot import Snapshot
+from condortop.core.views.slot import SlotScope
 from condortop.core.wording import plural
-from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.banners import verdict
 from condortop.tui.columns import job_state, job_table, verdicts
@@ -47,14 +47,13 @@ class JobScreen(StoryScreen):
         key("p", "processes", "Show or hide its processes"),
     ]
 
-    def __init__(self, watch: Watch, evidence: Record | None = None, job: Job | None = None) -> None:
-        """`job` settles which is meant where one schedd used the id twice."""
-        super().__init__(watch, (SCHED, SHADOW, START, STARTER), evidence)
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch, (SCHED, SHADOW, START, STARTER))
         self.job: Job | None = None
         self.chooser = job_table("JOB", lambda label: self._verdicts.get(label))
         self.processes = ProcessTable(lambda: self.source.now, with_host=True)
         self._verdicts: dict[str, Finding] = {}
-        self._meant = job
+        self._meant = watch.opening.job
         self._with_processes: bool | None = None
 
     @property
@@ -130,7 +129,7 @@ class JobScreen(StoryScreen):
         self.processes.styles.height = room if alone else min(max(self.processes.count, 1) + 1, room // 3)
 
     def title_pieces(self) -> list[Piece]:
-        job, asked = self.job, Piece(f"job {self.source.focus.job}", "bold")
+        job, asked = self.job, Piece(f"job {self.source.scope}", "bold")
         if self.choosing:
             return [asked, Piece(f"{self.chooser.count:,} jobs match: Enter opens one", "warning")]
         if not job:
@@ -176,7 +175,7 @@ class JobScreen(StoryScreen):
 
     def action_ask(self) -> None:
         job = self.chooser.selected
-        label = job.label if job else str(self.source.focus.job)
+        label = job.label if job else str(self.source.scope)
         self.source.view.ask(label)
         self.app.push_screen(
             Sheet(
@@ -193,8 +192,8 @@ class JobScreen(StoryScreen):
             return
         start = attempt.start or attempt.seen
         old = self.source.live and start < self.source.now - 1800
-        focus = Focus(slot=SlotSelector(attempt.slot, attempt.host), since=start - 1800 if old else None)
-        self.app.visit(focus, line.record if line and not self.cursor.following else None)
+        scope = SlotScope(SlotSelector(attempt.slot, attempt.host), since=start - 1800 if old else None)
+        self.app.visit(scope, line.record if line and not self.cursor.following else None)
 
     def action_processes(self) -> None:
         self._with_processes = not self.tables()

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.snapshot import Snapshot
-from condortop.parsers.record import Record
+from condortop.core.views.log import LogScope
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen
@@ -19,8 +19,8 @@ class LogScreen(StoryScreen):
     BINDING_GROUP_TITLE = "Log"
     BINDINGS = [key("enter", "open", "Open the selected line")]
 
-    def __init__(self, watch: Watch, evidence: Record | None = None) -> None:
-        super().__init__(watch, ("",), evidence)
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch, ("",))
         self.look.slots = True
 
     def body(self) -> Iterable[Widget]:
@@ -34,5 +34,7 @@ class LogScreen(StoryScreen):
         self.adopt_story(snapshot.stories[0] if snapshot.stories else NO_STORY, going_on=True)
 
     def title_pieces(self) -> list[Piece]:
-        host, path = self.source.focus.log or ("", "")
+        scope = self.source.scope
+        assert isinstance(scope, LogScope)
+        host, path = scope.host, scope.path
         return [Piece(f"log of {host}", "bold"), Piece(path)]

@@ -9,12 +9,12 @@ from functools import cache, partial
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
-from condortop.core.focus import Focus
 from condortop.core.host import FAILED, OFFERED, STANDBY
 from condortop.core.snapshot import HostRow
+from condortop.core.views.choice import scope_of, scope_typed
+from condortop.core.views.log import LogScope
 from condortop.parsers.errors import UsageError
 from condortop.parsers.record import Record
-from condortop.parsers.selectors import job_selector, slot_selector
 from condortop.tui.banners import offered
 from condortop.tui.keys import groups, key
 from condortop.tui.screens import pages
@@ -23,12 +23,6 @@ from condortop.tui.screens.view import ViewScreen
 
 _HOUR = 3600
 _REACHES = (6 * _HOUR, 24 * _HOUR, 7 * 24 * _HOUR, 30 * 24 * _HOUR)
-
-
-def focus_of(text: str) -> Focus:
-    if text.strip()[:1].isalpha() and "#" not in text:
-        return Focus(slot=slot_selector(text))
-    return Focus(job=job_selector(text))
 
 
 class NavigatingScreen(ViewScreen):
@@ -50,7 +44,7 @@ class NavigatingScreen(ViewScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
             return self.zoomed or self is not self.app.screen_stack[0]
-        return not (action == "pool" and self is self.app.screen_stack[0] and self.source.focus.pool)
+        return not (action == "pool" and self is self.app.screen_stack[0] and self.source.scope.about_pool)
 
     def action_back(self) -> None:
         if self.zoomed:
@@ -63,7 +57,7 @@ class NavigatingScreen(ViewScreen):
 
     async def action_go(self) -> None:
         text = "12.0, ap1#12.0, 12 for a cluster, or slot1_2@ep1"
-        await self.app.ask("Go to", lambda typed: self.app.visit(focus_of(typed)), text=text, check=focus_of)
+        await self.app.ask("Go to", lambda typed: self.app.visit(scope_typed(typed)), text=text, check=scope_typed)
 
     def action_hosts(self) -> None:
         self.app.visit_hosts(self.source)
@@ -90,15 +84,16 @@ class NavigatingScreen(ViewScreen):
         )
 
     def action_older(self) -> None:
-        focus, now = self.source.focus, self.source.now
-        if focus.since == 1 or (focus.since is None and (focus.job or not self.source.live)):
+        scope, now = self.source.scope, self.source.now
+        if scope.since == 1 or (scope.since is None and (scope.about_jobs or not self.source.live)):
             self.say("All that the logs hold is already in view")
             return
-        reached = now - focus.since if focus.since else _HOUR
+        reached = now - scope.since if scope.since else _HOUR
         since = next((now - reach for reach in _REACHES if reach > 1.5 * reached), 1)
-        self.source.reopen(replace(focus, since=since))
+        self.source.reopen(replace(scope, since=since))
 
     async def action_bundle(self) -> None:
+        from condortop.core.export.bundle import save_later
         from condortop.tui.screens.question import BundleQuestion
 
         def check(name: str) -> None:
@@ -108,15 +103,15 @@ class NavigatingScreen(ViewScreen):
         def save(name: str | None) -> None:
             if name is not None:
                 path = os.path.abspath(os.path.expanduser(name))
-                self.source.view.bundle(path, question.anonymize, partial(self.app.soon, saved, path))
+                on_done = partial(self.app.soon, saved, path)
+                self.app.session.call(partial(save_later, self.source.view, path, question.anonymize, on_done))
 
         def saved(path: str, error: str | None) -> None:
             caution = ". Free text may still hold names: read it before you send it" * question.anonymize
             view = self.app.top_view or self
             view.say(f"Not saved: {error}" if error else f"Saved {path}{caution}", "error" if error else "good")
 
-        focus = self.source.focus
-        about = re.sub(r"[^\w.-]", "-", str(focus.job or focus.slot or "pool"))
+        about = re.sub(r"[^\w.-]", "-", str(self.source.scope))
         question = BundleQuestion(f"condortop-{about}.tar.gz", check)
         await self.app.push_screen(question, save)
 
@@ -130,7 +125,7 @@ class NavigatingScreen(ViewScreen):
 
     def to_job(self, label: str, evidence: Record | None = None, job: Job | None = None) -> None:
         try:
-            self.app.visit(Focus(job=job_selector(label)), evidence, job)
+            self.app.visit(scope_of(job=label), evidence, job)
         except UsageError:
             self.say("The logs do not say which job that was")
 
@@ -149,4 +144,4 @@ class NavigatingScreen(ViewScreen):
             moment = self.snapshot.line(record).time
             recent = not self.source.live or moment > self.source.now - _HOUR / 2
             since, until = (None, None) if recent else (moment - _HOUR / 6, moment + _HOUR / 6)
-            self.app.visit(Focus(log=(record.origin.host, record.origin.path), since=since, until=until), record)
+            self.app.visit(LogScope(record.origin.host, record.origin.path, since=since, until=until), record)

@@ -62,7 +62,7 @@ def findings_page(
         rows = [[Piece("   "), *joined((Piece(fact, "muted") for fact in facts), " · ")]]
         if finding.advice:
             rows += paragraph([Piece("   What to do  ", "good bold")], finding.advice, "", width)
-        jobs = finding.jobs if len(finding.jobs) > 1 or not snapshot.focus.job else []
+        jobs = finding.jobs if len(finding.jobs) > 1 or not snapshot.scope.about_jobs else []
         if jobs:
             rows += paragraph([Piece("   Jobs        ", "bold")], ", ".join(jobs[:500]), "", width, 2)
         page += entries(rows + [[Piece("   Evidence", "bold")]] * bool(finding.evidence))

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.diagnose.finding import Finding
-from condortop.core.focus import Focus
 from condortop.core.snapshot import HostRow, Snapshot
+from condortop.core.views.slot import SlotScope
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.columns import job_table, verdicts
 from condortop.tui.keys import key
@@ -38,12 +38,12 @@ class PoolScreen(NavigatingScreen):
         key("space", "fold", "Show or hide a host's slots"),
     ]
 
-    def __init__(self, watch: Watch, filter_text: str = "") -> None:
+    def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
         self.problems, self.tree_of_slots = Problems(), SlotTree(lambda: self.source.now)
         self.jobs = job_table("RECENT JOBS", lambda label: self._verdicts.get(label))
         self._verdicts: dict[str, Finding] = {}
-        self.filter_text = filter_text
+        self.filter_text = watch.opening.filter_text
         for index, listing in enumerate(self.lists()):
             listing.number = str(index + 1)
 
@@ -98,12 +98,12 @@ class PoolScreen(NavigatingScreen):
 
     def open_selected(self) -> None:
         finding, node, job = self.problems.selected, self.tree_of_slots.selected, self.jobs.selected
-        since = self.source.focus.since
+        since = self.source.scope.since
         if self.active is self.problems and finding:
             evidence = finding.evidence[0] if finding.evidence else None
             owner = self.owner_of(evidence) if evidence else None
             if finding.slot and finding.host and len(finding.jobs) != 1:
-                self.app.visit(Focus(slot=SlotSelector(finding.slot, finding.host), since=since), evidence)
+                self.app.visit(SlotScope(SlotSelector(finding.slot, finding.host), since=since), evidence)
             elif owner and owner.label in finding.jobs:
                 self.to_job(owner.label, evidence, owner)
             elif len(finding.jobs) == 1:
@@ -114,7 +114,7 @@ class PoolScreen(NavigatingScreen):
             self.to_job(job.label, job=job)
         elif self.active is self.tree_of_slots and node:
             if node.slot:
-                self.app.visit(Focus(slot=SlotSelector(node.slot.name, node.slot.host), since=since))
+                self.app.visit(SlotScope(SlotSelector(node.slot.name, node.slot.host), since=since))
             elif node.slots and not node.open:
                 self.tree_of_slots.toggle()
             else:

@@ -12,7 +12,7 @@ from condortop.core.diagnose.finding import INFO
 from condortop.core.line import Line
 from condortop.core.snapshot import SlotRow, Snapshot
 from condortop.core.wording import lasted
-from condortop.parsers.record import START, STARTER, Record
+from condortop.parsers.record import START, STARTER
 from condortop.tui.banners import verdict
 from condortop.tui.columns import busy, run_table, slot_state
 from condortop.tui.cursor import NO_STORY
@@ -40,8 +40,8 @@ class SlotScreen(StoryScreen):
         key("{", "run(-1)", "Previous run", "run"),
     ]
 
-    def __init__(self, watch: Watch, evidence: Record | None = None) -> None:
-        super().__init__(watch, (START, STARTER), evidence)
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch, (START, STARTER))
         self.slots: list[SlotRow] = []
         self.runs = run_table(lambda: self.source.now)
         self.processes = ProcessTable(lambda: self.source.now)
@@ -125,7 +125,7 @@ class SlotScreen(StoryScreen):
         self.upper.styles.height = max(heights, default=0) if beside else sum(heights)
 
     def title_pieces(self) -> list[Piece]:
-        title = [Piece(f"slot {self.source.focus.slot}", "bold")]
+        title = [Piece(f"slot {self.source.scope}", "bold")]
         if len(self.slots) > 1:
             return [*title, Piece(busy(self.slots))]
         for slot in self.slots:

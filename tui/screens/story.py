@@ -11,8 +11,8 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from condortop.core.diagnose.finding import Finding
-from condortop.core.focus import Focus
 from condortop.core.line import Line
+from condortop.core.scope import Scope
 from condortop.core.snapshot import Story
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
@@ -47,15 +47,15 @@ class StoryScreen(NavigatingScreen):
         key("i", "inspect", "The whole line, as in its file"),
     ]
 
-    def __init__(self, watch: Watch, logs: tuple[str, ...], evidence: Record | None) -> None:
+    def __init__(self, watch: Watch, logs: tuple[str, ...]) -> None:
         super().__init__(watch)
         self.cursor, self.look = TimeCursor(logs), Look()
         self.panes = [LogPane(self.cursor, self.look, lane) for lane in range(len(logs))]
         self.timeline = LogPane(self.cursor, self.look, None)
         self.grid = Container(*self.panes, self.timeline, id="panes")
         self.findings: list[Finding] = []
-        self._evidence = evidence
-        self._read: Focus | None = None
+        self._evidence = watch.opening.evidence
+        self._read: Scope | None = None
         self._chosen_layout: str | None = None
         self._wrapped: bool | None = None
 
@@ -108,7 +108,7 @@ class StoryScreen(NavigatingScreen):
 
     def adopt_story(self, story: Story, going_on: bool) -> None:
         """Until the user moves, the cursor is at the evidence, or else at the end."""
-        cursor, read = self.cursor, self.snapshot.focus if self.snapshot and self.snapshot.ready else None
+        cursor, read = self.cursor, self.snapshot.scope if self.snapshot and self.snapshot.ready else None
         cursor.adopt(story, past=read is None or read != self._read)
         self._read = read
         if cursor.moved or not cursor.merged or not self.snapshot:
@@ -267,7 +267,7 @@ class StoryScreen(NavigatingScreen):
     def action_older(self) -> None:
         story = self.cursor.story
         if story.dropped and story.lines:
-            self.app.visit(replace(self.source.focus, until=story.lines[0].time))
+            self.app.visit(replace(self.source.scope, until=story.lines[0].time))
         else:
             super().action_older()
 

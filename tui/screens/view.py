@@ -132,9 +132,9 @@ class ViewScreen(Screen[None], inherit_bindings=False):
 
     def _header(self, width: int) -> list[Row]:
         extras = banners.reach(self.snapshot) if self.snapshot else []
-        if self.source.terms and not self.source.focus.pool:
+        if self.source.terms and not self.source.scope.about_pool:
             extras.insert(0, Piece("filtered", "warning"))
-        if self.snapshot and self.snapshot.focus != self.source.focus:
+        if self.snapshot and self.snapshot.scope != self.source.scope:
             extras.insert(0, Piece("… reaching back", "accent"))
         return [banners.header(self.title_pieces(), extras, self.state(), width)]
 

@@ -1,0 +1,15 @@
+"""Which screen shows a scope."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from condortop.core.scope import Scope
+from condortop.tui.screens.view import ViewScreen
+
+
+def screen_class(scope: Scope) -> type[ViewScreen]:
+    """`JobScreen` of `screens/job.py` for "job", and so on. Each is imported on use: the first frame needs only one."""
+    module = import_module(f"condortop.tui.screens.{scope.screen}")
+    screen: type[ViewScreen] = getattr(module, f"{scope.screen.title()}Screen")
+    return screen
