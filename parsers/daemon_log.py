@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from condortop.parsers.header import header
 from condortop.parsers.record import GAP, LEFT_OUT, START, Origin, Record
-from condortop.parsers.shapes.table import table_for
+from condortop.parsers.shapes.table import Table
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
 
@@ -21,10 +21,9 @@ _IN_HEADER = " \t(+-U0123456789"
 
 
 class DaemonLogSplitter(Splitter):
-    def __init__(self, origin: Origin, stamps: StampReader) -> None:
-        super().__init__(origin, stamps)
+    def __init__(self, origin: Origin, stamps: StampReader, table: Table | None = None) -> None:
+        super().__init__(origin, stamps, table)
         self._header = header(origin.kind, stamps.own_format).match
-        self._table = table_for(origin.kind)
         # A slot's name or the rest of a site's own stamp may begin with any letter.
         self._repeats_headers = origin.kind != START and not stamps.own_format
         self._stamp = ""
@@ -97,9 +96,6 @@ class DaemonLogSplitter(Splitter):
                 self._lines(record.position + start, [(line[start:], 0)])
                 return
             start = line.find(opening, start + 1)
-
-    def _describe(self, records: list[Record]) -> None:
-        self._table.describe(records)
 
 
 def _awaits_dump(record: Record) -> bool:

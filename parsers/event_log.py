@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from condortop.parsers.mail import unescape
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.shapes.shape import Shape
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import FRACTION_AND_ZONE
@@ -19,7 +20,7 @@ _EVENT_TIME = re.compile(rf"({_STAMP}){FRACTION_AND_ZONE}")
 _XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*(?:<[sire]>(.*?)</[sire]>|<b v="(\w+)"\s*/>)', re.S)
 
 # Number: name, and the words of the classic form.
-_EVENTS = {
+_EVENTS: dict[int, tuple[ShapeName, str]] = {
     0: ("submitted", "Job submitted"),
     1: ("executing", "Job executing"),
     4: ("evicted", "Job was evicted."),
@@ -36,7 +37,7 @@ _EVENTS = {
     24: ("reconnect-failed", "Job reconnection failed"),
     40: ("transfer", "File transfer"),
 }
-_SHAPES = {
+EVENT_SHAPES = {
     number: Shape(name, "", words, "error" if number in (7, 12, 21, 22, 24) else "")
     for number, (name, words) in _EVENTS.items()
 }
@@ -88,7 +89,7 @@ class EventLogSplitter(Splitter):
 
     def _classic(self, record: Record, found: re.Match[str]) -> None:
         self._stamp_record(record, found[4], found[5], found[6])
-        record.body, record.shape = found.end(), _SHAPES.get(int(found[1]))
+        record.body, record.shape = found.end(), EVENT_SHAPES.get(int(found[1]))
         if "Global JobLog" not in record.text and int(found[1]) < 100:  # from 100 on, the id is a slot's
             record.job = f"{int(found[2])}.{int(found[3])}"
         hits = {field: re.search(pattern, record.text) for field, (pattern, _) in _FIELDS.items()}
@@ -101,7 +102,7 @@ class EventLogSplitter(Splitter):
             return
         self._stamp_record(record, found[1], found[2], found[3])
         number, cluster, proc = map(int, numbers)
-        record.shape = _SHAPES.get(number)
+        record.shape = EVENT_SHAPES.get(number)
         record.job = f"{cluster}.{proc}" if number < 100 and number != 8 else None
         given = {field: ad[name] for field, (_, names) in _FIELDS.items() for name in names if name in ad}
         given = {field: v for field, v in given.items() if field not in _NUMERIC or re.fullmatch(r"-?[0-9]{1,12}", v)}

@@ -9,7 +9,7 @@ from condortop.parsers.record import Record
 from condortop.parsers.shapes.shape import Shape
 from condortop.parsers.splitter import Splitter
 
-_NOTES = [
+NOTE_SHAPES = [
     Shape(
         "backtrace",
         r"#0 \S.*(?:\n(?:#\d+ |[ \t]+(?:at|from) ).*)+",
@@ -38,7 +38,7 @@ _HANDLER = re.compile("dprintf_dump_stack|sig_coredump|WriteCoreDump|sig_backtra
 
 def find_notes(text: str) -> list[str]:
     """Each distinct note in a mail whose quote marks are gone."""
-    found = [(hit.start(), hit[0]) for shape in _NOTES for hit in shape.regex.finditer(text)]
+    found = [(hit.start(), hit[0]) for shape in NOTE_SHAPES for hit in shape.regex.finditer(text)]
     return list(dict.fromkeys(re.sub("\n+", "\n", note) for _, note in sorted(found)))
 
 
@@ -65,7 +65,7 @@ class NotesSplitter(Splitter):
         for line, size in lines:
             if not line:
                 self._close()
-            elif self._open and not any(shape.regex.match(line) for shape in _NOTES[1:]) and line[:3] != "#0 ":
+            elif self._open and not any(shape.regex.match(line) for shape in NOTE_SHAPES[1:]) and line[:3] != "#0 ":
                 self._continue(self._open, line)
             else:
                 self._start(position, 0, line)
@@ -73,4 +73,4 @@ class NotesSplitter(Splitter):
 
     def _describe(self, records: list[Record]) -> None:
         for record in records:
-            record.shape = next((shape for shape in _NOTES if shape.regex.match(record.text)), None)
+            record.shape = next((shape for shape in NOTE_SHAPES if shape.regex.match(record.text)), None)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.shapes.names import FieldName, ShapeName
+from condortop.parsers.shapes.shape import Shape
 
 SCHED, SHADOW, START, STARTER = "SchedLog", "ShadowLog", "StartLog", "StarterLog"
 MASTER, NEGOTIATOR, EVENT, NOTES = "MasterLog", "NegotiatorLog", "EventLog", "Notes"
@@ -50,14 +49,18 @@ class Record:
     """Fields that the parser worked out, for records that no one pattern describes."""
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> ShapeName:
         return self.shape.name if self.shape else ""
+
+    def is_a(self, *kinds: ShapeName) -> bool:
+        """`kind in (...)`, with names that mypy checks."""
+        return self.shape is not None and self.shape.name in kinds
 
     @property
     def message(self) -> str:
         return self.given.get("message", self.text[self.body :]) if self.given else self.text[self.body :]
 
-    def get(self, field: str) -> str:
+    def get(self, field: FieldName) -> str:
         """A field of its shape, or "". Matched anew each time, as most records are never asked."""
         if self.given is not None:
             return self.given.get(field, "")
@@ -67,6 +70,6 @@ class Record:
         value = (found and found[field]) or ""
         return " ".join(value.split()) if "\n" in value else value
 
-    def number(self, field: str) -> int | None:
+    def number(self, field: FieldName) -> int | None:
         value = self.get(field)
         return int(value) if value else None

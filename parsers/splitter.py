@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.secrets import mask, may_hold_secret
+from condortop.parsers.shapes.table import Table, table_for
 from condortop.parsers.stamps import StampReader
 
 LONGEST_RECORD = 65536
@@ -16,7 +17,8 @@ _STRAY = "\ufeff\ufffd\x1a"
 class Splitter:
     """Cuts one log into lines; a subclass groups them into records."""
 
-    def __init__(self, origin: Origin, stamps: StampReader) -> None:
+    def __init__(self, origin: Origin, stamps: StampReader, table: Table | None = None) -> None:
+        self.table = table or table_for(origin.kind)
         self.origin = origin
         self.stamps = stamps
         self.file = ""
@@ -96,6 +98,7 @@ class Splitter:
 
     def _describe(self, records: list[Record]) -> None:
         """Give finished records their shapes."""
+        self.table.describe(records)
 
     def _take(self) -> list[Record]:
         ready, self._ready = self._ready, []

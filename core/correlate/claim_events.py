@@ -6,19 +6,22 @@ from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import last_shadow, preemption, requeued
-from condortop.core.correlate.span import EVENTS, MATCHES, QUEUE, all_of, first_of, last_of
+from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import FieldName, ShapeName
 
 Witnessed = tuple[str, Record, Attempt | None]
 TROUBLE = frozenset(
     ("claim-refused", "activation-refused", "preempting", "disconnected", "held", "removed", "requeued")
 )
+_WHILE_IDLE: dict[str, ShapeName] = {"held": "hold", "removed": "aborted"}
+_SUSPENSIONS: dict[ShapeName, FieldName] = {"suspended": "new", "resumed": "old"}
 
 
 def claim_events(job: Job) -> Iterator[Witnessed]:
     if not job.attempts:
-        yield from (("matched", record, None) for record in all_of(job.marks(MATCHES), "matched")[-1:])
-    yield from (("claim-refused", record, None) for record in all_of(job.marks(QUEUE), "claim-refused"))
+        yield from (("matched", record, None) for record in all_of(job.marks(Role.MATCHES), "matched")[-1:])
+    yield from (("claim-refused", record, None) for record in all_of(job.marks(Role.QUEUE), "claim-refused"))
     for attempt in job.attempts:
         for kind, records in _of_attempt(attempt, attempt is not job.attempts[-1]):
             yield from ((kind, record, attempt) for record in records if record)
@@ -29,8 +32,8 @@ def claim_events(job: Job) -> Iterator[Witnessed]:
         if attempt.outcome in ("held", "removed")
         for record in attempt.sched + attempt.events
     }
-    for kind, shape in ("held", "hold"), ("removed", "aborted"):
-        records = all_of(job.marks(EVENTS), shape) or all_of(job.marks(QUEUE), shape)
+    for kind, shape in _WHILE_IDLE.items():
+        records = all_of(job.marks(Role.EVENTS), shape) or all_of(job.marks(Role.QUEUE), shape)
         yield from ((kind, record, None) for record in records if record not in told)
 
 
@@ -53,7 +56,7 @@ def _of_attempt(attempt: Attempt, superseded: bool) -> Iterator[tuple[str, list[
         yield "activated", [activated or first_of(events, "transfer", "executing")]
     yield "job-started", [attempt.spawned or first_of(events, "executing")]
     states = all_of(startd, "state")
-    for kind, side in ("suspended", "new"), ("resumed", "old"):
+    for kind, side in _SUSPENSIONS.items():
         changes = [r for r in states if r.get(side) == "Suspended" and r.get("which") == "activity"]
         yield kind, all_of(starter, kind) or changes or all_of(events, kind)
     if outcome not in ("exited", "signalled"):

@@ -13,25 +13,29 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.span import ACTIVATION, EVENTS, MATCHES, QUEUE, RUN, STARTER_RUN, Span, all_of
+from condortop.core.evidence.span import Role, Span, all_of
 from condortop.core.host import Host
 from condortop.parsers.address import address, split_slot, within
 from condortop.parsers.record import START, STARTER, Origin, Record
+from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.stamps import HOUR
 
 NOISE = 2
 """Seconds by which two records of one moment differ on agreeing clocks."""
 _ZONE_STEP = 900
 _WIDEST = 27 * HOUR
-_ANCHORS = {
-    RUN: ("accepted",),
-    QUEUE: ("shadow-started", "shadow-reused"),
-    EVENTS: ("executing",),
-    MATCHES: ("matched",),
-    ACTIVATION: ("job-id",),
-    STARTER_RUN: ("banner",),
+_ANCHORS: dict[Role, tuple[ShapeName, ...]] = {
+    Role.RUN: ("accepted",),
+    Role.QUEUE: ("shadow-started", "shadow-reused"),
+    Role.EVENTS: ("executing",),
+    Role.MATCHES: ("matched",),
+    Role.ACTIVATION: ("job-id",),
+    Role.STARTER_RUN: ("banner",),
 }
-_EXACT = {frozenset(roles) for roles in ((RUN, ACTIVATION), (RUN, STARTER_RUN), (ACTIVATION, STARTER_RUN))}
+_EXACT = {
+    frozenset(roles)
+    for roles in ((Role.RUN, Role.ACTIVATION), (Role.RUN, Role.STARTER_RUN), (Role.ACTIVATION, Role.STARTER_RUN))
+}
 
 
 class Clock(NamedTuple):
@@ -145,14 +149,14 @@ class Clocks:
 
 def _anchors(span: Span, names: Names) -> Iterator[tuple[Record, str, str]]:
     """Records of an attempt's start, each with its slot and execute host."""
-    if span.role == STARTER_RUN and span.last.job:  # the local universe has no other host
+    if span.role == Role.STARTER_RUN and span.last.job:  # the local universe has no other host
         return
     for record in all_of(span.marks, *_ANCHORS.get(span.role, ())):
-        if span.role in (ACTIVATION, STARTER_RUN):
+        if span.role in (Role.ACTIVATION, Role.STARTER_RUN):
             yield record, span.slot, span.origin.host
         else:
             slot, host = split_slot(record.get("slot"))
-            startd = address(record.get("startd" if span.role == MATCHES else "address"))
+            startd = address(record.get("startd" if span.role == Role.MATCHES else "address"))
             yield record, slot, names.canonical(host, startd.alias, startd.ip)
 
 

@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.span import ACTIVATION, STARTER_RUN, Span, all_of
+from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.address import within
+from condortop.parsers.shapes.names import shapes
 
 Nameless = Callable[[str, str], Sequence[Span]]
 """The spans of a host and slot that name no job."""
 ANY_SLOT = "*"
 
 _SAME_END = 3
-_ENDS = ("starter-exit", "starter-gone", "reaped", "exit", "fatal", "crash", "start-failed", "state")
+_ENDS = shapes("starter-exit", "starter-gone", "reaped", "exit", "fatal", "crash", "start-failed", "state")
 _SLOWEST_BANNER = 60
 
 
@@ -26,12 +27,12 @@ def execute_attempts(
     for activation in activations:
         host = activation.origin.host
         others = [*nameless(host, activation.slot), *(nameless(host, "") if activation.slot else ())]
-        starter = _closest(activation, [*free, *(span for span in others if span.role == STARTER_RUN)], clocks)
+        starter = _closest(activation, [*free, *(span for span in others if span.role == Role.STARTER_RUN)], clocks)
         if starter in free:
             free.remove(starter)
         attempts.append(attempt_of(activation, starter, clocks))
     for starter in free:
-        fragments = [span for span in nameless(starter.origin.host, starter.slot) if span.role == ACTIVATION]
+        fragments = [span for span in nameless(starter.origin.host, starter.slot) if span.role == Role.ACTIVATION]
         fragment = next((span for span in fragments if span.pid and _distance(span, starter, clocks) == 0), None)
         attempts.append(attempt_of(fragment, starter, clocks))
     return attempts
@@ -56,7 +57,7 @@ def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) ->
 def ending_with(attempt: Attempt, end: float, spans: Sequence[Span], clocks: Clocks) -> Attempt | None:
     """In an excerpt, the one fragment of each log that ends its run in the second that the attempt ended."""
 
-    def the_one(role: int) -> Span | None:
+    def the_one(role: Role) -> Span | None:
         fitting = [
             span
             for span in spans
@@ -66,7 +67,7 @@ def ending_with(attempt: Attempt, end: float, spans: Sequence[Span], clocks: Clo
         ]
         return fitting[0] if len(fitting) == 1 else None
 
-    activation, starter = the_one(ACTIVATION), the_one(STARTER_RUN)
+    activation, starter = the_one(Role.ACTIVATION), the_one(Role.STARTER_RUN)
     return attempt_of(activation, starter, clocks) if activation or starter else None
 
 

@@ -3,27 +3,50 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from condortop.core.correlate.span import Span, all_of, first_of
+from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
-from condortop.parsers.record import Record
+from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 
 if TYPE_CHECKING:
     from condortop.core.diagnose.cause import Cause
 
 
-@dataclass(eq=False, slots=True)
-class Attempt:
-    """One try at running a job on a slot. Each list holds the marks of one log."""
+Outcome = Literal[
+    "running", "exited", "signalled", "held", "removed", "evicted", "refused", "shadow_exception", "lost", "unknown"
+]
+JobState = Literal["idle", "running", "completed", "held", "removed", "unknown"]
 
+
+class _RecordsOf:
+    """A short name for one kind of evidence in `Attempt.records`."""
+
+    def __init__(self, log: str) -> None:
+        self._log = log
+
+    def __get__(self, attempt: Attempt | None, owner: object = None) -> list[Record]:
+        if attempt is None:
+            return ()  # type: ignore[return-value]  # dataclass asks for the default, and refuses a list
+        return attempt.records[self._log]
+
+    def __set__(self, attempt: Attempt, records: list[Record]) -> None:
+        attempt.records[self._log] = records or []
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One try at running a job on a slot."""
+
+    records: dict[str, list[Record]] = field(default_factory=dict, init=False)
+    """Its marks in each kind of evidence, by `Evidence.log`."""
     schedd: str = ""
     job: str = ""
-    sched: list[Record] = field(default_factory=list)
-    shadow: list[Record] = field(default_factory=list)
-    startd: list[Record] = field(default_factory=list)
-    starter: list[Record] = field(default_factory=list)
-    events: list[Record] = field(default_factory=list)
+    sched: _RecordsOf = _RecordsOf(SCHED)
+    shadow: _RecordsOf = _RecordsOf(SHADOW)
+    startd: _RecordsOf = _RecordsOf(START)
+    starter: _RecordsOf = _RecordsOf(STARTER)
+    events: _RecordsOf = _RecordsOf(EVENT)
     spans: list[Span] = field(default_factory=list)
 
     host: str = ""
@@ -34,7 +57,7 @@ class Attempt:
     shadow_pid: int | None = None
     starter_pid: int | None = None
     job_pid: int | None = None
-    outcome: str = "unknown"
+    outcome: Outcome = "unknown"
     exit_code: int | None = None
     signal: int | None = None
     hold_code: int | None = None
@@ -44,6 +67,10 @@ class Attempt:
     """The negotiator's line that led to it."""
     seen: float = 0.0
     """The time of its first record, which is known even where its start is not."""
+
+    def of(self, log: str) -> list[Record]:
+        """Its marks in one kind of evidence."""
+        return self.records.get(log, [])
 
     @property
     def label(self) -> str:
@@ -83,18 +110,18 @@ class Attempt:
         reaped = all_of(self.starter, "reaped")
         return next((record for record in reaped if not spawned or record.get("pid") == spawned.get("pid")), None)
 
-    def span(self, role: int) -> Span | None:
+    def span(self, role: Role) -> Span | None:
         return next((span for span in self.spans if span.role == role), None)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Job:
     schedd: str
     id: str
     attempts: list[Attempt] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     """Those that are about the job as a whole: SchedLog, the event log, the negotiator."""
-    state: str = "unknown"
+    state: JobState = "unknown"
     owner: str = ""
     first: float = 0.0
     last: float = 0.0
@@ -114,5 +141,5 @@ class Job:
     def untroubled(self) -> bool:
         return len(self.attempts) == 1 and self.attempts[0].untroubled
 
-    def marks(self, *roles: int) -> list[Record]:
+    def marks(self, *roles: Role) -> list[Record]:
         return [record for span in self.spans if span.role in roles for record in span.marks]

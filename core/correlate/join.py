@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,23 +16,12 @@ from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.execute_side import ANY_SLOT, Nameless, attempt_of, ending_with, execute_attempts
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.span import (
-    ACTIVATION,
-    EVENTS,
-    MATCHES,
-    QUEUE,
-    REFUSAL,
-    RUN,
-    STARTER_RUN,
-    Span,
-    all_of,
-    first_of,
-    last_of,
-)
 from condortop.core.correlate.submit_side import REQUESTS, assign_matches, event_attempts, shadow_attempts
+from condortop.core.evidence.span import Role, Span, all_of, first_of, last_of
 from condortop.core.host import Host
 from condortop.parsers.address import address, short, split_slot, within
 from condortop.parsers.record import Origin, Record
+from condortop.parsers.shapes.names import FieldName
 
 _FURTHEST = 120
 """Seconds that may lie between two logs' records of one activation."""
@@ -47,24 +37,27 @@ class Joiner:
     nameless: Nameless
 
     def join(self, job_id: str, spans: Iterable[Span]) -> list[Job]:
-        roles: list[list[Span]] = [[] for _ in range(MATCHES + 1)]
+        roles: dict[Role, list[Span]] = defaultdict(list)
         for span in sorted(spans, key=lambda span: (span.origin.host, span.origin.path, span.first.position)):
             roles[span.role].append(span)
-        attempts = shadow_attempts(roles[QUEUE], roles[RUN], self.names, self.clocks)
+        attempts = shadow_attempts(roles[Role.QUEUE], roles[Role.RUN], self.names, self.clocks)
         for attempt in attempts:
             self._locate(attempt)
-        owners = {span: self.names.schedd(span.origin) for span in roles[QUEUE]}
-        for span in self._distinct(roles[EVENTS]):
+        owners = {span: self.names.schedd(span.origin) for span in roles[Role.QUEUE]}
+        for span in self._distinct(roles[Role.EVENTS]):
             owners[span] = self._join_events(span, attempts, owners.values())
-        executed = execute_attempts(roles[ACTIVATION], roles[STARTER_RUN], self.nameless, self.clocks)
+        executed = execute_attempts(roles[Role.ACTIVATION], roles[Role.STARTER_RUN], self.nameless, self.clocks)
         self._join_execute_side(attempts, executed, owners.values())
         # An event log cut after its first event does not name the schedd, but the execute side may.
         for span in [span for span, owner in owners.items() if not owner]:
             owners[span] = next((a.schedd for a in attempts if a.events and a.events[0] in span.marks), "")
-        for span in roles[MATCHES]:
+        for span in roles[Role.MATCHES]:
             schedd = address(span.first.get("address"))
             known = [*owners.values(), *(attempt.schedd for attempt in attempts)]
             owners[span] = self._known_as(self.names.canonical(schedd.alias, schedd.ip), known)
+        for span in roles[Role.REMARKS]:
+            known = [*owners.values(), *(attempt.schedd for attempt in attempts)]
+            owners[span] = self._known_as(span.origin.host, known)
         schedds = sorted({*owners.values(), *(attempt.schedd for attempt in attempts)})
         return [
             self._finish(job)
@@ -214,14 +207,16 @@ class Joiner:
                 for span in self.nameless(host, slot)
                 if self._gap(attempt, self.clocks.time(span.first)) <= NOISE
             ]
-            starter = next((span for span in spans if span.role == STARTER_RUN and str(span.pid) in told), None)
+            starter = next((span for span in spans if span.role == Role.STARTER_RUN and str(span.pid) in told), None)
             if accepted := first_of(attempt.shadow, "accepted"):
                 time = self.clocks.time(accepted)
-                starters = (span for span in spans if span.role == STARTER_RUN and span.find("banner"))
+                starters = (span for span in spans if span.role == Role.STARTER_RUN and span.find("banner"))
                 starter = starter or next(
                     (s for s in starters if -1 <= self.clocks.time(s.first) - time <= NOISE + 1), None
                 )
-            cut = (s for s in spans if s.role == ACTIVATION and attempt.seen < self._first_stamp(s.origin) and s.marks)
+            cut = (
+                s for s in spans if s.role == Role.ACTIVATION and attempt.seen < self._first_stamp(s.origin) and s.marks
+            )
             end = _end(attempt)
             # Lines from the second in which it ended on may be the next job's.
             cut = (span for span in cut if not end or self.clocks.time(span.first) < self.clocks.time(end))
@@ -245,7 +240,7 @@ class Joiner:
         times = [self.clocks.time(record) for record in all_of(attempt.shadow, "refused", "delayed")]
         sources = [attempt.spans[-1].origin.host] if attempt.startd or attempt.starter else self._sources(attempt)
         for span in [span for source in sources for span in self.nameless(source, attempt.slot)] if times else ():
-            if span.role == REFUSAL and any(abs(self.clocks.time(span.last) - time) <= 1 for time in times):
+            if span.role == Role.REFUSAL and any(abs(self.clocks.time(span.last) - time) <= 1 for time in times):
                 attempt.spans.append(span)
 
     def _merge(self, attempt: Attempt, run: Attempt) -> None:
@@ -287,8 +282,12 @@ class Joiner:
             attempt.starter_pid = attempt.starter_pid or _first_number(attempt.events, "starter")
             superseded = attempt is not job.attempts[-1]
             outcome.settle(attempt, superseded, self._speaks_until(attempt), self.clocks)
-        matches = [span for span in job.spans if span.role == MATCHES]
-        assign_matches(job.attempts, all_of(job.marks(MATCHES), "matched") if matches else [], self.clocks)
+        for record in job.marks(Role.REMARKS):
+            begun = [attempt for attempt in job.attempts if attempt.seen <= self.clocks.time(record)]
+            if begun:
+                begun[-1].records.setdefault(record.origin.kind, []).append(record)
+        matches = [span for span in job.spans if span.role == Role.MATCHES]
+        assign_matches(job.attempts, all_of(job.marks(Role.MATCHES), "matched") if matches else [], self.clocks)
         rejected = any(outcome.still_rejected(span, self._last_stamp(span.origin)) for span in matches)
         job.state = outcome.state(job, rejected, self.clocks)
         owners = [*(attempt.owner for attempt in job.attempts), *(span.first.get("owner") for span in matches)]
@@ -325,5 +324,5 @@ def _was_refused(attempt: Attempt) -> bool:
     return any(record.get("code") == "108" for record in all_of(attempt.sched, "shadow-exit"))
 
 
-def _first_number(records: list[Record], field: str) -> int | None:
+def _first_number(records: list[Record], field: FieldName) -> int | None:
     return next(filter(None, (record.number(field) for record in records)), None)

@@ -11,9 +11,9 @@ from condortop.core.correlate.execute_side import ANY_SLOT
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.join import Joiner
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.span import Span
-from condortop.core.evidence.others import reader_for
+from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.reader import Reader, Wanted
+from condortop.core.evidence.span import Span
 from condortop.core.host import Host
 from condortop.parsers.record import Origin
 
@@ -42,7 +42,7 @@ class Model:
 
     def reader(self, origin: Origin) -> Reader:
         if origin not in self.readers:
-            self.readers[origin] = reader_for(origin, self.wanted)
+            self.readers[origin] = evidence_of(origin.kind).reader(origin, self.wanted)
         return self.readers[origin]
 
     def readers_of(self, kind: type[R]) -> list[R]:

@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 from condortop.core.correlate.clocks import NOISE, Clocks
-from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.span import EVENTS, MATCHES, QUEUE, RUN, Span, all_of, first_of, last_of
+from condortop.core.correlate.job import Attempt, Job, JobState, Outcome
 from condortop.core.evidence.schedd import STARTS
+from condortop.core.evidence.span import Role, Span, all_of, first_of, last_of
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import ShapeName, shapes
 
-Ending = tuple[str, Record]
-_BY_SHADOW_STATUS = {
-    **dict.fromkeys((100, 103, 115), "exited"),
-    **dict.fromkeys((101, 107), "evicted"),
-    **dict.fromkeys((112, 114), "held"),
-    **dict.fromkeys((111, 113), "removed"),
+Ending = tuple[Outcome, Record]
+_BY_SHADOW_STATUS: dict[int, Outcome] = {
+    100: "exited",
+    101: "evicted",
+    103: "exited",
+    107: "evicted",
     108: "refused",
+    111: "removed",
+    112: "held",
+    113: "removed",
+    114: "held",
+    115: "exited",
     116: "lost",
 }
 _REQUEUED = ("evicted", "lost", "refused", "shadow_exception")
-_UNDELIVERED = ("fatal", "transfer-error", "output-stuck", "lease-over")
+_UNDELIVERED = shapes("fatal", "transfer-error", "output-stuck", "lease-over")
 _STILL_IDLE = 300
 
 
 def last_shadow(attempt: Attempt) -> tuple[list[Record], list[Record]]:
     """The SchedLog and ShadowLog marks of the shadow that saw the attempt last."""
     starts = [index for index, record in enumerate(attempt.sched) if record.kind in STARTS]
-    runs = [span for span in attempt.spans if span.role == RUN and span.pid in (None, attempt.shadow_pid)]
+    runs = [span for span in attempt.spans if span.role == Role.RUN and span.pid in (None, attempt.shadow_pid)]
     return attempt.sched[starts[-1] if starts else 0 :], runs[-1].marks if runs else []
 
 
@@ -78,7 +84,7 @@ def _submit_side(attempt: Attempt, clocks: Clocks) -> Ending | None:
     said = shadow + during + attempt.events
     code = status.number("code") if status else None
     accepted = first_of(attempt.shadow, "accepted") or attempt.starter
-    candidates = (
+    candidates: tuple[tuple[Outcome, Record | None], ...] = (
         ("exited", first_of(shadow + attempt.events, "terminated") or first_of(sched, "scheduler-exit")),
         ("exited", first_of(shadow, "put-back") if attempt.reaped and not told_to_stop(attempt) else None),
         ("held", first_of(said, "hold")),
@@ -134,15 +140,22 @@ def still_rejected(matches: Span, log_ends: float) -> bool:
     )
 
 
-def state(job: Job, rejected: bool, clocks: Clocks) -> str:
+def state(job: Job, rejected: bool, clocks: Clocks) -> JobState:
     last = job.attempts[-1] if job.attempts else None
-    now, since = "idle" if rejected else "unknown", 0.0
+    now: JobState = "idle" if rejected else "unknown"
+    since = 0.0
     if last:
         now, since = _state_after(last), last.end or last.seen
     if now in ("completed", "running"):
         return now
-    later = {"hold": "held", "aborted": "removed", "released": "idle", "submitted": "idle", "matched": "idle"}
-    for record in sorted(job.marks(QUEUE, EVENTS, MATCHES), key=clocks.time):
+    later: dict[ShapeName, JobState] = {
+        "hold": "held",
+        "aborted": "removed",
+        "released": "idle",
+        "submitted": "idle",
+        "matched": "idle",
+    }
+    for record in sorted(job.marks(Role.QUEUE, Role.EVENTS, Role.MATCHES), key=clocks.time):
         if record.kind in ("hold", "aborted", "released"):
             now = later[record.kind] if clocks.time(record) >= since and now != "removed" else now
         elif (record.kind in later and last and now == "held" and clocks.time(record) > since + 30) or (
@@ -158,9 +171,9 @@ def requeued(attempt: Attempt) -> bool:
     return attempt.outcome in _REQUEUED and bool(proven)
 
 
-def _state_after(attempt: Attempt) -> str:
+def _state_after(attempt: Attempt) -> JobState:
     if attempt.outcome in ("exited", "signalled"):
         return "idle" if first_of(attempt.shadow, "put-back") else "completed"
-    if attempt.outcome in _REQUEUED:
-        return "idle" if requeued(attempt) else "unknown"
-    return attempt.outcome
+    if attempt.outcome == "running" or attempt.outcome == "held" or attempt.outcome == "removed":
+        return attempt.outcome
+    return "idle" if requeued(attempt) else "unknown"

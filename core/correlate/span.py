@@ -1,77 +1,9 @@
-"""A span: the lines of one log that belong together, such as a shadow's run or an activation of a claim."""
+"""The finders of records, under the name by which the first release offered them."""
 
-from __future__ import annotations
+from condortop.core.evidence.span import REACH, Role, Span, all_of, first_of, last_of
 
-from dataclasses import dataclass, field
+QUEUE, RUN, ACTIVATION, REFUSAL = Role.QUEUE, Role.RUN, Role.ACTIVATION, Role.REFUSAL
+STARTER_RUN, EVENTS, MATCHES = Role.STARTER_RUN, Role.EVENTS, Role.MATCHES
 
-from condortop.parsers.record import Origin, Record
-
-REACH = 4096
-"""A line with no key of its own is only ever tied to a line this many bytes away.
-
-A search fetches as much around each hit, which is why it gives the same answer as reading everything.
-"""
-MOST_LINES = 50_000
-_MOST_MARKS = 400
-_UNMARKED = frozenset(
-    ("", "banner-rule", "version", "rotation", "command-done", "own-address", "finished", "before-banner", "after-exit")
-)
-
-# Roles.
-QUEUE, RUN, ACTIVATION, REFUSAL, STARTER_RUN, EVENTS, MATCHES = range(7)
-
-
-def near(earlier: Record, later: Record) -> bool:
-    return later.at - earlier.at <= REACH - 512
-
-
-@dataclass(eq=False, slots=True)
-class Span:
-    origin: Origin
-    role: int
-    first: Record
-    last: Record
-    job: str | None = None
-    pid: int | None = None
-    slot: str = ""
-    owner: str = ""
-    closed: bool = False
-    marks: list[Record] = field(default_factory=list)
-    """The records whose shape is known."""
-    lines: list[Record] | None = None
-    """All its records, kept only where a view shows them."""
-    dropped: int = 0
-    """How many lines were let go to bound memory."""
-
-    def add(self, record: Record) -> bool:
-        """True if the record is a mark."""
-        self.last = record
-        if self.lines is not None:
-            self.lines.append(record)
-            if len(self.lines) > MOST_LINES + MOST_LINES // 4:
-                del self.lines[200 : 200 + MOST_LINES // 4]
-                self.dropped += MOST_LINES // 4
-        if record.shape is None or record.shape.name in _UNMARKED:
-            return False
-        self.marks.append(record)
-        if len(self.marks) > _MOST_MARKS and self.role not in (QUEUE, EVENTS):  # those hold every attempt
-            del self.marks[_MOST_MARKS // 2]
-        return True
-
-    def find(self, *kinds: str) -> Record | None:
-        return first_of(self.marks, *kinds)
-
-
-def first_of(records: list[Record], *kinds: str) -> Record | None:
-    for record in records:
-        if record.shape and record.shape.name in kinds:
-            return record
-    return None
-
-
-def last_of(records: list[Record], *kinds: str) -> Record | None:
-    return first_of(records[::-1], *kinds)
-
-
-def all_of(records: list[Record], *kinds: str) -> list[Record]:
-    return [record for record in records if record.shape and record.shape.name in kinds]
+__all__ = ["REACH", "Span", "all_of", "first_of", "last_of"]
+__all__ += ["ACTIVATION", "EVENTS", "MATCHES", "QUEUE", "REFUSAL", "RUN", "STARTER_RUN"]

@@ -5,15 +5,16 @@ from __future__ import annotations
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.names import Names
-from condortop.core.correlate.span import Span, first_of, last_of
 from condortop.core.evidence.schedd import STARTS
+from condortop.core.evidence.span import Span, first_of, last_of
 from condortop.parsers.address import address, split_slot, within
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import shapes
 
-REQUESTS = ("accepted", "refused", "delayed")
-_LEAD_UP = ("birthdate", "claim-reused")
-_EVENT_ENDINGS = ("evicted", "terminated", "shadow-exception", "aborted", "hold", "reconnect-failed")
-_EVENTS_OF_A_RUN = (
+REQUESTS = shapes("accepted", "refused", "delayed")
+_LEAD_UP = shapes("birthdate", "claim-reused")
+_EVENT_ENDINGS = shapes("evicted", "terminated", "shadow-exception", "aborted", "hold", "reconnect-failed")
+_EVENTS_OF_A_RUN = shapes(
     "executing",
     "evicted",
     "terminated",

@@ -6,23 +6,27 @@ from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from condortop.core.correlate.span import Span
+from condortop.core.evidence.span import Role, Span
 from condortop.parsers.address import Address, address
 from condortop.parsers.record import GAP, Origin, Record
+from condortop.parsers.shapes.names import ShapeName, shapes
 
 Wanted = Callable[[str], bool]
 """Whether a view shows the lines of the job with this id."""
 
-_NOTED = frozenset((
-    "fatal", "crash", "disk-full", "permission-denied", "authentication-failed", "child-hung",
-    "claim-refused", "claim-unanswered", "unsatisfied", "unknown-claim", "wrong-claim-id",
-    "shadow-limit", "shadow-died", "shadow-hung", "too-many-exceptions", "user-log-failed",
-    "daemon-exit", "daemon-died", "daemon-stopped", "obituary-sent", "restarting",
-    "backtrace", "obituary", "dheapmon",
-))  # fmt: skip
-_FACTS = frozenset(("version", "platform", "own-address", "banner-pid"))
+OF_EVERY_RUN = shapes(
+    "", "banner-rule", "banner-pid", "own-address", "version", "platform", "rotation", "command", "command-name",
+    "command-done", "birthdate", "shadow-started", "shadow-reused", "claim-reused", "shadow-exit", "out-of-jobs",
+    "match-deleted", "initializing", "switching", "accepted", "terminated", "reported", "deactivating",
+    "match-notice", "matched", "request-accepted", "owner", "slot-created", "slot-deleted", "activate", "job-id",
+    "global-id", "other-job", "activated", "starter-gone", "state", "deactivate", "starter-exit", "shadow-address",
+    "submit-host", "account", "exec", "spawned", "reaped", "killing", "before-banner", "after-exit", "finished",
+    "submitted", "executing", "transfer",
+)  # fmt: skip
+"""Shapes that every healthy run logs. To spare memory, these alone are not noted; their spans have them."""
 MOST_NOTES = 200
 MOST_RESTARTS = 50
+_MOST_ADDRESSES = 8
 
 
 class Reader:
@@ -33,26 +37,34 @@ class Reader:
         self.wanted = wanted
         self.touched: dict[Span, None] = {}
         """Spans with new marks, until the model takes them."""
-        self.notes: dict[str, deque[Record]] = {}
-        """Records that matter to a finding, whoever's they are, by shape."""
-        self.counts: Counter[str] = Counter()
-        self.facts: dict[str, Record] = {}
+        self.notes: dict[ShapeName, deque[Record]] = {}
+        """The latest records of each shape, whichever job they are about."""
+        self.counts: Counter[ShapeName] = Counter()
+        self.facts: dict[ShapeName, Record] = {}
+        """The last record of each shape."""
         self.addresses: set[Address] = set()
 
     def feed(self, records: list[Record]) -> None:
-        read = self.read
+        read, facts = self.read, self.facts
         for record in records:
-            kind = record.shape.name if record.shape else ""
-            if kind in _NOTED:
-                self.notes.setdefault(kind, deque(maxlen=MOST_NOTES)).append(record)
-                self.counts[kind] += 1
-            elif kind in _FACTS:
-                if kind == "own-address" and len(self.addresses) < 8:
-                    self.addresses.add(address(record.get("address")))
-                self.facts[kind] = record
+            if record.shape is None:
+                read(record, "")
+                continue
+            kind = record.shape.name
+            facts[kind] = record
+            if kind not in OF_EVERY_RUN:
+                self._note(record, kind)
+            elif kind == "own-address" and len(self.addresses) < _MOST_ADDRESSES:
+                self.addresses.add(address(record.get("address")))
             read(record, kind)
 
-    def read(self, record: Record, kind: str) -> None:
+    def _note(self, record: Record, kind: ShapeName) -> None:
+        if kind not in self.notes:
+            self.notes[kind] = deque(maxlen=MOST_NOTES)
+        self.notes[kind].append(record)
+        self.counts[kind] += 1
+
+    def read(self, record: Record, kind: ShapeName) -> None:
         """Take the next record, of this shape."""
 
     def forget(self, span: Span) -> None:
@@ -61,10 +73,13 @@ class Reader:
     def skip_ahead(self) -> None:
         """What follows comes after a stretch in which only the wanted jobs' lines were read."""
 
-    def noted(self, *kinds: str) -> list[Record]:
+    def noted(self, *kinds: ShapeName) -> list[Record]:
+        """The latest records of these shapes, in file order."""
+        if not OF_EVERY_RUN.isdisjoint(kinds):
+            raise ValueError(f"{sorted(OF_EVERY_RUN.intersection(kinds))} are kept in spans, not noted")
         return sorted((record for kind in kinds for record in self.notes.get(kind, ())), key=lambda r: r.position)
 
-    def empty_span(self, role: int, first: Record, job: str | None, pid: int | None = None, slot: str = "") -> Span:
+    def empty_span(self, role: Role, first: Record, job: str | None, pid: int | None = None, slot: str = "") -> Span:
         """A span to which `first` has yet to be added."""
         span = Span(self.origin, role, first, first, None, pid, slot, lines=[] if self.wanted else None)
         self.touched[span] = None
@@ -73,7 +88,7 @@ class Reader:
         return span
 
     def open_span(
-        self, role: int, records: Sequence[Record], job: str | None, pid: int | None = None, slot: str = ""
+        self, role: Role, records: Sequence[Record], job: str | None, pid: int | None = None, slot: str = ""
     ) -> Span:
         span = self.empty_span(role, records[0], job, pid, slot)
         for record in records:

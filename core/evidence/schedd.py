@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.span import QUEUE, Span, near
+from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import DaemonReader, Wanted
-from condortop.parsers.record import Origin, Record
+from condortop.core.evidence.span import Role, Span, near
+from condortop.parsers.record import SCHED, Origin, Record
+from condortop.parsers.shapes.names import FieldName, ShapeName, shapes
 from condortop.parsers.shapes.schedd import NAMES_JOB
+from condortop.parsers.shapes.table import table_for
 
-STARTS = ("shadow-started", "shadow-reused", "local-started")
-_BY_PID = ("child-hung", "shadow-hung", "shadow-died")
-_AFTER_EXIT = ("shadow-exception", "too-many-exceptions")
-_BEFORE_DELETION = ("out-of-jobs", "sent-release")
+STARTS = shapes("shadow-started", "shadow-reused", "local-started")
+_BY_PID = shapes("child-hung", "shadow-hung", "shadow-died")
+_AFTER_EXIT = shapes("shadow-exception", "too-many-exceptions")
+_BEFORE_DELETION = shapes("out-of-jobs", "sent-release")
 
 
 class ScheddReader(DaemonReader):
@@ -25,7 +28,7 @@ class ScheddReader(DaemonReader):
         self._exit: tuple[Record, Span] | None = None
         self._deletion: tuple[Record, Span] | None = None
 
-    def read(self, record: Record, kind: str) -> None:
+    def read(self, record: Record, kind: ShapeName) -> None:
         if not kind:
             if self.wanted and len(named := set(NAMES_JOB.findall(record.text, record.body))) == 1:
                 job = named.pop()
@@ -46,7 +49,7 @@ class ScheddReader(DaemonReader):
         elif job := record.get("job"):
             self._about_job(record, kind, job)
 
-    def _about_job(self, record: Record, kind: str, job: str) -> None:
+    def _about_job(self, record: Record, kind: ShapeName, job: str) -> None:
         if kind == "shadow-exit":
             pid = record.get("pid")
             span = self._give(job, *self._take(record, _BY_PID, "pid"), record)
@@ -62,7 +65,7 @@ class ScheddReader(DaemonReader):
         else:
             self._give(job, record)
 
-    def _about_shadow(self, record: Record, kind: str) -> None:
+    def _about_shadow(self, record: Record, kind: ShapeName) -> None:
         span = self._by_shadow.get(record.get("pid"))
         if span:
             self.add(span, record)
@@ -81,7 +84,7 @@ class ScheddReader(DaemonReader):
     def _wait(self, record: Record) -> None:
         self._waiting = [*(earlier for earlier in self._waiting if near(earlier, record)), record]
 
-    def _take(self, record: Record, kinds: tuple[str, ...], field: str) -> list[Record]:
+    def _take(self, record: Record, kinds: frozenset[ShapeName], field: FieldName) -> list[Record]:
         """The waiting lines of these kinds that agree with `record` in one field."""
         taken = [w for w in self._waiting if w.kind in kinds and near(w, record) and w.get(field) == record.get(field)]
         if taken:
@@ -91,7 +94,7 @@ class ScheddReader(DaemonReader):
     def _give(self, job: str, *records: Record) -> Span:
         span = self._by_job.get(job)
         if span is None:
-            span = self._by_job[job] = self.open_span(QUEUE, records, job)
+            span = self._by_job[job] = self.open_span(Role.QUEUE, records, job)
         else:
             for record in records:
                 self.add(span, record)
@@ -100,3 +103,6 @@ class ScheddReader(DaemonReader):
     def forget(self, span: Span) -> None:
         if span.job and self._by_job.get(span.job) is span:
             del self._by_job[span.job]
+
+
+EVIDENCE = Evidence(log=SCHED, shapes=table_for(SCHED), reader=ScheddReader)

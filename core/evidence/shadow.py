@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import deque
 
-from condortop.core.correlate.span import RUN, Span, first_of, near
+from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import Reader, Wanted
-from condortop.parsers.record import Origin, Record
+from condortop.core.evidence.span import Role, Span, first_of, near
+from condortop.parsers.record import SHADOW, Origin, Record
+from condortop.parsers.shapes.names import ShapeName, shapes
+from condortop.parsers.shapes.table import table_for
 
-_ENDINGS = ("exit", "fatal", "reported", "crash")
-_OPENINGS = ("initializing", "accepted", "refused", "delayed")
+_ENDINGS = shapes("exit", "fatal", "reported", "crash")
+_OPENINGS = shapes("initializing", "accepted", "refused", "delayed")
 
 
 class ShadowReader(Reader):
@@ -21,7 +24,7 @@ class ShadowReader(Reader):
         """Shadows that have named their job but not yet put it in a header."""
         self._nameless: deque[Record] = deque(maxlen=200)
 
-    def read(self, record: Record, kind: str) -> None:
+    def read(self, record: Record, kind: ShapeName) -> None:
         if kind in ("initializing", "switching") and (job := record.get("job")):
             self._begin(record, kind, job)
             return
@@ -44,7 +47,7 @@ class ShadowReader(Reader):
             if kind in ("exit", "crash"):
                 self._by_pid.pop(span.pid, None)
 
-    def _begin(self, record: Record, kind: str, job: str) -> None:
+    def _begin(self, record: Record, kind: ShapeName, job: str) -> None:
         starting = self._starting.get(job)
         if kind == "initializing" and starting and record.pid and starting.pid == record.pid:
             self.add(starting, record)
@@ -52,7 +55,7 @@ class ShadowReader(Reader):
         banner = self._banner(record) if kind == "initializing" else []
         pid_line = first_of(banner, "banner-pid")
         pid = record.pid or (pid_line.number("pid") if pid_line else None)
-        self._starting[job] = self._by_job[job] = self.open_span(RUN, [*banner, record], job, pid)
+        self._starting[job] = self._by_job[job] = self.open_span(Role.RUN, [*banner, record], job, pid)
 
     def _banner(self, end: Record) -> list[Record]:
         """The start-up lines before `end`, unless another shadow's are mixed in."""
@@ -68,7 +71,7 @@ class ShadowReader(Reader):
         whole = starts[0] == 1 and len(said) == len(set(said)) == len(lines) - 2 and first_of(lines, "own-address")
         return lines if whole else []
 
-    def _run_of(self, record: Record, kind: str, job: str) -> Span:
+    def _run_of(self, record: Record, kind: ShapeName, job: str) -> Span:
         starting, current = self._starting.get(job), self._by_pid.get(record.pid)
         if (
             starting
@@ -84,7 +87,7 @@ class ShadowReader(Reader):
         elif kind not in _OPENINGS and job in self._by_job and not self._by_job[job].closed:
             return self._by_job[job]  # a child that the shadow forked
         else:
-            span = self._by_job[job] = self.empty_span(RUN, record, job, record.pid)
+            span = self._by_job[job] = self.empty_span(Role.RUN, record, job, record.pid)
         self._by_pid[record.pid] = span
         return span
 
@@ -102,3 +105,6 @@ class ShadowReader(Reader):
         for by_job in self._by_job, self._starting:
             if span.job and by_job.get(span.job) is span:
                 del by_job[span.job]
+
+
+EVIDENCE = Evidence(log=SHADOW, shapes=table_for(SHADOW), reader=ShadowReader)

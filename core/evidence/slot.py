@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from condortop.core.correlate.span import Span
+from condortop.core.evidence.span import Span
 from condortop.parsers.record import Record
 
 LONG_IDLE = 60

@@ -8,30 +8,31 @@ from __future__ import annotations
 import re
 from collections import deque
 
-from condortop.core.correlate.span import ACTIVATION, REFUSAL, Span, first_of, near
+from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell, Slot
+from condortop.core.evidence.span import Role, Span, first_of, near
 from condortop.parsers.header import JOB_ID
-from condortop.parsers.record import Origin, Record
+from condortop.parsers.record import START, Origin, Record
+from condortop.parsers.shapes.names import ShapeName, shapes
+from condortop.parsers.shapes.table import table_for
 
 _CLAIM_COMMANDS = re.compile("MATCH_INFO|CLAIM$|^DEACTIVATE|VACATE_CLAIM_FAST|FRGN_JOB")
 _JOB_IN_PREFIX = re.compile(rf"\[({JOB_ID})\]: *$")
-_MACHINE_WIDE = frozenset(("shutdown", "drain", "fatal", "crash", "banner", "exit"))
-_OPENS_CLAIM = frozenset(("match-notice", "matched", "request-accepted"))
+_MACHINE_WIDE = shapes("shutdown", "drain", "fatal", "crash", "banner", "exit")
+_OPENS_CLAIM = shapes("match-notice", "matched", "request-accepted")
 # Through 8.4 a single-slot machine writes these with no prefix.
-_ABOUT_A_SLOT = _OPENS_CLAIM | frozenset(
-    [
-        "owner",
-        "activate",
-        "activate-refused",
-        "job-id",
-        "activated",
-        "starter-gone",
-        "cause",
-        "state",
-        "deactivate",
-        "wrong-claim-id",
-    ]
+_ABOUT_A_SLOT = _OPENS_CLAIM | shapes(
+    "owner",
+    "activate",
+    "activate-refused",
+    "job-id",
+    "activated",
+    "starter-gone",
+    "cause",
+    "state",
+    "deactivate",
+    "wrong-claim-id",
 )
 
 
@@ -48,7 +49,7 @@ class StartdReader(DaemonReader):
         self._starter_exit: Record | None = None
         self._hung: Record | None = None
 
-    def read(self, record: Record, kind: str) -> None:
+    def read(self, record: Record, kind: ShapeName) -> None:
         name = record.slot
         if name is None:
             if kind in _MACHINE_WIDE or (kind == "cause" and "_ALL" in record.text):
@@ -64,7 +65,7 @@ class StartdReader(DaemonReader):
         else:
             self._slot_line(name, record, kind)
 
-    def _to_all(self, record: Record, kind: str) -> None:
+    def _to_all(self, record: Record, kind: ShapeName) -> None:
         for slot in self.slots.values():
             if slot.activation and not slot.activation.closed:
                 self.add(slot.activation, record)
@@ -82,12 +83,12 @@ class StartdReader(DaemonReader):
         else:
             self._starter_exit = record
 
-    def _slot_line(self, name: str, record: Record, kind: str) -> None:
+    def _slot_line(self, name: str, record: Record, kind: ShapeName) -> None:
         slot = self.slots.get(name)
         if slot is None:
             slot = self.slots[name] = Slot(name)
             if kind not in ("slot-created", "owner", "activate", "job-id") and kind not in _OPENS_CLAIM:
-                slot.activation = self.empty_span(ACTIVATION, record, None, slot=name)  # the log begins in mid-run
+                slot.activation = self.empty_span(Role.ACTIVATION, record, None, slot=name)  # the log begins in mid-run
         if slot.released is not None and record.time > slot.released + 2:
             self._end_activation(slot)
         if kind in ("activate-refused", "other-job") or (kind == "unsatisfied" and slot.pending):
@@ -115,7 +116,7 @@ class StartdReader(DaemonReader):
                 if job := found[1] if found else record.get("job"):
                     self.name(span, job)
 
-    def _hand_over(self, slot: Slot, record: Record, kind: str) -> None:
+    def _hand_over(self, slot: Slot, record: Record, kind: ShapeName) -> None:
         """Decide whether this line begins the next job's story."""
         held = slot.activation is not None and slot.activation.job is not None and slot.released is None
         if kind == "request-accepted" or (kind == "cause" and "preempting claims" in record.text):
@@ -143,22 +144,24 @@ class StartdReader(DaemonReader):
             for line in command:
                 self._give(slot, line)
 
-    def _of_another_job(self, slot: Slot, record: Record, kind: str) -> None:
+    def _of_another_job(self, slot: Slot, record: Record, kind: ShapeName) -> None:
         """A request that names no job, or not the one on the slot. Time and slot must tie it to its own."""
         self._command = []
         if self.slot_lines is not None:
             self.slot_lines.append((slot.name, record))
         if kind == "activate-refused":
-            self.open_span(REFUSAL, [record], None, slot=slot.name)
+            self.open_span(Role.REFUSAL, [record], None, slot=slot.name)
         elif kind == "unsatisfied" and slot.pending and first_of(slot.pending, "activate"):
-            self.open_span(REFUSAL, [*slot.pending, record], None, slot=slot.name)
+            self.open_span(Role.REFUSAL, [*slot.pending, record], None, slot=slot.name)
             slot.pending = []
 
     def _activate(self, slot: Slot, record: Record) -> None:
         lead_up = slot.pending or []
         self._end_activation(slot)
         slot.pending = None
-        span = slot.activation = self.empty_span(ACTIVATION, [*lead_up, record][0], record.get("job"), slot=slot.name)
+        span = slot.activation = self.empty_span(
+            Role.ACTIVATION, [*lead_up, record][0], record.get("job"), slot=slot.name
+        )
         span.owner = slot.owner
         for line in lead_up:
             span.add(line)
@@ -218,3 +221,6 @@ class StartdReader(DaemonReader):
         slot = self.slots.get(span.slot)
         if slot and slot.activation is span and span.closed:
             slot.activation = slot.released = None
+
+
+EVIDENCE = Evidence(log=START, shapes=table_for(START), reader=StartdReader)

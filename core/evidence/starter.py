@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.span import STARTER_RUN, Span, near
+from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import Reader, Wanted
+from condortop.core.evidence.span import Role, Span, near
 from condortop.parsers.identify import slot_by_name
-from condortop.parsers.record import Origin, Record
+from condortop.parsers.record import STARTER, Origin, Record
+from condortop.parsers.shapes.names import ShapeName, shapes
+from condortop.parsers.shapes.table import table_for
 
 # What a forked child, or a starter before its banner, may say too.
-_ANYONES = (
+_ANYONES = shapes(
     "",
     "banner-rule",
     "before-banner",
@@ -18,7 +21,7 @@ _ANYONES = (
     "transfer-detail",
     "disk-full",
 )
-_OPENING = ("before-banner", "banner-rule")
+_OPENING = shapes("before-banner", "banner-rule")
 
 
 class StarterReader(Reader):
@@ -30,7 +33,7 @@ class StarterReader(Reader):
         self._strays: list[Record] = []
         self._ended: Span | None = None
 
-    def read(self, record: Record, kind: str) -> None:
+    def read(self, record: Record, kind: ShapeName) -> None:
         writer = record.pid
         if writer is None and not record.body and None not in self._running and self._running:
             writer = (record.number("pid") if kind == "crash" else None) or next(reversed(self._running))
@@ -59,7 +62,7 @@ class StarterReader(Reader):
         elif span.job is None and (job := record.job or (kind and record.get("job"))):
             self.name(span, job)
 
-    def _begin(self, record: Record, kind: str, writer: int | None) -> Span:
+    def _begin(self, record: Record, kind: ShapeName, writer: int | None) -> Span:
         own = [stray for stray in self._strays if stray.pid == writer]
         if kind == "banner":
             own = [stray for stray in own if near(stray, record) and stray.time >= record.time - 2]
@@ -72,10 +75,13 @@ class StarterReader(Reader):
             if pid == writer or (self._slot and kind == "banner"):
                 span.closed = True
                 self.touched[self._running.pop(pid)] = None
-        span = self._running[writer] = self.empty_span(STARTER_RUN, [*own, record][0], None, writer, self._slot)
+        span = self._running[writer] = self.empty_span(Role.STARTER_RUN, [*own, record][0], None, writer, self._slot)
         for stray in own:
             span.add(stray)
         return span
 
     def forget(self, span: Span) -> None:
         self._running = {pid: running for pid, running in self._running.items() if running is not span}
+
+
+EVIDENCE = Evidence(log=STARTER, shapes=table_for(STARTER), reader=StarterReader)

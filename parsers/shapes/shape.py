@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
+
+from condortop.parsers.shapes.names import ShapeName
+from condortop.parsers.shapes.openings import openings
 
 _PLACEHOLDERS = {
     "<job>": r"(?P<job>\d{1,12}\.\d{1,9})",
@@ -17,16 +21,17 @@ _PLACEHOLDERS = {
     "<reason>": r"(?P<reason>(?s:.*))",
 }
 _PLACEHOLDERS["<match>"] = rf"(?:{_PLACEHOLDERS['<slot>']} )?{_PLACEHOLDERS['<address>']}(?: for (?P<owner>[^\s,)]+))?"
+_PLAIN_WORD = re.compile(r"[\w:]+(?= )")
 
 
 @dataclass(eq=False)
 class Shape:
-    name: str
+    name: ShapeName
     """What it means. Several wordings may share a name."""
     pattern: str
     """Matched at the start of the message, after placeholders are filled in. A space matches any white space."""
     example: str
-    tone: str = ""
+    tone: Literal["", "error", "routine", "gap"] = ""
     """`error`, or `routine` for a line that only sounds like one."""
 
     @cached_property
@@ -34,8 +39,17 @@ class Shape:
         return frozenset(self.regex.groupindex)
 
     @cached_property
-    def regex(self) -> re.Pattern[str]:
+    def source(self) -> str:
+        """The pattern as a plain regular expression."""
         pattern = re.sub(r"(?<!\?P)<\w+>", lambda found: _PLACEHOLDERS[found[0]], self.pattern)
-        return re.compile(
-            re.sub(r"\[(?:\\.|[^\]])*\]| ", lambda found: (found[0].strip() and found[0]) or r"\s+", pattern)
-        )
+        return re.sub(r"\[(?:\\.|[^\]])*\]| ", lambda found: r"\s+" if found[0] == " " else found[0], pattern)
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(self.source)
+
+    @cached_property
+    def openings(self) -> tuple[str, ...]:
+        """Every message of this shape begins with one of these."""
+        word = _PLAIN_WORD.match(self.pattern)
+        return (word[0],) if word and "|" not in self.pattern else tuple(openings(self.source))

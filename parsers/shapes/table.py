@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import cache
 
 from condortop.parsers.record import MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.shapes import daemon, master, negotiator, schedd, shadow, startd, starter
+from condortop.parsers.shapes.names import FIELD_NAMES
 from condortop.parsers.shapes.shape import Shape
 
 OWN_SHAPES = {
@@ -17,33 +19,61 @@ OWN_SHAPES = {
     MASTER: master.SHAPES,
     NEGOTIATOR: negotiator.SHAPES,
 }
-_KEY = 4
+_KEY = 8
+_MOST_OPENINGS = 20_000
+_GROUP = re.compile(r"\(\?P<(\w+)>")
 
 
 class Table:
-    """Shapes by their first letters, which every wording of one row must share with its example."""
+    """Shapes, in the order in which they are tried, indexed by the letters with which their patterns can begin."""
 
     def __init__(self, shapes: Iterable[Shape]) -> None:
-        self._by_opening: dict[str, list[Shape]] = {}
-        for shape in shapes:
-            self._by_opening.setdefault(shape.example[:_KEY], []).append(shape)
+        self.shapes = tuple(shapes)
+        self._by_opening: dict[str, tuple[Shape, ...]] = {}
+        self._by_letter: dict[str, list[Shape]] = {}
+        for shape in self.shapes:
+            if unknown := set(_GROUP.findall(shape.pattern)) - FIELD_NAMES:
+                raise ValueError(f"the shape {shape.name!r} has the field {unknown.pop()!r}, which FieldName lacks")
+
+    def _candidates(self, opening: str) -> tuple[Shape, ...]:
+        """The shapes that a message with these first letters can have."""
+        if len(self._by_opening) > _MOST_OPENINGS:
+            self._by_opening.clear()
+        letter = opening[:1]
+        if letter not in self._by_letter:
+            self._by_letter[letter] = [shape for shape in self.shapes if _can_open(shape, letter)]
+        found = self._by_opening[opening] = tuple(s for s in self._by_letter[letter] if _can_open(s, opening))
+        return found
 
     def find(self, text: str, body: int = 0) -> Shape | None:
-        candidates = self._by_opening.get(text[body : body + _KEY], ())
-        return next((shape for shape in candidates if shape.regex.match(text, body)), None)
+        opening = text[body : body + _KEY]
+        candidates = self._by_opening.get(opening)
+        if candidates is None:
+            candidates = self._candidates(opening)
+        for shape in candidates:
+            if shape.regex.match(text, body):
+                return shape
+        return None
 
     def describe(self, records: Iterable[Record]) -> None:
         """`find` for many records, without a call for each."""
         by_opening = self._by_opening
         for record in records:
             text, body = record.text, record.body
-            for shape in by_opening.get(text[body : body + _KEY], ()):
+            candidates = by_opening.get(text[body : body + _KEY])
+            if candidates is None:
+                candidates = self._candidates(text[body : body + _KEY])
+            for shape in candidates:
                 if shape.regex.match(text, body):
                     record.shape = shape
                     break
             else:
                 if daemon.NO_SPACE in text:
                     record.shape = daemon.DISK_FULL
+
+
+def _can_open(shape: Shape, letters: str) -> bool:
+    return any(letters.startswith(opening[: len(letters)]) for opening in shape.openings)
 
 
 @cache

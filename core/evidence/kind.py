@@ -1,0 +1,30 @@
+"""A kind of evidence: one sort of witness to what happened to a job."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from condortop.core.evidence.reader import Reader
+from condortop.parsers.daemon_log import DaemonLogSplitter
+from condortop.parsers.record import Origin
+from condortop.parsers.shapes.table import Table
+from condortop.parsers.splitter import Splitter
+from condortop.parsers.stamps import StampReader
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Evidence:
+    """Each module of this folder that describes a kind has one of these, and `kinds.py` lists it."""
+
+    log: str
+    """Its name: `Origin.kind`, the key in `Attempt.records`, and a line's `log` in JSON."""
+    shapes: Table
+    reader: type[Reader]
+    """Ties its records to jobs."""
+    splitter: type[Splitter] = DaemonLogSplitter
+    """Cuts its text into records."""
+    file_name: str = ""
+    """A pattern for the names of its files. The daemons' logs need none, as `parsers.identify` knows them."""
+
+    def new_splitter(self, origin: Origin, stamps: StampReader) -> Splitter:
+        return self.splitter(origin, stamps, self.shapes)

@@ -1,0 +1,55 @@
+"""Every name that a shape or a field may have, as types, so that mypy refuses a misspelt one."""
+
+from typing import Literal, get_args
+
+# fmt: off
+ShapeName = Literal[
+    # No meaning of its own; and the mark that a view puts where lines were lost.
+    "", "gap",
+    # Any daemon.
+    "authentication-failed", "banner", "banner-pid", "banner-rule", "child-hung", "command", "command-done",
+    "command-name", "crash", "disk-full", "exit", "fatal", "own-address", "parent-gone", "permission-denied",
+    "platform", "rotation", "shutdown", "version",
+    # The schedd.
+    "aborted", "after-match", "birthdate", "claim-refused", "claim-reused", "claim-unanswered", "hold", "keep-claim",
+    "local-exit", "local-started", "marked-idle", "match-deleted", "out-of-jobs", "released", "scheduler-exit",
+    "sent-release", "shadow-died", "shadow-exception", "shadow-exit", "shadow-hung", "shadow-limit", "shadow-reused",
+    "shadow-started", "shadow-table", "start-delay", "too-many-exceptions", "unknown-claim", "user-log-failed",
+    # The shadow.
+    "accepted", "account-failed", "deactivate-failed", "deactivating", "delayed", "evicted", "gave-up",
+    "initializing", "lease", "network-error", "output-lost", "put-back", "reconnect-failed", "reconnected",
+    "reconnecting", "refused", "reported", "starter-lost", "switching", "terminated", "told-to-stop",
+    "transfer-detail", "transfer-error", "transfer-failed",
+    # The startd.
+    "activate", "activate-refused", "activated", "alive-refused", "cause", "deactivate", "drain", "global-id",
+    "job-id", "match-notice", "matched", "other-job", "owner", "request-accepted", "slot-created", "slot-deleted",
+    "starter-exit", "starter-gone", "starter-signalled", "starter-stuck", "state", "unsatisfied", "wrong-claim-id",
+    # The starter.
+    "account", "after-exit", "before-banner", "container-failed", "exec", "exec-failed", "finished", "holding",
+    "host-out-of-memory", "killing", "lease-over", "output-stuck", "over-memory", "reaped", "resumed",
+    "setup-failed", "shadow-address", "shadow-back", "shadow-lost", "skipped", "spawned", "start-failed",
+    "submit-host", "suspended", "vacate",
+    # The master.
+    "daemon-died", "daemon-exit", "daemon-started", "daemon-stopped", "exec-self", "obituary-sent", "restarting",
+    # The negotiator.
+    "cycle", "rejected",
+    # Event logs.
+    "disconnected", "executing", "remote-error", "submitted", "transfer",
+    # Notes in a mail.
+    "backtrace", "dheapmon", "obituary",
+]
+
+FieldName = Literal[
+    "address", "cluster", "code", "command", "count", "daemon", "desktops", "hold", "host", "how", "input", "job",
+    "message", "name", "new", "old", "owner", "peer", "pid", "platform", "proc", "program", "reason", "schedd",
+    "sender", "si_code", "signal", "slot", "startd", "starter", "subcode", "uid", "universe", "user", "version",
+    "victim", "what", "which",
+]
+# fmt: on
+
+FIELD_NAMES = frozenset(get_args(FieldName))
+
+
+def shapes(*names: ShapeName) -> frozenset[ShapeName]:
+    """A set of names to test `record.kind` against. mypy would not check the names in a plain tuple."""
+    return frozenset(names)
