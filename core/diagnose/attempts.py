@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import preemption
@@ -21,6 +22,8 @@ from condortop.parsers.record import Record
 _MOST_CONTEXT = 12
 _FEW_REFUSALS = 2
 _AFTERMATH = 10
+_KNOWN: WeakKeyDictionary[Job, list[Cause]] = WeakKeyDictionary()
+"""The join makes a new Job whenever its lines change, so these never go stale."""
 
 _FINISHED = (ending.memory, starting.container, ending.job_failed)
 _EFFECTS = (connection.lease_expired, connection.job_not_found, connection.disconnected)
@@ -110,4 +113,14 @@ def causes_of(job: Job, case: Case) -> list[Cause]:
             causes.append(place(idle, None, job.label, case))
     for rule in rulebook().jobs:
         causes += [place(cause, cause.attempt, job.label, case) for cause in rule.judge(job, case)]
+    return causes
+
+
+def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
+    causes: list[Cause] = []
+    for job in jobs:
+        known = _KNOWN.get(job)
+        if known is None:
+            known = _KNOWN[job] = causes_of(job, case)
+        causes += known
     return causes

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof
 from condortop.core.diagnose.eviction import UNKNOWN
 from condortop.core.diagnose.finding import ERROR, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.wording import clock, lasted, plural, result
 
 QUICK = 20
@@ -182,10 +184,18 @@ def _convicted(case: Case, failures: dict[Attempt, Cause]) -> list[tuple[Streak,
     return convicted
 
 
-def black_holes(
-    case: Case, failures: dict[Attempt, Cause], in_view: set[Attempt]
-) -> Iterator[tuple[Finding, list[Attempt]]]:
-    """Each with the runs it ate. `failures` holds the quick ones among all that were read."""
+def _quick_failures(causes: list[Cause]) -> dict[Attempt, Cause]:
+    return {cause.attempt: cause for cause in causes if cause.attempt and cause.label and eaten(cause)}
+
+
+@host_rule("black-hole", rank=Rank.FAULT, outranks=("full_disks",), replaces=("job-failed",))
+def black_holes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    failures = _quick_failures(causes)
+    in_view = set(failures)
+    if not in_view:
+        return
+    if not case.whole:
+        failures = _quick_failures(causes_of_all(case.model.jobs(), case))
     # Good runs only ever add to a verdict, so on a live pool they may wait a few seconds.
     version = case.model.clocks, case.now // _RECHECK, list(failures)
     alike: dict[tuple[Place, tuple[int | None, int | None]], list[tuple[Streak, list[Attempt]]]] = defaultdict(list)
@@ -195,7 +205,7 @@ def black_holes(
     for (place, _), spells in alike.items():
         runs = [run for streak, _ in spells for run in streak.runs]
         fine = list(dict.fromkeys(run for _, fine in reversed(spells) for run in fine))
-        yield _finding(case, Streak(place, runs), fine, failures, len(spells)), runs
+        yield _finding(case, Streak(place, runs), fine, failures, len(spells))
 
 
 def _finding(case: Case, streak: Streak, fine: list[Attempt], failures: dict[Attempt, Cause], spells: int) -> Finding:
@@ -229,4 +239,5 @@ def _finding(case: Case, streak: Streak, fine: list[Attempt], failures: dict[Att
         slot or None,
         labels,
         end,
+        explains=runs,
     )

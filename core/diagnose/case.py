@@ -14,6 +14,7 @@ from condortop.core.scope import Scope
 from condortop.core.snapshot import Answer, Process, SlotRow
 from condortop.parsers.address import is_ip, short, within
 from condortop.parsers.record import MASTER, START, STARTER, Record
+from condortop.parsers.shapes.names import ShapeName
 
 T = TypeVar("T")
 _NEAR = 10
@@ -97,7 +98,7 @@ class Case:
         """For a line that belongs to no job."""
         return self.covers(self.time(record))
 
-    def noted(self, *kinds: str) -> list[tuple[Reader, list[Record]]]:
+    def noted(self, *kinds: ShapeName) -> list[tuple[Reader, list[Record]]]:
         """Each log's lines of these shapes that bear on the view."""
         found = [(reader, reader.noted(*kinds)) for reader in self.readers if not reader.notes.keys().isdisjoint(kinds)]
         return [(reader, kept) for reader, records in found if (kept := list(filter(self.bears_on_view, records)))]

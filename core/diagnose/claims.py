@@ -13,6 +13,7 @@ from condortop.core.correlate.span import QUEUE, first_of, last_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote
 from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.rule import host_rule
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.wording import lasted, plural
@@ -72,10 +73,11 @@ def shadows_at(case: Case, schedd: str, time: float) -> int:
     )
 
 
-def backlogs(case: Case, late: list[Cause]) -> Iterator[Finding]:
+@host_rule("shadow-backlog", replaces=("shadow-backlog",))
+def backlogs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     by_schedd: dict[str, list[tuple[float, Cause]]] = defaultdict(list)
-    for cause in late:
-        if cause.attempt:
+    for cause in causes:
+        if cause.kind == "shadow-backlog" and cause.attempt:
             by_schedd[cause.attempt.schedd].append((cause.time - case.time(cause.evidence[1]), cause))
     limits = {reader.origin.host: records for reader, records in case.noted("shadow-limit")}
     for schedd, waits in by_schedd.items():
@@ -106,6 +108,7 @@ def backlogs(case: Case, late: list[Cause]) -> Iterator[Finding]:
             source,
             jobs=[cause.label for _, cause in waits],
             time=max(cause.time for _, cause in waits),
+            explains=[cause.attempt for _, cause in waits if cause.attempt],
         )
     for host, records in limits.items():
         summary = f"The schedd{case.on(host)} held back new shadows: {quote(records[-1].message)}."
@@ -178,6 +181,7 @@ def _idle(case: Case, causes: list[Cause]) -> Iterator[_Idle]:
             yield _Idle(row.host, row.name, _user(row.owner), seconds, case.now, False, "", [])
 
 
+@host_rule("claimed-idle")
 def claimed_idle(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     alike: dict[tuple[str, str, bool], list[_Idle]] = defaultdict(list)
     reasons = [cause for cause in causes if cause.kind in ("account-failed", "shadow-backlog")][-200:]

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, saying, words
+from condortop.core.diagnose.cause import Cause, listed, pattern_of, proof, quote, saying, words
 from condortop.core.diagnose.deaths import Death, deaths_by_daemon
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.precursor import WINDOW, Precursor, precursors
+from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.diagnose.shadows import sender
 from condortop.core.diagnose.starting import DISK_ADVICE
 from condortop.core.evidence.reader import MOST_RESTARTS
@@ -53,7 +54,8 @@ def _until(run: Attempt, case: Case) -> float:
     return max([run.seen, *(case.time(span.last) for span in run.spans)]) + 60
 
 
-def daemon_deaths(case: Case) -> Iterator[Finding]:
+@host_rule("daemon-crash", "daemon-exception", rank=Rank.FAULT)
+def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     found = deaths_by_daemon(case)
     notes = [record for reader in case.readers for record in reader.noted("backtrace", "obituary")]
     for (host, daemon), deaths in found.items():

@@ -12,6 +12,7 @@ from condortop.core.diagnose.cause import proof
 from condortop.core.evidence.reader import DaemonReader, Reader
 from condortop.parsers.identify import DAEMONS
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import shapes
 
 _LONGEST_BACKOFF = 3700
 _NO_RESTART = 99
@@ -116,7 +117,7 @@ def _restarted(case: Case, death: Death, reaped: Record) -> float:
 def deaths_by_daemon(case: Case) -> dict[tuple[str, str], list[Death]]:
     """By host and daemon, oldest first."""
     readers = [reader for reader in case.readers if isinstance(reader, DaemonReader)]
-    watched = ("fatal", "crash", "daemon-exit", "daemon-died", "restarting")
+    watched = shapes("fatal", "crash", "daemon-exit", "daemon-died", "restarting")
     version = [
         (reader, reader.restarts and reader.restarts[-1].banner, [reader.counts.get(kind) for kind in watched])
         for reader in readers

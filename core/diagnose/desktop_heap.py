@@ -13,6 +13,7 @@ from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.claims import shadows_at
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.grouping import job_words, run_seconds
+from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.wording import plural
 from condortop.parsers.codes import DLL_INIT_FAILED, exit_text
 from condortop.parsers.record import Record
@@ -52,8 +53,8 @@ def _table_words(tables: list[Record]) -> str:
     return f"dheapmon shows {worst.get('desktops')} desktops{healthy}, {_leaked(worst)} of them left by logons"
 
 
-def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, list[Attempt]]]:
-    """Each with the runs it accounts for."""
+@host_rule("desktop-heap", rank=Rank.FAULT, outranks=("black_holes",), replaces=("job-failed", "shadow-exceptions"))
+def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     tables = sorted((record for reader in case.readers for record in reader.notes.get("dheapmon", ())), key=_leaked)
     tables = tables if tables and _leaked(tables[-1]) >= _LEAK else []
     jobs: dict[str, list[Attempt]] = defaultdict(list)
@@ -81,7 +82,8 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, li
             tables[::-1],
         )
         finding.host, finding.severity = host or None, ERROR if sure else WARNING
-        yield finding, runs if sure else []
+        finding.explains = runs if sure else []
+        yield finding
     for schedd, runs in shadows.items():
         running = shadows_at(case, schedd, runs[-1].seen)
         finding = _finding(
@@ -93,11 +95,11 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[tuple[Finding, li
             f"Inferred. The default heap lasts for about 100 shadows: enlarge it, or lower MAX_JOBS_RUNNING. {_REMEDY}",
             [],
         )
-        finding.host = schedd
-        yield finding, runs
+        finding.host, finding.explains = schedd, runs
+        yield finding
     if tables and not jobs and not shadows and case.about_pool:
         summary = f"Windows is leaking desktops, which exhausts the desktop heap: {_table_words(tables)}."
-        yield Finding("desktop-heap", WARNING, summary, f"A reboot frees them. {_REMEDY}", tables[::-1]), []
+        yield Finding("desktop-heap", WARNING, summary, f"A reboot frees them. {_REMEDY}", tables[::-1])
 
 
 def _finding(case: Case, runs: list[Attempt], summary: str, advice: str, tables: list[Record]) -> Finding:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from condortop.core.correlate.job import Attempt
 from condortop.parsers.record import Record
 
 ERROR, WARNING, INFO = "error", "warning", "info"
@@ -26,3 +27,5 @@ class Finding:
     """Labels such as `ap1#12.0`."""
     time: float = 0.0
     """When it last happened, on the common clock."""
+    explains: list[Attempt] = field(default_factory=list)
+    """The attempts whose own causes it makes needless; see `host_rule`."""

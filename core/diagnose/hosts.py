@@ -6,18 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import listed, quote
+from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
+from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.diagnose.starting import DISK_ADVICE
 from condortop.core.snapshot import Process
 from condortop.core.wording import lasted, plural, size
-from condortop.parsers.record import Record
 
 SKEWED = 10
 
 
-def full_disks(case: Case, told: set[Record]) -> Iterator[Finding]:
-    """`told` holds the lines that a job's finding has already."""
+@host_rule("disk-full", rank=Rank.FAULT, reads=("disk-full",), outranks=("daemon_deaths",))
+def full_disks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    told = {record for cause in causes if cause.kind != "job-failed" for record in cause.evidence}
     for reader, records in case.noted("disk-full"):
         if records := [record for record in records if record not in told]:
             host = reader.origin.host
@@ -27,7 +28,8 @@ def full_disks(case: Case, told: set[Record]) -> Iterator[Finding]:
             )
 
 
-def skewed_clocks(case: Case) -> Iterator[Finding]:
+@host_rule("clock-skew")
+def skewed_clocks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     for skew in case.model.clocks.skews:
         if abs(skew.seconds) < SKEWED or not case.has_host(skew.host):
             continue
@@ -48,7 +50,8 @@ def skewed_clocks(case: Case) -> Iterator[Finding]:
         )
 
 
-def leaked_processes(case: Case) -> Iterator[Finding]:
+@host_rule("leaked-process")
+def leaked_processes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     by_host: dict[str, list[Process]] = defaultdict(list)
     for process in case.processes:
         in_view = case.has_job(process.job) and case.has_slot(process.host, process.slot)

@@ -9,7 +9,7 @@ from condortop.core.correlate.span import MATCHES, REFUSAL, all_of, first_of, la
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, saying
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
-from condortop.core.diagnose.rule import Rank, attempt_rule
+from condortop.core.diagnose.rule import Rank, attempt_rule, host_rule
 from condortop.core.wording import lasted, plural
 from condortop.parsers.address import address, short, split_slot
 from condortop.parsers.record import SCHED, Record
@@ -86,7 +86,8 @@ def activation_refused(attempt: Attempt) -> Cause | None:
     )
 
 
-def refused_claims(case: Case) -> Iterator[Finding]:
+@host_rule("claim-refused", "startd-unresponsive", reads=("claim-refused", "claim-unanswered"))
+def refused_claims(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     for reader, records in case.noted("claim-refused"):
         if reader.origin.kind == SCHED:
             where, host, reasons = f" on {listed(map(_startd, records))}", None, []

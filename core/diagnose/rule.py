@@ -11,11 +11,13 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import Finding
+from condortop.core.need import AnyNeed
+from condortop.parsers.shapes.names import ShapeName
 
 AttemptJudge = Callable[[Attempt], Cause | None]
 JobJudge = Callable[[Job, Case], Iterable[Cause]]
 HostJudge = Callable[[Case, list[Cause]], Iterable[Finding]]
-Needs = Callable[[Case], Iterable[object]]
+Needs = Callable[[Case], Iterable[AnyNeed]]
 Judge = TypeVar("Judge", AttemptJudge, JobJudge, HostJudge)
 
 
@@ -42,7 +44,7 @@ class Rule(Generic[Judge]):
     kinds: tuple[str, ...]
     judge: Judge
     rank: Rank = Rank.FAULT
-    reads: frozenset[str] = frozenset()
+    reads: frozenset[ShapeName] = frozenset()
     codes: frozenset[int] = frozenset()
     outranks: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
@@ -57,7 +59,7 @@ HOST_RULES: list[Rule[HostJudge]] = []
 def attempt_rule(
     *kinds: str,
     rank: Rank,
-    reads: Iterable[str] = (),
+    reads: Iterable[ShapeName] = (),
     codes: Iterable[int] = (),
     outranks: tuple[str, ...] = (),
     needs: Needs | None = None,
@@ -76,7 +78,9 @@ def attempt_rule(
     return register
 
 
-def job_rule(*kinds: str, reads: Iterable[str] = (), needs: Needs | None = None) -> Callable[[JobJudge], JobJudge]:
+def job_rule(
+    *kinds: str, reads: Iterable[ShapeName] = (), needs: Needs | None = None
+) -> Callable[[JobJudge], JobJudge]:
     """Register causes that belong to a job as a whole. They are worked out again only when the job changes."""
 
     def register(judge: JobJudge) -> JobJudge:
@@ -89,7 +93,7 @@ def job_rule(*kinds: str, reads: Iterable[str] = (), needs: Needs | None = None)
 def host_rule(
     *kinds: str,
     rank: Rank = Rank.SYMPTOM,
-    reads: Iterable[str] = (),
+    reads: Iterable[ShapeName] = (),
     outranks: tuple[str, ...] = (),
     replaces: tuple[str, ...] = (),
     needs: Needs | None = None,

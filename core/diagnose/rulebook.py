@@ -12,6 +12,7 @@ from typing import NamedTuple
 from condortop.core.diagnose import rule
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.rule import AttemptJudge, HostJudge, JobJudge, Rule, in_order
+from condortop.core.need import AnyNeed
 
 
 class Rulebook(NamedTuple):
@@ -28,7 +29,7 @@ def rulebook() -> Rulebook:
     return Rulebook(in_order(rule.ATTEMPT_RULES), in_order(rule.JOB_RULES), in_order(rule.HOST_RULES))
 
 
-def rule_needs(case: Case) -> Iterator[object]:
+def rule_needs(case: Case) -> Iterator[AnyNeed]:
     """What the rules need beyond the lines of the jobs in view."""
     book = rulebook()
     for needs in (each.needs for rules in book for each in rules):

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import listed, quote
+from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.deaths import daemon_of
 from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.diagnose.rule import host_rule
 from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
@@ -68,7 +69,8 @@ def _of_one_log(case: Case, reader: Reader, records: list[Record]) -> list[Findi
     return [*found, _authentication(case, reader, failures)] if failures else found
 
 
-def refused_peers(case: Case) -> Iterator[Finding]:
+@host_rule("authentication-failed", "permission-denied", reads=("authentication-failed", "permission-denied"))
+def refused_peers(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     for reader, records in case.noted("authentication-failed", "permission-denied"):
         version = case.model.clocks, records
         yield from case.remembered(("security", reader.origin), version, partial(_of_one_log, case, reader, records))

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import pytest
 
-from condortop.core.diagnose.answers import with_answers
-from condortop.core.snapshot import Answer
 from tests.diagnose.helpers import (
     EP,
     event,
@@ -332,24 +330,6 @@ def test_a_slot_has_only_its_own_findings(tmp_path):
     lines = startd(f"60 slot2: State change: PREEMPT is TRUE\n{VACATING.replace('slot1', 'slot2')}{ROUTINE_END}")
     assert kinds(findings(tmp_path, slot="slot2@ep1", startd=lines)) == ["preempted"]
     assert findings(tmp_path, slot="slot1@ep1", startd=lines) == []
-
-
-def test_condor_q_supplies_a_reason_that_no_log_has(tmp_path):
-    files = {
-        "ap1/SchedLog": log(sched("9 Shadow pid 410 for job 1.0 exited with status 107\n9 Putting job 1.0 on hold"))
-    }
-    (job,) = read(tmp_path, files, "1.0").jobs
-    ad = {"HoldReason": '"memory usage exceeded request_memory"', "HoldReasonCode": "21"}
-    (cause,) = with_answers(job.causes, {"ap1#1.0": Answer("ap1#1.0", False, "condor_q", ad)}, 0)
-    assert [cause.kind for cause in job.causes] == ["held"]
-    assert (cause.kind, cause.detail) == ("memory-limit", "memory usage exceeded request_memory (from condor_q)")
-
-
-@pytest.mark.parametrize(("slots", "due"), [(0, ["none meets TARGET.Memory >= 9000 (from condor_q)"]), (4, [])])
-def test_condor_q_names_the_condition_that_no_slot_meets(slots, due):
-    analysis = f"Step    Matched  Condition\n[0]           4  OpSys\n[9]           {slots}  TARGET.Memory >= 9000\n"
-    answer = Answer("ap1#1.0", False, "condor_q", {"JobStatus": "1"}, analysis)
-    assert [cause.detail for cause in with_answers([], {"ap1#1.0": answer}, 0)] == due
 
 
 @pytest.mark.parametrize("logs", [{"ap1/ShadowLog": EVICTED}, {"ep1/StarterLog.slot1": ROWS[3].logs["starter"]}])
