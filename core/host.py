@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from condortop.parsers.identify import slot_by_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Origin
 from condortop.parsers.stamps import LocalZone, Zone
+from condortop.remote.frames import LogState, ProcessRow, Seconds, Survey
 
 CONNECTING, OK, LOST, FAILED, STANDBY, OFFERED = "connecting", "ok", "lost", "failed", "standby", "offered"
 """`lost` is being retried. `standby` is connected when needed, `offered` once the user agrees."""
 
 
+class Facts(Survey, total=False):
+    """What a host's probe said of it. A bundle saves these, and adds what its excerpts cannot say."""
+
+    folders: list[str]
+    errors: list[str]
+    now: Seconds
+    name: str
+    loose: bool
+    skew: Seconds
+    latest: Seconds
+    """No stamp in its logs is later. This gives the year to stamps that have none."""
+    spans: dict[str, tuple[Seconds, Seconds]]
+    """By log: the first and last stamp of the whole log that an excerpt was taken from."""
+    processes: list[ProcessRow]
+    focus: dict[str, Any]
+    """What the bundle was saved for."""
+    answers: list[dict[str, Any]]
+    """What HTCondor's tools said of the bundle's jobs."""
+
+
 @dataclass(eq=False)
 class LogInfo:
     origin: Origin
-    state: dict[str, Any]
-    """The probe's own record of the log's files, handed back after a reconnection."""
+    state: LogState
     end: int = 0
     whole: int = 0
     """The end of its last whole line."""
@@ -51,7 +72,7 @@ class Host:
     heard: float = 0.0
     """When it last sent anything."""
     lag: float = 0.0
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
     zone: Zone = field(default_factory=LocalZone)
     zone_known: bool = False
     skew: float = 0.0
@@ -62,7 +83,12 @@ class Host:
         return [log for _, log in sorted(self.logs.items()) if log.origin.kind in kinds]
 
     def knob(self, name: str) -> str:
-        return str(self.facts.get("knobs", {}).get(name, ""))
+        knobs: Mapping[str, object] = self.facts.get("knobs", {})
+        return str(knobs.get(name, ""))
+
+    def schedd_options(self, schedd: str) -> list[str]:
+        """What makes condor_q or condor_history, run on this host, ask this schedd. The default one needs nothing."""
+        return ["-name", schedd] if "@" in schedd else []
 
     @property
     def submits(self) -> bool:

@@ -14,9 +14,10 @@ from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources.discovery import Inventory
-from condortop.core.sources.peer import Frame, Peer
+from condortop.core.sources.peer import Peer
 from condortop.core.sources.source import Source, Ssh
 from condortop.core.views.view import VIEWS, OnLines, View
+from condortop.remote.frames import Done, Frame
 
 if TYPE_CHECKING:
     from condortop.parsers.filters import Term
@@ -129,10 +130,10 @@ class Session:
         peer, listing = self.peers[name], self.process_lists[name]
         if peer.host.status == OK and not listing.waiting and time.monotonic() - listing.asked >= interval:
             listing.waiting, listing.asked = True, time.monotonic()
-            peer.request("processes", partial(self._on_processes, peer.host))
+            peer.ask("processes", partial(self._on_processes, peer.host))
         return listing.answered
 
-    def _on_processes(self, host: Host, frame: Frame, _: bytes) -> None:
+    def _on_processes(self, host: Host, frame: Done) -> None:
         listing = self.process_lists[host.name]
         listing.waiting, listing.answered = False, True
         listing.take(frame.get("rows"), frame.get("now", 0), host.skew)
@@ -176,16 +177,16 @@ class Session:
             view.step()
 
     def _deliver(self, peer: Peer, frame: Frame, data: bytes) -> None:
-        frame["received"] = time.time()
+        received = time.time()
         if not self._closed:
             self._room.acquire()
-            self._inbox.put(partial(self._take, peer, frame, data))
+            self._inbox.put(partial(self._take, peer, frame, data, received))
 
-    def _take(self, peer: Peer, frame: Frame, data: bytes) -> None:
+    def _take(self, peer: Peer, frame: Frame, data: bytes, received: float) -> None:
         self._room.release()
         before = peer.host.status, peer.greetings
-        peer.take(frame, data)
-        kind = frame.get("type")
+        peer.take(frame, data, received)
+        kind = frame["type"]
         self._stirred = self._stirred or kind == "data"
         self._urgent = self._urgent or (kind in _ENDS_A_WAIT and not all(view.ready for view in self._views))
         if (peer.host.status, peer.greetings) != before:

@@ -1,124 +1,158 @@
-"""Reading a probe's frames. Only what has the form given here gets to the model."""
+"""The frames that a link delivers.
 
-from __future__ import annotations
+Those that come from a host are checked against these same types, and no other key is let in. So a new field of the
+probe's needs one line here. The annotations are read at run time, which is why they are not postponed.
+"""
 
-import json
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
-from condortop.remote.errors import NONSENSE, SourceError
-from condortop.remote.probe.server import BEAT
-from condortop.remote.probe.stream import LENGTHS
-from condortop.remote.ssh.connection import Channel
-
-SILENCE = 2 * BEAT + 1
-"""A probe that says nothing for this long counts as lost."""
-_START_UP = 30.0
-_LONGEST_FRAME = 32 << 20
-_LONGEST_GREETING = 1 << 20
+from condortop.remote.errors import SourceError
 
 
-class _Between(NamedTuple):
+class Between(NamedTuple):
+    """A number must lie strictly between these."""
+
     low: float
     high: float
 
 
-# A form is a type, a range of integers, _Between, [the form of each item], (the form of each in turn) or a dict.
-_COUNT, _SECONDS, _EAST = range(1 << 64), _Between(-1e10, 1e10), range(-86400, 86400)
-_FILE = {"name": str, "mtime": _SECONDS, "inode": int} | dict.fromkeys(("number", "size", "head", "crc"), _COUNT)
-_KNOBS = dict.fromkeys(("DEBUG_TIME_FORMAT?", "MAX_JOBS_RUNNING?", "JOB_START_DELAY?"), str)
-_PROCESS = (_COUNT, _COUNT, str, str, _SECONDS, _SECONDS, _COUNT, str)
-_FORMS: dict[str, dict[str, Any]] = {
-    "hello": {"now": _SECONDS, "zone": [(_SECONDS, _EAST)], "windows": bool, "reader": str, "knobs": _KNOBS}
-    | {name: [str] for name in ("names", "syslog", "folders", "errors")},
-    "log": {"path": str, "role": str, "error": str, "count": _COUNT, "files": [_FILE], "end": _COUNT}
-    | {"first?": str, "last?": str, "whole?": _COUNT},
-    "data": {"id": int, "path": str, "file": str, "at": _COUNT, "more": bool, "mtime": _SECONDS, "after?": _COUNT}
-    | {"parts?": [(_COUNT, _COUNT)]},
-    "gap": {"id": int, "path": str},
-    "done": {"id": int, "error?": str, "cut?": bool, "goes_on?": bool, "output?": str}
-    | {"now?": _SECONDS, "rows?": [_PROCESS]},
-    "beat": {"now": _SECONDS, "clock": _SECONDS, "stalled": _SECONDS},
-}
+Count = Annotated[int, Between(-1, 1 << 64)]
+Seconds = Annotated[float, Between(-1e10, 1e10)]
+ZoneChange = tuple[Seconds, Annotated[int, Between(-86401, 86400)]]
+"""Since when, and how many seconds east of UTC."""
+ProcessRow = tuple[Count, Count, str, str, Seconds, Seconds, Count, str]
+"""Pid, parent's pid, user, state, start, CPU seconds, resident bytes, command."""
+Request = dict[str, Any]
 
 
-def _fits(value: Any, form: Any) -> bool:
-    """In a dict, a key that ends in ? may be missing or null, and no other key may be there."""
-    if isinstance(form, type):
-        return type(value) is form
-    if isinstance(form, range):
-        return type(value) is int and value in form
-    if isinstance(form, _Between):
-        return type(value) in (int, float) and form.low < value < form.high
-    if isinstance(form, list):
-        return type(value) is list and all(_fits(item, form[0]) for item in value)
-    if isinstance(form, tuple):
-        return type(value) is list and len(value) == len(form) and all(map(_fits, value, form))
-    return (
-        type(value) is dict
-        and all(key in form or f"{key}?" in form for key in value)
-        and all(
-            _fits(item, inner) if (item := value.get(key.rstrip("?"))) is not None else key.endswith("?")
-            for key, inner in form.items()
-        )
-    )
+class Knobs(TypedDict, total=False):
+    DEBUG_TIME_FORMAT: str
+    MAX_JOBS_RUNNING: str
+    JOB_START_DELAY: str
 
 
-def checked_header(text: bytes) -> dict[str, Any]:
-    try:
-        header = json.loads(text)
-        if _fits(header, _FORMS[header["type"]] | {"type": str}):
-            return {key: value for key, value in header.items() if value is not None}
-    except (ValueError, RecursionError, KeyError, TypeError):
-        pass
-    raise SourceError(NONSENSE)
+class Survey(TypedDict, total=False):
+    """What a probe says of its host. Files and SFTP say little of it."""
+
+    names: list[str]
+    zone: list[ZoneChange]
+    windows: bool
+    reader: str
+    """What reads the logs there, such as `Python 3.9`."""
+    knobs: Knobs
+    syslog: list[str]
+    """The knobs that send a log to syslog."""
 
 
-class ProbeDidNotStartError(SourceError):
-    """The login worked, but no Python answered."""
+class Hello(Survey):
+    type: Literal["hello"]
+    now: Seconds
+    folders: list[str]
+    errors: list[str]
 
-    def __init__(self, status: int | None, complaint: str) -> None:
-        super().__init__(complaint or "the connection closed", retry=status is None)
-        self.status = status
+
+class FileState(TypedDict):
+    name: str
+    number: Count
+    size: Count
+    mtime: Seconds
+    inode: int
+    head: Count
+    crc: Count
+    """Of its first `head` bytes, by which the file is known after a rotation."""
 
 
-class Frames:
-    """The frames of a probe, which is trusted no further than its host."""
+class LogState(TypedDict):
+    """The probe's own record of a log's files, handed back after a reconnection."""
 
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-        self._buffer = bytearray()
+    path: str
+    count: Count
+    error: str
+    files: list[FileState]
 
-    def await_marker(self, marker: bytes) -> None:
-        while marker not in self._buffer:
-            if len(self._buffer) > _LONGEST_GREETING:
-                raise SourceError("its login shell prints without end; make the start-up files quiet for commands")
-            if not self._fill(_START_UP):
-                raise ProbeDidNotStartError(*self._channel.outcome())
-        del self._buffer[: self._buffer.index(marker) + len(marker)]
 
-    def read(self) -> tuple[dict[str, Any], bytes]:
-        sizes = LENGTHS.unpack(self._take(LENGTHS.size))
-        if sum(sizes) > _LONGEST_FRAME:
-            raise SourceError(NONSENSE)
-        return checked_header(self._take(sizes[0])), self._take(sizes[1])
+class _Edges(TypedDict, total=False):
+    first: str
+    last: str
+    """How its first and last stamped lines begin."""
+    whole: Count
+    """The end of its last whole line."""
 
-    def _take(self, size: int) -> bytes:
-        while len(self._buffer) < size:
-            if not self._fill(SILENCE):
-                status, complaint = self._channel.outcome()
-                last = complaint.strip().rpartition("\n")[2]
-                what = "the connection was lost" if status in (None, 255) else "the probe ended"
-                raise SourceError(f"{what}: {last}" if last else what, retry=True)
-        taken = bytes(self._buffer[:size])
-        del self._buffer[:size]
-        return taken
 
-    def _fill(self, seconds: float) -> bool:
-        try:
-            data = self._channel.recv(1 << 18, seconds)
-        except TimeoutError:
-            raise SourceError(
-                f"no answer for {seconds:g} s; the host or the link to it is frozen", retry=True
-            ) from None
-        self._buffer += data
-        return bool(data)
+class Listed(LogState, _Edges):
+    """A log that is new or has changed."""
+
+    type: Literal["log"]
+    role: str
+    end: Count
+
+
+class _DataExtras(TypedDict, total=False):
+    after: Count
+    """Where the file before this one ends."""
+    parts: list[tuple[Count, Count]]
+    """For several excerpts in one frame: each one's distance from `at`, and its size."""
+
+
+class Data(_DataExtras):
+    type: Literal["data"]
+    id: int
+    path: str
+    file: str
+    at: Count
+    more: bool
+    mtime: Seconds
+
+
+class Gap(TypedDict):
+    """A file was deleted before all of it was sent."""
+
+    type: Literal["gap"]
+    id: int
+    path: str
+
+
+class _Results(TypedDict, total=False):
+    error: str
+    lost: bool
+    """The link went down before the answer was complete."""
+    cut: bool
+    goes_on: bool
+    output: str
+    now: Seconds
+    rows: list[ProcessRow]
+
+
+class Done(_Results):
+    type: Literal["done"]
+    id: int
+
+
+class Beat(TypedDict):
+    type: Literal["beat"]
+    now: Seconds
+    clock: Seconds
+    """The host's monotonic clock."""
+    stalled: Seconds
+
+
+class Up(TypedDict):
+    """The link's own word that requests can be sent."""
+
+    type: Literal["up"]
+    transport: str
+    send: Callable[[Request], None]
+    """Comes with the frame, so that a reader who is behind cannot ask a later probe by mistake."""
+
+
+class Down(TypedDict):
+    type: Literal["down"]
+    error: SourceError
+    retry_in: float | None
+
+
+Reply = Data | Gap | Done
+"""Part of the answer to a request."""
+ProbeFrame = Hello | Listed | Beat | Reply
+Frame = ProbeFrame | Up | Down

@@ -15,12 +15,11 @@ from typing import Any
 from paramiko import SFTPError, SSHException
 
 from condortop.remote.errors import SourceError
-from condortop.remote.frames import SILENCE
-from condortop.remote.link import Deliver
+from condortop.remote.frame_reader import SILENCE
 from condortop.remote.probe.disk import Disk, Stat
-from condortop.remote.probe.server import BEAT, Probe, Request
+from condortop.remote.probe.server import BEAT, Emit, Probe, Request
 from condortop.remote.probe.site import USUAL_FOLDERS, Site
-from condortop.remote.ssh.connection import Connection
+from condortop.remote.transport import Connection
 
 _POLL = 1.0
 _MOST_OUTPUT = 8 << 20
@@ -118,9 +117,9 @@ def _seconds(elapsed: str) -> float:
 
 
 class SftpProbe(Probe):
-    def __init__(self, connection: Connection, folder: str | None, deliver: Deliver) -> None:
+    def __init__(self, connection: Connection, folder: str | None, emit: Emit) -> None:
         self._disk, self._beaten = SftpDisk(connection), time.monotonic()
-        super().__init__(SftpSite(self._disk, connection, folder), deliver, _POLL)
+        super().__init__(SftpSite(self._disk, connection, folder), emit, _POLL)
 
     def follow(self) -> float:
         """Beats only when the host has just answered, as the beat of a probe that runs here proves nothing."""

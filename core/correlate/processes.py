@@ -7,12 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.snapshot import Process
 from condortop.parsers.secrets import mask
+from condortop.remote.frames import ProcessRow
 
 _PROGRAM = re.compile(r"(?i)(?:\S*[/\\])?condor_(\w+)")
 _SLOT = re.compile(r" -a (\S+)")
@@ -34,7 +34,7 @@ class ProcessList:
         self._starters: dict[tuple[int, int], Process] = {}
         """The starter under which each process was last seen, by pid and start."""
 
-    def take(self, rows: list[list[Any]] | None, now: float, skew: float) -> None:
+    def take(self, rows: list[ProcessRow] | None, now: float, skew: float) -> None:
         if rows is None:
             self.processes = None
             return

@@ -4,28 +4,40 @@ from __future__ import annotations
 
 import shutil
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Protocol
 
 from condortop.core.correlate.names import Names
-from condortop.core.host import CONNECTING, OK, STANDBY
+from condortop.core.host import CONNECTING, OK, STANDBY, Host
 from condortop.core.sources import queries
 from condortop.core.sources.peer import Peer
-from condortop.core.sources.source import MOST_CONNECTED, failed
+from condortop.core.sources.source import MOST_CONNECTED, Source, Ssh, failed
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.classad import parse_table
-from condortop.remote.probe.site import Host as ThisMachine
+from condortop.remote.probe.site import Machine
 from condortop.remote.ssh.connection import Target
-
-if TYPE_CHECKING:
-    from condortop.core.session import Session
 
 MOST_FROM_LOGS = 50
 _ROLES = ("Scheduler", "Negotiator", "Machine", "StartD")
 _SECONDS = 20
 
 
-def add_host(session: Session, name: str, like: Peer | None, trusted: bool = False) -> Peer | None:
-    """It is logged in to as `like` was: by the same user, and without its domain if that was left out."""
+class Roster(Protocol):
+    """The part of a session that keeps its hosts."""
+
+    ssh: Ssh
+    hosts: dict[str, Host]
+    peers: dict[str, Peer]
+
+    def add(self, source: Source) -> Peer: ...
+
+    def dial(self, peer: Peer) -> None: ...
+
+    def call(self, action: Callable[[], None]) -> None: ...
+
+
+def add_host(session: Roster, name: str, like: Peer | None, trusted: bool = False) -> Peer | None:
+    """The new host gets the same user as `like`. If `like` was typed without its domain, so is the new host."""
     from condortop.remote.ssh.settings import is_plain_name
 
     if not is_plain_name(name):
@@ -46,7 +58,7 @@ def add_host(session: Session, name: str, like: Peer | None, trusted: bool = Fal
 class Inventory:
     """`--pool`: condor_status runs here if it can, and otherwise on the collector's host."""
 
-    def __init__(self, session: Session, collector: str) -> None:
+    def __init__(self, session: Roster, collector: str) -> None:
         self.session, self.collector = session, collector
         self.pending = True
         self._argv = ["condor_status", "-pool", collector, "-any", "-af:t", "MyType", "Machine"]
@@ -62,7 +74,7 @@ class Inventory:
 
     def _ask_here(self) -> None:
         try:
-            output, error = ThisMachine(None).run(self._argv, _SECONDS), ""
+            output, error = Machine(None).run(self._argv, _SECONDS), ""
         except OSError as failure:
             output, error = "", str(failure)
         self.session.call(lambda: self._answered(output, error))

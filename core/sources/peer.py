@@ -6,9 +6,9 @@ import math
 import re
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
-from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, LogInfo
+from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, Facts, LogInfo
 from condortop.core.sources.source import Source
 from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
 from condortop.parsers.header import header
@@ -16,12 +16,13 @@ from condortop.parsers.identify import LOG_OF, kind_by_name
 from condortop.parsers.record import EVENT, NEGOTIATOR, STARTER, Origin
 from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
 from condortop.remote.errors import NONSENSE, HostKeyUnknown
+from condortop.remote.frames import Beat, Done, Down, Frame, Hello, Listed, LogState, Reply, Request
 from condortop.remote.link import Deliver, Link
 from condortop.remote.probe.log import DELETED
 
-Frame = dict[str, Any]
-Handler = Callable[[Frame, bytes], None]
+Handler = Callable[[Reply, bytes], None]
 _STALLED = 10
+_STUCK = "its probe is stuck in a read; the file system of its logs may hang"
 
 
 class Peer:
@@ -35,11 +36,11 @@ class Peer:
         """The host's clock at its last listing."""
         self._handlers: dict[int, Handler] = {}
         self._asked = 0
-        self._early_logs: list[Frame] = []
-        self._put: Callable[[Frame], None] = lambda request: None
+        self._early_logs: list[Listed] = []
+        self._put: Callable[[Request], None] = lambda request: None
         self._least_delay = math.inf
         self._booted: float | None = None
-        """The host's time of day less its monotonic clock, which changes only when the first is set."""
+        """The host's time of day minus its monotonic clock. It changes only when someone sets the clock."""
 
     def connect(self, deliver: Deliver, trusted: bool) -> None:
         if self.source.link:
@@ -54,6 +55,15 @@ class Peer:
         self._send(op, id=number, **fields)
         return number
 
+    def ask(self, op: str, then: Callable[[Done], None], **fields: Any) -> None:
+        """A request whose whole answer is its `done` frame."""
+
+        def answered(frame: Reply, _: bytes) -> None:
+            if frame["type"] == "done":
+                then(frame)
+
+        self.request(op, answered, **fields)
+
     def unfollow(self, number: int) -> None:
         self._handlers.pop(number, None)
         self._send("unfollow", id=number)
@@ -67,63 +77,76 @@ class Peer:
         if self.link:
             self.link.close()
 
-    def take(self, frame: Frame, data: bytes) -> None:
-        kind, host = frame["type"], self.host
+    def take(self, frame: Frame, data: bytes, received: float | None = None) -> None:
+        """`received` is when the link read the frame, which may have waited in a queue since."""
+        host, received = self.host, received or time.time()
         if host.status == FAILED:
             return
-        if kind not in ("up", "down"):
-            host.heard = time.time()
-        if kind == "up":
+        if frame["type"] == "up":
             host.transport, self._put = frame["transport"], frame["send"]
             self._early_logs, self._least_delay, self._booted = [], math.inf, None
             self._send("hello", known=[log.state for log in host.logs.values()], **self._stamp_patterns())
-        elif kind == "down":
+            return
+        if frame["type"] == "down":
             self._down(frame)
-        elif kind == "hello":
-            self._hello(frame)
-        elif kind == "beat":
-            self._beat(frame)
-        elif kind == "log" and host.status != OK:
-            self._early_logs.append(frame)
-        elif kind == "log":
+            return
+        host.heard = time.time()
+        if frame["type"] == "hello":
+            self._hello(frame, received)
+        elif frame["type"] == "beat":
+            self._beat(frame, received)
+        elif frame["type"] != "log":
+            self._reply(frame, data)
+        elif host.status == OK:
             self._log(frame)
-        elif not 0 < frame["id"] <= self._asked or (kind != "done" and frame["path"] not in host.logs):
+        else:  # its stamps can be read only once hello has given the zone
+            self._early_logs.append(frame)
+
+    def _reply(self, frame: Reply, data: bytes) -> None:
+        was_asked = 0 < frame["id"] <= self._asked
+        if not was_asked or (frame["type"] != "done" and frame["path"] not in self.host.logs):
             self.fail(NONSENSE)
         elif handler := self._handlers.get(frame["id"]):
-            if kind == "done" and not frame.get("goes_on"):
+            if frame["type"] == "done" and not frame.get("goes_on"):
                 del self._handlers[frame["id"]]
             handler(frame, data)
 
     def _stamp_patterns(self) -> dict[str, Any]:
         return {"stamps": patterns(self.host.knob("DEBUG_TIME_FORMAT")), "prefix": EVENT_PREFIX}
 
-    def _down(self, frame: Frame) -> None:
+    def _down(self, frame: Down) -> None:
         host, error = self.host, frame["error"]
-        host.status = OFFERED if isinstance(error, HostKeyUnknown) else LOST if frame["retry_in"] else FAILED
+        if isinstance(error, HostKeyUnknown):
+            host.status = OFFERED
+        else:
+            host.status = LOST if frame["retry_in"] else FAILED
         host.error = str(error)
         self._abandon()
 
     def _abandon(self) -> None:
         handlers, self._handlers = self._handlers, {}
-        for handler in handlers.values():
-            handler({"type": "done", "error": self.host.error, "lost": True}, b"")
+        for number, handler in handlers.items():
+            handler({"type": "done", "id": number, "error": self.host.error or "", "lost": True}, b"")
 
-    def _hello(self, frame: Frame) -> None:
+    def _hello(self, frame: Hello, received: float) -> None:
         host = self.host
         before = self._stamp_patterns()
-        host.facts = {**frame, "names": [*host.facts.get("names", ()), *frame.get("names", ())]}
+        names = dict.fromkeys([*host.facts.get("names", ()), *frame.get("names", ())])
+        host.facts = cast(Facts, {**frame, "names": list(names)})
         self.now = float(frame["now"])
         if host.live:
-            # The probe took a while to start, but this frame only half a round trip to get here.
-            host.skew, host.lag = self.now - frame.get("received", time.time()), 0
+            # Timed from the frame's arrival: the probe takes a while to start, but a frame only half a round trip.
+            host.skew, host.lag = self.now - received, 0
         if frame.get("zone"):
             host.zone, host.zone_known = Zone(frame["zone"]), True
         elif host.live:
             self._zone_from_file_times()
         for log in self._early_logs:
             self._log(log)
-        for matches in host.logs_of("MatchLog") if not host.logs_of(NEGOTIATOR) else ():
-            matches.origin.kind = NEGOTIATOR  # it repeats NegotiatorLog, so it counts only in its absence
+        if not host.logs_of(NEGOTIATOR):
+            # MatchLog repeats part of NegotiatorLog, so it is read only when that is missing.
+            for matches in host.logs_of("MatchLog"):
+                matches.origin.kind = NEGOTIATOR
         host.status, host.error = OK, self._complaint()
         self.greetings += 1
         self.listed = time.monotonic()
@@ -142,7 +165,7 @@ class Peer:
             denied = "denied" in errors[0].lower() and self.host.live
             return f"cannot read {errors[0]}; {'try --sudo' if denied else 'check the path and its permissions'}"
         if hello.get("syslog"):
-            return f"logs to syslog ({', '.join(hello['syslog'])}), which has no job ids; see journalctl there"
+            return f"logs to syslog ({', '.join(hello['syslog'])}), which condortop cannot read; use journalctl there"
         if not self.host.logs and self.host.live:
             return "has no HTCondor logs where condor_config_val or custom puts them; name the folder as host:/log/dir"
         return None
@@ -159,29 +182,28 @@ class Peer:
         if offsets and abs(max(offsets)) <= 14 * 3600:
             self.host.zone, self.host.zone_known = Zone([(0, max(offsets))]), True
 
-    def _beat(self, frame: Frame) -> None:
+    def _beat(self, frame: Beat, received: float) -> None:
         host = self.host
         before, self._booted = self._booted, frame["now"] - frame["clock"]
         if before is not None and abs(self._booted - before) > 1 and "zone" in host.facts:
             host.skew += self._booted - before
-        delay = frame.get("received", time.time()) - frame["clock"]
+        delay = received - frame["clock"]
         self._least_delay = min(self._least_delay if delay - self._least_delay < 60 else math.inf, delay)
         host.lag = max(delay - self._least_delay, frame["stalled"] if frame["stalled"] > 3 else 0)
-        stalled = "its probe is stuck in a read; the file system of its logs may hang"
         if frame["stalled"] > _STALLED:
-            host.error = stalled
-        elif host.error == stalled:
+            host.error = _STUCK
+        elif host.error == _STUCK:
             host.error = self._complaint() if host.status == OK else None
 
-    def _log(self, frame: Frame) -> None:
-        host, path = self.host, str(frame["path"])
-        state = {key: frame[key] for key in ("path", "count", "error", "files")}
+    def _log(self, frame: Listed) -> None:
+        host, path = self.host, frame["path"]
+        state = LogState(path=path, count=frame["count"], error=frame["error"], files=frame["files"])
         if path not in host.logs:
             name = path.rpartition("/")[2]
-            host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, str(frame["role"])), name), state)
+            host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, frame["role"]), name), state)
         log = host.logs[path]
         changed = state["error"] != log.state["error"]
-        log.state, log.end, log.whole = state, int(frame["end"]), int(frame.get("whole") or frame["end"])
+        log.state, log.end, log.whole = state, frame["end"], frame.get("whole") or frame["end"]
         if host.status == OK and (changed or state["error"]):
             host.error = self._complaint()
         if (files := state["files"]) and "first" in frame:
@@ -201,8 +223,8 @@ class Peer:
 
 
 def _trouble(log: LogInfo) -> str:
-    """condor_preen tidies away the logs of starters, and that is none."""
-    error: str = log.state["error"]
+    """condor_preen deletes old StarterLogs, so a missing one is not an error."""
+    error = log.state["error"]
     return "" if log.origin.kind == STARTER and error.endswith(DELETED) else error
 
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +16,7 @@ from condortop.parsers.errors import UsageError
 from condortop.parsers.identify import LOG_NAME
 from condortop.remote.errors import SourceError
 from condortop.remote.link import Link, LocalLink
-from condortop.remote.probe.site import Host as ThisMachine
-from condortop.remote.probe.site import Site
+from condortop.remote.probe.site import Machine, Site
 from condortop.remote.ssh.connection import Prompter, Target
 
 if TYPE_CHECKING:
@@ -64,10 +63,10 @@ class Ssh:
 
     def source(self, name: str, target: Target, folder: str | None = None) -> Source:
         def link(trusted: bool) -> Link:
-            from condortop.remote.ssh_link import SshLink
+            from condortop.remote.stream_link import StreamLink
 
             to = Target(target.host, target.user, target.port, trusted)
-            return SshLink(self.dialer, to, folder, self.sudo, self.reconnect)
+            return StreamLink(partial(self.dialer.connect, to), folder, self.sudo, self.reconnect)
 
         return Source(Host(name, live=True, facts={"names": [target.host]}), link, target.trusted, target)
 
@@ -143,7 +142,7 @@ def open_sources(specs: Iterable[str], ssh: Ssh, follow: bool = False) -> list[S
 
 def this_machine() -> Source | None:
     """None if HTCondor has no logs here."""
-    site = ThisMachine(None)
+    site = Machine(None)
     if not (site.survey()["syslog"] or site.folders or site.named):
         return None
     name = os.uname().nodename.partition(".")[0] if hasattr(os, "uname") else "localhost"

@@ -4,11 +4,11 @@ from typing import Any, Dict, Iterator, Optional, Tuple
 
 from .log import File, Log, position, split
 
-Frame = Tuple[Dict[str, Any], bytes]
+Message = Tuple[Dict[str, Any], bytes]
 CHUNK = 1 << 17
 
 
-def data_frame(log: Log, file: File, offset: int, data: bytes, more: bool) -> Frame:
+def data_frame(log: Log, file: File, offset: int, data: bytes, more: bool) -> Message:
     """`after` is where the file before this one ends, so that the client can tell whether it has every byte."""
     header = {"type": "data", "path": log.path, "file": file.name, "at": file.start + offset, "more": more}
     header["mtime"] = file.mtime
@@ -17,7 +17,7 @@ def data_frame(log: Log, file: File, offset: int, data: bytes, more: bool) -> Fr
     return header, data
 
 
-class Cursor:
+class Progress:
     """How far one log has been sent."""
 
     def __init__(self, log: Log, start: int, live: bool) -> None:
@@ -28,7 +28,7 @@ class Cursor:
         self.backlog_end = log.end
         self._in_gap = False
 
-    def next_frame(self) -> Optional[Frame]:
+    def next_frame(self) -> Optional[Message]:
         files = {file.number: file for file in self.log.files}
         for number in sorted({*files, self.number, self.number + 1}):
             if number in files and (number in self.sent or number > self.number):
@@ -40,7 +40,7 @@ class Cursor:
                 return {"type": "gap", "path": self.log.path}, b""
         return None
 
-    def _read(self, file: File, offset: int) -> Optional[Frame]:
+    def _read(self, file: File, offset: int) -> Optional[Message]:
         limit = file.size if self.live else min(file.size, self.backlog_end - file.start)
         if offset >= limit:
             return None
@@ -67,16 +67,16 @@ class Follower:
         self.live: bool = request["live"]
         self.later: str = request["later"]
         """A pattern for the names of logs that are to be sent whole if they appear."""
-        self.cursors: Dict[str, Cursor] = {}
+        self.progress: Dict[str, Progress] = {}
         self.caught_up = False
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Iterator[Message]:
         """One chunk of each log that has any, so that a flood starves no other."""
         waiting = False
-        for cursor in self.cursors.values():
-            frame = cursor.next_frame()
+        for sending in self.progress.values():
+            frame = sending.next_frame()
             if frame:
-                waiting = waiting or cursor.behind or not self.live
+                waiting = waiting or sending.behind or not self.live
                 yield frame
         if not waiting and not self.caught_up:
             self.caught_up = True

@@ -7,12 +7,13 @@ import time
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from .disk import Stat
-from .follow import CHUNK, Cursor, Follower, data_frame
+from .follow import CHUNK, Follower, Progress, data_frame
 from .log import File, Log, MovedError, family
 from .search import Searcher, Stamps
 from .site import Site
 
 Request = Dict[str, Any]
+Emit = Callable[[Dict[str, Any], bytes], None]
 POLL = 0.1
 BEAT = 3.0
 _RETRIES = 20
@@ -39,7 +40,7 @@ def _batches(log: Log, ranges: Iterator[Any], enough: int) -> Iterator[Tuple[Fil
 
 
 class Probe:
-    def __init__(self, site: Site, emit: Callable[[Dict[str, Any], bytes], None], poll: float = POLL) -> None:
+    def __init__(self, site: Site, emit: Emit, poll: float = POLL) -> None:
         self.site, self.emit, self.poll = site, emit, poll
         self.requests: "queue.Queue[Optional[Request]]" = queue.Queue()
         self._turned = time.monotonic()
@@ -201,7 +202,7 @@ class Probe:
                 for path, (place, limit) in request["logs"].items():
                     searcher = Searcher(self.logs[path], self._stamps, limit)
                     start = place if isinstance(place, int) else searcher.record_start(searcher.locate(place))
-                    follower.cursors[path] = Cursor(self.logs[path], start, follower.live)
+                    follower.progress[path] = Progress(self.logs[path], start, follower.live)
                 self._followers[follower.id] = follower
                 return
             except MovedError:
@@ -211,6 +212,10 @@ class Probe:
 
     def _on_unfollow(self, request: Request) -> None:
         self._followers.pop(request["id"], None)
+
+    @property
+    def following(self) -> bool:
+        return bool(self._followers)
 
     def follow(self) -> float:
         """One round of sending what is new. Returns how long to wait for the next."""
@@ -224,8 +229,8 @@ class Probe:
         wait = min(max(self.poll, self._cost * 100), 2.0)
         for follower in list(self._followers.values()):
             for path, log in self.logs.items():
-                if path not in follower.cursors and follower.later and re.match(follower.later, log.name):
-                    follower.cursors[path] = Cursor(log, 0, follower.live)
+                if path not in follower.progress and follower.later and re.match(follower.later, log.name):
+                    follower.progress[path] = Progress(log, 0, follower.live)
             try:
                 for header, data in follower.frames():
                     self.emit(dict(header, id=follower.id), data)

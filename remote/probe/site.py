@@ -68,7 +68,7 @@ class Site:
             return
 
 
-class Host(Site):
+class Machine(Site):
     """The machine this runs on."""
 
     def __init__(self, folder: Optional[str]) -> None:

@@ -9,7 +9,7 @@ import time
 from typing import Any, Dict, Optional
 
 from .server import BEAT, Probe
-from .site import Host
+from .site import Machine
 
 LENGTHS = struct.Struct("!II")
 
@@ -38,7 +38,7 @@ def main(folder: Optional[str], marker: str) -> None:
             time.sleep(BEAT)
             probe.beat()
 
-    probe = Probe(Host(folder), emit)
+    probe = Probe(Machine(folder), emit)
     output.write(marker.encode())  # all that a login shell printed lies before this
     output.flush()
     for task in listen, beat:

@@ -16,18 +16,18 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from condortop.remote.child import Child, hang_up
 from condortop.remote.errors import SourceError
-from condortop.remote.ssh.attempt import Attempt
-from condortop.remote.ssh.child import Child, hang_up
+from condortop.remote.ssh.login import Login
 
 _PASSPHRASE = re.compile(r"Enter passphrase for key '(.+)': ")
 
 
 class AskingChild:
-    """A Child whose questions go to an Attempt, through a private folder that lasts until close()."""
+    """A Child whose questions go to a Login, through a private folder that lasts until close()."""
 
-    def __init__(self, attempt: Attempt, passphrases: dict[str, str]) -> None:
-        self._attempt = attempt
+    def __init__(self, login: Login, passphrases: dict[str, str]) -> None:
+        self._login = login
         self._passphrases = passphrases
         self._given: dict[tuple[int, str], str] = {}
         self._child: Child | None = None
@@ -65,16 +65,16 @@ class AskingChild:
                         asker.sendall(self._answer(*json.loads(request.readline())).encode() + b"\n")
                     except SourceError as failure:
                         # While ssh still waits: left without an answer, it would try an empty password.
-                        self._attempt.break_off(failure)
+                        self._login.break_off(failure)
 
     def _answer(self, pid: int, style: str, question: str) -> str:
         if style == "none":  # a notice, such as to touch a security key
             return ""
         if style == "confirm" or "(yes/no" in question or question.startswith("Please type 'yes'"):
-            return "yes" if self._attempt.confirm(question) else "no"
+            return "yes" if self._login.confirm(question) else "no"
         if (match := _PASSPHRASE.fullmatch(question)) and _labels_server_prompts():
             return self._passphrase(pid, match[1])
-        return self._attempt.ask(question, secret=True)
+        return self._login.ask(question, secret=True)
 
     def _passphrase(self, pid: int, key: str) -> str:
         def usable() -> str | None:
@@ -83,10 +83,10 @@ class AskingChild:
             return known if known != self._given.get((pid, key)) else None
 
         if not (answer := usable()):
-            with self._attempt.turn():
+            with self._login.turn():
                 if not (answer := usable()):
                     self._passphrases.pop(key, None)
-                    answer = self._passphrases[key] = self._attempt.ask_passphrase(key)
+                    answer = self._passphrases[key] = self._login.ask_passphrase(key)
         self._given[pid, key] = answer
         return answer
 

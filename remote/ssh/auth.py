@@ -10,27 +10,27 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from paramiko import AuthenticationException, BadAuthenticationType, PKey, Transport
 
 from condortop.remote.ssh import failures
-from condortop.remote.ssh.attempt import Attempt
 from condortop.remote.ssh.choice import has_kerberos_ticket
 from condortop.remote.ssh.keys import Keys, agent_keys
+from condortop.remote.ssh.login import Login
 
 _Try = Callable[[], list[str]]
 _METHODS = "publickey,keyboard-interactive,password"
 _FEW_KEYS = 3
 
 
-def authenticate(transport: Transport, attempt: Attempt, unlocked: dict[Path, PKey], can_defer: bool) -> None:
+def authenticate(transport: Transport, login: Login, unlocked: dict[Path, PKey], can_defer: bool) -> None:
     """With `can_defer`, raises NeedsSystemSsh rather than ask a question that ssh might not need to."""
-    with agent_keys(attempt.settings) as agent:
-        _Login(transport, attempt, Keys(attempt.settings, agent, unlocked), can_defer).run()
+    with agent_keys(login.settings) as agent:
+        _Authentication(transport, login, Keys(login.settings, agent, unlocked), can_defer).run()
 
 
-class _Login:
-    def __init__(self, transport: Transport, attempt: Attempt, keys: Keys, can_defer: bool) -> None:
+class _Authentication:
+    def __init__(self, transport: Transport, login: Login, keys: Keys, can_defer: bool) -> None:
         self._transport = transport
-        self._attempt = attempt
-        self._settings = attempt.settings
-        self._user = attempt.settings.user
+        self._login = login
+        self._settings = login.settings
+        self._user = login.settings.user
         self._keys = keys
         self._can_defer = can_defer
         self._offered: list[str] | None = None
@@ -82,7 +82,7 @@ class _Login:
             yield partial(self._sign_with, self._keys.ready.pop(0))
         for path in self._keys.locked:
             try:
-                key = self._keys.unlock(path, self._attempt)
+                key = self._keys.unlock(path, self._login)
             except UnsupportedAlgorithm:
                 raise failures.NeedsSystemSsh(f"the key {path}") from None
             if key:
@@ -106,7 +106,7 @@ class _Login:
             # Labelled as ssh does, so that a server cannot pass its question off as ours.
             label = f"({self._user}@{self._settings.target.host}) "
             return [
-                self._attempt.ask(label + "\n".join(filter(None, [title, instructions, prompt])), secret=not echo)
+                self._login.ask(label + "\n".join(filter(None, [title, instructions, prompt])), secret=not echo)
                 for prompt, echo in prompts
             ]
 
@@ -117,7 +117,7 @@ class _Login:
 
     def _by_password(self) -> Iterator[_Try]:
         for _ in self._rounds("passwordauthentication"):
-            password = self._attempt.ask(f"{self._user}@{self._settings.target.host}'s password:", secret=True)
+            password = self._login.ask(f"{self._user}@{self._settings.target.host}'s password:", secret=True)
             yield partial(self._send_password, password)
 
     def _send_password(self, password: str) -> list[str]:

@@ -14,13 +14,13 @@ import paramiko
 from paramiko.common import cMSG_SERVICE_REQUEST
 from paramiko.ssh_exception import IncompatiblePeer
 
+from condortop.remote.child import ERROR_BYTES
 from condortop.remote.errors import SourceError
 from condortop.remote.ssh import failures
-from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
 from condortop.remote.ssh.auth import authenticate
-from condortop.remote.ssh.child import ERROR_BYTES
+from condortop.remote.ssh.carrier import Carrier
 from condortop.remote.ssh.known_hosts import KnownHost
-from condortop.remote.ssh.link import Link
+from condortop.remote.ssh.login import LOGIN_SECONDS, Login
 from condortop.remote.ssh.settings import Settings
 
 _BROKEN = (paramiko.SSHException, EOFError, OSError)
@@ -111,31 +111,31 @@ class ParamikoChannel:
 class ParamikoConnection:
     transport = "paramiko"
 
-    def __init__(self, settings: Settings, link: Link) -> None:
+    def __init__(self, settings: Settings, carrier: Carrier) -> None:
         self._settings = settings
-        self._link = link
+        self._carrier = carrier
         self.closed = False
-        self._session = _Transport(link.stream)
+        self._session = _Transport(carrier.stream)
         self._pinging = threading.Lock()
         self._answered = time.monotonic()
-        link.stream.settimeout(_IDLE_SECONDS)
+        carrier.stream.settimeout(_IDLE_SECONDS)
 
-    def log_in(self, attempt: Attempt, known: KnownHost, unlocked: dict[Path, paramiko.PKey], can_defer: bool) -> None:
+    def log_in(self, login: Login, known: KnownHost, unlocked: dict[Path, paramiko.PKey], can_defer: bool) -> None:
         session = self._session
-        # The attempt keeps the time, as paramiko's clocks would run on during a question.
+        # The login keeps the time, as paramiko's clocks would run on during a question.
         session.banner_timeout = session.handshake_timeout = threading.TIMEOUT_MAX / 2
         session.auth_timeout = math.inf
         try:
             self._choose_algorithms(known)
-            with attempt.limit(self._settings.timeout, self.close):
+            with login.limit(self._settings.timeout, self.close):
                 session.start_client()
             key = session.get_remote_server_key()
-            known.verify(key.get_name(), key.get_base64(), attempt)
-            with attempt.limit(LOGIN_SECONDS, self.close):
-                authenticate(session, attempt, unlocked, can_defer)
+            known.verify(key.get_name(), key.get_base64(), login)
+            with login.limit(LOGIN_SECONDS, self.close):
+                authenticate(session, login, unlocked, can_defer)
         except (SourceError, *_BROKEN) as error:
             self.close()
-            raise attempt.failure or self._explain(error, attempt) from None
+            raise login.failure or self._explain(error, login) from None
 
     def _choose_algorithms(self, known: KnownHost) -> None:
         def allowed(keyword: str, ours: tuple[str, ...]) -> list[str]:
@@ -152,7 +152,7 @@ class ParamikoConnection:
         wanted = [name for name in types if ("ssh-rsa" if name.startswith("rsa-") else name) in known.kinds]
         options.key_types = wanted + [name for name in types if name not in wanted]
 
-    def _explain(self, error: Exception, attempt: Attempt) -> SourceError:
+    def _explain(self, error: Exception, login: Login) -> SourceError:
         if isinstance(error, SourceError):
             return error
         if isinstance(error, IncompatiblePeer) or "Unable to agree" in str(error):
@@ -160,9 +160,9 @@ class ParamikoConnection:
         if "cannot be used for signing" in str(error):
             return failures.NeedsSystemSsh("an agent that refuses to sign")
         # A server that has had enough says so and hangs up; a link that broke says nothing.
-        if attempt.asked or self._session.dismissed:
+        if login.asked or self._session.dismissed:
             return failures.hung_up()
-        complaint = self._link.complaint()
+        complaint = self._carrier.complaint()
         if "Permission denied (" in complaint or "Host key verification failed" in complaint:
             return SourceError(f"The ProxyCommand could not log in ({failures.last_line(complaint)}); try it alone.")
         return failures.unreachable(complaint or error)
@@ -174,6 +174,9 @@ class ParamikoConnection:
             channel.exec_command(command)
         return ParamikoChannel(channel)
 
+    def refusal(self, status: int | None, complaint: str) -> None:
+        """A host that let us in but started no Python may still have SFTP."""
+
     def sftp(self) -> paramiko.SFTPClient:
         with self._request(failures.no_sftp()):
             channel = self._session.open_session()
@@ -181,7 +184,7 @@ class ParamikoConnection:
             channel.invoke_subsystem("sftp")
             return paramiko.SFTPClient(channel)
 
-    def tunnel(self, settings: Settings) -> Link:
+    def tunnel(self, settings: Settings) -> Carrier:
         """A stream to another host's sshd through this one."""
         address = settings.hostname, settings.port
         try:
@@ -189,7 +192,7 @@ class ParamikoConnection:
         except _BROKEN as error:
             reason = error.text if isinstance(error, paramiko.ChannelException) else error
             raise failures.unreachable(f"the jump host says: {reason}") from None
-        return Link(channel, lambda: _close_channel(channel))
+        return Carrier(channel, lambda: _close_channel(channel))
 
     def alive(self) -> bool:
         """Asks the server, unless it has just answered. A frozen connection is closed."""
@@ -202,7 +205,7 @@ class ParamikoConnection:
 
     def close(self) -> None:
         self.closed = True
-        self._link.close()
+        self._carrier.close()
         with suppress(*_BROKEN):
             self._session.close()
 

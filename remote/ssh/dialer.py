@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from condortop.remote.errors import SourceError
-from condortop.remote.ssh import failures, link
-from condortop.remote.ssh.attempt import Attempt, Desk
+from condortop.remote.ssh import carrier, failures
 from condortop.remote.ssh.choice import beyond_paramiko
-from condortop.remote.ssh.connection import Connection, Prompter, Target
+from condortop.remote.ssh.connection import Prompter, Target
 from condortop.remote.ssh.gate import Gate
 from condortop.remote.ssh.jumps import Jump
 from condortop.remote.ssh.known_hosts import KnownHost
 from condortop.remote.ssh.loader import load_paramiko, preload_paramiko
+from condortop.remote.ssh.login import Desk, Login
 from condortop.remote.ssh.settings import Settings, is_plain_name, parse_hop, resolve
+from condortop.remote.transport import Connection
 
 if TYPE_CHECKING:
     from paramiko import PKey
@@ -149,7 +150,7 @@ class Dialer:
         return jump.connection(hop.target.host, lambda: self._dial(hop, by_ssh, is_jump=True))
 
     def _log_in(self, settings: Settings, known: KnownHost, jump: _Open | None, by_ssh: bool, is_jump: bool) -> _Open:
-        attempt = Attempt(settings, self._desk)
+        login = Login(settings, self._desk)
         with self._admission(settings):
             if self._desk.closed:
                 raise failures.cancelled()
@@ -158,29 +159,29 @@ class Dialer:
                     from condortop.remote.ssh import system
 
                     tunnel = jump.tunnel_command(settings) if isinstance(jump, system.SystemConnection) else None
-                    return system.log_in(attempt, self._passphrases, tunnel, is_jump)
-                stream = self._link(attempt, jump)
+                    return system.log_in(login, self._passphrases, tunnel, is_jump)
+                stream = self._carrier(login, jump)
             except OSError as error:
                 raise failures.unreachable(error.strerror or error) from None
             load_paramiko()
             from condortop.remote.ssh.builtin import ParamikoConnection
 
             connection = ParamikoConnection(settings, stream)
-            connection.log_in(attempt, known, self._unlocked, self._can_defer)
+            connection.log_in(login, known, self._unlocked, self._can_defer)
             return connection
 
-    def _link(self, attempt: Attempt, jump: _Open | None) -> link.Link:
-        settings = attempt.settings
+    def _carrier(self, login: Login, jump: _Open | None) -> carrier.Carrier:
+        settings = login.settings
         if jump:
             from condortop.remote.ssh.system import SystemConnection
 
             if isinstance(jump, SystemConnection):
-                return link.through_command(jump.tunnel_command(settings), attempt, self._passphrases)
+                return carrier.through_command(jump.tunnel_command(settings), login, self._passphrases)
             return jump.tunnel(settings)
         if command := settings.get("proxycommand"):
             shell = [os.environ.get("SHELL") or "/bin/sh", "-c", f"exec {settings.expand(command)}"]
-            return link.through_command(shell, attempt, self._passphrases)
-        return link.direct(settings)
+            return carrier.through_command(shell, login, self._passphrases)
+        return carrier.direct(settings)
 
     @contextmanager
     def _admission(self, settings: Settings) -> Iterator[None]:

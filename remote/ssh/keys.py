@@ -17,7 +17,7 @@ from paramiko import ECDSAKey, Ed25519Key, PKey, RSAKey, SSHException
 from paramiko.agent import AgentKey, AgentSSH
 
 from condortop.remote.errors import SourceError
-from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
+from condortop.remote.ssh.login import LOGIN_SECONDS, Login
 from condortop.remote.ssh.settings import Settings
 
 _PASSPHRASE_TRIES = 3
@@ -49,11 +49,11 @@ class Keys:
                 self._add_from_agent(other)
         self.ready += from_files
 
-    def unlock(self, path: Path, attempt: Attempt) -> PKey | None:
+    def unlock(self, path: Path, login: Login) -> PKey | None:
         """None if the user chooses to go on without it."""
-        with attempt.turn():
+        with login.turn():
             for _ in range(_PASSPHRASE_TRIES):
-                if path in self._unlocked or not (passphrase := attempt.ask_passphrase(str(path))):
+                if path in self._unlocked or not (passphrase := login.ask_passphrase(str(path))):
                     break
                 with suppress(ValueError):
                     self._unlocked[path] = _load(path, passphrase.encode())

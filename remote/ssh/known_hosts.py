@@ -13,7 +13,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from condortop.remote.ssh import failures
-from condortop.remote.ssh.attempt import Attempt
+from condortop.remote.ssh.login import Login
 from condortop.remote.ssh.settings import Settings
 
 _ENTRY = re.compile(r"^[ \t]*(?:(@\S+)[ \t]+)?([^#@\s]\S*)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE)
@@ -53,22 +53,22 @@ class KnownHost:
     def has_authority(self) -> bool:
         return any(entry.marker == "@cert-authority" for entry in self._all)
 
-    def verify(self, kind: str, key: str, attempt: Attempt) -> None:
+    def verify(self, kind: str, key: str, login: Login) -> None:
         """Raises SourceError unless the key, in base64, is known or now accepted."""
         if self._knows(key):
             return
         policy = new_key_policy(self._settings)
-        if policy == "yes" or (policy == "ask" and not attempt.can_ask):
+        if policy == "yes" or (policy == "ask" and not login.can_ask):
             raise failures.key_unknown(self._settings.target.trusted)
         if policy == "accept-new":
             self._save(kind, key)
             return
-        with attempt.turn():
+        with login.turn():
             self._read()  # another alias of the host may have been asked about meanwhile
             if self._knows(key):
                 return
             fingerprint = b64encode(hashlib.sha256(b64decode(key)).digest()).decode().rstrip("=")
-            if not attempt.confirm(
+            if not login.confirm(
                 f"The authenticity of host '{self.name}' can't be established.\n"
                 f"{kind} key fingerprint is SHA256:{fingerprint}.\n"
                 "Are you sure you want to continue connecting (yes/no)?"

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-import selectors
 import shlex
 import socket
 import time
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
+from condortop.remote.child import Child, ChildChannel
 from condortop.remote.errors import SourceError
 from condortop.remote.ssh import failures
 from condortop.remote.ssh.askpass import AskingChild
-from condortop.remote.ssh.attempt import LOGIN_SECONDS, Attempt
-from condortop.remote.ssh.child import Child
 from condortop.remote.ssh.known_hosts import KnownHost, new_key_policy
+from condortop.remote.ssh.login import LOGIN_SECONDS, Login
 from condortop.remote.ssh.settings import Settings
 
 if TYPE_CHECKING:
@@ -35,33 +34,6 @@ _FORCED = {
 }
 # An older ssh would reject these, so they are given only if `ssh -G` printed them.
 _FORCED_IF_KNOWN = {"ForkAfterAuthentication": "no", "RemoteCommand": "none"}
-_SSH_FAILED = 255
-
-
-class SystemChannel:
-    def __init__(self, child: Child) -> None:
-        self._child = child
-
-    def recv(self, size: int, timeout: float) -> bytes:
-        # Not the socket's own timeout, which would cut short another thread's send.
-        try:
-            with selectors.PollSelector() as selector:
-                selector.register(self._child.socket, selectors.EVENT_READ)
-                if selector.select(timeout):
-                    return self._child.socket.recv(size)
-        except (OSError, ValueError):
-            return b""
-        raise TimeoutError
-
-    def send(self, data: bytes) -> None:
-        self._child.socket.sendall(data)
-
-    def outcome(self) -> tuple[int | None, str]:
-        status, errors = self._child.outcome()
-        return (status if status in range(_SSH_FAILED) else None), errors
-
-    def close(self) -> None:
-        self._child.close()
 
 
 class _SftpStream:
@@ -85,8 +57,11 @@ class SystemConnection:
         self._children: WeakSet[Child] = WeakSet()
         self.closed = False
 
-    def start(self, command: str) -> SystemChannel:
-        return SystemChannel(self._spawn(self._client(command=command)))
+    def start(self, command: str) -> ChildChannel:
+        return ChildChannel(self._spawn(self._client(command=command)))
+
+    def refusal(self, status: int | None, complaint: str) -> None:
+        """A host that let us in but started no Python may still have SFTP."""
 
     def sftp(self) -> SFTPClient:
         from paramiko import SFTPClient, SFTPError, SSHException
@@ -137,20 +112,20 @@ def borrow_master(settings: Settings) -> SystemConnection | None:
     return SystemConnection(settings, control) if control and _listening(control) else None
 
 
-def log_in(attempt: Attempt, passphrases: dict[str, str], tunnel: list[str] | None, is_jump: bool) -> SystemConnection:
-    settings = attempt.settings
-    master = AskingChild(attempt, passphrases)
+def log_in(login: Login, passphrases: dict[str, str], tunnel: list[str] | None, is_jump: bool) -> SystemConnection:
+    settings = login.settings
+    master = AskingChild(login, passphrases)
     control = f"{master.folder}/control"
-    options = [f"-o{keyword}={value}" for keyword, value in _options(attempt, tunnel, is_jump).items()]
+    options = [f"-o{keyword}={value}" for keyword, value in _options(login, tunnel, is_jump).items()]
     try:
         child = master.spawn(
             ["ssh", "-N", "-T", "-S", _escaped(control), *options, *settings.arguments, "--", settings.target.host]
         )
-        with attempt.limit(settings.timeout + LOGIN_SECONDS, child.close):
+        with login.limit(settings.timeout + LOGIN_SECONDS, child.close):
             # ssh makes its control socket once it is logged in.
             while not os.path.exists(control):
                 if not child.running():
-                    raise attempt.failure or _explain(child.outcome()[1], attempt)
+                    raise login.failure or _explain(child.outcome()[1], login)
                 time.sleep(0.01)
     except BaseException:
         master.close()
@@ -159,13 +134,13 @@ def log_in(attempt: Attempt, passphrases: dict[str, str], tunnel: list[str] | No
     return SystemConnection(settings, control, master)
 
 
-def _options(attempt: Attempt, tunnel: list[str] | None, is_jump: bool) -> dict[str, str]:
-    settings = attempt.settings
+def _options(login: Login, tunnel: list[str] | None, is_jump: bool) -> dict[str, str]:
+    settings = login.settings
     options = _FORCED | {key: value for key, value in _FORCED_IF_KNOWN.items() if key.lower() in settings.values}
     options["StrictHostKeyChecking"] = new_key_policy(settings)
     # ssh's own clock would run on while a ProxyCommand asks a question.
     options["ConnectTimeout"] = "0" if settings.get("proxycommand") else str(settings.timeout)
-    if not attempt.can_ask:
+    if not login.can_ask:
         options["BatchMode"] = "yes"
     if tunnel:
         options["ProxyCommand"] = _escaped(shlex.join(tunnel))
@@ -174,8 +149,8 @@ def _options(attempt: Attempt, tunnel: list[str] | None, is_jump: bool) -> dict[
     return options
 
 
-def _explain(errors: str, attempt: Attempt) -> SourceError:
-    settings = attempt.settings
+def _explain(errors: str, login: Login) -> SourceError:
+    settings = login.settings
     if "REVOKED HOST KEY" in errors or "revoked by file" in errors:
         return failures.key_revoked()
     if "HOST IDENTIFICATION HAS CHANGED" in errors:
@@ -183,12 +158,12 @@ def _explain(errors: str, attempt: Attempt) -> SourceError:
     if "Host key verification failed" in errors:
         return failures.key_unknown(settings.target.trusted)
     if denied := re.search(r"Permission denied \((.*)\)", errors):
-        if not attempt.can_ask and re.search("password|keyboard-interactive", denied[1]):
+        if not login.can_ask and re.search("password|keyboard-interactive", denied[1]):
             return failures.cannot_ask("a password or passphrase")
         return failures.refused(settings.user, denied[1])
     if offer := re.search("no matching .*", errors):
         return SourceError(f"No algorithm in common ({failures.last_line(offer[0])}); allow one in ssh_config.")
-    if attempt.asked or "Too many authentication failures" in errors:
+    if login.asked or "Too many authentication failures" in errors:
         return failures.hung_up()
     # A tunnel or ProxyCommand gives its reason first; ssh then only says that the connection closed.
     cause = re.search("open failed: .*", errors)

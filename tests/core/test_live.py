@@ -10,7 +10,7 @@ from condortop.core.session import Session
 from condortop.core.sources.source import Ssh, local_source
 from condortop.core.views.job import JobScope
 from condortop.parsers.selectors import job_selector
-from condortop.remote.probe.site import Host as Machine
+from condortop.remote.probe.site import Machine
 from tests.support.logs import grow, read, snapshot_of, write
 from tests.support.runs import NOON, Logs
 

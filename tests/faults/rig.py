@@ -122,7 +122,7 @@ class Watch:
 
     def __init__(self, log, config=None, transport="auto", **options):
         ssh, folder = Ssh(config, transport, reconnect=True, **options), str(log.path.parent)
-        here = Source(Host("ep1", live=True), lambda _: LocalLink(site.Host(folder), live=True))
+        here = Source(Host("ep1", live=True), lambda _: LocalLink(site.Machine(folder), live=True))
         self.log, self.snapshot, self.states = log, None, set()
         self.session = Session(open_sources([f"ep1:{folder}"], ssh) if config else [here], ssh, follow=True)
         self.session.start()

@@ -8,8 +8,7 @@ import pytest
 
 from condortop.core.host import FAILED, LOST, OK
 from condortop.remote.errors import SourceError
-from condortop.remote.ssh.connection import Target
-from condortop.remote.ssh_link import SshLink
+from condortop.remote.stream_link import StreamLink
 from tests.ssh.asking_server import AskingServer
 from tests.ssh.helpers import Answers, eventually
 
@@ -115,7 +114,7 @@ def odd(machines):
 
 def test_a_hung_file_system_is_not_a_quiet_log(odd, watches, monkeypatch):
     monkeypatch.setattr("condortop.core.sources.peer._STALLED", 0.5)
-    monkeypatch.setattr("condortop.remote.ssh_link._PATIENCE", 0.5)
+    monkeypatch.setattr("condortop.remote.stream_link._PATIENCE", 0.5)
     watch = watches(odd.log, odd.config)
     watch.catch_up()
     (odd.folder / "flag-hang").touch()
@@ -139,12 +138,11 @@ def test_a_clock_that_is_set_is_skew_and_not_lag(odd, watches):
 
 
 def test_retries_back_off(monkeypatch):
-    class Unreachable:
-        def connect(self, target):
-            raise SourceError("no route", retry=True)
+    def unreachable():
+        raise SourceError("no route", retry=True)
 
     monkeypatch.setattr("random.uniform", lambda *_: 0)
-    frames, link = queue.Queue(), SshLink(Unreachable(), Target("ep1"), None, None, reconnect=True)
+    frames, link = queue.Queue(), StreamLink(unreachable, None, None, reconnect=True)
     link.open(lambda frame, _: frames.put(frame["retry_in"]))
     pauses = [frames.get(timeout=20) for _ in range(8)]
     link.close()

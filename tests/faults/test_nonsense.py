@@ -15,7 +15,7 @@ from condortop.core.views.pool import PoolScope
 from condortop.core.views.slot import SlotScope
 from condortop.parsers.selectors import job_selector, slot_selector
 from condortop.remote.errors import SourceError
-from condortop.remote.frames import checked_header
+from condortop.remote.frame_reader import checked_header
 from condortop.remote.link import LocalLink
 from condortop.remote.probe import site
 from condortop.remote.probe.stream import LENGTHS
@@ -78,7 +78,7 @@ class LyingLink(LocalLink):
     """A true probe whose frames are spoilt on their way, then checked as those that come over SSH are."""
 
     def __init__(self, folder, seed):
-        super().__init__(site.Host(str(folder)), live=True)
+        super().__init__(site.Machine(str(folder)), live=True)
         self.rng, self.lies = random.Random(seed), 0
 
     def open(self, deliver):
@@ -99,11 +99,14 @@ class LyingLink(LocalLink):
 @pytest.mark.parametrize("about", ["pool", "job", "slot"])
 def test_no_spoilt_frame_stops_the_model(tmp_path, monkeypatch, about):
     row = [7, 1, "condor", "S", time.time(), 0.5, 9, "condor_starter -a slot1"]
-    monkeypatch.setattr(site.Host, "processes", lambda _: [row])
+    monkeypatch.setattr(site.Machine, "processes", lambda _: [row])
     log = NumberedLog(tmp_path / "StartLog")
     log.write()
     (tmp_path / "ShadowLog").write_bytes(log.path.read_bytes().replace(b"slot1:", b"(7.0) (41):"))
-    links = [LocalLink(site.Host(str(tmp_path)), live=True), *(LyingLink(tmp_path, f"{about}{n}") for n in range(60))]
+    links = [
+        LocalLink(site.Machine(str(tmp_path)), live=True),
+        *(LyingLink(tmp_path, f"{about}{n}") for n in range(60)),
+    ]
     sources = [Source(Host(f"ep{n}", live=True), lambda _, link=link: link) for n, link in enumerate(links)]
     scope = {"job": JobScope(job_selector("7.0")), "slot": SlotScope(slot_selector("slot1"))}.get(about, PoolScope())
     session, snapshots = Session(sources, Ssh(), follow=True), []

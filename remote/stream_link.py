@@ -1,4 +1,4 @@
-"""A probe on another host, started again whenever it is lost."""
+"""A probe at the other end of a transport, started again whenever it is lost."""
 
 from __future__ import annotations
 
@@ -9,32 +9,29 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from condortop.remote.errors import SourceError
-from condortop.remote.frames import Frames, ProbeDidNotStartError
+from condortop.remote.frame_reader import FrameReader, ProbeDidNotStartError
+from condortop.remote.frames import Request
 from condortop.remote.launch import program
 from condortop.remote.link import Link
-from condortop.remote.probe.server import Request
-from condortop.remote.ssh.connection import Channel, Connection, Target
 from condortop.remote.ssh.loader import load_paramiko
-
-if TYPE_CHECKING:
-    from condortop.remote.ssh.dialer import Dialer
+from condortop.remote.transport import Channel, Connection, Transport
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _PATIENCE = 60
-"""Seconds that a run which is to end waits for a probe that lives but gets nowhere."""
+"""How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
 
 
-class SshLink(Link):
-    live = True
-
-    def __init__(self, dialer: Dialer, target: Target, folder: str | None, sudo: str | None, reconnect: bool) -> None:
-        self.target = target
-        self._dialer, self._folder, self._sudo, self._reconnect = dialer, folder, sudo, reconnect
+class StreamLink(Link):
+    def __init__(self, transport: Transport, folder: str | None, sudo: str | None, reconnect: bool) -> None:
+        self._connect, self._folder, self._sudo, self._reconnect = transport, folder, sudo, reconnect
+        self._closed = threading.Event()
         self._connection: Connection | None = None
         self._put: Callable[[Request | None], None] = lambda request: None
+
+    def _start(self) -> None:
+        threading.Thread(target=self._run, name="link", daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
@@ -50,7 +47,7 @@ class SshLink(Link):
         while not self._closed.is_set():
             began = time.monotonic()
             try:
-                self._connection = self._dialer.connect(self.target)
+                self._connection = self._connect()
                 self._serve(self._connection)
                 error = SourceError("the connection was closed")
             except SourceError as failure:
@@ -76,7 +73,7 @@ class SshLink(Link):
         threading.Thread(target=_write, args=(channel, payload, outbox), daemon=True).start()
         # Said before the probe answers, so that the first request rides along with its code.
         self._report_up(connection.transport, outbox.put)
-        frames = Frames(channel)
+        frames = FrameReader(channel)
         try:
             frames.await_marker(marker)
         except ProbeDidNotStartError as failure:
@@ -88,12 +85,15 @@ class SshLink(Link):
         while not self._closed.is_set():
             header, data = frames.read()
             greeted = greeted or header["type"] == "hello"
-            stalled = header.get("stalled", 0) if greeted else time.monotonic() - began
-            if header["type"] == "beat" and stalled > _PATIENCE and not self._reconnect:
-                raise SourceError(f"its probe got nowhere for {_PATIENCE} s; the file system of its logs may hang")
+            if header["type"] == "beat" and not self._reconnect:
+                stalled = header["stalled"] if greeted else time.monotonic() - began
+                if stalled > _PATIENCE:
+                    raise SourceError(f"its probe got nowhere for {_PATIENCE} s; the file system of its logs may hang")
             self._deliver(header, data)
 
     def _without_python(self, connection: Connection, failure: ProbeDidNotStartError) -> None:
+        if refusal := connection.refusal(failure.status, str(failure)):
+            raise refusal
         if failure.retry:
             raise failure
         if self._sudo:
@@ -105,7 +105,7 @@ class SshLink(Link):
         from condortop.remote.sftp import SftpProbe
 
         try:
-            probe = SftpProbe(connection, self._folder, self._deliver)
+            probe = SftpProbe(connection, self._folder, self._emit)
         except SourceError as error:
             raise error if error.retry else SourceError(f"has no Python 3.6 or later, and {error}") from None
         self._put = probe.requests.put

@@ -1,8 +1,9 @@
-"""A local process that carries SSH: off our terminal, and gone when we are."""
+"""A local process that carries a connection. It is kept off our terminal, and ends when we do."""
 
 from __future__ import annotations
 
 import os
+import selectors
 import signal
 import socket
 import subprocess
@@ -12,6 +13,8 @@ from functools import cache
 
 ERROR_BYTES = 4096
 """How much of the end of a command's error output is kept."""
+_CONNECTION_BROKE = 255
+"""ssh's own exit status."""
 
 # The subshell waits for the end of a pipe that only we can write to, which comes even if we get SIGKILL.
 # It also keeps the process group's id from being reused until we end the group.
@@ -71,6 +74,34 @@ class Child:
         if self._once.acquire(blocking=False):
             with suppress(OSError):
                 os.killpg(self._process.pid, signal.SIGTERM)
+
+
+class ChildChannel:
+    """The channel of a command that a local program runs for us."""
+
+    def __init__(self, child: Child) -> None:
+        self._child = child
+
+    def recv(self, size: int, timeout: float) -> bytes:
+        # Not the socket's own timeout, which would cut short another thread's send.
+        try:
+            with selectors.PollSelector() as selector:
+                selector.register(self._child.socket, selectors.EVENT_READ)
+                if selector.select(timeout):
+                    return self._child.socket.recv(size)
+        except (OSError, ValueError):
+            return b""
+        raise TimeoutError
+
+    def send(self, data: bytes) -> None:
+        self._child.socket.sendall(data)
+
+    def outcome(self) -> tuple[int | None, str]:
+        status, errors = self._child.outcome()
+        return (status if status in range(_CONNECTION_BROKE) else None), errors
+
+    def close(self) -> None:
+        self._child.close()
 
 
 def hang_up(sock: socket.socket) -> None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from condortop.remote.ssh.attempt import Attempt
-from condortop.remote.ssh.child import hang_up
+from condortop.remote.child import hang_up
+from condortop.remote.ssh.login import Login
 from condortop.remote.ssh.settings import Settings
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
 
 
 @dataclass(frozen=True)
-class Link:
+class Carrier:
     stream: socket.socket | Channel
     close: Callable[[], None]
     complaint: Callable[[], str] = str
@@ -37,23 +37,23 @@ class _QuickAckSocket(socket.socket):
         return data
 
 
-def direct(settings: Settings) -> Link:
+def direct(settings: Settings) -> Carrier:
     host = settings.hostname
     if family := _FAMILIES.get(settings.get("addressfamily")):
         host = str(socket.getaddrinfo(host, settings.port, family)[0][4][0])
     sock = _QuickAckSocket(fileno=socket.create_connection((host, settings.port), settings.timeout).detach())
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return Link(sock, partial(hang_up, sock))
+    return Carrier(sock, partial(hang_up, sock))
 
 
-def through_command(command: list[str], attempt: Attempt, passphrases: dict[str, str]) -> Link:
+def through_command(command: list[str], login: Login, passphrases: dict[str, str]) -> Carrier:
     """Unlike paramiko's ProxyCommand, a real socket, which ends when the command does."""
     from condortop.remote.ssh.askpass import AskingChild
 
-    proxy = AskingChild(attempt, passphrases)
+    proxy = AskingChild(login, passphrases)
     try:
         child = proxy.spawn(command)
     except OSError:
         proxy.close()
         raise
-    return Link(child.socket, proxy.close, lambda: child.outcome()[1])
+    return Carrier(child.socket, proxy.close, lambda: child.outcome()[1])

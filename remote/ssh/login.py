@@ -17,7 +17,7 @@ LOGIN_SECONDS = 60
 
 
 class Desk:
-    """What all attempts share: one question at a time."""
+    """What all logins share: one question at a time."""
 
     def __init__(self, prompter: Prompter | None) -> None:
         self.prompter = prompter
@@ -27,7 +27,7 @@ class Desk:
         """For a key whose passphrase was not given: when, and the empty or cancelled answer."""
 
 
-class Attempt:
+class Login:
     def __init__(self, settings: Settings, desk: Desk) -> None:
         self.settings = settings
         self.can_ask = desk.prompter is not None and not settings.enabled("batchmode")
@@ -42,7 +42,7 @@ class Attempt:
 
     @contextmanager
     def limit(self, seconds: float, abort: Callable[[], None]) -> Iterator[None]:
-        """Calls `abort`, which must unblock the body, if that takes too long or the attempt is broken off."""
+        """Calls `abort`, which must unblock the body, if that takes too long or the login is broken off."""
         finished = threading.Event()
 
         def watch() -> None:
