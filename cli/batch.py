@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import json
 import os
@@ -12,6 +11,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from condortop.core import garbage
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
 from condortop.core.scope import Scope
 from condortop.core.session import Session
@@ -36,13 +36,9 @@ def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Na
         return ANSWERED if check(session) else PARTLY if _has_lines(session) else UNANSWERED
     if args.follow:
         return _follow(session, scope, terms, args.json)
-    gc.disable()  # records form no cycles, and there may be millions
-    try:
+    with garbage.no_collections():
         snapshot = _bundle(session, scope, terms, args) if args.bundle else session.read(scope, terms)
         return _print(session, snapshot, args)
-    finally:
-        gc.freeze()  # or the first collection walks them all
-        gc.enable()
 
 
 def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:

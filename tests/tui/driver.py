@@ -8,6 +8,9 @@ from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
+from textual import events
+from textual.keys import _character_to_key
+
 from condortop.core.session import Session
 from condortop.core.sources.demo import open_demo
 from condortop.core.sources.source import Ssh, open_sources
@@ -19,6 +22,14 @@ from tests.support.logs import snapshot_of
 SMALL, MEDIUM, WIDE = (80, 24), (120, 40), (200, 50)
 PREEMPTED = "ap1#8.0"
 """In the demo: evicted from slot4@ep2 by rank, then run there again."""
+
+
+def key_event(key):
+    return events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None)
+
+
+def mouse(kind, x, y):
+    return kind(None, x, y, 0, 0, 1, False, False, False)
 
 
 class Driver:
@@ -53,18 +64,35 @@ class Driver:
         return next((row.index(text), y) for y, row in enumerate(self.rows) if text in row)
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        self.send(*keys)
+        await self.painted()
+
+    async def painted(self):
+        """Waits until the input so far is handled and laid out. Unlike Pilot's pause, it does not watch the CPU."""
+        handled = asyncio.Event()
+        if self.app.call_later(handled.set):
+            while not handled.is_set() and self.app.return_code is None and self.app.is_running:
+                await asyncio.sleep(0.001)
+        for _ in range(2):
+            if self.app.return_code is None and self.app.is_running:
+                await self.pilot.pause(0)
 
     async def click(self, text, times=1):
-        await self.pilot.click(offset=self.where(text), times=times)
-        await self.pilot.pause()
+        for _ in range(times):
+            self.send(mouse(events.MouseDown, *self.where(text)))
+        await self.painted()
+
+    def send(self, *inputs):
+        """All at once, as a terminal hands over what was typed ahead. Pilot would wait after each."""
+        for each in inputs:
+            self.app.post_message(key_event(each) if isinstance(each, str) else each)
 
     async def until(self, condition):
         deadline = time.monotonic() + 30
         while not (re.search(condition, self.words) if isinstance(condition, str) else condition()):
             assert time.monotonic() < deadline, f"waited in vain for {condition} on:\n{self.text}"
-            await asyncio.sleep(0.03)
-        await self.pilot.pause()
+            await asyncio.sleep(0.01)
+        await self.painted()
 
     async def ready(self, kind=ViewScreen):
         await self.until(lambda: isinstance(self.screen, kind) and self.screen.snapshot and self.screen.snapshot.ready)

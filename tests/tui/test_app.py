@@ -1,11 +1,4 @@
 import asyncio
-import os
-import pty
-import select
-import signal
-import subprocess
-import sys
-import termios
 import time
 from dataclasses import replace
 
@@ -15,7 +8,7 @@ from textual.binding import Binding
 from condortop.core.snapshot import HostRow
 from condortop.core.views.pool import PoolScope
 from condortop.parsers.errors import UsageError
-from condortop.tui.app import run
+from condortop.tui.app import CondorTop
 from condortop.tui.keys import spelled
 from tests.support.logs import write
 from tests.tui.driver import PREEMPTED, WIDE, Stage, folder, recorded, showing, staged
@@ -121,7 +114,7 @@ async def test_help_omits_no_key(view):
 async def test_the_palette_runs_a_screens_commands():
     async with staged(job=PREEMPTED) as ui:
         await ui.press("ctrl+p", *"next att")
-        await ui.until(r"Next attempt Key: \}")
+        await ui.until(r"Next attempt \}")
         await ui.press("enter")
         await ui.until("▸ 2 slot4@ep2")
 
@@ -155,32 +148,7 @@ async def test_themes_repaint_and_no_color_still_shows_the_cursor(monkeypatch):
 
 def test_an_unknown_theme_lists_the_known_ones():
     with pytest.raises(UsageError, match=r"'nope'.*dark.*light"):
-        run(Stage(), PoolScope(), theme="nope")
-
-
-@pytest.mark.parametrize(("ending", "status"), [(b"\x03", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
-def test_the_terminal_is_restored(ending, status):
-    screen, inside = pty.openpty()
-    modes = termios.tcgetattr(inside)
-    command = [sys.executable, "-c", "import sys; from condortop.main import main; sys.exit(main())", "--demo"]
-    with subprocess.Popen(command, stdin=inside, stdout=inside, stderr=inside, start_new_session=True) as child:
-
-        def read_to(sign):
-            output = b""
-            while sign not in output:
-                assert select.select([screen], [], [], 30)[0], output[-500:]
-                output += os.read(screen, 1 << 16)
-
-        try:
-            read_to(b"PROBLEMS")
-            assert termios.tcgetattr(inside) != modes
-            os.write(screen, ending) if isinstance(ending, bytes) else child.send_signal(ending)
-            read_to(b"\x1b[?1049l")  # back from the alternate screen
-            assert child.wait(30) == status and termios.tcgetattr(inside) == modes
-        finally:
-            child.kill()
-            os.close(screen)
-            os.close(inside)
+        CondorTop(Stage(), PoolScope(), theme="nope")
 
 
 async def test_a_dead_model_thread_ends_the_screen():

@@ -222,7 +222,7 @@ async def test_a_bundle_is_saved_anonymized_and_overwrites_nothing(tmp_path, mon
         await ui.press("enter")
         await ui.until("Saved .*Free text")
         await ui.press("b", "enter")
-        await ui.until("That name is taken")
+        await ui.until("That file exists already")
     (bundle,) = tmp_path.iterdir()
     async with folder(bundle, job="18.0") as ui:
         assert "2 attempts" in ui.text and "astro" not in ui.text

@@ -106,7 +106,7 @@ async def test_reaching_back_opens_a_longer_view_each_time():
         assert stage.calls.count("close") == 3
     async with staged() as ui:
         await ui.press("o")
-        assert "already in view" in ui.text and ui.app.session.scope.since is None
+        assert "as far as the logs do" in ui.text and ui.app.session.scope.since is None
 
 
 async def test_the_hosts_view_opens_any_log():

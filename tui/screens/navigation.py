@@ -23,6 +23,15 @@ from condortop.tui.screens.view import ViewScreen
 
 _HOUR = 3600
 _REACHES = (6 * _HOUR, 24 * _HOUR, 7 * 24 * _HOUR, 30 * 24 * _HOUR)
+_EVER = 1
+"""A `since` before any log. None would mean the default window."""
+
+
+def _check_new_file(name: str) -> None:
+    if not name.strip() or not name.isprintable():
+        raise UsageError("Type a file name")
+    if os.path.lexists(os.path.expanduser(name)):
+        raise UsageError("That file exists already; choose another name")
 
 
 class NavigatingScreen(ViewScreen):
@@ -73,47 +82,52 @@ class NavigatingScreen(ViewScreen):
         return None
 
     def action_connect(self) -> None:
-        snapshot, chosen = self.snapshot, self.chosen_host()
-        hosts = [chosen] if chosen and chosen.live and chosen.status in (OFFERED, STANDBY, FAILED) else []
-        if snapshot and not hosts:
-            hosts = offered(snapshot) or [host for host in snapshot.sources if host.live and host.status == FAILED][:1]
-        for host in hosts:
-            self.app.session.connect(host.name)
-        self.say(
-            f"Connecting to {', '.join(host.name for host in hosts)}" if hosts else "No host waits to be connected"
-        )
+        names = [host.name for host in self._hosts_to_connect()]
+        for name in names:
+            self.app.session.connect(name)
+        self.say(f"Connecting to {', '.join(names)}" if names else "There is no host left to connect to")
+
+    def _hosts_to_connect(self) -> list[HostRow]:
+        """The selected host, else those that the logs name, else the first that failed."""
+        chosen = self.chosen_host()
+        if chosen and chosen.live and chosen.status in (OFFERED, STANDBY, FAILED):
+            return [chosen]
+        if not self.snapshot:
+            return []
+        failed = [host for host in self.snapshot.sources if host.live and host.status == FAILED]
+        return offered(self.snapshot) or failed[:1]
 
     def action_older(self) -> None:
         scope, now = self.source.scope, self.source.now
-        if scope.since == 1 or (scope.since is None and (scope.about_jobs or not self.source.live)):
-            self.say("All that the logs hold is already in view")
+        reads_all_by_default = scope.about_jobs or not self.source.live
+        if scope.since == _EVER or (scope.since is None and reads_all_by_default):
+            self.say("This view already goes back as far as the logs do")
             return
         reached = now - scope.since if scope.since else _HOUR
-        since = next((now - reach for reach in _REACHES if reach > 1.5 * reached), 1)
+        since = next((now - reach for reach in _REACHES if reach > 1.5 * reached), _EVER)
         self.source.reopen(replace(scope, since=since))
 
-    async def action_bundle(self) -> None:
-        from condortop.core.export.bundle import save_later
+    def action_bundle(self) -> None:
         from condortop.tui.screens.question import BundleQuestion
 
-        def check(name: str) -> None:
-            if not name.strip() or os.path.lexists(os.path.expanduser(name)):
-                raise UsageError("That name is taken; choose another" if name.strip() else "Give a file name")
-
-        def save(name: str | None) -> None:
-            if name is not None:
-                path = os.path.abspath(os.path.expanduser(name))
-                on_done = partial(self.app.soon, saved, path)
-                self.app.session.call(partial(save_later, self.source.view, path, question.anonymize, on_done))
-
-        def saved(path: str, error: str | None) -> None:
-            caution = ". Free text may still hold names: read it before you send it" * question.anonymize
-            view = self.app.top_view or self
-            view.say(f"Not saved: {error}" if error else f"Saved {path}{caution}", "error" if error else "good")
-
         about = re.sub(r"[^\w.-]", "-", str(self.source.scope))
-        question = BundleQuestion(f"condortop-{about}.tar.gz", check)
-        await self.app.push_screen(question, save)
+        self.app.push_screen(BundleQuestion(f"condortop-{about}.tar.gz", self._save_bundle, _check_new_file))
+
+    def _save_bundle(self, name: str, anonymize: bool) -> None:
+        from condortop.core.export.bundle import save_later
+
+        path = os.path.abspath(os.path.expanduser(name))
+
+        def report(error: str | None) -> None:
+            view = self.app.top_view or self
+            if error:
+                view.say(f"Not saved: {error}", "error")
+            elif anonymize:
+                view.say(f"Saved {path}. Free text may still hold names, so read it before you send it.", "good")
+            else:
+                view.say(f"Saved {path}", "good")
+
+        self.app.session.call(partial(save_later, self.source.view, path, anonymize, partial(self.app.soon, report)))
 
     def show_findings(self, findings: list[Finding]) -> None:
         if self.snapshot and findings:
@@ -130,9 +144,11 @@ class NavigatingScreen(ViewScreen):
             self.say("The logs do not say which job that was")
 
     def owner_of(self, record: Record) -> Job | None:
-        for job in self.snapshot.jobs if self.snapshot else ():
-            marks = [marks for a in job.attempts for marks in (a.sched, a.shadow, a.startd, a.starter, a.events)]
-            if any(record in some for some in marks) or any(record in piece.marks for piece in job.spans):
+        if not self.snapshot:
+            return None
+        for job in self.snapshot.jobs:
+            in_attempts = any(record in attempt.of(record.origin.kind) for attempt in job.attempts)
+            if in_attempts or any(record in span.marks for span in job.spans):
                 return job
         return None
 

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.events import Click
-from textual.screen import ModalScreen
 
+from condortop.tui.input import InputScreen
 from condortop.tui.keys import key
 from condortop.tui.text import Piece, Row, inked, plain, spread
 from condortop.tui.widgets.listing import Listing
@@ -37,8 +36,11 @@ class Page(Listing):
         return len(self.entries)
 
     def heading(self, width: int) -> Row:
-        more = "↓ more  " if self._items_by_row and self._items_by_row[-1] < self.count - 1 else ""
-        keys = [Piece(more + "Enter open  " * self.active + "y copy  "), Piece("Esc close ", "", "dismiss")]
+        keys = [Piece("y copy  ", "", "copy"), Piece("Esc close ", "", "dismiss")]
+        if self.active:
+            keys.insert(0, Piece("Enter open  "))
+        if self._items_by_row and self._items_by_row[-1] < self.count - 1:
+            keys.insert(0, Piece("↓ more  ", "", "page(1)"))
         return inked(spread([Piece(f" {self.caption}")], keys, width), "active")
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
@@ -62,7 +64,7 @@ class Page(Listing):
             self.top = self.at = min(self.at, max(self.count - height, 0))
 
 
-class Sheet(ModalScreen[None], inherit_bindings=False):
+class Sheet(InputScreen):
     BINDINGS = [
         key("escape,q,v,a,i,?", "dismiss", "Close"),
         key("enter", "open", "Open"),
@@ -86,9 +88,6 @@ class Sheet(ModalScreen[None], inherit_bindings=False):
         self.update()
         self.page.at = next((index for index, entry in enumerate(self.page.entries) if entry.opens), 0)
 
-    def on_resize(self) -> None:
-        self.update()
-
     def update(self) -> None:
         """Called again whenever the screen below it has news."""
         page, (width, height) = self.page, self.app.size
@@ -102,34 +101,28 @@ class Sheet(ModalScreen[None], inherit_bindings=False):
 
     def action_move(self, step: int) -> None:
         self.page.move(step)
-        self.page.redraw()
 
     def action_page(self, pages: int) -> None:
         self.page.page(pages)
-        self.page.redraw()
 
     def action_end(self, last: bool) -> None:
         self.page.end(last)
-        self.page.redraw()
 
     def action_open(self) -> None:
-        opens = self.page.entries[self.page.at].opens if self.page.entries else None
-        if opens or not self.page.active:
+        self.open_selected()
+
+    def open_selected(self) -> None:
+        """On a page with nothing to open, it just closes."""
+        if not self.page.active:
             self.dismiss()
-        if opens:
+        elif opens := self.page.entries[self.page.at].opens:
+            self.dismiss()
             opens()
 
     def action_copy(self) -> None:
         rows = (plain(row).removeprefix(" ").rstrip() for entry in self._content(10_000) for row in entry.rows)
         self.app.copy_to_clipboard("\n".join(rows))
         self.page.caption = self.page.caption.removesuffix(" (copied)") + " (copied)"
-        self.page.redraw()
 
-    def on_listing_touched(self, message: Listing.Touched) -> None:
-        self.page.redraw()
-        if message.opened:
-            self.action_open()
-
-    def on_click(self, event: Click) -> None:
-        if event.widget is self:
-            self.dismiss()
+    def click_outside(self) -> None:
+        self.dismiss()

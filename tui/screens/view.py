@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import harmless
 from condortop.tui import banners
-from condortop.tui.keys import groups, key
+from condortop.tui.input import InputScreen
+from condortop.tui.keys import MOVING, groups, key
 from condortop.tui.text import Piece, Row, fit, inked, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block, Canvas
@@ -24,19 +24,21 @@ if TYPE_CHECKING:
 
 
 def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
-    """Rows for each list: what it wants if there is room, else by weight."""
+    """Rows for each list: what it wants if there is room, else two each and the rest by weight."""
     given = [0] * len(wants)
     for _ in range(room):
-        if short := [index for index, want in enumerate(wants) if given[index] < want]:
-            given[min(short, key=lambda index: (given[index] >= 2, given[index] / weights[index]))] += 1
+        short = [index for index, want in enumerate(wants) if given[index] < want]
+        if short:
+            neediest = min(short, key=lambda index: (given[index] >= 2, given[index] / weights[index]))
+            given[neediest] += 1
     return given
 
 
-class ViewScreen(Screen[None], inherit_bindings=False):
-    """Keys change state, and `update` draws from it; no widget takes Textual's focus."""
+class ViewScreen(InputScreen):
+    """A screen that shows the snapshots of one view. No widget takes Textual's focus."""
 
     app: CondorTop
-    BINDING_GROUP_TITLE = "Moving"
+    BINDING_GROUP_TITLE = MOVING
     BINDINGS = [
         key("j,down", "move(1)", "Down a line"),
         key("k,up", "move(-1)", "Up a line"),
@@ -82,9 +84,6 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         """Shows, hides and sizes the lists, given the rows that the blocks leave."""
         raise NotImplementedError
 
-    def open_selected(self) -> None:
-        raise NotImplementedError
-
     @property
     def active(self) -> Listing:
         lists = self.lists()
@@ -102,9 +101,6 @@ class ViewScreen(Screen[None], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self._canvases = []
-
-    def on_resize(self) -> None:
-        self.update()
 
     def on_screen_resume(self) -> None:
         self.update()
@@ -160,18 +156,16 @@ class ViewScreen(Screen[None], inherit_bindings=False):
         self.update()
 
     def copy(self, text: str) -> None:
-        if text:
-            self.app.copy_to_clipboard(harmless(text))
-        self.say(f"Copied: {text[:60]}{'…' * (len(text) > 60)}" if text else "Nothing to copy here")
-
-    def on_listing_touched(self, message: Listing.Touched) -> None:
-        self.touch(message.listing)
-        if message.opened:
-            self.open_selected()
-        self.update()
+        if not text:
+            self.say("There is nothing to copy here")
+            return
+        self.app.copy_to_clipboard(harmless(text))
+        self.say(f"Copied: {text[:60]}…" if len(text) > 60 else f"Copied: {text}")
 
     def touch(self, listing: Listing) -> None:
-        self.focused_list = self.lists().index(listing)
+        # The terminal shows the last painting, which may still have a list that an earlier key has hidden.
+        if listing in self.lists():
+            self.focused_list = self.lists().index(listing)
 
     def action_pane(self, index: int) -> None:
         if index < len(self.lists()):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-from textual import events
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -48,14 +47,15 @@ class Canvas(Widget):
         palette = cast("CondorTop", self.app).palette
         return palette.paint(tuple(self.rows[y]) if y < len(self.rows) else (), self._drawn.width)
 
-    async def on_click(self, event: events.Click) -> None:
-        x, y = event.get_content_offset_capture(self)
-        for piece in self.rows[y] if 0 <= y < len(self.rows) else ():
+    def action_at(self, x: int, y: int) -> str:
+        """What a click on that cell runs, if anything."""
+        if not 0 <= y < len(self.rows):
+            return ""
+        for piece in self.rows[y]:
             x -= width_of([piece])
             if x < 0:
-                if piece.action:
-                    await self.app.run_action(piece.action, self.screen)
-                return
+                return piece.action
+        return ""
 
 
 class Block(Canvas):

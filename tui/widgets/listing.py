@@ -5,21 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from functools import cache
 
-from textual import events
-from textual.message import Message
-
 from condortop.tui.text import Piece, Row, fit, inked, paragraph, spread
 from condortop.tui.widgets.canvas import Canvas
 
 
 class Listing(Canvas):
-    class Touched(Message):
-        """By the mouse."""
-
-        def __init__(self, listing: Listing, opened: bool = False) -> None:
-            super().__init__()
-            self.listing, self.opened = listing, opened
-
     def __init__(self, id: str) -> None:
         super().__init__(id)
         self.at = self.top = self.shift = 0
@@ -109,17 +99,7 @@ class Listing(Canvas):
         if last - self.top < height:
             self.top = min(self.top, first_above(last, height))
 
-    async def on_click(self, event: events.Click) -> None:
-        y = event.get_content_offset_capture(self).y - 1
-        on_item = 0 <= y < len(self._items_by_row)
-        if on_item:
-            self.select(self._items_by_row[y])
-        self.post_message(self.Touched(self, on_item and event.chain == 2))
-
-    def on_mouse_scroll_down(self) -> None:
-        self.move(3)
-        self.post_message(self.Touched(self))
-
-    def on_mouse_scroll_up(self) -> None:
-        self.move(-3)
-        self.post_message(self.Touched(self))
+    def click(self, x: int, y: int) -> None:
+        """Row 0 is the heading."""
+        if 1 <= y <= len(self._items_by_row):
+            self.select(self._items_by_row[y - 1])

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
-from textual import events
-
 from condortop.tui.text import Piece, Row, fit, plain, width_of
 from condortop.tui.widgets.listing import Listing
 
@@ -150,10 +148,14 @@ class Table(Listing, Generic[Item]):
         cells = self._cells(lambda column: list(self._cells_of(index)[column][0]))
         return [self.marked([Piece(" ▸ " if index == self.at and self.active else "   "), *cells], index, width)]
 
-    async def on_click(self, event: events.Click) -> None:
-        x, y = event.get_content_offset_capture(self)
-        for index, room in self._placed if y == 0 else ():
-            x -= room + self._gap
-            if x < 3:
-                self.sort(index, index == self.sorted_by and not self.flipped)
+    def click(self, x: int, y: int) -> None:
+        """A click on a column's title sorts by it, and a second click reverses the order."""
+        if y != 0:
+            super().click(x, y)
+            return
+        right_edge = 3
+        for index, room in self._placed:
+            right_edge += room + self._gap
+            if x < right_edge:
+                self.sort(index, flipped=index == self.sorted_by and not self.flipped)
                 return

@@ -1,0 +1,138 @@
+"""The command: from arguments to a session, and from its answer to an exit status."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from condortop import arguments, config
+from condortop.core import garbage
+from condortop.core.scope import Scope
+from condortop.core.sources.source import Source, Ssh, open_sources, read_host_list, this_machine
+from condortop.core.views.choice import scope_of
+from condortop.parsers import selectors
+from condortop.parsers.errors import UsageError
+
+if TYPE_CHECKING:
+    from condortop.core.session import Session
+
+BAD_USAGE = 2
+
+
+def run_command(argv: Sequence[str] | None) -> int:
+    args = arguments.parse(argv)
+    try:
+        status = _run(args)
+        sys.stdout.flush()
+    except UsageError as error:
+        from condortop.core.wording import harmless
+
+        print(f"condortop: {harmless(str(error))}", file=sys.stderr)
+        return BAD_USAGE
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        if isinstance(error, BrokenPipeError):
+            return 0
+        print(f"condortop: {error}", file=sys.stderr)
+        return BAD_USAGE
+    garbage.skip_collection_at_exit()
+    return status
+
+
+def _run(args: Namespace) -> int:
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"condortop {version('condortop')}")
+        return 0
+    settings, scope = config.load(), _scope(args)
+    terms = []
+    if args.filter:
+        from condortop.parsers.filters import parse_filter
+
+        terms = parse_filter(args.filter)
+    printing = args.batch or args.json or args.follow or args.check or args.bundle
+    on_screen = sys.stdout.isatty() and not printing
+    ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
+    sources = _sources(args, settings, scope, ssh, running=args.follow or (on_screen and not args.job))
+    if scope == scope_of():
+        scope = _saved_scope(sources)
+
+    from condortop.core.session import Session
+
+    session = Session(sources, ssh, on_screen or args.follow, args.pool)
+    try:
+        if on_screen and (args.pool or any(source.link for source in sources)):
+            return _show(session, scope, args, settings)
+        from condortop.batch import print_answer
+
+        return print_answer(session, scope, terms, args)
+    finally:
+        session.close()
+
+
+def _scope(args: Namespace) -> Scope:
+    now = time.time()
+    since, until = (None if text is None else selectors.moment(text, now) for text in (args.since, args.until))
+    if since and until and since > until:
+        raise UsageError("--since is later than --until; swap them")
+    return replace(scope_of(args.job, args.slot), since=since, until=until)
+
+
+def _saved_scope(sources: list[Source]) -> Scope:
+    """A bundle opens on what it was saved for; its other lines are only context."""
+    saved = [source.host.facts.get("focus") for source in sources]
+    if not (saved and saved[0] and all(each == saved[0] for each in saved)):
+        return scope_of()
+    return scope_of(**{key: str(saved[0][key]) for key in ("job", "slot") if saved[0].get(key)})
+
+
+def _ssh_config(path: str | None) -> Path | None:
+    if path and path != "none" and not os.access(path, os.R_OK):
+        raise UsageError(f"cannot read the ssh_config {path}; check the path after -F")
+    return Path(path) if path else None
+
+
+def _sources(args: Namespace, settings: config.Config, scope: Scope, ssh: Ssh, running: bool) -> list[Source]:
+    if args.demo:
+        from condortop.core.sources.demo import open_demo
+
+        return open_demo(running)
+    if args.pool is not None and (not args.pool or args.pool.startswith("-")):
+        raise UsageError(f"{args.pool!r} is not a collector; try --pool cm.example.org")
+    specs = list(args.sources)
+    for name in args.lists:
+        if name in settings.hosts and not os.path.isfile(name):
+            specs += map(os.path.expanduser, settings.hosts[name])
+        elif os.path.exists(name) or not settings.path.exists():
+            specs += read_host_list(name)
+        else:
+            raise UsageError(f"{name} is no file, and no list under [hosts] in {settings.path}")
+    if specs or args.pool:
+        return open_sources(specs, ssh, args.follow)
+    if here := this_machine():
+        return [here]
+    if scope.named_host:
+        return open_sources([f"ssh://{scope.named_host}"], ssh)
+    raise UsageError("this machine has no HTCondor logs; name a host or a folder, as in condortop ap1, or try --demo")
+
+
+def _show(session: Session, scope: Scope, args: Namespace, settings: config.Config) -> int:
+    from condortop.tui.signals import SignalWatch
+
+    if "-" in args.sources:  # the logs came through standard input, and now the keys must
+        os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
+    session.asks = args.ask
+    try:
+        with SignalWatch(session.close) as signals:
+            from condortop.tui.app import run
+
+            return run(session, scope, signals, args.filter, args.theme or settings.theme)
+    except UsageError as error:
+        raise error if args.theme else UsageError(f"{settings.path}: theme: {error}") from None

@@ -1,0 +1,124 @@
+"""The real command on a pseudo-terminal, ended in every way."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+import termios
+import time
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+from tests.support.command import COMMAND
+from tests.support.logs import write
+
+_BACK_FROM_ALTERNATE_SCREEN = b"\x1b[?1049l"
+
+
+class Running:
+    def __init__(self, arguments):
+        self.screen, self.inside = pty.openpty()
+        self.modes = termios.tcgetattr(self.inside)
+        ends = dict.fromkeys(("stdin", "stdout", "stderr"), self.inside)
+        self.child = subprocess.Popen([COMMAND, *map(str, arguments)], start_new_session=True, **ends)
+
+    def read_to(self, sign):
+        output = b""
+        while sign not in output:
+            assert select.select([self.screen], [], [], 60)[0], output[-500:]
+            output += os.read(self.screen, 1 << 16)
+        return output
+
+    def type(self, keys):
+        os.write(self.screen, keys)
+
+    def close_terminal(self):
+        os.close(self.screen)
+        self.screen = os.open(os.devnull, os.O_RDONLY)
+
+    @property
+    def restored(self):
+        return termios.tcgetattr(self.inside) == self.modes
+
+
+@contextmanager
+def running(*arguments):
+    program = Running(arguments)
+    try:
+        yield program
+    finally:
+        program.child.kill()
+        program.child.wait()
+        os.close(program.screen)
+        os.close(program.inside)
+
+
+@pytest.fixture
+def logs(tmp_path):
+    write(tmp_path, {"ep1/StartLog": "01/05/26 10:00:00 slot1: Changing state: Owner -> Unclaimed\n"})
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("keys", "sign", "ending", "status"),
+    [(b"?", b"Esc close", signal.SIGHUP, 129), (b":", b"Esc cancel", signal.SIGTERM, 143)],
+)
+def test_a_signal_ends_it_and_restores_the_terminal(logs, keys, sign, ending, status):
+    with running(logs) as program:
+        program.read_to(b"quit")
+        assert not program.restored
+        program.type(keys)
+        program.read_to(sign)
+        program.child.send_signal(ending)
+        program.read_to(_BACK_FROM_ALTERNATE_SCREEN)
+        assert program.child.wait(60) == status and program.restored
+
+
+def test_a_byte_that_is_not_utf8_is_no_key(logs):
+    with running(logs) as program:
+        program.read_to(b"quit")
+        program.type("üü".encode("latin-1"))
+        while program.child.poll() is None:  # what is typed with the stray bytes is dropped with them
+            program.type(b"\x03")
+            if select.select([program.screen], [], [], 0.2)[0]:
+                os.read(program.screen, 1 << 16)
+        assert program.child.returncode == 0 and program.restored
+
+
+def test_closing_the_terminal_while_it_paints_ends_it_even_without_a_signal(logs):
+    with running(logs) as program:
+        program.read_to(b"quit")
+        program.type(b"?" * 99)
+        program.read_to(b"Esc close")
+        program.close_terminal()
+        assert program.child.wait(60) == 129
+
+
+@pytest.mark.slow
+def test_a_terminal_that_takes_no_output_does_not_hold_off_sigterm(logs):
+    with running(logs) as program:
+        program.read_to(b"quit")
+        termios.tcflow(program.inside, termios.TCOOFF)
+        program.type(b"?")
+        time.sleep(0.5)
+        program.child.terminate()
+        assert program.child.wait(60) == 143 and program.restored
+
+
+@pytest.mark.slow
+def test_ctrl_c_at_any_stage_of_starting_prints_no_traceback(logs):
+    # By the CPU time used, so that the stages are the same on a busy machine. Python itself needs the first 50 ms.
+    for cpu_seconds in 0.08, 0.12, 0.16, 0.2, 0.25, 0.3, 0.4, 0.5:
+        with running(logs) as program:
+            process, output = psutil.Process(program.child.pid), b""
+            while sum(process.cpu_times()[:2]) < cpu_seconds and b"quit" not in output:
+                if select.select([program.screen], [], [], 0.002)[0]:
+                    output += os.read(program.screen, 1 << 16)
+            program.child.send_signal(signal.SIGINT)
+            while select.select([program.screen], [], [], 0.1)[0] or program.child.poll() is None:
+                if select.select([program.screen], [], [], 0)[0]:
+                    output += os.read(program.screen, 1 << 16)
+            assert b"Traceback" not in output and program.child.returncode == 130 and program.restored

@@ -1,0 +1,47 @@
+"""Textual's terminal driver, made to outlive a closed terminal and stray bytes."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+from textual.drivers.linux_driver import LinuxDriver
+
+
+class TerminalDriver(LinuxDriver):
+    _closed = False
+
+    def write(self, data: str) -> None:
+        """Writes on the caller's thread.
+
+        Textual's writer thread dies when the terminal closes. Its queue then fills, and the app blocks for ever.
+        """
+        assert sys.__stderr__
+        if self._closed:
+            return
+        try:
+            sys.__stderr__.write(data)
+            sys.__stderr__.flush()
+        except OSError:
+            self._hang_up()
+
+    def run_input_thread(self) -> None:
+        while not self.exit_event.is_set():
+            try:
+                super().run_input_thread()
+            except UnicodeDecodeError:
+                continue  # a terminal that is not set to UTF-8 sent a letter such as ü, which is none of our keys
+            except OSError:
+                self._hang_up()
+                return
+
+    def check_terminal(self) -> None:
+        """A terminal can close without a SIGHUP, as when condortop was started by sudo or setsid."""
+        if self.input_tty and not os.isatty(self.fileno):
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        if not self._closed:
+            self._closed = True
+            os.kill(os.getpid(), signal.SIGHUP)
