@@ -18,6 +18,13 @@ def find(pattern, text, kind=str):
     return kind(match[1]) if match else None
 
 
+def outcome(code, text):
+    if "Abnormal termination" in text:
+        return "signalled"
+    # A job that max_retries runs again is logged as evicted, with the status that it exited with.
+    return "exited" if "Normal termination" in text else ENDINGS[code]
+
+
 def attempts(events, runs):
     """A job's attempts, from its event-log entries (code, time, text) and its own testimony."""
     found, last = [], None
@@ -55,7 +62,7 @@ def attempts(events, runs):
             # A hold or removal of a running job is logged as an eviction, then the cause.
             last.update(
                 end=last["end"] or when,
-                outcome="signalled" if "Abnormal termination" in text else ENDINGS[code],
+                outcome=outcome(code, text),
                 exit_code=find(r"\(return value (\d+)", text, int),
                 signal=find(r"\(signal (\d+)", text, int),
                 hold_code=find(r"^\tCode (\d+) Subcode", text, int) if code == "012" else None,
@@ -72,7 +79,7 @@ def attempts(events, runs):
         ]
         if fits:
             fits[-1].update(starter_pid=run["starter_pid"], job_pid=run["job_pid"])
-        else:
+        elif not any(a["starter_pid"] == run["starter_pid"] for a in found):  # else it went on from a checkpoint
             print(f"pool: the event log has no attempt for {run}", file=sys.stderr)
     return [{**a, "start": iso(a["start"]), "end": a["end"] and iso(a["end"])} for a in found]
 
