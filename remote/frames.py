@@ -120,6 +120,8 @@ class _Results(TypedDict, total=False):
     cut: bool
     goes_on: bool
     output: str
+    size: Count
+    mtime: Seconds
     now: Seconds
     rows: list[ProcessRow]
 

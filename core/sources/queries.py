@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from condortop.core.snapshot import Answer
-from condortop.core.sources.peer import Frame, Peer
+from condortop.core.sources.peer import Peer
 from condortop.parsers.classad import parse_ad
 from condortop.parsers.secrets import mask
+from condortop.remote.frames import Reply
 
 SLOT_ATTRIBUTES = ("Name", "Machine", "State", "Activity", "EnteredCurrentActivity", "GlobalJobId", "RemoteOwner")
 SLOTS = ["condor_status", "-af:t", *SLOT_ATTRIBUTES]
@@ -18,15 +19,20 @@ _JOB_ATTRIBUTES = (
     "LastRejMatchReason,ExitCode,ExitSignal,NumJobStarts,NumShadowStarts,RemoteHost,LastRemoteHost,"
     "RequestCpus,RequestMemory,RequestDisk,MemoryUsage,Requirements"
 )
-_MOST_OUTPUT = 8 << 20
+_MOST_OUTPUT = 64 << 20
 _JOB_SECONDS = 15
 
 
 def run(peer: Peer, argv: list[str], seconds: float, then: Callable[[str, str], None]) -> None:
     """`then` gets the output and the error."""
 
-    def answered(frame: Frame, _: bytes) -> None:
-        then(mask(str(frame.get("output", ""))), str(frame.get("error") or ""))
+    parts: list[str] = []
+
+    def answered(frame: Reply, _: bytes) -> None:
+        if frame["type"] == "done":
+            parts.append(frame.get("output", ""))
+            if not frame.get("goes_on"):
+                then(mask("".join(parts)), frame.get("error") or "")
 
     peer.request("run", answered, argv=argv, seconds=seconds, most=_MOST_OUTPUT)
 

@@ -13,7 +13,7 @@ _EVENT = re.compile(rb"\d{3} \(0*(\d+)\.0*(-?\d+)\.")
 
 
 def read_owned(wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
-    """What is known of the file, and its last `most` bytes. With `jobs`, only their events."""
+    """What is known of the file, and its last `most` bytes. With `jobs`, of their events alone."""
     try:
         with _open(wanted["path"], wanted["owner"]) as file:
             status = os.fstat(file.fileno())
@@ -24,9 +24,9 @@ def read_owned(wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
                 data = file.read(wanted["most"]) or b""
             return {"size": status.st_size, "mtime": status.st_mtime}, data
     except OSError as error:
-        return {"problem": error.strerror or str(error)}, b""
+        return {"error": error.strerror or str(error)}, b""
     except ValueError:
-        return {"problem": "it is not a path"}, b""
+        return {"error": "it is not a path"}, b""
 
 
 def _open(path: str, owner: str) -> IO[bytes]:

@@ -17,6 +17,7 @@ Emit = Callable[[Dict[str, Any], bytes], None]
 POLL = 0.1
 BEAT = 3.0
 _RETRIES = 20
+_OUTPUT_A_FRAME = 1 << 20
 
 
 def _batches(log: Log, ranges: Iterator[Any], enough: int) -> Iterator[Tuple[File, List[Tuple[int, int]]]]:
@@ -249,8 +250,28 @@ class Probe:
     def _on_run(self, request: Request) -> None:
         def run() -> None:
             try:
-                self._reply(request, output=self.site.run(request["argv"], request["seconds"])[: request["most"]])
+                output = self.site.run(request["argv"], request["seconds"])[: request["most"]]
             except OSError as error:
                 self._reply(request, error=str(error))
+                return
+            for start in range(0, len(output) + 1, _OUTPUT_A_FRAME):
+                end = start + _OUTPUT_A_FRAME
+                self._reply(request, output=output[start:end], goes_on=end <= len(output))
 
         threading.Thread(target=run, daemon=True).start()  # a schedd that hangs must not stop the logs
+
+    def _on_owned(self, request: Request) -> None:
+        """A frame for each file in turn, then one that ends the answer."""
+
+        def read() -> None:
+            for wanted in request["files"]:
+                facts, data = self.site.read_owned(wanted)
+                self.emit(dict(facts, type="done", id=request["id"], goes_on=True), data)
+
+        def watch() -> None:
+            reader = threading.Thread(target=read, daemon=True)  # a home folder that hangs must not stop the logs
+            reader.start()
+            reader.join(request["seconds"])
+            self._reply(request, error="its file system did not answer" if reader.is_alive() else None)
+
+        threading.Thread(target=watch, daemon=True).start()

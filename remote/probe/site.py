@@ -6,16 +6,17 @@ import shutil
 import subprocess
 import sys
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
 from .disk import Disk
+from .owned import read_owned
 
 USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "C:/condor/log")
 _KNOBS = (
-    r"LOG$|^(BIN|LOG_TO_SYSLOG|DEBUG_TIME_FORMAT|MAX_JOBS_RUNNING|JOB_START_DELAY|FULL_HOSTNAME|IPV?[46]?_ADDRESS)$"
+    r"LOG$|^(S?BIN|LOG_TO_SYSLOG|DEBUG_TIME_FORMAT|MAX_JOBS_RUNNING|JOB_START_DELAY|FULL_HOSTNAME|IPV?[46]?_ADDRESS)$"
 )
 _LOG_KNOB = re.compile(r"(?:(\w+)\.)?(SCHEDD|SHADOW|STARTD|STARTER|MASTER|NEGOTIATOR|COLLECTOR|EVENT)_LOG$")
-_QUERY_TOOLS = ("condor_q", "condor_status", "condor_history")
+_QUERY_TOOLS = ("condor_q", "condor_status", "condor_history", "condor_fetchlog")
 
 
 def zone_changes(now: float) -> List[List[int]]:
@@ -54,6 +55,9 @@ class Site:
 
     def run(self, argv: List[str], seconds: float) -> str:
         raise OSError("HTCondor's tools cannot be run here")
+
+    def read_owned(self, wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
+        return {"error": "its owner cannot be checked without Python on the host"}, b""
 
     def pick_folder(self, candidates: List[str]) -> None:
         """The first that exists, even if it cannot be read: that is then the error to report."""
@@ -106,8 +110,8 @@ class Machine(Site):
             except OSError:
                 continue
             knobs = {name.upper(): value.strip() for name, value in re.findall(r"(?m)^([\w.]+) = (.*)", output)}
-            if knobs.get("BIN"):
-                self._environment["PATH"] = self._environment.get("PATH", "") + os.pathsep + knobs["BIN"]
+            folders = [self._environment.get("PATH"), knobs.get("BIN"), knobs.get("SBIN")]
+            self._environment["PATH"] = os.pathsep.join(filter(None, folders))
             if knobs or arguments == ["LOG"]:
                 return knobs or {"LOG": output.strip()}
         return {}
@@ -121,6 +125,9 @@ class Machine(Site):
         if argv[0] not in _QUERY_TOOLS:
             raise OSError("{} is not one of HTCondor's query tools".format(argv[0]))
         return self._call(argv, seconds)
+
+    def read_owned(self, wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
+        return read_owned(wanted)
 
     def _call(self, argv: List[str], seconds: float) -> str:
         program = shutil.which(argv[0], path=self._environment.get("PATH"))

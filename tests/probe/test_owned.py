@@ -1,0 +1,63 @@
+"""The owner of a job chooses the paths in its ad."""
+
+import getpass
+import os
+
+import pytest
+
+from condortop.core.host import OK, Host
+from condortop.core.session import Session
+from condortop.core.sources.owned import OwnedFile, read_owned
+from condortop.core.sources.source import Ssh, local_source
+from condortop.remote.probe import owned
+from condortop.remote.probe.site import Machine
+
+ME = getpass.getuser()
+
+
+@pytest.fixture
+def read(tmp_path):
+    (tmp_path / "SchedLog").write_text("01/05/26 10:00:00 up\n")
+    session = Session([local_source(Host("ap1", live=True), Machine(str(tmp_path)))], Ssh(), follow=False)
+    session.run(lambda: session.hosts["ap1"].status == OK)
+
+    def read(*files):
+        answers = []
+        read_owned(session.peers["ap1"], files, answers.append)
+        session.run(lambda: bool(answers))
+        return answers[0]
+
+    yield read
+    session.close()
+
+
+def test_the_end_of_a_file_or_all_of_it(tmp_path, read):
+    (tmp_path / "err").write_text("0123456789")
+    os.utime(tmp_path / "err", (1000, 1000))
+    end, whole = read(OwnedFile(f"{tmp_path}/err", ME, 4), OwnedFile(f"{tmp_path}/err", ME, 100))
+    assert (end, whole.data) == ((b"6789", 10, 1000, ""), b"0123456789")
+
+
+def test_what_is_not_a_regular_file_of_the_owners_is_refused(tmp_path, read):
+    (tmp_path / "mine").write_text("private")
+    (tmp_path / "link").symlink_to(tmp_path / "mine")
+    os.mkfifo(tmp_path / "pipe")
+    cases = {
+        (f"{tmp_path}/link", "nobody"): "it does not belong to nobody",
+        (f"{tmp_path}/mine", "no-such-account"): "no-such-account has no account here",
+        (f"{tmp_path}/pipe", ME): "it is not a regular file",
+        (str(tmp_path), ME): "it is not a regular file",
+        (f"{tmp_path}/absent", ME): "No such file or directory",
+        ("a\0b", ME): "it is not a path",
+    }
+    ends = read(*(OwnedFile(path, owner, 100) for path, owner in cases))
+    assert [(end.data, end.error) for end in ends] == [(b"", error) for error in cases.values()]
+
+
+def test_a_shared_event_log_gives_only_the_jobs_asked_for(tmp_path, read, monkeypatch):
+    monkeypatch.setattr(owned, "_BLOCK", 100)
+    ids = ["012.000", "012.001", "112.000", "013.-01", "013.1000", "012.000"]
+    events = [f"001 ({job}.000) 2026-01-05 10:00:0{n} Job executing\n\tSlotName: a\n...\n" for n, job in enumerate(ids)]
+    (tmp_path / "log").write_text("".join(events))
+    (end,) = read(OwnedFile(f"{tmp_path}/log", ME, 1000, ("12.0", "13")))
+    assert end.data.decode() == "".join(events[n] for n in (0, 3, 4, 5))
