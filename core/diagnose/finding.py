@@ -27,5 +27,7 @@ class Finding:
     """Labels such as `ap1#12.0`."""
     time: float = 0.0
     """When it last happened, on the common clock."""
+    lasting: bool = False
+    """Whether it is a state that still holds, such as a drain. `time` is then when it began."""
     explains: list[Attempt] = field(default_factory=list)
     """The attempts whose own causes it makes needless; see `host_rule`."""

@@ -131,6 +131,8 @@ class DaemonReader(Reader):
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)
         self.restarts: deque[Restart] = deque(maxlen=MOST_RESTARTS)
+        self.versions: deque[Record] = deque(maxlen=MOST_RESTARTS)
+        """The version line of each start."""
         self.recent: deque[Record] = deque(maxlen=self.remembered)
 
     def feed(self, records: list[Record]) -> None:
@@ -140,6 +142,8 @@ class DaemonReader(Reader):
                 self.recent.extend(records[start:index])
                 start = index
                 self._restarted(record)
+            elif record.shape and record.shape.name == "version":
+                self.versions.append(record)
         self.recent.extend(records[start:])
         super().feed(records)
 

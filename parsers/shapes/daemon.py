@@ -133,4 +133,11 @@ SHAPES = [
         "Failed to write ToE tag to .job.ad file (13)",
         "routine",
     ),
+    Shape("reconfig", r"Got SIGHUP\. Re-reading", "Got SIGHUP.  Re-reading config files."),
+    Shape(
+        "bad-config",
+        r"(?P<reason>Configuration Error .*)",
+        "Configuration Error Line 3 while reading top-level persistent config source: /etc/condor/.config.startd",
+        "error",
+    ),
 ]

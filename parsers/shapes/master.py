@@ -35,4 +35,22 @@ SHAPES = [
         r"Sent SIG(?:TERM|QUIT|KILL) to (?P<daemon>\w+) \(pid <pid>\)",
         "Sent SIGTERM to STARTD (pid 410)",
     ),
+    Shape("reconfig", r"Reconfiguring all managed daemons", "Reconfiguring all managed daemons."),
+    Shape(
+        "turned-off",
+        r"Handling (?:admin command )?(?P<command>(?:DAEMONS?|MASTER)_OFF\w*)(?: command for (?P<daemon>\w+))?",
+        "Handling DAEMON_OFF command for STARTD",
+    ),
+    Shape(
+        "bad-config",
+        r"(?P<reason>\w+ is in the DAEMON_LIST parameter, but there is no executable path)",
+        "STRATD is in the DAEMON_LIST parameter, but there is no executable path for it defined in the config files!",
+        "error",
+    ),
+    Shape(
+        "bad-config",
+        r"(?P<reason>/\S+: Cannot execute.*)",
+        "/opt/condor/condor_startd: Cannot execute (errno=2, No such file or directory)",
+        "error",
+    ),
 ]

@@ -31,6 +31,10 @@ ShapeName = Literal[
     "submit-host", "suspended", "vacate",
     # The master.
     "daemon-died", "daemon-exit", "daemon-started", "daemon-stopped", "exec-self", "obituary-sent", "restarting",
+    # A node that takes no jobs, and a factory that makes none.
+    "bad-config", "connect-failed", "drain-ended", "execute-unusable", "factory-failed", "factory-paused",
+    "factory-resumed", "reconfig", "slot-broken", "slot-too-big", "slots-restored", "token-requested", "turned-off",
+    "update-failed",
     # The negotiator.
     "cycle", "rejected",
     # Event logs.

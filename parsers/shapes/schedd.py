@@ -148,4 +148,32 @@ SHAPES = [
         "scheduler universe job (9.0) pid 77 exited with status 0",
     ),
     Shape("shadow-table", r"\.\. Shadow Recs \(<count>/", ".. Shadow Recs (10/10)"),
+    Shape(
+        "factory-failed",
+        r"ERROR: failed to create ClassAd for Job (?P<cluster>\d{1,12})\.(?P<proc>\d{1,9}) : <reason>",
+        "ERROR: failed to create ClassAd for Job 2.1 : Submit:-1:Parse error in expression: \n\tRequestCpus = 1+",
+        "error",
+    ),
+    Shape(
+        "factory-failed",
+        r"Failing Materialize of job (?P<cluster>\d{1,12})\.(?P<proc>\d{1,9}) row=\d+ : <reason>",
+        "Failing Materialize of job 2.1 row=0 : Item have empty values",
+        "error",
+    ),
+    Shape(
+        "factory-failed",
+        r"failed to (?:load job factory|parse submit digest for factory) (?P<cluster>\d{1,12}) (?:: )?<reason>",
+        "failed to load job factory 2 submit digest /spool/2/condor_submit.2.digest : No such file or directory",
+        "error",
+    ),
+    Shape(
+        "factory-paused",
+        r"Pausing job factory (?P<cluster>\d{1,12}) (?s:.*?)code=<code>",
+        "Pausing job factory 2 job.sub code=1",
+    ),
+    Shape(
+        "factory-resumed",
+        r"Attempted to Resume job factory (?P<cluster>\d{1,12}) (?s:.*?)resumed=1",
+        "Attempted to Resume job factory 2 job.sub code=1 resumed=1",
+    ),
 ]
