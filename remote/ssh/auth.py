@@ -56,7 +56,7 @@ class _Authentication:
                 self._defer_if_ssh_knows_more(offered)
             step = next((step for name in order if name in offered for step in tries[name]), None)
             if step is None:
-                raise failures.refused(self._user, ",".join(offered))
+                raise failures.refused(self._user, ",".join(offered), self._keys.left_out)
             self._try(step)
 
     def _try(self, step: _Try) -> None:
@@ -89,6 +89,10 @@ class _Authentication:
                 yield partial(self._sign_with, key)
 
     def _sign_with(self, key: PKey) -> list[str]:
+        if key.get_name() == "ssh-rsa" and not any(
+            name.startswith("rsa-") for name in self._transport.preferred_pubkeys
+        ):
+            raise failures.NeedsSystemSsh("SHA-1 signatures")
         try:
             return self._transport.auth_publickey(self._user, key)
         except AuthenticationException:

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import paramiko
 from paramiko.common import cMSG_SERVICE_REQUEST
+from paramiko.packet import Packetizer
 from paramiko.ssh_exception import IncompatiblePeer
 
 from condortop.remote.child import ERROR_BYTES
 from condortop.remote.errors import SourceError
 from condortop.remote.ssh import failures
+from condortop.remote.ssh.algorithms import allowed, key_type_of, too_short
 from condortop.remote.ssh.auth import authenticate
 from condortop.remote.ssh.carrier import Carrier
 from condortop.remote.ssh.known_hosts import KnownHost
@@ -33,9 +35,19 @@ logging.getLogger("paramiko").addHandler(logging.NullHandler())
 logging.getLogger("paramiko").propagate = False
 
 
+class _Packetizer(Packetizer):
+    greeting = ""
+    """The last line that the server sent before any packet: its version, or why it turns us away."""
+
+    def readline(self, timeout: float) -> str:
+        self.greeting = super().readline(timeout)
+        return self.greeting
+
+
 class _Transport(paramiko.Transport):
+    packetizer: _Packetizer
     dismissed = False
-    """Whether the server ended the session in so many words, which paramiko only logs."""
+    """Whether the server sent a disconnect message, which paramiko only logs."""
 
     _asked_for_service = False
 
@@ -115,7 +127,7 @@ class ParamikoConnection:
         self._settings = settings
         self._carrier = carrier
         self.closed = False
-        self._session = _Transport(carrier.stream)
+        self._session = _Transport(carrier.stream, packetizer_class=_Packetizer)
         self._pinging = threading.Lock()
         self._answered = time.monotonic()
         carrier.stream.settimeout(_IDLE_SECONDS)
@@ -130,6 +142,9 @@ class ParamikoConnection:
             with login.limit(self._settings.timeout, self.close):
                 session.start_client()
             key = session.get_remote_server_key()
+            if fault := too_short(self._settings, key.get_name(), key.get_bits()):
+                raise failures.host_key_too_short(fault)
+            known.check_address(self._carrier.address, key.get_base64())
             known.verify(key.get_name(), key.get_base64(), login)
             with login.limit(LOGIN_SECONDS, self.close):
                 authenticate(session, login, unlocked, can_defer)
@@ -138,28 +153,30 @@ class ParamikoConnection:
             raise login.failure or self._explain(error, login) from None
 
     def _choose_algorithms(self, known: KnownHost) -> None:
-        def allowed(keyword: str, ours: tuple[str, ...]) -> list[str]:
-            listed = self._settings.get(keyword)
-            # Without `ssh -G`, a list may be missing or only a change to the default.
-            return [name for name in ours if not listed or listed[0] in "+-^" or name in listed.split(",")]
-
-        options = self._session.get_security_options()
-        options.ciphers = allowed("ciphers", tuple(options.ciphers))
-        options.digests = allowed("macs", tuple(options.digests))
-        options.kex = allowed("kexalgorithms", tuple(options.kex))
-        types = allowed("hostkeyalgorithms", tuple(options.key_types))
+        settings, session = self._settings, self._session
+        options = session.get_security_options()
+        options.ciphers = allowed(settings, "ciphers", options.ciphers)
+        options.digests = allowed(settings, "macs", options.digests)
+        options.kex = allowed(settings, "kexalgorithms", options.kex)
+        signatures = allowed(settings, "pubkeyacceptedalgorithms", session.preferred_pubkeys)
+        session.disabled_algorithms = {
+            "pubkeys": [name for name in session.preferred_pubkeys if name not in signatures]
+        }
+        types = allowed(settings, "hostkeyalgorithms", options.key_types)
         # Ask for a type that is known, or a host with several keys would look changed.
-        wanted = [name for name in types if ("ssh-rsa" if name.startswith("rsa-") else name) in known.kinds]
+        wanted = [name for name in types if key_type_of(name) in known.kinds]
         options.key_types = wanted + [name for name in types if name not in wanted]
 
     def _explain(self, error: Exception, login: Login) -> SourceError:
         if isinstance(error, SourceError):
             return error
+        if refusal := failures.turned_away(self._session.packetizer.greeting):
+            return refusal
         if isinstance(error, IncompatiblePeer) or "Unable to agree" in str(error):
             return failures.NeedsSystemSsh("this server's algorithms")
         if "cannot be used for signing" in str(error):
             return failures.NeedsSystemSsh("an agent that refuses to sign")
-        # A server that has had enough says so and hangs up; a link that broke says nothing.
+        # A server that gives up on a login sends a disconnect message. A broken network sends nothing.
         if login.asked or self._session.dismissed:
             return failures.hung_up()
         complaint = self._carrier.complaint()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,6 +26,8 @@ class Carrier:
     close: Callable[[], None]
     complaint: Callable[[], str] = str
     """What its command printed, after it broke."""
+    address: str = ""
+    """The server's IP address, if the connection is direct."""
 
 
 class _QuickAckSocket(socket.socket):
@@ -38,12 +41,14 @@ class _QuickAckSocket(socket.socket):
 
 
 def direct(settings: Settings) -> Carrier:
-    host = settings.hostname
+    host, address = settings.hostname, ""
     if family := _FAMILIES.get(settings.get("addressfamily")):
         host = str(socket.getaddrinfo(host, settings.port, family)[0][4][0])
     sock = _QuickAckSocket(fileno=socket.create_connection((host, settings.port), settings.timeout).detach())
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return Carrier(sock, partial(hang_up, sock))
+    with suppress(OSError):  # a server that turns us away may have hung up already
+        address = sock.getpeername()[0]
+    return Carrier(sock, partial(hang_up, sock), address=address)
 
 
 def through_command(command: list[str], login: Login, passphrases: dict[str, str]) -> Carrier:

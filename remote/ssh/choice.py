@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 from contextlib import suppress
@@ -10,21 +11,23 @@ from pathlib import Path
 
 from condortop.remote.ssh.settings import Settings
 
-_ONLY_IN_SSH = (
-    "BindAddress",
-    "BindInterface",
-    "CertificateFile",
-    "HostbasedAuthentication",
-    "KnownHostsCommand",
-    "PKCS11Provider",
-    "ProxyUseFdpass",
-    "RevokedHostKeys",
-    "VerifyHostKeyDNS",
-)
+_RESTRICTIONS = ("BindAddress", "BindInterface", "KnownHostsCommand", "RevokedHostKeys")
+"""ssh may refuse a login because of these, so paramiko must not go ahead without them."""
+_OTHER_WAYS_IN = ("CertificateFile", "HostbasedAuthentication", "PKCS11Provider", "ProxyUseFdpass", "VerifyHostKeyDNS")
+
+
+def restriction(settings: Settings) -> str | None:
+    """A setting that could make ssh refuse, and that paramiko cannot apply."""
+    for keyword in _RESTRICTIONS:
+        if settings.enabled(keyword.lower()):
+            return keyword
+    if set(re.findall("%(.?)", settings.get("proxycommand"))) - set("%hknpr"):
+        return "a %-token in ProxyCommand"
+    return None
 
 
 def beyond_paramiko(settings: Settings) -> str | None:
-    for keyword in _ONLY_IN_SSH:
+    for keyword in _OTHER_WAYS_IN:
         if settings.enabled(keyword.lower()):
             return keyword
     for path in settings.files("identityfile"):

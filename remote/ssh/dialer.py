@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from condortop.remote.errors import SourceError
 from condortop.remote.ssh import carrier, failures
-from condortop.remote.ssh.choice import beyond_paramiko
+from condortop.remote.ssh.choice import beyond_paramiko, restriction
 from condortop.remote.ssh.connection import Prompter, Target
 from condortop.remote.ssh.gate import Gate
 from condortop.remote.ssh.jumps import Jump
@@ -76,7 +76,7 @@ class Dialer:
             return self._dial(settings, self._transport == "ssh", is_jump=False)
         except SourceError as error:
             if not error.retry:
-                self._hops.clear()  # the user may now mend ssh_config
+                self._hops.clear()  # the user may now fix ssh_config
             raise
         except OSError as error:
             raise failures.unreachable(error.strerror or error) from None
@@ -117,11 +117,12 @@ class Dialer:
 
             if borrowed := borrow_master(settings):
                 return self._keep(borrowed)
-        lacking = "host certificates" if known.has_authority else beyond_paramiko(settings)
+        restricted = restriction(settings)
+        lacking = restricted or known.has_authority or beyond_paramiko(settings)
         if self._can_defer and (lacking or settings.target in self._needs_ssh):
             by_ssh = True
-        elif not by_ssh and settings.get("revokedhostkeys"):
-            raise failures.NeedsSystemSsh("RevokedHostKeys")
+        elif not by_ssh and restricted:
+            raise failures.NeedsSystemSsh(restricted)
         elif not by_ssh and known.has_authority and not known.kinds:
             raise failures.NeedsSystemSsh("host certificates")
         try:

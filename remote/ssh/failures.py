@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Sequence
+
 from condortop.remote.errors import HostKeyUnknown, SourceError
 
 
@@ -38,11 +41,33 @@ def no_sftp() -> SourceError:
     return SourceError("SFTP did not start; enable `Subsystem sftp` there, and keep shell start-up files silent.")
 
 
-def refused(user: str, methods: str) -> SourceError:
-    return SourceError(
-        f"Login as {user} was refused (the server takes {printable(methods)}); "
-        "check the user name and password, or load the right key with ssh-add."
-    )
+def refused(user: str, methods: str, left_out: Sequence[str] = ()) -> SourceError:
+    """`left_out` has a sentence for each key that was not offered."""
+    refusal = f"Login as {user} was refused (the server takes {printable(methods)})"
+    if left_out:
+        return SourceError(f"{refusal}. {' '.join(left_out)}")
+    return SourceError(f"{refusal}; check the user name and password, or load the right key with ssh-add.")
+
+
+def key_too_open(path: str) -> str:
+    return f"The key {path} is not used, because others can read it; run `chmod 600 {shlex.quote(path)}`."
+
+
+def turned_away(greeting: str) -> SourceError | None:
+    """Explains what sshd sends in place of its version when it drops a connection (drop_connection in sshd.c)."""
+    if "Not allowed at this time" in greeting:
+        return SourceError(
+            "Its sshd is turning this machine away. That is PerSourcePenalties after failed logins from this address, "
+            "or MaxStartups. A penalty lasts up to 10 minutes by default; PerSourcePenaltyExemptList prevents it.",
+            retry=True,
+        )
+    if "Exceeded MaxStartups" in greeting:
+        return SourceError("Its sshd has too many logins under way; wait, or raise MaxStartups there.", retry=True)
+    return None
+
+
+def host_key_too_short(fault: str) -> SourceError:
+    return SourceError(f"Its RSA host key {fault}; give the host a longer key.")
 
 
 def hung_up() -> SourceError:

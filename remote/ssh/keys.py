@@ -17,6 +17,7 @@ from paramiko import ECDSAKey, Ed25519Key, PKey, RSAKey, SSHException
 from paramiko.agent import AgentKey, AgentSSH
 
 from condortop.remote.errors import SourceError
+from condortop.remote.ssh import algorithms, failures
 from condortop.remote.ssh.login import LOGIN_SECONDS, Login
 from condortop.remote.ssh.settings import Settings
 
@@ -28,10 +29,12 @@ class Keys:
     """The keys for one host. `unlocked` is shared by all hosts."""
 
     def __init__(self, settings: Settings, agent: tuple[AgentKey, ...], unlocked: dict[Path, PKey]) -> None:
-        self._unlocked = unlocked
+        self._settings, self._unlocked = settings, unlocked
         self.ready: list[PKey] = []
         """Those that need no question, in the order that ssh would offer them."""
         self.locked: list[Path] = []
+        self.left_out: list[str] = []
+        """A sentence for each key that ssh would not offer either."""
         self.beyond_paramiko = False
         """Whether there are others, which only the system's ssh can use."""
         if not settings.enabled("pubkeyauthentication", default=True):
@@ -43,7 +46,8 @@ class Keys:
                 self._add_from_agent(listed)
             elif key := unlocked.get(path) or self._read(path):
                 held.pop(key.asbytes(), None)
-                from_files.append(key)
+                if self._may_offer_file(key, path):
+                    from_files.append(key)
         if not settings.enabled("identitiesonly"):
             for other in held.values():
                 self._add_from_agent(other)
@@ -60,16 +64,35 @@ class Keys:
             else:
                 if path not in self._unlocked:
                     raise SourceError(f"The passphrase for {path} was wrong; connect again, or use ssh-add.")
-            return self._unlocked.get(path)
+        key = self._unlocked.get(path)
+        return key if key and self._may_offer_file(key, path) else None
+
+    def _may_offer_file(self, key: PKey, path: Path) -> bool:
+        if _public_half(path) not in (b"", key.asbytes()):
+            self.left_out.append(f"The key {path} does not match {path}.pub.")
+            return False
+        return self._may_offer(key, f"The key {path}")
+
+    def _may_offer(self, key: PKey, subject: str) -> bool:
+        fault = algorithms.too_short(self._settings, key.get_name(), key.get_bits())
+        if not algorithms.may_sign_with(self._settings, key.get_name()):
+            fault = f"is of type {key.get_name()}, which PubkeyAcceptedAlgorithms does not allow"
+        if fault:
+            self.left_out.append(f"{subject} {fault}.")
+        return not fault
 
     def _add_from_agent(self, key: AgentKey) -> None:
         if key.name not in _PLAIN_TYPES:
             self.beyond_paramiko = True
-        else:
+        elif self._may_offer(key, "A key in the agent"):
             self.ready.append(key)
 
     def _read(self, path: Path) -> PKey | None:
         try:
+            status = path.stat()
+            if path.suffix != ".pub" and status.st_uid == os.getuid() and status.st_mode & 0o077:
+                self.left_out.append(failures.key_too_open(str(path)))
+                return None
             return _load(path, None)
         except TypeError:  # how cryptography says that it is encrypted
             self.locked.append(path)

@@ -8,6 +8,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -119,10 +120,21 @@ def resolve(target: Target, config: Path | None, via: str = "") -> Settings:
         arguments += ["-l", target.user]
     if target.port:
         arguments += ["-p", str(target.port)]
-    values = _ask_ssh(target, arguments) if shutil.which("ssh") else _ask_paramiko(target, config)
+    if shutil.which("ssh"):
+        values = _ask_ssh(target, arguments)
+        values["identityfile"] = [_expanded_by_ssh(name, target, arguments) for name in values.get("identityfile", ())]
+    else:
+        values = _ask_paramiko(target, config)
     if via:
         values |= {"proxyjump": [via], "proxycommand": ["none"]}
     return Settings(target, arguments, values)
+
+
+def _expanded_by_ssh(name: str, target: Target, arguments: list[str]) -> str:
+    """What goes into %C depends on ssh's version. `ssh -G` leaves IdentityFile as it is, but expands ControlPath."""
+    if not re.search(r"%[^dhikLlnpru]|\$\{", name.replace("%%", "")):
+        return name
+    return _ask_ssh(target, [*arguments, "-S", name])["controlpath"][0].replace("%", "%%")
 
 
 def _ask_ssh(target: Target, arguments: list[str]) -> dict[str, list[str]]:
@@ -142,7 +154,8 @@ def _ask_ssh(target: Target, arguments: list[str]) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for line in os.fsdecode(done.stdout).splitlines():
         keyword, _, value = line.partition(" ")
-        values.setdefault(keyword, []).append(value)
+        # Interned, as a thousand hosts have nearly the same settings.
+        values.setdefault(sys.intern(keyword), []).append(sys.intern(value))
     return values
 
 

@@ -33,7 +33,14 @@ _FORCED = {
     "Tunnel": "no",
 }
 # An older ssh would reject these, so they are given only if `ssh -G` printed them.
-_FORCED_IF_KNOWN = {"ForkAfterAuthentication": "no", "RemoteCommand": "none"}
+_FORCED_IF_KNOWN = {
+    "ForkAfterAuthentication": "no",
+    "RemoteCommand": "none",
+    # Only this shows the line with which a server turns us away.
+    "LogVerbose": "kex.c:kex_exchange_identification():*",
+}
+_VERBOSE = re.compile(r"^debug\d: .*\n|^[\w-]+\.c:\w+\(\):\d+[^:]*: ", re.MULTILINE)
+"""What LogVerbose adds: debug lines, and a place in ssh's source before every other line."""
 
 
 class _SftpStream:
@@ -151,6 +158,11 @@ def _options(login: Login, tunnel: list[str] | None, is_jump: bool) -> dict[str,
 
 def _explain(errors: str, login: Login) -> SourceError:
     settings = login.settings
+    if refusal := failures.turned_away(errors):
+        return refusal
+    errors = _VERBOSE.sub("", errors)
+    if "Bad server host key: Invalid key length" in errors:
+        return failures.host_key_too_short("is shorter than RequiredRSASize")
     if "REVOKED HOST KEY" in errors or "revoked by file" in errors:
         return failures.key_revoked()
     if "HOST IDENTIFICATION HAS CHANGED" in errors:
@@ -160,7 +172,7 @@ def _explain(errors: str, login: Login) -> SourceError:
     if denied := re.search(r"Permission denied \((.*)\)", errors):
         if not login.can_ask and re.search("password|keyboard-interactive", denied[1]):
             return failures.cannot_ask("a password or passphrase")
-        return failures.refused(settings.user, denied[1])
+        return failures.refused(settings.user, denied[1], _keys_left_out(errors))
     if offer := re.search("no matching .*", errors):
         return SourceError(f"No algorithm in common ({failures.last_line(offer[0])}); allow one in ssh_config.")
     if login.asked or "Too many authentication failures" in errors:
@@ -168,6 +180,13 @@ def _explain(errors: str, login: Login) -> SourceError:
     # A tunnel or ProxyCommand gives its reason first; ssh then only says that the connection closed.
     cause = re.search("open failed: .*", errors)
     return failures.unreachable(cause[0] if cause else re.split("kex_exchange_identification", errors)[0] or errors)
+
+
+def _keys_left_out(errors: str) -> list[str]:
+    too_open = re.findall(r"Permissions \d+ for '(.*)' are too open", errors)
+    too_short = dict.fromkeys(re.findall(r'load \w+ "(.*)": Invalid key length', errors))
+    sentences = [f"The key {path} is shorter than RequiredRSASize." for path in too_short]
+    return [failures.printable(sentence) for sentence in [*map(failures.key_too_open, too_open), *sentences]]
 
 
 def _escaped(text: str) -> str:

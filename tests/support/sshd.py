@@ -20,8 +20,11 @@ def available():
     return bool(SSHD and shutil.which("ssh") and shutil.which("ssh-keygen"))
 
 
-def keygen(path, kind="ed25519", passphrase=""):
-    subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-a", "1", "-C", "", "-f", path], check=True)
+def keygen(path, kind="ed25519", passphrase="", bits=None):
+    size = ["-b", str(bits)] if bits else []
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", kind, *size, "-N", passphrase, "-a", "1", "-C", "", "-f", path], check=True
+    )
     return path
 
 
