@@ -17,7 +17,8 @@ examples:
   condortop -f hosts --check             what works on each host, and what to mend
 
 exit status: 0 answered; 1 the job or slot is in none of the logs; 2 bad usage, or no
-source gave a log line; 3 answered, but some source failed"""
+source gave a log line; 3 answered, but some source failed; 4 --fail-on was met;
+70 an internal error"""
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -62,6 +63,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--json", action="store_true", help="print JSON and exit")
     add = group.add_argument
     add("--follow", action="store_true", help="print the past, then keep printing")
+    add("--fail-on", choices=("error", "warning"), help="exit with 4 if a finding this bad or worse is shown")
     add("--bundle", metavar="FILE", help="save what is shown as an archive that opens as a SOURCE")
     add("--anonymize", action="store_true", help="with --bundle: replace users, hosts and addresses")
     add("--check", action="store_true", help="try each source, and say what works and what to mend")
@@ -78,6 +80,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         (args.anonymize and not args.bundle, "--anonymize needs --bundle FILE"),
         (args.ask and not args.job, "--ask needs --job ID"),
         (args.bundle and args.follow, "--bundle saves the past, so it cannot go with --follow"),
+        (args.fail_on and (args.follow or args.check), "--fail-on cannot go with --follow or --check"),
         (args.until and args.follow, "--until ends the output, so it cannot go with --follow"),
         (args.demo and (args.sources or args.lists or args.pool), "--demo takes no other source"),
     ):

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from condortop.core import garbage
+from condortop.core.diagnose.finding import SEVERITIES
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
 from condortop.core.scope import Scope
 from condortop.core.session import Session
@@ -21,7 +22,7 @@ from condortop.core.wording import harmless
 if TYPE_CHECKING:
     from condortop.parsers.filters import Term
 
-ANSWERED, NOT_FOUND, UNANSWERED, PARTLY = range(4)
+ANSWERED, NOT_FOUND, UNANSWERED, PARTLY, PROBLEM_FOUND = range(5)
 _asking = threading.Lock()
 
 
@@ -51,6 +52,10 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
         from condortop.core.export.report import report
 
         print("\n".join(report(snapshot)))
+    if args.fail_on and status in (ANSWERED, PARTLY):
+        failing = SEVERITIES[: SEVERITIES.index(args.fail_on) + 1]
+        if any(finding.severity in failing for finding in snapshot.findings):
+            return PROBLEM_FOUND
     return status
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from condortop.core.session import Session
 
 BAD_USAGE = 2
+_SCREEN_CRASHED = 1
+"""Textual prints an exception itself, and ends with this status."""
 
 
 def run_command(argv: Sequence[str] | None) -> int:
@@ -57,7 +59,7 @@ def _run(args: Namespace) -> int:
         from condortop.parsers.filters import parse_filter
 
         terms = parse_filter(args.filter)
-    printing = args.batch or args.json or args.follow or args.check or args.bundle
+    printing = args.batch or args.json or args.follow or args.check or args.bundle or args.fail_on
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
     sources = _sources(args, settings, scope, ssh, running=args.follow or (on_screen and not args.job))
@@ -133,6 +135,9 @@ def _show(session: Session, scope: Scope, args: Namespace, settings: config.Conf
         with SignalWatch(session.close) as signals:
             from condortop.tui.app import run
 
-            return run(session, scope, signals, args.filter, args.theme or settings.theme)
+            status = run(session, scope, signals, args.filter, args.theme or settings.theme)
     except UsageError as error:
         raise error if args.theme else UsageError(f"{settings.path}: theme: {error}") from None
+    if status == _SCREEN_CRASHED:
+        raise RuntimeError("the screen ended with the error above")
+    return status

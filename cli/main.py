@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import signal
+import sys
 from collections.abc import Sequence
 
-INTERRUPTED = 130
+INTERNAL_ERROR, INTERRUPTED = 70, 130
+"""70 is EX_SOFTWARE. Python's own status for an exception is 1, which would read as "job not found"."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,3 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return run_command(argv)
     except KeyboardInterrupt:
         return INTERRUPTED
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        print("condortop: internal error. This is a bug; please report it with the lines above.", file=sys.stderr)
+        return INTERNAL_ERROR

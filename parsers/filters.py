@@ -10,8 +10,9 @@ import pyparsing as pp
 from condortop.parsers.errors import UsageError
 
 STATES = ("idle", "running", "completed", "held", "removed", "unknown")
+_SEVERITIES = ("error", "warning", "info")
 _NAMES = ("owner", "host", "slot", "schedd", "job", "kind")
-KEYS = (*_NAMES, "state", "exit", "attempts", "since")
+KEYS = (*_NAMES, "state", "severity", "exit", "attempts", "since")
 
 
 class Term(NamedTuple):
@@ -39,6 +40,7 @@ def _grammar() -> pp.ParserElement:
     known = (
         term(_NAMES, word, "a name, which may hold * or ?")
         | term(("state",), "|".join(STATES), f"one of {', '.join(STATES)}")
+        | term(("severity",), "|".join(_SEVERITIES), f"one of {', '.join(_SEVERITIES)}")
         | term(("exit", "attempts"), r"[<>]?-?[0-9]{1,12}", "a number, such as 0, !0 or >1")
         | term(("since",), r"(?:[0-9]{1,9}[smhdw])+", "a duration, such as 30m or 2d")
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
 from condortop.parsers.errors import UsageError
@@ -57,17 +57,22 @@ def duration(text: str) -> float | None:
 
 
 def moment(text: str, now: float) -> float:
-    """A time ago, a date and time, or a time today. Without a zone it is local."""
+    """A time ago, a date and time, or a time of day that has passed. Without a zone it is local."""
     text = text.strip()
     if (seconds := duration(text.lower())) is not None:
         return max(now - seconds, 1)
-    today = datetime.fromtimestamp(now).date().isoformat()
     try:
         if re.fullmatch(r"\d\d?/\d\d?/\d\d \d\d:\d\d:\d\d", text):  # as copied from a log
             return datetime.strptime(text, "%m/%d/%y %H:%M:%S").timestamp()
         if re.fullmatch(r"\d?\d:\d\d(?::\d\d)?", text):
-            then = datetime.fromisoformat(f"{today} {'0' * (text[1] == ':')}{text}").timestamp()
-            return then - 86400 if then > now else then
+            return _last_time_of_day(time.fromisoformat(f"0{text}" if text[1] == ":" else text), now)
         return max(datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp(), 1)
     except (ValueError, OverflowError):
         raise UsageError(f"{text!r} is not a time; try 90m, 2d, 14:30 or 2026-01-05T14:30") from None
+
+
+def _last_time_of_day(wanted: time, now: float) -> float:
+    then = datetime.combine(datetime.fromtimestamp(now), wanted)
+    if then.timestamp() > now:
+        then -= timedelta(days=1)
+    return then.timestamp()

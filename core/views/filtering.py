@@ -19,10 +19,10 @@ Fields = dict[str, list[str]]
 class Filter:
     def __init__(self, terms: Sequence[Term], findings: list[Finding], now: float) -> None:
         self.terms, self.findings, self.now = terms, findings, now
-        self._kinds: dict[str, list[str]] = defaultdict(list)
+        self._findings_of: dict[str, list[Finding]] = defaultdict(list)
         for finding in findings:
             for label in finding.jobs:
-                self._kinds[label].append(finding.kind)
+                self._findings_of[label].append(finding)
 
     def jobs(self, jobs: Iterable[Job]) -> list[Job]:
         return [job for job in jobs if all(self._job_has(job, term) for term in self.terms)]
@@ -42,16 +42,25 @@ class Filter:
                 {"owner": [row.owner], "": [row.state, row.activity]},
             )
         ]
-        used = {row.host for row in slots}
+        findings = self.findings_with(jobs)
+        used = {row.host for row in slots} | {finding.host for finding in findings if finding.lasting}
         hosts = [
             row for row in hosts if row.name in used or self._keeps({"host": _host(row.name)}, row.name in schedds, {})
         ]
+        return jobs, slots, hosts, findings
+
+    def findings_with(self, kept: list[Job]) -> list[Finding]:
+        """The findings that match by themselves, or through one of the jobs that were kept."""
+        labels = {job.label for job in kept}
         findings = []
         for finding in self.findings:
-            own = {"kind": [finding.kind], **({"host": _host(finding.host)} if finding.host else {})}
-            if self._keeps(own, not labels.isdisjoint(finding.jobs), {"": [finding.summary]}, finding.time):
+            own = {"kind": [finding.kind], "severity": [finding.severity]}
+            if finding.host:
+                own["host"] = _host(finding.host)
+            time = self.now if finding.lasting else finding.time
+            if self._keeps(own, not labels.isdisjoint(finding.jobs), {"": [finding.summary]}, time):
                 findings.append(finding)
-        return jobs, slots, hosts, findings
+        return findings
 
     def _keeps(self, own: Fields, through_job: bool, also: Fields, time: float | None = None) -> bool:
         def holds(term: Term) -> bool:
@@ -77,12 +86,14 @@ class Filter:
             if last and last.signal is not None:
                 return term.negated
             return last is not None and last.exit_code is not None and _numbered(term, last.exit_code)
+        findings = self._findings_of.get(job.label, [])
         fields = {
             "owner": [job.owner],
             "schedd": _host(job.schedd),
             "job": [job.id, job.id.partition(".")[0], job.label],
             "state": [job.state],
-            "kind": self._kinds.get(job.label, []),
+            "kind": [finding.kind for finding in findings],
+            "severity": [finding.severity for finding in findings],
             "host": [name for attempt in job.attempts for name in _host(attempt.host)],
             "slot": [name for attempt in job.attempts for name in _slot(attempt.slot)],
         }
@@ -106,6 +117,10 @@ def _named(term: Term, fields: Fields) -> bool:
 def _numbered(term: Term, number: int) -> bool:
     def fits(value: str) -> bool:
         bound = int(value.lstrip("<>"))
-        return number < bound if value[0] == "<" else number > bound if value[0] == ">" else number == bound
+        if value[0] == "<":
+            return number < bound
+        if value[0] == ">":
+            return number > bound
+        return number == bound
 
     return any(map(fits, term.values)) != term.negated

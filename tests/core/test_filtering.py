@@ -15,6 +15,8 @@ from tests.support.runs import Logs
         ("host:!ep* state:running", ["3.0"], ["slot1@gpu1"]),
         ("since:30m", ["3.0"], ["slot1@gpu1"]),
         ("kind:job-failed", ["2.0"], ["slot2@ep1"]),
+        ("severity:warning", ["2.0"], ["slot2@ep1"]),
+        ("severity:error", [], []),
         ("GPU", ["3.0"], ["slot1@gpu1"]),
         ("job:1 attempts:1", ["1.0"], ["slot1@ep1"]),
     ],
