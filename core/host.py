@@ -78,6 +78,12 @@ class Host:
     skew: float = 0.0
     """How far its clock is ahead of ours."""
     logs: dict[str, LogInfo] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    """The files and folders that were left out when it was opened, each with the reason."""
+
+    @property
+    def all_skipped(self) -> list[str]:
+        return [*self.skipped, *(remark for log in self.logs.values() for remark in log.state["skipped"])]
 
     def logs_of(self, *kinds: str) -> list[LogInfo]:
         return [log for _, log in sorted(self.logs.items()) if log.origin.kind in kinds]

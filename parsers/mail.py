@@ -5,12 +5,18 @@ from __future__ import annotations
 import html
 import re
 from calendar import timegm
+from codecs import BOM_UTF8
 
 from condortop.parsers.stamps import MONTHS
 
 _MONTH = "|".join(MONTHS)
 _SENT = re.compile(rf"Date:[^\n]{{0,12}}?(?P<d>\d\d?) (?P<b>{_MONTH}) (?P<y>(?:19|20)\d\d)")
-_BUILT = re.compile(rf"\$CondorVersion: \S+ (?P<b>{_MONTH}) +(?P<d>\d\d?) (?P<y>(?:19|20)\d\d)")
+_BUILT = re.compile(rf"\$CondorVersion: \S{1, 40} (?P<b>{_MONTH}) +(?P<d>\d\d?) (?P<y>(?:19|20)\d\d)")
+_MIME_HEADER = re.compile(r"(?im)^(?:mime-version|content-transfer-encoding|content-type):")
+_WEB_PAGE = re.compile(r"(?i)<(?:html|pre)[ >]")
+_LINE_BREAK = re.compile(r"(?i)<br ?/?>\n?|</(?:p|div)>")
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+_COLOUR_OR_STRAY = re.compile("\x1b\\[[0-9;]*[mK]|[\ufeff\0]")
 
 
 def unescape(text: str) -> str:
@@ -19,19 +25,31 @@ def unescape(text: str) -> str:
 
 
 def plain_text(data: bytes) -> str:
-    text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-    if re.search(r"(?im)^(?:mime-version|content-transfer-encoding):", text.partition("\n\n")[0]):
-        from email import message_from_string
+    text = _with_plain_line_ends(data.decode("utf-8-sig", "replace"))
+    if _MIME_HEADER.search(text.partition("\n\n")[0]):
+        text = _with_plain_line_ends(_body(data.removeprefix(BOM_UTF8)) or text)
+    if _WEB_PAGE.search(text, 0, 1 << 16):
+        text = unescape(_TAG.sub("", _LINE_BREAK.sub("\n", text)))
+    return _COLOUR_OR_STRAY.sub("", text)
 
-        message = message_from_string(text)
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _body(data: bytes) -> str:
+    """The date, the text and the attachments. Nothing if it is no sound mail, which is then read as it stands."""
+    from email import message_from_bytes, policy
+
+    try:
+        message = message_from_bytes(data, policy=policy.default)
         parts = [part for part in message.walk() if not part.is_multipart()]
-        plain = [part for part in parts if part.get_content_type() != "text/html"]
-        bodies = [part.get_payload(decode=True) for part in plain or parts]
-        body = b"\n\n".join(body for body in bodies if isinstance(body, bytes))
-        text = f"Date: {message['Date']}\n\n" + body.decode("utf-8", "replace").replace("\r\n", "\n")
-    if re.search(r"(?i)<(?:html|pre)[ >]", text[:65536]):
-        text = unescape(re.sub(r"</?[A-Za-z][^<>]*>", "", re.sub(r"(?i)<br ?/?>\n?|</(?:p|div)>", "\n", text)))
-    return re.sub("\x1b\\[[0-9;]*[mK]|[\ufeff\0]", "", text)  # grep's colours
+        without_html = [part for part in parts if part.get_content_type() != "text/html"]
+        contents = [part.get_content() for part in without_html or parts]
+        texts = [each if isinstance(each, str) else each.decode("utf-8", "replace") for each in contents]
+        return "\n\n".join([f"Date: {message['Date']}", *texts])
+    except (LookupError, ValueError, RecursionError):  # an unknown charset, or a header past repair
+        return ""
 
 
 def _dates(pattern: re.Pattern[str], text: str) -> list[float]:

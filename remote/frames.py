@@ -70,6 +70,8 @@ class LogState(TypedDict):
     count: Count
     error: str
     files: list[FileState]
+    skipped: list[str]
+    """Each of its files that cannot be read, with the reason."""
 
 
 class _Edges(TypedDict, total=False):

@@ -10,7 +10,20 @@ from pathlib import Path
 
 from condortop.remote.errors import SourceError
 
-_MODULES = ("disk", "log", "search", "follow", "owned", "site", "processes", "server", "stream")
+_MODULES = (
+    "disk",
+    "prefix",
+    "contents",
+    "rotation",
+    "log",
+    "search",
+    "follow",
+    "owned",
+    "site",
+    "processes",
+    "server",
+    "stream",
+)
 _PYTHONS = "python3 /usr/libexec/platform-python python"
 NO_PYTHON = 86
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import io
 import json
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, cast
 
+from condortop.core.host import Facts
 from condortop.remote.errors import SourceError
-from condortop.remote.files import Found
+from condortop.remote.found import Found
 
 FORMAT = 1
 NAME = "condortop-bundle.json"
@@ -18,12 +19,7 @@ _FACTS: dict[str, type | tuple[type, ...]] = {
 }  # fmt: skip
 
 
-def is_part(file: Found, files: list[Found]) -> bool:
-    """Whether this is a bundle's manifest or report, and so no log."""
-    return file.name in (NAME, REPORT) and any(other.name == NAME for other in files)
-
-
-def hosts_of(files: list[Found]) -> dict[str, dict[str, Any]]:
+def hosts_of(files: list[Found]) -> dict[str, Facts]:
     """Each host's facts by its folder; nothing if the files are no bundle."""
     file = next((file for file in files if file.name == NAME), None)
     if not file:
@@ -33,7 +29,7 @@ def hosts_of(files: list[Found]) -> dict[str, dict[str, Any]]:
         if document["format"] > FORMAT:
             raise SourceError(f"is a bundle of format {document['format']}, from a newer condortop; upgrade to open it")
         return {
-            folder: {key: value for key, value in facts.items() if isinstance(value, _FACTS.get(key, ()))}
+            folder: cast(Facts, {key: value for key, value in facts.items() if isinstance(value, _FACTS.get(key, ()))})
             for folder, facts in document["hosts"].items()
         }
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, Facts, LogInfo
+from condortop.core.sources.skipped import first_few, skipped_text
 from condortop.core.sources.source import Source
 from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
 from condortop.parsers.header import header
@@ -21,6 +22,7 @@ from condortop.remote.link import Deliver, Link
 from condortop.remote.probe.log import DELETED
 
 Handler = Callable[[Reply, bytes], None]
+_SAVE_THE_JOURNAL = "run `journalctl -u condor -o short-iso > condor.txt` there, and give condortop that file"
 _STALLED = 10
 _STUCK = "its probe is stuck in a read; the file system of its logs may hang"
 
@@ -157,15 +159,20 @@ class Peer:
             self.fail(host.error)
 
     def _complaint(self) -> str | None:
+        complaints = [self._failure(), skipped_text(self.host.all_skipped)]
+        return ". ".join(filter(None, complaints)) or None
+
+    def _failure(self) -> str | None:
         hello = self.host.facts
         errors = [*hello["errors"], *filter(None, map(_trouble, self.host.logs.values()))]
         if errors and errors[0].endswith(DELETED):
             return f"cannot read {errors[0]}; a daemon that holds it open logs to nowhere until it is restarted"
         if errors:
             denied = "denied" in errors[0].lower() and self.host.live
-            return f"cannot read {errors[0]}; {'try --sudo' if denied else 'check the path and its permissions'}"
+            advice = "try --sudo" if denied else "check the path and its permissions"
+            return f"cannot read {first_few(errors, ', ')}; {advice}"
         if hello.get("syslog"):
-            return f"logs to syslog ({', '.join(hello['syslog'])}), which condortop cannot read; use journalctl there"
+            return f"logs to syslog ({', '.join(hello['syslog'])}); {_SAVE_THE_JOURNAL}"
         if not self.host.logs and self.host.live:
             return "has no HTCondor logs where condor_config_val or custom puts them; name the folder as host:/log/dir"
         return None
@@ -197,14 +204,16 @@ class Peer:
 
     def _log(self, frame: Listed) -> None:
         host, path = self.host, frame["path"]
-        state = LogState(path=path, count=frame["count"], error=frame["error"], files=frame["files"])
+        state = LogState(
+            path=path, count=frame["count"], error=frame["error"], files=frame["files"], skipped=frame["skipped"]
+        )
         if path not in host.logs:
             name = path.rpartition("/")[2]
             host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, frame["role"]), name), state)
         log = host.logs[path]
-        changed = state["error"] != log.state["error"]
+        changed = (state["error"], state["skipped"]) != (log.state["error"], log.state["skipped"])
         log.state, log.end, log.whole = state, frame["end"], frame.get("whole") or frame["end"]
-        if host.status == OK and (changed or state["error"]):
+        if host.status == OK and (changed or state["error"] or state["skipped"]):
             host.error = self._complaint()
         if (files := state["files"]) and "first" in frame:
             stamps = self.stamp_reader(files[0]["mtime"])

@@ -4,18 +4,16 @@ A file is known by its first bytes, not its name: renaming changes the name, cop
 Each file gets the next number, and a position is that number and an offset in one integer.
 """
 
-import re
 import zlib
 from typing import Any, Dict, List, Optional, Tuple
 
+from .contents import HEAD, Contents, UnreadableError, open_contents
 from .disk import Disk, Stat
+from .rotation import family, is_packed_copy, oldest_first
 
 OFFSET_BITS = 40
 DELETED = "it was deleted"
-_HEAD = 1024
 _REMEMBERED = 8
-# StarterLog.12 is a cluster's log, not a rotated one.
-_ROTATED = re.compile(r"(?i)(.+?)\.(old|\d{8}T\d{6})$|((?!starter).+?)[.-](\d{1,3}|\d{8})$")
 
 
 def position(number: int, offset: int) -> int:
@@ -24,20 +22,6 @@ def position(number: int, offset: int) -> int:
 
 def split(where: int) -> Tuple[int, int]:
     return divmod(where, 1 << OFFSET_BITS)
-
-
-def family(name: str) -> Tuple[str, str]:
-    """A file's log, and its rotation suffix."""
-    found = _ROTATED.match(name)
-    return (found.group(1) or found.group(3), found.group(2) or found.group(4)) if found else (name, "")
-
-
-def _age(name: str) -> Tuple[int, int]:
-    """Oldest first. Beside dated files, `.old` is the oldest (src/condor_utils/log_rotate.cpp)."""
-    suffix = family(name)[1].lower()
-    if suffix in ("", "old"):
-        return (0, 0) if suffix else (3, 0)
-    return (1, -int(suffix)) if len(suffix) < 8 else (2, int(suffix.replace("t", "").ljust(14, "0")))
 
 
 class MovedError(Exception):
@@ -69,6 +53,10 @@ class Log:
         self.files: List[File] = [File(**file) for file in known["files"]] if known else []
         self.count: int = known["count"] if known else 0
         self.error = ""
+        self.skipped: List[str] = []
+        """Each of its files that cannot be read, or not to its end, with the reason."""
+        self._contents: Dict[str, Contents] = {}
+        self._refusals: Dict[str, str] = {}
         self._gone: List[File] = []
         """A file that comes back keeps its number, or it would be sent again."""
         self._stats: Optional[Dict[str, Stat]] = None
@@ -79,12 +67,13 @@ class Log:
             "path": self.path,
             "count": self.count,
             "error": self.error,
+            "skipped": self.skipped,
             "files": [dict(vars(f)) for f in self.files],
         }
 
     def identity(self) -> List[Any]:
         """Changes when the client must be told: not with every byte written."""
-        return [self.error] + [(file.number, file.name, file.head) for file in self.files]
+        return [self.error, self.skipped] + [(file.number, file.name, file.head) for file in self.files]
 
     def update(self, stats: Dict[str, Stat]) -> bool:
         """Take in a new listing of this log's files. False if they moved while we looked."""
@@ -99,16 +88,19 @@ class Log:
         except MovedError:
             return False
         kept = self._recognise(stats, heads)
-        for name in sorted(heads, key=_age):
+        for name in oldest_first(heads):
             if heads[name] and name not in kept and not self._is_copy(name, heads, kept):
                 self.count += 1
                 kept[name] = File(self.count, name, 0, 0, 0, 0, 0)
         for name, file in kept.items():
-            file.name, (file.inode, file.size, file.mtime) = name, stats[name]
+            file.name, file.inode, file.mtime = name, stats[name].inode, stats[name].mtime
+            file.size = self._contents[name].size
             file.head, file.crc = len(heads[name]), zlib.crc32(heads[name])
         self._gone = [file for file in self._gone + self.files if file not in kept.values()][-_REMEMBERED:]
         self.files = sorted(kept.values(), key=lambda file: file.number)
         self._stats, self._heads, self.error = stats, heads, error
+        self._contents = {name: self._contents[name] for name in heads}
+        self.skipped = self._skipped(stats, kept)
         if self.name not in stats and self.count > (self.files[-1].number if self.files else 0):
             self.error = "{}: {}".format(self.name, DELETED)
         return True
@@ -118,22 +110,43 @@ class Log:
         self._stats, self.error = None, error
 
     def _read_heads(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> str:
-        error = ""
+        error, self._refusals = "", {}
         for name in sorted(set(stats) - set(heads)):
             try:
-                heads[name] = self.disk.read(self._path(name), [(0, _HEAD)])[0]
+                heads[name] = self._open(name, stats[name].size)
             except FileNotFoundError:
                 raise MovedError from None
+            except UnreadableError as reason:
+                self._refusals[name] = str(reason)
             except OSError as failure:
                 error = "{}: {}".format(name, failure.strerror or failure)
         return error
 
+    def _open(self, name: str, size: int) -> bytes:
+        """Brings a file's contents up to date, and returns their first bytes."""
+        on_disk = self.disk.read(self._path(name), [(0, HEAD)])[0]
+        contents = self._contents.get(name)
+        # A hole of NULs looks the same after each rotation, though it ends elsewhere.
+        if not contents or contents.head != on_disk or on_disk.startswith(b"\0"):
+            contents = self._contents[name] = open_contents(self.disk, self._path(name), on_disk)
+        contents.resize(size)
+        if type(contents) is Contents and not contents.nuls:
+            return on_disk
+        return contents.read([(0, HEAD)])[0]
+
+    def _skipped(self, stats: Dict[str, Stat], kept: Dict[str, File]) -> List[str]:
+        reasons = dict(self._refusals, **{name: self._contents[name].warning for name in kept})
+        # While logrotate packs a file, the original is still there and nothing is missing.
+        missing = [name for name in sorted(reasons) if reasons[name] and not is_packed_copy(name, stats)]
+        return ["{} {}".format(name, reasons[name]) for name in missing]
+
     def _recognise(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> Dict[str, File]:
         kept: Dict[str, File] = {}
+        names = oldest_first(heads)
         for file in self.files + self._gone:
-            same = [name for name in sorted(heads, key=_age) if name not in kept and file.begins(heads[name])]
+            same = [name for name in names if name not in kept and file.begins(heads[name])]
             # A copy lacks what was written between copying and truncating.
-            same = [name for name in same if stats[name].size >= file.size or name != self.name]
+            same = [name for name in same if self._contents[name].size >= file.size or name != self.name]
             if same:
                 kept[max(same, key=lambda n: (stats[n].inode == file.inode, n == file.name))] = file
         return kept
@@ -146,7 +159,7 @@ class Log:
     def _confirm(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> Tuple[Dict[str, Stat], Dict[str, bytes]]:
         """A listing is not taken in one instant. One taken between two equal readings of the heads is sound."""
         again: Dict[str, bytes] = {}
-        now = {name: stat for name, stat in self.disk.scan(self.folder).items() if family(name)[0] == self.name}
+        now = {name: stat for name, stat in self.disk.scan(self.folder).items() if family(name) == self.name}
         self._read_heads(now, again)
         if set(now) != set(stats) or not all(again.get(name, b"").startswith(heads[name]) for name in heads):
             raise MovedError
@@ -165,8 +178,8 @@ class Log:
     def read(self, file: File, offset: int, size: int) -> bytes:
         size = max(0, min(size, file.size - offset))
         try:
-            data, head = self.disk.read(self._path(file.name), [(offset, size), (0, file.head)])
-        except (FileNotFoundError, PermissionError):
+            data, head = self._contents[file.name].read([(offset, size), (0, file.head)])
+        except (FileNotFoundError, PermissionError, KeyError):
             data = head = b""
         if len(data) < size or not file.begins(head):
             self._stats = None

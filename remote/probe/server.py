@@ -8,7 +8,8 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from .disk import Stat
 from .follow import CHUNK, Follower, Progress, data_frame
-from .log import File, Log, MovedError, family
+from .log import File, Log, MovedError
+from .rotation import family
 from .search import Searcher, Stamps
 from .site import Site
 
@@ -141,10 +142,8 @@ class Probe:
     def _update(self, folder: str, listing: Dict[str, Stat]) -> bool:
         families: Dict[str, Dict[str, Stat]] = {log.name: {} for log in self.logs.values() if log.folder == folder}
         for name, stat in listing.items():
-            base = family(name)[0]
-            if self._role(folder, base) or (
-                folder in self.site.folders and re.match(r"(?!.*\.(gz|lock)$)\w*Log", base)
-            ):
+            base = family(name)
+            if self._role(folder, base) or (folder in self.site.folders and re.match(r"(?!.*\.lock$)\w*Log", base)):
                 families.setdefault(base, {})[name] = stat
         steady = True
         for name, stats in sorted(families.items()):

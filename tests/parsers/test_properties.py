@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import pytest
 
-from condortop.parsers import address, classad, host_list, identify, mail, paste, selectors
+from condortop.parsers import address, classad, host_list, identify, mail, selectors
 from condortop.parsers.errors import UsageError
 from condortop.parsers.filters import parse_filter
+from condortop.parsers.paste.logs import extract
 from condortop.parsers.record import EVENT, MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER
 from condortop.parsers.shapes.table import OWN_SHAPES
 from condortop.parsers.stamps import StampReader, Zone
@@ -93,7 +94,7 @@ def test_no_paste_crashes_its_parser():
         text = mail.plain_text("\n".join(mangled(rng, line) for line in [top, *(quote + x for x in lines)]).encode())
         latest = mail.last_sent(text) or mail.last_built(text) or utc("2025-06-01")
         identify.kinds_of_lines(text.split("\n"))
-        found += len(paste.extract(text, StampReader(Zone(), latest)))
+        found += len(extract(text, StampReader(Zone(), latest)))
     assert found > 300
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from condortop.core.sources.saved import open_paths
 from condortop.core.sources.source import Ssh, open_sources
-from condortop.remote import files
+from condortop.remote import archives
 from tests.diagnose.helpers import EP, event, log, stamp
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, refusal, story
 from tests.support.logs import snapshot_of, write
@@ -63,7 +63,7 @@ def test_hosts_are_kept_apart_however_their_logs_are_handed_over(tmp_path, given
 
 @pytest.mark.parametrize("form", ["zip", "gztar", "gz"])
 def test_an_archive_that_unpacks_too_large_is_refused(tmp_path, monkeypatch, form):
-    monkeypatch.setattr(files, "MOST_UNPACKED", 1 << 20)
+    monkeypatch.setattr(archives, "MOST_UNPACKED", 1 << 20)
     write(tmp_path, {"logs/ShadowLog": SHADOW * 4000, "big.gz": gzip.compress(SHADOW.encode() * 4000)})
     archive = tmp_path / "big.gz" if form == "gz" else shutil.make_archive(tmp_path / "big", form, tmp_path, "logs")
     assert "unpacks to more than 1 MiB" in refusal(archive)

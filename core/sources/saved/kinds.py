@@ -1,0 +1,85 @@
+"""What a saved file is, going by its name and its first lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from condortop.core.evidence.kinds import log_by_file_name
+from condortop.parsers.identify import is_structured_event_log, kind_by_name, kinds_of_lines
+from condortop.parsers.paste import lines as pasted
+from condortop.parsers.paste.logs import UNKNOWN_LOG
+from condortop.parsers.record import EVENT, NOTES
+from condortop.remote.found import Found
+from condortop.remote.probe import prefix
+from condortop.remote.probe.rotation import family
+
+_SHORT_FILE = 100
+"""Lines. A longer log may have one line of prose in `_LINES_TO_A_STRAY`; a shorter one with prose is a paste."""
+_LINES_TO_A_STRAY = 50
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    """Without the suffixes of rotation and packing."""
+    text: str
+    """The start of the file, without the prefixes of `cat -n`, journalctl and the like."""
+
+    @property
+    def lines(self) -> list[str]:
+        """Whole lines only, unless there is just one."""
+        lines = [line.rstrip("\r").lstrip("\0\ufeff\ufffd") for line in self.text.split("\n")]
+        return lines[:-1] or lines
+
+
+def sample_of(file: Found) -> Sample:
+    data = file.sample()
+    if shared := prefix.of_file(data):
+        data = shared.remove(data)
+    return Sample(family(file.name), data.decode("utf-8-sig", "replace"))
+
+
+def _named_evidence(sample: Sample) -> str | None:
+    """Evidence that is no daemon's log, whose `file_name` fits."""
+    kind = log_by_file_name(sample.name)
+    return kind if kind != kind_by_name(sample.name) or kind == NOTES else None
+
+
+def _structured_event_log(sample: Sample) -> str | None:
+    return EVENT if is_structured_event_log(sample.text) else None
+
+
+def _stamped_log(sample: Sample) -> str | None:
+    """A daemon's log or an event log, with nothing added that has to be taken out again."""
+    named = kind_by_name(sample.name)
+    if not sample.text.strip():
+        return named
+    has_colours = "m\x1b[K" in sample.text
+    has_old_mac_line_ends = "\r" in sample.text.strip() and "\n" not in sample.text
+    lines = [line for line in sample.lines if line.strip() not in ("", "...")]
+    unstamped = [line for line in lines if not pasted.starts_record(line)]
+    if has_colours or has_old_mac_line_ends or len(unstamped) == len(lines) or pasted.are_quoted(unstamped):
+        return None
+    if named:
+        return named
+    prose = [line for line in unstamped if line[0] not in " \t" and not pasted.has_no_header(line)]
+    if len(prose) > max(len(sample.lines) - _SHORT_FILE, 0) / _LINES_TO_A_STRAY:
+        return None
+    votes = kinds_of_lines(lines)
+    if not votes:
+        return UNKNOWN_LOG
+    likeliest, count = votes.most_common(1)[0]
+    return likeliest if count >= 0.95 * votes.total() else None
+
+
+RECOGNIZERS: tuple[Callable[[Sample], str | None], ...] = (_named_evidence, _structured_event_log, _stamped_log)
+"""Each returns the kind of evidence that a file holds, or None. The first answer counts.
+
+Such a file is read as it stands. To add a kind of saved file, give its `Evidence` a `file_name`, or add a function here
+if it must be told by what it holds. A file that none of them knows is searched for quoted log lines.
+"""
+
+
+def kind_of(sample: Sample) -> str | None:
+    return next(filter(None, (recognize(sample) for recognize in RECOGNIZERS)), None)

@@ -1,0 +1,146 @@
+"""From the paths that the user gave to one source for each host."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from condortop.core.host import FAILED, Facts, Host
+from condortop.core.sources import manifest
+from condortop.core.sources.saved import hosts, year
+from condortop.core.sources.saved.site import NO_LINES, SiteBuilder
+from condortop.core.sources.skipped import skipped_text
+from condortop.core.sources.source import Source, failed, local_source
+from condortop.remote.errors import SourceError
+from condortop.remote.files import Saved
+from condortop.remote.found import Found, Gathered, Skipped
+from condortop.remote.gather import cannot_be_read, gather
+
+MakeSource = Callable[[Host, Saved], Source]
+
+
+@dataclass
+class _Group:
+    """The files of one host, or the loose files of one path."""
+
+    host: str = ""
+    path: str = ""
+    """For loose files, which may be of several machines: the path that they came from."""
+    watched: bool = True
+    """Whether files that appear in its folders later belong to it too."""
+    files: list[Found] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
+    sorter = Sorter(local_source, follow)
+    files_beside = Counter(os.path.dirname(path) for path in paths if os.path.isfile(path))
+    shared_folders = {folder for folder, count in files_beside.items() if count > 1}
+    several_folders = sum(map(os.path.isdir, paths)) + len(shared_folders) > 1
+    for path in paths:
+        try:
+            gathered = gather(path)
+        except OSError as error:
+            sorter.fail(path, cannot_be_read(error.strerror or str(error)))
+            continue
+        except SourceError as error:
+            sorter.fail(path, str(error))
+            continue
+        # Files named one by one are one host's if they lie together. Of several folders, each is a host.
+        folder = path
+        if os.path.isfile(path) and os.path.dirname(path) in shared_folders:
+            folder = os.path.dirname(path) or "."
+        is_named_folder = os.path.isdir(folder) and (folder == path or folder != ".")
+        own_host = _last_name(folder) if several_folders and is_named_folder else ""
+        sorter.add(folder, gathered, own_host, watched=os.path.isdir(path))
+    return sorter.sources() or [failed(path, NO_LINES) for path in paths]
+
+
+def _last_name(path: str) -> str:
+    return "stdin" if path == "-" else os.path.basename(os.path.abspath(path))
+
+
+class Sorter:
+    """Takes the files of each path, and sorts them into hosts."""
+
+    def __init__(self, make_source: MakeSource, follow: bool) -> None:
+        self._make_source, self._follow = make_source, follow
+        self._groups: dict[tuple[str, str], _Group] = {}
+        self._bundled: dict[str, Facts] = {}
+        """What a bundle says of each of its hosts, by folder."""
+        self._failures: list[Source] = []
+        self._empty_folders: list[str] = []
+
+    def fail(self, path: str, reason: str) -> None:
+        self._failures.append(failed(path, reason))
+
+    def add(self, path: str, gathered: Gathered, own_host: str = "", watched: bool = True) -> None:
+        """`own_host` is the host of those files whose folders name none."""
+        try:
+            bundled = manifest.hosts_of(gathered.files)
+        except SourceError as error:
+            self.fail(path, str(error))
+            return
+        self._bundled.update(bundled)
+        if self._follow:
+            self._empty_folders += gathered.empty_folders
+        if not gathered.files and not gathered.skipped:
+            self.fail(path, "is empty")
+        for file in gathered.files:
+            if not (bundled and file.name in (manifest.NAME, manifest.REPORT)):
+                self._group(hosts.named_by((own_host, *file.folders)), path, watched).files.append(file)
+        for skipped in gathered.skipped:
+            self._group(hosts.named_by((own_host, *skipped.folders)), path, watched).skipped.append(skipped)
+
+    def _group(self, host: str, path: str = "", watched: bool = True) -> _Group:
+        if host:
+            return self._groups.setdefault(("", host), _Group(host))
+        return self._groups.setdefault((path, ""), _Group("", path, watched))
+
+    def sources(self) -> list[Source]:
+        self._look_for_hosts_in_loose_files()
+        latest = year.latest([file for group in self._groups.values() for file in group.files])
+        own_facts = Facts(latest=latest) if latest else Facts()
+        opened: list[Source] = []
+        names = {source.host.name for source in self._failures}
+        for _, group in sorted(self._groups.items()):
+            facts = self._bundled.get(group.host, own_facts)
+            name = facts.get("name") or group.host or _last_name(group.path)
+            if name in names:
+                name = group.path or name + "/"
+            if source := self._open(group, name, facts):
+                (opened if source.link else self._failures).append(source)
+                names.add(name)
+        return opened + self._hosts_to_come() + self._failures
+
+    def _look_for_hosts_in_loose_files(self) -> None:
+        for group in [group for group in self._groups.values() if not group.host]:
+            loose, group.files = group.files, []
+            for host, file in hosts.of_loose_files(loose):
+                (self._group(host) if host else group).files.append(file)
+
+    def _open(self, group: _Group, name: str, facts: Facts) -> Source | None:
+        builder = SiteBuilder(facts, group.watched, group.skipped)
+        site = builder.build(group.files)
+        remarks = builder.remarks()
+        if site.named:
+            loose = facts.get("loose", not group.host)
+            return self._make_source(Host(name, loose=loose, facts=facts.copy(), skipped=remarks), site)
+        given_alone = not group.watched and len(group.files) == 1 and not group.files[0].archive
+        if given_alone:
+            return failed(name, builder.skipped[0].reason if builder.skipped else NO_LINES)
+        if builder.skipped:
+            return Source(Host(name, status=FAILED, error=skipped_text(remarks), skipped=remarks))
+        return None
+
+    def _hosts_to_come(self) -> list[Source]:
+        """To one who follows, an empty subfolder is a host whose logs are yet to come."""
+        sources = []
+        for folder in self._empty_folders:
+            if name := hosts.named_by([os.path.basename(folder)]):
+                site = Saved()
+                site.folders.append(folder)
+                sources.append(self._make_source(Host(name), site))
+        return sources
