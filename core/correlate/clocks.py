@@ -72,7 +72,7 @@ class Clocks:
         self._by_origin: dict[Origin, list[tuple[float, float]]] = {}
 
     def clock(self, origin: Origin) -> Clock:
-        return Clock(origin.host, origin.absolute, self._hosts[origin.host].loose and origin.kind in (START, STARTER))
+        return Clock(origin.host, origin.absolute, origin.kind in (START, STARTER) and self._hosts[origin.host].loose)
 
     def shift(self, origin: Origin, stamp: float) -> float:
         steps = self._by_origin.get(origin)

@@ -2,40 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections import defaultdict
 
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.evidence.span import Role, Span, all_of
-from condortop.parsers.address import within
-from condortop.parsers.shapes.names import shapes
+from condortop.core.correlate.nameless import Place
+from condortop.core.correlate.sources import Sources
+from condortop.core.correlate.timeline import Timeline
+from condortop.core.evidence.span import Role, Span, first_of
+from condortop.parsers.address import address, split_slot
 
-Nameless = Callable[[str, str], Sequence[Span]]
-"""The spans of a host and slot that name no job."""
-ANY_SLOT = "*"
-
-_SAME_END = 3
-_ENDS = shapes("starter-exit", "starter-gone", "reaped", "exit", "fatal", "crash", "start-failed", "state")
 _SLOWEST_BANNER = 60
 
 
-def execute_attempts(
-    activations: list[Span], starters: list[Span], nameless: Nameless, clocks: Clocks
-) -> list[Attempt]:
-    attempts = []
-    free = list(starters)
+def execute_attempts(activations: list[Span], starters: list[Span], sources: Sources) -> list[Attempt]:
+    clocks = sources.clocks
+    by_host: dict[str, list[Span]] = defaultdict(list)
+    for starter in starters:
+        by_host[starter.origin.host].append(starter)
+    named = {host: Timeline(spans, lambda span: clocks.time(span.first)) for host, spans in by_host.items()}
+    taken: set[Span | None] = set()
+    runs = []
     for activation in activations:
+        start, end = _when_its_starter_began(activation, clocks)
         host = activation.origin.host
-        others = [*nameless(host, activation.slot), *(nameless(host, "") if activation.slot else ())]
-        starter = _closest(activation, [*free, *(span for span in others if span.role == Role.STARTER_RUN)], clocks)
-        if starter in free:
-            free.remove(starter)
-        attempts.append(attempt_of(activation, starter, clocks))
-    for starter in free:
-        fragments = [span for span in nameless(starter.origin.host, starter.slot) if span.role == Role.ACTIVATION]
-        fragment = next((span for span in fragments if span.pid and _distance(span, starter, clocks) == 0), None)
-        attempts.append(attempt_of(fragment, starter, clocks))
-    return attempts
+        candidates = named[host].between(start, end) if host in named else []
+        candidates = [span for span in candidates if span not in taken]
+        for place in _places(activation):
+            spans = sources.nameless.begun(place, clocks, start, end)
+            candidates += [span for span in spans if span.role is Role.STARTER_RUN]
+        closest = _closest(activation, candidates, clocks)
+        taken.add(closest)
+        runs.append(attempt_of(activation, closest, clocks))
+    runs += [attempt_of(_fragment_of(each, sources), each, clocks) for each in starters if each not in taken]
+    for run in runs:
+        run.schedd = _submitter(run, sources)
+    return runs
 
 
 def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) -> Attempt:
@@ -54,56 +57,67 @@ def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) ->
     )
 
 
-def ending_with(attempt: Attempt, end: float, spans: Sequence[Span], clocks: Clocks) -> Attempt | None:
-    """In an excerpt, the one fragment of each log that ends its run in the second that the attempt ended."""
+def _places(activation: Span) -> list[Place]:
+    """Where its starter may be: in the slot's own StarterLog, or in one whose name gives no slot."""
+    host = activation.origin.host
+    return [(host, activation.slot), (host, "")] if activation.slot else [(host, "")]
 
-    def the_one(role: Role) -> Span | None:
-        fitting = [
-            span
-            for span in spans
-            if span.role == role
-            and (not span.slot or not attempt.slot or within(span.slot, attempt.slot))
-            and any(abs(clocks.time(record) - end) <= _SAME_END for record in all_of(span.marks, *_ENDS))
-        ]
-        return fitting[0] if len(fitting) == 1 else None
 
-    activation, starter = the_one(Role.ACTIVATION), the_one(Role.STARTER_RUN)
-    return attempt_of(activation, starter, clocks) if activation or starter else None
+def _when_its_starter_began(activation: Span, clocks: Clocks) -> tuple[float, float]:
+    opening = activation.find("job-id")
+    earliest = clocks.time(opening) - NOISE if opening else -math.inf
+    latest = clocks.time(activation.last) + NOISE if activation.closed else math.inf
+    return earliest, latest
+
+
+def _fragment_of(starter: Span, sources: Sources) -> Span | None:
+    """The tail of a starter's activation, whose line with the job's id is not in the log."""
+    clocks = sources.clocks
+    began, ended = clocks.time(starter.first), clocks.time(starter.last)
+    until = ended + _SLOWEST_BANNER if starter.closed else math.inf
+    for span in sources.nameless.begun((starter.origin.host, starter.slot), clocks, end=until):
+        if span.role is Role.ACTIVATION and span.pid and span.pid == starter.pid:
+            earliest, latest = _when_its_starter_began(span, clocks)
+            if earliest <= began <= latest:
+                return span
+    return None
 
 
 def _closest(activation: Span, starters: list[Span], clocks: Clocks) -> Span | None:
-    fitting = [
-        (d, n) for n, starter in enumerate(starters) if (d := _distance(activation, starter, clocks)) is not None
-    ]
-    return starters[min(fitting)[1]] if fitting else None
+    best, least = None, math.inf
+    for starter in starters:
+        distance = _distance(activation, starter, clocks)
+        if distance < least:
+            best, least = starter, distance
+    return best
 
 
-def _distance(activation: Span, starter: Span, clocks: Clocks) -> float | None:
-    """How well a starter fits an activation: 0 by pid, more by time alone, None not at all."""
-    if activation.pid and starter.pid and activation.pid != starter.pid:
-        return None
-    if activation.origin.host != starter.origin.host or (starter.slot and activation.slot not in ("", starter.slot)):
-        return None
+def _distance(activation: Span, starter: Span, clocks: Clocks) -> float:
+    """How well a starter that began at the right time fits: 0 by pid, more by time alone, infinite not at all."""
+    if starter.slot and activation.slot not in ("", starter.slot):
+        return math.inf
     opening = activation.find("job-id")
-    began, delay = clocks.time(starter.first), None
-    if opening:
-        delay = began - clocks.time(opening)
-    if (delay is not None and delay < -NOISE) or (activation.closed and began > clocks.time(activation.last) + NOISE):
-        return None
     if activation.pid and starter.pid:
-        return (
-            0
-            if opening or not starter.closed or clocks.time(starter.last) >= clocks.time(activation.first) - 60
-            else None
-        )
+        if activation.pid != starter.pid:
+            return math.inf
+        long_gone = starter.closed and clocks.time(starter.last) < clocks.time(activation.first) - _SLOWEST_BANNER
+        return math.inf if long_gone and not opening else 0
+    delay = clocks.time(starter.first) - clocks.time(opening) if opening else 0
     if starter.job:
-        return 1 + abs(delay or 0)
+        return 1 + abs(delay)
     # With neither pid nor job to go by, only a banner that follows at once on the same slot will do.
-    if (
-        delay is not None
-        and starter.slot == activation.slot
-        and starter.find("banner")
-        and 0 <= delay + 1 <= _SLOWEST_BANNER
-    ):
+    if opening and starter.slot == activation.slot and starter.find("banner") and -1 <= delay < _SLOWEST_BANNER:
         return _SLOWEST_BANNER + abs(delay)
-    return None
+    return math.inf
+
+
+def _submitter(run: Attempt, sources: Sources) -> str:
+    """The access point that the execute side names."""
+    if any(record.job for record in run.starter) and first_of(run.starter, "job-id"):
+        return run.host  # only a local-universe starter has the job's id in its headers
+    named = first_of(run.starter, "submit-host")
+    global_id = first_of(run.startd, "global-id")
+    shadow = first_of(run.starter, "shadow-address") or first_of(run.startd, "activate", "alive-refused")
+    peer = address(shadow.get("address") if shadow else "")
+    schedd = split_slot(global_id.get("schedd"))[1] if global_id else ""
+    return sources.names.canonical(named.get("host") if named else "", schedd, peer.alias, peer.ip)

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
-
-if TYPE_CHECKING:
-    from condortop.core.diagnose.cause import Cause
-
 
 Outcome = Literal[
     "running", "exited", "signalled", "held", "removed", "evicted", "refused", "shadow_exception", "lost", "unknown"
@@ -125,8 +121,6 @@ class Job:
     owner: str = ""
     first: float = 0.0
     last: float = 0.0
-    causes: list[Cause] | None = None
-    """What its own attempts show; worked out when first needed."""
 
     @property
     def label(self) -> str:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from typing import TypeVar
 
 from condortop.core.correlate.clocks import Clocks
-from condortop.core.correlate.execute_side import ANY_SLOT
 from condortop.core.correlate.job import Job
-from condortop.core.correlate.join import Joiner
+from condortop.core.correlate.join import join
+from condortop.core.correlate.nameless import Nameless, Place
 from condortop.core.correlate.names import Names
+from condortop.core.correlate.sources import Sources
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Span
@@ -18,7 +19,6 @@ from condortop.core.host import Host
 from condortop.parsers.record import Origin
 
 R = TypeVar("R", bound=Reader)
-_MOST_NAMELESS = 2000
 
 
 class Model:
@@ -30,15 +30,14 @@ class Model:
         self.clocks = Clocks(hosts)
         self.spans: dict[str, dict[Span, None]] = defaultdict(dict)
         """By job id."""
-        self.nameless: dict[tuple[str, str], dict[Span, None]] = defaultdict(dict)
-        """Spans that name no job, by host and slot."""
+        self.nameless = Nameless()
         self.memo: dict[Hashable, tuple[object, object]] = {}
         """Costly parts of findings, each with what it was made from."""
-        self._sorted: dict[tuple[str, str], list[Span]] = {}
-        """`nameless` in file order, until it changes."""
+        self._cleared: set[Origin] = set()
+        """Logs whose spans are yet to be dropped. One sweep serves all, as a round of fetching may clear thousands."""
         self._jobs: dict[str, list[Job]] = {}
         self._stale: set[str] = set()
-        self._lately_on: dict[tuple[str, str], deque[str]] = defaultdict(lambda: deque(maxlen=4))
+        self._lately_on: dict[Place, deque[str]] = defaultdict(lambda: deque(maxlen=4))
 
     def reader(self, origin: Origin) -> Reader:
         if origin not in self.readers:
@@ -52,19 +51,16 @@ class Model:
     def clear(self, origin: Origin) -> None:
         """Forget a log, in order to read it again."""
         if self.readers.pop(origin, None):
-            for spans in (*self.spans.values(), *self.nameless.values()):
-                for span in [span for span in spans if span.origin is origin]:
-                    del spans[span]
-            self._stale.update(self.spans)
-            self._sorted.clear()
+            self._cleared.add(origin)
 
     def refresh(self, thorough: bool = False) -> bool:
         """Take in what the readers have found; True if anything changed. `thorough` also redoes names and clocks."""
+        if self._cleared:
+            self._sweep()
         for reader in self.readers.values():
             for span in reader.touched:
                 self._index(span)
             reader.touched.clear()
-        self._sorted.clear()
         if thorough:
             own = [(origin.host, address) for origin, reader in self.readers.items() for address in reader.addresses]
             self.names, self.clocks = Names(self.hosts, own), Clocks(self.hosts)
@@ -72,34 +68,32 @@ class Model:
             self._stale.update(self.spans)
         return bool(self._stale)
 
+    def _sweep(self) -> None:
+        cleared, self._cleared = self._cleared, set()
+        for spans in self.spans.values():
+            for span in [span for span in spans if span.origin in cleared]:
+                del spans[span]
+        self.nameless.discard_where(lambda span: span.origin in cleared)
+        self._stale.update(self.spans)
+
     def _index(self, span: Span) -> None:
         place = span.origin.host, span.slot
         if span.job:
-            self.nameless[place].pop(span, None)
+            self.nameless.discard(span)
             self.spans[span.job][span] = None
             self._stale.add(span.job)
             if span.slot and span.job not in self._lately_on[place]:
                 self._lately_on[place].append(span.job)
         else:
-            spans = self.nameless[place]
-            spans[span] = None
+            self.nameless.add(span)
             self._stale.update(self._lately_on[place])
-            if len(spans) > _MOST_NAMELESS:
-                del spans[next(iter(spans))]
 
     def jobs_with_id(self, job_id: str) -> list[Job]:
         if job_id in self._stale:
             self._stale.discard(job_id)
-            joiner = Joiner(self.hosts, self.names, self.clocks, self._nameless_on)
-            self._jobs[job_id] = joiner.join(job_id, self.spans.get(job_id, ()))
+            sources = Sources(self.hosts, self.names, self.clocks, self.nameless)
+            self._jobs[job_id] = join(job_id, self.spans.get(job_id, ()), sources)
         return self._jobs.get(job_id, [])
-
-    def _nameless_on(self, host: str, slot: str) -> Sequence[Span]:
-        if (host, slot) not in self._sorted:
-            places = [place for place in self.nameless if place[0] == host] if slot == ANY_SLOT else [(host, slot)]
-            spans = (span for place in places for span in self.nameless.get(place, ()))
-            self._sorted[host, slot] = sorted(spans, key=lambda span: (span.origin.path, span.first.position))
-        return self._sorted[host, slot]
 
     def jobs(self) -> Iterator[Job]:
         for job_id in list(self.spans):
@@ -119,9 +113,11 @@ class Model:
             self._jobs.pop(job_id, None)
             for span in self.spans.pop(job_id):
                 self.readers[span.origin].forget(span)
-        for spans in self.nameless.values() if dropped else ():
-            for span in [span for span in spans if span.closed or span.first is span.last]:
-                if self.clocks.time(span.last) < dropped[-1][0] and not self.wanted:
-                    del spans[span]
-        self._sorted.clear()
+        if dropped and not self.wanted:
+            horizon = dropped[-1][0]
+            self.nameless.discard_where(lambda span: _is_over(span) and self.clocks.time(span.last) < horizon)
         return len(dropped)
+
+
+def _is_over(span: Span) -> bool:
+    return span.closed or span.first is span.last

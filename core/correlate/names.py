@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from condortop.core.host import Host
 from condortop.parsers.address import Address, is_ip, short
@@ -23,10 +25,26 @@ class Names:
         for name, host in hosts.items():
             if not host.loose and "." in name and "/" not in name:
                 self._aliases[name].add(name.lower())
+        self._by_alias: dict[str, list[str]] = defaultdict(list)
+        self._by_short_name: dict[str, list[str]] = defaultdict(list)
+        for source, aliases in self._aliases.items():
+            for alias in aliases:
+                self._by_alias[alias].append(source)
+            for name in {short(source.lower()), *map(short, aliases)}:
+                self._by_short_name[name].append(source)
         self._resolved: dict[str, str | None] = {}
+        self._schedds: dict[Origin, str] = {}
+
+    @cached_property
+    def loose_sources(self) -> list[str]:
+        return [name for name, host in self._hosts.items() if host.loose]
+
+    @cached_property
+    def access_points(self) -> list[str]:
+        return [name for name, host in self._hosts.items() if host.submits]
 
     def aliases(self, source: str) -> list[str]:
-        return sorted(self._aliases[source])
+        return sorted(self._aliases.get(source, ()))
 
     def source(self, name: str) -> str | None:
         if name not in self._resolved:
@@ -34,16 +52,15 @@ class Names:
         return self._resolved[name]
 
     def _resolve(self, name: str) -> str | None:
-        exact = [source for source, aliases in self._aliases.items() if name in aliases]
-        # A bare name stands for any domain; two full names must agree.
-        rough = [
-            source
-            for source, aliases in self._aliases.items()
-            if short(name) in {short(source.lower()), *map(short, aliases)}
-            and ("." not in name or not any("." in alias and not is_ip(alias) for alias in aliases))
-        ]
-        found = exact or rough
+        found = self._by_alias.get(name)
+        if not found:
+            # A bare name stands for any domain; two full names must agree.
+            alike = self._by_short_name.get(short(name), ())
+            found = [source for source in alike if "." not in name or not self._has_full_name(source)]
         return found[0] if len(found) == 1 and name else None
+
+    def _has_full_name(self, source: str) -> bool:
+        return any("." in alias and not is_ip(alias) for alias in self._aliases[source])
 
     def canonical(self, *names: str) -> str:
         """The source that these names of one machine stand for; else the first of them."""
@@ -80,6 +97,11 @@ class Names:
 
     def schedd(self, origin: Origin) -> str:
         """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""
+        if origin not in self._schedds:
+            self._schedds[origin] = self._schedd(origin)
+        return self._schedds[origin]
+
+    def _schedd(self, origin: Origin) -> str:
         logs = self._hosts[origin.host].logs_of(SCHED)
         if origin.kind != SCHED or len(logs) < 2 or origin.name == SCHED:
             return origin.host

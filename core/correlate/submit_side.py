@@ -1,51 +1,94 @@
-"""Attempts as the access point saw them: SchedLog, ShadowLog and the event log."""
+"""Attempts as the access point's daemons saw them: SchedLog, ShadowLog and the negotiator's matches."""
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from operator import attrgetter
+
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.names import Names
+from condortop.core.correlate.sources import Sources
+from condortop.core.correlate.timeline import Timeline
+from condortop.core.correlate.whereabouts import REQUESTS, locate
 from condortop.core.evidence.schedd import STARTS
 from condortop.core.evidence.span import Span, first_of, last_of
 from condortop.parsers.address import address, split_slot, within
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import shapes
 
-REQUESTS = shapes("accepted", "refused", "delayed")
+when_seen: Callable[[Attempt], float] = attrgetter("seen")
 _LEAD_UP = shapes("birthdate", "claim-reused")
-_EVENT_ENDINGS = shapes("evicted", "terminated", "shadow-exception", "aborted", "hold", "reconnect-failed")
-_EVENTS_OF_A_RUN = shapes(
-    "executing",
-    "evicted",
-    "terminated",
-    "shadow-exception",
-    "remote-error",
-    "disconnected",
-    "reconnect-failed",
-)
+_SLOWEST_SHADOW = 5
+"""Seconds between the schedd's line about a shadow and the shadow's own."""
+_MOST_UNUSED_MATCHES = 200
 
 
-def shadow_attempts(queues: list[Span], runs: list[Span], names: Names, clocks: Clocks) -> list[Attempt]:
+def shadow_attempts(queues: list[Span], runs: list[Span], sources: Sources) -> list[Attempt]:
     """One for each shadow, but a shadow that only reconnects goes on with the attempt before."""
-    stints = [stint for queue in queues for stint in _stints(queue, names.schedd(queue.origin), clocks)]
+    by_host: dict[str, list[Attempt]] = defaultdict(list)
+    for queue in queues:
+        by_host[queue.origin.host] += _stints(queue, sources.names.schedd(queue.origin), sources.clocks)
+    timelines = {host: Timeline(stints, when_seen) for host, stints in by_host.items()}
+    stints = [stint for found in by_host.values() for stint in found]
     for run in runs:
-        seen = clocks.time(run.first)
-        fitting = [
-            stint
-            for stint in stints
-            if stint.sched
-            and not stint.spans
-            and stint.sched[0].origin.host == run.origin.host
-            and _fits(stint, run, seen)
-        ]
-        stint = min(fitting, key=lambda stint: abs(stint.seen - seen), default=None)
+        seen = sources.clocks.time(run.first)
+        timeline = timelines.get(run.origin.host)
+        stint = _stint_of(run, seen, timeline, sources.clocks) if timeline else None
         if stint is None:
-            stints.append(stint := Attempt(run.origin.host, shadow_pid=run.pid, seen=seen))
+            stint = Attempt(run.origin.host, shadow_pid=run.pid, seen=seen)
+            stints.append(stint)
         stint.shadow, stint.seen = list(run.marks), min(stint.seen, seen)
         stint.spans.append(run)
+    attempts = _with_reconnections(stints)
+    for attempt in attempts:
+        locate(attempt, sources)
+    return attempts
+
+
+def _stints(queue: Span, schedd: str, clocks: Clocks) -> list[Attempt]:
+    """A job's SchedLog marks, divided among its shadows."""
+    stints: list[Attempt] = []
+    by_pid: dict[int | None, Attempt] = {}
+    """The latest stint of each shadow. Under None, the latest of all, which takes the lines that name no pid."""
+    lead_up: list[Record] = []
+    for record in queue.marks:
+        if record.kind in _LEAD_UP:
+            lead_up.append(record)
+            continue
+        pid = record.number("pid")
+        if record.kind in STARTS or (pid and pid not in by_pid):
+            stints.append(Attempt(schedd, sched=lead_up, shadow_pid=pid, seen=clocks.time(record)))
+            by_pid[pid] = by_pid[None] = stints[-1]
+            lead_up = []
+        if pid in by_pid:
+            by_pid[pid].sched.append(record)
+    return stints
+
+
+def _stint_of(run: Span, seen: float, stints: Timeline[Attempt], clocks: Clocks) -> Attempt | None:
+    nearby = stints.around(seen, _SLOWEST_SHADOW)
+    fitting = [stint for stint in nearby if not stint.spans and _fits(stint, run, seen, clocks)]
+    return min(fitting, key=lambda stint: abs(stint.seen - seen), default=None)
+
+
+def _fits(stint: Attempt, run: Span, seen: float, clocks: Clocks) -> bool:
+    if run.pid is None:
+        return abs(stint.seen - seen) <= _SLOWEST_SHADOW
+    if run.pid != stint.shadow_pid:
+        return False
+    # Pids come round again, so one holds only from its start line to its exit line.
+    began = stint.seen if first_of(stint.sched, *STARTS) else -math.inf
+    ended = last_of(stint.sched, "shadow-exit", "shadow-died")
+    return began - _SLOWEST_SHADOW <= seen and (not ended or seen <= clocks.time(ended) + _SLOWEST_SHADOW)
+
+
+def _with_reconnections(stints: list[Attempt]) -> list[Attempt]:
     attempts: list[Attempt] = []
-    for stint in sorted(stints, key=lambda stint: stint.seen):
-        before = next((attempt for attempt in reversed(attempts) if attempt.schedd == stint.schedd), None)
+    latest: dict[str, Attempt] = {}
+    for stint in sorted(stints, key=when_seen):
+        before = latest.get(stint.schedd)
         if before and _reconnects(stint):
             before.sched += stint.sched
             before.shadow += stint.shadow
@@ -53,34 +96,8 @@ def shadow_attempts(queues: list[Span], runs: list[Span], names: Names, clocks: 
             before.shadow_pid = stint.shadow_pid
         else:
             attempts.append(stint)
+            latest[stint.schedd] = stint
     return attempts
-
-
-def _stints(queue: Span, schedd: str, clocks: Clocks) -> list[Attempt]:
-    stints: list[Attempt] = []
-    lead_up: list[Record] = []
-    for record in queue.marks:
-        if record.kind in _LEAD_UP:
-            lead_up.append(record)
-            continue
-        pid = record.number("pid")
-        stint = next((s for s in reversed(stints) if pid is None or s.shadow_pid == pid), None)
-        if record.kind in STARTS or (pid and not stint):
-            stints.append(stint := Attempt(schedd, sched=lead_up, shadow_pid=pid, seen=clocks.time(record)))
-            lead_up = []
-        if stint:
-            stint.sched.append(record)
-    return stints
-
-
-def _fits(stint: Attempt, run: Span, seen: float) -> bool:
-    if run.pid is None:
-        return abs(stint.seen - seen) <= 5
-    # Pids come round again, so one holds only from its start line to its exit line.
-    started, ended = first_of(stint.sched, *STARTS), last_of(stint.sched, "shadow-exit", "shadow-died")
-    after_start = not started or seen >= stint.seen - 5
-    before_end = not ended or seen <= stint.seen + ended.time - (started or stint.sched[0]).time + 5
-    return stint.shadow_pid == run.pid and after_start and before_end
 
 
 def _reconnects(stint: Attempt) -> bool:
@@ -92,39 +109,25 @@ def _reconnects(stint: Attempt) -> bool:
     return started is not None and bool(started.get("owner")) and not started.get("slot")
 
 
-def event_attempts(events: Span, clocks: Clocks) -> list[Attempt]:
-    attempts: list[Attempt] = []
-    over = True
-    for record in events.marks:
-        kind = record.kind
-        rerun = record.get("input") or (kind == "executing" and attempts and first_of(attempts[-1].events, "executing"))
-        # One failure can be logged thrice: as an error, as an eviction or exception, and as the hold.
-        sequel = attempts and kind in _EVENT_ENDINGS and record.time - attempts[-1].events[-1].time <= 3
-        # A shadow that could not reconnect logs the eviction only once it has given the startd up.
-        sequel = sequel or (attempts and kind == "evicted" and attempts[-1].events[-1].kind == "reconnect-failed")
-        if rerun or (over and kind in _EVENTS_OF_A_RUN and not sequel):
-            attempts.append(Attempt(seen=clocks.time(record)))
-            over = False
-        if attempts and (sequel or not over):
-            attempts[-1].events.append(record)
-            over = over or kind in _EVENT_ENDINGS
-    return attempts
-
-
 def assign_matches(attempts: list[Attempt], matches: list[Record], clocks: Clocks) -> None:
-    for attempt in attempts if matches else ():
-        earlier = [record for record in matches if clocks.time(record) <= attempt.seen + NOISE]
-        attempt.match = next((record for record in reversed(earlier) if _led_to(record, attempt)), None)
-        matches = [record for record in matches if record is not attempt.match]
+    """Give each attempt the last match before it that can have led to it."""
+    coming = sorted(matches, key=clocks.time)[::-1]
+    unused: list[Record] = []
+    for attempt in attempts:
+        while coming and clocks.time(coming[-1]) <= attempt.seen + NOISE:
+            unused.append(coming.pop())
+        del unused[:-_MOST_UNUSED_MATCHES]
+        attempt.match = next((record for record in reversed(unused) if _led_to(record, attempt)), None)
+        if attempt.match:
+            unused.remove(attempt.match)
 
 
 def _led_to(match: Record, attempt: Attempt) -> bool:
     """The negotiator names a request's first job for every slot it hands out, whichever job then runs there."""
     if first_of(attempt.sched, "shadow-reused", "claim-reused"):
         return False
-    slot, started = (
-        split_slot(match.get("slot"))[0],
-        first_of(attempt.sched + attempt.shadow, "shadow-started", "accepted"),
-    )
-    same_host = not started or address(started.get("address")).ip in ("", address(match.get("startd")).ip)
-    return same_host and (not slot or not attempt.slot or within(attempt.slot, slot))
+    started = first_of(attempt.sched + attempt.shadow, "shadow-started", "accepted")
+    if started and address(started.get("address")).ip not in ("", address(match.get("startd")).ip):
+        return False
+    slot, _ = split_slot(match.get("slot"))
+    return not slot or not attempt.slot or within(attempt.slot, slot)
