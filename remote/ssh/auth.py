@@ -10,6 +10,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from paramiko import AuthenticationException, BadAuthenticationType, PKey, Transport
 
 from condortop.remote.ssh import failures
+from condortop.remote.ssh.algorithms import key_type_of
 from condortop.remote.ssh.choice import has_kerberos_ticket
 from condortop.remote.ssh.keys import Keys, agent_keys
 from condortop.remote.ssh.login import Login
@@ -89,9 +90,7 @@ class _Authentication:
                 yield partial(self._sign_with, key)
 
     def _sign_with(self, key: PKey) -> list[str]:
-        if key.get_name() == "ssh-rsa" and not any(
-            name.startswith("rsa-") for name in self._transport.preferred_pubkeys
-        ):
+        if key.get_name() not in map(key_type_of, self._transport.preferred_pubkeys):
             raise failures.NeedsSystemSsh("SHA-1 signatures")
         try:
             return self._transport.auth_publickey(self._user, key)

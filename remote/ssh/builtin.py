@@ -159,9 +159,7 @@ class ParamikoConnection:
         options.digests = allowed(settings, "macs", options.digests)
         options.kex = allowed(settings, "kexalgorithms", options.kex)
         signatures = allowed(settings, "pubkeyacceptedalgorithms", session.preferred_pubkeys)
-        session.disabled_algorithms = {
-            "pubkeys": [name for name in session.preferred_pubkeys if name not in signatures]
-        }
+        session.disabled_algorithms = {"pubkeys": set(session.preferred_pubkeys) - set(signatures)}
         types = allowed(settings, "hostkeyalgorithms", options.key_types)
         # Ask for a type that is known, or a host with several keys would look changed.
         wanted = [name for name in types if key_type_of(name) in known.kinds]

@@ -41,6 +41,7 @@ _FORCED_IF_KNOWN = {
 }
 _VERBOSE = re.compile(r"^debug\d: .*\n|^[\w-]+\.c:\w+\(\):\d+[^:]*: ", re.MULTILINE)
 """What LogVerbose adds: debug lines, and a place in ssh's source before every other line."""
+_HANDSHAKE_BROKE = re.compile(r"^(?:kex_exchange_identification|banner exchange|read:|Connection closed by)", re.M)
 
 
 class _SftpStream:
@@ -179,7 +180,7 @@ def _explain(errors: str, login: Login) -> SourceError:
         return failures.hung_up()
     # A tunnel or ProxyCommand gives its reason first; ssh then only says that the connection closed.
     cause = re.search("open failed: .*", errors)
-    return failures.unreachable(cause[0] if cause else re.split("kex_exchange_identification", errors)[0] or errors)
+    return failures.unreachable(cause[0] if cause else _HANDSHAKE_BROKE.split(errors)[0] or errors)
 
 
 def _keys_left_out(errors: str) -> list[str]:
