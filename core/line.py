@@ -11,7 +11,8 @@ from condortop.parsers.record import Record
 _ADDRESS = re.compile(r"(?:@([\w.-]+) )?(<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>)")
 _SLOT_AT_HOST = re.compile(r"\b((?:slot|vm)[\d_]+@[A-Za-z][\w-]*)(?:\.[\w-]+)+")
 
-Key = tuple[float, int, float, int]
+Key = tuple[float, int, float]
+"""A line's second, its rank within that second, and a serial number."""
 
 
 @dataclass(eq=False, slots=True)
@@ -21,7 +22,7 @@ class Line:
     """On the common clock; 0 if unknown."""
     why: str = ""
     """What ties it to the job or slot."""
-    key: Key = (0, 0, 0, 0)
+    key: Key = (0, 0, 0)
     """Orders the lines of all logs: by second, then cause before effect."""
     attempt: int | None = None
     """An index into its job's attempts."""
@@ -29,6 +30,13 @@ class Line:
     """How many lines it stands for once banners and repeats are folded; 0 if it is folded into an earlier one."""
     divider: str = ""
     """In a slot's story, the id of the job whose lines begin here."""
+    routine: bool = False
+    """Whether it tells nothing of how the run went."""
+
+    @property
+    def folded(self) -> bool:
+        """Whether a screen hides it until the user unfolds."""
+        return self.routine or not self.repeats
 
     @property
     def host(self) -> str:

@@ -33,7 +33,7 @@ class Story:
 
     lines: list[Line]
     shown: list[Line]
-    """Those that are left after folding."""
+    """Those that are left after folding repeats and routine lines."""
     panes: dict[str, list[Line]]
     """`shown`, by kind of log."""
     events: list[ClaimEvent]
@@ -44,6 +44,8 @@ class Story:
     dropped: int = 0
     """Old lines let go to bound memory."""
     job: Job | None = None
+    unfolded_panes: dict[str, list[Line]] = field(default_factory=dict)
+    """`lines`, by kind of log."""
 
 
 @dataclass(eq=False)

@@ -55,6 +55,11 @@ def result(attempt: Attempt) -> str:
     return attempt.outcome.replace("_", " ")
 
 
+def event_name(kind: str) -> str:
+    """Of a claim event. A bare "released" would read as condor_release."""
+    return "claim released" if kind == "released" else kind.replace("-", " ")
+
+
 @lru_cache(maxsize=4096)
 def natural(name: str) -> tuple[tuple[str, int], ...]:
     """Puts slot2 before slot10."""

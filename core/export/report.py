@@ -9,7 +9,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.line import Line
 from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
-from condortop.core.wording import clock, harmless, lasted, plural, result, size
+from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
 
 _MOST_JOBS = 50
 _MOST_EVIDENCE = 5
@@ -139,9 +139,11 @@ def lines_section(story: Story) -> Iterator[str]:
     yield from (f"  {log}: {reason}" for log, reason in story.empty.items())
     events: dict[Line, list[str]] = {}
     for event in story.events:
-        events.setdefault(event.line, []).append(event.kind)
+        events.setdefault(event.line, []).append(event_name(event.kind))
     day = ""
-    for line in story.shown:
+    for line in story.lines:
+        if not line.repeats:
+            continue
         if line.time and day != (day := clock(line.time, date=True)[:10]):
             yield f"== {day}"
         if line.divider and line.log == "StartLog":

@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 from condortop.core.line import Line
-from condortop.parsers.record import Origin
+from condortop.parsers.record import Origin, Record
 
-_IN_BANNER = (
+_BANNER_OPENINGS = (
     "** ", "*" * 20, "/", "C:\\", "Using config source", "Using local config", "config Macros", "CLASSAD_CACHING",
     "Daemon Log is logging", "SharedPortEndpoint: waiting", "DaemonCore: command socket", "DaemonCore: private",
     "DaemonCore: Command Socket", "Setting maximum accepts",
 )  # fmt: skip
+_LONGEST_BANNER = 30
+"""Seconds."""
 
 
 class RepeatFolding:
     def __init__(self) -> None:
         self._heads: dict[Origin, Line] = {}
+        """Each log's last line that was not folded."""
 
     def fold(self, line: Line) -> Line:
-        """Takes each log's lines in order. Gives the line that stands for this one."""
-        record = line.record
-        head = self._heads.get(record.origin)
-        if head and head.attempt == line.attempt and not line.divider:
-            first, message = head.record, record.text[record.body :]
-            if first.kind == "banner-rule":
-                same = message.startswith(_IN_BANNER) and record.time - first.time < 30
-            else:
-                same = (first.slot, first.job) == (record.slot, record.job) and first.text[first.body :] == message
-            # Each match is a claim event, and a second transfer is of the output.
-            if same and record.kind != "matched" and not message.startswith("File transfer completed"):
-                head.repeats, line.repeats = head.repeats + 1, 0
-                return head
-        self._heads[record.origin] = line
+        """Takes each log's lines in order. Returns the line that stands for this one, which may be itself."""
+        head = self._heads.get(line.record.origin)
+        if head and head.attempt == line.attempt and not line.divider and _continues(head.record, line.record):
+            head.repeats += 1
+            line.repeats = 0
+            return head
+        self._heads[line.record.origin] = line
         return line
+
+
+def _continues(head: Record, record: Record) -> bool:
+    message = record.text[record.body :]
+    if head.is_a("banner-rule"):
+        return message.startswith(_BANNER_OPENINGS) and record.time - head.time < _LONGEST_BANNER
+    if head.text[head.body :] != message or (head.slot, head.job) != (record.slot, record.job):
+        return False
+    # These two are no repeats: each match is a claim event, and the second transfer is that of the output.
+    return not record.is_a("matched") and not message.startswith("File transfer completed")

@@ -40,7 +40,7 @@ class Tail:
     def story(self, jobs: list[Job], empty: dict[str, str]) -> Story:
         view, clocks = self.view, self.view.model.clocks
         if self._builder.clocks.steps != clocks.steps:
-            told = sorted(self._story.lines if self._story else (), key=lambda line: line.key[3])
+            told = sorted(self._story.lines if self._story else (), key=lambda line: line.key[2])
             self._waiting[:0] = [(line.record, line.why) for line in told]
             dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow, view.scope)
             self._builder.dropped = dropped
@@ -52,8 +52,9 @@ class Tail:
             view.on_lines(fresh)
         self._story = self._builder.story(jobs, empty)
         # A starter names its job some lines after it begins.
-        for line in self._story.shown[-300 - self._undivided :] if view.follow else ():
-            line.divider = dividers.get(line.record, line.divider)
+        if view.follow:
+            for line in self._story.shown[-300 - self._undivided :]:
+                line.divider = dividers.get(line.record, line.divider)
         self._undivided = 0
         return self._story
 
@@ -67,6 +68,7 @@ class Tail:
 
     def _add_waiting(self, dividers: dict[Record | None, str]) -> list[Line]:
         for record, why in self._waiting:
-            self._builder.add(record, why, record.origin.kind == STARTER, None, dividers.pop(record, ""))
+            rank = 1 if record.origin.kind == STARTER else 0  # within a second, the startd acts first
+            self._builder.add(record, why, rank=rank, divider=dividers.pop(record, ""))
         self._waiting = []
         return self._builder.settle()

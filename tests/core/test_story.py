@@ -23,9 +23,9 @@ def test_banners_and_repeats_are_folded_and_none_is_lost(tmp_path):
     for second in range(2, 214):
         logs.say("ap1/ShadowLog", second, "(1.0) (400): Failed to update the job queue")
     (story,) = read(tmp_path, logs.files, job="1.0").stories
-    folded = {line.brief: line.repeats for line in story.shown if line.repeats > 1}
+    folded = {line.brief: line.repeats for line in story.lines if line.repeats > 1}
     assert folded == {"** start-up banner": 4, "Failed to update the job queue": 212}
-    assert sum(line.repeats for line in story.shown) == len(story.lines)
+    assert sum(line.repeats for line in story.lines) == len(story.lines)
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,25 @@ def test_banners_and_repeats_are_folded_and_none_is_lost(tmp_path):
 )
 def test_addresses_become_host_names(text, brief):
     assert Line(record(0, text), 0).brief == brief
+
+
+def test_routine_lines_are_folded_but_no_error_unknown_message_or_claim_event_is(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 1, 300)
+    for message in "LIMIT_DIRECTORY_ACCESS = <unset>", "Something never seen", 'ERROR "Assertion" at line 1 in file a':
+        logs.say("ap1/ShadowLog", 100, f"(1.0) (400): {message}")
+    (story,) = read(tmp_path, logs.files, job="1.0").stories
+    shown = " ".join(line.text for line in story.shown)
+    assert "Something never seen" in shown and "Assertion" in shown
+    assert "LIMIT_DIRECTORY_ACCESS" not in shown and "Initializing a VANILLA shadow" not in shown
+    assert {event.line for event in story.events} <= set(story.shown)
+
+
+def test_a_routine_line_shows_where_it_is_the_only_witness_of_a_claim_event(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 1, 300)
+    (story,) = read(tmp_path, {"ap1/ShadowLog": logs.files["ap1/ShadowLog"]}, job="1.0").stories
+    assert any("Initializing a VANILLA shadow" in line.text for line in story.shown)
 
 
 def test_a_followed_story_keeps_its_newest_lines_in_file_order(monkeypatch):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from condortop.core.snapshot import Answer, Process
+from condortop.core.wording import event_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.slot import SlotScreen
@@ -32,6 +33,26 @@ async def test_the_layout_follows_the_terminal_and_the_verdict_stays_whole():
         assert ui.line is line
 
 
+@pytest.mark.parametrize("size", [MEDIUM, WIDE])
+async def test_panes_side_by_side_have_an_edge_on_every_row(size):
+    async with staged(size, job=PREEMPTED) as ui:
+        x, top = ui.where("3 StartLog")
+        bottom = ui.screen.grid.region.bottom
+        assert {row[x - 3 : x - 1] for row in ui.rows[top:bottom]} == {" │"}
+
+
+async def test_routine_lines_are_folded_until_x():
+    async with staged(WIDE, job=PREEMPTED) as ui:
+        await ui.press("4", "g")
+        assert "Create_Process" in ui.text and "Running job as user" not in ui.text
+        hidden = len(ui.screen.cursor.story.unfolded_panes[STARTER]) - ui.screen.panes[3].count
+        assert f"StarterLog ep2 {hidden} folded" in ui.words
+        await ui.press("/", *"renice", "enter")
+        assert "Renice expr" in ui.line.text and f"StarterLog ep2 {hidden - 1} folded" in ui.words
+        await ui.press("x")
+        assert "Running job as user" in ui.text and "Renice expr" in ui.line.text
+
+
 async def test_layouts_cycle_and_a_pane_enlarges():
     async with staged(WIDE, job=PREEMPTED) as ui:
         await ui.press("l")
@@ -51,13 +72,13 @@ async def test_brackets_walk_every_claim_event_and_all_panes_follow(size):
     async with staged(size, job=PREEMPTED) as ui:
         events = ui.screen.cursor.story.events
         await ui.press("G", "]")
-        assert "No later claim event" in ui.text
+        assert "no later claim event" in ui.text
         await ui.press("g")
         for event in events:
             if ui.line is not event.line:
                 await ui.press("]")
             assert ui.line is event.line
-            assert f"{event.kind}]" in ui.text
+            assert f"{event_name(event.kind)}]" in ui.text
             for pane in ui.screen.panes:
                 passed = [line for line in pane.lines if line.key <= event.line.key]
                 assert pane.at == max(len(passed) - 1, 0)
@@ -107,16 +128,18 @@ async def test_search_finds_folded_lines_and_wraps_round():
         await ui.press("N")
         assert ui.line is first
         await ui.press("N")
-        assert ui.line.attempt == 1 and "Went on from the end" in ui.text
+        assert ui.line.attempt == 1 and "Continued from the end" in ui.text
         await ui.press("x")
-        assert "start-up banner" in ui.text
+        assert "STARTING UP" in ui.text
+        await ui.press("x")
+        assert "STARTING UP" not in ui.text and "$CondorVersion" not in ui.text
         await ui.press("/", *"zq", "enter")
         await ui.until("No line has “zq”")
 
 
 async def test_long_lines_wrap_pan_open_and_copy():
     async with staged(job=PREEMPTED) as ui:
-        long = next(line for line in ui.screen.cursor.merged if "Set filetransfer" in line.text)
+        long = next(line for line in ui.screen.cursor.story.lines if "Set filetransfer" in line.text)
         ui.screen.go(long)
         ui.app.redraw()
         await ui.press("k")
@@ -146,8 +169,8 @@ async def test_the_mouse():
         assert "[!requeued]" in ui.text
         await ui.click("2  slot4@ep2")
         assert ui.line.attempt == 1
-        await ui.click("Got universe")
-        assert "Got universe" in ui.line.text
+        await ui.click("Remote owner")
+        assert "Remote owner" in ui.line.text
         await ui.click("? help")
         assert "Next claim event" in ui.text
 
@@ -196,7 +219,8 @@ async def test_going_elsewhere_refuses_a_malformed_id():
 async def test_an_empty_pane_says_why(size):
     story = recorded(PREEMPTED).stories[0]
     shown = [line for line in story.shown if line.log != START]
-    story = replace(story, shown=shown, panes={**story.panes, START: []}, empty={START: "ep2 is not a source"})
+    panes = {**story.panes, START: []}
+    story = replace(story, shown=shown, panes=panes, unfolded_panes=panes, empty={START: "ep2 is not a source"})
     async with staged(size, job=PREEMPTED, stories=[story]) as ui:
         assert "ep2 is not a source" in ui.words
 

@@ -56,7 +56,7 @@ async def test_scrolling_up_pauses_and_counts_what_comes_in(tmp_path):
         assert ui.line.brief == "four" and "following" in ui.text
         await ui.press("F")
         append(said(5, "five"))
-        await ui.until("paused, 1 new line ")
+        await ui.until("paused, 1 new line:")
         assert ui.line.brief == "four"
 
 
@@ -83,7 +83,7 @@ async def test_lines_that_were_let_go_are_fetched_again(tmp_path, monkeypatch):
     monkeypatch.setattr("condortop.core.story.builder.MOST_LINES", 20)
     write(tmp_path, {"ep1/StartLog": "".join(said(second, f"number {second}") for second in range(35))})
     async with folder(tmp_path, slot="slot1@ep1") as ui:
-        await ui.until("15 older lines let go")
+        await ui.until("15 older lines dropped")
         await ui.press("o")
         await ui.until(lambda: ui.screen.cursor.merged and ui.screen.source.scope.until)
         assert [line.brief for line in ui.screen.cursor.merged] == [f"number {second}" for second in range(16)]

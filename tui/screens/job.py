@@ -16,10 +16,10 @@ from condortop.parsers.selectors import SlotSelector
 from condortop.tui.banners import verdict
 from condortop.tui.columns import job_state, job_table, verdicts
 from condortop.tui.cursor import NO_STORY
-from condortop.tui.keys import key
+from condortop.tui.keys import action_name, key
 from condortop.tui.screens import pages
 from condortop.tui.screens.sheet import Sheet
-from condortop.tui.screens.story import StoryScreen
+from condortop.tui.screens.story import LINE_KEYS, StoryScreen, later_or_earlier
 from condortop.tui.text import Piece, Row, fit
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
@@ -28,7 +28,7 @@ from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.strips import attempt_rows, event_strip
 
 _NEED_A_STORY = {
-    *(binding.action.partition("(")[0] for binding in StoryScreen.BINDINGS),  # type: ignore[union-attr]
+    *map(action_name, LINE_KEYS),
     *("event", "attempt", "processes", "pane", "turn", "zoom"),
 }
 
@@ -72,8 +72,8 @@ class JobScreen(StoryScreen):
     def body(self) -> Iterable[Widget]:
         yield self.chooser
         yield Block(self._verdict, "verdict")
-        yield Block(self._attempts, "attempts")
-        yield Block(lambda width: event_strip(self.cursor, width), "events")
+        yield Block(self._attempts, "attempts", optional=True)
+        yield Block(lambda width: event_strip(self.cursor, width), "events", optional=True)
         yield self.processes
         yield from self.story_body()
 
@@ -168,7 +168,7 @@ class JobScreen(StoryScreen):
         if current is not None and 0 <= current + step < count:
             self.action_to_attempt(current + step)
         else:
-            self.say(f"No {'later' if step > 0 else 'earlier'} attempt")
+            self.say(f"There is no {later_or_earlier(step)} attempt")
 
     def action_to_attempt(self, index: int) -> None:
         self.go(next((line for line in self.cursor.merged if line.attempt == index), None), "It has no line in view")

@@ -52,7 +52,7 @@ class SlotScreen(StoryScreen):
 
     def body(self) -> Iterable[Widget]:
         yield Block(self._verdict, "verdict")
-        yield Block(self._band, "band")
+        yield Block(self._band, "band", optional=True)
         yield self.upper
         yield from self.story_body()
 
@@ -103,7 +103,7 @@ class SlotScreen(StoryScreen):
 
     def _start_of(self, run: Attempt) -> Line | None:
         found = next(filter(None, map(self.cursor.find, (run.startd + run.starter)[:3])), None)
-        return found or (self._line_at(run.seen) if self.cursor.merged else None)
+        return found or self.cursor.line_at(run.seen)
 
     def lay_out(self, room: int) -> None:
         super().lay_out(room)

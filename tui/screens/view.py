@@ -22,6 +22,8 @@ from condortop.tui.widgets.listing import Listing
 if TYPE_CHECKING:
     from condortop.tui.app import CondorTop
 
+_FEWEST_LIST_ROWS = 5
+
 
 def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
     """Rows for each list: what it wants if there is room, else two each and the rest by weight."""
@@ -113,12 +115,15 @@ class ViewScreen(InputScreen):
             self.snapshot = newest
             self.adopt(newest)
         self.settle()
-        taken = sum(canvas.measure() for canvas in self._canvases if isinstance(canvas, Block))
+        room = self.app.size.height
+        blocks = [canvas for canvas in self._canvases if isinstance(canvas, Block)]
+        for block in sorted(blocks, key=lambda block: block.optional):
+            room -= block.measure(room - _FEWEST_LIST_ROWS)
         active = self.active
         for canvas in self._canvases:
             if isinstance(canvas, Listing):
                 canvas.active = canvas is active
-        self.lay_out(max(self.app.size.height - taken, 0))
+        self.lay_out(max(room, 0))
         for canvas in self._canvases:
             canvas.redraw()
 

@@ -61,8 +61,10 @@ class Canvas(Widget):
 class Block(Canvas):
     """As wide as the terminal, and as tall as its rows."""
 
-    def __init__(self, rows: Callable[[int], list[Row]], id: str) -> None:
+    def __init__(self, rows: Callable[[int], list[Row]], id: str, optional: bool = False) -> None:
+        """An optional block gives up its rows where the terminal is too low for the lists."""
         super().__init__(id)
+        self.optional = optional
         self._source = rows
         self._latest: list[Row] = []
         self.styles.height = 0
@@ -70,7 +72,9 @@ class Block(Canvas):
     def draw(self, width: int, height: int) -> list[Row]:
         return self._latest
 
-    def measure(self) -> int:
-        self._latest = self._source(self.app.size.width)
+    def measure(self, room: int = 10_000) -> int:
+        """Works out its rows, and returns how many it takes."""
+        rows = self._source(self.app.size.width)
+        self._latest = [] if self.optional and len(rows) > room else rows
         self.styles.height = len(self._latest)
         return len(self._latest)

@@ -10,11 +10,15 @@ from condortop.core.line import Line
 from condortop.core.wording import clock, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.cursor import KEY, TimeCursor
-from condortop.tui.text import Piece, Row, fit, flat, highlighted, inked, joined, wrap
+from condortop.tui.text import Piece, Row, fit, flat, highlighted, inked, joined, width_of, wrap
 from condortop.tui.widgets.listing import Listing
 
 _SPEAKERS = {SCHED: "Schedd", SHADOW: "Shadow", START: "Startd", STARTER: "Starter"}
 _MOST_ROWS = 12
+"""Of one line."""
+_STAMP_WIDTH = 8
+_WIDE_LANES = 100
+"""The width from which lanes are spread out."""
 
 
 @dataclass
@@ -30,8 +34,9 @@ class Look:
 
 class LogPane(Listing):
     def __init__(self, cursor: TimeCursor, look: Look, lane: int | None) -> None:
+        """With no lane it shows the lines of all."""
         super().__init__("timeline" if lane is None else f"pane{lane + 1}")
-        self.story_cursor, self.look, self.lane = cursor, look, lane
+        self.time_cursor, self.look, self.lane = cursor, look, lane
         self.lines: list[Line] = []
         self._source_width = 0
 
@@ -40,160 +45,207 @@ class LogPane(Listing):
         return len(self.lines)
 
     def sync(self) -> None:
-        cursor = self.story_cursor
+        """Takes the cursor's lines and position, and keeps the same line at the top."""
+        cursor = self.time_cursor
         lines = cursor.merged if self.lane is None else cursor.lanes[self.lane]
         if lines is not self.lines and self.top < len(self.lines):
             self.top = bisect_left(lines, self.lines[self.top].key, key=KEY)
-        self.shift *= not self.look.wrapped
+        if self.look.wrapped:
+            self.shift = 0
         self.lines, self.at = lines, cursor.index(lines)
 
     def select(self, index: int) -> None:
         super().select(index)
         if self.lines:
-            self.story_cursor.go(self.lines[self.at])
+            self.time_cursor.go(self.lines[self.at])
 
     def move(self, step: int) -> None:
-        if step < 0 or not self.story_cursor.following:
+        if step < 0 or not self.time_cursor.following:
             super().move(step)
 
     def pan(self, step: int) -> None:
         self.shift = max(self.shift + 16 * step, 0)
 
     def heading(self, width: int) -> Row:
-        cursor = self.story_cursor
         if self.lane is not None:
             title = [Piece(self._log(self.lane), "bold"), Piece(f" {self._host(self.lane)}")]
         elif self.look.lanes:
-            hosts = sum(len(log + self._host(lane)) + 5 for lane, log in enumerate(cursor.logs)) <= width - 8
-            title = joined(
-                Piece(f"{lane + 1} {log} {self._host(lane) * hosts}".rstrip(), "bold", f"pane({lane})")
-                for lane, log in enumerate(cursor.logs)
-            )
+            title = self._lane_titles(with_hosts=True)
+            if width_of(title) > width - 10:
+                title = self._lane_titles(with_hosts=False)
         else:
-            title = [Piece("Timeline", "bold"), Piece(f" of {', '.join(cursor.logs)}")]
+            title = [Piece("Timeline", "bold"), Piece(f" of {', '.join(self.time_cursor.logs)}")]
+        folded = self.time_cursor.folded_in(self.lane)
+        note = Piece(f"  {folded:,} folded", "muted", "unfold")
+        if folded and width_of([*title, note]) <= width - 10:
+            title.append(note)
         return self.bar(title, width)
 
+    def _lane_titles(self, with_hosts: bool) -> Row:
+        titles = []
+        for lane, log in enumerate(self.time_cursor.logs):
+            host = self._host(lane) if with_hosts else ""
+            titles.append(Piece(f"{lane + 1} {log} {host}".rstrip(), "bold", f"pane({lane})"))
+        return joined(titles)
+
     def _log(self, lane: int) -> str:
-        lines = self.story_cursor.lanes[lane]
-        log = self.story_cursor.logs[lane]
-        return log or (lines[0].record.origin.name if lines else "Log")
+        if log := self.time_cursor.logs[lane]:
+            return log
+        lines = self.time_cursor.lanes[lane]
+        return lines[0].record.origin.name if lines else "Log"
 
     def _host(self, lane: int) -> str:
-        cursor = self.story_cursor
-        lines = cursor.story.panes.get(cursor.logs[lane]) if cursor.logs[lane] else cursor.lanes[lane]
+        """That of the lane's own log at the cursor. The lane may hold lines of other logs too."""
+        cursor = self.time_cursor
+        log = cursor.logs[lane]
+        lines = cursor.story.unfolded_panes.get(log) if log else cursor.lanes[lane]
         return lines[cursor.index(lines)].host if lines else ""
 
     def draw(self, width: int, height: int) -> list[Row]:
         if self.lane is None and not self.look.lanes:
             near = self.lines[max(self.at - height, 0) : self.at + height]
-            self._source_width = max([self._source_width, *(min(len(_source(line)), width // 3) for line in near)])
+            widest = max((len(_source(line)) for line in near), default=0)
+            self._source_width = min(max(self._source_width, widest), width // 3)
         rows = super().draw(width, height)
-        if self.lines and rows[1:] and not rows[1][0].text.strip():
-            # Times are given where they change, so the first row may lack its own.
-            rows[1] = [Piece(self._stamp(self.lines[self.top]), "muted"), *rows[1][1:]]
+        if self.lines and len(rows) > 1 and not rows[1][0].text.strip():
+            # Times are given only where they change, so the first row may lack its own.
+            rows[1] = [_stamp(self.lines[self.top]), *rows[1][1:]]
         return rows
 
     def likeness(self, index: int) -> Hashable:
-        line, look, cursor = self.lines[index], self.look, self.story_cursor
-        settings = look.wrapped, look.lanes, look.needle, look.slots, self.shift, self._source_width, cursor.unfolded
-        return line, line.repeats, index and self.lines[index - 1], self._mark(line), self._divider(index), settings
+        line, look = self.lines[index], self.look
+        settings = look.wrapped, look.lanes, look.needle, look.slots, self.shift, self._source_width
+        before = self.lines[index - 1] if index else None
+        return line, line.repeats, before, self._mark(line), self._divider(index), self.time_cursor.unfolded, settings
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
-        line, before = self.lines[index], self.lines[index - 1] if index else None
-        here = index == self.at
-        divider = self._divider(index)
-        mark, ink = self._mark(line)
-        timed = here or divider or not before or int(before.time) != int(line.time)
-        moment = self.story_cursor.moment
-        reached = here and moment is not None and line.key <= moment.key
-        pointer = "▸" if here and self.active else "›" if reached else " "
-        lead = [
-            Piece(self._stamp(line) if timed else " " * 8, "muted"),
-            Piece(pointer, "bold"),
-            *self._label(line, width),
-        ]
-        hang = [Piece(" " * 9), *self._rails(line, width)]
-        indent = sum(len(piece.text) for piece in lead) + 2
-        room, text = width - indent, self._text(line)
-        whole = here and self.active and not self.shift
-        if not (whole or (self.look.wrapped and self.story_cursor.unfolded)):
-            text = _opening(text, 2 if mark in "◆✗" else 1)
+        line, divider = self.lines[index], self._divider(index)
+        selected = index == self.at and self.active
+        moment = self.time_cursor.moment
+        at_moment = index == self.at and moment is not None and line.key <= moment.key
+        pointer = " "
+        if selected:
+            pointer = "▸"
+        elif at_moment:
+            pointer = "›"
+
+        new_second = index == 0 or int(self.lines[index - 1].time) != int(line.time)
+        stamp = _stamp(line) if new_second or divider or index == self.at else Piece(" " * _STAMP_WIDTH)
+        mark = self._mark(line)
+        lead = [stamp, Piece(pointer, "bold"), *self._label(line, width), Piece(f"{mark.text} ", mark.ink)]
+        indent = width_of(lead)
+        first, *rest = self._parts(line, selected, width - indent, height)
+        rows = [[*lead, *highlighted(Piece(first, mark.ink), self.look.needle)]]
+        for part in rest:
+            hang = fit([Piece(" " * (_STAMP_WIDTH + 1)), *self._rails(line, width)], indent)
+            rows.append([*hang, *highlighted(Piece(part, mark.ink), self.look.needle)])
+
+        if selected or at_moment:
+            rows = [inked(fit(row, width), "cursor" if selected else "moment") for row in rows]
+        if divider:
+            rows.insert(0, fit([Piece("─", "rule"), Piece(f" {divider} ", "accent")], width, "─", "rule"))
+        return rows
+
+    def _parts(self, line: Line, selected: bool, room: int, height: int) -> list[str]:
+        """Its text, a part for each row. The selected line is always whole."""
+        text = self._text(line)
+        whole = selected and not self.shift
+        if not (whole or (self.look.wrapped and self.time_cursor.unfolded)):
+            telling = line.tone == "error" or self.time_cursor.event_at(line)
+            text = _opening(text, 2 if telling else 1)
         if whole or self.look.wrapped:
-            parts = wrap(text, room, max(min(_MOST_ROWS, height // 3), 1), hang=1)
-        else:
-            parts = [flat(text[self.shift : self.shift + width])]
-        rows = [
-            [*(fit(hang, indent) if number else [*lead, Piece(f"{mark} ", ink)]), *self._marked(part, ink)]
-            for number, part in enumerate(parts)
-        ]
-        if here and (self.active or reached):
-            rows = [inked(fit(row, width), "cursor" if self.active else "moment") for row in rows]
-        rule = [Piece("─", "rule"), Piece(f" {divider} ", "accent")]
-        return [fit(rule, width, "─", "rule"), *rows] if divider else rows
-
-    def _marked(self, text: str, ink: str) -> Row:
-        return highlighted(Piece(text, ink), self.look.needle)
-
-    @staticmethod
-    def _stamp(line: Line) -> str:
-        return clock(line.time).ljust(8)
+            return wrap(text, room, most=max(min(_MOST_ROWS, height // 3), 1), hang=1)
+        return [flat(text[self.shift : self.shift + max(room, 0) + 1])]
 
     def _text(self, line: Line) -> str:
-        folded = line.repeats > 1 and not self.story_cursor.unfolded
-        text = line.brief if folded or line.repeats <= 1 else replace(line, repeats=1).brief
-        if self.lane is not None and self.story_cursor.logs[self.lane] not in ("", line.log):
-            text = f"{line.log.removesuffix('Log')}: {text}"
-        slot = line.record.slot or line.record.origin.name.partition(".")[2]
-        if slot and (self.look.slots or line in self.story_cursor.unrelated) and not text.startswith(slot):
+        cursor = self.time_cursor
+        stands_for_more = line.repeats > 1 and not cursor.unfolded
+        text = line.brief
+        if line.repeats > 1 and cursor.unfolded:
+            text = replace(line, repeats=1).brief
+        if self.lane is not None and cursor.logs[self.lane] not in ("", line.log):
+            text = f"{_speaker(line)}: {text}"
+        slot = slot_of(line)
+        if slot and (self.look.slots or line in cursor.unrelated) and not text.startswith(slot):
             text = f"{slot}: {text}"
-        elif line.record.job and not self.story_cursor.story.job:
+        elif line.record.job and not cursor.story.job:
             text = f"({line.record.job}) {text}"
-        return f"x{line.repeats:,} {text}" if folded else text
+        return f"x{line.repeats:,} {text}" if stands_for_more else text
 
-    def _mark(self, line: Line) -> tuple[str, str]:
-        if line in self.story_cursor.unrelated:
-            return "·", "muted"
+    def _mark(self, line: Line) -> Piece:
+        """Its ink is that of the whole line."""
+        if line in self.time_cursor.unrelated:
+            return Piece("·", "muted")
         if line.tone == "gap":
-            return "≠", "warning bold"
+            return Piece("≠", "warning bold")
         if line.tone == "error":
-            return "✗", "error"
-        if event := self.story_cursor.event_at(line):
-            return "◆", "warning" if event.trouble else "accent"
-        return " ", "muted" if line.tone == "routine" or line.record.kind == "banner-rule" else ""
+            return Piece("✗", "error")
+        if event := self.time_cursor.event_at(line):
+            return Piece("◆", "warning" if event.trouble else "accent")
+        if line.folded or line.record.is_a("banner-rule"):
+            return Piece(" ", "muted")
+        return Piece(" ")
 
     def _rails(self, line: Line, width: int) -> Row:
+        """A rail for each lane to the left of the line's own."""
         if self.lane is not None or not self.look.lanes:
             return []
-        step = 1 if width < 100 else width // 16
-        return [Piece("│".ljust(step) * self.story_cursor.lane_of(line), "rule")]
+        step = 1 if width < _WIDE_LANES else width // 16
+        return [Piece("│".ljust(step) * self.time_cursor.lane_of(line), "rule")]
 
     def _label(self, line: Line, width: int) -> Row:
+        """Whose line it is, where the pane has those of several logs."""
         if self.lane is not None:
             return []
         if not self.look.lanes:
             return [*fit([Piece(_source(line), "muted")], self._source_width), Piece(" ")]
-        speaker = _SPEAKERS.get(line.log) or line.log.removesuffix("Log")
-        lane = self.story_cursor.lane_of(line)
-        return [*self._rails(line, width), Piece(speaker.ljust(10 - lane if width < 100 else 7) + " ", "muted")]
+        # Narrow lanes keep all texts in one column.
+        room = 10 - self.time_cursor.lane_of(line) if width < _WIDE_LANES else 7
+        return [*self._rails(line, width), Piece(_speaker(line).ljust(room) + " ", "muted")]
 
     def _divider(self, index: int) -> str:
-        line, job = self.lines[index], self.story_cursor.story.job
+        """What begins with that line: a job, an attempt or a day."""
+        line, job = self.lines[index], self.time_cursor.story.job
         words = [f"job {line.divider}"] if line.divider else []
-        if job and line.attempt is not None and 1 < len(job.attempts) > line.attempt:
-            earlier = (other.attempt for other in reversed(self.lines[max(index - 50, 0) : index]))
-            if next((attempt for attempt in earlier if attempt is not None), None) != line.attempt:
-                words.append(f"attempt {line.attempt + 1} on {job.attempts[line.attempt].place}")
+        attempts = job.attempts if job and len(job.attempts) > 1 else []
+        if line.attempt is not None and line.attempt < len(attempts) and line.attempt != self._attempt_before(index):
+            words.append(f"attempt {line.attempt + 1} on {attempts[line.attempt].place}")
         before = self.lines[index - 1].time if index else 0
-        if before and line.time and before != line.time and clock(before, True)[:10] != clock(line.time, True)[:10]:
-            words.append(clock(line.time, True)[:10])
+        if before and line.time and before != line.time and _day(before) != _day(line.time):
+            words.append(_day(line.time))
         return ", ".join(words)
+
+    def _attempt_before(self, index: int) -> int | None:
+        earlier = (line.attempt for line in reversed(self.lines[max(index - 50, 0) : index]))
+        return next((attempt for attempt in earlier if attempt is not None), None)
+
+
+def slot_of(line: Line) -> str:
+    """The slot that the line names, or else the one in its StarterLog's name."""
+    if line.record.slot or line.log != STARTER:
+        return line.record.slot or ""
+    return line.record.origin.name.partition(".")[2]
+
+
+def _speaker(line: Line) -> str:
+    return _SPEAKERS.get(line.log) or line.log.removesuffix("Log")
+
+
+def _stamp(line: Line) -> Piece:
+    return Piece(clock(line.time).ljust(_STAMP_WIDTH), "muted")
+
+
+def _day(time: float) -> str:
+    return clock(time, date=True)[:10]
 
 
 def _opening(text: str, most: int) -> str:
     """The first lines of a record, as one."""
     lines = text.split("\n")
-    more = f" (+{plural(len(lines) - most, 'line')})" if lines[most:] else ""
-    return " ".join(line.strip() for line in lines[:most]) + more if lines[1:] else text
+    if len(lines) == 1:
+        return text
+    opening = " ".join(line.strip() for line in lines[:most])
+    return f"{opening} (+{plural(len(lines) - most, 'line')})" if len(lines) > most else opening
 
 
 def _source(line: Line) -> str:
