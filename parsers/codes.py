@@ -7,7 +7,7 @@ _SIGNALS = {
     1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL, illegal instruction", 6: "SIGABRT, abort",
     7: "SIGBUS, bus error", 8: "SIGFPE, arithmetic error", 9: "SIGKILL", 10: "SIGUSR1",
     11: "SIGSEGV, segmentation fault", 12: "SIGUSR2", 13: "SIGPIPE, broken pipe", 14: "SIGALRM", 15: "SIGTERM",
-    24: "SIGXCPU, CPU time limit", 25: "SIGXFSZ, file size limit",
+    5: "SIGTRAP", 24: "SIGXCPU, CPU time limit", 25: "SIGXFSZ, file size limit", 31: "SIGSYS, bad system call",
 }  # fmt: skip
 DLL_INIT_FAILED = -1073741502
 _WINDOWS = {
@@ -21,27 +21,52 @@ _SHELL = {126: "the shell's 'cannot execute'", 127: "the shell's 'command not fo
 SHADOW_STATUSES = {
     4: "a fatal error", 44: "it could not write its log", 100: "the job ended, with any exit code",
     101: "evicted with a checkpoint", 102: "killed on request", 103: "the job dumped core",
-    105: "no memory for the shadow", 106: "bad arguments", 107: "the job is to run again", 108: "the job never started",
-    112: "the job is to be held", 113: "the job is to be removed", 114: "start time missed",
-    115: "the job ended and the claim closes", 116: "reconnection failed",
+    105: "no memory or swap for the shadow", 106: "bad arguments", 107: "the job is to run again",
+    108: "the job never started", 109: "the job was not marked as running", 110: "the shadow could not be executed",
+    111: "the checkpoint was lost", 112: "the job is to be held", 113: "the job is to be removed",
+    114: "start time missed", 115: "the job ended and the claim closes", 116: "reconnection failed",
+    117: "common input files failed, and the job is to run again",
+    118: "common input files failed, and the job is to be held", 119: "common input files could not be mapped",
 }  # fmt: skip
-_HOLDS = {
-    0: "unspecified", 1: "a user asked", 3: "the job's hold policy", 4: "bad credential", 5: "job policy undefined",
+_STARTER_STATUSES = {
+    1: "a general failure", 2: "it lost its shadow", 3: "it cleaned up after a fatal error", 4: "a fatal error",
+    15: "its disk volume was left behind", 16: "a process could not be killed", 17: "the job asked to break the slot",
+    18: "its cgroup was left behind", 44: "it could not write its log", 107: "the job saved a checkpoint",
+}  # fmt: skip
+
+FIRST_VACATE_CODE = 1000
+"""From here on, a code puts the job back in the queue instead of holding it."""
+HOLD_CODES = {
+    0: "unspecified", 1: "a user asked", 2: "a Globus error", 3: "the job's hold policy",
+    4: "credentials or proxy missing or expired", 5: "the job's policy is undefined",
     6: "the executable could not be started", 7: "cannot open output", 8: "cannot open input",
     9: "cannot open the output stream", 10: "cannot open the input stream", 11: "bad transfer acknowledgement",
-    12: "receiving files failed", 13: "sending files failed", 14: "working directory not accessible",
-    15: "submitted on hold", 16: "input being spooled", 18: "bad transfer go-ahead", 19: "prepare hook failed",
-    20: "start time missed", 21: "the startd's policy", 22: "cannot open the event log",
-    23: "user account not accessible", 24: "no compatible shadow", 25: "bad cron settings",
-    26: "the system's hold policy", 27: "system policy undefined", 32: "input too large", 33: "output too large",
-    34: "out of resources", 35: "invalid Docker image", 36: "checkpoint failed", 43: "pre script failed",
-    44: "post script failed", 45: "Singularity test failed", 46: "allowed job duration exceeded",
-    47: "allowed execute duration exceeded", 48: "the shadow's prepare hook failed", 49: "cannot switch group",
-    1000: "the job's vacate policy", 1001: "the system's vacate policy", 1002: "shadow exception",
-    1004: "a user vacated it", 1007: "starter error", 1008: "reconnection failed", 1009: "claim deactivated",
-    1010: "a vacate command", 1011: "PREEMPT", 1012: "a fatal error in the startd", 1013: "the startd shut down",
-    1014: "draining", 1017: "claim released", 1018: "preempted by rank", 1019: "preempted by user priority",
-    1021: "container error", 1022: "the schedd vacated it", 1024: "scratch directory error",
+    12: "output transfer failed", 13: "input transfer failed", 14: "initial working directory not accessible",
+    15: "submitted on hold", 16: "input being spooled", 17: "the job and the shadow do not fit",
+    18: "bad transfer go-ahead", 19: "the prepare hook failed", 20: "start time missed", 21: "the machine's policy",
+    22: "cannot open the event log", 23: "user account not accessible", 24: "no compatible shadow",
+    25: "bad cron settings", 26: "the access point's hold policy", 27: "the access point's policy is undefined",
+    28: "glexec could not give the sandbox to the user", 29: "privsep could not give the sandbox to the user",
+    30: "glexec could not take the sandbox back", 31: "privsep could not take the sandbox back",
+    32: "input too large", 33: "output too large", 34: "out of resources", 35: "invalid Docker image",
+    36: "checkpoint failed", 37: "an error in the EC2 request", 38: "an internal EC2 error",
+    39: "an error in the EC2 configuration", 40: "no connection to EC2", 41: "an EC2 server error",
+    42: "the EC2 instance may be lost", 43: "pre script failed", 44: "post script failed",
+    45: "Singularity test failed", 46: "allowed job duration exceeded", 47: "allowed execute duration exceeded",
+    48: "the shadow's prepare hook failed", 49: "cannot switch primary group",
+    1000: "the job's vacate policy", 1001: "the access point's vacate policy", 1002: "shadow exception",
+    1003: "the job did not start", 1004: "a user vacated it", 1005: "unspecified interruption",
+    1006: "the claim could not be activated", 1007: "starter error", 1008: "reconnection failed",
+    1009: "claim deactivated", 1010: "a vacate command", 1011: "PREEMPT", 1012: "a fatal error in the startd",
+    1013: "the startd shut down", 1014: "draining", 1015: "slots were merged", 1016: "the machine hibernated",
+    1017: "claim released", 1018: "preempted by rank", 1019: "preempted by user priority",
+    1020: "virtual machine error", 1021: "container error", 1022: "the schedd vacated it", 1023: "the job was removed",
+    1024: "scratch directory error", 1025: "it saved a checkpoint as its claim ended",
+    1026: "the job's ad lacks what the startd needs", 1027: "the slot does not match the job",
+    1028: "the slot was still cleaning up", 1029: "the claim was past CLAIM_WORKLIFE", 1030: "the claim was preempted",
+    1031: "the slot is broken", 1032: "the slot was not idle", 1033: "the slot was not claimed",
+    1034: "the startd did not know the claim", 1035: "the claim was used up", 1036: "the slot is unhealthy",
+    1037: "the startd moved to another schedd",
 }  # fmt: skip
 
 
@@ -68,5 +93,10 @@ def shadow_text(status: int) -> str:
     return _explained(f"status {status}", SHADOW_STATUSES.get(status) or _windows(status))
 
 
+def starter_text(status: int) -> str:
+    return _explained(f"status {status}", _STARTER_STATUSES.get(status) or _windows(status))
+
+
 def hold_text(code: int) -> str:
-    return _explained(f"{'hold' if code < 1000 else 'vacate'} code {code}", _HOLDS.get(code))
+    family = "hold" if code < FIRST_VACATE_CODE else "vacate"
+    return _explained(f"{family} code {code}", HOLD_CODES.get(code))

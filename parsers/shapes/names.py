@@ -29,6 +29,11 @@ ShapeName = Literal[
     "host-out-of-memory", "killing", "lease-over", "output-stuck", "over-memory", "reaped", "resumed",
     "setup-failed", "shadow-address", "shadow-back", "shadow-lost", "skipped", "spawned", "start-failed",
     "submit-host", "suspended", "vacate",
+    # What ends or prevents a run, in a daemon's line or in the reason of a hold or an eviction.
+    "activation-failed", "analysis", "checkpoint-failed", "checkpoint-stop", "complaint", "cool-down",
+    "credential-failed", "delegation-failed", "hook-failed", "java-failed", "missed-start", "queue-update-failed",
+    "sandbox-gone", "script-failed", "shadow-not-spawned", "shadow-signalled", "site-message", "stream-failed",
+    "transfer-stalled", "transformed", "wrapper-failed",
     # The master.
     "daemon-died", "daemon-exit", "daemon-started", "daemon-stopped", "exec-self", "obituary-sent", "restarting",
     # A node that takes no jobs, and a factory that makes none.

@@ -3,7 +3,7 @@
 import re
 
 from condortop.parsers.header import JOB_ID
-from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.shapes.shape import Shape, error
 
 _MATCH = "slot1@ep.example.org <192.0.2.2:9618> for alice"
 
@@ -146,6 +146,43 @@ SHAPES = [
         "scheduler-exit",
         r"scheduler universe job \(<job>\) pid <pid> (?:exited with (?:status|code) <code>|died with signal <signal>)",
         "scheduler universe job (9.0) pid 77 exited with status 0",
+    ),
+    Shape(
+        "shadow-signalled",
+        r"Sent signal <signal> to \S+ \[pid <pid>\] for job <job>",
+        "Sent signal 9 to <192.0.2.2:9618> [pid 410] for job 12.0",
+    ),
+    Shape(
+        "transformed",
+        r"TransformOnEvict=(?P<name>\S+) applied to job <job>",
+        "TransformOnEvict=RequestMemory applied to job 12.0, skipping other transforms",
+    ),
+    Shape("cool-down", r"Putting job <job> in cool down", "Putting job 12.0 in cool down."),
+    error("missed-start", r"Job <job> missed its deferred execution", "Job 12.0 missed its deferred execution time"),
+    error(
+        "transfer-detail",
+        r"(?P<reason>Shadow for <job> failed to map common files)",
+        "Shadow for 12.0 failed to map common files.",
+    ),
+    error(
+        "shadow-not-spawned",
+        r"spawnJobHandlerRaw: CreateProcess\((?P<program>[^,]*)",
+        "spawnJobHandlerRaw: CreateProcess(/usr/sbin/condor_shadow, condor_shadow -f 12.0) failed",
+    ),
+    error(
+        "credential-failed",
+        r"updateGSICred\(\d+\): (?P<reason>failed.* job <job>.*)",
+        "updateGSICred(499): failed to read expiration time of updated proxy for job 12.0: unable to read proxy file",
+    ),
+    error(
+        "credential-failed",
+        r"(?:\(cid:\d+\) )?(?P<reason>Refresh GSI cred for job <job> failed)",
+        "Refresh GSI cred for job 12.0 failed",
+    ),
+    error(
+        "delegation-failed",
+        r"Delegation error: <reason>",
+        "Delegation error: error:8000000D:system library:BIO_new_file:Permission denied",
     ),
     Shape("shadow-table", r"\.\. Shadow Recs \(<count>/", ".. Shadow Recs (10/10)"),
     Shape(

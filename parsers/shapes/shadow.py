@@ -1,31 +1,7 @@
 """Messages of the shadow (src/condor_shadow.V6.1/), 6.4 to 25."""
 
-from condortop.parsers.shapes.shape import Shape
-
-# The starter moves files with the same code (src/condor_utils/file_transfer.cpp).
-TRANSFER = [
-    Shape(
-        "transfer-error",
-        r"DoUpload: (?:\(Condor error code (?P<hold>\d{1,9}), subcode -?\d+\) )?"
-        r"(?P<reason>(?:SHADOW|STARTER) at (?s:.*))",
-        "DoUpload: SHADOW at 192.0.2.1 failed to send file(s) to <192.0.2.2:1>",
-        "error",
-    ),
-    Shape(
-        "transfer-error",
-        r"DoDownload: (?:consuming [^:]*: )?(?P<reason>(?:SHADOW|STARTER) at (?s:.*))",
-        "DoDownload: STARTER at 192.0.2.2 failed to write to file out: (errno 13)",
-        "error",
-    ),
-    Shape("transfer-failed", r"File transfer failed", "File transfer failed (status=0).", "error"),
-    Shape("transfer-detail", r"get_file\(\): Failed", "get_file(): Failed to open file a.exe, errno = 13", "error"),
-    Shape(
-        "transfer-detail",
-        r"ReliSock::put_file\w*\(?\)?: Failed",
-        "ReliSock::put_file_with_permissions(): Failed to stat",
-        "error",
-    ),
-]
+from condortop.parsers.shapes import starter_errors, transfer
+from condortop.parsers.shapes.shape import Shape, error
 
 SHAPES = [
     Shape(
@@ -82,7 +58,12 @@ SHAPES = [
         "Reporting job exit reason 100 and attempting to fetch new job.",
     ),
     Shape("deactivating", r"Sending DEACTIVATE_CLAIM", "Sending DEACTIVATE_CLAIM_JOB_DONE to startd"),
-    Shape("output-lost", r"Mock terminating job", "Mock terminating job 12.0: exited_by_signal=FALSE"),
+    # The job has ended, and its output did not come back.
+    Shape(
+        "output-lost",
+        r"Mock terminating job(?: \S+ exited_by_signal=(?:FALSE, exit_code=<code>|TRUE, \S+ OR exit_signal=<signal>))?",
+        "Mock terminating job 12.0: exited_by_signal=TRUE, exit_code=0 OR exit_signal=11, core_dumped=FALSE",
+    ),
     Shape(
         "starter-lost",
         r"Can no longer (?:talk to|communicate with) (?:condor_)?starter",
@@ -124,7 +105,7 @@ SHAPES = [
     ),
     Shape(
         "deactivate-failed",
-        r"RemoteResource::killStarter\(\): (?:Could not send command|DEACTIVATE error)",
+        r"RemoteResource::killStarter\(\): (?:Could not send command|DEACTIVATE (?:error|(?P<reason>reply timed out)))",
         "RemoteResource::killStarter(): Could not send command to startd",
         "error",
     ),
@@ -146,7 +127,7 @@ SHAPES = [
         'UserLog::initialize: open("job.log") failed - errno 13 (Permission denied)',
         "error",
     ),
-    Shape("account-failed", r"init_user_ids\(\) failed", "init_user_ids() failed as user alice", "error"),
+    Shape("account-failed", r"init_user_ids\w*\(\) failed", "init_user_ids() failed as user alice", "error"),
     Shape(
         "account-failed",
         r"ERROR: Could not locate valid credential",
@@ -157,12 +138,13 @@ SHAPES = [
     Shape(
         "network-error", r"Connect failed for \d+ seconds", "Connect failed for 20 seconds; returning FALSE", "error"
     ),
-    Shape(
-        "network-error",
-        r"DCStartd::activateClaim: Failed",
-        "DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd",
-        "error",
+    error(
+        "activation-failed",
+        r"(?:\S*: )?DCStartd::activateClaim: <reason>",
+        "slot1@ep.example.org: DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd",
     ),
+    error("activation-failed", r"Got unknown reply", "Got unknown reply(7) from request to run on slot1@ep"),
+    Shape("analysis", r"activateClaim failure analysis:<reason>", "activateClaim failure analysis: [0] 0 Memory > 4"),
     Shape(
         "network-error",
         r"Failed to reverse connect",
@@ -172,5 +154,14 @@ SHAPES = [
     Shape("accepted", r"Shadow: Request to run a job was ACCEPTED", "Shadow: Request to run a job was ACCEPTED"),
     Shape("refused", r"Shadow: Request to run a job was REFUSED", "Shadow: Request to run a job was REFUSED", "error"),
     Shape("exit", r"\*{10} Shadow Exiting\(<code>\)", "********** Shadow Exiting(107) **********"),
-    *TRANSFER,
+    error(
+        "queue-update-failed",
+        r"Failed to perform final update to job queue|Maximum number of job cleanup retry attempts",
+        "Failed to perform final update to job queue!",
+    ),
+    error("credential-failed", r"CONDOR_getcreds: ERROR <reason>", "CONDOR_getcreds: ERROR reading contents of a.use"),
+    error("hook-failed", r"Timed out waiting for a hook|Prepare job hook has failed", "Timed out waiting for a hook"),
+    starter_errors.HOOK_FAILED,
+    starter_errors.HOOK_UNUSABLE,
+    *transfer.SHAPES,
 ]

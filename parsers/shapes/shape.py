@@ -53,3 +53,8 @@ class Shape:
         """Every message of this shape begins with one of these."""
         word = _PLAIN_WORD.match(self.pattern)
         return (word[0],) if word and "|" not in self.pattern else tuple(openings(self.source))
+
+
+def error(name: ShapeName, pattern: str, example: str) -> Shape:
+    """A shape whose lines are shown as errors."""
+    return Shape(name, pattern, example, "error")

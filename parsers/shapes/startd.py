@@ -34,8 +34,15 @@ SHAPES = [
     ),
     Shape(
         "unsatisfied",
-        r"Machine [Rr]equirements (?:not satisfied|check failed)",
+        r"Machine [Rr]equirements (?:not satisfied|check (?:\(.*\) )?failed)",
         "Machine requirements not satisfied.",
+        "error",
+    ),
+    Shape("unsatisfied", r"STARTD Requirements do not match", "STARTD Requirements do not match, after edits", "error"),
+    Shape(
+        "claim-refused",
+        r"Refusing (?:request from schedd \S+ for claimed pslot|claim of pslot)",
+        "Refusing claim of pslot that's already claimed",
         "error",
     ),
     Shape("unsatisfied", r"Slot [Rr]equirements not satisfied", "Slot Requirements not satisfied. Analysis:", "error"),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from condortop.parsers.record import MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER, Record
-from condortop.parsers.shapes import daemon, master, negotiator, schedd, shadow, startd, starter
+from condortop.parsers.shapes import complaints, daemon, master, negotiator, schedd, shadow, startd, starter
 from condortop.parsers.shapes.names import FIELD_NAMES
 from condortop.parsers.shapes.shape import Shape
 
@@ -19,6 +19,7 @@ OWN_SHAPES = {
     MASTER: master.SHAPES,
     NEGOTIATOR: negotiator.SHAPES,
 }
+_SITE_MESSAGE = Shape("site-message", "", "", "error")
 _KEY = 8
 _MOST_OPENINGS = 20_000
 _GROUP = re.compile(r"\(\?P<(\w+)>")
@@ -31,6 +32,8 @@ class Table:
         self.shapes = tuple(shapes)
         self._by_opening: dict[str, tuple[Shape, ...]] = {}
         self._by_letter: dict[str, list[Shape]] = {}
+        self.site_patterns: list[re.Pattern[str]] = []
+        """What a site's own rules look for. A line that holds one, and has no shape, is a `site-message`."""
         for shape in self.shapes:
             if unknown := set(_GROUP.findall(shape.pattern)) - FIELD_NAMES:
                 raise ValueError(f"the shape {shape.name!r} has the field {unknown.pop()!r}, which FieldName lacks")
@@ -70,6 +73,8 @@ class Table:
             else:
                 if daemon.NO_SPACE in text:
                     record.shape = daemon.DISK_FULL
+                elif self.site_patterns and any(pattern.search(text[body:]) for pattern in self.site_patterns):
+                    record.shape = _SITE_MESSAGE
 
 
 def _can_open(shape: Shape, letters: str) -> bool:
@@ -78,4 +83,5 @@ def _can_open(shape: Shape, letters: str) -> bool:
 
 @cache
 def table_for(kind: str) -> Table:
-    return Table([*OWN_SHAPES.get(kind, ()), *daemon.SHAPES])
+    last = complaints.SHAPES if kind in (SHADOW, STARTER) else []
+    return Table([*OWN_SHAPES.get(kind, ()), *daemon.SHAPES, *last])
