@@ -101,6 +101,11 @@ class SlotRow:
     from_collector: bool = False
     """Whether the state is condor_status's, as the logs in view do not give it."""
 
+    @property
+    def busy(self) -> bool:
+        """Whether a job is on it, even one that is retiring or being vacated."""
+        return self.state in ("Claimed", "Preempting") and self.activity != "Idle"
+
 
 class LogRow(NamedTuple):
     kind: str
@@ -144,6 +149,8 @@ class HostRow:
     executes: bool = False
     logs: list[LogRow] = field(default_factory=list)
     daemons: list[DaemonRow] = field(default_factory=list)
+    running: frozenset[str] | None = None
+    """The daemons in its process list, where that list can be trusted to hold them all."""
     runs: int = 0
     failed: int = 0
     median_seconds: float | None = None

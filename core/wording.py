@@ -36,6 +36,11 @@ def clock(moment: float | None, date: bool = False) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S" if date else "%H:%M:%S", time.localtime(moment)) if moment else "?"
 
 
+def moment(then: float, now: float) -> str:
+    """A time of day, with its date if that is not today's."""
+    return clock(then, date=clock(then, date=True)[:10] != clock(now, date=True)[:10])
+
+
 def size(count: float) -> str:
     for unit in "B", "K", "M", "G":
         if count < 1000:

@@ -30,6 +30,8 @@ class Knobs(TypedDict, total=False):
     DEBUG_TIME_FORMAT: str
     MAX_JOBS_RUNNING: str
     JOB_START_DELAY: str
+    COLLECTOR_HOST: str
+    DAEMON_LIST: str
 
 
 class Survey(TypedDict, total=False):
@@ -43,6 +45,11 @@ class Survey(TypedDict, total=False):
     knobs: Knobs
     syslog: list[str]
     """The knobs that send a log to syslog."""
+    sees_daemons: bool
+    """Whether a daemon that is missing from its process list is really not running."""
+    config_error: str
+    """The line of its configuration that HTCondor cannot read."""
+    config_changed: Seconds
 
 
 class Hello(Survey):

@@ -27,6 +27,8 @@ class Finding:
     """Labels such as `ap1#12.0`."""
     time: float = 0.0
     """When it last happened, on the common clock."""
+    hosts: list[str] = field(default_factory=list)
+    """The nodes that take no jobs because of it."""
     lasting: bool = False
     """Whether it is a state that still holds, such as a drain. `time` is then when it began."""
     explains: list[Attempt] = field(default_factory=list)

@@ -173,6 +173,8 @@ class Peer:
             return f"cannot read {first_few(errors, ', ')}; {advice}"
         if hello.get("syslog"):
             return f"logs to syslog ({', '.join(hello['syslog'])}); {_SAVE_THE_JOURNAL}"
+        if not self.host.logs and "config_error" in hello:
+            return "its HTCondor configuration has an error, so its logs cannot be found; name them as host:/log/dir"
         if not self.host.logs and self.host.live:
             return "has no HTCondor logs where condor_config_val or custom puts them; name the folder as host:/log/dir"
         return None

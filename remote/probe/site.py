@@ -6,15 +6,16 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import islice
 from typing import Any, Dict, List, Optional, Tuple
 
 from .disk import Disk
 from .owned import read_owned
 
 USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "C:/condor/log")
-_KNOBS = (
-    r"LOG$|^(S?BIN|LOG_TO_SYSLOG|DEBUG_TIME_FORMAT|MAX_JOBS_RUNNING|JOB_START_DELAY|FULL_HOSTNAME|IPV?[46]?_ADDRESS)$"
-)
+_REPORTED_KNOBS = ("DEBUG_TIME_FORMAT", "MAX_JOBS_RUNNING", "JOB_START_DELAY", "COLLECTOR_HOST", "DAEMON_LIST")
+_KNOBS = r"LOG$|^(S?BIN|LOG_TO_SYSLOG|FULL_HOSTNAME|IPV?[46]?_ADDRESS|{})$".format("|".join(_REPORTED_KNOBS))
+_CONFIG_ERROR = re.compile(r"Configuration Error Line (\d+) while reading \w+ \w+ (/\S+)")
 _LOG_KNOB = re.compile(r"(?:(\w+)\.)?(SCHEDD|SHADOW|STARTD|STARTER|MASTER|NEGOTIATOR|COLLECTOR|EVENT)_LOG$")
 _QUERY_TOOLS = ("condor_q", "condor_status", "condor_history", "condor_fetchlog")
 
@@ -79,6 +80,7 @@ class Machine(Site):
         super().__init__(Disk())
         self._folder = folder
         self._environment = dict(os.environ)
+        self._config_error: Dict[str, Any] = {}
 
     def survey(self) -> Dict[str, Any]:
         knobs = self._knobs()
@@ -92,12 +94,16 @@ class Machine(Site):
             paths = {knob: os.path.normpath(value).replace("\\", "/") for knob, value in knobs.items()}
             self.named = {path: knob for knob, path in paths.items() if _LOG_KNOB.match(knob) and os.path.isabs(path)}
         names = [knobs.get(knob) for knob in ("FULL_HOSTNAME", "IP_ADDRESS", "IPV4_ADDRESS", "IPV6_ADDRESS")]
+        own_logs = bool(self._config_error) or knobs.get("LOG", "").rstrip("/") in self.folders
         return {
+            **self._config_error,
+            # With hidepid, or in a folder of another machine's logs, a daemon that is not seen may still run.
+            "sees_daemons": own_logs and os.access("/proc/1/stat", os.R_OK),
             "names": [name for name in names if name],
             "zone": zone_changes(self.now()),
             "windows": os.name == "nt",
             "syslog": syslog,
-            "knobs": {k: knobs[k] for k in ("DEBUG_TIME_FORMAT", "MAX_JOBS_RUNNING", "JOB_START_DELAY") if k in knobs},
+            "knobs": {k: knobs[k] for k in _REPORTED_KNOBS if k in knobs},
             "reader": "Python {}.{}".format(*sys.version_info),
         }
 
@@ -107,7 +113,8 @@ class Machine(Site):
         for arguments in ["-expand", "-dump", _KNOBS], ["LOG"]:  # old versions know no -expand
             try:
                 output = self._call(["condor_config_val", *arguments], 10)
-            except OSError:
+            except OSError as failure:
+                self._config_error = _config_error(str(failure))
                 continue
             knobs = {name.upper(): value.strip() for name, value in re.findall(r"(?m)^([\w.]+) = (.*)", output)}
             folders = [self._environment.get("PATH"), knobs.get("BIN"), knobs.get("SBIN")]
@@ -142,6 +149,22 @@ class Machine(Site):
             complaint = " ".join((done.stderr or done.stdout).decode("utf-8", "replace").split())
             raise OSError("{} failed: {}".format(argv[0], complaint[:200]))
         return str(done.stdout.decode("utf-8", "replace"))
+
+
+def _config_error(complaint: str) -> Dict[str, Any]:
+    """The line of the machine's configuration that condor_config_val refused, and when its file last changed."""
+    found = _CONFIG_ERROR.search(complaint)
+    if not found or "/.condor/" in found.group(2):  # the user's own file, which no daemon reads
+        return {}
+    number, path = int(found.group(1)), found.group(2)
+    try:
+        with open(path, errors="replace") as file:
+            line = next(islice(file, max(number - 1, 0), None), "").strip()
+        changed = os.stat(path).st_mtime
+    except OSError:
+        return {}  # it is only this user who cannot read it
+    error = "line {} of {} is not valid".format(number, path)
+    return {"config_error": '{} ("{}")'.format(error, line[:120]) if line else error, "config_changed": changed}
 
 
 def _personal_condor() -> Dict[str, str]:
