@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
@@ -122,39 +121,11 @@ class Need:
     start: Place = START_OF_LOG
     end: Place = END_OF_LOG
     texts: tuple[str, ...] = ()
-    """With these, only the records that hold one. Case counts, and `1.0` is not found in `21.0` or `1.05`."""
+    """With these, only the records that hold one. Case counts, and `1.0` is not found in `21.0` or `1.05`.
+
+    A text must not begin inside a word, because a store that indexes words could not find it.
+    """
     context: bool = False
-    """Also the nearby lines that a reader may tie to them: around each text, or without texts before the start."""
+    """Also the lines around each such record that a reader may tie to it."""
     most: int | None = MOST_LINES
     """About the most lines to bring. Past that the middle is left out. 1 brings the first alone."""
-
-
-class Reply(NamedTuple):
-    text: str
-    error: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Command:
-    """What a program prints on a live host. It is run once for a view."""
-
-    host: str
-    argv: tuple[str, ...]
-    seconds: float
-    on_reply: Callable[[Reply], None] = field(compare=False)
-
-
-@dataclass(frozen=True, slots=True)
-class OwnFile:
-    """The last lines of a file that a job's ad names. It is read only if it belongs to the job's owner."""
-
-    host: str
-    path: str
-    owner: str
-    lines: int
-    on_reply: Callable[[Reply], None] = field(compare=False)
-
-
-Errand = Command | OwnFile
-"""A need for something that is not a daemon's log. Its reply comes in the model's thread."""
-AnyNeed = Need | Command | OwnFile

@@ -11,6 +11,11 @@ SCHED, SHADOW, START, STARTER = "SchedLog", "ShadowLog", "StartLog", "StarterLog
 MASTER, NEGOTIATOR, EVENT, NOTES = "MasterLog", "NegotiatorLog", "EventLog", "Notes"
 LEFT_OUT = "[... lines left out ...]"
 """A bundle has this line where it skips bytes."""
+REACH = 4096
+"""A line with no key of its own is only ever tied to a line within so much text.
+
+A store brings as much around each line that it finds, which is why a search gives the same answer as reading all.
+"""
 GAP = 1 << 30
 """Added to `Record.at` where bytes were skipped, so that nothing seems near across them."""
 

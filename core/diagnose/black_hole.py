@@ -14,8 +14,12 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof
 from condortop.core.diagnose.eviction import UNKNOWN
 from condortop.core.diagnose.finding import ERROR, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.needs import lines_of_cluster, outlines
 from condortop.core.diagnose.rule import Rank, host_rule
+from condortop.core.need import Logs, Need
 from condortop.core.wording import clock, lasted, plural, result
+from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER
+from condortop.parsers.stamps import DAY
 
 QUICK = 20
 NEIGHBOURHOOD = 600
@@ -24,6 +28,7 @@ _FEWEST_JOBS, _FEWEST_RUNS = 5, 3
 _MOST_COMPARED = 400
 _USUAL_FAILURES = 0.1
 _RECHECK = 5
+_LONGEST_COMPARED = 3 * DAY
 # A preemption or a user's hold also ends a run early, and is no fault of the node's.
 _OF_THE_NODE = frozenset(
     (
@@ -188,7 +193,34 @@ def _quick_failures(causes: list[Cause]) -> dict[Attempt, Cause]:
     return {cause.attempt: cause for cause in causes if cause.attempt and cause.label and eaten(cause)}
 
 
-@host_rule("black-hole", rank=Rank.FAULT, outranks=("full_disks",), replaces=("job-failed",))
+def _runs_nearby(case: Case) -> Iterator[Need]:
+    """The runs that a quick failure is compared with, from the same kinds of log that tell of it."""
+    times = []
+    for attempt in filter(failed_quickly, case.attempts):
+        logs = [Logs(kind) for kind in (SCHED, SHADOW, EVENT) if attempt.of(kind)]
+        if not (attempt.shadow or attempt.events):
+            logs += [Logs(START), Logs(STARTER)]
+        elif attempt.host:
+            logs.append(Logs(STARTER, attempt.host))
+        times += [(each, attempt.seen) for each in logs]
+    yield from outlines(times, NEIGHBOURHOOD)
+    if times:
+        yield from _whole_clusters(case)
+
+
+def _whole_clusters(case: Case) -> Iterator[Need]:
+    """Once several jobs of a cluster have failed quickly on one host, its long runs elsewhere count too."""
+    failures = Counter((run.host, _cluster(run)) for run in case.neighbours if failed_quickly(run))
+    last_failure = {
+        _cluster(run): run.seen
+        for run in case.attempts
+        if failed_quickly(run) and failures[run.host, _cluster(run)] >= _FEWEST_RUNS
+    }
+    for (_, cluster), time in last_failure.items():
+        yield from lines_of_cluster(case, int(cluster), (SHADOW, EVENT), time, _LONGEST_COMPARED)
+
+
+@host_rule("black-hole", rank=Rank.FAULT, outranks=("full_disks",), replaces=("job-failed",), needs=_runs_nearby)
 def black_holes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     failures = _quick_failures(causes)
     in_view = set(failures)

@@ -17,7 +17,6 @@ from condortop.parsers.record import MASTER, START, STARTER, Record
 from condortop.parsers.shapes.names import ShapeName
 
 T = TypeVar("T")
-_NEAR = 10
 
 
 @dataclass
@@ -128,6 +127,8 @@ class JobsCase(Case):
 
     about_jobs = True
     about_pool = False
+    near = 10
+    """A line of no job bears on an attempt that began or ended badly within so many seconds of it."""
 
     def has_host(self, host: str) -> bool:
         if self.model.names.is_loose(host):
@@ -140,7 +141,7 @@ class JobsCase(Case):
     def bears_on_view(self, record: Record) -> bool:
         if record.origin.host in self.excerpts and self.puzzling and not record.job:
             return True
-        return record in self._own_marks or any(self._is_near(record, attempt) for attempt in self._troubled)
+        return record in self._own_marks or any(self._is_near(record, attempt) for attempt in self.troubled)
 
     def _is_near(self, record: Record, attempt: Attempt) -> bool:
         host, time = record.origin.host, self.time(record)
@@ -149,14 +150,14 @@ class JobsCase(Case):
         if record.slot and attempt.slot and not within(record.slot, attempt.slot):
             return False
         distance = min(abs(time - attempt.seen), abs(time - (attempt.end or 0)))
-        return record.job in (None, attempt.job) and distance <= _NEAR
+        return record.job in (None, attempt.job) and distance <= self.near
 
     @cached_property
     def _labels(self) -> set[str]:
         return {job.label for job in self.jobs}
 
     @cached_property
-    def _troubled(self) -> list[Attempt]:
+    def troubled(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if not attempt.untroubled and attempt.exit_code is None][-50:]
 
     @cached_property

@@ -13,14 +13,17 @@ from condortop.core.correlate.span import QUEUE, first_of, last_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote
 from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.needs import outlines
 from condortop.core.diagnose.rule import host_rule
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
 from condortop.core.evidence.startd import StartdReader
+from condortop.core.need import Logs, Need
 from condortop.core.wording import lasted, plural
-from condortop.parsers.record import Record
+from condortop.parsers.record import SCHED, Record
 
 LONG_WAIT = 30
 _WASTEFUL = 600
+_LOOK_BACK = 600
 _BACKLOG_ADVICE = (
     "A schedd starts JOB_START_COUNT shadows every JOB_START_DELAY seconds, up to MAX_JOBS_RUNNING. If those allow "
     "more, it is overloaded: see RecentDaemonCoreDutyCycle in `condor_status -schedd -long`, and its memory."
@@ -54,12 +57,6 @@ def _wait(attempt: Attempt, clocks: Clocks) -> tuple[float, list[Record]]:
     return wait, [started, claimed]
 
 
-def wait_for_shadow(attempt: Attempt, clocks: Clocks) -> float | None:
-    """Seconds from the claim to its shadow, if that was long."""
-    wait = _wait(attempt, clocks)[0]
-    return wait if wait >= LONG_WAIT else None
-
-
 def late_shadow(attempt: Attempt, case: Case) -> Cause | None:
     wait, evidence = _wait(attempt, case.model.clocks)
     return Cause("shadow-backlog", "", "", evidence, aside=True) if wait >= LONG_WAIT else None
@@ -73,7 +70,13 @@ def shadows_at(case: Case, schedd: str, time: float) -> int:
     )
 
 
-@host_rule("shadow-backlog", replaces=("shadow-backlog",))
+def _other_shadows(case: Case) -> Iterator[Need]:
+    """The shadows that the schedd started while a claim waited for its own."""
+    late = [attempt for attempt in case.attempts if _wait(attempt, case.model.clocks)[0] >= LONG_WAIT]
+    return outlines([(Logs(SCHED, attempt.sched[0].origin.host), attempt.seen) for attempt in late], _LOOK_BACK)
+
+
+@host_rule("shadow-backlog", replaces=("shadow-backlog",), needs=_other_shadows)
 def backlogs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     by_schedd: dict[str, list[tuple[float, Cause]]] = defaultdict(list)
     for cause in causes:

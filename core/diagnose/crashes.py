@@ -10,20 +10,23 @@ from collections.abc import Iterator
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, pattern_of, proof, quote, saying, words
-from condortop.core.diagnose.deaths import Death, deaths_by_daemon
+from condortop.core.diagnose.deaths import LONGEST_BACKOFF, Death, deaths_by_daemon
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.precursor import WINDOW, Precursor, precursors
 from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.diagnose.shadows import sender
 from condortop.core.diagnose.starting import DISK_ADVICE
-from condortop.core.evidence.reader import MOST_RESTARTS
+from condortop.core.evidence.leads import DAEMON_ENDS
+from condortop.core.evidence.reader import MOST_RESTARTS, DaemonReader
+from condortop.core.need import Logs, Moved, Need, Time, at
 from condortop.core.wording import lasted, plural
 from condortop.parsers.codes import exit_text, signal_text
 from condortop.parsers.notes import frames
-from condortop.parsers.record import Record
+from condortop.parsers.record import MASTER, SCHED, START, Record
 
 _CUT_SHORT = ("evicted", "lost", "shadow_exception", "unknown")
 _SAME_FRAMES = 3
+_SEEN_BY_MASTER = ("died due to", "was killed", "exited with")
 _FATAL_HINTS = {
     "corrupt log record": "job_queue.log is damaged, often by a full SPOOL: copy it, then cut the bad record out.",
     "no space left": DISK_ADVICE,
@@ -54,7 +57,29 @@ def _until(run: Attempt, case: Case) -> float:
     return max([run.seen, *(case.time(span.last) for span in run.spans)]) + 60
 
 
-@host_rule("daemon-crash", "daemon-exception", rank=Rank.FAULT)
+def _signs_of_death(case: Case) -> Iterator[Need]:
+    """On the hosts of the runs: the daemons' ends meanwhile, their last lines, and what the master saw."""
+    by_host: dict[str, list[Attempt]] = defaultdict(list)
+    loose = [name for name, host in case.model.hosts.items() if host.loose]
+    for run in case.attempts:
+        for host in {run.host, run.schedd.rpartition("@")[2], *loose} - {""}:
+            by_host[host].append(run)
+    for host, runs in by_host.items():
+        start = Time(min(run.seen for run in runs) // 60 * 60 - 60)
+        end = Time(max(_until(run, case) for run in runs) // 60 * 60 + LONGEST_BACKOFF)
+        yield Need(Logs(MASTER, host), start, end, (*DAEMON_ENDS, *_SEEN_BY_MASTER), context=True)
+        # A run's own lines in these two logs bring the daemon's end with them.
+        if not all(run.sched for run in runs):
+            yield Need(Logs(SCHED, host), start, end, DAEMON_ENDS, context=True)
+        if not all(run.startd for run in runs):
+            yield Need(Logs(START, host), start, end, DAEMON_ENDS, context=True)
+    for reader in case.model.readers_of(DaemonReader):
+        if reader.origin.host in by_host:
+            for banner in (at(restart.banner) for restart in reader.restarts if not restart.clean):
+                yield Need(reader.origin, Moved(banner, -reader.remembered), Moved(banner, 32))
+
+
+@host_rule("daemon-crash", "daemon-exception", rank=Rank.FAULT, needs=_signs_of_death)
 def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     found = deaths_by_daemon(case)
     notes = [record for reader in case.readers for record in reader.noted("backtrace", "obituary")]

@@ -14,7 +14,7 @@ from condortop.parsers.identify import DAEMONS
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import shapes
 
-_LONGEST_BACKOFF = 3700
+LONGEST_BACKOFF = 3700
 _NO_RESTART = 99
 
 
@@ -62,7 +62,7 @@ def _own(case: Case, reader: DaemonReader) -> list[Death]:
         if not restart.clean and restart.banner.get("daemon") not in ("SHADOW", "STARTER"):
             words = _last_words(restart.before[-30:])
             # In a paste, a long gap is more likely a cut between two excerpts.
-            if words or not pasted or restart.banner.time - restart.before[-1].time <= _LONGEST_BACKOFF:
+            if words or not pasted or restart.banner.time - restart.before[-1].time <= LONGEST_BACKOFF:
                 deaths.append(Death(case.time(words or restart.before[-1]), restart.before, words, restart.banner))
     recent = list(reader.recent)
     for record in reader.noted("fatal", "crash"):
@@ -111,7 +111,7 @@ def _restarted(case: Case, death: Death, reaped: Record) -> float:
     if death.banner:
         return case.time(death.banner) + 1
     own = death.last_words is not None and death.last_words.get("pid") == reaped.get("pid")
-    return death.time + (_LONGEST_BACKOFF if own else 60)
+    return death.time + (LONGEST_BACKOFF if own else 60)
 
 
 def deaths_by_daemon(case: Case) -> dict[tuple[str, str], list[Death]]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
+from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.diagnose.starting import DISK_ADVICE
 from condortop.core.snapshot import Process
@@ -16,7 +17,7 @@ from condortop.core.wording import lasted, plural, size
 SKEWED = 10
 
 
-@host_rule("disk-full", rank=Rank.FAULT, reads=("disk-full",), outranks=("daemon_deaths",))
+@host_rule("disk-full", rank=Rank.FAULT, reads=("disk-full",), outranks=("daemon_deaths",), needs=lines_near_trouble)
 def full_disks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     told = {record for cause in causes if cause.kind != "job-failed" for record in cause.evidence}
     for reader, records in case.noted("disk-full"):

@@ -9,6 +9,7 @@ from condortop.core.correlate.span import MATCHES, REFUSAL, all_of, first_of, la
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, saying
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.rule import Rank, attempt_rule, host_rule
 from condortop.core.wording import lasted, plural
 from condortop.parsers.address import address, short, split_slot
@@ -86,7 +87,9 @@ def activation_refused(attempt: Attempt) -> Cause | None:
     )
 
 
-@host_rule("claim-refused", "startd-unresponsive", reads=("claim-refused", "claim-unanswered"))
+@host_rule(
+    "claim-refused", "startd-unresponsive", reads=("claim-refused", "claim-unanswered"), needs=lines_near_trouble
+)
 def refused_claims(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     for reader, records in case.noted("claim-refused"):
         if reader.origin.kind == SCHED:

@@ -11,13 +11,13 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import Finding
-from condortop.core.need import AnyNeed
+from condortop.core.need import Need
 from condortop.parsers.shapes.names import ShapeName
 
 AttemptJudge = Callable[[Attempt], Cause | None]
 JobJudge = Callable[[Job, Case], Iterable[Cause]]
 HostJudge = Callable[[Case, list[Cause]], Iterable[Finding]]
-Needs = Callable[[Case], Iterable[AnyNeed]]
+Needs = Callable[[Case], Iterable[Need]]
 Judge = TypeVar("Judge", AttemptJudge, JobJudge, HostJudge)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from condortop.core.diagnose import rule
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.rule import AttemptJudge, HostJudge, JobJudge, Rule, in_order
-from condortop.core.need import AnyNeed
+from condortop.core.need import Need
 
 
 class Rulebook(NamedTuple):
@@ -29,9 +29,9 @@ def rulebook() -> Rulebook:
     return Rulebook(in_order(rule.ATTEMPT_RULES), in_order(rule.JOB_RULES), in_order(rule.HOST_RULES))
 
 
-def rule_needs(case: Case) -> Iterator[AnyNeed]:
+def rule_needs(case: Case) -> Iterator[Need]:
     """What the rules need beyond the lines of the jobs in view."""
     book = rulebook()
-    for needs in (each.needs for rules in book for each in rules):
+    for needs in dict.fromkeys(each.needs for rules in book for each in rules):
         if needs:
             yield from needs(case)

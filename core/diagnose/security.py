@@ -11,6 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.deaths import daemon_of
 from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.rule import host_rule
 from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.wording import plural
@@ -69,7 +70,12 @@ def _of_one_log(case: Case, reader: Reader, records: list[Record]) -> list[Findi
     return [*found, _authentication(case, reader, failures)] if failures else found
 
 
-@host_rule("authentication-failed", "permission-denied", reads=("authentication-failed", "permission-denied"))
+@host_rule(
+    "authentication-failed",
+    "permission-denied",
+    reads=("authentication-failed", "permission-denied"),
+    needs=lines_near_trouble,
+)
 def refused_peers(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     for reader, records in case.noted("authentication-failed", "permission-denied"):
         version = case.model.clocks, records

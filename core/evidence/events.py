@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import (
+    Leads,
+)
 from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Role, Span
+from condortop.core.host import Host, LogInfo
+from condortop.core.need import (
+    Need,
+)
 from condortop.parsers.event_log import EVENT_SHAPES, EventLogSplitter
 from condortop.parsers.record import EVENT, Origin, Record
+from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.shapes.table import Table
 
@@ -27,4 +37,16 @@ class EventReader(Reader):
             del self._by_job[span.job]
 
 
-EVIDENCE = Evidence(log=EVENT, shapes=Table(EVENT_SHAPES.values()), reader=EventReader, splitter=EventLogSplitter)
+class EventLeads(Leads):
+    def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterator[Need]:
+        if log.structured:
+            yield Need(log.origin, texts=(str(job.cluster),), context=True)
+        elif job.proc is None:
+            yield Need(log.origin, texts=(f" ({job.cluster:03d}.",))
+        else:
+            yield Need(log.origin, texts=(f" ({job.cluster:03d}.{job.proc:03d}.",))
+
+
+EVIDENCE = Evidence(
+    log=EVENT, shapes=Table(EVENT_SHAPES.values()), reader=EventReader, splitter=EventLogSplitter, leads=EventLeads()
+)

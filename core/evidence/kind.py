@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from condortop.core.evidence.leads import Leads
 from condortop.core.evidence.reader import Reader
 from condortop.parsers.daemon_log import DaemonLogSplitter
 from condortop.parsers.record import Origin
@@ -23,6 +24,8 @@ class Evidence:
     """Ties its records to jobs."""
     splitter: type[Splitter] = DaemonLogSplitter
     """Cuts its text into records."""
+    leads: Leads = field(default_factory=Leads)
+    """Says what to fetch of it for a job."""
     file_name: str = ""
     """A pattern for the names of its files. The daemons' logs need none, as `parsers.identify` knows them."""
 

@@ -1,8 +1,23 @@
 """MasterLog names no job. It tells when the other daemons started, stopped and died."""
 
+from collections.abc import Iterator
+
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import (
+    NoLeads,
+    Window,
+    last_version,
+)
 from condortop.core.evidence.reader import DaemonReader
+from condortop.core.host import LogInfo
+from condortop.core.need import Need
 from condortop.parsers.record import MASTER
 from condortop.parsers.shapes.table import table_for
 
-EVIDENCE = Evidence(log=MASTER, shapes=table_for(MASTER), reader=DaemonReader)
+
+class MasterLeads(NoLeads):
+    def before_window(self, log: LogInfo, window: Window) -> Iterator[Need]:
+        yield last_version(log, window)
+
+
+EVIDENCE = Evidence(log=MASTER, shapes=table_for(MASTER), reader=DaemonReader, leads=MasterLeads())

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import (
+    Leads,
+    clock_sample,
+    id_text,
+)
 from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.core.evidence.span import Role, Span
+from condortop.core.host import Host, LogInfo
+from condortop.core.need import (
+    Need,
+)
 from condortop.parsers.address import address
 from condortop.parsers.record import NEGOTIATOR, Origin, Record
+from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
 
@@ -32,4 +44,12 @@ class NegotiatorReader(DaemonReader):
         self._by_request.pop((span.job, address(span.first.get("address")).ip), None)
 
 
-EVIDENCE = Evidence(log=NEGOTIATOR, shapes=table_for(NEGOTIATOR), reader=NegotiatorReader)
+class NegotiatorLeads(Leads):
+    def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterator[Need]:
+        yield Need(log.origin, texts=(id_text(job),))
+
+    def of_clock(self, log: LogInfo) -> Iterable[Need]:
+        return clock_sample(log, " Matched ")
+
+
+EVIDENCE = Evidence(log=NEGOTIATOR, shapes=table_for(NEGOTIATOR), reader=NegotiatorReader, leads=NegotiatorLeads())

@@ -1,9 +1,21 @@
 """What a mail quotes beside log lines, such as a backtrace. It names no job."""
 
+from collections.abc import Iterator
+
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import Leads
 from condortop.core.evidence.reader import Reader
+from condortop.core.host import Host, LogInfo
+from condortop.core.need import Need
 from condortop.parsers.notes import NOTE_SHAPES, NotesSplitter
 from condortop.parsers.record import NOTES
+from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.table import Table
 
-EVIDENCE = Evidence(log=NOTES, shapes=Table(NOTE_SHAPES), reader=Reader, splitter=NotesSplitter)
+
+class NotesLeads(Leads):
+    def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterator[Need]:
+        yield Need(log.origin)
+
+
+EVIDENCE = Evidence(log=NOTES, shapes=Table(NOTE_SHAPES), reader=Reader, splitter=NotesSplitter, leads=NotesLeads())

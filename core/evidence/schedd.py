@@ -2,10 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import (
+    BANNER,
+    DAEMON_ENDS,
+    Leads,
+    Window,
+    clock_sample,
+    id_text,
+    last_version,
+)
 from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.core.evidence.span import Role, Span, near
+from condortop.core.host import Host, LogInfo
+from condortop.core.need import (
+    Need,
+    Place,
+    after,
+    at,
+)
 from condortop.parsers.record import SCHED, Origin, Record
+from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import FieldName, ShapeName, shapes
 from condortop.parsers.shapes.schedd import NAMES_JOB
 from condortop.parsers.shapes.table import table_for
@@ -105,4 +124,33 @@ class ScheddReader(DaemonReader):
             del self._by_job[span.job]
 
 
-EVIDENCE = Evidence(log=SCHED, shapes=table_for(SCHED), reader=ScheddReader)
+class ScheddLeads(Leads):
+    outline = ("Started shadow for", "Shadow pid")
+
+    def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterator[Need]:
+        texts = [id_text(job)]
+        if log.yearless:  # through 7.0, `Match record` splits the id with a comma
+            texts.append(f", {job.cluster}, ")
+        yield Need(log.origin, texts=tuple(texts), context=True)
+
+    def of_span(self, span: Span, host: Host) -> Iterator[Need]:
+        """A shadow's death names no job, so each shadow is followed by its pid until that is free again."""
+        exits: dict[str, Record] = {}
+        for record in reversed(span.marks):
+            if record.is_a("shadow-exit"):
+                exits[record.get("pid")] = record
+            elif record.kind in STARTS:
+                pid = record.get("pid")
+                end: Place = after(at(record), f"pid = {pid})", f"pid {pid} died", BANNER)
+                if pid in exits:
+                    end = at(exits[pid])
+                yield Need(span.origin, at(record), end, (f"pid {pid} ", f"pid = {pid})", *DAEMON_ENDS), context=True)
+
+    def of_clock(self, log: LogInfo) -> Iterable[Need]:
+        return clock_sample(log, "Started shadow")
+
+    def before_window(self, log: LogInfo, window: Window) -> Iterator[Need]:
+        yield last_version(log, window)
+
+
+EVIDENCE = Evidence(log=SCHED, shapes=table_for(SCHED), reader=ScheddReader, leads=ScheddLeads())

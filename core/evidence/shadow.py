@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable, Iterator
 
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import (
+    Leads,
+    Window,
+    clock_sample,
+)
 from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Role, Span, first_of, near
+from condortop.core.host import Host, LogInfo
+from condortop.core.need import (
+    Need,
+    at,
+    before,
+)
 from condortop.parsers.record import SHADOW, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
 
 _ENDINGS = shapes("exit", "fatal", "reported", "crash")
 _OPENINGS = shapes("initializing", "accepted", "refused", "delayed")
+_MOST_OLD_SHADOWS = 200
 
 
 class ShadowReader(Reader):
@@ -107,4 +120,21 @@ class ShadowReader(Reader):
                 del by_job[span.job]
 
 
-EVIDENCE = Evidence(log=SHADOW, shapes=table_for(SHADOW), reader=ShadowReader)
+class ShadowLeads(Leads):
+    outline = ("Request to run on", " terminated: ", "is being evicted", "into Hold", 'ERROR "', "EXITING WITH")
+
+    def of_span(self, span: Span, host: Host) -> Iterator[Need]:
+        if span.pid and not span.find("exit", "reported"):  # a stack dump names only the pid
+            yield Need(span.origin, at(span.first), texts=(f"for process {span.pid} ",), most=1)
+
+    def of_clock(self, log: LogInfo) -> Iterable[Need]:
+        return clock_sample(log, "Request to run on")
+
+    def before_window(self, log: LogInfo, window: Window) -> Iterator[Need]:
+        pids = [process.pid for process in window.older if process.role == "shadow"]
+        for pid in pids[:_MOST_OLD_SHADOWS]:
+            line = before(window.start, f") ({pid}): Request to run on", f") ({pid}): Reconnect SUCCESS")
+            yield Need(log.origin, line, line)
+
+
+EVIDENCE = Evidence(log=SHADOW, shapes=table_for(SHADOW), reader=ShadowReader, leads=ShadowLeads())

@@ -6,14 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from condortop.parsers.record import Origin, Record
+from condortop.parsers.record import REACH, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 
-REACH = 4096
-"""A line with no key of its own is only ever tied to a line this many bytes away.
-
-A search fetches as much around each hit, which is why it gives the same answer as reading everything.
-"""
 MOST_LINES = 50_000
 _MOST_MARKS = 400
 _UNMARKED = shapes(

@@ -7,13 +7,35 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.leads import (
+    BANNER,
+    DAEMON_ENDS,
+    Leads,
+    Sighting,
+    Window,
+    clock_sample,
+    last_version,
+)
 from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell, Slot
 from condortop.core.evidence.span import Role, Span, first_of, near
+from condortop.core.evidence.starter import starters_at
+from condortop.core.host import Host, LogInfo
+from condortop.core.need import (
+    Need,
+    Place,
+    Time,
+    after,
+    at,
+    before,
+    latest,
+)
 from condortop.parsers.header import JOB_ID
-from condortop.parsers.record import START, Origin, Record
+from condortop.parsers.record import START, STARTER, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
 
@@ -34,6 +56,8 @@ _ABOUT_A_SLOT = _OPENS_CLAIM | shapes(
     "deactivate",
     "wrong-claim-id",
 )
+_MACHINE_WIDE_TEXTS = (*DAEMON_ENDS, "Caught signal", "VACATE_ALL", "PCKPT_ALL", "Got SIG", "drain", "EXITING WITH")
+_MOST_OLD_LINES = 2000
 
 
 class StartdReader(DaemonReader):
@@ -223,4 +247,52 @@ class StartdReader(DaemonReader):
             slot.activation = slot.released = None
 
 
-EVIDENCE = Evidence(log=START, shapes=table_for(START), reader=StartdReader)
+class StartdLeads(Leads):
+    outline = ("Remote owner is", "Got activate_claim", "Remote job ID is", "Starter pid", "starter exited")
+
+    def of_span(self, span: Span, host: Host) -> Iterator[Need]:
+        if span.role != Role.ACTIVATION:
+            return
+        named = span.find("job-id")
+        here = at(named or span.last)
+        lines = _between_jobs(span.origin, span.slot, here, here)
+        yield lines
+        if span.slot and span.pid and not span.find("starter-exit"):
+            yield replace(lines, texts=(f"Starter pid {span.pid} ",))
+        if not span.owner:
+            owner = before(here, f"{_prefix(span.slot)}Remote owner is")
+            yield Need(span.origin, owner, owner)
+        for log in host.logs_of(STARTER):
+            if log.slot == span.slot or (not log.slot and "." not in log.origin.name):
+                yield starters_at(log, Time((named or span.first).time, span.origin))
+
+    def of_sighting(self, log: LogInfo, sighting: Sighting) -> Iterator[Need]:
+        last = sighting.ended if sighting.refused else sighting.began
+        yield _between_jobs(log.origin, sighting.slot, Time(sighting.began - 3), Time(last + 3))
+
+    def of_clock(self, log: LogInfo) -> Iterable[Need]:
+        return clock_sample(log, "Remote job ID")
+
+    def before_window(self, log: LogInfo, window: Window) -> Iterator[Need]:
+        """Each slot's owner and last change. A slot that has been idle all weekend logs nothing."""
+        start = window.start
+        for slot in sorted({*window.slots, *(slot.partition("_")[0] for slot in window.slots)}):
+            owner = before(start, f" {slot}: Remote owner is")
+            yield Need(log.origin, owner, start, (f" {slot}: Remote owner is",))
+            changed = before(start, f" {slot}: Got activate_claim", f" {slot}: Changing state: ")
+            yield Need(log.origin, latest(owner, changed), start, (f" {slot}: ", BANNER), most=_MOST_OLD_LINES)
+        yield last_version(log, window)
+
+
+def _between_jobs(log: Origin, slot: str, start: Place, end: Place) -> Need:
+    """A slot's lines from the activation before `start` to the one after `end`."""
+    activation = f"{_prefix(slot)}Remote job ID is"
+    texts = (f" {slot}: ", f" {slot}[", *_MACHINE_WIDE_TEXTS) if slot else ()
+    return Need(log, before(start, activation), after(end, activation), texts, context=True)
+
+
+def _prefix(slot: str) -> str:
+    return f" {slot}: " if slot else " "
+
+
+EVIDENCE = Evidence(log=START, shapes=table_for(START), reader=StartdReader, leads=StartdLeads())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from condortop.core.correlate.job import Job
-from condortop.core.fetch.window import RECENT_BYTES
+from condortop.core.fetch.window import RECENT_LINES
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
 from condortop.core.scope import Scope
 from condortop.core.wording import clock
@@ -27,8 +27,8 @@ def recent(view: View, tail: int = 0) -> str | None:
     if not any(host.live for host in view.hosts.values()):
         return None
     if tail:
-        return f"the last {tail >> 20} MiB"
-    return f"the last hour, up to {RECENT_BYTES >> 20} MiB a log"
+        return f"about the last {tail:,} lines"
+    return f"the last hour, up to about {RECENT_LINES:,} lines a log"
 
 
 def of_job(view: View) -> str:

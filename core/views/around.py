@@ -5,30 +5,42 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from condortop.core.correlate.clocks import Clocks
-from condortop.core.fetch.feed import Reading
-from condortop.core.fetch.want import END, moved
-from condortop.core.host import OK
+from condortop.core.fetch.feed import Feed
+from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
-from condortop.core.sources.peer import Frame, Peer
+from condortop.core.need import Moved, Need, at
+from condortop.core.sources.peer import Peer
 from condortop.parsers.record import Record
 
-_REACH = 4096
+_LINES = 32
 
 
-def fetch_around(peer: Peer, line: Line, clocks: Clocks, on_lines: Callable[[list[Line]], None]) -> None:
-    own = line.record
-    reading = Reading(peer.host.logs[own.origin.path], peer)
-    records: list[Record] = []
+class Around:
+    """A small reading of its own, so that these lines stay out of the view's model."""
 
-    def answered(frame: Frame, data: bytes) -> None:
-        if frame["type"] == "data":
-            records.extend(reading.feed(frame, data))
-        else:
-            others = [record for record in records + reading.splitter.flush() if record.position != own.position]
-            on_lines([Line(record, clocks.time(record), "only near it in the file") for record in others])
+    def __init__(self, peer: Peer, line: Line, on_lines: Callable[[list[Line]], None]) -> None:
+        self._own, self._on_lines = line.record, on_lines
+        self._feed = Feed(peer, self, lambda log: log.origin is self._own.origin, follow=False)
+        self._records: list[Record] = []
 
-    if peer.host.status != OK:
-        on_lines([])
-        return
-    start, end = moved(own.position, -_REACH), moved(own.position, len(own.text) + _REACH)
-    peer.request("read", answered, path=own.origin.path, start=start, end=end, limit=END, texts=(), reach=0, most=END)
+    def step(self, clocks: Clocks) -> bool:
+        """True once the lines have been handed over."""
+        feed, own = self._feed, self._own
+        feed.keep_up()
+        for log in feed.logs:
+            feed.ask(log, [Need(own.origin, Moved(at(own), -_LINES), Moved(at(own), _LINES))], exactly=True)
+        if feed.busy and feed.peer.host.status == OK:
+            return False
+        feed.read_excerpts()
+        others = [record for record in self._records if record.position != own.position]
+        self._on_lines([Line(record, clocks.time(record), "only near it in the file") for record in others])
+        return True
+
+    def restart(self, log: LogInfo) -> None:
+        self._records = []
+
+    def records(self, log: LogInfo, records: list[Record]) -> None:
+        self._records += records
+
+    def gap(self, log: LogInfo) -> None:
+        """Only a stream has gaps."""

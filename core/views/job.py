@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,28 +10,20 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import JobsCase
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.export.report import job_section
-from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.trace import Trace
-from condortop.core.fetch.want import END, Want
-from condortop.core.host import CONNECTING, OK, STANDBY
+from condortop.core.host import OK
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Answer, Snapshot, Story
-from condortop.core.sources import discovery
-from condortop.core.sources.peer import Peer
 from condortop.core.sources.queries import JOB_STATES
 from condortop.core.story.job import JobStory
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
-from condortop.core.views.view import LATER_LOGS, View, shows
+from condortop.core.views.tracing import TracingView
+from condortop.core.views.view import shows
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED
 from condortop.parsers.selectors import JobSelector
 
-SMALL = 256 << 10
-"""Saved logs up to this size are read whole: an excerpt's proof often lies in lines that name no job."""
 _MOST_STORIES = 8
-_PATIENCE = 3
-"""Seconds for which a slow host keeps the others from being followed."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ class JobSnapshot(Snapshot):
 
 
 @shows(JobScope)
-class JobView(View):
+class JobView(TracingView):
     scope: JobScope
     most_jobs = 2000
 
@@ -73,90 +64,24 @@ class JobView(View):
         return self.scope.job.has
 
     def prepare(self) -> None:
+        super().prepare()
         self.selector = self.scope.job
-        self._jobs: list[Job] = []
         self._stories: dict[tuple[str, int], JobStory] = {}
-        self._traced: dict[str, int] = {}
-        """The round of reading after which each host wanted nothing more."""
-        self._round = 0
-        self._hints: dict[str, set[tuple[str, int]]] = {}
-        self._discovered = 0
-        self._opened = time.monotonic()
-        self._seen: object = None
+
+    def selectors(self) -> list[JobSelector]:
+        return [self.selector]
 
     def advance(self) -> bool:
-        feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}
-        idle = {name: feed for name, feed in feeds.items() if not feed.busy and not feed.streaming}
-        # Files are read together, as one's zone is told from the others'.
-        files = [name for name, host in self.hosts.items() if not host.live and host.status in (OK, CONNECTING)]
-        if any(name not in feeds or feeds[name].busy for name in files):
-            return False
-        seen = self.session.version
-        if [feed for feed in idle.values() if feed.read_excerpts()] or seen != self._seen:
-            self._seen, self._round = seen, self._round + 1
-            self.model.refresh(thorough=True)
-            self._select()
-        for name, feed in idle.items():
-            if self._traced.get(name) != self._round and not feed.fetch(self._wants(feed)):
-                self._traced[name] = self._round
-        self._reach_execute_hosts()
-        done = self.session.settled and not any(feed.busy for feed in feeds.values())
-        if self.follow:
-            self._follow(feeds, done or time.monotonic() - self._opened > _PATIENCE)
+        done = super().advance()
         for label in self._labels() if done and self.session.asks else ():
             if label not in self.answers:
                 self.ask_now(label)
         listed = [self.session.poll_processes(name, 1 if self.follow else 1e9) for name in self._running_on()]
         return done and (self.ready or all(listed))
 
-    def _wants(self, feed: Feed) -> list[Want]:
-        saved = (log.size for host in self.hosts.values() if not host.live for log in host.logs.values())
-        if not feed.peer.host.live and sum(saved) <= SMALL:
-            return [Want(log) for log in feed.logs]
-        return list(self._trace(feed).wants())
-
-    def _trace(self, feed: Feed) -> Trace:
-        return Trace(self.selector, self.model, self._jobs, feed.peer.host)
-
-    def _follow(self, feeds: dict[str, Feed], may_begin: bool) -> None:
-        for name, feed in feeds.items():
-            if feed.busy or not (feed.streaming or may_begin):
-                continue
-            # A slow access point can name a run here that only its slot and time lead to.
-            past = [attempt for attempt in self._trace(feed).unexplained() if attempt.seen < feed.began - 5]
-            hints = {(attempt.slot, int(attempt.seen)) for attempt in past}
-            if not feed.streaming and self._traced.get(name) == self._round:
-                self._hints[name] = hints
-                for log in feed.logs:
-                    self.model.reader(log.origin).skip_ahead()
-                feed.stream(lambda _: END, LATER_LOGS)
-            elif feed.streaming and feed.peer.host.live and hints - self._hints[name]:
-                feed.close()
-                self.feeds[name] = self.feed_of(feed.peer)
-                self.feeds[name].keep_up()
-
-    def _reach_execute_hosts(self) -> None:
-        session = self.session
-        attempts = [attempt for job in self._jobs for attempt in job.attempts if attempt.submit_side]
-        wanted = {attempt.host: attempt.schedd.rpartition("@")[2] for attempt in reversed(attempts) if attempt.host}
-        for name, schedd in wanted.items():
-            peer, submit = session.peers.get(name), session.peers.get(schedd)
-            # Until a given host has said its names, a name in a log may be one of them.
-            unnamed = any(not peer.greetings and peer.source.given for peer in self._connecting())
-            live = submit and submit.host.live and self._discovered < discovery.MOST_FROM_LOGS
-            if not peer and live and not unnamed and not self.model.names.source(name):
-                peer = discovery.add_host(session, name, submit)
-                session.from_logs.update([peer.host.name] if peer else ())
-                self._discovered += bool(peer)
-            if peer and peer.host.status == STANDBY:
-                session.dial(peer)
-
-    def _connecting(self) -> list[Peer]:
-        return [peer for peer in self.session.peers.values() if peer.host.status == CONNECTING]
-
     def _running_on(self) -> list[str]:
         """The hosts on which it may have processes."""
-        last = [job.attempts[-1] for job in self._jobs if job.attempts]
+        last = [job.attempts[-1] for job in self.jobs if job.attempts]
         names = {attempt.host for attempt in last}
         names |= {attempt.schedd.rpartition("@")[2] for attempt in last if attempt.outcome == "running"}
         return sorted(name for name in names if name in self.hosts and self.hosts[name].status == OK)
@@ -164,7 +89,7 @@ class JobView(View):
     def processes_changed(self, host: str) -> None:
         self.changed = self.changed or host in self._running_on()
 
-    def _select(self) -> None:
+    def select(self) -> list[Job]:
         jobs = [
             job
             for job_id in filter(self.selector.has, list(self.model.spans))
@@ -174,7 +99,7 @@ class JobView(View):
         # A host that a log led to has run other schedds' jobs with this id, which nobody asked for.
         led_to = self.session.from_logs
         jobs = [job for job in jobs if not _sources_of(job) <= led_to] or jobs
-        self._jobs = sorted(jobs, key=lambda job: job.order)
+        return sorted(jobs, key=lambda job: job.order)
 
     def _in_window(self, job: Job) -> bool:
         return self.scope.covers(job.first, job.last, job.state == "running")
@@ -195,8 +120,8 @@ class JobView(View):
 
     def _labels(self) -> list[str]:
         """A job that has not yet run may be in a queue and in no log."""
-        if self._jobs or self.selector.proc is None:
-            return [job.label for job in self._jobs[:_MOST_STORIES]]
+        if self.jobs or self.selector.proc is None:
+            return [job.label for job in self.jobs[:_MOST_STORIES]]
         schedds = [name for name, host in self.hosts.items() if host.live and host.submits and self._of_schedd(name)]
         return [f"{name}#{self.selector.cluster}.{self.selector.proc}" for name in schedds]
 
@@ -204,7 +129,7 @@ class JobView(View):
         """The queue knows of holds and removals that no daemon logs."""
         for facts in (host.facts for host in self.hosts.values() if not host.live and not self.answers):
             self.answers = {**self.answers, **{saved["job"]: Answer(**saved) for saved in facts.get("answers", ())}}
-        jobs, now = list(self._jobs), self.now()
+        jobs, now = list(self.jobs), self.now()
         for label, answer in self.answers.items():
             state = JOB_STATES.get(answer.ad.get("JobStatus", ""))
             schedd, _, job_id = label.rpartition("#")
@@ -233,7 +158,7 @@ class JobView(View):
         return stories
 
     def snapshot(self) -> Snapshot:
-        self._select()
+        self.jobs = self.select()
         jobs, now = self._with_answers(), self.now()
         labels = {job.label for job in jobs}
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
@@ -243,7 +168,7 @@ class JobView(View):
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
         listed = self.follow and not self.on_lines and len(jobs) > _MOST_STORIES
-        cut = sorted(name for feed in self.feeds.values() for name in feed.cut)
+        cut = sorted(name for feed in self.feeds.values() for name in feed.store.cut)
         window = absence.window(self.scope, None)
         if cut:
             window += f"; too much was found in {', '.join(cut)} to fetch it all"

@@ -16,7 +16,7 @@ from condortop.core.views.tail import Tail
 from condortop.core.views.view import View, shows
 from condortop.parsers.record import Origin, Record
 
-_TAIL_BYTES = 1 << 20
+_TAIL_LINES = 8000
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class LogView(View):
     def advance(self) -> bool:
         feed, host = self.feeds.get(self.host), self.hosts[self.host]
         if feed and feed.listed and not feed.streaming:
-            feed.stream(lambda log: window_start(self.scope, host, log, feed.peer.now, _TAIL_BYTES), "")
+            feed.stream(lambda log: window_start(self.scope, host, log, feed.peer.now, _TAIL_LINES), "")
         return host.status != OK or bool(feed and feed.current)
 
     def take(self, origin: Origin, records: list[Record]) -> None:
@@ -62,7 +62,7 @@ class LogView(View):
         return LogSnapshot(
             **self.common_fields(),
             now=now,
-            window=absence.window(self.scope, absence.recent(self, _TAIL_BYTES)),
+            window=absence.window(self.scope, absence.recent(self, _TAIL_LINES)),
             hosts=host_rows(self, [], now),
             jobs=[],
             findings=[],

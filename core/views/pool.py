@@ -14,9 +14,9 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.export import document, report
 from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.want import END, Place, Want, at_time
 from condortop.core.fetch.window import RECENT, before_window, window_start
 from condortop.core.host import OK, LogInfo
+from condortop.core.need import END_OF_LOG, Need, Place, Stamp, Time
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources import queries
@@ -94,8 +94,7 @@ class PoolView(View):
         for name, feed in self.feeds.items():
             for log in feed.logs:
                 self.restart(log)
-            self.feeds[name] = self.feed_of(feed.peer)
-            self.feeds[name].keep_up()
+            self.planner.reopen(name)
         self.prepare()
         self._fitted = fitted
         return True
@@ -114,13 +113,14 @@ class PoolView(View):
         if listed and name not in self._clock_at:
             self._clock_at[name] = feed.peer.now
             processes = self.session.process_lists[name].processes or []
-            feed.fetch(before_window(self.scope, host, feed.logs, processes, feed.peer.now))
-            for log in stopping:
-                end = until - self._fitted.shift(log.origin, until) if self._fitted else until + host.skew
-                feed.fetch([Want(log, start(log), at_time(host, log, end, 1), most=END)])
+            opened = self.scope.since or feed.peer.now - RECENT
+            self.planner.ask(before_window(feed.logs, start, processes, opened), exactly=True)
+            end: Place = Time(until + 1) if self._fitted else Stamp(until + host.skew + 1)
+            up_to_end = [Need(log.origin, start(log), end, most=None) for log in stopping]
+            self.planner.ask(up_to_end, exactly=True, clocks=self._fitted)
         if listed and not feed.busy:
             feed.read_excerpts()
-            feed.stream(lambda log: END if log in stopping else start(log), LATER_LOGS)
+            feed.stream(lambda log: END_OF_LOG if log in stopping else start(log), LATER_LOGS)
 
     def _query(self, feed: Feed) -> None:
         host = feed.peer.host

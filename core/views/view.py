@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
-from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.planner import Planner
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Answer, Process, Snapshot, Story
 from condortop.core.sources import queries
-from condortop.core.sources.peer import Peer
-from condortop.core.views.around import fetch_around
+from condortop.core.views.around import Around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
 
@@ -53,7 +52,8 @@ class View:
         self.hosts = session.hosts
         self.model = Model(dict(self.hosts), self.lines_wanted())
         self.model.hosts = self.hosts  # copied above, as the model thread may add a host meanwhile
-        self.feeds: dict[str, Feed] = {}
+        self.planner = Planner(session.peers, self.model, self, self.reads, follow and not scope.until)
+        self.feeds = self.planner.feeds
         self.answers: dict[str, Answer] = {}
         self.gaps = Gaps()
         self.kept: dict[Origin, list[Record]] | None = None
@@ -67,15 +67,12 @@ class View:
         self._published = self._rest = self._idle_rest = 0.0
         self._latest: Snapshot | None = None
         self._lines_due = 0.0
+        self._arounds: list[Around] = []
         self.prepare()
 
     def close(self) -> None:
-        def close() -> None:
-            for feed in self.feeds.values():
-                feed.close()
-
         self.closed = True
-        self.session.call(close)
+        self.session.call(self.planner.close)
 
     def set_filter(self, terms: Sequence[Term]) -> None:
         def apply() -> None:
@@ -87,19 +84,16 @@ class View:
         self.session.call(lambda: self.ask_now(label))
 
     def around(self, line: Line, on_lines: OnLines) -> None:
-        self.session.call(lambda: fetch_around(self.session.peers[line.host], line, self.model.clocks, on_lines))
+        self.session.call(lambda: self._arounds.append(Around(self.session.peers[line.host], line, on_lines)))
 
     def step(self) -> None:
         if self._version != self.session.version:
             self._version, self.changed = self.session.version, True
-            for name, peer in self.session.peers.items():
-                if name not in self.feeds and peer.host.status == OK:
-                    self.feeds[name] = self.feed_of(peer)
-            for feed in self.feeds.values():
-                feed.keep_up()
+            self.planner.keep_up()
         ready = self.advance() and self.session.settled
         if ready != self.ready:
             self.ready, self.changed, self._rest = ready, True, 0
+        self._arounds = [around for around in self._arounds if not around.step(self.model.clocks)]
         for gap in self.gaps.overdue():
             self.take(gap.origin, [gap])
         waited = time.monotonic() - self._published
@@ -112,9 +106,6 @@ class View:
             self._publish()
         else:
             self.changed = False
-
-    def feed_of(self, peer: Peer) -> Feed:
-        return Feed(peer, self, self.reads, self.follow and not self.scope.until)
 
     def _publish(self) -> None:
         began = time.thread_time()

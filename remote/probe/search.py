@@ -1,20 +1,22 @@
 """Finding places in a log: by text, and by time.
 
-A place is a position, or one of
+A spot is a position, or one of
   {"time": [epoch, wall]}               the first record stamped then or later
-  {"before": place, "texts": [...]}     the last of these texts before it, else the log's start
-  {"after": place, "texts": [...]}      the first of them after it, else the log's end
-  {"from": place, "bytes": n}           so many bytes on or back
-  {"latest": [places]}, {"earliest": [places]}
+  {"before": spot, "texts": [...]}      the last record before it with one of these texts, else the log's start
+  {"after": spot, "texts": [...]}       the first such record from it on, else the log's end
+  {"past": spot}                        the end of the record there
+  {"from": spot, "bytes": n}            so many bytes on or back
+  {"latest": [spots]}, {"earliest": [spots]}
 """
 
 import re
 import time
 from calendar import timegm
-from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple
+from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple, Union
 
 from .log import File, Log
 
+Spot = Union[int, Dict[str, Any]]
 CHUNK = 1 << 19
 _GLANCE = 1 << 13
 _LONGEST_RECORD = 1 << 16
@@ -53,21 +55,25 @@ class Searcher:
         self.log, self.stamps, self.end = log, stamps, min(end, log.end)
         self._chunk, self._chunk_start = b"", 0
 
-    def locate(self, place: Any) -> int:
-        if isinstance(place, int):
-            return min(place, self.end)
-        if "time" in place:
-            return min(self._at_time(*place["time"]), self.end)
-        if "latest" in place:
-            return max(map(self.locate, place["latest"]))
-        if "earliest" in place:
-            return min(map(self.locate, place["earliest"]))
-        if "from" in place:
-            return min(self.log.step(self.locate(place["from"]), place["bytes"]), self.end)
-        texts = [text.encode() for text in place["texts"]]
-        if "after" in place:
-            return next(self.hits(texts, self.locate(place["after"]), self.end, _GLANCE * 4), self.end)
-        return self._last(texts, self.locate(place["before"]))
+    def locate(self, spot: Spot) -> int:
+        if isinstance(spot, int):
+            return min(spot, self.end)
+        if "time" in spot:
+            return min(self._at_time(*spot["time"]), self.end)
+        if "latest" in spot:
+            return max(map(self.locate, spot["latest"]))
+        if "earliest" in spot:
+            return min(map(self.locate, spot["earliest"]))
+        if "past" in spot:
+            return min(self.record_end(self.locate(spot["past"]) + 1), self.end)
+        if "from" in spot:
+            return min(self.log.step(self.locate(spot["from"]), spot["bytes"]), self.end)
+        texts = [text.encode() for text in spot["texts"]]
+        if "after" in spot:
+            hit = next(self.hits(texts, self.locate(spot["after"]), self.end, _GLANCE * 4), self.end)
+        else:
+            hit = self._last(texts, self.locate(spot["before"]))
+        return self.record_start(hit)
 
     def hits(self, texts: List[bytes], start: int, end: int, size: int = CHUNK) -> Iterator[int]:
         """Positions of the texts, in order. Reads grow from `size`, as a near hit is the usual one."""

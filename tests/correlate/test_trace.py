@@ -9,7 +9,7 @@ import pytest
 from condortop.core.export import document
 from condortop.core.sources.demo import RECORDING, open_demo
 from condortop.core.sources.source import Ssh, local_source, open_sources
-from condortop.core.views import job as job_view
+from condortop.core.views import tracing
 from condortop.remote.link import LocalLink
 from tests.support.logs import snapshot_of, write
 
@@ -67,8 +67,8 @@ def test_a_trace_equals_reading_everything(sample, bare_logs, monkeypatch, zones
         return [local_source(type(s.host)(s.host.name, facts=dict(s.site.facts)), s.site) for s in opened]
 
     for seed, job in enumerate(sample[zones_known::2]):
-        monkeypatch.setattr(job_view, "SMALL", 1 << 40)
+        monkeypatch.setattr(tracing, "SMALL", 1 << 40)
         everything = stories(snapshot_of(sources(), job))
-        monkeypatch.setattr(job_view, "SMALL", 0)
+        monkeypatch.setattr(tracing, "SMALL", 0)
         assert everything
         assert stories(snapshot_of(shuffled(sources(), seed), job)) == everything, job

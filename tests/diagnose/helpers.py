@@ -4,7 +4,7 @@ import re
 import time
 from calendar import timegm
 
-from tests.support.logs import read
+from tests.support.logs import diagnosed
 
 START = timegm((2025, 3, 4, 10, 0, 0))
 EP = "<192.0.2.2:9618>"
@@ -71,7 +71,7 @@ _FILES = {
 
 def findings(folder, job=None, slot=None, events="", **logs):
     files = {_FILES[name]: log(text) for name, text in logs.items()}
-    return read(folder, files | ({"ap1/job.log": events} if events else {}), job, slot).findings
+    return diagnosed(folder, files | ({"ap1/job.log": events} if events else {}), job, slot).findings
 
 
 def kinds(found):

@@ -7,6 +7,7 @@ import pytest
 
 from condortop.core.fetch.feed import Feed
 from condortop.core.host import Host
+from condortop.core.need import START_OF_LOG
 from condortop.core.sources.peer import Peer
 from condortop.core.sources.source import Source
 from condortop.remote.errors import SourceError
@@ -119,7 +120,7 @@ def test_each_line_comes_once_or_lies_in_a_marked_gap(scheme, inodes):
         disk = RestlessDisk(rng, scheme, inodes)
         bench = Bench(disk)
         bench.turn()
-        bench.feed.stream(lambda log: 0, "")
+        bench.feed.stream(lambda log: START_OF_LOG, "")
         bench.turn()
         disk.restless = rng.choice([0.1, 0.3, 0.5])
         for _ in range(30):

@@ -1,0 +1,123 @@
+"""What the views of named jobs share: they search for the ids, and fetch until no need is new."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable, Iterable, Sequence
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case, JobsCase
+from condortop.core.diagnose.rulebook import rule_needs
+from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.trace import Trace, sightings
+from condortop.core.host import CONNECTING, OK, STANDBY
+from condortop.core.need import END_OF_LOG, Need
+from condortop.core.sources import discovery
+from condortop.core.views.view import LATER_LOGS, View
+from condortop.parsers.selectors import JobSelector
+
+SMALL = 256 << 10
+"""Saved logs up to this size are read whole, which is quicker than searching them."""
+_PATIENCE = 3
+"""Seconds for which a slow host keeps the others from being followed."""
+
+
+class TracingView(View):
+    """A subclass gives `selectors` and `select`, and `needs` if its scope has any of its own."""
+
+    def selectors(self) -> Sequence[JobSelector]:
+        """The ids to search for. More may come as the answers do."""
+        raise NotImplementedError
+
+    def select(self) -> list[Job]:
+        """The jobs in view, among those that the model holds."""
+        raise NotImplementedError
+
+    def needs(self, case: Case) -> Iterable[Need]:
+        """What the scope needs besides the lines of its jobs."""
+        return ()
+
+    def prepare(self) -> None:
+        self.jobs: list[Job] = []
+        """As last selected."""
+        self._trace = Trace(self.model)
+        self._planned_for: Hashable = None
+        self._opened = time.monotonic()
+        self._traced: set[Feed] = set()
+        """Those that have nothing unanswered, and of which nothing new is needed."""
+        self._leads: dict[str, set[Hashable]] = {}
+        """What each host that streams was searched for."""
+        self._discovered = 0
+
+    def advance(self) -> bool:
+        """True once no need is new."""
+        feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}
+        # Files are read together, as one's zone is told from the others'.
+        files = [name for name, host in self.hosts.items() if not host.live and host.status in (OK, CONNECTING)]
+        if any(name not in feeds or feeds[name].busy for name in files):
+            return False
+        self._plan({name: feed for name, feed in feeds.items() if not feed.busy and not feed.streaming})
+        self._reach_execute_hosts()
+        done = self.session.settled and not any(feed.busy for feed in feeds.values())
+        if self.follow:
+            self._follow(feeds, done or time.monotonic() - self._opened > _PATIENCE)
+        return done
+
+    def _plan(self, idle: dict[str, Feed]) -> None:
+        read = [feed for feed in idle.values() if feed.read_excerpts()]
+        news = self.session.version, self.planner.news
+        if read or news != self._planned_for:
+            self.model.refresh(thorough=True)
+        elif self._traced.issuperset(idle.values()):
+            return
+        self._planned_for = news
+        self.jobs = self.select()
+        self.planner.ask(self._gather(idle))
+        self._traced = {feed for feed in idle.values() if not feed.busy}
+
+    def _gather(self, idle: dict[str, Feed]) -> Iterable[Need]:
+        saved = {name: feed for name, feed in idle.items() if not self.hosts[name].live}
+        if saved and sum(log.size for feed in saved.values() for log in feed.logs) <= SMALL:
+            yield from (Need(log.origin, most=None) for feed in saved.values() for log in feed.logs)
+        case = JobsCase(self.model, self.scope, self.jobs, self.now(), answers=self.answers)
+        yield from self.needs(case)
+        yield from self._trace.needs(idle, self.selectors(), self.jobs)
+        yield from rule_needs(case)
+
+    def _follow(self, feeds: dict[str, Feed], may_begin: bool) -> None:
+        seen_on = sightings(feeds, self.jobs)
+        for name, feed in feeds.items():
+            if feed.busy or not (feed.streaming or may_begin):
+                continue
+            # A slow access point can name a run here, or a job, after this host has been searched.
+            leads: set[Hashable] = {(s.slot, int(s.began)) for s in seen_on.get(name, ()) if s.began < feed.began - 5}
+            if not self.ready:
+                leads.update(self.selectors())
+            if not feed.streaming and feed in self._traced:
+                self._leads[name] = leads | set(self.selectors())
+                for log in feed.logs:
+                    self.model.reader(log.origin).skip_ahead()
+                feed.stream(lambda _: END_OF_LOG, LATER_LOGS)
+                self._trace.forget(feed)
+            elif feed.streaming and feed.peer.host.live and leads - self._leads[name]:
+                for log in feed.logs:
+                    self.restart(log)
+                self.planner.reopen(name)
+
+    def _reach_execute_hosts(self) -> None:
+        session = self.session
+        attempts = [attempt for job in self.jobs for attempt in job.attempts if attempt.submit_side and attempt.host]
+        schedd_hosts = {attempt.host: attempt.schedd.rpartition("@")[2] for attempt in reversed(attempts)}
+        # Until a given host has said its names, a name in a log may be one of them.
+        connecting = [peer for peer in session.peers.values() if peer.host.status == CONNECTING]
+        unnamed = any(peer.source.given and not peer.greetings for peer in connecting)
+        for name, schedd_host in schedd_hosts.items():
+            peer, submit = session.peers.get(name), session.peers.get(schedd_host)
+            may_add = submit and submit.host.live and self._discovered < discovery.MOST_FROM_LOGS
+            if not peer and may_add and not unnamed and not self.model.names.source(name):
+                peer = discovery.add_host(session, name, submit)
+                if peer:
+                    session.from_logs.add(peer.host.name)
+                    self._discovered += 1
+            if peer and peer.host.status == STANDBY:
+                session.dial(peer)
