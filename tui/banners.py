@@ -18,14 +18,21 @@ from condortop.tui.text import Piece, Row, inked, joined, paragraph, spread, wid
 
 SLOW = 2
 """Seconds of lag that are worth a warning."""
+_ADVICE_FROM = 36
+"""The height of terminal from which the verdict comes with its advice."""
 
 
 def header(title: Iterable[Piece], extras: Iterable[Piece], state: Piece, width: int) -> Row:
-    """As many of `extras` as fit, the first first."""
-    left, kept = [Piece(" "), *joined(title)], [extra for extra in extras if extra.text]
-    while width_of(left) + width_of(right := [Piece("  "), *joined([*kept, state]), Piece(" ")]) > width and kept:
+    """With as many of `extras` as fit. The last ones go first."""
+    left = [Piece(" "), *joined(title)]
+    kept = [extra for extra in extras if extra.text]
+
+    def right() -> Row:
+        return [Piece("  "), *joined([*kept, state]), Piece(" ")]
+
+    while kept and width_of(left + right()) > width:
         kept.pop()
-    return inked(spread(left, right, width), "bar")
+    return inked(spread(left, right(), width), "bar")
 
 
 def reach(snapshot: Snapshot) -> list[Piece]:
@@ -34,37 +41,44 @@ def reach(snapshot: Snapshot) -> list[Piece]:
     reached = [host for host in tried if host.status == OK]
     lag = max((host.lag for host in reached if host.live), default=None)
     hosts = f"{len(reached)}/{plural(len(tried), 'host')}"
-    return [
+    pieces = [
         Piece(hosts, "muted" if len(reached) == len(tried) else "warning", "hosts"),
         Piece(snapshot.window, "muted", "older"),
         Piece(time.strftime("%Z", time.localtime(snapshot.now or None)), "muted"),
-        Piece("" if lag is None else f"lag {lag:.1f}s", "warning" if lag and lag > SLOW else "muted"),
     ]
+    if lag is not None:
+        pieces.append(Piece(f"lag {lag:.1f}s", "warning" if lag > SLOW else "muted"))
+    return pieces
 
 
 def connection(host: HostRow) -> Piece:
     if host.status == LOST:
         return Piece(f"lost {lasted(time.time() - host.heard)} ago" if host.heard else "out of reach", "error")
+    if host.status == OK and host.reading:
+        return Piece("reading", "accent")
     if host.status == OK:
-        return Piece("reading", "accent") if host.reading else Piece("connected" if host.live else "saved", "good")
+        return Piece("connected" if host.live else "saved", "good")
     return Piece(host.status, {FAILED: "error", CONNECTING: "accent", OFFERED: "warning"}.get(host.status, "muted"))
 
 
 def offered(snapshot: Snapshot) -> list[HostRow]:
-    """No more than the user can read, and so vouch for, at one key."""
+    """The hosts that `c` connects to. They are few, as the user must be able to read each name first."""
     return [host for host in snapshot.sources if host.status == OFFERED][:4]
 
 
 def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
-    """Progress, and each host whose lines are missing or old."""
+    """Progress, and up to `most` hosts whose lines are missing or old."""
     if snapshot is None:
         return [[Piece(" … starting", "muted")]]
-    notices = [paragraph(*notice, width - 1, 2) for host in snapshot.sources if (notice := _notice(host))]
-    rows = [row for notice in notices[:most] for row in notice]
-    if len(notices) > most:
-        rows.append([Piece(f"   and {len(notices) - most} more; H lists the hosts", "warning", "hosts")])
+    troubles = [trouble for host in snapshot.sources if (trouble := _trouble(host))]
+    rows: list[Row] = []
+    for trouble in troubles[:most]:
+        rows += paragraph([Piece(" ✗ ", "error")], trouble, "error", width - 1, most=2)
+    if len(troubles) > most:
+        rows.append([Piece(f"   and {len(troubles) - most} more. Press H for all hosts.", "warning", "hosts")])
     if names := ", ".join(host.name for host in offered(snapshot)):
-        rows += paragraph([Piece(" ? ", "warning")], f"The logs also name {names}: c connects", "warning", width - 1)
+        text = f"The logs also name {names}. Press c to connect."
+        rows += paragraph([Piece(" ? ", "warning")], text, "warning", width - 1)
     waiting = [host for host in snapshot.sources if host.status == CONNECTING or (host.status == OK and host.reading)]
     if waiting and not snapshot.ready:
         progress = (Piece(f"{host.name} {connection(host).text}", "accent") for host in waiting[:20])
@@ -72,37 +86,50 @@ def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
     return rows
 
 
-def _notice(host: HostRow) -> tuple[Row, str, str] | None:
+def _trouble(host: HostRow) -> str:
     if host.status == LOST:
-        old = f"lost, its data is {lasted(time.time() - host.heard)} old" if host.heard else "out of reach"
-        return [Piece(" ✗ ", "error")], f"{host.name} is {old}; trying again. {host.error or ''}", "error"
+        state = f"lost, its data is {lasted(time.time() - host.heard)} old" if host.heard else "out of reach"
+        return f"{host.name} is {state}; trying again. {host.error or ''}"
     if host.status == FAILED:
-        return [Piece(" ✗ ", "error")], f"{host.name}: {host.error}{' (c tries again)' * host.live}", "error"
-    return None
+        return f"{host.name}: {host.error} (c tries again)" if host.live else f"{host.name}: {host.error}"
+    return ""
 
 
 def verdict(findings: list[Finding], width: int, height: int, offer: str = "", timed: bool = False) -> list[Row]:
-    """The first finding, whole; a tall terminal also gets the next ones."""
+    """The first finding, whole. A tall terminal also gets its advice, and the next findings."""
     shown = findings[: 1 + max(height - 24, 0) // 12]
     rows: list[Row] = []
     for finding in shown:
+        first = finding is shown[0]
         mark = severity(finding)
-        lead = [Piece(f" {mark.text} ", mark.ink), Piece(f"{clock(finding.time)} " * timed, "muted")]
-        rows += paragraph(lead, finding.summary, "" if rows else "bold", width - 1)
-    offers = [f"v shows {len(findings) - len(shown)} more" * (len(findings) > len(shown)), offer]
-    if rows and any(offers):
-        hint = Piece(f"  {', '.join(filter(None, offers))}", "muted")
-        rows[-1:] = [rows[-1] + [hint]] if width_of([*rows[-1], hint]) <= width else [rows[-1], [Piece(" "), hint]]
+        lead = [Piece(f" {mark.text} ", mark.ink)]
+        if timed:
+            lead.append(Piece(f"{clock(finding.time)} ", "muted"))
+        rows += paragraph(lead, finding.summary, "bold" if first else "", width - 1)
+        if first and finding.advice and height >= _ADVICE_FROM:
+            rows += paragraph([Piece(" → ", "good")], finding.advice, "", width - 1)
+    hints = [offer] if offer else []
+    if len(findings) > len(shown):
+        hints.insert(0, f"v shows {len(findings) - len(shown)} more")
+    if rows and hints:
+        hint = Piece(f"  {', '.join(hints)}", "muted")
+        if width_of([*rows[-1], hint]) > width:
+            rows.append([Piece(" ")])
+        rows[-1].append(hint)
     return [[piece._replace(action="findings") for piece in row] for row in rows]
 
 
 def key_bar(bindings: list[Binding], width: int) -> Row:
-    """The hinted keys that fit. Help and quit always do."""
+    """The hinted keys that fit. Help and quit always do, and so does the way back."""
     hints: dict[str, Row] = {}
-    for hint, pair in groupby((binding for binding in bindings if binding.show), lambda binding: binding.description):
-        keys = [Piece(f" {spelled(binding)[0]}", "accent bold", binding.action) for binding in pair]
+    hinted = (binding for binding in bindings if binding.show)
+    for hint, alike in groupby(hinted, lambda binding: binding.description):
+        keys = [Piece(f" {spelled(binding)[0]}", "accent bold", binding.action) for binding in alike]
         hints[hint] = [*keys, Piece(f" {hint} ", "", keys[0].action)]
-    right, left = hints.pop("help") + hints.pop("quit"), list(hints.values())
-    while left and sum(map(width_of, left)) + width_of(right) > width:
-        left.pop()
-    return inked(spread([piece for hint in left for piece in hint], right, width), "bar")
+    right = hints.pop("back", []) + hints.pop("help") + hints.pop("quit")
+    left: Row = []
+    for pieces in hints.values():
+        if width_of(left + pieces + right) > width:
+            break
+        left += pieces
+    return inked(spread(left, right, width), "bar")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
@@ -27,7 +27,9 @@ def run_mark(run: Attempt) -> Piece:
         return Piece("↻", "warning")
     if run.failed:
         return Piece("✗", "error")
-    return Piece("✓", "good") if run.outcome == "exited" else Piece("-" if run.outcome == "removed" else "?", "muted")
+    if run.outcome == "exited":
+        return Piece("✓", "good")
+    return Piece("-" if run.outcome == "removed" else "?", "muted")
 
 
 def run_strip(runs: Sequence[Attempt], most: int) -> Row:
@@ -40,6 +42,7 @@ def ending(run: Attempt) -> Row:
 
 
 def seconds(run: Attempt, now: float) -> float | None:
+    """The one duration that every screen gives for a run."""
     return now - run.start if run.outcome == "running" and run.start else run.seconds
 
 
@@ -56,8 +59,15 @@ def verdicts(findings: list[Finding]) -> dict[str, Finding]:
     return {label: finding for finding in reversed(findings) for label in finding.jobs}
 
 
-def _why(finding: Finding | None) -> Row:
-    return [severity(finding), Piece(f" {finding.summary}")] if finding else []
+def _why(finding: Finding | None, briefly: bool = False) -> Row:
+    if finding is None:
+        return []
+    return [severity(finding), Piece(f" {finding.kind if briefly else finding.summary}")]
+
+
+def _job_identity(job: Job) -> Hashable:
+    """One schedd may have used an id twice."""
+    return job.schedd, job.id, job.attempts[0].seen if job.attempts else 0
 
 
 def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job]:
@@ -69,9 +79,14 @@ def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job
         Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
         Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
         Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44),
-        Column("WHY", lambda job: _why(verdict(job.label)), widest=30),
+        Column(
+            "WHY",
+            lambda job: _why(verdict(job.label)),
+            widest=30,
+            instead=lambda job: _why(verdict(job.label), briefly=True),
+        ),
     ]
-    return Table("jobs", columns, lambda job: (job.schedd, job.id, len(job.attempts) and job.attempts[0].seen))
+    return Table("jobs", columns, _job_identity)
 
 
 def run_table(now: Now) -> Table[Attempt]:

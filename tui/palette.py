@@ -49,11 +49,11 @@ def _theme_inks(variables: dict[str, str], dark: bool) -> dict[str, Style]:
         return Style(bgcolor=colour(name, strength).rich_color)
 
     def hue(name: str) -> Style:
+        """The theme's colour, made light or dark enough to read on its background."""
         shade = Color.parse(variables[name])
         lightness = max(shade.hsl.l, 0.66) if dark else min(shade.hsl.l, 0.31)
-        return Style(
-            color=Color.from_hsl(shade.hsl.h, max(shade.hsl.s, 0.75 * (name == "error")), lightness).rich_color
-        )
+        saturation = max(shade.hsl.s, 0.75) if name == "error" else shade.hsl.s
+        return Style(color=Color.from_hsl(shade.hsl.h, saturation, lightness).rich_color)
 
     return {
         "text": pen("foreground") + wash("background", 1),

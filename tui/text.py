@@ -44,12 +44,12 @@ def fit(row: Row, width: int, fill: str = " ", ink: str = "") -> Row:
     fitted: Row = []
     room = max(width, 0)
     for index, piece in enumerate(row):
-        text = flat(piece.text[: 2 * room + 2])
+        text = flat(piece.text[: 2 * room + 2])  # a line may be megabytes long
         cells = cell_len(text)
         if cells >= room:
-            head = set_cell_size(text, room)
-            cut = room and (cell_len(text.rstrip()) > room or plain(row[index + 1 :]).strip())
-            return [*fitted, piece._replace(text=set_cell_size(text, room - 1) + "…" if cut else head)]
+            loses_text = cell_len(text.rstrip()) > room or plain(row[index + 1 :]).strip()
+            text = set_cell_size(text, room - 1) + "…" if room and loses_text else set_cell_size(text, room)
+            return [*fitted, piece._replace(text=text)]
         fitted.append(Piece(text, piece.ink, piece.action))
         room -= cells
     return [*fitted, Piece(fill * room, ink)]
@@ -65,23 +65,37 @@ def joined(parts: Iterable[Piece], between: str = "  ") -> Row:
 
 
 def wrap(text: str, width: int, most: int = 100_000, hang: int = 0) -> list[str]:
-    """At spaces where there are any, later rows indented by `hang`. An ellipsis marks a cut at `most` rows."""
+    """Breaks at spaces where there are any, and indents later rows by `hang`. An ellipsis marks a cut at `most`."""
     width = max(width, 2 + hang)
     rows: list[str] = []
     for line in harmless(text[: 2 * width * (most + 1)]).expandtabs(4).split("\n"):
         start = 0
         while len(rows) <= most:
             indent = " " * hang if rows else ""
-            head = line[start : start + width - len(indent)]
-            while cell_len(head) > width - len(indent):
-                head = head[:-1]
-            if start + len(head) >= len(line):
-                rows.append(indent + head)
+            end, next_start = _break(line, start, width - len(indent))
+            rows.append(indent + line[start:end])
+            if end == len(line):
                 break
-            space = line.rfind(" ", start + len(head) // 3, start + len(head) + 1)
-            rows.append(indent + (line[start:space] if space > start else head))
-            start = space + 1 if space > start else start + len(head)
-    return rows if len(rows) <= most else [*rows[: most - 1], rows[most - 1][: width - 1] + "…"]
+            start = next_start
+    if len(rows) > most:
+        return [*rows[: most - 1], rows[most - 1][: width - 1] + "…"]
+    return rows
+
+
+def _break(line: str, start: int, room: int) -> tuple[int, int]:
+    """Where the row that begins at `start` ends, and where the next one begins."""
+    end = min(start + room, len(line))
+    while cell_len(line[start:end]) > room:
+        end -= 1
+    if end == len(line):
+        return end, end
+    # A break in the first third would waste most of the row.
+    earliest = start + (end - start) // 3
+    space = line.rfind(" ", earliest, end + 1)
+    if space > start:
+        return space, space + 1
+    slash = line.rfind("/", earliest, end)
+    return (slash + 1, slash + 1) if slash > start else (end, end)
 
 
 def paragraph(lead: Row, text: str, ink: str, width: int, most: int = 100_000) -> list[Row]:

@@ -9,6 +9,7 @@ from functools import cache
 from types import SimpleNamespace
 
 from textual import events
+from textual.geometry import Size
 from textual.keys import _character_to_key
 
 from condortop.core.session import Session
@@ -66,6 +67,10 @@ class Driver:
     async def press(self, *keys):
         self.send(*keys)
         await self.painted()
+
+    async def resize(self, size):
+        await self.press(events.Resize(Size(*size), Size(*size)))
+        await self.until(lambda: self.screen.size == size and len(self.rows) == size[1])
 
     async def painted(self):
         """Waits until the input so far is handled and laid out. Unlike Pilot's pause, it does not watch the CPU."""

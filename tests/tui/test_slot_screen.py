@@ -111,6 +111,14 @@ async def test_processes_come_and_go():
         await ui.until("No starter or job is running")
 
 
+def test_every_state_is_drawn_as_a_band_and_not_as_letters():
+    states = [("Preempting", "Vacating"), ("Claimed", "Retiring"), ("Claimed", "Suspended"), ("Drained", "Idle")]
+    states += [("Matched", "Idle"), ("Owner", "Idle"), ("Backfill", "Busy")]
+    history = [Spell(100 + 10 * index, *state) for index, state in enumerate(states)]
+    band = plain(state_band([SlotRow("ep1", "slot1", history=history)], 100, 170, None, 80)[0]).split()[1]
+    assert len(set(band)) == len(states) and all("▀" <= cell <= "▟" for cell in band)
+
+
 def test_the_band_gives_each_state_its_share_and_a_legend():
     history = [Spell(100, "Unclaimed", "Idle"), Spell(120, "Claimed", "Busy"), Spell(160, "Claimed", "Idle")]
     band, axis = map(plain, state_band([SlotRow("ep1", "slot1", history=history)], 100, 180, 100, 90))

@@ -17,7 +17,7 @@ from condortop.tui.watch import Watch
 
 class LogScreen(StoryScreen):
     BINDING_GROUP_TITLE = "Log"
-    BINDINGS = [key("enter", "open", "Open the selected line")]
+    BINDINGS = [key("enter", "open", "Show the whole line")]
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch, ("",))
@@ -36,5 +36,4 @@ class LogScreen(StoryScreen):
     def title_pieces(self) -> list[Piece]:
         scope = self.source.scope
         assert isinstance(scope, LogScope)
-        host, path = scope.host, scope.path
-        return [Piece(f"log of {host}", "bold"), Piece(path)]
+        return [Piece(f"log of {scope.host}", "bold"), Piece(scope.path)]

@@ -155,7 +155,7 @@ class LogPane(Listing):
             text = _opening(text, 2 if telling else 1)
         if whole or self.look.wrapped:
             return wrap(text, room, most=max(min(_MOST_ROWS, height // 3), 1), hang=1)
-        return [flat(text[self.shift : self.shift + max(room, 0) + 1])]
+        return [flat(text[self.shift : self.shift + 2 * max(room, 1)])]
 
     def _text(self, line: Line) -> str:
         cursor = self.time_cursor

@@ -11,6 +11,7 @@ from condortop.tui.text import Piece, Row, paragraph, plain, width_of
 from condortop.tui.widgets.table import Column, Table
 
 _STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}
+_STATE_INKS = {"T": "warning", "Z": "warning"}
 
 
 class ProcessTable(Table[Process]):
@@ -19,14 +20,15 @@ class ProcessTable(Table[Process]):
     def __init__(self, now: Now, with_host: bool = False) -> None:
         columns: list[Column[Process]] = [
             Column("PROCESSES", lambda p: Piece(f"{p.role} {p.job}".strip(), "warning" if p.mark else "")),
-            *[Column[Process]("HOST", lambda p: p.host)] * with_host,
             Column("PID", lambda p: str(p.pid), lambda p: p.pid, figures=True),
-            Column("STATE", lambda p: Piece(_STATES.get(p.state, p.state), "warning" * (p.state in ("T", "Z")))),
+            Column("STATE", lambda p: Piece(_STATES.get(p.state, p.state), _STATE_INKS.get(p.state, ""))),
             Column("CPU", lambda p: f"{p.cpu:.0f}%", lambda p: p.cpu, figures=True),
             Column("MEM", lambda p: size(p.memory), lambda p: p.memory, figures=True),
             Column("AGE", lambda p: lasted(now() - p.started), lambda p: -p.started, figures=True),
             Column("COMMAND", self._command),
         ]
+        if with_host:
+            columns.insert(1, Column("HOST", lambda p: p.host))
         super().__init__("processes", columns, lambda process: (process.host, process.pid))
         self._depths: dict[tuple[str, int], int] = {}
 
@@ -41,15 +43,18 @@ class ProcessTable(Table[Process]):
 
     def _command(self, process: Process) -> Row:
         depth = self._depths[process.host, process.pid]
-        branch = Piece("  " * (depth - 1) + "└ " * bool(depth), "rule")
-        if process.role == "leaked":  # its role already warns, and what it is matters most
-            return [branch, Piece(process.command), Piece(f" ! {process.mark}" * bool(process.mark), "warning bold")]
-        return [branch, Piece(f"! {process.mark}: " if process.mark else "", "warning bold"), Piece(process.command)]
+        branch = Piece("  " * (depth - 1) + "└ " if depth else "", "rule")
+        command = Piece(process.command)
+        if not process.mark:
+            return [branch, command]
+        if process.role == "leaked":  # its role already warns, and the command matters most
+            return [branch, command, Piece(f" ! {process.mark}", "warning bold")]
+        return [branch, Piece(f"! {process.mark}: ", "warning bold"), command]
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
         """The selected command, where its column cuts it, is given whole below."""
         rows, command = super().item(index, width, height), self._command(self.items[index])
-        if index == self.at and self.active and width_of(command) > dict(self._placed).get(len(self.columns) - 1, 0):
+        if index == self.at and self.active and width_of(command) > self._placed.get(len(self.columns) - 1, 0):
             whole = paragraph([Piece("     ")], plain(command[1:]), "", width, max(height - 1, 1))
             rows += [self.marked(row, index, width) for row in whole]
         return rows

@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from condortop.tui.text import Piece, Row, fit, plain, width_of
+from condortop.tui.text import Piece, Row, fit, inked, paragraph, plain, width_of
 from condortop.tui.widgets.listing import Listing
 
 Item = TypeVar("Item")
+_MARGIN = 3
+"""Cells before the first column, for the pointer."""
+_NARROWEST_CUT = 14
+"""A column of text is cut to fit if it keeps this many cells; otherwise it is left out."""
+
+
+class _Cell(NamedTuple):
+    pieces: tuple[Piece, ...]
+    width: int
 
 
 @dataclass
@@ -22,10 +31,14 @@ class Column(Generic[Item]):
     figures: bool = False
     """Aligned right, and sorted largest first."""
     widest: int = 28
+    instead: Callable[[Item], Row] | None = None
+    """For a sentence, which must not be cut: what shows if it does not fit. The selected row then has it below."""
 
     def row(self, item: Item) -> Row:
         cell = self.cell(item)
-        return [Piece(cell)] if isinstance(cell, str) else [cell] if isinstance(cell, Piece) else cell
+        if isinstance(cell, str):
+            return [Piece(cell)]
+        return [cell] if isinstance(cell, Piece) else cell
 
 
 class Table(Listing, Generic[Item]):
@@ -40,7 +53,8 @@ class Table(Listing, Generic[Item]):
         self._given: Sequence[Item] = ()
         self._kept: Hashable | None = None
         self._widths = [len(column.title) for column in columns]
-        self._placed: list[tuple[int, int]] = []
+        self._placed: dict[int, int] = {}
+        """The width of each column that is in view, by its index."""
         self._gap = 1
         self._cells_of = lru_cache(500)(self._work_out)
 
@@ -55,7 +69,10 @@ class Table(Listing, Generic[Item]):
     @property
     def selected_text(self) -> str:
         item = self.selected
-        return "" if item is None else "  ".join(filter(None, (plain(c.row(item)).strip() for c in self.columns)))
+        if item is None:
+            return ""
+        texts = [plain(column.row(item)).strip() for column in self.columns]
+        return "  ".join(text for text in texts if text)
 
     def show(self, items: Sequence[Item]) -> None:
         """Once the cursor has been moved, it stays on its item."""
@@ -63,7 +80,7 @@ class Table(Listing, Generic[Item]):
         self.forget()
         if self._kept is not None:
             self.at = next((i for i, item in enumerate(self.items) if self.identity(item) == self._kept), self.at)
-        self.at = max(min(self.at, self.count - 1), 0)
+        super().select(self.at)
 
     def forget(self) -> None:
         """Has the cells worked out again, as when they show an age."""
@@ -82,79 +99,111 @@ class Table(Listing, Generic[Item]):
 
     def sort(self, column: int | None, flipped: bool = False) -> None:
         self.sorted_by, self.flipped, self._kept, self.at = column, flipped, None, 0
-        if column and column not in dict(self._placed):
-            self.shift = column - 1
-        elif not column:
+        if not column:
             self.shift = 0
+        elif column not in self._placed:
+            self.shift = column - 1
         self.show(self._given)
 
+    @property
+    def _more_to_the_right(self) -> bool:
+        return len(self.columns) - 1 not in self._placed
+
     def pan(self, step: int) -> None:
-        if step < 0 or len(self.columns) - 1 not in dict(self._placed):
-            self.shift = max(self.shift + step, 0)
+        if step < 0 or self._more_to_the_right:
+            self.shift = max(min(self.shift + step, len(self.columns) - 2), 0)
 
     def draw(self, width: int, height: int) -> list[Row]:
-        near = [self._cells_of(i) for i in range(max(self.at - height, 0), min(self.at + height, self.count))]
+        self._measure_columns(height)
+        self._place_columns(width - _MARGIN)
+        return super().draw(width, height)
+
+    def _measure_columns(self, height: int) -> None:
+        near = [self._cells_of(index) for index in range(max(self.at - height, 0), min(self.at + height, self.count))]
         for index, column in enumerate(self.columns):
-            needed = max([len(column.title), *(min(cells[index][1], column.widest) for cells in near)])
+            widest_cell = max((cells[index].width for cells in near), default=0)
+            needed = max(len(column.title), min(widest_cell, column.widest))
             # Some slack keeps columns put while rows come and go.
             if not needed <= self._widths[index] <= needed + 3:
                 self._widths[index] = needed
-        self._placed, room = [], width - 3
+
+    def _place_columns(self, room: int) -> None:
+        """The first column always shows. A last column of text takes all that is left."""
+        self._placed = {}
         self._gap = 2 if sum(self._widths) + 2 * len(self._widths) <= room else 1
         for index in (0, *range(1 + self.shift, len(self.columns))):
-            wanted = self._widths[index] + (index == self.sorted_by)
-            if index == len(self.columns) - 1 and room >= min(wanted, 14):
-                wanted = wanted if self.columns[index].figures else room
-            elif wanted > room and index and (room < 14 or self.columns[index].figures):
+            column, wanted = self.columns[index], self._widths[index]
+            if index == self.sorted_by:
+                wanted += 1  # for the arrow
+            may_be_cut = index == 0 or (room >= _NARROWEST_CUT and not column.figures)
+            if wanted > room and not may_be_cut:
                 break
-            self._placed.append((index, min(wanted, room)))
+            if column is self.columns[-1] and not column.figures:
+                wanted = room
+            self._placed[index] = min(wanted, room)
             room -= wanted + self._gap
-        return super().draw(width, height)
 
-    def _work_out(self, index: int) -> tuple[tuple[tuple[Piece, ...], int], ...]:
-        """An item's cells, each with its width."""
-        cells = (column.row(self.items[index]) for column in self.columns)
-        return tuple((tuple(cell), width_of(cell)) for cell in cells)
+    def _work_out(self, index: int) -> tuple[_Cell, ...]:
+        rows = (column.row(self.items[index]) for column in self.columns)
+        return tuple(_Cell(tuple(row), width_of(row)) for row in rows)
 
     def likeness(self, index: int) -> Hashable:
-        return self._cells_of(index), self._gap, *self._placed
+        return self._cells_of(index), self._gap, *self._placed.items()
 
-    def _cells(self, cell: Callable[[int], Row]) -> Row:
+    def _line_up(self, content_of: Callable[[int], Row]) -> Row:
         row: Row = []
-        for index, room in self._placed:
-            content = cell(index)
-            lead = [Piece(" " * max(room - width_of(content), 0))] if self.columns[index].figures else []
-            row += [*fit(lead + content, room), Piece(" " * self._gap)]
+        for index, room in self._placed.items():
+            content = content_of(index)
+            if self.columns[index].figures:
+                content = [Piece(" " * (room - width_of(content))), *content]
+            row += [*fit(content, room), Piece(" " * self._gap)]
         return row
 
-    def heading(self, width: int) -> Row:
-        def title(index: int) -> Row:
-            column = self.columns[index]
-            arrow = "▼" if column.figures != self.flipped else "▲"
-            return [Piece(column.title + arrow * (index == self.sorted_by), "muted" if index else "bold")]
+    def _title(self, index: int) -> Row:
+        column = self.columns[index]
+        text = column.title
+        if index == self.sorted_by:
+            text += "▼" if column.figures != self.flipped else "▲"
+        return [Piece(text, "muted" if index else "bold")]
 
-        ink = "active" if self.active else "bar"
-        cells = [piece for piece in self._cells(title) if piece.text]
-        more = "‹" * bool(self.shift) + "›" * (len(self.columns) - 1 not in dict(self._placed))
-        more += f" {self.at + 1:,}/{self.count:,} " if self.count >= self.size.height else ""
-        while len(cells) > 1 and (not cells[-1].text.strip()):
-            cells.pop()
-        if width_of(cells) + len(more) + 4 > width:
-            more = more.split(" ")[0]
-        row = fit([Piece(f" {self.number or ' '} ", "muted"), *cells], width - len(more))
-        return [Piece(piece.text, f"{piece.ink} {ink}") for piece in (*row, Piece(more, "muted"))]
+    def heading(self, width: int) -> Row:
+        titles = [piece for piece in self._line_up(self._title) if piece.text]
+        while len(titles) > 1 and not titles[-1].text.strip():
+            titles.pop()
+        more = "‹" if self.shift else ""
+        if self._more_to_the_right:
+            more += "›"
+        position = f" {self.at + 1:,}/{self.count:,} "
+        if self.count >= self.size.height and _MARGIN + width_of(titles) + len(more + position) < width:
+            more += position
+        row = fit([Piece(f" {self.number or ' '} ", "muted"), *titles], width - len(more))
+        return inked([*row, Piece(more, "muted")], "active" if self.active else "bar")
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
-        cells = self._cells(lambda column: list(self._cells_of(index)[column][0]))
-        return [self.marked([Piece(" ▸ " if index == self.at and self.active else "   "), *cells], index, width)]
+        cells, selected = self._cells_of(index), index == self.at and self.active
+
+        def fits(column: int) -> bool:
+            return cells[column].width <= self._placed.get(column, 0)
+
+        def content(column: int) -> Row:
+            instead = self.columns[column].instead
+            return instead(self.items[index]) if instead and not fits(column) else list(cells[column].pieces)
+
+        rows = [[Piece(" ▸ " if selected else "   "), *self._line_up(content)]]
+        for number, column in enumerate(self.columns):
+            if selected and column.instead and not fits(number):
+                below = paragraph([Piece("     ")], plain(cells[number].pieces).strip(), "", width - 1)
+                if len(rows) + len(below) <= height:
+                    rows += below
+        return [self.marked(row, index, width) for row in rows]
 
     def click(self, x: int, y: int) -> None:
         """A click on a column's title sorts by it, and a second click reverses the order."""
         if y != 0:
             super().click(x, y)
             return
-        right_edge = 3
-        for index, room in self._placed:
+        right_edge = _MARGIN
+        for index, room in self._placed.items():
             right_edge += room + self._gap
             if x < right_edge:
                 self.sort(index, flipped=index == self.sorted_by and not self.flipped)
