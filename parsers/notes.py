@@ -12,7 +12,7 @@ from condortop.parsers.splitter import Splitter
 NOTE_SHAPES = [
     Shape(
         "backtrace",
-        r"#0 \S.*(?:\n(?:#\d+ |[ \t]+(?:at|from) ).*)+",
+        r"#0 \S.{0,2000}(?:\n(?:#\d+ |[ \t]+(?:at|from) ).*)+",
         "#0 0x01 in abort ()\n#1 0x02 in main ()",
     ),
     Shape(

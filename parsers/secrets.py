@@ -1,23 +1,192 @@
-"""Masking what would let a reader act as someone else."""
+"""Masking what would let a reader act as someone else (docs/privacy.md).
+
+Every text that comes from a host or a file passes `mask` once, before anything is worked out from it.
+"""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import compress
+
+from condortop.parsers.record import Record
+
+DOTS = "..."
+_PARAMETER = re.compile(r"[\w.;\[\]-]{1,60}=(?!=*$)")
+
+
+def _dots(_: str) -> str:
+    return DOTS
+
+
+def _dots_in_quotes(value: str) -> str:
+    """Keeps the quotes around a value, and the punctuation that closes the text which it stands in."""
+    opening = re.match(r"""\\?["']""", value)
+    if opening and value.endswith(opening[0]) and len(value) > opening.end():
+        return opening[0] + DOTS + opening[0]
+    return DOTS + value[len(value.rstrip("\"'`,;)]|")) :][-3:]
+
+
+def _names_only(variables: str) -> str:
+    """`A=1 B='x y'` to `A=... B=...`."""
+    words = re.findall(r"(?:'[^']*'?|\\.|[^\s'])+", variables)
+    names = [found[1] for word in words if (found := re.match(r"""\\?['"]?([A-Za-z_]\w{0,80})=(?!=*$)""", word))]
+    return " ".join(f"{name}={DOTS}" for name in names) or DOTS
+
+
+def _each_value(assignments: str) -> str:
+    return re.sub(rf"({_VARIABLE}){_VALUE}", lambda found: found[1] + _dots_in_quotes(found[2]), assignments)
+
+
+def _query_values(url: str) -> str:
+    place, mark, query = url.partition("?")
+    parameters = query.rstrip("'`,;:)]")
+    if not parameters:
+        return url
+    names = [found[0] if (found := _PARAMETER.match(each)) else "" for each in parameters.split("&")]
+    return place + mark + "&".join(name + DOTS for name in names) + query[len(parameters) :]
+
+
+@dataclass
+class _Secret:
+    hints: tuple[str, ...]
+    """Lower-case texts without digits. Any match holds one of them, so other lines are spared the pattern."""
+    pattern: str
+    """Its last group that took part is the secret."""
+    hide: Callable[[str], str] = _dots
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
+    def replace(self, found: re.Match[str]) -> str:
+        start, end = found.span(found.lastindex or 0)
+        text = found.string
+        return text[found.start() : start] + self.hide(text[start:end]) + text[end : found.end()]
+
 
 # A mail may have wrapped the line anywhere, so a secret can go on after a line break.
 _HEX = r"\n?[0-9a-fA-F]+(?:\n[0-9a-fA-F]+\b)*"
-_SECRET = re.compile(
-    rf"(#\n?\d[\d\n]*#\n?\d[\d\n]*#)\n?(?:\[[^\]]{{0,2000}}\])?{_HEX}"  # a claim id, after its sequence number
-    r"|(>\n?#)\d{5,}(?:\n\d+)?(?![\d#]|\n#)"  # a 6.4 capability
-    rf'|([Kk]ey ?= ?"?\w+#){_HEX}'  # a file transfer key
-    r"|(eyJ)[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}"  # an IDTOKEN or SciToken
-    r"|(://[^\s/:@]{1,100}:)[^\s/@]{1,200}(?=@)"  # a password in a URL
-    r"|([?&](?i:[\w-]{0,30}(?:signature|token|credential)|authz|sig)=)[^\s&\"'<>)]+"  # a signed URL
+_QUOTED = r"""\\"(?:(?!\\").){0,4000}\\"|"(?:\\.|[^"\\\n]){0,4000}"(?!\w)|'[^'\n]{0,4000}'(?!\w)"""
+# One word, unless the XML or JSON string that it stands in ends first.
+_WORD = r"""(?:\\ |(?!</|",\s?")\S)+"""
+_VALUE = rf"({_QUOTED}|{_WORD})"
+_VARIABLE = r"[A-Za-z_][\w.%-]{0,200}="
+_VARIABLES_FOLLOW = rf"""(?=\\?["']{{0,2}}{_VARIABLE})"""
+_PLAINLY_SECRET = r"token|passw(?:or)?d|passphrase|secret|credentials?|signature|authz|(?:api|access|secret|private)key"
+_SECRET_NAME = rf"(?i:{_PLAINLY_SECRET}|(?<![a-z])pass|[-_.](?:key|pwd?|auth|creds?|jwt|cookie)|_pat)"
+_NAME_HINTS = ("token", "pass", "secret", "cred", "signat", "sig=", "auth", "key", "pw", "_pat", "jwt", "cookie")
+_NO_VALUE = r"(?![=?!]|(?i:true|false|undefined|null|none)\b)"
+
+_SECRETS = (
+    # HTCondor's own: a claim id after its sequence number, a 6.4 capability, and a file transfer key.
+    _Secret(("#",), rf"#\n?\d[\d\n]{{0,20}}#\n?\d[\d\n]{{0,20}}#(\n?(?:\[[^\]#]{{0,2000}}\])?{_HEX})"),
+    _Secret(("#",), r">\n?#(\d{5,20}(?:\n\d{1,20})?)(?![\d#]|\n#)"),
+    _Secret(("#",), rf"""[Kk]ey ?=? ?["']?\w{{1,20}}#({_HEX})"""),
+    _Secret(("/key/",), r"/key/([0-9a-fA-F]{8,}|(?<=/key/)\w+(?=\s*$))"),  # the credd's login link
+    _Secret(("generated password",), r"generated password (\S+)"),
+    # Environments: in an ad or an event, as the starter logs one, and as docker and shells are given one.
+    _Secret(("env",), r'(?i)\benv(?:ironment)?\w{0,5}"? ?[=:] ?"((?:\\.|""|[^"\\\n])+)', _names_only),
+    _Secret(("env",), r'n="Env\w{0,12}">\s{0,9}<s>([^<]+)', _names_only),
+    _Secret(
+        ("env",),
+        rf"""(?i)(?<!-)env(?:ironment)?\w{{0,5}}(?: ?[=:] ?| from job )(?!"){_VARIABLES_FOLLOW}((?:'[^']*'|.)+)""",
+        _names_only,
+    ),
+    _Secret(("environ(",), r"environ\(\{(.+)"),
+    _Secret(
+        ("-e ", "-env"),
+        rf"""(?:(?<=\s-e )|(?<=--env[ =]))(?:'{_VARIABLE}([^'\n]*)|\\?"{_VARIABLE}([^"\n]*?)\\?(?:"|$))""",
+    ),
+    # HTCondor escapes the spaces in a value. A process list does not, so there the next option shows its end.
+    _Secret(
+        ("-e ", "-env"),
+        rf"(?:(?<=\s-e )|(?<=--env[ =])){_VARIABLE}"
+        rf"((?:{_QUOTED}|\\ |\S)+(?:(?: [^\s-]\S*){{1,30}}(?= -e | --volume ))?)",
+        _dots_in_quotes,
+    ),
+    _Secret(
+        ("env ", "export ", "declare -x"),
+        rf"(?<![\w-])(?:env(?: -i)?|export|declare -x) ((?: ?{_VARIABLE}(?:{_QUOTED}|{_WORD}))+)",
+        _each_value,
+    ),
+    _Secret(("env_",), rf"(?:APPTAINER|SINGULARITY)ENV_{_VARIABLE}{_VALUE}", _dots_in_quotes),
+    # URLs. An image's digest also follows an @, and a password may hold a slash.
+    _Secret(("://",), r"://([^\s/]{1,2000}|[^\s/:@]{1,200}:(?!\d{1,5}/|//)[^\s@:]{1,200})@(?!sha\d{3}:)"),
+    _Secret(("://",), r"""://((?:(?!,\w{1,20}://|\\")[^\s"<>|])+)""", _query_values),
+    # HTTP headers, and programs that take a password after one letter.
+    _Secret(("bearer",), r"(?i:bearer)(?: +|%20)(?!(?i:tokens?|auth\w*|credentials?|realm|scheme)\b)([\w.~+/=-]+)"),
+    _Secret(("authorization:",), r"(?i:authorization: ?(?:basic|token|digest|negotiate|apikey) )([\w.~+/=-]+)"),
+    _Secret(("cookie:",), r"""Cookie: ?(\w{1,80}=[^"'\n]+)"""),
+    _Secret(("-u ", "-user"), r"""(?<!\S)(?:-u |--user[ =])["']?(?!\d+:\d)[^\s:]{1,200}:([^\s"']+)"""),
+    _Secret(
+        ("sshpass", "mysql", "mariadb", "login "),
+        rf"\b(?:sshpass|mysql\w{{0,9}}|mariadb|login)(?: \S{{1,200}}){{0,12}}? -p ?{_VALUE}",
+        _dots_in_quotes,
+    ),
+    # Anything with a telling name: an option, a variable, a key of JSON or YAML, a header.
+    _Secret(
+        _NAME_HINTS,
+        rf"""(?<![\w-])(?=--?[A-Za-z])[\w.-]{{0,60}}{_SECRET_NAME}(?:["'], ?|[ \t]+|\n)(?!-|(?<=pwd )/){_VALUE}""",
+        _dots_in_quotes,
+    ),
+    _Secret(
+        _NAME_HINTS,
+        rf"""(?:{_SECRET_NAME}|(?<=[?&])sig|(?<=;)(?i:pwd))(?:\\?["'] ?:| ?=) ?{_NO_VALUE}{_VALUE}""",
+        _dots_in_quotes,
+    ),
+    # After a bare colon, as in "Failed to read token: No such file", plain words are no secret.
+    _Secret(
+        _NAME_HINTS,
+        rf"""(?m)(?:(?<=-)(?i:token|key|secret): ?|{_SECRET_NAME}: (?=\S{{1,4000}}$|[A-Za-z_-]{{0,80}}\d\w{{5}}))"""
+        rf"(?![/<]|[A-Za-z][a-z]{{0,14}}\.?(?:\s|$)|\(null\)){_VALUE}",
+        _dots_in_quotes,
+    ),
+    # Tokens and keys that can be told by their form.
+    _Secret(("eyj",), r"(?<![A-Za-z])eyJ([\w-]{10,2000}\.[\w-]{10,8000}\.[\w-]*)"),
+    _Secret(
+        ("hf_", "ghp_", "gho_", "ghs_", "_pat", "glpat-", "xox", "sk-", "akia", "hvs."),
+        r"(?<![\w/.-])(?:hf_|gh[pos]_|github_pat_|glpat-|xox[abp]-|sk-|AKIA|hvs\.)((?=[\w-]{0,40}[A-Z])[\w-]{16,})",
+    ),
+    _Secret(("private key",), r"(?<!END )(?<!END RSA )(?<!END OPENSSH )PRIVATE KEY-----((?:[^-]|-(?!----END))+)"),
 )
+_HINTS = {hint.encode() for secret in _SECRETS for hint in secret.hints}
+_LOWER_CASE = bytes(range(256)).lower()
+_LONGEST_REMEMBERED = 1000
 
 
-def may_hold_secret(text: str) -> bool:
-    return "#" in text or "eyJ" in text or "://" in text
+def _outline(text: str) -> bytes:
+    """In lower case and without digits. Most lines of a log then repeat, and are looked at only once."""
+    return text.encode("ascii", "ignore").translate(_LOWER_CASE, b"0123456789")
+
+
+def _possible(outline: bytes) -> list[_Secret]:
+    hints = {hint.decode() for hint in _HINTS if hint in outline}
+    return [secret for secret in _SECRETS if not hints.isdisjoint(secret.hints)] if hints else []
+
+
+_remembered = lru_cache(maxsize=4096)(_possible)
+
+
+def _masked(text: str, secrets: list[_Secret]) -> str:
+    for secret in secrets:
+        text = secret.regex.sub(secret.replace, text)
+    return text
 
 
 def mask(text: str) -> str:
     """Secrets become three dots, as in HTCondor's own public claim ids."""
-    return _SECRET.sub(lambda found: found[found.lastindex or 0] + "...", text) if may_hold_secret(text) else text
+    return _masked(text, _possible(_outline(text)))
+
+
+def mask_records(records: list[Record]) -> None:
+    """The same for many at once, which is several times faster. No record holds a NUL."""
+    outlines = _outline("\0".join([record.text for record in records])).split(b"\0")
+    suspects = {}
+    for outline in set(outlines):
+        if secrets := _possible(outline) if len(outline) > _LONGEST_REMEMBERED else _remembered(outline):
+            suspects[outline] = secrets
+    for record, outline in compress(zip(records, outlines, strict=False), map(suspects.__contains__, outlines)):
+        record.text = _masked(record.text, suspects[outline])

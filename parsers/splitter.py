@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from condortop.parsers.record import GAP, Origin, Record
-from condortop.parsers.secrets import mask, may_hold_secret
+from condortop.parsers.secrets import mask_records
 from condortop.parsers.shapes.table import Table, table_for
 from condortop.parsers.stamps import StampReader
 
@@ -30,7 +30,6 @@ class Splitter:
         self._ready: list[Record] = []
         self._unfinished: list[Record] = []
         """Records whose end may come further on. They are kept back, with all that follow them."""
-        self._secrets = False
 
     def feed(self, file: str, position: int, data: bytes, adjoins: bool = False) -> list[Record]:
         """The records that are now complete. `adjoins` says that a new file follows the last byte fed."""
@@ -74,7 +73,6 @@ class Splitter:
             lines = [line.rstrip("\r").lstrip(_STRAY) for line in lines]
         if max(sizes) > LONGEST_RECORD:
             lines = [line[: LONGEST_RECORD // 4] + CUT_MARK if len(line) > LONGEST_RECORD else line for line in lines]
-        self._secrets = self._secrets or may_hold_secret(text)
         self._lines(position, zip(lines, sizes, strict=True))
 
     def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
@@ -102,10 +100,7 @@ class Splitter:
 
     def _take(self) -> list[Record]:
         ready, self._ready = self._ready, []
-        if self._secrets:
-            for record in ready:
-                record.text = mask(record.text)
-            self._secrets = self._open is not None and may_hold_secret(self._open.text)
+        mask_records(ready)
         if self._unfinished and self._unfinished[0] in ready:
             first = ready.index(self._unfinished[0])
             ready, self._ready = ready[:first], ready[first:]

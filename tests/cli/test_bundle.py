@@ -81,7 +81,7 @@ def test_anonymizing_covers_any_host_in_a_known_domain_and_urls_lose_their_secre
     with open(folder / "ap1/ShadowLog", "a") as log:
         log.write(f"{(folder / 'ap1/ShadowLog').read_text()[:17]} (12.1) (400): Failed to fetch {url}\n")
     saved = condortop(folder, "--job", "12.1", "--json", "--bundle", tmp_path / "b.tgz", "--anonymize").stdout
-    assert "https://ada:...@store.hidden.site.test/f?X-Amz-Signature=...&size=1" in saved
+    assert "https://...@store.hidden.site.test/f?X-Amz-Signature=...&size=..." in saved
     assert not re.findall("store|hidden|site.test", "".join(contents(tmp_path / "b.tgz").values()))
 
 

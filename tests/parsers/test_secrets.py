@@ -18,6 +18,76 @@ SECRETS = [
     (f'TransferKey = "2#{KEY}"', 'TransferKey = "2#..."'),
     ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbGljZSJ9.c2lnbmF0dXJlLXNpZ25hdHVyZQ", "eyJ..."),
 ]
+IN_FULL = {
+    "Env = HF_TOKEN=SEKRET": "Env = HF_TOKEN=...",
+    "Env = A=SEKRET B='SEKRET two\nSEKRET=x' 'C=SEKRET 3' D=": "Env = A=... B=... C=...",
+    "PreEnv = A=SEKRET;B=SEKRET": "PreEnv = A=...",
+    "New env: A=SEKRET": "New env: A=...",
+    "FILETRANSFER: and environment: A=SEKRET B=SEKRET": "FILETRANSFER: and environment: A=... B=...",
+    "copying Env from job PELICAN_X=SEKRET": "copying Env from job PELICAN_X=...",
+    'Environment = "A=SEKRET B=\\"SEKRET\\""\nOwner = "ada"': 'Environment = "A=... B=..."\nOwner = "ada"',
+    '{"Environment": "A=SEKRET", "Proc": 0}': '{"Environment": "A=...", "Proc": 0}',
+    '<a n="Environment"><s>A=SEKRET</s></a>': '<a n="Environment"><s>A=...</s></a>',
+    r"docker create -e A=SEKRET\ SEKRET -e B={\"k\":\"SEKRET\"} img": "docker create -e A=... -e B=... img",
+    "docker create -e A=two SEKRET words -e B=SEKRET --init img": "docker create -e A=... -e B=... --init img",
+    "docker run --env=A=SEKRET -e 'B=x SEKRET' img": "docker run --env=A=... -e 'B=...' img",
+    "apptainer exec --env A=SEKRET,B=SEKRET x.sif": "apptainer exec --env A=... x.sif",
+    "/usr/bin/env A=SEKRET B='x SEKRET' python": "/usr/bin/env A=... B='...' python",
+    "+ export DB=SEKRET": "+ export DB=...",
+    "APPTAINERENV_DB=SEKRET": "APPTAINERENV_DB=...",
+    "environ({'DB': 'SEKRET'})": "environ({...",
+    "https://ada:SEKRET@h.example/x": "https://...@h.example/x",
+    "https://SEKRET@h.example/x,ftp://a:SEK@RET@h": "https://...@h.example/x,ftp://...@h",
+    "s3://SEKRET:SEK/RET@bucket/x": "s3://...@bucket/x",
+    "(osdf:///d.dat?a=SEKRET&b=SEKRET) failed": "(osdf:///d.dat?a=...&b=...) failed",
+    "'https://h.example/x?SEKRET=='": "'https://h.example/x?...'",
+    "GET /x?sig=SEKRET HTTP/1.1": "GET /x?sig=... HTTP/1.1",
+    "check_creds: returning URL https://ap1/key/0a1b2c3d4e5f": "check_creds: returning URL https://ap1/key/...",
+    "(err=5) generated password SEK!RET does not meet": "(err=5) generated password ... does not meet",
+    "About to exec train --token SEKRET --epochs 3": "About to exec train --token ... --epochs 3",
+    "About to exec train --password=SEKRET -v": "About to exec train --password=... -v",
+    "train --db-pass 'x SEKRET' -apikey SEKRET --key SEKRET": "train --db-pass '...' -apikey ... --key ...",
+    'Args = "--client_secret SEKRET"': 'Args = "--client_secret ..."',
+    "Command '['login', '--token', 'SEKRET']' failed": "Command '['login', '--token', '...']' failed",
+    "java -Ddb.password=SEKRET Main": "java -Ddb.password=... Main",
+    "AWS_SECRET_ACCESS_KEY=SEKRET DB_PASS=SEKRET": "AWS_SECRET_ACCESS_KEY=... DB_PASS=...",
+    'MyApiKey = "SEKRET"': 'MyApiKey = "..."',
+    '{"access_token": "SEKRET", "n": 1}': '{"access_token": "...", "n": 1}',
+    "password: SEKRET": "password: ...",
+    "curl -H 'Authorization: Bearer SEKRET' -u ada:SEKRET": "curl -H 'Authorization: Bearer ...' -u ada:...",
+    "Authorization: Basic SEKRET==": "Authorization: Basic ...",
+    "curl -H 'X-Api-Key: SEKRET' x": "curl -H 'X-Api-Key: ...' x",
+    "Cookie: id=SEKRET; b=SEKRET": "Cookie: ...",
+    "mysql -h db -pSEKRET; sshpass -p SEKRET ssh": "mysql -h db -p...; sshpass -p ... ssh",
+    "bad key hf_SEKRETabcdefghijklmnop.": "bad key hf_....",
+    "PRIVATE KEY-----\nSEKRET\n-----END PRIVATE KEY-----": "PRIVATE KEY-----...-----END PRIVATE KEY-----",
+    "Will send transfer key '1#0a1b2c'": "Will send transfer key '1#...'",
+}
+PUBLIC = [
+    f"{CLAIM}...",
+    STARTD,
+    "ap1.example.org#12.0#1735786470",
+    "job #3 of #4",
+    "Cannot pull image docker://ubuntu:22.04@sha256:0123abcd",
+    "https://h.example:8443/a/ada@example.org/x failed; URL file = osdf:///d.dat?... )",
+    "Failed to read job environment: Unbalanced quote",
+    "Requesting guidance from the shadow about JobEnvironment...",
+    "Failed to request a new token: DAEMON:1:Failed to connect",
+    "TOKEN: No token found.",
+    "AUTHENTICATE:1004:Failed to authenticate using PASSWORD|AUTHENTICATE:1003:Failed",
+    "Bearer token file not found; --token-file /tmp/t --bypass 3 --user 1000:1000",
+    'AuthMethods = "TOKEN,FS"; SEC_PASSWORD_FILE = /etc/condor/pool; HasToken == true; NeedsToken = false',
+    "Failed to get credentials: /var/lib/condor/oauth_credentials/ada/box.use",
+    "apptainer exec --pwd /srv/scratch x.sif",
+    "bash -e run.sh task-0123456789abcdefghij",
+]
+
+
+@pytest.mark.parametrize("text", IN_FULL)
+def test_each_kind_of_secret_is_masked_and_the_rest_stays(text):
+    assert mask(text) == IN_FULL[text]
+    assert mask(IN_FULL[text]) == IN_FULL[text]
+    assert texts(f"01/02/25 03:04:05 first\n01/02/25 03:04:05 {text}\n")[1][18:] == IN_FULL[text]
 
 
 @pytest.mark.parametrize(("secret", "masked"), SECRETS)
@@ -29,7 +99,7 @@ def test_a_secret_is_masked_wherever_the_bytes_are_cut(secret, masked):
         assert record.message == f"Got ({masked}) today"
 
 
-@pytest.mark.parametrize("text", [f"{CLAIM}...", STARTD, "ap1.example.org#12.0#1735786470", "job #3 of #4"])
+@pytest.mark.parametrize("text", PUBLIC)
 def test_what_is_public_stays(text):
     assert mask(text) == text
 
