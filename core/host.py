@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from condortop.core.schedd import Schedd
 from condortop.parsers.identify import slot_by_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Origin
 from condortop.parsers.stamps import LocalZone, Zone
@@ -92,9 +93,26 @@ class Host:
         knobs: Mapping[str, object] = self.facts.get("knobs", {})
         return str(knobs.get(name, ""))
 
-    def schedd_options(self, schedd: str) -> list[str]:
+    @property
+    def second_schedds(self) -> list[Schedd]:
+        """Those beside the default one: as its configuration has them, or else as the names of its logs suggest."""
+        known = [Schedd(self.name, **schedd) for schedd in self.facts.get("second_schedds", ())]
+        logs = [log.origin.name for log in self.logs_of(SCHED)]
+        if known or len(logs) < 2:
+            return known
+        return [Schedd.writing(self.name, log) for log in logs if log != SCHED]
+
+    @property
+    def schedd_labels(self) -> list[str]:
+        """Its schedds, as they are written before a job's id."""
+        return [self.name, *(schedd.label for schedd in self.second_schedds)] if self.submits else []
+
+    def schedd_options(self, label: str) -> list[str]:
         """What makes condor_q or condor_history, run on this host, ask this schedd. The default one needs nothing."""
-        return ["-name", schedd] if "@" in schedd else []
+        for schedd in self.second_schedds:
+            if schedd.label == label:
+                return ["-name", schedd.name or label]
+        return []
 
     @property
     def submits(self) -> bool:

@@ -13,7 +13,7 @@ from condortop.core.correlate.processes import ProcessList
 from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
-from condortop.core.sources.discovery import Inventory
+from condortop.core.sources.discovery import Inventory, Scout
 from condortop.core.sources.peer import Peer
 from condortop.core.sources.source import Source, Ssh
 from condortop.core.views.view import VIEWS, OnLines, View
@@ -54,6 +54,7 @@ class Session:
         self._closed = self.begun = self._urgent = self._stirred = False
         for source in sources:
             self.add(source)
+        self._scout = Scout(self)
 
     def start(self) -> None:
         threading.Thread(target=self._run_in_thread, name="model", daemon=True).start()
@@ -122,7 +123,7 @@ class Session:
     @property
     def settled(self) -> bool:
         """Whether every host has been reached or has failed."""
-        pending = self._inventory and self._inventory.pending
+        pending = self._scout.pending or (self._inventory and self._inventory.pending)
         return not pending and all(host.status != CONNECTING for host in self.hosts.values())
 
     def poll_processes(self, name: str, interval: float) -> bool:
@@ -170,6 +171,7 @@ class Session:
 
     def _step(self) -> None:
         self._urgent = self._stirred = False
+        self._scout.step()
         if self._inventory:
             self._inventory.step()
         self._views = [view for view in self._views if not view.closed]

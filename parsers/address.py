@@ -29,6 +29,12 @@ def address(text: str) -> Address:
     return Address(found[1].strip("[]"), alias[1] if alias else "")
 
 
+def socket_name(text: str) -> str:
+    """The daemon behind a shared port: `schedd2` for `sock=schedd2_1423_a35b`. Old versions give only numbers."""
+    found = re.search(r"[?&;]sock=([A-Za-z]\w{0,99}?)_\d+_[0-9a-f]{4}\b", text)
+    return found[1].lower() if found else ""
+
+
 def is_ip(name: str) -> bool:
     return bool(_IP.fullmatch(name))
 

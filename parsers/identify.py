@@ -24,10 +24,14 @@ LOG_OF = {daemon.upper(): kind for kind, daemon in DAEMONS.items()}
 _OTHERS = ("MatchLog", "SharedPortLog", "XferStatsLog", "ProcLog", "GridmanagerLog", "CredLog")
 _NAMES = {kind.lower(): kind for kind in (*DAEMONS, EVENT, *_OTHERS)} | {"scheddlog": SCHED, "startdlog": START}
 LOG_NAME = re.compile(rf"\b({'|'.join(_NAMES)})(\.[a-z]+\d+(?:_\d+)?\b)?", re.I)
+_SECOND_SCHEDDS_LOG = re.compile(r"Schedd(?!Audit)\w{1,60}Log\b", re.I)
+"""With no log of its own set, a schedd with the local name SCHEDD2 writes Schedd2Log (dprintf_config.cpp)."""
 _STRUCTURED_EVENT = re.compile(r'"EventTypeNumber"\s*[:>]')
 
 
 def kind_by_name(name: str) -> str | None:
+    if _SECOND_SCHEDDS_LOG.match(name):
+        return SCHED
     found = LOG_NAME.match(name)
     return _NAMES[found[1].lower()] if found else NOTES if name == NOTES else None
 

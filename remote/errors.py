@@ -14,3 +14,12 @@ class SourceError(Exception):
 
 class HostKeyUnknown(SourceError):
     """A host that only a log or the collector named, and whose key the user has not seen."""
+
+
+def printable(text: str) -> str:
+    """Another program's words without the control characters that would drive our terminal."""
+    return "".join(c for c in text if c.isprintable() or c == "\n").strip()
+
+
+def last_line(text: str) -> str:
+    return printable(text).rpartition("\n")[2][:200].rstrip(".")

@@ -34,6 +34,16 @@ class Knobs(TypedDict, total=False):
     DAEMON_LIST: str
 
 
+class SecondSchedd(TypedDict):
+    """A schedd that runs under a local name, beside a host's default one."""
+
+    name: str
+    """In full, as `condor_q -name` needs it."""
+    local_name: str
+    log: str
+    """The name of its log file."""
+
+
 class Survey(TypedDict, total=False):
     """What a probe says of its host. Files and SFTP say little of it."""
 
@@ -50,6 +60,11 @@ class Survey(TypedDict, total=False):
     config_error: str
     """The line of its configuration that HTCondor cannot read."""
     config_changed: Seconds
+    second_schedds: list[SecondSchedd]
+    is_ce: bool
+    """Whether the logs are those of an HTCondor-CE, whose tools are condor_ce_q and so on."""
+    ce_folder: str
+    """The log folder of an HTCondor-CE beside the HTCondor that is read."""
 
 
 class Hello(Survey):

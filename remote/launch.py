@@ -19,6 +19,7 @@ _MODULES = (
     "search",
     "follow",
     "owned",
+    "config",
     "site",
     "processes",
     "server",

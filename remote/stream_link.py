@@ -57,6 +57,8 @@ class StreamLink(Link):
             except Exception as failure:  # a dead thread would pass for a quiet log
                 error = SourceError(f"reading stopped: {failure!r}")
             self._hang_up()
+            if self._closed.is_set():
+                return
             if not (error.retry and self._reconnect):
                 self._report_down(error)
                 return

@@ -45,7 +45,11 @@ def _tell_the_same(one: Span, other: Span, sources: Sources) -> bool:
 
 def join_events(span: Span, attempts: list[Attempt], known: Iterable[str], sources: Sources) -> str:
     """Give the events to the attempts that they tell of, and add those that only they know. Returns the schedd."""
-    schedd = sources.known_as(_schedd_of(span, sources), [*known, *(attempt.schedd for attempt in attempts)])
+    submitted = span.find("submitted")
+    submitted_to = submitted.get("address") if submitted else ""
+    schedd = sources.names.schedd_at(submitted_to) or sources.known_as(
+        _schedd_of(span, submitted_to, sources), [*known, *(attempt.schedd for attempt in attempts)]
+    )
     own = Timeline((each for each in attempts if each.schedd == schedd and not was_refused(each)), when_seen)
     for told in event_attempts(span, sources.clocks):
         told.schedd = schedd
@@ -62,10 +66,9 @@ def join_events(span: Span, attempts: list[Attempt], known: Iterable[str], sourc
     return schedd
 
 
-def _schedd_of(span: Span, sources: Sources) -> str:
+def _schedd_of(span: Span, submitted_to: str, sources: Sources) -> str:
     """The schedd that the first event names, or else the host on which the log lies."""
-    submitted = span.find("submitted")
-    given = address(submitted.get("address") if submitted else "")
+    given = address(submitted_to)
     named = sources.names.canonical(given.alias, given.ip)
     here = span.origin.host
     if named in sources.hosts or sources.names.is_loose(here) or sources.names.differ(named, here):

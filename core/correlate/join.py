@@ -41,7 +41,8 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
         schedd_of[span] = _schedd_of_its_attempts(span, attempts)
     for span in by_role[Role.MATCHES] + by_role[Role.REMARKS]:
         known = [*schedd_of.values(), *(attempt.schedd for attempt in attempts)]
-        schedd_of[span] = sources.known_as(_schedd_named_by(span, sources), known)
+        certain = sources.names.schedd_at(span.first.get("address")) if span.role is Role.MATCHES else None
+        schedd_of[span] = certain or sources.known_as(_schedd_named_by(span, sources), known)
 
     jobs = [job for whole in _by_schedd(job_id, attempts, schedd_of) for job in generations(whole, sources.clocks)]
     for job in jobs:

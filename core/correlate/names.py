@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from condortop.core.host import Host
-from condortop.parsers.address import Address, is_ip, short
-from condortop.parsers.record import SCHED, Origin
+from condortop.core.schedd import Schedd
+from condortop.parsers.address import Address, address, is_ip, short, socket_name
+from condortop.parsers.record import Origin
 
 _EXCERPT = 24 << 10
+_DEFAULT_SOCKET = "schedd"
 
 
 class Names:
@@ -20,8 +22,8 @@ class Names:
         self._aliases: dict[str, set[str]] = {
             name: {str(alias).lower() for alias in host.facts.get("names", ())} for name, host in hosts.items()
         }
-        for name, address in own:
-            self._aliases[name].update(part.lower() for part in address if part)
+        for name, logged in own:
+            self._aliases[name].update(part.lower() for part in logged if part)
         for name, host in hosts.items():
             if not host.loose and "." in name and "/" not in name:
                 self._aliases[name].add(name.lower())
@@ -33,7 +35,7 @@ class Names:
             for name in {short(source.lower()), *map(short, aliases)}:
                 self._by_short_name[name].append(source)
         self._resolved: dict[str, str | None] = {}
-        self._schedds: dict[Origin, str] = {}
+        self._schedds: dict[str, list[Schedd]] = {}
 
     @cached_property
     def loose_sources(self) -> list[str]:
@@ -57,6 +59,8 @@ class Names:
             # A bare name stands for any domain; two full names must agree.
             alike = self._by_short_name.get(short(name), ())
             found = [source for source in alike if "." not in name or not self._has_full_name(source)]
+        if len(found) > 1:  # a machine can be a source twice, as `ce1` and as `ce1/var/log/condor-ce`
+            found = [source for source in found if "/" not in source]
         return found[0] if len(found) == 1 and name else None
 
     def _has_full_name(self, source: str) -> bool:
@@ -97,12 +101,43 @@ class Names:
 
     def schedd(self, origin: Origin) -> str:
         """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""
-        if origin not in self._schedds:
-            self._schedds[origin] = self._schedd(origin)
-        return self._schedds[origin]
+        writers = [schedd.label for schedd in self._second_schedds(origin.host) if schedd.log == origin.name]
+        return writers[0] if writers else origin.host
 
-    def _schedd(self, origin: Origin) -> str:
-        logs = self._hosts[origin.host].logs_of(SCHED)
-        if origin.kind != SCHED or len(logs) < 2 or origin.name == SCHED:
-            return origin.host
-        return f"{origin.name.removeprefix(SCHED).strip('._-').removesuffix('Log')}@{origin.host}"
+    def schedd_called(self, name: str) -> str:
+        """The label of a schedd that a user or a GlobalJobId names, such as `batch@ap1.example.org`."""
+        word, _, machine = name.rpartition("@")
+        if not word:
+            return self.source(name) or name
+        for source in self._with_second_schedds:
+            if any(schedd.name.lower() == name.lower() for schedd in self._second_schedds(source)):
+                return self._schedd_on(source, word)
+        host = self.source(machine)
+        return self._schedd_on(host, word) if host else name
+
+    def schedd_at(self, sinful: str) -> str | None:
+        """Which of a host's several schedds has this address. None unless the address tells them apart."""
+        given, socket = address(sinful), socket_name(sinful)
+        host = self.canonical(given.alias, given.ip)
+        if not (socket and self._second_schedds(host)):
+            return None
+        return host if socket == _DEFAULT_SOCKET else self._schedd_on(host, socket)
+
+    def _schedd_on(self, host: str, word: str) -> str:
+        schedds = self._second_schedds(host)
+        fitting = [schedd for schedd in schedds if schedd.goes_by(word)]
+        if not fitting:  # logs alone do not tell a schedd's name
+            fitting = [schedd for schedd in schedds if not schedd.name]
+        if len(fitting) == 1:
+            return fitting[0].label
+        # A host's only schedd can have a name of its own, as a personal HTCondor's does.
+        return f"{word}@{host}" if schedds else host
+
+    def _second_schedds(self, host: str) -> list[Schedd]:
+        if host not in self._schedds:
+            self._schedds[host] = self._hosts[host].second_schedds if host in self._hosts else []
+        return self._schedds[host]
+
+    @cached_property
+    def _with_second_schedds(self) -> list[str]:
+        return [host for host in self.access_points if self._second_schedds(host)]

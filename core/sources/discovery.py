@@ -1,9 +1,10 @@
-"""Hosts that the user did not name: from an access point's logs, or from the collector."""
+"""Finding the hosts that matter: in an access point's logs, from the collector, or far down a host list."""
 
 from __future__ import annotations
 
 import shutil
 import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
@@ -20,6 +21,7 @@ from condortop.remote.ssh.connection import Target
 MOST_FROM_LOGS = 50
 _ROLES = ("Scheduler", "Negotiator", "Machine", "StartD")
 _SECONDS = 20
+_VISITS_AT_ONCE = 100
 
 
 class Roster(Protocol):
@@ -53,6 +55,28 @@ def add_host(session: Roster, name: str, like: Peer | None, trusted: bool = Fals
     source.host.facts["names"].append(name)
     source.host.status = STANDBY
     return session.add(source)
+
+
+class Scout:
+    """Visits each listed host past MOST_CONNECTED once, because any of them may be an access point."""
+
+    def __init__(self, session: Roster) -> None:
+        self._session = session
+        self._waiting = deque(peer for peer in session.peers.values() if peer.host.status == STANDBY)
+        self._visiting: list[Peer] = []
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._waiting)
+
+    def step(self) -> None:
+        self._visiting = [peer for peer in self._visiting if peer.host.status == CONNECTING]
+        while self._waiting and len(self._visiting) < _VISITS_AT_ONCE:
+            peer = self._waiting.popleft()
+            if peer.host.status == STANDBY:
+                self._session.dial(peer)
+                peer.only_if_access_point = True
+                self._visiting.append(peer)
 
 
 class Inventory:

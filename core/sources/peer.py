@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any, cast
 
-from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, Facts, LogInfo
+from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY, Facts, LogInfo
 from condortop.core.sources.skipped import first_few, skipped_text
 from condortop.core.sources.source import Source
 from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
@@ -33,6 +33,8 @@ class Peer:
         self.link: Link | None = None
         self.greetings = 0
         """How often a probe has said hello; more than once means a reconnection."""
+        self.only_if_access_point = False
+        """Whether to hang up again if the host turns out to run no schedd."""
         self.listed = 0.0
         self.now = 0.0
         """The host's clock at its last listing."""
@@ -47,6 +49,7 @@ class Peer:
     def connect(self, deliver: Deliver, trusted: bool) -> None:
         if self.source.link:
             self.host.status, self.host.error = CONNECTING, None
+            self.only_if_access_point = False
             self.link = self.source.link(trusted)
             self.link.open(deliver)
 
@@ -82,7 +85,7 @@ class Peer:
     def take(self, frame: Frame, data: bytes, received: float | None = None) -> None:
         """`received` is when the link read the frame, which may have waited in a queue since."""
         host, received = self.host, received or time.time()
-        if host.status == FAILED:
+        if host.status in (FAILED, STANDBY):
             return
         if frame["type"] == "up":
             host.transport, self._put = frame["transport"], frame["send"]
@@ -157,6 +160,9 @@ class Peer:
             self.listed = 0
         if host.error and not any(log.state["count"] for log in host.logs.values()):
             self.fail(host.error)
+        elif self.only_if_access_point and not host.submits and self.link:
+            host.status = STANDBY
+            self.link.close()
 
     def _complaint(self) -> str | None:
         complaints = [self._failure(), skipped_text(self.host.all_skipped)]
@@ -176,7 +182,7 @@ class Peer:
         if not self.host.logs and "config_error" in hello:
             return "its HTCondor configuration has an error, so its logs cannot be found; name them as host:/log/dir"
         if not self.host.logs and self.host.live:
-            return "has no HTCondor logs where condor_config_val or custom puts them; name the folder as host:/log/dir"
+            return "has no HTCondor logs in its LOG folder or the usual ones; name the folder as host:/log/dir"
         return None
 
     def _zone_from_file_times(self) -> None:

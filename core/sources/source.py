@@ -22,12 +22,13 @@ from condortop.remote.ssh.connection import Prompter, Target
 if TYPE_CHECKING:
     from condortop.remote.ssh.dialer import Dialer
 
-MOST_CONNECTED = 200
-"""Hosts past this many are connected to when a job or slot of theirs is opened."""
+MOST_CONNECTED = 1000
+"""Past this many, only access points stay connected. Others are connected to when a job or slot of theirs is opened."""
 
 _HOST = r"(?:(?P<user>[\w.\\$][\w.\\@$-]*)@)?(?P<host>\w[\w.-]*|\[[0-9a-fA-F:.]+\])"
 _URL = re.compile(rf"ssh://{_HOST}(?::(?P<port>[0-9]{{1,5}}))?(?P<folder>/.*)?", re.A)
 _PLAIN = re.compile(rf"{_HOST}(?::(?P<folder>(?:/|[A-Za-z]:[/\\]).*))?", re.A)
+_CONTAINER = ("podman://", "docker://", "kubectl://")
 _LIKE_A_PATH = re.compile(r"^[.~/]|^[^:]*/|\.(?:log|txt|eml|gz|tgz|xz|tar|zip|old)$", re.I)
 
 
@@ -96,9 +97,13 @@ def read_host_list(path: str) -> list[str]:
 
 
 def _hosts(spec: str) -> list[str]:
-    """A spec that is no existing path, as ssh:// URLs."""
+    """A spec that is no existing path, as URLs."""
     urls = []
     for one in host_list.expand(spec):
+        if one.startswith(_CONTAINER):
+            _container(one, Ssh())  # a mistake is reported with its line of the host list
+            urls.append(one)
+            continue
         if not one.startswith("ssh://") and (_LIKE_A_PATH.search(one.partition(":")[0]) or LOG_NAME.fullmatch(one)):
             hint = f"for a host of that name, write ssh://{one}" if _PLAIN.fullmatch(one) else "check the path"
             raise UsageError(f"there is no file or folder {one}; {hint}")
@@ -129,15 +134,37 @@ def open_sources(specs: Iterable[str], ssh: Ssh, follow: bool = False) -> list[S
         from condortop.core.sources.saved import open_paths
 
         sources = open_paths(list(dict.fromkeys(paths)), follow)
-    taken = {source.host.name for source in sources}
-    for count, found in enumerate(filter(None, map(_URL.fullmatch, dict.fromkeys(urls)))):
-        target = Target(found["host"].strip("[]"), found["user"], int(found["port"]) if found["port"] else None)
-        name = target.host if target.host not in taken else found[0].removeprefix("ssh://")
-        taken.add(name)
-        sources.append(ssh.source(name, target, found["folder"] if found["folder"] != "/" else None))
-        if count >= MOST_CONNECTED:
-            sources[-1].host.status = STANDBY
-    return sources
+    remote = {url: _remote(url, ssh) for url in urls}
+    _name_apart(remote, taken={source.host.name for source in sources})
+    for source in list(remote.values())[MOST_CONNECTED:]:
+        source.host.status = STANDBY
+    return sources + list(remote.values())
+
+
+def _remote(url: str, ssh: Ssh) -> Source:
+    found = _URL.fullmatch(url)
+    if not found:
+        return _container(url, ssh)
+    target = Target(found["host"].strip("[]"), found["user"], int(found["port"]) if found["port"] else None)
+    return ssh.source(target.host, target, found["folder"] if found["folder"] != "/" else None)
+
+
+def _container(url: str, ssh: Ssh) -> Source:
+    from condortop.core.sources import containers
+
+    container, folder = containers.parse(url)
+    return Source(
+        Host(container.name, live=True), lambda _: containers.link(container, folder, ssh.sudo, ssh.reconnect)
+    )
+
+
+def _name_apart(sources: dict[str, Source], taken: set[str]) -> None:
+    """Of several sources with one name, the one with the shortest URL keeps it. The others go by their URLs."""
+    for url in sorted(sources, key=len):
+        host = sources[url].host
+        if host.name in taken:
+            host.name = url.removeprefix("ssh://") if url.removeprefix("ssh://") not in taken else url
+        taken.add(host.name)
 
 
 def this_machine() -> Source | None:

@@ -1,22 +1,15 @@
 """What a host says of itself: where its logs are, its zone, its names."""
 
 import os
-import re
-import shutil
-import subprocess
 import sys
 import time
-from itertools import islice
 from typing import Any, Dict, List, Optional, Tuple
 
+from .config import CE_CONFIG, REPORTED_KNOBS, Config, personal_condor
 from .disk import Disk
 from .owned import read_owned
 
-USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "C:/condor/log")
-_REPORTED_KNOBS = ("DEBUG_TIME_FORMAT", "MAX_JOBS_RUNNING", "JOB_START_DELAY", "COLLECTOR_HOST", "DAEMON_LIST")
-_KNOBS = r"LOG$|^(S?BIN|LOG_TO_SYSLOG|FULL_HOSTNAME|IPV?[46]?_ADDRESS|{})$".format("|".join(_REPORTED_KNOBS))
-_CONFIG_ERROR = re.compile(r"Configuration Error Line (\d+) while reading \w+ \w+ (/\S+)")
-_LOG_KNOB = re.compile(r"(?:(\w+)\.)?(SCHEDD|SHADOW|STARTD|STARTER|MASTER|NEGOTIATOR|COLLECTOR|EVENT)_LOG$")
+USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "/pilot/log", "C:/condor/log")
 _QUERY_TOOLS = ("condor_q", "condor_status", "condor_history", "condor_fetchlog")
 
 
@@ -78,50 +71,50 @@ class Machine(Site):
 
     def __init__(self, folder: Optional[str]) -> None:
         super().__init__(Disk())
-        self._folder = folder
-        self._environment = dict(os.environ)
-        self._config_error: Dict[str, Any] = {}
+        self._folder = (folder.rstrip("/") or "/") if folder else None
+        self._config: Optional[Config] = None
 
     def survey(self) -> Dict[str, Any]:
-        knobs = self._knobs()
-        syslog = [knob for knob, value in knobs.items() if _LOG_KNOB.match(knob) and value == "SYSLOG"]
-        if knobs.get("LOG_TO_SYSLOG", "").lower() == "true":
-            syslog = ["LOG_TO_SYSLOG"]
+        config, ce_folder = self._choose_config()
+        self._config = config
         if self._folder:
-            self.folders = [self._folder.rstrip("/") or "/"]
+            self.folders = [self._folder]
+            self.named = config.logs_in(self._folder)
         else:
-            self.pick_folder(list(filter(None, [knobs.get("LOG", "").replace("\\", "/").rstrip("/"), *USUAL_FOLDERS])))
-            paths = {knob: os.path.normpath(value).replace("\\", "/") for knob, value in knobs.items()}
-            self.named = {path: knob for knob, path in paths.items() if _LOG_KNOB.match(knob) and os.path.isabs(path)}
-        names = [knobs.get(knob) for knob in ("FULL_HOSTNAME", "IP_ADDRESS", "IPV4_ADDRESS", "IPV6_ADDRESS")]
-        own_logs = bool(self._config_error) or knobs.get("LOG", "").rstrip("/") in self.folders
+            self.pick_folder(list(filter(None, [config.log_folder, *USUAL_FOLDERS])))
+            self.named = dict(config.logs)
+        names = [config.knobs.get(knob) for knob in ("FULL_HOSTNAME", "IP_ADDRESS", "IPV4_ADDRESS", "IPV6_ADDRESS")]
+        own_logs = bool(config.error) or any(map(config.logs_to, self.folders))
         return {
-            **self._config_error,
+            **config.error,
             # With hidepid, or in a folder of another machine's logs, a daemon that is not seen may still run.
             "sees_daemons": own_logs and os.access("/proc/1/stat", os.R_OK),
             "names": [name for name in names if name],
             "zone": zone_changes(self.now()),
             "windows": os.name == "nt",
-            "syslog": syslog,
-            "knobs": {k: knobs[k] for k in _REPORTED_KNOBS if k in knobs},
+            "syslog": config.syslog_knobs(),
+            "knobs": {knob: config.knobs[knob] for knob in REPORTED_KNOBS if knob in config.knobs},
+            "second_schedds": config.second_schedds if own_logs else [],
+            "is_ce": config.is_ce,
+            "ce_folder": ce_folder,
             "reader": "Python {}.{}".format(*sys.version_info),
         }
 
-    def _knobs(self) -> Dict[str, str]:
-        if "CONDOR_CONFIG" not in self._environment and not os.path.isdir(USUAL_FOLDERS[0]):
-            self._environment.update(_personal_condor())
-        for arguments in ["-expand", "-dump", _KNOBS], ["LOG"]:  # old versions know no -expand
-            try:
-                output = self._call(["condor_config_val", *arguments], 10)
-            except OSError as failure:
-                self._config_error = _config_error(str(failure))
-                continue
-            knobs = {name.upper(): value.strip() for name, value in re.findall(r"(?m)^([\w.]+) = (.*)", output)}
-            folders = [self._environment.get("PATH"), knobs.get("BIN"), knobs.get("SBIN")]
-            self._environment["PATH"] = os.pathsep.join(filter(None, folders))
-            if knobs or arguments == ["LOG"]:
-                return knobs or {"LOG": output.strip()}
-        return {}
+    def _choose_config(self) -> Tuple[Config, str]:
+        """The HTCondor whose logs are read, and the log folder of an HTCondor-CE that is not read."""
+        environment = dict(os.environ)
+        if "CONDOR_CONFIG" not in environment and not os.path.isdir(USUAL_FOLDERS[0]):
+            environment.update(personal_condor())
+        usual = Config(environment)
+        if usual.is_ce or not os.path.exists(CE_CONFIG):
+            return usual, ""
+        entry_point = Config(dict(environment, CONDOR_CONFIG=CE_CONFIG))
+        if self._folder:
+            return (entry_point if entry_point.logs_to(self._folder) else usual), ""
+        if not entry_point.has_run():
+            return usual, ""
+        # In front of another batch system, the CE is the only HTCondor that runs.
+        return (usual, entry_point.log_folder) if usual.has_run() else (entry_point, "")
 
     def processes(self) -> Optional[List[List[Any]]]:
         from .processes import condor_processes
@@ -131,53 +124,11 @@ class Machine(Site):
     def run(self, argv: List[str], seconds: float) -> str:
         if argv[0] not in _QUERY_TOOLS:
             raise OSError("{} is not one of HTCondor's query tools".format(argv[0]))
-        return self._call(argv, seconds)
+        config = self._config or self._choose_config()[0]
+        if self._folder and config.log_folder and not config.logs_to(self._folder):
+            # Its schedd would answer about another job with the same id.
+            raise OSError("{} was not asked, because HTCondor there logs to {}".format(argv[0], config.log_folder))
+        return config.run(argv, seconds)
 
     def read_owned(self, wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
         return read_owned(wanted)
-
-    def _call(self, argv: List[str], seconds: float) -> str:
-        program = shutil.which(argv[0], path=self._environment.get("PATH"))
-        if not program:
-            raise OSError("{} is not on the PATH".format(argv[0]))
-        pipes: Dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        try:
-            done = subprocess.run([program, *argv[1:]], env=self._environment, timeout=seconds, **pipes)
-        except subprocess.TimeoutExpired:
-            raise OSError("{} did not answer within {:g} s".format(argv[0], seconds)) from None
-        if done.returncode:
-            complaint = " ".join((done.stderr or done.stdout).decode("utf-8", "replace").split())
-            raise OSError("{} failed: {}".format(argv[0], complaint[:200]))
-        return str(done.stdout.decode("utf-8", "replace"))
-
-
-def _config_error(complaint: str) -> Dict[str, Any]:
-    """The line of the machine's configuration that condor_config_val refused, and when its file last changed."""
-    found = _CONFIG_ERROR.search(complaint)
-    if not found or "/.condor/" in found.group(2):  # the user's own file, which no daemon reads
-        return {}
-    number, path = int(found.group(1)), found.group(2)
-    try:
-        with open(path, errors="replace") as file:
-            line = next(islice(file, max(number - 1, 0), None), "").strip()
-        changed = os.stat(path).st_mtime
-    except OSError:
-        return {}  # it is only this user who cannot read it
-    error = "line {} of {} is not valid".format(number, path)
-    return {"config_error": '{} ("{}")'.format(error, line[:120]) if line else error, "config_changed": changed}
-
-
-def _personal_condor() -> Dict[str, str]:
-    """CONDOR_CONFIG and PATH of a condor_master of this user's, which an SSH command's shell does not set."""
-    for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else []):
-        try:
-            if os.stat("/proc/" + pid).st_uid != os.getuid():
-                continue
-            with open("/proc/{}/comm".format(pid)) as comm:
-                if comm.read().strip() != "condor_master":
-                    continue
-            with open("/proc/{}/environ".format(pid), errors="replace") as environ:
-                return dict(re.findall("(?:^|\0)(CONDOR_CONFIG|PATH)=([^\0]*)", environ.read()))
-        except OSError:
-            continue
-    return {}

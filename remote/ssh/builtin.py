@@ -16,7 +16,7 @@ from paramiko.packet import Packetizer
 from paramiko.ssh_exception import IncompatiblePeer
 
 from condortop.remote.child import ERROR_BYTES
-from condortop.remote.errors import SourceError
+from condortop.remote.errors import SourceError, last_line
 from condortop.remote.ssh import failures
 from condortop.remote.ssh.algorithms import allowed, key_type_of, too_short
 from condortop.remote.ssh.auth import authenticate
@@ -179,7 +179,7 @@ class ParamikoConnection:
             return failures.hung_up()
         complaint = self._carrier.complaint()
         if "Permission denied (" in complaint or "Host key verification failed" in complaint:
-            return SourceError(f"The ProxyCommand could not log in ({failures.last_line(complaint)}); try it alone.")
+            return SourceError(f"The ProxyCommand could not log in ({last_line(complaint)}); try it alone.")
         return failures.unreachable(complaint or error)
 
     def start(self, command: str) -> ParamikoChannel:

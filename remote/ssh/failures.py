@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 
-from condortop.remote.errors import HostKeyUnknown, SourceError
+from condortop.remote.errors import HostKeyUnknown, SourceError, last_line, printable
 
 
 class NeedsSystemSsh(SourceError):
@@ -13,15 +13,6 @@ class NeedsSystemSsh(SourceError):
 
     def __init__(self, what: str) -> None:
         super().__init__(f"paramiko cannot handle {what}; install OpenSSH's client and use --transport ssh.")
-
-
-def printable(text: str) -> str:
-    """A server's words without the control characters that would drive our terminal."""
-    return "".join(c for c in text if c.isprintable() or c == "\n").strip()
-
-
-def last_line(text: str) -> str:
-    return printable(text).rpartition("\n")[2][:200].rstrip(".")
 
 
 def unreachable(reason: object) -> SourceError:

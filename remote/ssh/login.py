@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from condortop.remote.errors import SourceError
+from condortop.remote.errors import SourceError, printable
 from condortop.remote.ssh import failures
 from condortop.remote.ssh.connection import Prompter
 from condortop.remote.ssh.settings import Settings
@@ -105,4 +105,4 @@ class Login:
             if self._desk.closed:
                 return None
             self.asked = True
-            return self._desk.prompter(self.settings.target.host, failures.printable(question), secret)
+            return self._desk.prompter(self.settings.target.host, printable(question), secret)

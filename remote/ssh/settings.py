@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from condortop.remote.errors import SourceError
+from condortop.remote.errors import SourceError, last_line
 from condortop.remote.ssh.connection import Target
-from condortop.remote.ssh.failures import last_line
 
 CONNECT_SECONDS = 10
 """Unless ssh_config has a ConnectTimeout."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from condortop.remote.child import Child, ChildChannel
-from condortop.remote.errors import SourceError
+from condortop.remote.errors import SourceError, last_line, printable
 from condortop.remote.ssh import failures
 from condortop.remote.ssh.askpass import AskingChild
 from condortop.remote.ssh.known_hosts import KnownHost, new_key_policy
@@ -175,7 +175,7 @@ def _explain(errors: str, login: Login) -> SourceError:
             return failures.cannot_ask("a password or passphrase")
         return failures.refused(settings.user, denied[1], _keys_left_out(errors))
     if offer := re.search("no matching .*", errors):
-        return SourceError(f"No algorithm in common ({failures.last_line(offer[0])}); allow one in ssh_config.")
+        return SourceError(f"No algorithm in common ({last_line(offer[0])}); allow one in ssh_config.")
     if login.asked or "Too many authentication failures" in errors:
         return failures.hung_up()
     # A tunnel or ProxyCommand gives its reason first; ssh then only says that the connection closed.
@@ -187,7 +187,7 @@ def _keys_left_out(errors: str) -> list[str]:
     too_open = re.findall(r"Permissions \d+ for '(.*)' are too open", errors)
     too_short = dict.fromkeys(re.findall(r'load \w+ "(.*)": Invalid key length', errors))
     sentences = [f"The key {path} is shorter than RequiredRSASize." for path in too_short]
-    return [failures.printable(sentence) for sentence in [*map(failures.key_too_open, too_open), *sentences]]
+    return [printable(sentence) for sentence in [*map(failures.key_too_open, too_open), *sentences]]
 
 
 def _escaped(text: str) -> str:

@@ -86,7 +86,7 @@ def test_a_personal_condor_that_only_its_master_knows_of(tmp_path, monkeypatch):
     monkeypatch.setattr(site, "USUAL_FOLDERS", ("/nowhere",))
     environment = {"CONDOR_CONFIG": tmp_path / "config", "PATH": tmp_path}
     with subprocess.Popen([tmp_path / "condor_master", "60"], env=environment) as master:
-        host = site.Host(None)
+        host = site.Machine(None)
         host.survey()
         master.kill()
     assert host.folders == [str(tmp_path)]
