@@ -18,6 +18,7 @@ from pathlib import Path
 MB = 1_000_000
 ROUND = 600
 """Seconds that the recording lasts."""
+CLUSTERS_A_ROUND = 25
 ROTATE_AT = 64 * MB
 STAMP = "%m/%d/%y %H:%M:%S"
 ONE_HOST = {"ap1": "ap1", "ep1": "ap1"}
@@ -35,7 +36,7 @@ _FIELD = re.compile(
 
 def cluster(recorded: int, number: int) -> int:
     """A recorded cluster's id in one round."""
-    return 480_000 + number * 25 + recorded
+    return 480_000 + number * CLUSTERS_A_ROUND + recorded
 
 
 def pid(recorded: int, number: int) -> int:
@@ -119,6 +120,13 @@ class Pool:
         word = "".join(random.choices(string.ascii_lowercase, k=12))
         (path,) = [path for path in self._templates if path.name == "StartLog"]
         self.append(path, f"{self._stamp(ROUND - 5, self.rounds - 1)} slot1: {word}\n".encode())
+        return word
+
+    def mark_job(self, job: str) -> str:
+        """The same for a job's story."""
+        word = "".join(random.choices(string.ascii_lowercase, k=12))
+        line = f"{self._stamp(ROUND - 5, self.rounds - 1)} Job {job} {word}\n"
+        self.append(self.folder / "ap1" / "SchedLog", line.encode())
         return word
 
     def append(self, path: Path, text: bytes) -> int:

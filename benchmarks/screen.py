@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 import sys
 import threading
 import time
@@ -12,7 +13,7 @@ from statistics import median
 
 import psutil
 
-from benchmarks.logs import MB, ONE_HOST, THREE_HOSTS, Pool
+from benchmarks.logs import CLUSTERS_A_ROUND, MB, ONE_HOST, THREE_HOSTS, Pool, cluster
 from benchmarks.measure import CONDORTOP, Command, Result, p95, ratio, require
 from benchmarks.terminal import COLUMNS, Terminal
 from benchmarks.workbench import Workbench, remote
@@ -72,32 +73,61 @@ def _flood(pool: Pool, rate: int = LINES_A_SECOND) -> Iterator[None]:
     require(written > 0.95 * rate * (time.monotonic() - began), "the lines could not be written fast enough")
 
 
-def _presses(terminal: Terminal, count: int) -> list[float]:
-    """A page up and back to the end: each redraws both panes, and the header says which it was."""
+def _presses(terminal: Terminal, keys: list[tuple[str, str]], count: int) -> list[float]:
+    """Each key comes with the text that shows that it was painted."""
     delays = []
-    for key, header in [("\x1b[5~", "paused"), ("G", "following")] * count:
+    for key, sign in keys * count:
         time.sleep(random.uniform(0.05, 0.15))
         pressed = terminal.press(key)
-        delays.append(terminal.painted(header) - pressed)
+        delays.append(terminal.painted(sign) - pressed)
     return delays
 
 
+def _add_job(pool: Pool) -> str:
+    """Writes another round, and gives the id of a job in it that ran."""
+    pool.fill(1)
+    started = re.findall(rb"Started shadow for job (\S+)", (pool.folder / "ap1" / "SchedLog").read_bytes())
+    return str(started[-1].decode())
+
+
 def key_to_paint(bench: Workbench) -> Iterator[Result]:
+    for name in "job", "slot", "pool":
+        yield _key_to_paint(bench, name)
+
+
+def _key_to_paint(bench: Workbench, name: str) -> Result:
     pool = bench.pool(ONE_HOST, 1e6 / LINES_A_MB)
-    with _slot_screen(bench, pool) as terminal:
-        _catch_up(terminal, pool)
-        idle = p95(_presses(terminal, 30))
+    arguments = {"job": ["--job", _add_job(pool)], "slot": ["--slot", "slot1@ap1"], "pool": []}[name]
+    # A page up and back to the end redraws the panes. On the pool screen the hosts are sorted one way and the other.
+    keys = [("S", "HOSTS▼"), ("S", "HOSTS▲")] if name == "pool" else [("\x1b[5~", "paused"), ("G", "following")]
+    command = [CONDORTOP, "-F", bench.sshd.config, *remote(pool), *arguments, "--since", "40d"]
+    with Terminal(command, bench.folder) as terminal:
+        terminal.painted("1/1 host", 600)
+        terminal.settle()
+        terminal.press("2s" if name == "pool" else "G")
+        idle = p95(_presses(terminal, keys, 30))
         with _flood(pool):
-            busy = p95(_presses(terminal, max(bench.scaled(100), 30)))
+            busy = p95(_presses(terminal, keys, max(bench.scaled(100), 30)))
         ended = time.perf_counter()
-        behind = terminal.painted(pool.mark(), 600) - ended
-    yield Result(
-        f"Key to paint, p95, with {LINES_A_SECOND:,} new lines a second and {bench.scaled(10**6):,} behind",
-        f"{busy * 1000:.0f} ms (the last line showed after {behind:.1f} s)",
+        behind = terminal.painted(_last_news(pool, name, arguments), 600) - ended
+    return Result(
+        f"Key to paint on the {name} screen, p95, with {LINES_A_SECOND:,} new lines a second",
+        f"{busy * 1000:.0f} ms, {busy / idle:.1f} times (the last line showed after {behind:.1f} s)",
         f"idle: {idle * 1000:.0f} ms",
-        "under 50 ms",
-        busy < 0.05,
+        "at most 2 times",
+        busy <= 2 * idle,
     )
+
+
+def _last_news(pool: Pool, name: str, arguments: list[str]) -> str:
+    """Writes something that the screen must show, to prove that it kept reading. Gives its pattern."""
+    if name == "slot":
+        return pool.mark()
+    if name == "job":
+        return pool.mark_job(arguments[-1])
+    _add_job(pool)
+    newest_clusters = (str(cluster(recorded, pool.rounds - 1)) for recorded in range(1, CLUSTERS_A_ROUND))
+    return f"#({'|'.join(newest_clusters)})"
 
 
 def line_to_screen(bench: Workbench) -> Iterator[Result]:

@@ -16,6 +16,7 @@ from textual.events import Callback
 from textual.screen import Screen
 
 from condortop.core.garbage import CollectorBetweenKeys
+from condortop.core.give_way import key_painted
 from condortop.core.scope import Scope
 from condortop.core.views.pool import PoolScope
 from condortop.parsers.errors import UsageError
@@ -35,8 +36,10 @@ if TYPE_CHECKING:
     from condortop.parsers.filters import Term
     from condortop.parsers.record import Record
 
-_REST = 0.12
-"""Seconds from one drawing to the next that no key asked for."""
+_REST, _REST_WHILE_TYPING = 0.05, 0.4
+"""Seconds from drawing one snapshot to drawing the next."""
+_NEXT_KEY = 0.25
+"""Seconds after a key in which the next one may be on its way."""
 
 
 class CondorTop(OrderedInputApp):
@@ -66,8 +69,9 @@ class CondorTop(OrderedInputApp):
         self.palette = Palette(self.current_theme, self.get_css_variables())
         self.collector = CollectorBetweenKeys()
         self.logins = LoginPrompts(partial(self.soon, self._open))
-        self._input_at = self._drawn_at = 0.0
-        self._stale = threading.Event()
+        self._input_at = self._news_drawn_at = 0.0
+        self._news = threading.Event()
+        """Set while a snapshot waits to be drawn."""
         session.ssh.prompter = self.logins.ask
         session.on_failure = partial(self.soon, _throw)
 
@@ -79,7 +83,7 @@ class CondorTop(OrderedInputApp):
 
     def on_ready(self) -> None:
         self.session.start()
-        self.redraw()
+        self._draw_news()
         self.set_interval(1, self._every_second)
         self.theme_changed_signal.subscribe(self, self._repaint)
 
@@ -105,18 +109,31 @@ class CondorTop(OrderedInputApp):
         self.post_message(Callback(partial(function, *arguments)))
 
     def _wake(self) -> None:
-        if not self._stale.is_set():
-            self._stale.set()
+        """A view has a new snapshot. Called on the model's thread."""
+        if not self._news.is_set():
+            self._news.set()
             if self.is_running:
                 self.soon(self._pace)
 
     def _pace(self) -> None:
-        """While the user types, news waits its turn, so that in a flood a key seldom finds the screen busy."""
-        rest = min(self._drawn_at + _REST, self._input_at + 2) - time.monotonic()
-        if self._stale.is_set() and rest > 0:
-            self.set_timer(rest, self._pace)
-        elif self._stale.is_set():
-            self.redraw()
+        """While the user types, news waits for the moment after a key, when the next is least likely to come."""
+        if not self._news.is_set():
+            return
+        view = self.top_view
+        due = self._news_drawn_at + _REST
+        if view and view.snapshot and view.snapshot.ready:
+            due = max(due, self._input_at + _NEXT_KEY)
+        if (wait := due - time.monotonic()) > 0:
+            self.set_timer(wait, self._pace)
+        else:
+            self._draw_news()
+
+    def _draw_news(self) -> None:
+        self._news.clear()
+        self._news_drawn_at = time.monotonic()
+        if view := self.top_view:
+            view.take_news()
+        self.redraw()
 
     @property
     def top_view(self) -> ViewScreen | None:
@@ -124,8 +141,6 @@ class CondorTop(OrderedInputApp):
 
     def redraw(self) -> None:
         """The top screen, and what shows from under it."""
-        self._stale.clear()
-        self._drawn_at = time.monotonic()
         if view := self.top_view:
             view.update()
         if self.screen_stack and self.screen is not view:
@@ -136,6 +151,17 @@ class CondorTop(OrderedInputApp):
         self.collector.key_pressed()
         if isinstance(self.screen, ViewScreen):
             self.screen.hush()
+
+    def after_input(self) -> None:
+        self.redraw()
+        self.call_after_refresh(self._after_painting)
+
+    def _after_painting(self) -> None:
+        if self._news.is_set() and time.monotonic() - self._news_drawn_at > _REST_WHILE_TYPING:
+            self._draw_news()
+            self.call_after_refresh(key_painted)
+        else:
+            key_painted()
 
     def visit(self, scope: Scope, evidence: Record | None = None, job: Job | None = None) -> None:
         screen = self._screen_for(scope, Opening(evidence, job))
@@ -175,7 +201,7 @@ def _throw(error: BaseException) -> None:
 
 def run(session: Session, scope: Scope, signals: SignalWatch, filter_text: str = "", theme: str | None = None) -> int:
     """Shows the screens until the user quits or a signal comes, closes the session, and returns the exit status."""
-    sys.setswitchinterval(0.0005)  # on its way to the screen, a key waits for the model's thread a dozen times
+    sys.setswitchinterval(0.0005)  # how long a key may wait, each time, for a thread that has not given way yet
     app = CondorTop(session, scope, filter_text, theme)
 
     async def show() -> None:

@@ -55,7 +55,7 @@ class OrderedInputApp(App[None], inherit_bindings=False):
     def before_input(self) -> None:
         raise NotImplementedError
 
-    def redraw(self) -> None:
+    def after_input(self) -> None:
         raise NotImplementedError
 
     async def on_event(self, event: events.Event) -> None:
@@ -73,7 +73,7 @@ class OrderedInputApp(App[None], inherit_bindings=False):
             self.top_screen.take_text(event.text)
         elif not (event.is_printable and self.top_screen.take_text(event.character or "")):
             await super().on_event(event)
-        self.redraw()
+        self.after_input()
 
     async def _take_mouse(self, event: events.MouseEvent) -> None:
         screen = self.top_screen

@@ -6,7 +6,11 @@ import os
 import signal
 import sys
 
+from textual import events
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+
+from condortop.core.give_way import key_arrived
 
 
 class TerminalDriver(LinuxDriver):
@@ -25,6 +29,11 @@ class TerminalDriver(LinuxDriver):
             sys.__stderr__.flush()
         except OSError:
             self._hang_up()
+
+    def process_message(self, message: Message) -> None:
+        if isinstance(message, events.Key):
+            key_arrived()
+        super().process_message(message)
 
     def run_input_thread(self) -> None:
         while not self.exit_event.is_set():

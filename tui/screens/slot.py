@@ -54,7 +54,6 @@ class SlotScreen(StoryScreen):
         self._live = False
         self._run_at_cursor = 0
         """The index of the run that the time cursor was last in."""
-        self._run_was_chosen = False
 
     def body(self) -> Iterable[Widget]:
         yield Block(self._verdict, "verdict")
@@ -83,23 +82,18 @@ class SlotScreen(StoryScreen):
         self.processes.nothing = lacks or "No starter or job is running."
         self.adopt_story(snapshot.stories[0] if snapshot.stories else NO_STORY, going_on=True)
 
-    def update(self) -> None:
-        # Before a new snapshot shifts the list: the user may just have chosen another run.
-        if self.runs.at != self._run_at_cursor and self.runs.selected:
-            self._run_at_cursor, self._run_was_chosen = self.runs.at, True
-            if start := self._start_of(self.runs.selected):
-                self.cursor.go(start)
-        super().update()
-
     def settle(self) -> None:
-        """The run list follows the time cursor."""
+        """The run list and the panes share the time cursor."""
         runs, line = self.runs, self.cursor.moment
-        if self.cursor.following:
+        if runs.at != self._run_at_cursor and runs.selected:
+            if start := self._start_of(runs.selected):
+                self.cursor.go(start)
+        elif self.cursor.following:
             running = (index for index in reversed(range(runs.count)) if runs.items[index].outcome == "running")
             runs.select(next(running, runs.count - 1))
-        elif line and self.in_panes and not self._run_was_chosen:
+        elif line and self.in_panes:
             runs.select(self._run_of(line))
-        self._run_at_cursor, self._run_was_chosen = runs.at, False
+        self._run_at_cursor = runs.at
         super().settle()
 
     def _run_of(self, line: Line) -> int:

@@ -99,21 +99,31 @@ class ViewScreen(InputScreen):
 
     def on_mount(self) -> None:
         self._canvases = list(self.query(Canvas))
+        self.take_news()
         self.update()
 
     def on_unmount(self) -> None:
         self._canvases = []
 
     def on_screen_resume(self) -> None:
+        self.take_news()
         self.update()
 
-    def update(self) -> None:
-        if not (self._canvases and self.app.is_running):  # a snapshot can come while widgets are taken down
-            return
+    @property
+    def _can_draw(self) -> bool:
+        """A snapshot can come before the widgets are mounted, or while they are taken down."""
+        return bool(self._canvases) and self.app.is_running
+
+    def take_news(self) -> None:
+        """Adopts the newest snapshot. Keys do not: they act on what the user sees, and are quicker so."""
         newest = self.source.snapshot
-        if newest is not None and newest is not self.snapshot:
+        if self._can_draw and newest is not None and newest is not self.snapshot:
             self.snapshot = newest
             self.adopt(newest)
+
+    def update(self) -> None:
+        if not self._can_draw:
+            return
         self.settle()
         room = self.app.size.height
         blocks = [canvas for canvas in self._canvases if isinstance(canvas, Block)]

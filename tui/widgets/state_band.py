@@ -24,6 +24,7 @@ _LOOKS = {
     "failed run": Piece("✗", "error"),
     "cursor": CURSOR,
 }
+_UNKNOWN = Piece(" ")
 
 
 def _name(spell: Spell) -> str:
@@ -60,7 +61,7 @@ def state_band(slots: list[SlotRow], since: float, now: float, moment: float | N
         if moment is not None:
             names[axis.cell_of(moment)] = "cursor"
         seen.update(names)
-        looks = [_LOOKS.get(name, Piece(" ")) for name in names]
+        looks = [_LOOKS.get(name, _UNKNOWN) for name in names]
         rows.append(fit([Piece(f"   {slot.name}")], label_width) + axis.band(looks))
     legend = joined(Piece(f"{look.text} {name}", look.ink) for name, look in _LOOKS.items() if name in seen)
     return [*rows, [Piece("   "), *axis.labels(legend, width - 4)]]
