@@ -18,6 +18,8 @@ _MODULES = (
     "log",
     "search",
     "follow",
+    "workers",
+    "excerpts",
     "owned",
     "config",
     "site",

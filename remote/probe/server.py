@@ -4,11 +4,12 @@ import queue
 import re
 import threading
 import time
-from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
+from typing import Any, Callable, Dict, Optional
 
 from .disk import Stat
-from .follow import CHUNK, Follower, Progress, data_frame
-from .log import File, Log, MovedError
+from .excerpts import excerpts, frames
+from .follow import Follower, Progress
+from .log import Log, MovedError
 from .rotation import family
 from .search import Searcher, Stamps
 from .site import Site
@@ -21,30 +22,12 @@ _RETRIES = 20
 _OUTPUT_A_FRAME = 1 << 20
 
 
-def _batches(log: Log, ranges: Iterator[Any], enough: int) -> Iterator[Tuple[File, List[Tuple[int, int]]]]:
-    """Offsets and sizes to send as one frame, as a frame for each line would cost more than the search."""
-    last, size = None, 0
-    parts: List[Tuple[int, int]] = []
-    for start, end in ranges:
-        for file, low, high in log.between(start, end):
-            for offset in range(low, high, CHUNK):
-                if last and parts and file is not last:
-                    yield last, parts
-                    parts, size = [], 0
-                last = file
-                parts.append((offset, min(CHUNK, high - offset)))
-                size += parts[-1][1]
-                if size >= enough:
-                    yield file, parts
-                    parts, size = [], 0
-    if last and parts:
-        yield last, parts
-
-
 class Probe:
     def __init__(self, site: Site, emit: Emit, poll: float = POLL) -> None:
         self.site, self.emit, self.poll = site, emit, poll
         self.requests: "queue.Queue[Optional[Request]]" = queue.Queue()
+        self.workers = 1
+        """How many processes may share a search."""
         self._turned = time.monotonic()
         self.logs: Dict[str, Log] = {}
         self._followers: Dict[int, Follower] = {}
@@ -165,7 +148,6 @@ class Probe:
         )
 
     def _on_read(self, request: Request) -> None:
-        """The records between two places; with `texts`, only those within `reach` bytes of one."""
         log = self.logs[request["path"]]
         for _ in range(_RETRIES):
             try:
@@ -176,24 +158,10 @@ class Probe:
         raise MovedError
 
     def _read(self, log: Log, request: Request) -> bool:
-        searcher = Searcher(log, self._stamps, request["limit"])
-        start, end = searcher.locate(request["start"]), searcher.locate(request["end"])
-        if request["texts"]:
-            hits = searcher.hits([text.encode() for text in request["texts"]], start, end)
-            ranges = searcher.around(hits, request["reach"])
-        else:
-            ranges = iter([(searcher.record_start(start), searcher.record_end(end))] if start < end else [])
-        left = request["most"]
-        for file, parts in _batches(log, ranges, min(left, CHUNK)):
-            data = b"".join(log.read(file, offset, size) for offset, size in parts)
-            header = data_frame(log, file, parts[0][0], data, False)[0]
-            if len(parts) > 1:
-                header["parts"] = [(offset - parts[0][0], size) for offset, size in parts]
+        ranges, cut = excerpts(Searcher(log, self._stamps, request["limit"]), request, self.workers)
+        for header, data in frames(log, ranges):
             self.emit(dict(header, id=request["id"]), data)
-            left -= len(data)
-            if left < 0:
-                return True
-        return False
+        return cut
 
     def _on_follow(self, request: Request) -> None:
         follower = Follower(request)

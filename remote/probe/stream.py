@@ -10,6 +10,7 @@ from typing import Any, Dict, Optional
 
 from .server import BEAT, Probe
 from .site import Machine
+from .workers import worker_count
 
 LENGTHS = struct.Struct("!II")
 
@@ -39,6 +40,7 @@ def main(folder: Optional[str], marker: str) -> None:
             probe.beat()
 
     probe = Probe(Machine(folder), emit)
+    probe.workers = worker_count()
     output.write(marker.encode())  # all that a login shell printed lies before this
     output.flush()
     for task in listen, beat:
