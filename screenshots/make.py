@@ -1,10 +1,6 @@
 """The pictures of the packaged recording: `python -m screenshots.make`. Needs tmux and rsvg-convert."""
 
-from pathlib import Path
-
-from screenshots.terminal import CONDORTOP, FOLDER, READ, terminal
-
-RECORDING = str(Path(__file__).parents[1] / "core" / "sources" / "demo.tar.xz")
+from screenshots.terminal import CONDORTOP, FOLDER, READ, RECORDING, terminal
 
 # Name, size, arguments and keys.
 PICTURES = [

@@ -13,12 +13,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from PIL import Image
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 FOLDER = Path(__file__).parent
 CONDORTOP = str(Path(sys.executable).with_name("condortop"))
+RECORDING = str(FOLDER.parent / "core" / "sources" / "demo.tar.xz")
 READ = r"(?s)\A(?!.*… waiting for).*6/6 hosts"
 """Matches once every host has been read."""
 _ANSI = [(0, 0, 0), (205, 49, 49), (13, 188, 121), (229, 229, 16), (36, 114, 200), (188, 63, 188), (17, 168, 205)]
@@ -58,12 +60,21 @@ class Terminal:
         return self.tmux("capture-pane", "-p", "-e", "-N").removesuffix("\n")
 
     def save(self, path: Path, captured: str = "") -> None:
+        with_few_colours(self.picture(captured)).save(path, optimize=True)
+
+    def picture(self, captured: str = "") -> Image.Image:
         rows = captured or self.capture()
         width = int(self.tmux("display", "-p", "#{pane_width}"))
         console = Console(record=True, file=io.StringIO(), width=width, color_system="truecolor", no_color=False)
         console.print(Text.from_ansi(rows, no_wrap=True))
         svg = console.export_svg(theme=_COLOURS, code_format=_SVG, font_aspect_ratio=0.6021)
-        subprocess.run(["rsvg-convert", "--width", str(width * 8), "-o", path], input=svg.encode(), check=True)
+        png = subprocess.check_output(["rsvg-convert", "--width", str(width * 8)], input=svg.encode())
+        return Image.open(io.BytesIO(png)).convert("RGB")
+
+
+def with_few_colours(picture: Image.Image) -> Image.Image:
+    """A third of the size on disk."""
+    return picture.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
 
 
 @contextmanager

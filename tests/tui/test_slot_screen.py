@@ -63,7 +63,7 @@ async def test_scrolling_up_pauses_and_counts_what_comes_in(tmp_path):
 async def test_a_key_is_not_lost_to_a_snapshot_that_comes_with_it():
     async with staged(slot="slot1@ep2") as ui:
         at = ui.screen.runs.at
-        ui.screen.action_run(-1)
+        ui.send("{")
         ui.app.session.publish(slots=list(ui.screen.slots))
         await ui.until(lambda: ui.screen.slots is ui.app.session.snapshot.slots)
         assert ui.screen.runs.at == at - 1 and not ui.screen.cursor.following
