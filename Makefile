@@ -24,7 +24,9 @@ bench: .venv/ready
 	$(BIN)/python -m benchmarks $(ROWS)
 
 screenshots: .venv/ready
+	$(BIN)/pip install -q -e '.[screenshots]'
 	$(BIN)/python -m screenshots.make
+	$(BIN)/python -m screenshots.animate
 
 clean:
 	rm -rf .venv .venv-lint build dist *.egg-info
