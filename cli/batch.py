@@ -29,7 +29,6 @@ _asking = threading.Lock()
 def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    session.asks = args.ask
     session.ssh.prompter = _prompt if os.isatty(0) else None
     if args.check:
         from condortop.check import check

@@ -69,6 +69,7 @@ def _run(args: Namespace) -> int:
     from condortop.core.session import Session
 
     session = Session(sources, ssh, on_screen or args.follow, args.pool)
+    session.logs_only, session.prints_ads = args.no_ask, args.ask
     try:
         if on_screen and (args.pool or any(source.link for source in sources)):
             return _show(session, scope, args, settings)
@@ -130,7 +131,6 @@ def _show(session: Session, scope: Scope, args: Namespace, settings: config.Conf
 
     if "-" in args.sources:  # the logs came through standard input, and now the keys must
         os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
-    session.asks = args.ask
     try:
         with SignalWatch(session.close) as signals:
             from condortop.tui.app import run

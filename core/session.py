@@ -34,8 +34,10 @@ class Session:
     def __init__(self, sources: Iterable[Source], ssh: Ssh, follow: bool, collector: str | None = None) -> None:
         self.ssh, self.follow, self.collector = ssh, follow, collector
         ssh.reconnect = follow
-        self.asks = False
-        """Whether HTCondor is asked about each job that is opened."""
+        self.logs_only = False
+        """Whether ads, histories and jobs' own files are left unread."""
+        self.prints_ads = False
+        """Whether the ad of each job that is opened goes into `Snapshot.answers`."""
         self.hosts: dict[str, Host] = {}
         self.peers: dict[str, Peer] = {}
         self.process_lists: dict[str, ProcessList] = {}

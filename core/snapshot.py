@@ -200,6 +200,9 @@ class Snapshot:
     counts: dict[str, int] = field(default_factory=dict)
     """Jobs that are `running`, `idle` and `held`."""
     answers: dict[str, Answer] = field(default_factory=dict)
+    """By label, for the jobs whose ads the user has asked to see."""
+    notes: list[str] = field(default_factory=list)
+    """What evidence could not be had, and why. Each is a sentence or two."""
     missing: str = ""
     """Once ready: why the job or slot was not found."""
     hidden_hosts: list[HostRow] = field(default_factory=list)

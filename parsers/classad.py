@@ -79,20 +79,15 @@ def _json_ads(text: str) -> tuple[list[Ad], str]:
 
 def _expression(value: Any) -> str:
     if isinstance(value, str):
-        value = value.replace("\n", " ")
-        if value.startswith("/Expr(") and value.endswith(")/"):
-            return value[6:-2].strip() or "undefined"
-        return '"' + value.replace('"', '\\"') + '"'
+        text = value.replace("\n", " ")
+        if text.startswith("/Expr(") and text.endswith(")/"):
+            return text[6:-2].strip() or "undefined"
+        return '"' + text.replace('"', '\\"') + '"'
     if isinstance(value, dict):
         return "[ " + "; ".join(f"{name} = {_expression(inner)}" for name, inner in value.items()) + " ]"
     if isinstance(value, list):
         return "{ " + ",".join(map(_expression, value)) + " }"
     return "undefined" if value is None else json.dumps(value)
-
-
-def parse_ad(text: str) -> dict[str, str]:
-    """The first ad, with its strings out of their quotes."""
-    return next(({name: ad.text(name) for name in ad.attributes} for ad in parse_ads(text)), {})
 
 
 def parse_table(text: str, attributes: tuple[str, ...]) -> list[dict[str, str]]:

@@ -53,6 +53,8 @@ class Survey(TypedDict, total=False):
     reader: str
     """What reads the logs there, such as `Python 3.9`."""
     knobs: Knobs
+    tools: bool
+    """Whether condor_q can be run there."""
     syslog: list[str]
     """The knobs that send a log to syslog."""
     sees_daemons: bool

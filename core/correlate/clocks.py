@@ -13,10 +13,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from condortop.core.correlate.names import Names
+from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.core.host import Host
 from condortop.parsers.address import address, split_slot, within
-from condortop.parsers.record import START, STARTER, Origin, Record
+from condortop.parsers.record import AD, START, STARTER, Origin, Record
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.stamps import HOUR
 
@@ -28,6 +29,7 @@ _ANCHORS: dict[Role, tuple[ShapeName, ...]] = {
     Role.RUN: ("accepted",),
     Role.QUEUE: ("shadow-started", "shadow-reused"),
     Role.EVENTS: ("executing",),
+    Role.ADS: ("executing",),
     Role.MATCHES: ("matched",),
     Role.ACTIVATION: ("job-id",),
     Role.STARTER_RUN: ("banner",),
@@ -72,7 +74,8 @@ class Clocks:
         self._by_origin: dict[Origin, list[tuple[float, float]]] = {}
 
     def clock(self, origin: Origin) -> Clock:
-        return Clock(origin.host, origin.absolute, origin.kind in (START, STARTER) and self._hosts[origin.host].loose)
+        absolute = origin.absolute or origin.kind == AD
+        return Clock(origin.host, absolute, origin.kind in (START, STARTER) and self._hosts[origin.host].loose)
 
     def shift(self, origin: Origin, stamp: float) -> float:
         steps = self._by_origin.get(origin)
@@ -151,7 +154,8 @@ def _anchors(span: Span, names: Names) -> Iterator[tuple[Record, str, str]]:
     """Records of an attempt's start, each with its slot and execute host."""
     if span.role == Role.STARTER_RUN and span.last.job:  # the local universe has no other host
         return
-    for record in all_of(span.marks, *_ANCHORS.get(span.role, ())):
+    marks = [mark for run in span.runs for mark in run.marks] if isinstance(span, Dossier) else span.marks
+    for record in all_of(marks, *_ANCHORS.get(span.role, ())):
         if span.role in (Role.ACTIVATION, Role.STARTER_RUN):
             yield record, span.slot, span.origin.host
         else:

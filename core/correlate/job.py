@@ -5,14 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from condortop.core.evidence.ad_runs import AdRun
+from condortop.core.evidence.ads import Dossier
+from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
+from condortop.parsers.classad import Ad
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 
 Outcome = Literal[
     "running", "exited", "signalled", "held", "removed", "evicted", "refused", "shadow_exception", "lost", "unknown"
 ]
 JobState = Literal["idle", "running", "completed", "held", "removed", "unknown"]
+_NO_AD = Ad({})
 
 
 class _RecordsOf:
@@ -63,6 +68,16 @@ class Attempt:
     """The negotiator's line that led to it."""
     seen: float = 0.0
     """The time of its first record, which is known even where its start is not."""
+    ad_run: AdRun | None = None
+    """As its epoch ad tells it, or the job's own ad if it is the last."""
+    startd_run: AdRun | None = None
+    """As the startd's history tells it."""
+
+    @property
+    def ad(self) -> Ad:
+        """Empty if none was read."""
+        run = self.ad_run or self.startd_run
+        return run.ad if run else _NO_AD
 
     def of(self, log: str) -> list[Record]:
         """Its marks in one kind of evidence."""
@@ -92,7 +107,7 @@ class Attempt:
 
     @property
     def submit_side(self) -> bool:
-        return bool(self.sched or self.shadow or self.events)
+        return bool(self.sched or self.shadow or self.events or self.ad_run)
 
     @property
     def spawned(self) -> Record | None:
@@ -121,6 +136,14 @@ class Job:
     owner: str = ""
     first: float = 0.0
     last: float = 0.0
+    dossier: Dossier | None = None
+    error_file: ErrorFile | None = None
+    """None unless it has been looked for."""
+
+    @property
+    def ad(self) -> Ad:
+        """Empty if none was read."""
+        return self.dossier.ad if self.dossier else _NO_AD
 
     @property
     def label(self) -> str:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from condortop.core.correlate import outcome
+from condortop.core.correlate.ad_side import AdJoiner
 from condortop.core.correlate.event_side import distinct_tellings, join_events
 from condortop.core.correlate.execute_side import execute_attempts
 from condortop.core.correlate.generations import generations
@@ -19,6 +20,7 @@ from condortop.core.correlate.sources import Sources
 from condortop.core.correlate.submit_side import assign_matches, shadow_attempts, when_seen
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.correlate.whereabouts import first_value
+from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.address import address
 
@@ -47,6 +49,8 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
     jobs = [job for whole in _by_schedd(job_id, attempts, schedd_of) for job in generations(whole, sources.clocks)]
     for job in jobs:
         _finish(job, sources)
+    if dossiers := [span for span in by_role[Role.ADS] if isinstance(span, Dossier)]:
+        return AdJoiner(sources).join(jobs, dossiers)
     return jobs
 
 

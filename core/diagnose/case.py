@@ -11,7 +11,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
 from condortop.core.evidence.reader import Reader
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Answer, Process, SlotRow
+from condortop.core.snapshot import Process, SlotRow
 from condortop.parsers.address import is_ip, short, within
 from condortop.parsers.record import MASTER, START, STARTER, Record
 from condortop.parsers.shapes.names import ShapeName
@@ -32,8 +32,6 @@ class Case:
     slots: list[SlotRow] = field(default_factory=list)
     """In the pool's and a slot's view; they include what only the collector knows."""
     processes: list[Process] = field(default_factory=list)
-    answers: dict[str, Answer] = field(default_factory=dict)
-    """By job label."""
 
     about_jobs: ClassVar[bool] = False
     """Whether the reader asked about these jobs, and so wants all that befell them and little else."""
@@ -52,7 +50,7 @@ class Case:
     def whole(self) -> bool:
         """Whether every job that was read is in view."""
         limited = self.scope.since or self.scope.until
-        return self.about_pool and not limited and not self.answers and len(self.jobs) >= len(self.model.spans)
+        return self.about_pool and not limited and len(self.jobs) >= len(self.model.spans)
 
     @cached_property
     def readers(self) -> list[Reader]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.diagnose.answers import with_answers
 from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
@@ -43,8 +42,6 @@ def _causes_in_view(case: Case) -> list[Cause]:
     causes = [cause for cause in causes_of_all(case.jobs, case) if case.has_attempt(cause.attempt)]
     if case.scope.since or case.scope.until:
         causes = [cause for cause in causes if case.covers(cause.time)]
-    answers = {job.label: case.answers[job.label] for job in case.jobs if job.label in case.answers}
-    causes = with_answers(causes, answers, case.now)
     if not case.about_jobs or (case.excerpts and case.puzzling):
         told = {record for cause in causes if cause.kind != "job-failed" for record in cause.evidence}
         causes += unnamed_causes(case, told)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from condortop.core.evidence import events, master, negotiator, notes, schedd, shadow, startd, starter
+from condortop.core.evidence import ads, events, master, negotiator, notes, schedd, shadow, startd, starter
 from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import DaemonReader
 from condortop.parsers.identify import kind_by_name
@@ -19,6 +19,7 @@ KINDS = (
     negotiator.EVIDENCE,
     master.EVIDENCE,
     notes.EVIDENCE,
+    ads.EVIDENCE,
 )
 _BY_LOG = {kind.log: kind for kind in KINDS}
 _ANY_DAEMON = Evidence(log="Log", shapes=table_for("Log"), reader=DaemonReader)

@@ -33,6 +33,8 @@ class Role(Enum):
     """A job's events in one event log."""
     MATCHES = auto()
     """The negotiator's matches and rejections of a job."""
+    ADS = auto()
+    """All that one source of ads says of a job."""
     REMARKS = auto()
     """What any other kind of evidence says of a job. Each mark goes to the attempt of its time."""
 

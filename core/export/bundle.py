@@ -43,7 +43,6 @@ def save_later(view: View, path: str, anonymize: bool, on_done: Callable[[str | 
         on_done(str(error))
         return
     again = view.session.open(view.scope, save, view.terms, follow=False)
-    again.answers = {label: answer for label, answer in view.answers.items() if not answer.pending}
     bundle.watch(again)
 
 

@@ -33,6 +33,8 @@ def document(snapshot: Snapshot) -> Json:
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }
     whole |= snapshot.json_fields()
+    if snapshot.notes:
+        whole["notes"] = snapshot.notes
     if snapshot.answers:
         whole["answers"] = [asdict(answer) for answer in snapshot.answers.values()]
     if snapshot.processes or any(host.live for host in snapshot.hosts):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import JobsCase
@@ -12,15 +12,12 @@ from condortop.core.diagnose.findings import diagnose
 from condortop.core.export.report import job_section
 from condortop.core.host import OK
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Answer, Snapshot, Story
-from condortop.core.sources.queries import JOB_STATES
+from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
-from condortop.parsers.address import is_ip, short
-from condortop.parsers.record import SCHED
 from condortop.parsers.selectors import JobSelector
 
 _MOST_STORIES = 8
@@ -73,9 +70,6 @@ class JobView(TracingView):
 
     def advance(self) -> bool:
         done = super().advance()
-        for label in self._labels() if done and self.session.asks else ():
-            if label not in self.answers:
-                self.ask_now(label)
         listed = [self.session.poll_processes(name, 1 if self.follow else 1e9) for name in self._running_on()]
         return done and (self.ready or all(listed))
 
@@ -95,7 +89,7 @@ class JobView(TracingView):
             for job_id in filter(self.selector.has, list(self.model.spans))
             for job in self.model.jobs_with_id(job_id)
         ]
-        jobs = [job for job in jobs if self._of_schedd(job.schedd) and self._in_window(job)]
+        jobs = [job for job in jobs if self.is_of_schedd(self.selector, job.schedd) and self._in_window(job)]
         # A host that a log led to has run other schedds' jobs with this id, which nobody asked for.
         led_to = self.session.from_logs
         jobs = [job for job in jobs if not _sources_of(job) <= led_to] or jobs
@@ -103,42 +97,6 @@ class JobView(TracingView):
 
     def _in_window(self, job: Job) -> bool:
         return self.scope.covers(job.first, job.last, job.state == "running")
-
-    def _of_schedd(self, schedd: str) -> bool:
-        asked, names = self.selector.schedd, self.model.names
-        if asked in ("", schedd):
-            return True
-        local, _, host = asked.rpartition("@")
-        own_local, _, own_host = schedd.rpartition("@")
-        host = names.canonical(host)
-        unnamed = not own_host or names.is_loose(own_host) or is_ip(own_host) != is_ip(host)
-        same = not names.differ(host, own_host) and (unnamed or short(host).lower() == short(own_host).lower())
-        return same and (local.lower() == own_local.lower() or (bool(local) and not self._several(own_host)))
-
-    def _several(self, host: str) -> bool:
-        return host in self.hosts and len(self.hosts[host].logs_of(SCHED)) > 1
-
-    def _labels(self) -> list[str]:
-        """A job that has not yet run may be in a queue and in no log."""
-        if self.jobs or self.selector.proc is None:
-            return [job.label for job in self.jobs[:_MOST_STORIES]]
-        schedds = [name for name, host in self.hosts.items() if host.live and host.submits and self._of_schedd(name)]
-        return [f"{name}#{self.selector.cluster}.{self.selector.proc}" for name in schedds]
-
-    def _with_answers(self) -> list[Job]:
-        """The queue knows of holds and removals that no daemon logs."""
-        for facts in (host.facts for host in self.hosts.values() if not host.live and not self.answers):
-            self.answers = {**self.answers, **{saved["job"]: Answer(**saved) for saved in facts.get("answers", ())}}
-        jobs, now = list(self.jobs), self.now()
-        for label, answer in self.answers.items():
-            state = JOB_STATES.get(answer.ad.get("JobStatus", ""))
-            schedd, _, job_id = label.rpartition("#")
-            if state and not any(job.label == label for job in jobs):
-                jobs.append(Job(schedd, job_id, first=now, last=now))
-            for index, job in enumerate(jobs):
-                if state and job.label == label and job.state in ("unknown", "idle") and state != "running":
-                    jobs[index] = replace(job, state=state, owner=job.owner or answer.ad.get("Owner", ""))
-        return jobs
 
     def _tell(self, jobs: list[Job]) -> list[Story]:
         stories, kept, clocks = [], {}, self.model.clocks
@@ -159,10 +117,10 @@ class JobView(TracingView):
 
     def snapshot(self) -> Snapshot:
         self.jobs = self.select()
-        jobs, now = self._with_answers(), self.now()
+        jobs, now = self.jobs, self.now()
         labels = {job.label for job in jobs}
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
-        findings = diagnose(JobsCase(self.model, self.scope, jobs, now, processes=processes, answers=self.answers))
+        findings = diagnose(JobsCase(self.model, self.scope, jobs, now, processes=processes))
         if self.terms:
             from condortop.core.views.filtering import Filter
 

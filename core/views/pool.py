@@ -182,7 +182,7 @@ class PoolView(View):
         slots = slot_rows(self, jobs, processes, self.ads)
         hosts = sources = host_rows(self, jobs, now)
         counts = self._counts(jobs)
-        findings = diagnose(Case(self.model, self.scope, jobs, now, slots, processes, self.answers))
+        findings = diagnose(Case(self.model, self.scope, jobs, now, slots, processes))
         if self.terms:
             from condortop.core.views.filtering import Filter
 

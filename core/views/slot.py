@@ -162,9 +162,7 @@ class SlotView(PoolView):
         slots = [row for row in slot_rows(self, everyone, on_host, self.ads) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
         findings = diagnose(
-            SlotCase(
-                self.model, self.scope, jobs, now, slots, processes, self.answers, slot=self.slot, slot_host=holder
-            )
+            SlotCase(self.model, self.scope, jobs, now, slots, processes, slot=self.slot, slot_host=holder)
         )
         story, self._told = self._story(holder, jobs), holder
         missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import time
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.rulebook import rule_needs
+from condortop.core.fetch.ad_search import JobQuery
+from condortop.core.fetch.errands import FEW_JOBS
 from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.inquiry import Inquiry
 from condortop.core.fetch.trace import Trace, sightings
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
 from condortop.core.views.view import LATER_LOGS, View
+from condortop.parsers.address import is_ip, short
+from condortop.parsers.record import SCHED, Origin, Record
 from condortop.parsers.selectors import JobSelector
 
 SMALL = 256 << 10
 """Saved logs up to this size are read whole, which is quicker than searching them."""
+_MOST_IDS = 200
 _PATIENCE = 3
 """Seconds for which a slow host keeps the others from being followed."""
 
@@ -37,7 +44,38 @@ class TracingView(View):
         """What the scope needs besides the lines of its jobs."""
         return ()
 
+    def job_queries(self) -> Iterable[JobQuery]:
+        """What to ask the schedds for. A view whose selectors grow should give a constraint instead."""
+        for schedd in self.schedds():
+            selectors = [each for each in self.selectors() if self.is_of_schedd(each, schedd)][:_MOST_IDS]
+            if ids := tuple(str(each._replace(schedd="")) for each in selectors):
+                yield JobQuery(ids=ids, schedd=schedd)
+
+    def schedds(self) -> list[str]:
+        """Those that can be asked. A host that only a log named was not chosen by the user."""
+        return [name for name in self.inquiry.schedds() if name.rpartition("@")[2] not in self.session.from_logs]
+
+    def is_of_schedd(self, selector: JobSelector, schedd: str) -> bool:
+        asked, names = selector.schedd, self.model.names
+        if asked in ("", schedd):
+            return True
+        local, _, host = asked.rpartition("@")
+        own_local, _, own_host = schedd.rpartition("@")
+        host = names.canonical(host)
+        unnamed = not own_host or names.is_loose(own_host) or is_ip(own_host) != is_ip(host)
+        same = not names.differ(host, own_host) and (unnamed or short(host).lower() == short(own_host).lower())
+        several = own_host in self.hosts and len(self.hosts[own_host].logs_of(SCHED)) > 1
+        return same and (local.lower() == own_local.lower() or (bool(local) and not several))
+
+    def ask(self, label: str) -> None:
+        self.session.call(lambda: self.inquiry.single_out(label))
+
+    def close(self) -> None:
+        self.inquiry.errands.closed = True
+        super().close()
+
     def prepare(self) -> None:
+        self.inquiry = Inquiry(self.session.peers, self.model, self._witnessed, self.follow)
         self.jobs: list[Job] = []
         """As last selected."""
         self._trace = Trace(self.model)
@@ -48,9 +86,42 @@ class TracingView(View):
         self._leads: dict[str, set[Hashable]] = {}
         """What each host that streams was searched for."""
         self._discovered = 0
+        self._restored = False
 
     def advance(self) -> bool:
         """True once no need is new."""
+        done = self._read_logs()
+        # Ads tell of the present, so they are no evidence of how things stood at an earlier time.
+        asks = not self.session.logs_only and not self.scope.until
+        if done and not self._restored:
+            self._restored = True
+            for host in self.hosts.values():
+                self.inquiry.restore(host)
+        self.inquiry.search(self.job_queries() if asks else ())
+        if self.session.prints_ads:
+            for job in self.jobs[:FEW_JOBS]:
+                self.inquiry.single_out(job.label)
+        self.inquiry.follow_up(self.jobs, all_jobs=asks, has_all_logs=done)
+        # Until the queue has answered, a job that no log names is not yet known to be missing.
+        return done and (self.ready or bool(self.jobs) or not self.awaits_witnesses)
+
+    @property
+    def awaits_witnesses(self) -> bool:
+        return self.inquiry.pending or self._planned_for != (self.session.version, self.planner.news)
+
+    def _witnessed(self, origin: Origin, records: list[Record]) -> None:
+        if records:
+            if self.kept is not None:
+                self.kept.setdefault(origin, []).extend(records)
+            self.take(origin, records)
+        self.changed = True
+        self.planner.replan()
+
+    def common_fields(self) -> dict[str, Any]:
+        notes = list(self.inquiry.errands.notes.values())
+        return {**super().common_fields(), "answers": self.inquiry.answers(self.jobs), "notes": notes}
+
+    def _read_logs(self) -> bool:
         feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}
         # Files are read together, as one's zone is told from the others'.
         files = [name for name, host in self.hosts.items() if not host.live and host.status in (OK, CONNECTING)]
@@ -79,7 +150,7 @@ class TracingView(View):
         saved = {name: feed for name, feed in idle.items() if not self.hosts[name].live}
         if saved and sum(log.size for feed in saved.values() for log in feed.logs) <= SMALL:
             yield from (Need(log.origin, most=None) for feed in saved.values() for log in feed.logs)
-        case = JobsCase(self.model, self.scope, self.jobs, self.now(), answers=self.answers)
+        case = JobsCase(self.model, self.scope, self.jobs, self.now())
         yield from self.needs(case)
         yield from self._trace.needs(idle, self.selectors(), self.jobs)
         yield from rule_needs(case)

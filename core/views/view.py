@@ -14,8 +14,7 @@ from condortop.core.fetch.planner import Planner
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Answer, Process, Snapshot, Story
-from condortop.core.sources import queries
+from condortop.core.snapshot import Process, Snapshot, Story
 from condortop.core.views.around import Around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
@@ -54,7 +53,6 @@ class View:
         self.model.hosts = self.hosts  # copied above, as the model thread may add a host meanwhile
         self.planner = Planner(session.peers, self.model, self, self.reads, follow and not scope.until)
         self.feeds = self.planner.feeds
-        self.answers: dict[str, Answer] = {}
         self.gaps = Gaps()
         self.kept: dict[Origin, list[Record]] | None = None
         """Set to a dict to be given every record."""
@@ -81,7 +79,7 @@ class View:
         self.session.call(apply)
 
     def ask(self, label: str) -> None:
-        self.session.call(lambda: self.ask_now(label))
+        """Have a job's ad put in `Snapshot.answers`, and its own files read. Only views of named jobs do."""
 
     def around(self, line: Line, on_lines: OnLines) -> None:
         self.session.call(lambda: self._arounds.append(Around(self.session.peers[line.host], line, on_lines)))
@@ -102,7 +100,7 @@ class View:
                 self._publish()
             elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
                 self._publish_lines(self._latest)
-        elif ready and not self._published and not any(answer.pending for answer in self.answers.values()):
+        elif ready and not self._published and not self.awaits_witnesses:
             self._publish()
         else:
             self.changed = False
@@ -138,20 +136,6 @@ class View:
             self._calibrated = basis
             model.refresh(thorough=True)
 
-    def ask_now(self, label: str) -> None:
-        def answered(answer: Answer) -> None:
-            self.answers, self.changed = {**self.answers, label: answer}, True
-
-        schedd, _, job_id = label.rpartition("#")
-        peer = self.session.peers.get(schedd.rpartition("@")[2])
-        if label in self.answers and not self.answers[label].error:
-            return
-        if peer and peer.host.live and peer.host.status == OK:
-            answered(Answer(label))
-            queries.ask_about(peer, schedd, job_id, answered)
-        else:
-            answered(Answer(label, False, error="its access point is not among the live hosts"))
-
     def now(self) -> float:
         if any(host.live for host in self.hosts.values()):
             return min(time.time(), self.scope.until or math.inf)
@@ -166,7 +150,6 @@ class View:
             "clocks": self.model.clocks,
             "ready": self.ready,
             "following": self.follow,
-            "answers": self.answers,
         }
 
     def processes(self, names: Sequence[str]) -> list[Process]:
@@ -206,6 +189,11 @@ class View:
         self.changed = True
         if records[0].kind != "gap":
             self.model.reader(origin).feed(records)
+
+    @property
+    def awaits_witnesses(self) -> bool:
+        """Whether ads or a job's own files are still to come. Only an answer that is printed once waits for them."""
+        return False
 
     def newer_story(self) -> Story | None:
         """The last snapshot's story with the lines that have come since, if that is quick to make."""

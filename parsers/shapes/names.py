@@ -44,6 +44,8 @@ ShapeName = Literal[
     "cycle", "rejected",
     # Event logs.
     "disconnected", "executing", "remote-error", "submitted", "transfer",
+    # Ads, and a job's error file.
+    "epoch-ad", "error-line", "job-ad", "startd-ad",
     # Notes in a mail.
     "backtrace", "dheapmon", "obituary",
 ]

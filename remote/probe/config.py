@@ -89,6 +89,9 @@ class Config:
             self.error = _config_error(str(failure))
             return ""
 
+    def has(self, tool: str) -> bool:
+        return bool(shutil.which(tool, path=self._environment.get("PATH")))
+
     def run(self, argv: List[str], seconds: float) -> str:
         program = shutil.which(argv[0], path=self._environment.get("PATH"))
         if not program:

@@ -91,6 +91,7 @@ class Machine(Site):
             "sees_daemons": own_logs and os.access("/proc/1/stat", os.R_OK),
             "names": [name for name in names if name],
             "zone": zone_changes(self.now()),
+            "tools": config.has("condor_q") and (own_logs or not config.log_folder),
             "windows": os.name == "nt",
             "syslog": config.syslog_knobs(),
             "knobs": {knob: config.knobs[knob] for knob in REPORTED_KNOBS if knob in config.knobs},

@@ -91,12 +91,15 @@ def test_the_collector_and_the_queue_add_what_no_log_says(weekend, tools):
 
 @pytest.mark.parametrize(
     ("queue", "source", "state"),
-    [("printf 'JobStatus = 5\\nHoldReason = \"x\"\\n'", "condor_q", "held"), ("exit 1", "condor_history", "removed")],
+    [
+        ("printf 'ClusterId = 77\\nProcId = 0\\nJobStatus = 5\\nHoldReason = \"x\"\\n'", "condor_q", "held"),
+        ("exit 1", "condor_history", "removed"),
+    ],
 )
 def test_a_job_that_is_in_no_log_can_be_asked_about(weekend, tools, queue, source, state):
-    tools(condor_q=queue, condor_history="echo 'JobStatus = 3'")
+    tools(condor_q=queue, condor_history="printf 'ClusterId = 77\\nProcId = 0\\nJobStatus = 3'")
     session = Session(live(weekend, "ap1", "ep1"), Ssh(), follow=False)
-    session.asks = True
+    session.prints_ads = True
     snapshot = session.read(JobScope(job_selector("77.0")))
     session.close()
     assert [(job.label, job.state) for job in snapshot.jobs] == [("ap1#77.0", state)]

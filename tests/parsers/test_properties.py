@@ -107,7 +107,7 @@ def test_no_paste_crashes_its_parser():
         (parse_filter, ["owner:bio,phys exit:!0 host:ep* since:30m", "state:held !word attempts:>1"]),
         (host_list.expand, ["ep[01-40,7]", "r[1-2]n[1-3]:/log", "[2001:db8::5]"]),
         (lambda text: host_list.entries(text.encode()), ["ap1 # submit\n'ep[1-3]'\r\n"]),
-        (classad.parse_ad, ['Owner = "a\\"b\\x41\\u00e9"\nRequirements = (A == 1) && B\n']),
+        (classad.parse_ads, ['Owner = "a\\"b\\x41\\u00e9"\nRequirements = (A == 1) && B\n']),
         (lambda text: classad.parse_table(text, ("A", "B")), ["1\tundefined\n2\tx\n"]),
         (classad.parse_totals, ["3 jobs; 1 idle, 1 running, 1 held"]),
         (address.address, ["<[2001:db8::5]:9618?addrs=192.0.2.5-9618&alias=ep.example.org>"]),

@@ -1,0 +1,30 @@
+"""The end of the file that a job's standard error went to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from condortop.parsers.error_file import Telling
+from condortop.parsers.record import ERROR_FILE, Origin, Record
+from condortop.parsers.shapes.shape import Shape
+
+_ERROR_LINE = Shape("error-line", "", "ModuleNotFoundError: No module named 'tensorflow'")
+
+
+@dataclass(frozen=True)
+class ErrorFile:
+    path: str
+    """Empty if the job has none."""
+    lines: list[str] = field(default_factory=list)
+    """Its last lines, without colour codes and secrets."""
+    problem: str = ""
+    """Why it tells nothing, as a sentence."""
+    mark: Record | None = None
+    """The line that tells why the job failed, if it did. Its time is when the file last changed."""
+
+
+def error_line(host: str, path: str, job_id: str, written: float, telling: Telling) -> Record:
+    """A line that reads like no error is not given as the reason, only as the last that the job said."""
+    origin = Origin(host, path, ERROR_FILE, path.rpartition("/")[2], absolute=True)
+    reason = telling.line if telling.is_error else f'its error file ends with "{telling.line}"'
+    return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=_ERROR_LINE, given={"reason": reason})

@@ -1,0 +1,86 @@
+"""Why jobs are idle. Jobs that the schedd groups together have the same requirements, so one of each is analysed."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+
+from condortop.core.correlate.job import Job
+from condortop.core.fetch.errands import Errands
+from condortop.core.sources.peer import Peer
+from condortop.parsers.analysis import Analysis, parse_analyses
+from condortop.parsers.classad import Ad, parse_ads
+from condortop.parsers.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, status_of
+
+MOST_GROUPS = 50
+_SECONDS = 20
+_AGAIN = 300
+"""Seconds after which an analysis is made anew. Each one fetches every slot's ad from the collector."""
+_RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
+_TOTALS = ",".join(f"TotalSlot{name}" for name in _RESOURCES)
+_SLOTS = ["condor_status", "-constraint", "DynamicSlot =!= true", "-long", "-attributes", _TOTALS]
+_NEEDS_NO_SLOT = (SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE)
+
+Group = tuple[str, ...]
+
+
+class IdleJobs:
+    def __init__(self, errands: Errands) -> None:
+        self._errands = errands
+        self._analyses: dict[Group, Analysis] = {}
+        self._opened = time.monotonic()
+
+    def ask(self, peer: Peer, schedd: str, jobs: list[Job]) -> None:
+        groups: dict[Group, list[Job]] = defaultdict(list)
+        for job in filter(_waits_for_a_slot, jobs):
+            groups[_group(job)].append(job)
+            self._tell(job)
+        largest_first = sorted(groups, key=lambda group: -len(groups[group]))
+        if len(groups) > MOST_GROUPS:
+            note = f"Only the {MOST_GROUPS} largest of {len(groups):,} groups of idle jobs were analysed."
+            self._errands.notes["most groups", schedd] = note
+        period = (time.monotonic() - self._opened) // _AGAIN
+        new = [group for group in largest_first[:MOST_GROUPS] if self._errands.is_new(("idle", group), period)]
+        if new:
+            self._analyse(peer, schedd, {min(groups[group], key=lambda job: job.order).id: group for group in new})
+
+    def _analyse(self, peer: Peer, schedd: str, groups: dict[str, Group]) -> None:
+        """`groups` are by the id of the job that stands for each: its first, which the negotiator tries."""
+        errands = self._errands
+        argv = ["condor_q", *peer.host.schedd_options(schedd), "-allusers", "-better-analyze", *groups]
+
+        def on_slots(output: str, error: str) -> None:
+            slots = parse_ads(output)
+            largest = {name: _most(slots, name) for name in _RESOURCES if slots}
+            errands.run(peer, argv, _SECONDS, lambda text, failure: on_analyses(text, failure, largest))
+
+        def on_analyses(output: str, error: str, largest: dict[str, int]) -> None:
+            for job_id, analysis in parse_analyses(output, largest).items():
+                if job_id in groups:
+                    self._analyses[groups[job_id]] = analysis
+            errands.notes.pop(("analysis", schedd), None)
+            if error:
+                errands.notes["analysis", schedd] = f"The idle jobs were not analysed: {error.rstrip('.')}."
+
+        errands.run(peer, _SLOTS, _SECONDS, on_slots)
+
+    def _tell(self, job: Job) -> None:
+        analysis = self._analyses.get(_group(job))
+        if job.dossier and job.dossier.analysis is not analysis:
+            job.dossier.analysis = analysis
+            self._errands.amended(job.dossier)
+
+
+def _most(slots: list[Ad], resource: str) -> int:
+    return max(slot.number(f"TotalSlot{resource}") or 0 for slot in slots)
+
+
+def _waits_for_a_slot(job: Job) -> bool:
+    return job.state == "idle" and status_of(job.ad) == "idle" and job.ad.number("JobUniverse") not in _NEEDS_NO_SLOT
+
+
+def _group(job: Job) -> Group:
+    """The schedd numbers a group only once it has been to the negotiator, and forgets the number after an edit."""
+    ad = job.ad
+    requests = (ad.text(f"Request{name}") for name in _RESOURCES)
+    return job.schedd, job.owner, ad.text("AutoClusterId") or f"cluster {ad.text('ClusterId')}", *requests

@@ -1,0 +1,88 @@
+"""What `condor_q -better-analyze` prints for idle jobs (src/condor_q.V6/jobmatch.cpp)."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+_FIRST_LINE = re.compile(r"^The Requirements expression for job (\d{1,12})\.(\d{1,9}) is", re.M)
+_CONDITION = re.compile(r"^(\[\d+\]) +(\d{1,12}|never|always) +(\S.*)", re.M)
+_STEP = re.compile(r"^ +(\[\d+\]) +: (\S.*)", re.M)
+_REFERENCE = re.compile(r"(?<![\w)\]])\[\d+\]")
+_COUNT = re.compile(r"^ +(\d{1,12}) (?:slots )?((?:are|reject|match|would) .*)", re.M)
+_LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
+_LONGEST_CONDITION = 400
+
+
+class Condition(NamedTuple):
+    text: str
+    parts: tuple[str, ...]
+    """If it is an `&&` of conditions that some slot each meets, those."""
+
+
+class Analysis(NamedTuple):
+    job: str
+    text: str
+    unmet: list[Condition]
+    """The conditions that no slot meets, without those that are only one choice among several."""
+    slots: int
+    """How many there are."""
+    unsuitable: int
+    """Slots that the job's Requirements turn down."""
+    unwilling: int
+    """Slots whose own START turns the job down."""
+    matching: int
+    """Slots that can run it, now or once their present work is done."""
+    last_rejection: str
+    largest: dict[str, int]
+    """The most of each resource that any slot has in all, such as Memory. condor_status gives these."""
+
+
+def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
+    """By job id."""
+    starts = list(_FIRST_LINE.finditer(text))
+    analyses = {}
+    for start, following in zip(starts, [*starts[1:], None], strict=False):
+        job_id = f"{int(start[1])}.{int(start[2])}"
+        its_text = text[start.start() : following.start() if following else None].strip()
+        if "Run analysis summary" in its_text or "did not match any" in its_text or _CONDITION.search(its_text):
+            analyses[job_id] = _analysis(job_id, its_text, largest)
+    return analyses
+
+
+def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
+    counts = [(int(count), words) for count, words in _COUNT.findall(text)]
+    unsuitable = sum(count for count, words in counts if words.startswith("are rejected"))
+    unwilling = sum(count for count, words in counts if words.startswith("reject"))
+    matching = sum(count for count, words in counts if words.startswith(("match", "would", "are able")))
+    rejection = _LAST_REJECTION.search(text)
+    return Analysis(
+        job=job_id,
+        text=text,
+        unmet=_unmet(text),
+        slots=unsuitable + unwilling + matching,
+        unsuitable=unsuitable,
+        unwilling=unwilling,
+        matching=matching,
+        last_rejection=rejection[1] if rejection else "",
+        largest=largest,
+    )
+
+
+def _unmet(text: str) -> list[Condition]:
+    rows = [(step, count, condition.strip()) for step, count, condition in _CONDITION.findall(text)]
+    written: dict[str, str] = {}
+    steps = dict(_STEP.findall(text)) | {step: condition for step, _, condition in rows}
+    for step in sorted(steps, key=lambda step: int(step[1:-1][:9])):  # a step refers only to earlier ones
+        whole = _REFERENCE.sub(lambda found: written.get(found[0], found[0]), steps[step])
+        written[step] = whole[:_LONGEST_CONDITION]
+    empty = {step for step, count, _ in rows if count in ("0", "never")}
+    choices = {part for condition in steps.values() if "&&" not in condition for part in _REFERENCE.findall(condition)}
+    unmet = []
+    for step, _, condition in rows:
+        parts = _REFERENCE.findall(condition)
+        follows_from_a_part = "&&" in condition and not empty.isdisjoint(parts)
+        if step in empty and step not in choices and not follows_from_a_part:
+            joined = tuple(written.get(part, part) for part in parts) if "&&" in condition else ()
+            unmet.append(Condition(written[step], joined))
+    return unmet

@@ -1,0 +1,40 @@
+"""What few events have and few readers ask for, so it is not parsed with every event."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from condortop.parsers.record import Record
+
+TransferStep = Literal["input-started", "input-finished", "output-started", "output-finished"]
+_STEPS: dict[str, TransferStep] = {
+    "Started transferring input": "input-started",
+    "Finished transferring input": "input-finished",
+    "Started transferring output": "output-started",
+    "Finished transferring output": "output-finished",
+    # In XML and JSON (FileTransferEventType in condor_event.h).
+    "2": "input-started",
+    "3": "input-finished",
+    "5": "output-started",
+    "6": "output-finished",
+}
+_STEP = re.compile(r'(\w+ transferring \w+put)|"Type"(?:><i>|: *)(\d)')
+_NUMBER = r"(\d{1,15}(?:\.\d{1,20})?(?:[eE][-+]?\d\d?)?)"
+
+
+def transfer_step(event: Record) -> TransferStep | None:
+    found = _STEP.search(event.text) if event.kind == "transfer" else None
+    return _STEPS.get(found[1] or found[2]) if found else None
+
+
+def used_and_requested(event: Record, resource: Literal["Memory", "Disk"]) -> tuple[int | None, int | None]:
+    """From the table at the end of a run. Memory is in MB and disk in KB."""
+    if row := re.search(rf"(?m)^\s*{resource} \(\w+\) +: +{_NUMBER} +{_NUMBER} +\d", event.text):
+        return int(float(row[1])), int(float(row[2]))
+    return _attribute(event, f"{resource}Usage"), _attribute(event, f"Request{resource}")
+
+
+def _attribute(event: Record, name: str) -> int | None:
+    found = re.search(rf'"{name}"(?:><[ir]>|: *){_NUMBER}', event.text)
+    return int(float(found[1])) if found else None
