@@ -1,4 +1,4 @@
-"""`--check`: what works on each source, and what to mend."""
+"""`--check`: what works on each source, and what to fix."""
 
 from __future__ import annotations
 
@@ -8,11 +8,15 @@ from functools import partial
 from condortop.core.host import OK, STANDBY, Host
 from condortop.core.session import Session
 from condortop.core.sources import queries
+from condortop.core.sources.skipped import skipped_text
 from condortop.core.wording import clock, harmless, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
 _TOOL_SECONDS = 10
 _BAD_SKEW = 10
+
+Remark = tuple[bool, str]
+"""Whether all is well, and the words."""
 
 
 def check(session: Session) -> bool:
@@ -36,34 +40,51 @@ def check(session: Session) -> bool:
     for name, host in session.hosts.items():
         print(harmless(name))
         for good, text in _remarks(host, lists[name].processes is not None, tools.get(name, "")):
-            print(harmless(f"  {'ok  ' if good else 'MEND'}  {text}"))
+            print(harmless(f"  {'ok ' if good else 'FIX'}  {text}"))
     return all(host.status == OK and not host.error for host in session.hosts.values())
 
 
-def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[tuple[bool, str]]:
+def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remark]:
     if host.live and host.heard:
         reader = host.facts.get("reader")
-        yield True, f"reached by {host.transport}{f'; read with {reader}' if reader else ''}"
-    if host.error:
-        yield False, host.error
-    if host.status != OK:
-        return
+        yield True, f"reached by {host.transport}" + (f"; read with {reader}" if reader else "")
+    yield from _problems(host)
+    if host.status == OK:
+        yield from _of_logs(host)
+    if host.status == OK and host.live:
+        yield from _of_machine(host, has_processes, tool_error)
+
+
+def _problems(host: Host) -> Iterator[Remark]:
+    """A host's error names only the first few things that were skipped. Here each gets a line."""
+    skipped = host.all_skipped
+    if other := (host.error or "").removesuffix(skipped_text(skipped) or "").removesuffix(". "):
+        yield False, other
+    for remark in skipped:
+        yield False, f"skipped: {remark}"
+
+
+def _of_logs(host: Host) -> Iterator[Remark]:
     logs = [log for log in host.logs.values() if log.size]
-    kinds = [kind for kind in (SCHED, SHADOW, START, STARTER) if any(log.origin.kind == kind for log in logs)]
-    yield True, f"{plural(len(logs), 'log')}{': ' * bool(kinds)}{', '.join(kinds)}"
+    kinds = [kind for kind in (SCHED, SHADOW, START, STARTER) if host.logs_of(kind)]
+    yield True, plural(len(logs), "log") + (f", among them {', '.join(kinds)}" if logs and kinds else "")
     for log in logs:
         if log.origin.kind in (SCHED, START) and not log.last:
             yield False, f"the time stamps of {log.origin.name} are not understood; check DEBUG_TIME_FORMAT"
         elif log.origin.kind in (SCHED, START):
             yield True, f"{log.origin.name} covers {clock(log.first, date=True)} to {clock(log.last, date=True)}"
-    if not host.live:
-        return
-    wrong = abs(host.skew) >= _BAD_SKEW
-    yield not wrong, f"its clock is {abs(host.skew):.1f} s from ours{'; check NTP on both' * wrong}"
+
+
+def _of_machine(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remark]:
+    skew = f"its clock is {abs(host.skew):.1f} s from this machine's"
+    if abs(host.skew) < _BAD_SKEW:
+        yield True, skew
+    else:
+        yield False, f"{skew}; check NTP on both"
     if not host.zone_known:
-        yield False, "its zone is not known, and is told from the logs; install Python 3.6 or later there"
+        yield False, "its time zone is guessed from the logs; install Python 3.6 or later there"
     yield has_processes, "processes can be listed" if has_processes else "processes cannot be listed"
-    yield (
-        not tool_error,
-        f"{tool_error}; only --ask and the counts need it" if tool_error else "HTCondor's tools answer",
-    )
+    if tool_error:
+        yield False, f"{tool_error}; the logs can still be read, but not the queue or the history"
+    else:
+        yield True, "HTCondor's tools answer"

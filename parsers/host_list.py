@@ -1,63 +1,61 @@
-"""Host lists: one source a line, comments, and ranges such as ep[01-40]."""
+"""Host lists: one or more sources a line, the output of condor_status, or an Ansible inventory."""
 
 from __future__ import annotations
 
 import re
-from functools import cache
-from itertools import product
-from math import prod
-from typing import TYPE_CHECKING
 
+from condortop.parsers import inventory
 from condortop.parsers.errors import UsageError
 
-if TYPE_CHECKING:
-    from pyparsing import ParserElement
-
-MOST_HOSTS = 20_000
 LARGEST_LIST = 4 << 20
+
+_STRAY = re.compile("[\ufeff\ufffd\u200b\0\x1a]")
+_COMMENT = re.compile(r"^\s*;.*|(?:^|\s)#.*")
+_BETWEEN_COMMAS = re.compile(r"(?:\[[^\[\]]{0,4000}\]|[^,])+")
+_QUOTES = "\"'‘’“”"
+# What condor_status calls a slot or a second schedd. A glidein adds an @ of its own.
+_DAEMON = re.compile(r"(?:(?:slot|vm|backfill)\d+(?:_\d+)?|[A-Za-z]+\d+_\d+|schedd\w*)@(?:[\w.-]+@)*(?=\w[\w.-]*$)")
+_SLOT_OF_ANY_NAME = re.compile(r"[A-Za-z]+\d+@(?=\w[\w.-]*$)")
+_TABLE_HEADING = re.compile(r"(?:Name|Machine)\s+(?:OpSys|Machine|Platform|State|Version)\b")
+_TABLE_END = re.compile(r"(?:Machines|Total\w*)\s+(?:Owner|Total\w+)\b")
 
 
 def entries(data: bytes) -> list[tuple[int, str]]:
-    """Each source of a saved list, with its line number."""
+    """Each line of a saved list that names sources, with its number."""
     if len(data) > LARGEST_LIST:
-        raise UsageError(f"is larger than {LARGEST_LIST >> 20} MiB, which no host list is")
+        raise UsageError(f"is larger than {LARGEST_LIST >> 20} MiB; list each host once, or use --pool")
     if b"\0" in data.rstrip(b"\0"):
         raise UsageError("is not UTF-8 text (UTF-16?); save it as UTF-8")
-    text = re.sub("[\ufeff\ufffd\u200b\0\x1a]", "", data.decode("utf-8", "replace"))
-    lines = (re.sub(r"(?:^|\s)#.*", "", line).strip().strip("\"'") for line in text.splitlines())
-    return [(number, line) for number, line in enumerate(lines, 1) if line]
+    text = _STRAY.sub("", data.decode("utf-8", "replace"))
+    numbered = [(number, _COMMENT.sub("", line).strip()) for number, line in enumerate(text.splitlines(), 1)]
+    lines = [(number, line) for number, line in numbered if line]
+    if inventory.is_inventory([line for _, line in lines]):
+        return inventory.entries(lines)
+    if lines and _TABLE_HEADING.match(lines[0][1]):
+        return _rows_of_table(lines[1:])
+    if any(_DAEMON.match(line.split()[0]) for _, line in lines):
+        return [(number, _machine_of_slot(line)) for number, line in lines]
+    return [(number, line.strip(_QUOTES)) for number, line in lines]
 
 
-@cache
-def _grammar() -> ParserElement:
-    import pyparsing as pp
+def _rows_of_table(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """What condor_status prints with no options: rows, and then totals."""
+    rows = []
+    for number, line in lines:
+        if _TABLE_END.match(line):
+            break
+        rows.append((number, line.split()[0].rpartition("@")[2]))
+    return rows
 
-    number = pp.Regex("[0-9]{1,9}").set_name("a number")
-    span = pp.Group(number + pp.Opt(pp.Suppress("-") - number))
-    ranges = pp.Group(pp.Suppress("[") - pp.DelimitedList(span) - pp.Suppress("]"))
-    ipv6 = pp.Regex(r"\[[0-9a-fA-F]*:[0-9a-fA-F:.]*\]")
-    return pp.OneOrMore(ipv6 | ranges | pp.CharsNotIn("[]"))
+
+def _machine_of_slot(line: str) -> str:
+    """Among slots, gpu1@ep1 is a slot too and not a login. Further columns are other attributes."""
+    name = line.split()[0]
+    slot = _DAEMON.match(name) or _SLOT_OF_ANY_NAME.match(name)
+    return name[slot.end() :] if slot and "," not in line else line
 
 
-def expand(text: str) -> list[str]:
-    """`ep[08-10,12]` to four names. Leading zeros set the width."""
-    if "[" not in text and "]" not in text:
-        return [text]
-    from pyparsing import ParseBaseException
-
-    try:
-        parts = _grammar().parse_string(text, parse_all=True).as_list()
-    except ParseBaseException as error:
-        raise UsageError(f"{text!r} has a bad range at character {error.column}; write it like ep[01-40]") from None
-    spans = [
-        [(s[0], range(int(s[0]), int(s[-1]) + 1)) for s in part] if isinstance(part, list) else [] for part in parts
-    ]
-    if any(not numbers for part in spans for _, numbers in part):
-        raise UsageError(f"{text!r} has a range that runs backwards; write it like ep[01-40]")
-    if prod(sum(len(numbers) for _, numbers in part) or 1 for part in spans) > MOST_HOSTS:
-        raise UsageError(f"{text!r} names more than {MOST_HOSTS:,} hosts; use --pool for a pool of that size")
-    choices = [
-        [str(n).zfill(len(first)) for first, numbers in span for n in numbers] or [part]
-        for part, span in zip(parts, spans, strict=True)
-    ]
-    return ["".join(choice) for choice in product(*choices)]
+def split(text: str) -> list[str]:
+    """`ap1,ep[1,3],slot1@ep7` to `ap1`, `ep[1,3]` and `ep7`. A slot stands for its machine."""
+    names = [part.strip().strip(_QUOTES) for part in _BETWEEN_COMMAS.findall(text)]
+    return [name[daemon.end() :] if (daemon := _DAEMON.match(name)) else name for name in names if name]

@@ -87,7 +87,7 @@ def _chunks(disk: Disk, path: str, head: bytes, size: int) -> Iterator[bytes]:
 def beginning(disk: Disk, path: str, head: bytes, size: int = SAMPLE) -> Tuple[int, bytes]:
     """How many NULs a file opens with, and up to `size` bytes after them. Prefixes are still there."""
     if refusal(head):
-        return 0, head
+        return 0, disk.read(path, [(0, min(size, SAMPLE))])[0]
     nuls, parts, have = 0, [], 0
     try:
         for chunk in _chunks(disk, path, head, _BLOCK if head[:1] == b"\0" else min(size, _BLOCK)):

@@ -74,7 +74,11 @@ class Prefix:
             return self._every_line.sub(b"", data)
         if b"-- " in data or b" systemd[" in data:
             data = _JOURNAL_REMARK.sub(b"", data)
-        return _ESCAPE.sub(lambda found: bytes([int(found.group(1), 8)]), self._every_line.sub(b"", data))
+        return unescape(self._every_line.sub(b"", data))
+
+
+def unescape(message: bytes) -> bytes:
+    return _ESCAPE.sub(lambda found: bytes([int(found.group(1), 8)]), message)
 
 
 @lru_cache(maxsize=None)

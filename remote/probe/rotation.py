@@ -37,17 +37,19 @@ def is_packed_copy(name: str, names: Container[str]) -> bool:
     return unpacked != name and unpacked in names and unpacked != family(name)
 
 
-def _age(name: str) -> Tuple[str, int, bool, bool]:
+def _age(name: str) -> Tuple[str, int, bool]:
     """The way the file was rotated, and then its place among the files that were rotated that way."""
     _, own, added = _parts(name)
     suffix, packed = added or own, bool(_PACKED.search(name))
     if suffix == "old":  # beside dated files it is the oldest (src/condor_utils/log_rotate.cpp)
-        return "1 old", 0, False, packed
-    if 0 < len(suffix) <= 3:
-        return "2 numbered", -int(suffix), not own, packed
-    if suffix:
-        return "3 dated", int(re.sub(r"\D", "", suffix).ljust(18, "0")), not own, packed
-    return "4 packed" if packed else "5 current", 0, False, packed
+        return "1 old", 0, packed
+    if not suffix:
+        return "4 packed" if packed else "5 current", 0, packed
+    if len(suffix) <= 3:
+        way, place = "2 numbered", -int(suffix)
+    else:
+        way, place = "3 dated", int(re.sub(r"\D", "", suffix).ljust(18, "0"))
+    return "0 rotated again" if own and added else way, place, packed
 
 
 def oldest_first(heads: Dict[str, bytes]) -> List[str]:

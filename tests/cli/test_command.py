@@ -66,7 +66,7 @@ def test_a_source_that_fails_leaves_the_others_answering(folder, tmp_path):
     assert document["jobs"] and [source["status"] for source in document["sources"]] == ["ok", "ok", "failed"]
     assert condortop(tmp_path / "empty", "--json").returncode == 2
     checked = condortop(folder, tmp_path / "empty", "--check")
-    assert checked.returncode == 3 and "MEND  is empty" in checked.stdout and "SchedLog covers" in checked.stdout
+    assert checked.returncode == 3 and "FIX  is empty" in checked.stdout and "SchedLog covers" in checked.stdout
 
 
 def test_with_no_source_it_reads_this_machine(folder, tmp_path):

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from condortop.parsers import address, classad, host_list, identify, mail, selectors
+from condortop.parsers import address, classad, host_list, identify, mail, ranges, selectors
 from condortop.parsers.errors import UsageError
 from condortop.parsers.filters import parse_filter
 from condortop.parsers.paste.logs import extract
@@ -105,8 +105,11 @@ def test_no_paste_crashes_its_parser():
         (selectors.slot_selector, ["slot1_1@ep1", "slot1@glidein@ep1"]),
         (lambda text: selectors.moment(text, 1735786470), ["1h30m", "14:30", "0001-01-01T00:00", "1/2/25 03:04:05"]),
         (parse_filter, ["owner:bio,phys exit:!0 host:ep* since:30m", "state:held !word attempts:>1"]),
-        (host_list.expand, ["ep[01-40,7]", "r[1-2]n[1-3]:/log", "[2001:db8::5]"]),
-        (lambda text: host_list.entries(text.encode()), ["ap1 # submit\n'ep[1-3]'\r\n"]),
+        (ranges.expand, ["ep[01-40,7]", "r[1-2]n[1-3]:/log", "[2001:db8::5]"]),
+        (
+            lambda text: host_list.entries(text.encode()),
+            ["ap1 # submit\n'ep[1-3]'\r\n", "[a]\nep[1:3]:22 ansible_user='x'\n[a:vars]\nb=1"],
+        ),
         (classad.parse_ads, ['Owner = "a\\"b\\x41\\u00e9"\nRequirements = (A == 1) && B\n']),
         (lambda text: classad.parse_table(text, ("A", "B")), ["1\tundefined\n2\tx\n"]),
         (classad.parse_totals, ["3 jobs; 1 idle, 1 running, 1 held"]),

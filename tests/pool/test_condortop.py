@@ -50,7 +50,7 @@ def test_htcondor_is_asked_why_a_job_is_held_or_idle(played, ask, pool):
 
 def test_check_finds_nothing_to_mend_but_an_unknown_host(pool):
     run = condortop("-F", pool.ssh_config, "-f", pool.hosts_file, "ep9", "--check", prefix=pool.console)
-    assert run.returncode == 3 and run.stdout.count("MEND") == 1 and run.stdout.count("tools answer") == 6
+    assert run.returncode == 3 and run.stdout.count("FIX") == 1 and run.stdout.count("tools answer") == 6
 
 
 def test_a_schedd_that_delays_its_shadows_is_a_backlog(played, ask, pool):

@@ -3,6 +3,7 @@
 import html
 import quopri
 import textwrap
+from email.message import EmailMessage
 
 import pytest
 
@@ -40,6 +41,12 @@ FORMS = {
         f"{name}:{n}:{line}\n" for name, text in LOGS.items() for n, line in enumerate(text.splitlines(), 1)
     ),
     "tail": "".join(f"==> {name} <==\n{text}" for name, text in LOGS.items()),
+    "fenced": f"My logs:\n```text\n{SHADOW}```\nand\n~~~\n{STARTD}~~~\n"
+    f"StarterLog.slot1:\n{{code}}\n{STARTER}{{code}}\nThanks",
+    "in backticks": f"I see `{SHADOW.strip()}` there.\n```{STARTD.strip()}```\n"
+    f"StarterLog.slot1:\n`{STARTER.strip()}`\n",
+    "numbered and quoted": each(lambda line: f">      7\t{line}" if line[:1].isdigit() else f"> {line}"),
+    "journal in a mail": each(lambda line: f"Mar 04 10:00:00 box condor[7]: {line}" if line[:1].isdigit() else line),
     "windows": "\ufeff" + MAIL.replace("\n", "\r\n"),
     "html": f"<html><body><p>{html.escape(MAIL).replace(chr(10), '<br>')}</p></body></html>",
     "quoted-printable": "MIME-Version: 1.0\nContent-Transfer-Encoding: quoted-printable\n\n"
@@ -91,3 +98,12 @@ def test_the_paths_that_tail_and_grep_print_name_the_hosts(tmp_path, form):
     (tmp_path / "out.txt").write_text(FORMS[form])
     snapshot = opened(tmp_path / "out.txt")
     assert ([host.name for host in snapshot.hosts], snapshot.jobs[0].label) == (["ap1", "ep1"], "ap1#1.0")
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1"])
+@pytest.mark.parametrize("encoding", ["8bit", "quoted-printable", "base64"])
+def test_a_mail_is_decoded_by_its_own_charset(tmp_path, charset, encoding):
+    message = EmailMessage()
+    message.set_content(SHADOW.replace("is being evicted", "of jürgen is being evicted"), charset=charset, cte=encoding)
+    (tmp_path / "mail.eml").write_bytes(bytes(message))
+    assert any("of jürgen is" in line.text for line in opened(tmp_path / "mail.eml").stories[0].lines)

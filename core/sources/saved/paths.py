@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, Facts, Host
 from condortop.core.sources import manifest
-from condortop.core.sources.saved import hosts, year
+from condortop.core.sources.saved import hosts, syslog, year
 from condortop.core.sources.saved.site import NO_LINES, SiteBuilder
 from condortop.core.sources.skipped import skipped_text
 from condortop.core.sources.source import Source, failed, local_source
@@ -88,7 +88,7 @@ class Sorter:
             self._empty_folders += gathered.empty_folders
         if not gathered.files and not gathered.skipped:
             self.fail(path, "is empty")
-        for file in gathered.files:
+        for file in syslog.with_headers(gathered.files):
             if not (bundled and file.name in (manifest.NAME, manifest.REPORT)):
                 self._group(hosts.named_by((own_host, *file.folders)), path, watched).files.append(file)
         for skipped in gathered.skipped:
