@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-pool lint bench screenshots clean
+.PHONY: demo test test-pool test-containers test-oldest lint bench screenshots clean
 
 demo: .venv/ready
 	$(BIN)/condortop --demo
@@ -11,6 +11,16 @@ test: .venv/ready
 
 test-pool: .venv/ready
 	$(BIN)/pytest -q -m pool
+
+test-containers: .venv/ready
+	$(BIN)/pytest -q -m containers
+
+# The tests again, with every library at the lower bound that pyproject.toml states.
+test-oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	$(PYTHON) -m tests.oldest > .venv-oldest/bounds.txt
+	.venv-oldest/bin/pip install -q -c .venv-oldest/bounds.txt -e '.[test]'
+	.venv-oldest/bin/pytest -q -n auto -m 'not pool and not containers and not slow'
 
 # mypy cannot see through the default editable install, so it gets a strict one, redone each time.
 lint: .venv/ready
@@ -29,7 +39,7 @@ screenshots: .venv/ready
 	$(BIN)/python -m screenshots.animate
 
 clean:
-	rm -rf .venv .venv-lint build dist *.egg-info
+	rm -rf .venv .venv-lint .venv-oldest build dist *.egg-info
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
