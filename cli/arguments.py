@@ -55,6 +55,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--since", metavar="WHEN", help="90m, 2d, 14:30 or 2026-01-05T14:30")
     add("--until", metavar="WHEN")
     add("--filter", default="", metavar="TERMS", help="such as 'owner:bio exit:!0 host:ep* since:30m'")
+    add("--fetchlog", action="store_true", help="get the logs of nodes without a login through condor_fetchlog")
     add("--no-ask", action="store_true", help="read the daemons' logs alone: no ads, histories or files of a job's own")
     add("--ask", action="store_true", help="with --job: print its ad, and condor_q -better-analyze if it is idle")
 
@@ -80,6 +81,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     for wrong, message in (
         (args.anonymize and not args.bundle, "--anonymize needs --bundle FILE"),
         (args.ask and args.no_ask, "--ask cannot go with --no-ask"),
+        (args.fetchlog and not (args.job or args.check), "--fetchlog needs --job ID or --check"),
         (args.ask and not args.job, "--ask needs --job ID"),
         (args.bundle and args.follow, "--bundle saves the past, so it cannot go with --follow"),
         (args.fail_on and (args.follow or args.check), "--fail-on cannot go with --follow or --check"),

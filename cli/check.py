@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from condortop.core.fetch import fetchlog
 from condortop.core.host import OK, STANDBY, Host
 from condortop.core.session import Session
 from condortop.core.sources import queries
@@ -13,6 +14,7 @@ from condortop.core.wording import clock, harmless, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
 _TOOL_SECONDS = 10
+_ONE_NODE = ["condor_status", "-limit", "1", "-af", "Machine"]
 _BAD_SKEW = 10
 
 Remark = tuple[bool, str]
@@ -37,11 +39,40 @@ def check(session: Session) -> bool:
         queries.run(session.peers[name], argv, _TOOL_SECONDS, partial(answered, name))
     lists = session.process_lists
     session.run(lambda: all(session.hosts[n].status != OK or (n in tools and lists[n].answered) for n in live))
+    fetching = _try_fetchlog(session) if session.fetches_logs else {}
     for name, host in session.hosts.items():
         print(harmless(name))
-        for good, text in _remarks(host, lists[name].processes is not None, tools.get(name, "")):
+        remarks = list(_remarks(host, lists[name].processes is not None, tools.get(name, "")))
+        if name in fetching:
+            remarks.append(fetching[name])
+        for good, text in remarks:
             print(harmless(f"  {'ok ' if good else 'FIX'}  {text}"))
-    return all(host.status == OK and not host.error for host in session.hosts.values())
+    can_fetch = all(good for good, _ in fetching.values())
+    return can_fetch and all(host.status == OK and not host.error for host in session.hosts.values())
+
+
+def _try_fetchlog(session: Session) -> dict[str, Remark]:
+    """From each access point, on one node of the pool."""
+    remarks: dict[str, Remark] = {}
+
+    def on_nodes(name: str, output: str, error: str) -> None:
+        machine = next(iter(output.split()), "")
+        if fetchlog.can_be_asked(machine):
+            fetchlog.try_fetching(partial(queries.run, session.peers[name]), machine, partial(tried, name, machine))
+        else:
+            remarks[name] = False, f"condor_fetchlog was not tried: {error or 'the collector lists no node'}"
+
+    def tried(name: str, machine: str, why_not: str) -> None:
+        if why_not:
+            remarks[name] = False, f"condor_fetchlog gets no logs from {machine}: {why_not}"
+        else:
+            remarks[name] = True, f"condor_fetchlog may read the logs of {machine}"
+
+    asked = [name for name, host in session.hosts.items() if host.live and host.status == OK and host.submits]
+    for name in asked:
+        queries.run(session.peers[name], _ONE_NODE, _TOOL_SECONDS, partial(on_nodes, name))
+    session.run(lambda: len(remarks) == len(asked))
+    return remarks
 
 
 def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remark]:

@@ -70,6 +70,7 @@ def _run(args: Namespace) -> int:
 
     session = Session(sources, ssh, on_screen or args.follow, args.pool)
     session.logs_only, session.prints_ads = args.no_ask, args.ask
+    session.fetches_logs = args.fetchlog
     try:
         if on_screen and (args.pool or any(source.link for source in sources)):
             return _show(session, scope, args, settings)

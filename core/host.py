@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from condortop.core.schedd import Schedd
 from condortop.parsers.identify import slot_by_name
@@ -14,6 +14,23 @@ from condortop.remote.frames import LogState, ProcessRow, Seconds, Survey
 
 CONNECTING, OK, LOST, FAILED, STANDBY, OFFERED = "connecting", "ok", "lost", "failed", "standby", "offered"
 """`lost` is being retried. `standby` is connected when needed, `offered` once the user agrees."""
+
+
+class SavedErrorFile(TypedDict):
+    """A bundle keeps only the line that a finding quotes, or why there is none."""
+
+    job: str
+    path: str
+    problem: str
+    line: str
+    is_error: bool
+    written: Seconds
+
+
+class SavedAnalysis(TypedDict):
+    jobs: list[str]
+    text: str
+    largest: dict[str, int]
 
 
 class Facts(Survey, total=False):
@@ -34,6 +51,8 @@ class Facts(Survey, total=False):
     """What the bundle was saved for."""
     answers: list[dict[str, Any]]
     """What HTCondor's tools said of the bundle's jobs."""
+    error_files: list[SavedErrorFile]
+    analyses: list[SavedAnalysis]
 
 
 @dataclass(eq=False)

@@ -38,6 +38,8 @@ class Session:
         """Whether ads, histories and jobs' own files are left unread."""
         self.prints_ads = False
         """Whether the ad of each job that is opened goes into `Snapshot.answers`."""
+        self.fetches_logs = False
+        """Whether condor_fetchlog is run, unasked, for a job's nodes that cannot be reached."""
         self.hosts: dict[str, Host] = {}
         self.peers: dict[str, Peer] = {}
         self.process_lists: dict[str, ProcessList] = {}
@@ -117,6 +119,12 @@ class Session:
         self.peers[name] = Peer(source)
         self.version += 1
         return self.peers[name]
+
+    def replace(self, source: Source) -> None:
+        """Take a host's logs from elsewhere, as it cannot be reached."""
+        if link := self.peers[source.host.name].link:
+            link.close()
+        self.dial(self.add(source))
 
     def dial(self, peer: Peer) -> None:
         peer.connect(partial(self._deliver, peer), peer.source.given)

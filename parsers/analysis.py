@@ -10,7 +10,9 @@ _CONDITION = re.compile(r"^(\[\d+\]) +(\d{1,12}|never|always) +(\S.*)", re.M)
 _STEP = re.compile(r"^ +(\[\d+\]) +: (\S.*)", re.M)
 _REFERENCE = re.compile(r"(?<![\w)\]])\[\d+\]")
 _COUNT = re.compile(r"^ +(\d{1,12}) (?:slots )?((?:are|reject|match|would) .*)", re.M)
+_COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
+_NONE = ("0", "never")
 _LONGEST_CONDITION = 400
 
 
@@ -33,9 +35,18 @@ class Analysis(NamedTuple):
     """Slots whose own START turns the job down."""
     matching: int
     """Slots that can run it, now or once their present work is done."""
+    tries_draining: bool
+    """Whether `matching` takes in partitionable slots that are too full just now. Older versions do not look."""
     last_rejection: str
     largest: dict[str, int]
     """The most of each resource that any slot has in all, such as Memory. condor_status gives these."""
+
+    @property
+    def key_lines(self) -> list[str]:
+        """The conditions that no slot meets, and the counts that are not 0."""
+        unmet = [row[0] for row in _CONDITION.finditer(self.text) if row[2] in _NONE]
+        counts = [row[0] for row in _COUNT.finditer(self.text) if row[1] != "0"]
+        return [" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(self.text)]
 
 
 def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
@@ -64,6 +75,7 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
         unsuitable=unsuitable,
         unwilling=unwilling,
         matching=matching,
+        tries_draining=bool(_COUNTS_SLOTS.search(text)),
         last_rejection=rejection[1] if rejection else "",
         largest=largest,
     )
@@ -76,7 +88,7 @@ def _unmet(text: str) -> list[Condition]:
     for step in sorted(steps, key=lambda step: int(step[1:-1][:9])):  # a step refers only to earlier ones
         whole = _REFERENCE.sub(lambda found: written.get(found[0], found[0]), steps[step])
         written[step] = whole[:_LONGEST_CONDITION]
-    empty = {step for step, count, _ in rows if count in ("0", "never")}
+    empty = {step for step, count, _ in rows if count in _NONE}
     choices = {part for condition in steps.values() if "&&" not in condition for part in _REFERENCE.findall(condition)}
     unmet = []
     for step, _, condition in rows:

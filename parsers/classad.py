@@ -11,6 +11,7 @@ _BETWEEN_ADS = re.compile(r"\n(?:\*\*\*.*|[ \t\r]*)\n")
 _STRING = re.compile(r'"(?:[^"\\]|\\.|\\(?="$))*"')
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{0,20})?(?:[eE][-+]?[0-9]{1,2})?")
 _JSON_START = re.compile(r"[\s,\]]*(?:\[\s*)?\{")
+_JOB_ATTRIBUTE = re.compile(r'\b(?:ClusterId|ProcId|JobStatus)(?: = |" ?: ?)\d')
 _LONGEST_AD = 4 << 20
 
 
@@ -45,6 +46,15 @@ class Ad(NamedTuple):
 def parse_ads(text: str) -> list[Ad]:
     """The ads of `-long`, `-json` or `-jsonl` output, or of a history file."""
     return whole_ads(text + "\n\n")[0]
+
+
+def holds_job_ads(lines: list[str]) -> bool:
+    """Whether a file that begins with these lines is ads of jobs, and little else."""
+    text = "\n".join(lines)
+    if _JSON_START.match(text):
+        return bool(_JOB_ATTRIBUTE.search(text))
+    attributes = sum(line.strip().partition(" = ")[0].isidentifier() for line in lines)
+    return attributes >= 0.7 * sum(map(bool, lines)) and bool(_JOB_ATTRIBUTE.search(text))
 
 
 def whole_ads(text: str) -> tuple[list[Ad], str]:

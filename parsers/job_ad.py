@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+import time
 from typing import Literal
 
 from condortop.parsers.classad import Ad
+from condortop.parsers.codes import hold_text, signal_text
 
 # fmt: off
 ESSENTIAL = (
@@ -53,6 +56,14 @@ _STATUSES: dict[int | None, Status] = {
     7: "running",  # suspended
 }
 SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 12
+_STATUS_NAMES = dict(enumerate(("Idle", "Running", "Removed", "Completed", "Held", "Sending output", "Suspended"), 1))
+_UNIVERSES = {5: "Vanilla", 7: "Scheduler", 9: "Grid", 10: "Java", 11: "Parallel", 12: "Local", 13: "VM"}
+_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime")
+_UNITS = {
+    **dict.fromkeys(("RequestMemory", "MemoryUsage", "MemoryProvisioned"), "MB"),
+    **dict.fromkeys(("RequestDisk", "DiskUsage", "DiskProvisioned", "ResidentSetSize"), "KB"),
+    **dict.fromkeys(("JobLeaseDuration", "AllowedJobDuration", "AllowedExecuteDuration"), "s"),
+}
 
 
 def known_part(ad: Ad) -> Ad:
@@ -76,6 +87,24 @@ def date(ad: Ad, name: str) -> int:
     """0 if it is not set. HTCondor writes 0 or -1 for what has not happened."""
     seconds = ad.number(name) or 0
     return seconds if 0 < seconds < 1e10 else 0
+
+
+def in_words(name: str, value: str) -> str:
+    """A value as `Ad.text` gives it, with codes and dates spelled out."""
+    if not re.fullmatch(r"-?[0-9]{1,15}", value):
+        return value
+    number = int(value)
+    if name == "JobStatus":
+        return _STATUS_NAMES.get(number, value)
+    if name == "JobUniverse":
+        return _UNIVERSES.get(number, value)
+    if name.endswith("ReasonCode"):
+        return hold_text(number)
+    if name == "ExitSignal":
+        return signal_text(number)
+    if name.endswith("Date") or name in _TIMES:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(number)) if 0 < number < 1e10 else "never"
+    return f"{number:,} {_UNITS[name]}" if name in _UNITS else value
 
 
 def memory_used(ad: Ad) -> int | None:

@@ -50,6 +50,11 @@ class AdRun:
         seconds = date(self.ad, name)
         return seconds if seconds >= self.began else 0
 
+    def outline(self) -> Record:
+        """One line for a run of which a startd's history has nothing bad to say."""
+        shape = Shape("startd-ad", "", "its starter ended normally")
+        return _mark(self.record, shape, self.record.time, self.ad.lines("StarterExitStatus", "JobPid"), {})
+
     def about(self, name: str) -> Record:
         """The evidence for one of its dates."""
         return _mark(self.record, _TRANSFER, self.date(name), self.ad.lines(name), {})

@@ -94,5 +94,4 @@ EVIDENCE = Evidence(
     reader=AdReader,
     splitter=AdSplitter,
     leads=AdLeads(),
-    file_name=r"(?:(?:epoch|startd)_)?history|Ads",
 )

@@ -28,3 +28,7 @@ def error_line(host: str, path: str, job_id: str, written: float, telling: Telli
     origin = Origin(host, path, ERROR_FILE, path.rpartition("/")[2], absolute=True)
     reason = telling.line if telling.is_error else f'its error file ends with "{telling.line}"'
     return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=_ERROR_LINE, given={"reason": reason})
+
+
+def telling_of(mark: Record) -> Telling:
+    return Telling(mark.text, is_error=mark.get("reason") == mark.text)

@@ -12,13 +12,14 @@ from typing import Any
 
 from condortop.core.export.anonymize import Anonymizer
 from condortop.core.export.report import report
+from condortop.core.fetch.saved_witnesses import analyses_to_save, error_files_to_save
 from condortop.core.host import Host
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources import manifest
 from condortop.core.views.view import View
 from condortop.parsers.errors import UsageError
 from condortop.parsers.identify import kind_by_name
-from condortop.parsers.record import EVENT, GAP, LEFT_OUT, NEGOTIATOR, NOTES, Origin, Record
+from condortop.parsers.record import AD, EVENT, GAP, LEFT_OUT, NEGOTIATOR, NOTES, Origin, Record
 from condortop.parsers.stamps import DAY, Zone
 from condortop.remote.probe.site import zone_changes
 
@@ -71,6 +72,8 @@ class Bundle:
                     name = hide(_file_name(origin))
                     name = name if f"{folder}/{name}" not in texts else f"{name}_{len(texts)}"
                     texts[f"{folder}/{name}"] = hide(_ENVIRONMENT.sub(r"\1...", "".join(_excerpts(records))))
+                    if origin.path not in host.logs:  # ads, or a job's own event log
+                        continue
                     log, skew = host.logs[origin.path], hosts[folder].get("skew", 0)
                     span = [log.first, log.last]
                     if "zone" in hosts[folder] and not host.zone_known:
@@ -108,6 +111,8 @@ class Bundle:
         facts |= {"now": snapshot.now, "latest": max(log.last for log in host.logs.values()) + 2 * DAY}
         facts["focus"] = snapshot.saved_as()
         facts["answers"] = [asdict(a) for a in snapshot.answers.values() if a.job.startswith(host.name + "#")]
+        facts["error_files"] = error_files_to_save(host, snapshot)
+        facts["analyses"] = analyses_to_save(host, snapshot)
         if host.zone_known:
             facts["zone"] = host.facts.get("zone") or [[0, host.zone.offset(snapshot.now)]]
         elif not any(other.loose for other in view.hosts.values()):
@@ -136,12 +141,17 @@ def _fitted_clock(host: Host, snapshot: Snapshot) -> dict[str, Any]:
 
 def _file_name(origin: Origin) -> str:
     """A log that its knob renamed is told by its name when it is opened again."""
+    if origin.kind == AD:
+        return "Ads"
     name = re.sub(r"[^\w.-]", "_", origin.name)
     return name if kind_by_name(name) in (origin.kind, "MatchLog") or origin.kind == "Log" else f"{origin.kind}.{name}"
 
 
 def _excerpts(records: list[Record]) -> Iterator[str]:
     kind = records[0].origin.kind if records else ""
+    if kind == AD:
+        yield from (record.text + "\n\n" for record in records)
+        return
     for before, record in zip([None, *records], records, strict=False):
         if before and record.at - before.at >= GAP and kind not in (EVENT, NOTES):
             yield LEFT_OUT + "\n"

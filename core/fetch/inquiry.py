@@ -12,7 +12,7 @@ from condortop.core.fetch.ad_search import AdSearch, JobQuery
 from condortop.core.fetch.errands import Errands, OnRecords
 from condortop.core.fetch.idle import IdleJobs
 from condortop.core.fetch.own_files import OwnFiles
-from condortop.core.fetch.saved_witnesses import restore_answers
+from condortop.core.fetch.saved_witnesses import restore_answers, restore_dossiers
 from condortop.core.host import OK, Host
 from condortop.core.snapshot import Answer
 from condortop.core.sources.peer import Peer
@@ -58,6 +58,7 @@ class Inquiry:
         """Take up what a bundle has kept."""
         for label in restore_answers(self.errands, host):
             self.single_out(label)
+        restore_dossiers(self.errands, host)
 
     def single_out(self, label: str) -> None:
         if label not in self._singled_out:

@@ -10,12 +10,13 @@ from condortop.core.host import Facts
 from condortop.remote.errors import SourceError
 from condortop.remote.found import Found
 
-FORMAT = 1
+FORMAT = 2
 NAME = "condortop-bundle.json"
 REPORT = "report.txt"
 _FACTS: dict[str, type | tuple[type, ...]] = {
     "name": str, "loose": bool, "names": list, "zone": list, "focus": dict, "now": (int, float), "latest": (int, float),
     "spans": dict, "processes": list, "skew": (int, float), "windows": bool, "knobs": dict, "answers": list,
+    "error_files": list, "analyses": list,
 }  # fmt: skip
 
 

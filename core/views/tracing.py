@@ -17,6 +17,8 @@ from condortop.core.fetch.trace import Trace, sightings
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
+from condortop.core.views.fetched import Fetcher
+from condortop.core.views.lacks import notes_on
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED, Origin, Record
@@ -70,12 +72,16 @@ class TracingView(View):
     def ask(self, label: str) -> None:
         self.session.call(lambda: self.inquiry.single_out(label))
 
+    def fetch_logs(self) -> None:
+        self.session.call(lambda: self._fetcher.fetch(self.jobs))
+
     def close(self) -> None:
         self.inquiry.errands.closed = True
         super().close()
 
     def prepare(self) -> None:
         self.inquiry = Inquiry(self.session.peers, self.model, self._witnessed, self.follow)
+        self._fetcher = Fetcher(self.inquiry.errands, self.session.replace)
         self.jobs: list[Job] = []
         """As last selected."""
         self._trace = Trace(self.model)
@@ -86,7 +92,7 @@ class TracingView(View):
         self._leads: dict[str, set[Hashable]] = {}
         """What each host that streams was searched for."""
         self._discovered = 0
-        self._restored = False
+        self._restored = self._fetched = False
 
     def advance(self) -> bool:
         """True once no need is new."""
@@ -102,6 +108,10 @@ class TracingView(View):
             for job in self.jobs[:FEW_JOBS]:
                 self.inquiry.single_out(job.label)
         self.inquiry.follow_up(self.jobs, all_jobs=asks, has_all_logs=done)
+        # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
+        if self.session.fetches_logs and done and not self._fetched and not self.awaits_witnesses:
+            self._fetched = True
+            self._fetcher.fetch(self.jobs)
         # Until the queue has answered, a job that no log names is not yet known to be missing.
         return done and (self.ready or bool(self.jobs) or not self.awaits_witnesses)
 
@@ -118,8 +128,11 @@ class TracingView(View):
         self.planner.replan()
 
     def common_fields(self) -> dict[str, Any]:
-        notes = list(self.inquiry.errands.notes.values())
-        return {**super().common_fields(), "answers": self.inquiry.answers(self.jobs), "notes": notes}
+        return {
+            **super().common_fields(),
+            "answers": self.inquiry.answers(self.jobs),
+            "notes": [*notes_on(self.jobs, self.hosts, self.session.from_logs), *self.inquiry.errands.notes.values()],
+        }
 
     def _read_logs(self) -> bool:
         feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from condortop.core.evidence.kinds import log_by_file_name
+from condortop.parsers.classad import holds_job_ads
 from condortop.parsers.identify import is_structured_event_log, kind_by_name, kinds_of_lines
 from condortop.parsers.paste import lines as pasted
 from condortop.parsers.paste.logs import UNKNOWN_LOG
-from condortop.parsers.record import EVENT, NOTES
+from condortop.parsers.record import AD, EVENT, NOTES
 from condortop.remote.found import Found
 from condortop.remote.probe import prefix
 from condortop.remote.probe.rotation import family
@@ -50,6 +51,11 @@ def _structured_event_log(sample: Sample) -> str | None:
     return EVENT if is_structured_event_log(sample.text) else None
 
 
+def _ads(sample: Sample) -> str | None:
+    """A history file, or what condor_q or condor_history printed. A daemon's log may hold whole ads too."""
+    return AD if holds_job_ads(sample.lines) and not any(map(pasted.starts_record, sample.lines)) else None
+
+
 def _stamped_log(sample: Sample) -> str | None:
     """A daemon's log or an event log, with nothing added that has to be taken out again."""
     named = kind_by_name(sample.name)
@@ -73,7 +79,7 @@ def _stamped_log(sample: Sample) -> str | None:
     return likeliest if count >= 0.95 * votes.total() else None
 
 
-RECOGNIZERS: tuple[Callable[[Sample], str | None], ...] = (_named_evidence, _structured_event_log, _stamped_log)
+RECOGNIZERS: tuple[Callable[[Sample], str | None], ...] = (_named_evidence, _structured_event_log, _ads, _stamped_log)
 """Each returns the kind of evidence that a file holds, or None. The first answer counts.
 
 Such a file is read as it stands. To add a kind of saved file, give its `Evidence` a `file_name`, or add a function here

@@ -1,0 +1,109 @@
+"""Idle jobs: those that can never run, told from those that only wait their turn."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.rule import job_rule
+from condortop.core.wording import plural
+from condortop.parsers.analysis import Analysis, Condition
+from condortop.parsers.classad import Ad
+
+_NEVER = "{job} can never run on the slots that the pool has now"
+_WAITS = "{job} must only wait {its} turn"
+_RESOURCES = {
+    "Memory": ("request_memory", " MB", "more memory"),
+    "GPUs": ("request_gpus", "", "more GPUs"),
+    "Cpus": ("request_cpus", "", "more cores"),
+    "Disk": ("request_disk", " KB", "more disk"),
+}
+_ABOUT_A_RESOURCE = re.compile(r"\b(Memory|GPUs|Cpus|Disk) >= (?:MY\.)?Request\1\b", re.I)
+_LIMIT = re.compile(r"concurrency limit (.+) reached")
+_NO_MATCH = "no match found"
+
+
+@job_rule("never-matched", "waiting")
+def idle(job: Job, case: Case) -> Iterator[Cause]:
+    dossier = job.dossier
+    if job.state != "idle" or not dossier or not dossier.analysis or not dossier.job_ad:
+        return
+    analysis, ad = dossier.analysis, dossier.ad
+    cause = _too_large(analysis, ad) or _no_slot(analysis) or _waiting(analysis, ad)
+    stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
+    text = "\n".join(analysis.key_lines)
+    said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
+    cause.evidence = [replace(dossier.job_ad, file="condor_q -better-analyze", time=stamp, text=text, given=said)]
+    yield cause
+
+
+def _too_large(analysis: Analysis, ad: Ad) -> Cause | None:
+    """A busy partitionable slot advertises only what is left, so a request is held against what slots have in all."""
+    for resource, (command, unit, more) in _RESOURCES.items():
+        request, largest = ad.number(f"Request{resource}"), analysis.largest.get(resource)
+        if analysis.matching or request is None or largest is None or request <= largest:
+            continue
+        gist = f"asking for {more} than any slot has"
+        detail = f"{command} is {request:,}{unit}, and no slot has more than {largest:,}{unit}"
+        advice = f"Lower the request, as in `condor_qedit {{id}} Request{resource} {largest}`, or add a larger machine."
+        if resource == "GPUs" and not largest:
+            gist, detail = "asking for a GPU", f"{command} is {request:,}, and no slot has a GPU"
+            advice = "Take request_gpus out of the submit file, or submit to a pool that has GPUs."
+        return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=gist)
+    return None
+
+
+def _no_slot(analysis: Analysis) -> Cause | None:
+    if analysis.matching:
+        return None
+    if not analysis.slots:
+        head = "{job} cannot run while the pool has no slot"
+        advice = "The collector lists no slot. Start the startds, or wait for glideins to join."
+        return Cause("never-matched", head, advice, [], gist="without any slot in the pool")
+    if unmet := _never_met(analysis):
+        detail = f"no slot meets {quote(unmet.text)}"
+        if unmet.parts:
+            detail += ", though some slot meets each part"
+        advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
+        gist = f"needing {quote(unmet.text, 50)}"
+        return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
+    if analysis.unwilling and not analysis.unmet:
+        head = "{job} cannot run while every slot that fits refuses"
+        detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
+        advice = (
+            "Those machines are drained, in use by their owners, or kept for other jobs. Ask their administrator, or "
+            "widen `requirements` in the submit file."
+        )
+        return Cause("never-matched", head, advice, [], detail, gist="refused by START")
+    return None
+
+
+def _never_met(analysis: Analysis) -> Condition | None:
+    """The count for a request is of what is free just now. Only if nothing would match when drained is it final."""
+    lasting = [each for each in analysis.unmet if not _ABOUT_A_RESOURCE.search(each.text)]
+    if lasting:
+        return lasting[0]
+    return analysis.unmet[0] if analysis.unmet and analysis.tries_draining else None
+
+
+def _waiting(analysis: Analysis, ad: Ad) -> Cause:
+    limit = _LIMIT.match(analysis.last_rejection)
+    if limit and ad.text("ConcurrencyLimits"):
+        name = quote(limit[1], 60)
+        advice = "It starts once jobs that hold the limit end. The limit is set on the central manager."
+        detail = f"the concurrency limit {name} is reached"
+        gist = f"waiting on the {name} limit"
+        return Cause("never-matched", _WAITS, advice, [], detail, INFO, gist=gist, signature=name)
+    if analysis.matching:
+        detail = f"{plural(analysis.matching, 'slot')} can run such a job"
+    else:
+        detail = "no slot has enough free just now"
+    if analysis.last_rejection not in ("", _NO_MATCH):
+        detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
+    advice = "Nothing is wrong. It starts when a slot is free and the user's priority allows."
+    return Cause("waiting", _WAITS, advice, [], detail, INFO, gist="waiting for a free slot", signature="")

@@ -1,0 +1,67 @@
+"""`--fetchlog`: a node that cannot be logged in to becomes a source of saved files."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from condortop.core.correlate.job import Job
+from condortop.core.fetch import fetchlog
+from condortop.core.fetch.errands import Errands
+from condortop.core.fetch.histories import startd_of
+from condortop.core.host import Host
+from condortop.core.sources.source import Source, local_source
+from condortop.core.views.lacks import unreached
+from condortop.parsers.identify import kind_by_name
+from condortop.remote.files import Saved
+
+MOST_NODES = 8
+
+
+class Fetcher:
+    """It sends whole files, so each node is asked once, and never in order to follow it."""
+
+    def __init__(self, errands: Errands, replace_host: Callable[[Source], None]) -> None:
+        self._errands, self._replace_host = errands, replace_host
+        self._asked: set[str] = set()
+
+    def candidates(self, jobs: list[Job]) -> list[str]:
+        """The nodes that have not been reached or asked, those of failed attempts first."""
+        names = [name for name in unreached(jobs, self._errands.model.hosts) if name not in self._asked]
+        failed_on = {attempt.host for job in jobs for attempt in job.attempts if attempt.failed} if names else ()
+        return sorted(names, key=lambda name: name not in failed_on)[: MOST_NODES - len(self._asked)]
+
+    def fetch(self, jobs: list[Job]) -> None:
+        for name in self.candidates(jobs):
+            self._asked.add(name)
+            attempts = [attempt for job in jobs for attempt in reversed(job.attempts) if attempt.host == name]
+            attempts.sort(key=lambda attempt: not attempt.failed)
+            machine = next(filter(None, map(startd_of, attempts)), name)
+            peer = self._errands.peer_of(attempts[0].schedd)
+            if not peer:
+                self._failed(name, "HTCondor's tools cannot be run on the access point")
+            elif not fetchlog.can_be_asked(machine):
+                self._failed(name, "its name is not a plain host name")
+            else:
+                self._errands.notes["fetchlog", name] = f"Fetching the logs of {name}..."
+                slots = [attempt.slot for attempt in attempts]
+                run = partial(self._errands.run, peer)
+                fetchlog.fetch_logs(run, machine, slots, partial(self._fetched, name, machine))
+
+    def _failed(self, name: str, why: str) -> None:
+        self._errands.notes["fetchlog", name] = f"condor_fetchlog got no logs from {name}: {why}."
+
+    def _fetched(self, name: str, machine: str, texts: dict[str, str], why_none: str) -> None:
+        if not texts:
+            self._failed(name, why_none)
+            return
+        note = f"The logs of {name} were copied once with condor_fetchlog, and are not followed."
+        self._errands.notes["fetchlog", name] = note
+        names = [*self._errands.model.hosts[name].facts.get("names", ()), machine.rpartition("@")[2]]
+        site = Saved({"names": names})
+        for file, text in texts.items():
+            current = file.removesuffix(".old")
+            site.named[f"/{name}/{current}"] = kind_by_name(current) or ""
+            site.disk.memory[f"/{name}/{file}"] = text.encode(errors="replace"), time.time() - (file != current)
+        self._replace_host(local_source(Host(name, facts={"names": names}), site))
