@@ -1,119 +1,32 @@
-"""The causes of one job: for each attempt the first rule that applies, and what came with it."""
+"""The causes of one job: for each attempt that of the highest rule that applies, and what came with it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import preemption
-from condortop.core.correlate.span import EVENTS, QUEUE, all_of
-from condortop.core.diagnose import connection, ending, matching, starting
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
-from condortop.core.diagnose.claims import late_shadow
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
-from condortop.core.diagnose.rule import AttemptJudge, Rank
+from condortop.core.diagnose.holds import is_routine, removal, removed
+from condortop.core.diagnose.rule import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
+from condortop.core.diagnose.statements import statements
+from condortop.core.evidence.span import Role, all_of, first_of
 from condortop.parsers.codes import hold_text
-from condortop.parsers.record import Record
+from condortop.parsers.record import START, STARTER, Record
 
 _MOST_CONTEXT = 12
 _FEW_REFUSALS = 2
 _AFTERMATH = 10
+_SAME_HOLD = 5
+"""Seconds within which several witnesses tell of one hold."""
 _KNOWN: WeakKeyDictionary[Job, list[Cause]] = WeakKeyDictionary()
 """The join makes a new Job whenever its lines change, so these never go stale."""
-
-_FINISHED = (ending.memory, starting.container, ending.job_failed)
-_EFFECTS = (connection.lease_expired, connection.job_not_found, connection.disconnected)
-
-
-def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
-    finished = attempt.outcome in ("exited", "signalled") and attempt.submit_side
-    alarming = [record for record in marks(attempt) if record.shape and record.shape.tone == "error"]
-    if not alarming and not attempt.failed and attempt.outcome in ("running", "exited") and not preemption(attempt):
-        rules: Sequence[AttemptJudge] = ()
-    else:
-        cut_short = [rule.judge for rule in rulebook().attempts if rule.rank != Rank.ASIDE]
-        rules = cut_short if not finished else _FINISHED if attempt.failed else ()
-    main = next(filter(None, (rule(attempt) for rule in rules)), None)
-    if main:
-        main.evidence = proof(*main.evidence, *alarming[:_MOST_CONTEXT], attempt.ending)
-        yield main
-    asides = [rule.judge for rule in rulebook().attempts if rule.rank == Rank.ASIDE]
-    for cause in filter(None, (rule(attempt) for rule in (*asides, connection.unresponsive))):
-        if not main or cause.head != main.head:
-            yield cause
-    effect = next(filter(None, (rule(attempt) for rule in _EFFECTS)), None)
-    # A starter that outlives its shadow always ends up waiting for the lease.
-    if effect and not (main and (main.kind == effect.kind or effect.evidence[0] in attempt.starter)):
-        effect.aside, effect.severity = bool(main), INFO if main or finished else effect.severity
-        yield effect
-    if main and attempt.outcome == "held" and main.kind != "held":
-        code = f", with {hold_text(attempt.hold_code)}" if attempt.hold_code else ""
-        head = f"{{job}} went on hold after failing{{where}}{code}"
-        yield Cause("held", head, "Mend the failure, then condor_release.", proof(attempt.ending), "", INFO, True)
-    elif main and main.kind != "removed" and (removal := ending.removed(attempt)):
-        yield replace(removal, severity=INFO, aside=True)
-
-
-def hold_alone(record: Record) -> Cause | None:
-    """Where there is a hold and none of the run, its reason is all there is to go by."""
-    attempt = Attempt(events=[record], outcome="held", ending=record, hold_code=record.number("hold"))
-    return next(attempt_causes(attempt), None)
-
-
-def _while_idle(job: Job, case: Case) -> Iterator[Cause | None]:
-    """Holds and removals of a job that was not running."""
-    ends = [attempt.end or 0 for attempt in job.attempts if attempt.outcome in ("held", "removed")]
-    removed = any(attempt.outcome == "removed" for attempt in job.attempts)
-    said = [r for r in job.marks(EVENTS, QUEUE) if r.kind in ("hold", "aborted")]
-    holds = [r for r in all_of(said, "hold") if all(abs(case.time(r) - end) > 5 for end in ends)]
-    for record in {round(case.time(record) / 5): record for record in reversed(holds)}.values():
-        yield hold_alone(record)
-    if (removals := all_of(said, "aborted")) and not removed:
-        yield ending.removal(removals)
-
-
-def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Cause:
-    """Fill in what no rule needs to know."""
-    cause.attempt, cause.label = attempt, label
-    cause.time = case.time(cause.evidence[0]) if cause.evidence else 0
-    cause.key = cause.kind, cause.head, pattern_of(cause.detail)
-    return cause
-
-
-def _until_its_end(attempt: Attempt, case: Case) -> Attempt:
-    """What a starter does after the access point has given the attempt up is an effect, never the cause."""
-    if not attempt.end or not attempt.submit_side or not attempt.failed:
-        return attempt
-    sides = attempt.startd, attempt.starter
-    startd, starter = ([r for r in side if case.time(r) <= attempt.end + _AFTERMATH] or side for side in sides)
-    return replace(attempt, startd=startd, starter=starter)
-
-
-def causes_of(job: Job, case: Case) -> list[Cause]:
-    causes = []
-    refusals = sum(attempt.outcome == "refused" for attempt in job.attempts)
-    for attempt in job.attempts:
-        if late := late_shadow(attempt, case):
-            causes.append(place(late, attempt, job.label, case))
-        if job.state == "completed" and job.untroubled and attempt.shadow:
-            break
-        for cause in attempt_causes(_until_its_end(attempt, case)):
-            if attempt is not job.attempts[-1]:
-                # The job went on, so this is not where it stands.
-                routine = cause.kind == "held" or (cause.kind == "activation-refused" and refusals <= _FEW_REFUSALS)
-                cause.severity = WARNING if cause.severity == ERROR else INFO if routine else cause.severity
-            causes.append(place(cause, attempt, job.label, case))
-    if job.state != "completed" or len(job.attempts) > 1:
-        for idle in filter(None, (*_while_idle(job, case), matching.never_matched(job, case))):
-            idle.severity = INFO if idle.kind == "held" and job.state != "held" else idle.severity
-            causes.append(place(idle, None, job.label, case))
-    for rule in rulebook().jobs:
-        causes += [place(cause, cause.attempt, job.label, case) for cause in rule.judge(job, case)]
-    return causes
 
 
 def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
@@ -121,6 +34,154 @@ def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
     for job in jobs:
         known = _KNOWN.get(job)
         if known is None:
-            known = _KNOWN[job] = causes_of(job, case)
+            known = _KNOWN[job] = _causes_of(job, case)
         causes += known
     return causes
+
+
+def _causes_of(job: Job, case: Case) -> list[Cause]:
+    causes: list[Cause] = []
+    if job.state != "completed" or not job.untroubled or not job.attempts[0].shadow:
+        for attempt in job.attempts:
+            causes += (place(cause, attempt, job.label, case) for cause in attempt_causes(_until_end(attempt, case)))
+        causes += (place(cause, None, job.label, case) for cause in _while_idle(job, case))
+        _weigh(causes, job)
+    shapes = {record.kind for span in job.spans for record in span.marks}
+    for rule in rulebook().jobs:
+        if rule.reads and rule.reads.isdisjoint(shapes):
+            continue
+        causes += (place(cause, cause.attempt, job.label, case) for cause in rule.judge(job, case))
+    return causes
+
+
+def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Cause:
+    """Fill in what no rule needs to know."""
+    cause.attempt, cause.label = attempt, label
+    cause.time = case.time(cause.evidence[0]) if cause.evidence else 0
+    cause.key = cause.kind, cause.head, pattern_of(cause.detail) if cause.signature is None else cause.signature
+    return cause
+
+
+def _weigh(causes: list[Cause], job: Job) -> None:
+    """Only what the job is stuck on now is an error, and only a job that is held can be released."""
+    refusals = sum(attempt.outcome == "refused" for attempt in job.attempts)
+    last = job.attempts[-1] if job.attempts else None
+    holds = [cause for cause in causes if not cause.aside and _ends_in_a_hold(cause)]
+    if holds and job.state == "held":
+        max(holds, key=lambda cause: cause.time).held = True
+    for cause in causes:
+        was_held = _ends_in_a_hold(cause)
+        if cause.held or (cause.attempt is last and not was_held and job.state not in ("removed", "completed")):
+            continue
+        refused = cause.kind == "activation-refused" and refusals <= _FEW_REFUSALS
+        if cause.severity == ERROR:
+            cause.severity = WARNING
+        elif cause.kind == "held" or refused:
+            cause.severity = INFO
+
+
+def _ends_in_a_hold(cause: Cause) -> bool:
+    return cause.attempt.outcome == "held" if cause.attempt else cause.kind != "removed"
+
+
+def _until_end(attempt: Attempt, case: Case) -> Attempt:
+    """What a starter does after the access point has given the attempt up is an effect, never the cause."""
+    if not attempt.end or not attempt.submit_side or not attempt.failed:
+        return attempt
+    end = attempt.end + _AFTERMATH
+    late = [log for log in (START, STARTER) if attempt.of(log) and case.time(attempt.of(log)[-1]) > end]
+    if not late:
+        return attempt
+    cut = replace(attempt)
+    cut.records = dict(attempt.records)
+    for log in late:
+        cut.records[log] = [record for record in attempt.of(log) if case.time(record) <= end] or attempt.of(log)
+    return cut
+
+
+def _while_idle(job: Job, case: Case) -> Iterator[Cause]:
+    """Holds and removals of a job that was not running."""
+    said = all_of(job.marks(Role.EVENTS, Role.QUEUE, Role.REMARKS), "hold", "aborted")
+    if not said:
+        return
+    ends = sorted(attempt.end or 0 for attempt in job.attempts if attempt.outcome in ("held", "removed"))
+    holds: list[list[Record]] = []
+    for record in sorted(all_of(said, "hold"), key=case.time):
+        time = case.time(record)
+        nearest = bisect_left(ends, time - _SAME_HOLD)
+        if nearest < len(ends) and ends[nearest] <= time + _SAME_HOLD:
+            continue
+        if not holds or time - case.time(holds[-1][0]) > _SAME_HOLD:
+            holds.append([])
+        holds[-1].append(record)
+    for records in holds:
+        if not any(map(is_routine, records)) and (cause := hold_alone(records)):
+            yield cause
+    removals = all_of(said, "aborted")
+    if removals and not any(attempt.outcome == "removed" for attempt in job.attempts):
+        yield removal(removals)
+
+
+def hold_alone(records: list[Record]) -> Cause | None:
+    """Where there is a hold and none of the run, its code and reason are all there is to go by."""
+    code = next(filter(None, (record.number("hold") for record in records)), None)
+    attempt = Attempt(outcome="held", ending=records[0], hold_code=code)
+    for record in records:
+        attempt.records.setdefault(record.origin.kind, []).append(record)
+    return next(attempt_causes(attempt), None)
+
+
+def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
+    """Why the attempt ended, or what ails it; then what only came with that."""
+    alarming = [record for record in marks(attempt) if record.shape and record.shape.tone == "error"]
+    exited = attempt.outcome in ("exited", "signalled") and attempt.submit_side
+    untroubled = attempt.outcome in ("running", "exited") and not _ails(attempt, alarming)
+    well = not attempt.failed and (exited or untroubled)
+    if well and not first_of(marks(attempt), "reconnected", "shadow-back", "put-back"):
+        return
+    rules = [rule for rule in rulebook().attempts if rule.rank == Rank.ASIDE or _is_asked(rule, well, exited)]
+    main = None
+    for rule, cause in judgements(attempt, rules):
+        if rule.rank == Rank.ASIDE:
+            cause.aside = cause.aside or (main is not None and cause.severity == INFO)
+            yield cause
+        else:
+            main = cause
+            main.evidence = proof(*main.evidence, *alarming[:_MOST_CONTEXT], attempt.ending)
+            yield main
+    if main:
+        yield from _sequel(attempt, main)
+
+
+def _ails(attempt: Attempt, alarming: list[Record]) -> bool:
+    return bool(alarming or preemption(attempt) or first_of(attempt.sched, "shadow-signalled"))
+
+
+def _is_asked(rule: Rule[StatementJudge], well: bool, exited: bool) -> bool:
+    return not well and (rule.after_exit or not exited)
+
+
+def judgements(attempt: Attempt, rules: list[Rule[StatementJudge]]) -> Iterator[tuple[Rule[StatementJudge], Cause]]:
+    """The first of these rules that finds a cause, and every aside."""
+    said = statements(attempt)
+    shapes, codes = {each.kind for each in said}, {each.code for each in said}
+    found = False
+    for rule in rules:
+        if found and rule.rank != Rank.ASIDE:
+            continue
+        if (rule.reads or rule.codes) and rule.reads.isdisjoint(shapes) and rule.codes.isdisjoint(codes):
+            continue
+        its_own = [each for each in said if each.kind in rule.reads or each.code in rule.codes]
+        if cause := rule.judge(attempt, its_own):
+            found = True
+            yield rule, cause
+
+
+def _sequel(attempt: Attempt, main: Cause) -> Iterator[Cause]:
+    """What became of the job, where the cause does not say."""
+    if attempt.outcome == "held" and main.kind != "held":
+        code = f", with {hold_text(attempt.hold_code)}" if attempt.hold_code else ""
+        head = f"{{job}} went on hold after failing{{where}}{code}"
+        yield Cause("held", head, "The hold only follows from that failure.", proof(attempt.ending), "", INFO, True)
+    elif main.kind != "removed" and (cause := removed(attempt)):
+        yield replace(cause, severity=INFO, aside=True)

@@ -1,17 +1,36 @@
-"""A cause: one thing that went wrong with one job, before like ones are grouped into a finding."""
+"""A cause: one thing that went wrong with one job, before similar ones are grouped into a finding."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.finding import WARNING
 from condortop.parsers.address import address, short
 from condortop.parsers.record import Record
 
-_LONGEST_QUOTE = 170
+_LONG_QUOTE = 260
+_LONGEST_READ = 8000
+_CLAUSE = re.compile(r".+?(?:[.:;,] | (?=&& |\|\| )|$)")
+_TELLING = re.compile(
+    r"\w/\w|://|\\\w|\b[45]\d\d\b|\d ?[kKMGT]i?[bB]|\d [mg]\w+bytes|errno|evaluated to|(?i:denied|no such|not found)"
+)
+
+
+class Blame(Enum):
+    """Where the fault can lie. Rules about many jobs choose their causes by it."""
+
+    JOB_OR_MACHINE = auto()
+    """Only other runs can tell which."""
+    MACHINE = auto()
+    CONNECTION = auto()
+    POLICY = auto()
+    UNKNOWN = auto()
+    ELSEWHERE = auto()
+    """With the job alone, the access point, or a person."""
 
 
 @dataclass(eq=False, slots=True)
@@ -20,9 +39,10 @@ class Cause:
     head: str
     """The sentence, with `{job}`, `{was}`, `{where}` and `{after}` left open, so that it can speak of many jobs."""
     advice: str
+    """May leave open `{id}`, a job's id, and `{host}`, the machine."""
     evidence: list[Record]
     detail: str = ""
-    """Follows the head after a colon. Causes are alike if their details differ only in numbers."""
+    """Follows the head after a colon."""
     severity: str = WARNING
     aside: bool = False
     """Whether it only accompanies the reason why the attempt ended."""
@@ -30,27 +50,63 @@ class Cause:
     label: str = ""
     time: float = 0.0
     key: tuple[str, str, str] = ("", "", "")
+    """Causes with one key are one finding. Unless the rule gives a `signature`, details may differ only in numbers."""
+
+    blame: Blame = Blame.ELSEWHERE
+    gist: str = ""
+    """A few words that read after a number of jobs, for a tally."""
+    signature: str | None = None
+    """What must be the same in two causes for them to be one."""
+    in_cluster: str | None = None
+    """What must be the same within one cluster, where less will do than between clusters."""
+    host: str = ""
+    """Where it happened, if not on the attempt's machine."""
+    knobs: tuple[str, ...] = ()
+    """The machine's settings that the advice names. Their values are shown where they are known."""
+    edit: str = ""
+    """Arguments for condor_qedit that would fix a held job."""
+    held: bool = False
+    """Whether the job is on hold for this now."""
 
 
 def proof(*records: Record | None) -> list[Record]:
     return list(dict.fromkeys(filter(None, records)))
 
 
-def quote(text: str, most: int = _LONGEST_QUOTE) -> str:
-    """A log's words, fit to stand in a sentence."""
-    text = " ".join(text[:4000].split())
+def quote(text: str, most: int = _LONG_QUOTE) -> str:
+    """A log's words, fit to stand in a sentence. A long one loses the clauses that name no file, error or limit."""
+    text = " ".join(text[:_LONGEST_READ].split())
     text = re.sub(r"^(?:Error from (?:starter on )?\S+: )+", "", text)
     text = re.sub(r"<[\w.:\[\]-]+:\d+(?:\?[^<>]*)?>", lambda found: short(address(found[0]).host), text).rstrip(". ")
-    # The end of a long message holds the errno.
-    return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"
+    return text if len(text) <= most else _shortened(text, most)
+
+
+def _shortened(text: str, most: int) -> str:
+    clauses = list(dict.fromkeys(_CLAUSE.findall(text)))
+
+    def worth(index: int) -> tuple[bool, bool, int]:
+        return bool(_TELLING.search(clauses[index])), index in (0, len(clauses) - 1), -index
+
+    kept, length = set(), 0
+    for index in sorted(range(len(clauses)), key=worth, reverse=True):
+        # What tells may run to twice the limit.
+        if length + len(clauses[index]) <= (2 * most if worth(index)[0] else most):
+            kept.add(index)
+            length += len(clauses[index])
+    if not kept:  # one endless clause
+        return text[:most] + "..."
+    parts = [clause if index in kept else "... " for index, clause in enumerate(clauses)]
+    return re.sub(r"(?:\.\.\. ){2,}", "... ", "".join(parts)).rstrip(" ,;:")
 
 
 def pattern_of(text: str) -> str:
-    return re.sub(r"\d+", "N", text)
+    """Without what differs from job to job: numbers, and hashes or random names that hold a digit."""
+    return re.sub(r"\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b|\d+", "N", text[:_LONGEST_READ])
 
 
 def marks(attempt: Attempt) -> list[Record]:
-    return attempt.starter + attempt.shadow + attempt.events + attempt.startd + attempt.sched
+    """Its records in every kind of evidence."""
+    return [record for records in attempt.records.values() for record in records]
 
 
 def saying(records: Iterable[Record], *phrases: str) -> Record | None:
@@ -62,6 +118,11 @@ def saying(records: Iterable[Record], *phrases: str) -> Record | None:
     return None
 
 
+def advice_for(text: str, by_phrase: dict[str, str], otherwise: str) -> str:
+    """The advice under the first pattern that an error's text holds. Words may refine a cause, but never choose it."""
+    return next((advice for pattern, advice in by_phrase.items() if re.search(pattern, text, re.I)), otherwise)
+
+
 def words(record: Record) -> str:
     return record.get("reason") or record.message
 
@@ -70,4 +131,6 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     distinct = list(dict.fromkeys(names))
     if len(distinct) > most:
         return f"{', '.join(distinct[:most])} and {len(distinct) - most:,} more"
-    return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+    if len(distinct) > 1:
+        return f"{', '.join(distinct[:-1])} and {distinct[-1]}"
+    return "".join(distinct)

@@ -1,135 +1,104 @@
-"""Claims that stand idle, and the schedd that is slow to start their shadows."""
+"""Claims that stand idle."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from condortop.core.correlate.clocks import Clocks
-from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.span import QUEUE, first_of, last_of
+from condortop.core.diagnose import backlog
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, listed, proof, quote
-from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, WARNING, Finding
-from condortop.core.diagnose.needs import outlines
+from condortop.core.diagnose.cause import Cause, listed, proof
+from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.rule import host_rule
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
+from condortop.core.evidence.span import Role, last_of
 from condortop.core.evidence.startd import StartdReader
-from condortop.core.need import Logs, Need
-from condortop.core.wording import lasted, plural
-from condortop.parsers.record import SCHED, Record
+from condortop.core.wording import lasted
+from condortop.parsers.record import Record
 
-LONG_WAIT = 30
 _WASTEFUL = 600
-_LOOK_BACK = 600
-_BACKLOG_ADVICE = (
-    "A schedd starts JOB_START_COUNT shadows every JOB_START_DELAY seconds, up to MAX_JOBS_RUNNING. If those allow "
-    "more, it is overloaded: see RecentDaemonCoreDutyCycle in `condor_status -schedd -long`, and its memory."
+_MOST_CAUSES = 200
+_SLACK = 10
+
+
+class _Why(NamedTuple):
+    words: str
+    advice: str
+
+
+_KEPT = _Why("the last job asked for that with keep_claim_idle", "The schedd lets the claim go when that time is over.")
+_LEFT = _Why(
+    "the last job ended, and the schedd kept the claim without using it",
+    "`keep_claim_idle` in the submit file does that, and DAGMan sets it, but only D_FULLDEBUG logs it. A schedd that "
+    "is down or stuck does it too. `condor_vacate` frees the slot.",
 )
-_WHYS = {
-    "kept": ("the last job asked for that with keep_claim_idle", "The claim is let go when that time is over."),
-    "left": (
-        "the last job ended, and the schedd has neither used the claim again nor let it go",
-        "keep_claim_idle in the submit file does that, and DAGMan sets it; only D_FULLDEBUG logs it. Otherwise see "
-        "whether the schedd is alive. `condor_vacate` frees the slot.",
-    ),
-    "account": ("the starter cannot get an account for the job, and retries", "See the account-failed finding."),
-    "backlog": ("the schedd is behind on starting shadows", _BACKLOG_ADVICE),
-    "": (
-        "these logs do not say why",
-        "SchedLog on the owner's access point shows whether it starts shadows for the claim. `condor_vacate` frees "
-        "the slot, and CLAIM_WORKLIFE bounds a claim's age.",
-    ),
-}
+_ACCOUNT = _Why("the starter could not get an account for the job", "The account-failed finding says what to fix.")
+_BACKLOG = _Why("the schedd was behind on starting shadows", backlog.ADVICE)
+_UNKNOWN = _Why(
+    "these logs do not say why",
+    "The owner's schedd started no shadow for the claim. `condor_vacate` frees the slot, and CLAIM_WORKLIFE bounds a "
+    "claim's age.",
+)
 
 
-def _wait(attempt: Attempt, clocks: Clocks) -> tuple[float, list[Record]]:
-    started = first_of(attempt.sched, "shadow-started")
-    claimed = started and (first_of(attempt.sched, "claim-reused") or first_of(attempt.startd, "owner"))
-    if not started or not claimed:
-        return 0, []
-    wait = clocks.time(started) - clocks.time(claimed)
-    # StartLog must agree on its own clock, or a wrong clock would read as a wait.
-    if wait >= LONG_WAIT and claimed.kind == "owner" and (activated := first_of(attempt.startd, "activate", "job-id")):
-        wait = min(wait, activated.time - claimed.time)
-    return wait, [started, claimed]
-
-
-def late_shadow(attempt: Attempt, case: Case) -> Cause | None:
-    wait, evidence = _wait(attempt, case.model.clocks)
-    return Cause("shadow-backlog", "", "", evidence, aside=True) if wait >= LONG_WAIT else None
-
-
-def shadows_at(case: Case, schedd: str, time: float) -> int:
-    return sum(
-        run.schedd == schedd and run.seen < time and (run.outcome == "running" or (run.end or 0) > time)
-        for run in case.neighbours
-        if run.shadow_pid
-    )
-
-
-def _other_shadows(case: Case) -> Iterator[Need]:
-    """The shadows that the schedd started while a claim waited for its own."""
-    late = [attempt for attempt in case.attempts if _wait(attempt, case.model.clocks)[0] >= LONG_WAIT]
-    return outlines([(Logs(SCHED, attempt.sched[0].origin.host), attempt.seen) for attempt in late], _LOOK_BACK)
-
-
-@host_rule("shadow-backlog", replaces=("shadow-backlog",), needs=_other_shadows)
-def backlogs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    by_schedd: dict[str, list[tuple[float, Cause]]] = defaultdict(list)
-    for cause in causes:
-        if cause.kind == "shadow-backlog" and cause.attempt:
-            by_schedd[cause.attempt.schedd].append((cause.time - case.time(cause.evidence[1]), cause))
-    limits = {reader.origin.host: records for reader, records in case.noted("shadow-limit")}
-    for schedd, waits in by_schedd.items():
-        longest, worst = max(waits, key=lambda wait: wait[0])
-        source = worst.evidence[0].origin.host
-        starts = sorted(
-            run.seen
-            for run in case.neighbours
-            if run.schedd == schedd and 0 <= worst.time - run.seen <= longest and first_of(run.sched, "shadow-started")
-        )
-        gaps = sorted(later - earlier for earlier, later in pairwise(starts))
-        pace = f"one started every {lasted(gaps[len(gaps) // 2])}" if gaps and gaps[len(gaps) // 2] >= 1 else ""
-        delay, limit = case.model.hosts[source].knob("JOB_START_DELAY"), limits.pop(source, [])
-        facts = (
-            f"{plural(shadows_at(case, schedd, worst.time) + 1, 'shadow')} ran",
-            pace + f" (JOB_START_DELAY is {quote(delay)})" * (bool(pace) and delay not in ("", "0")),
-            quote(limit[-1].message) if limit else "",
-        )
-        claims = "a claim waited" if len(waits) == 1 else f"{len(waits):,} claims waited up to"
-        yield Finding(
-            "shadow-backlog",
-            INFO if case.about_jobs or len(waits) == 1 else WARNING,
-            f"The schedd{case.on(schedd)} fell behind on starting shadows: {claims} {lasted(longest)} for one, while "
-            f"{listed(filter(None, facts))}.",
-            _BACKLOG_ADVICE,
-            proof(*worst.evidence, *limit[-2:], *(r for _, cause in waits[-MOST_EVIDENCE:] for r in cause.evidence)),
-            len(waits),
-            source,
-            jobs=[cause.label for _, cause in waits],
-            time=max(cause.time for _, cause in waits),
-            explains=[cause.attempt for _, cause in waits if cause.attempt],
-        )
-    for host, records in limits.items():
-        summary = f"The schedd{case.on(host)} held back new shadows: {quote(records[-1].message)}."
-        advice = "See MAX_JOBS_RUNNING; for swap, RESERVED_SWAP = 0 turns the guard off."
-        yield Finding(
-            "shadow-backlog", WARNING, summary, advice, records, len(records), host, time=case.time(records[-1])
-        )
-
-
-class _Idle(NamedTuple):
+@dataclass(kw_only=True)
+class _Idle:
     host: str
     slot: str
     owner: str
     seconds: float
     until: float
-    over: bool
-    why: str
-    evidence: list[Record]
+    over: bool = False
+    why: _Why = _UNKNOWN
+    evidence: list[Record] = field(default_factory=list)
+    """Empty if only the collector knows of it."""
+
+
+@host_rule("claimed-idle")
+def claimed_idle(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    causes = [cause for cause in causes if cause.kind in ("account-failed", backlog.KIND)][-_MOST_CAUSES:]
+    logged = list(_logged(case, causes))
+    alike: dict[tuple[str, _Why, bool], list[_Idle]] = defaultdict(list)
+    for idle in (*logged, *_from_collector(case, logged)):
+        alike[idle.owner, idle.why, idle.over].append(idle)
+    for group in alike.values():
+        yield _finding(case, sorted(group, key=lambda idle: -idle.seconds))
+
+
+def _logged(case: Case, causes: list[Cause]) -> Iterator[_Idle]:
+    own = {record for attempt in case.attempts for record in attempt.startd} if case.about_jobs else None
+    for reader in case.model.readers_of(StartdReader):
+        host, known_until = reader.origin.host, _known_until(case, reader)
+        for spell in reader.spells():
+            began = case.time(spell.began)
+            until = case.time(spell.ended) if spell.ended else known_until
+            if until - began < LONG_IDLE or (own is not None and spell.began not in own):
+                continue
+            if not case.has_slot(host, spell.slot) or not case.scope.covers(began, until):
+                continue
+            why, witness = _why(case, spell, until, causes)
+            yield _Idle(
+                host=host,
+                slot=spell.slot,
+                owner=_user(spell.owner),
+                seconds=until - began,
+                until=until,
+                over=bool(spell.ended),
+                why=why,
+                evidence=proof(spell.began, spell.ended, witness),
+            )
+
+
+def _from_collector(case: Case, logged: list[_Idle]) -> Iterator[_Idle]:
+    going_on = {(idle.host, idle.slot) for idle in logged if not idle.over}
+    for row in case.slots:
+        if not row.from_collector or (row.state, row.activity) != ("Claimed", "Idle"):
+            continue
+        seconds = case.now - (row.since or case.now)
+        if seconds >= LONG_IDLE and (row.host, row.name) not in going_on:
+            yield _Idle(host=row.host, slot=row.name, owner=_user(row.owner), seconds=seconds, until=case.now)
 
 
 def _known_until(case: Case, reader: StartdReader) -> float:
@@ -141,73 +110,65 @@ def _known_until(case: Case, reader: StartdReader) -> float:
     return min(case.now, max(log.last + case.model.clocks.shift(log.origin, log.last) for log in logs))
 
 
-def _why(case: Case, host: str, spell: IdleSpell, until: float, causes: list[Cause]) -> tuple[str, Record | None]:
-    began = case.time(spell.began)
-    for job in case.model.jobs_with_id(spell.previous.job) if spell.previous and spell.previous.job else ():
-        kept = last_of(job.marks(QUEUE), "keep-claim")
-        if kept and any(spell.previous in attempt.spans for attempt in job.attempts):
-            return "kept", kept
+def _why(case: Case, spell: IdleSpell, until: float, causes: list[Cause]) -> tuple[_Why, Record | None]:
+    if kept := _request_to_keep(case, spell):
+        return _KEPT, kept
+    host, began = spell.began.origin.host, case.time(spell.began)
     for cause in causes:
         run = cause.attempt
-        if run and cause.kind == "account-failed":
-            if run.host == host and run.slot in ("", spell.slot) and began - 10 <= cause.time <= until:
-                return "account", cause.evidence[0]
-        elif run and began <= cause.time <= until + 10 and _user(run.owner) == _user(spell.owner):
-            return "backlog", cause.evidence[0]
-    exit_line = spell.previous and spell.previous.find("starter-exit")
-    return ("left", exit_line) if exit_line and exit_line.get("code") == "0" else ("", None)
+        if not run:
+            continue
+        if cause.kind == backlog.KIND:
+            if began <= cause.time <= until + _SLACK and _user(run.owner) == _user(spell.owner):
+                return _BACKLOG, cause.evidence[0]
+        elif run.host == host and run.slot in ("", spell.slot) and began - _SLACK <= cause.time <= until:
+            return _ACCOUNT, cause.evidence[0]
+    exit_line = spell.previous.find("starter-exit") if spell.previous else None
+    if exit_line and exit_line.number("code") == 0:
+        return _LEFT, exit_line
+    return _UNKNOWN, None
+
+
+def _request_to_keep(case: Case, spell: IdleSpell) -> Record | None:
+    if not spell.previous or not spell.previous.job:
+        return None
+    for job in case.model.jobs_with_id(spell.previous.job):
+        if any(spell.previous in attempt.spans for attempt in job.attempts):
+            return last_of(job.marks(Role.QUEUE), "keep-claim")
+    return None
 
 
 def _user(owner: str) -> str:
     return owner.partition("@")[0]
 
 
-def _idle(case: Case, causes: list[Cause]) -> Iterator[_Idle]:
-    own = {record for attempt in case.attempts for record in attempt.startd} if case.about_jobs else None
-    logged = set()
-    for reader in case.model.readers_of(StartdReader):
-        host, known_until = reader.origin.host, _known_until(case, reader)
-        for spell in reader.spells():
-            began, until = case.time(spell.began), case.time(spell.ended) if spell.ended else known_until
-            in_view = case.has_slot(host, spell.slot) and case.scope.covers(began, until)
-            if until - began >= LONG_IDLE and in_view and (own is None or spell.began in own):
-                why, witness = _why(case, host, spell, until, causes)
-                evidence = proof(spell.began, spell.ended, witness)
-                yield _Idle(
-                    host, spell.slot, _user(spell.owner), until - began, until, bool(spell.ended), why, evidence
-                )
-                logged.add((host, spell.slot, bool(spell.ended)))
-    for row in case.slots:
-        seconds = case.now - (row.since or case.now)
-        unlogged = row.from_collector and (row.host, row.name, False) not in logged
-        if unlogged and (row.state, row.activity) == ("Claimed", "Idle") and seconds >= LONG_IDLE:
-            yield _Idle(row.host, row.name, _user(row.owner), seconds, case.now, False, "", [])
-
-
-@host_rule("claimed-idle")
-def claimed_idle(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    alike: dict[tuple[str, str, bool], list[_Idle]] = defaultdict(list)
-    reasons = [cause for cause in causes if cause.kind in ("account-failed", "shadow-backlog")][-200:]
-    for idle in _idle(case, reasons):
-        alike[idle.owner, idle.why, idle.over].append(idle)
-    for (owner, why, over), group in alike.items():
-        group.sort(key=lambda idle: -idle.seconds)
-        longest, places = group[0], list(dict.fromkeys((idle.host, idle.slot) for idle in group))
-        names = listed(case.on(*place)[4:] or "The slot" for place in places)
-        verb = "stood" if over else "has been" if len(places) == 1 else "have been"
-        evidence = [record for idle in group for record in idle.evidence]
-        # An excerpt may just leave the activation out.
-        brief = longest.seconds < _WASTEFUL and (over or longest.host in case.excerpts)
-        harmless = why == "kept" or case.about_jobs or brief
-        yield Finding(
-            "claimed-idle",
-            INFO if harmless else WARNING,
-            f"{names} {verb} Claimed/Idle for {'up to ' * (len(group) > 1)}{lasted(longest.seconds)}"
-            f"{f', held by {owner}' * bool(owner)}{' (from condor_status)' * (not evidence)}: {_WHYS[why][0]}.",
-            _WHYS[why][1],
-            evidence,
-            len(group),
-            longest.host if len({host for host, _ in places}) == 1 else None,
-            longest.slot or None if len(places) == 1 else None,
-            time=max(idle.until for idle in group),
-        )
+def _finding(case: Case, group: list[_Idle]) -> Finding:
+    """The longest comes first in `group`."""
+    longest = group[0]
+    places = list(dict.fromkeys((idle.host, idle.slot) for idle in group))
+    evidence = [record for idle in group for record in idle.evidence]
+    summary = listed(case.on(*place).removeprefix(" on ") or "The slot" for place in places)
+    if longest.over:
+        summary += " stood"
+    else:
+        summary += " has been" if len(places) == 1 else " have been"
+    summary += " Claimed/Idle for up to" if len(group) > 1 else " Claimed/Idle for"
+    summary += f" {lasted(longest.seconds)}"
+    if longest.owner:
+        summary += f", claimed by {longest.owner}"
+    if not evidence:
+        summary += " (from condor_status)"
+    # An excerpt may just leave the activation out.
+    brief = longest.seconds < _WASTEFUL and (longest.over or longest.host in case.excerpts)
+    harmless = longest.why is _KEPT or case.about_jobs or brief
+    return Finding(
+        kind="claimed-idle",
+        severity=INFO if harmless else WARNING,
+        summary=f"{summary}: {longest.why.words}.",
+        advice=longest.why.advice,
+        evidence=evidence,
+        count=len(group),
+        host=longest.host if len({host for host, _ in places}) == 1 else None,
+        slot=longest.slot if len(places) == 1 and longest.slot else None,
+        time=max(idle.until for idle in group),
+    )

@@ -5,15 +5,19 @@ from __future__ import annotations
 import re
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.span import all_of, first_of, last_of
-from condortop.core.diagnose.cause import Cause, proof, quote, saying
+from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule
+from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
-_NETWORK = "Check the network, and any firewall or NAT that drops idle connections (TCP_KEEPALIVE_INTERVAL)."
+_NETWORK = "A firewall or NAT that drops idle connections is the usual cause. A lower TCP_KEEPALIVE_INTERVAL helps."
 _LOST_TOUCH = "The shadow and starter of {job}{where} lost touch"
+_STARTD = (
+    "Start the startd on {host} if it is down. If it runs, it is blocked, often by a file system under EXECUTE, or "
+    "its port is closed to the access point."
+)
 _TROUBLES = {
     "no daemon is currently registered": "the startd was no longer registered with its CCB broker",
     "no route to host": "no route to host",
@@ -21,12 +25,17 @@ _TROUBLES = {
     "timed out": "connection timed out",
     "timeout": "connection timed out",
 }
+_RECONNECT_FAILED = 1008
+_LOST_ITS_SHADOW = 2
+_LONG_SILENCE = 120
 
 
 def _trouble(attempt: Attempt) -> tuple[Record | None, str]:
     errors = all_of(attempt.shadow, "network-error")
-    found = ((saying(errors, phrase), words) for phrase, words in _TROUBLES.items())
-    return next((pair for pair in found if pair[0]), (None, ""))
+    for phrase, words in _TROUBLES.items():
+        if record := saying(errors, phrase):
+            return record, words
+    return None, ""
 
 
 def _loss(attempt: Attempt) -> Record | None:
@@ -37,104 +46,159 @@ def _loss(attempt: Attempt) -> Record | None:
     )
 
 
-@attempt_rule("lease-expired", rank=Rank.SYMPTOM, outranks=("transfer",))
-def lease_expired(attempt: Attempt) -> Cause | None:
-    failed = saying(all_of(attempt.shadow + attempt.events, "reconnect-failed"), "disconnected too long", "expired")
-    abandoned = first_of(attempt.starter, "lease-over")
-    record = failed or abandoned
-    if not record:
+def _reconnect_failures(attempt: Attempt) -> list[Record]:
+    said = all_of(marks(attempt), "reconnect-failed", "evicted")
+    return [record for record in said if record.is_a("reconnect-failed") or record.number("hold") == _RECONNECT_FAILED]
+
+
+@attempt_rule("lease-expired", rank=Rank.DECISION, reads=("reconnect-failed", "evicted"), outranks=("eviction",))
+def machine_out_of_reach(attempt: Attempt) -> Cause | None:
+    """The startd drops the claim at the same time, and for the same reason."""
+    failed = saying(_reconnect_failures(attempt), "disconnected too long", "expired")
+    if not failed:
         return None
-    found = re.search(r"(\d{1,9})\s+seconds", failed.message) if failed else None
+    found = re.search(r"(\d{1,9})\s+seconds", failed.message)
     lease = f"{lasted(int(found[1]))} lease" if found else "lease"
+    if stopped := first_of(attempt.sched, "shadow-signalled"):
+        head = f"The {lease} of {{job}}{{where}} ran out while the schedd was shut down"
+        return _lease_expired(attempt, head, "Restart the schedd sooner.", proof(failed, stopped))
+    head = f"The {lease} of {{job}}{{where}} ran out while the machine was out of reach"
+    return _lease_expired(attempt, head, "The machine was down, or the network to it was.", [failed])
+
+
+@attempt_rule("lease-expired", rank=Rank.SYMPTOM, reads=("lease-over",), outranks=("transfer_broke",))
+def shadow_out_of_reach(attempt: Attempt) -> Cause | None:
+    head = "The lease of {job}{where} ran out while the shadow was out of reach"
+    return _lease_expired(attempt, head, "The access point was down, or the network to it was.", [])
+
+
+def _lease_expired(attempt: Attempt, head: str, advice: str, evidence: list[Record]) -> Cause:
     error, trouble = _trouble(attempt)
-    lost = "the machine" if failed else "the shadow"
+    abandoned, lost = first_of(attempt.starter, "lease-over"), first_of(attempt.starter, "shadow-lost")
     return Cause(
         "lease-expired",
-        f"The {lease} of {{job}}{{where}} ran out while {lost} was out of reach",
-        f"Was {'the machine' if failed else 'the access point'} down? {_NETWORK} A longer job_lease_duration rides "
-        "out longer outages.",
-        proof(record, _loss(attempt), error, abandoned, first_of(attempt.starter, "shadow-lost")),
+        head,
+        f"{advice} A longer `job_lease_duration` outlasts longer breaks.",
+        proof(*evidence, abandoned, _loss(attempt), error, lost),
         trouble,
+        blame=Blame.CONNECTION,
+        gist="outlasted their lease",
     )
 
 
-@attempt_rule("lease-expired", rank=Rank.DECISION, outranks=("eviction",))
-def lease_given_up(attempt: Attempt) -> Cause | None:
-    return lease_expired(attempt) if first_of(attempt.shadow + attempt.events, "reconnect-failed") else None
-
-
-@attempt_rule("reconnect-job-not-found", rank=Rank.SYMPTOM, outranks=("lease_expired",))
+@attempt_rule(
+    "reconnect-job-not-found", rank=Rank.SYMPTOM, reads=("reconnect-failed", "evicted"), outranks=("transfer_broke",)
+)
 def job_not_found(attempt: Attempt) -> Cause | None:
-    record = saying(all_of(attempt.shadow + attempt.events, "reconnect-failed"), "not found")
+    record = saying(_reconnect_failures(attempt), "not found")
     if not record:
         return None
     moving = first_of(attempt.shadow, "transfer-error")
+    advice = "The starter had died or been stopped, or the machine had restarted."
+    if not attempt.startd:
+        advice += " Where you can log in to it, `condortop {name} --job {id}` tells which."
     return Cause(
         "reconnect-job-not-found",
         "The startd no longer had {job}{where} when the shadow came to reconnect",
-        "The starter had gone. StarterLog and StartLog on that machine say whether it died, was stopped, or the "
-        "machine restarted.",
+        advice,
         proof(record, _loss(attempt), moving),
         "the connection broke during a file transfer" if moving else "",
+        blame=Blame.JOB_OR_MACHINE,
+        gist="lost their starter",
     )
 
 
-@attempt_rule("startd-unresponsive", rank=Rank.LAST_RESORT, outranks=("activation_refused",))
-def unresponsive(attempt: Attempt) -> Cause | None:
-    """After an eviction `Could not send command to startd` is routine; after a timeout it is not."""
+@attempt_rule("startd-unresponsive", rank=Rank.SYMPTOM, reads=("network-error", "activation-failed"))
+def startd_out_of_reach(attempt: Attempt) -> Cause | None:
+    if attempt.outcome != "refused" or first_of(attempt.shadow, "accepted", "refused"):
+        return None
     error, trouble = _trouble(attempt)
-    if not error or _loss(attempt):
+    failed = first_of(attempt.shadow, "activation-failed")
+    if failed and not trouble:
+        # The shared port daemon takes the connection, and closes it when it finds no startd.
+        error = saying(all_of(attempt.shadow, "network-error"), "closed abnormally")
+        trouble = "the connection was closed before any answer" if error else quote(failed.get("reason"))
+    if not error and not failed:
         return None
-    advice = (
-        "See whether the startd runs and is busy (gaps in its StartLog, a hung file system under EXECUTE), and "
-        "whether its port can be reached from the access point."
-    )
-    if not first_of(attempt.shadow, "accepted", "refused") and attempt.outcome == "refused":
-        return Cause(
-            "startd-unresponsive",
-            "The shadow could not reach the startd to start {job}{where}",
-            advice,
-            [error],
-            trouble,
-        )
-    failures = [record for record in all_of(attempt.shadow, "deactivate-failed") if record.at > error.at]
-    if not failures:
+    head = "The shadow could not reach the startd to start {job}{where}"
+    cause = Cause("startd-unresponsive", head, _STARTD, proof(error, failed), trouble)
+    cause.blame, cause.gist = Blame.CONNECTION, "could not reach a startd"
+    return cause
+
+
+@attempt_rule("startd-unresponsive", rank=Rank.ASIDE, reads=("deactivate-failed",))
+def stop_unanswered(attempt: Attempt) -> Cause | None:
+    """After an eviction `Could not send command to startd` is routine. After a timeout it is not."""
+    failures = all_of(attempt.shadow, "deactivate-failed")
+    error, trouble = _trouble(attempt)
+    if not error:
+        error, trouble = next((record for record in failures if record.get("reason")), None), "the reply timed out"
+    failures = [record for record in failures if error and record.at >= error.at]
+    if not error or not failures or _loss(attempt) or attempt.outcome == "refused":
         return None
-    tries = f" on {len(failures)} tries over {lasted(failures[-1].time - error.time)}" if len(failures) > 1 else ""
-    head = "The startd did not answer the shadow's order to stop {job}{where}"
-    severity = ERROR if failures[-1].time - error.time > 120 else WARNING
+    silence = failures[-1].time - error.time
+    tries = f" on {len(failures)} tries over {lasted(silence)}" if len(failures) > 1 else ""
     return Cause(
-        "startd-unresponsive", head, advice, proof(failures[0], error, failures[-1]), trouble + tries, severity
+        "startd-unresponsive",
+        "The startd did not answer the shadow's order to stop {job}{where}",
+        _STARTD,
+        proof(failures[0], error, failures[-1]),
+        trouble + tries,
+        ERROR if silence > _LONG_SILENCE else WARNING,
+        aside=attempt.outcome != "running" and silence <= _LONG_SILENCE,
+        blame=Blame.CONNECTION,
     )
 
 
-def disconnected(attempt: Attempt) -> Cause | None:
+@attempt_rule("disconnected", rank=Rank.LAST_RESORT, outranks=("unexplained",))
+def never_reconnected(attempt: Attempt) -> Cause | None:
+    if attempt.outcome not in ("lost", "running", "unknown") or first_of(attempt.sched[-2:], "shadow-signalled"):
+        return None
+    ended = first_of(attempt.startd, "starter-exit")
+    loss, side = _loss_and_side(attempt)
+    if not loss and ended and ended.number("code") == _LOST_ITS_SHADOW and not attempt.submit_side:
+        return _lost_touch([ended], "the starter gave up with status 2 (it lost its shadow)")
+    if not loss or _reconnections(side):
+        return None
+    error, trouble = _trouble(attempt)
+    if final := first_of(side, "reconnect-failed"):
+        return _lost_touch(proof(final, loss, error), quote(final.get("reason")))
+    details = [trouble]
+    if attempt.outcome == "running" and side is not attempt.starter:
+        details.append("the shadow is trying to reconnect")
+    return _lost_touch(proof(loss, error), "; ".join(filter(None, details)))
+
+
+@attempt_rule("disconnected", rank=Rank.ASIDE, reads=("reconnected", "shadow-back"))
+def reconnected(attempt: Attempt) -> Cause | None:
+    loss, side = _loss_and_side(attempt)
+    backs = _reconnections(side)
+    if not loss or not backs:
+        return None
+    times = f"after {lasted(backs[0].time - loss.time)}" if len(backs) == 1 else plural(len(backs), "time")
+    cause = _lost_touch(proof(loss, *backs[:10]), f"they reconnected {times}, and the run went on")
+    cause.severity = INFO
+    if loss.is_a("reconnecting"):
+        cause.head = "A new shadow took over {job}{where} after the schedd restarted"
+        cause.advice = "Nothing was lost. A schedd that restarts starts new shadows, which find the running jobs again."
+        cause.detail, cause.blame = "the run went on", Blame.ELSEWHERE
+    return cause
+
+
+def _loss_and_side(attempt: Attempt) -> tuple[Record | None, list[Record]]:
+    """The first line about a lost connection, and the marks of the log that has it."""
     loss = _loss(attempt)
     if not loss and not attempt.submit_side:
         loss = first_of(attempt.starter, "shadow-lost")
-    ended = first_of(attempt.startd, "starter-exit")
-    if not loss and ended and ended.get("code") == "2" and not attempt.submit_side:
-        return Cause("disconnected", _LOST_TOUCH, _NETWORK, [ended], "the starter gave up with status 2 (shadow lost)")
-    if not loss:
-        return None
-    side = next(records for records in (attempt.shadow, attempt.events, attempt.starter) if loss in records)
+    return loss, attempt.of(loss.origin.kind) if loss else []
+
+
+def _reconnections(side: list[Record]) -> list[Record]:
+    """Empty unless the last loss was followed by one."""
     backs = all_of(side, "reconnected", "shadow-back")
     last = last_of(side, "starter-lost", "reconnecting", "disconnected", "shadow-lost", "reconnected", "shadow-back")
-    error, trouble = _trouble(attempt)
-    evidence = proof(loss, error, *backs[:10], last)
-    if backs and last is backs[-1]:
-        times = f"after {lasted(backs[0].time - loss.time)}" if len(backs) == 1 else plural(len(backs), "time")
-        if loss.kind == "reconnecting":
-            advice = "A schedd that restarts spawns new shadows, which find the running jobs again."
-            head = "A new shadow took over {job}{where} after the schedd restarted"
-            return Cause("disconnected", head, advice, evidence, "the run went on", INFO)
-        return Cause(
-            "disconnected", _LOST_TOUCH, _NETWORK, evidence, f"they reconnected {times}, and the run went on", INFO
-        )
-    waiting = (
-        "the shadow is trying to reconnect" if attempt.outcome == "running" and side is not attempt.starter else ""
-    )
-    detail = "; ".join(filter(None, (trouble, waiting)))
-    if final := first_of(side, "reconnect-failed"):
-        evidence, detail = proof(final, *evidence), quote(final.get("reason"))
-    return Cause("disconnected", _LOST_TOUCH, _NETWORK, evidence, detail)
+    return backs if backs and last is backs[-1] else []
+
+
+def _lost_touch(evidence: list[Record], detail: str) -> Cause:
+    return Cause("disconnected", _LOST_TOUCH, _NETWORK, evidence, detail, blame=Blame.CONNECTION, gist="lost touch")

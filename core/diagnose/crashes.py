@@ -13,9 +13,9 @@ from condortop.core.diagnose.cause import Cause, listed, pattern_of, proof, quot
 from condortop.core.diagnose.deaths import LONGEST_BACKOFF, Death, deaths_by_daemon
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.precursor import WINDOW, Precursor, precursors
+from condortop.core.diagnose.resources import DISK_ADVICE
 from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.diagnose.shadows import sender
-from condortop.core.diagnose.starting import DISK_ADVICE
 from condortop.core.evidence.leads import DAEMON_ENDS
 from condortop.core.evidence.reader import MOST_RESTARTS, DaemonReader
 from condortop.core.need import Logs, Moved, Need, Time, at

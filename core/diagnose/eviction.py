@@ -2,128 +2,25 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import preemption, told_to_stop
-from condortop.core.correlate.span import all_of, first_of, last_of
-from condortop.core.diagnose.cause import Cause, proof, quote, saying, words
-from condortop.core.diagnose.rule import Rank, attempt_rule
+from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
+from condortop.core.diagnose.eviction_reasons import BY_CODE, DRAIN, EVICTED, REASONS, RELEASE, Reason
+from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
+from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.parsers.address import address
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import shapes
 
-EVICTED = "{job} {was} evicted{where}{after}"
-UNKNOWN = EVICTED + " for an unknown reason"
-_PREEMPTED = "{job} {was} preempted{where}{after}"
-_LOST = "{job} lost the claim{where}{after}"
-
-
-class _Reason(NamedTuple):
-    phrases: tuple[str, ...]
-    """In the startd's line, in lower case."""
-    codes: tuple[int, ...]
-    """Vacate codes, from 24.5."""
-    kind: str
-    head: str
-    advice: str
-
-
-_RETIREMENT = "MaxJobRetirementTime lets a running job finish first."
-_RELEASE = _Reason(
-    ("received release_claim command",),
-    (1017,),
-    "evicted",
-    f"{EVICTED} because the schedd released the claim",
-    "SchedLog at that second says why: a removal, a hold, a dead shadow or a shutdown. STARTD_DEBUG = D_COMMAND "
-    "shows which host sent the release.",
-)
-_REASONS = (
-    _Reason(
-        ("based on machine rank",),
-        (1018,),
-        "preempted",
-        f"{_PREEMPTED} for a job that the machine's RANK prefers",
-        f"See `condor_config_val RANK` on that machine. {_RETIREMENT}",
-    ),
-    _Reason(
-        ("based on user priority",),
-        (1019,),
-        "preempted",
-        f"{_PREEMPTED} for a user with better priority",
-        f"See condor_userprio, and PREEMPTION_REQUIREMENTS on the central manager. {_RETIREMENT}",
-    ),
-    _Reason(
-        ("preempting claims", "retiring due to preempting claim"),
-        (),
-        "preempted",
-        f"{_PREEMPTED} for another claim",
-        "NegotiatorLog says whether by rank or by priority; see RANK, PREEMPTION_REQUIREMENTS and "
-        f"ALLOW_PSLOT_PREEMPTION. {_RETIREMENT}",
-    ),
-    _Reason(
-        ("preempt is true", "preempt_vanilla is true"),
-        (1011,),
-        "preempted",
-        f"{_PREEMPTED} by the machine's PREEMPT policy",
-        f"See `condor_config_val -verbose PREEMPT` on that machine. {_RETIREMENT}",
-    ),
-    _Reason(
-        ("drain",),
-        (1014,),
-        "evicted",
-        f"{EVICTED} to drain the machine",
-        f"Someone ran condor_drain, or the defrag daemon did (see DefragLog). {_RETIREMENT}",
-    ),
-    _Reason(
-        ("received vacate_",),
-        (1010,),
-        "evicted",
-        f"{EVICTED} by an administrator's condor_vacate",
-        "STARTD_DEBUG = D_COMMAND shows who sends such commands; ALLOW_ADMINISTRATOR says who may.",
-    ),
-    _Reason(
-        ("got sigterm", "got sigquit"),
-        (1013,),
-        "evicted",
-        f"{EVICTED} by a shutdown or restart of the startd",
-        "MasterLog on that machine says who asked for it. `condor_off -peaceful` and `condor_restart -peaceful` let "
-        "jobs finish.",
-    ),
-    _Reason(
-        ('error "', "caught signal", "stack dump for"),
-        (1012,),
-        "evicted",
-        f"{EVICTED} because the startd died",
-        "StartLog's last lines before the restart, and MasterLog, say how.",
-    ),
-    _Reason(
-        ("claim lease expired",),
-        (),
-        "claim-lost",
-        f"{_LOST} because the schedd's keep-alives stopped",
-        "Was the schedd down or overloaded, or is a firewall dropping the keep-alives? See ALIVE_INTERVAL, "
-        "MAX_CLAIM_ALIVES_MISSED and job_lease_duration.",
-    ),
-    _Reason(
-        ("no longer recognized", "alive response of -1"),
-        (),
-        "claim-lost",
-        f"{_LOST} because the schedd told the startd that it did not know that claim",
-        "SchedLog then says whether the schedd had restarted, deleted the match, or failed to read the message.",
-    ),
-    _RELEASE,
-    _Reason(
-        (),
-        (1000, 1001),
-        "evicted",
-        f"{EVICTED} by a vacate policy on the access point",
-        "See periodic_vacate in the submit file, and SYSTEM_PERIODIC_VACATE.",
-    ),
-    _Reason((), (1004,), "evicted", f"{EVICTED} by condor_vacate_job", "Someone asked for it; nothing failed."),
-)
-_STARTD_REASONS = ("cause", "shutdown", "drain", "fatal", "crash", "alive-refused")
+_STARTD_REASONS = shapes("cause", "shutdown", "drain", "fatal", "crash", "alive-refused")
 _WITHDRAWN = ("unretiring", "from preempting", "cancel", "no longer draining")
+_CHECKPOINTED, _CHECKPOINT_STATUS = 1025, 107
+_DEACTIVATED, _RELEASED = 1009, 1017
+_SAY_NOTHING = (0, 1005, _DEACTIVATED, _RELEASED)
+"""Vacate codes that any kind of end can bring."""
 
 
 def _while_running(attempt: Attempt) -> list[Record]:
@@ -134,22 +31,21 @@ def _while_running(attempt: Attempt) -> list[Record]:
     return records[: records.index(end)] if end in records else records
 
 
-def _startd_reason(attempt: Attempt) -> tuple[_Reason, Record] | None:
+def _startd_reason(attempt: Attempt) -> tuple[Reason, Record] | None:
     found = None
     for record in all_of(_while_running(attempt), *_STARTD_REASONS):
         if saying([record], *_WITHDRAWN):
             found = None
         # `retiring due to` only repeats the rank or priority line before it.
         elif not (found and saying([record], "retiring due to")):
-            found = next(((reason, record) for reason in _REASONS if saying([record], *reason.phrases)), found)
+            found = next(((reason, record) for reason in REASONS if saying([record], *reason.phrases)), found)
     return found
 
 
-def _coded_reason(attempt: Attempt) -> tuple[_Reason, Record] | None:
-    for record in all_of(attempt.starter, "vacate") + all_of(attempt.events, "evicted"):
-        for reason in _REASONS:
-            if record.number("hold") in reason.codes:
-                return reason, record
+def _coded_reason(attempt: Attempt) -> tuple[Reason, Record] | None:
+    for record in all_of(marks(attempt), "vacate", "evicted"):
+        if reason := BY_CODE.get(record.number("hold") or 0):
+            return reason, record
     return None
 
 
@@ -164,28 +60,31 @@ def _sender(records: list[Record], effect: Record) -> Record | None:
     return command if command and effect.time - command.time <= 1 else None
 
 
-@attempt_rule("claim-id-mismatch", rank=Rank.DECISION, outranks=("lease_given_up",))
+@attempt_rule("claim-id-mismatch", rank=Rank.DECISION, reads=("wrong-claim-id",))
 def foreign_release(attempt: Attempt) -> Cause | None:
     found = _startd_reason(attempt)
-    if not found or found[0] is not _RELEASE:
+    if not found or found[0] is not RELEASE:
         return None
     release, records = found[1], _while_running(attempt)
     refusal = last_of(records[: records.index(release)], "wrong-claim-id")
-    refusal = refusal if refusal and release.time - refusal.time <= 10 else None
+    if not refusal or release.time - refusal.time > 10:
+        return None
     command, activation = _sender(records, release), first_of(attempt.startd, "activate")
     sender, owner = (address(record.get("address")).ip if record else "" for record in (command, activation))
-    if not refusal or (sender and sender == owner):
+    if sender and sender == owner:
         return None
-    whose = f"; the claim belonged to {owner}" * bool(owner)
+    schedd, detail = "a second schedd", "inferred, as the release came right after a request with the wrong claim id"
+    if sender:
+        schedd += f" ({sender})"
+        detail = "that schedd had just offered the claim's id and been refused"
+        detail += f"; the claim belonged to {owner}" if owner else ""
     return Cause(
         "claim-id-mismatch",
-        f"{EVICTED} because a second schedd{f' ({sender})' * bool(sender)} released the claim",
-        "Rank, priority and PREEMPT played no part. Inferred: the negotiator handed the claim's id out again from a "
-        "stale ad; set UPDATE_COLLECTOR_WITH_TCP, and upgrade, as from 6.9.2 a schedd releases only claims it won.",
+        f"{EVICTED} because {schedd} released the claim",
+        "Rank, priority and PREEMPT played no part. The negotiator probably handed the claim's id out again from a "
+        "stale ad. Set UPDATE_COLLECTOR_WITH_TCP, and upgrade: from 6.9.2 a schedd releases only claims that it won.",
         proof(refusal, _sender(records, refusal), command, release, *_trail(attempt), activation),
-        f"that schedd had just offered the claim's id and been refused{whose}"
-        if sender
-        else "inferred, as the release came right after a request with the wrong claim id",
+        detail,
     )
 
 
@@ -195,46 +94,121 @@ def eviction(attempt: Attempt) -> Cause | None:
     began = preemption(attempt)
     if attempt.outcome in ("exited", "signalled", "held") or (attempt.outcome == "running" and not began):
         return None
-    found = _startd_reason(attempt)
+    logged, coded = _startd_reason(attempt), _coded_reason(attempt)
     # A job may outlast a long retirement, and then end in some other way.
-    if found and not began and attempt.outcome == "unknown" and first_of(attempt.startd, "deactivate", "starter-gone"):
-        return None
-    found = found or _coded_reason(attempt)
-    if not found:
-        return None
-    reason, record = found
+    ended_alone = not began and first_of(attempt.startd, "deactivate", "starter-gone")
+    if logged and (logged[0] is RELEASE or (ended_alone and not told_to_stop(attempt))):
+        logged = None
+    # StartLog tells rank from priority where the code does not; otherwise the code counts.
+    if logged and coded and logged[0].kind == "evicted" and logged[0] is not coded[0]:
+        logged = None
+    found = logged or coded
+    return _evicted(attempt, *found) if found else None
+
+
+def _evicted(attempt: Attempt, reason: Reason, record: Record) -> Cause:
     command = _sender(attempt.startd, record)
-    asked = first_of(attempt.startd, "drain") if 1014 in reason.codes else None
-    sender = command.get("address") if command else asked.get("reason") if asked else ""
-    detail = f"the command came from {quote(sender)}" if sender and reason.kind == "evicted" else ""
-    if record.kind == "fatal":
+    asked = first_of(attempt.startd, "drain") if reason is DRAIN else None
+    detail = ""
+    if record.is_a("fatal"):
         detail = quote(words(record))
+    elif command and reason.kind == "evicted":
+        detail = f"the command came from {quote(command.get('address'))}"
+    elif asked and asked.get("reason"):
+        sender, _, request = asked.text[asked.body :].partition(" from ")[2].partition("\n")
+        why = request.partition('DrainReason = "')[2].partition('"')[0]
+        detail = f"the command came from {quote(sender)}" + (f', with the reason "{quote(why)}"' if why else "")
+    elif reason.quotes:
+        detail = quote(record.get("reason"))
     evidence = proof(record, command, asked, first_of(attempt.startd, "alive-refused"), *_trail(attempt))
-    return Cause(reason.kind, reason.head, reason.advice, evidence, detail)
+    cause = Cause(reason.kind, reason.head, reason.advice, evidence, detail)
+    cause.blame, cause.gist, cause.knobs = reason.blame, reason.gist, reason.knobs
+    return cause
 
 
-@attempt_rule("evicted", rank=Rank.LAST_RESORT, outranks=("vanished",))
+@statement_rule("evicted", rank=Rank.DECISION, reads=("checkpoint-stop", "starter-exit"), codes=(_CHECKPOINTED,))
+def checkpointed(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = [each.record for each in said if each.kind != "starter-exit" or _after_a_checkpoint(each.record)]
+    if not told:
+        return None
+    return Cause(
+        "evicted",
+        "{job} saved a checkpoint{where}{after} and {was} queued again, as the claim was ending",
+        "No work was lost. The job goes on from its checkpoint in a new claim. CLAIM_WORKLIFE bounds a claim's age.",
+        proof(*told, *_trail(attempt)),
+        severity=INFO,
+        gist="moved on after a checkpoint",
+    )
+
+
+def _after_a_checkpoint(starter_exit: Record) -> bool:
+    return starter_exit.number("code") == _CHECKPOINT_STATUS
+
+
+@attempt_rule("evicted", rank=Rank.LAST_RESORT)
 def unexplained(attempt: Attempt) -> Cause | None:
     stop = told_to_stop(attempt)
     if attempt.outcome != "evicted" and not (stop and attempt.outcome in ("unknown", "lost")):
         return None
+    if first_of(attempt.shadow, "put-back"):
+        return None
     evidence = proof(*_trail(attempt), attempt.ending)
-    advice = "On that machine, read the slot's `State change:` lines in StartLog at that second, then its StarterLog."
-    said = all_of(attempt.events, "evicted") + all_of(attempt.starter, "vacate")
-    if record := next((record for record in said if record.get("reason") or record.number("hold")), None):
-        detail = quote(record.get("reason")) or hold_text(record.number("hold") or 0)
-        return Cause("evicted", EVICTED, advice, proof(record, *evidence), detail)
-    if first_of(attempt.shadow, "told-to-stop") or (first_of(attempt.startd, "deactivate") and not preemption(attempt)):
-        advice = "Not the machine's policy. Look in SchedLog for a shutdown, or ask who ran condor_vacate_job."
-        head = f"{EVICTED} at the access point's request"
-        asked = first_of(attempt.shadow, "told-to-stop") or first_of(attempt.startd, "deactivate")
-        return Cause("evicted", head, advice, proof(asked, *evidence), "these logs do not say why")
-    if attempt.startd:
-        detail = "StartLog gives none"
-    elif stop:
+    cause = _in_its_own_words(attempt) or _on_request(attempt) or _after_an_error(attempt) or _unknown(attempt)
+    cause.evidence = proof(*cause.evidence, *evidence)
+    return cause
+
+
+def _in_its_own_words(attempt: Attempt) -> Cause | None:
+    for record in all_of(marks(attempt), "evicted", "vacate"):
+        code, reason = record.number("hold"), quote(record.get("reason"))
+        if code not in _SAY_NOTHING and (code or reason) and not reason.startswith("Unspecified job interruption"):
+            head = f"{EVICTED} with {hold_text(code)}" if code else EVICTED
+            advice = "The job goes back to the queue. If this repeats, fix what the reason names."
+            return Cause("evicted", head, advice, [record], reason, blame=Blame.UNKNOWN, gist=quote(reason, 60))
+    return None
+
+
+def _on_request(attempt: Attempt) -> Cause | None:
+    head = f"{EVICTED} at the access point's request"
+    if signal := first_of(attempt.shadow, "shutdown", "told-to-stop"):
+        advice = "Someone ran condor_vacate_job, or a vacate policy fired, or the schedd had more jobs than it may run."
+        return Cause("evicted", head, advice, [signal], "the schedd told the shadow to stop", gist="were vacated")
+    logged = _startd_reason(attempt)
+    if logged and logged[0] is RELEASE:
+        return _evicted(attempt, *logged)
+    stop, deactivate = told_to_stop(attempt), first_of(attempt.startd, "deactivate")
+    code = stop.number("hold") if stop else None
+    if code == _RELEASED and stop and not deactivate and not attempt.shadow:
+        return _evicted(attempt, RELEASE, stop)
+    # A shadow also deactivates the claim when its starter has given up, and then says that the job is done.
+    asked = deactivate and not preemption(attempt) and not saying([deactivate], "job_done")
+    if code == _DEACTIVATED or (asked and (stop or not attempt.starter)):
+        advice = "The machine's policy played no part. It was condor_vacate_job, or the schedd or shadow stopping."
+        return Cause("evicted", head, advice, proof(deactivate, stop), gist="were vacated")
+    return None
+
+
+def _after_an_error(attempt: Attempt) -> Cause | None:
+    error, stop = last_error(attempt), told_to_stop(attempt)
+    if not error or (stop and stop.number("hold") != _RELEASED):
+        return None
+    detail = f"the last error in {error.origin.kind} was: {quote(error.message)}"
+    advice = "No rule knows this error, so it may not be the cause. If the job is evicted again, fix what it names."
+    return Cause("evicted", EVICTED, advice, [error], detail, blame=Blame.UNKNOWN, gist="were evicted after an error")
+
+
+def _unknown(attempt: Attempt) -> Cause:
+    advice = "Only the machine's logs have the reason. If you can log in to it, run `condortop {name} --job {id}`."
+    if attempt.startd and attempt.starter:
+        detail = "neither StartLog nor StarterLog gives one"
+        advice = "If it repeats, set STARTD_DEBUG = D_COMMAND and STARTER_DEBUG = D_FULLDEBUG on {host}."
+    elif attempt.startd:
+        detail = "StartLog gives none, and StarterLog is not here"
+    elif told_to_stop(attempt):
         detail = "its starter was told to stop, and only StartLog can say by whom"
     elif attempt.shadow or attempt.events:
         detail = "only StartLog or StarterLog there can say, and their lines are not here"
     else:
-        detail = "shadow status 107 is no cause; only ShadowLog and that machine's logs can say more"
-    return Cause("evicted", UNKNOWN, advice, evidence, detail)
+        detail = "shadow status 107 is no cause, and only ShadowLog and that machine's logs can say more"
+    head = EVICTED + " for an unknown reason"
+    return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist="were evicted for an unknown reason")

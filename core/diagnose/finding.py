@@ -27,6 +27,8 @@ class Finding:
     """Labels such as `ap1#12.0`."""
     time: float = 0.0
     """When it last happened, on the common clock."""
+    gist: str = ""
+    """A few words that read after a number of jobs, for a tally."""
     hosts: list[str] = field(default_factory=list)
     """The nodes that take no jobs because of it."""
     lasting: bool = False

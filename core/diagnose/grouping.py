@@ -1,69 +1,146 @@
-"""Like causes, as one finding."""
+"""Causes that are the same, as one finding."""
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause
+from condortop.core.diagnose.cause import Blame, Cause, quote
 from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
+from condortop.core.evidence.span import last_of
 from condortop.core.wording import lasted, plural
 
-# Told host by host, unless so many hosts have them that the fault is the pool's.
-_OF_A_HOST = frozenset(
-    ("starter-died", "disk-full", "account-failed", "lease-expired", "claim-lost", "startd-unresponsive", "evicted")
-)
 _FEW_HOSTS = 5
+"""A machine's fault is told host by host, unless more hosts than this have it and so the fault is the pool's."""
+_MANY_CLUSTERS = 5
+_MOST_IDS = 6
 
 
 def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
-    alike: dict[tuple[str, str, str], list[Cause]] = defaultdict(list)
+    alike: dict[Hashable, list[Cause]] = defaultdict(list)
+    in_cluster: dict[Hashable, list[Cause]] = defaultdict(list)
     for cause in causes:
-        alike[cause.key].append(cause)
-    for (kind, _, _), group in alike.items():
-        by_host: dict[str, list[Cause]] = defaultdict(list)
-        for cause in group if kind in _OF_A_HOST and not case.about_jobs else ():
-            by_host[cause.attempt.host if cause.attempt else ""].append(cause)
-        yield from by_host.values() if 1 < len(by_host) <= _FEW_HOSTS else [group]
+        if cause.in_cluster is None:
+            alike[cause.key, cause.aside].append(cause)
+        else:
+            in_cluster[cause.label.rpartition(".")[0], cause.kind, cause.head, cause.in_cluster].append(cause)
+    by_program: dict[Hashable, list[list[Cause]]] = defaultdict(list)
+    for group in in_cluster.values():
+        first = group[0]
+        if first.key[2] and all(cause.key == first.key for cause in group):
+            alike[first.key, first.aside] += group
+        elif program := _program(first):
+            by_program[first.kind, first.head, first.in_cluster, program].append(group)
+        else:
+            yield group
+    # A workflow makes each job a cluster of its own.
+    for clusters in by_program.values():
+        if len(clusters) >= _MANY_CLUSTERS:
+            yield [cause for cluster in clusters for cause in cluster]
+        else:
+            yield from clusters
+    for group in alike.values():
+        yield from _by_host(group, case)
+
+
+def _program(cause: Cause) -> tuple[str, str] | None:
+    """Whose executable the job ran, and which."""
+    command = last_of(cause.attempt.starter, "exec") if cause.attempt else None
+    if not command or not cause.attempt or not cause.attempt.owner:
+        return None
+    name = command.get("reason").partition(" ")[0].rpartition("/")[2]
+    return None if name.startswith("condor_exec") else (cause.attempt.owner, name)
+
+
+def _by_host(group: list[Cause], case: Case) -> Iterable[list[Cause]]:
+    if case.about_jobs or group[0].blame not in (Blame.MACHINE, Blame.CONNECTION, Blame.UNKNOWN):
+        return [group]
+    by_host: dict[str, list[Cause]] = defaultdict(list)
+    for cause in group:
+        by_host[_host(cause)].append(cause)
+    return by_host.values() if len(by_host) <= _FEW_HOSTS else [group]
+
+
+def _host(cause: Cause) -> str:
+    return cause.host or (cause.attempt.host if cause.attempt else "")
 
 
 def finding_of(group: list[Cause], case: Case) -> Finding:
     group.sort(key=lambda cause: (-cause.time, cause.label))
     latest = group[0]
     labels = list(dict.fromkeys(cause.label for cause in group if cause.label))
-    attempts = [cause.attempt for cause in group if cause.attempt]
-    hosts = Counter(attempt.host for attempt in attempts)
-    slots = {attempt.slot for attempt in attempts} if len(hosts) == 1 else set()
-    host, slot = next(iter(hosts)) if len(hosts) == 1 else "", slots.pop() if len(slots) == 1 else ""
-    jobs = len(labels) + sum(not cause.label for cause in group)
-    summary = (
-        latest.head.replace("{job}", job_words(labels[0], case) if jobs == len(labels) == 1 else _some(jobs))
-        .replace("{was}", "was" if jobs == 1 else "were")
-        .replace("{where}", case.on(host, slot) if len(hosts) < 2 else _on_hosts(hosts, case))
-        .replace("{after}", _after(attempts[0]) if len(group) == len(attempts) == 1 else "")
+    hosts = Counter(filter(None, map(_host, group)))
+    host = next(iter(hosts)) if len(hosts) == 1 else ""
+    slots = {cause.attempt.slot for cause in group if cause.attempt and not cause.host}
+    slot = slots.pop() if len(slots) == 1 and len(hosts) < 2 else ""
+    where = case.on(host, slot) if len(hosts) < 2 else _on_hosts(hosts, case)
+    each = max(2, MOST_EVIDENCE // len(group))
+    return Finding(
+        kind=latest.kind,
+        severity=min({cause.severity for cause in group}, key=SEVERITIES.index),
+        summary=_summary(group, labels, where, case),
+        advice=advice_of(group, case),
+        evidence=[record for cause in group[:MOST_EVIDENCE] for record in cause.evidence[:each]],
+        count=len(group),
+        host=host or None,
+        slot=slot or None,
+        jobs=labels,
+        time=latest.time,
+        gist=latest.gist,
     )
+
+
+def _summary(group: list[Cause], labels: list[str], where: str, case: Case) -> str:
+    latest = group[0]
+    jobs = len(labels) + sum(not cause.label for cause in group)
+    if jobs > 1:
+        who = plural(jobs, "job")
+    elif labels:
+        who = job_words(labels[0], case)
+    else:
+        who = "an unnamed job"
+    summary = latest.head.replace("{job}", who).replace("{was}", "was" if jobs == 1 else "were")
+    summary = summary.replace("{after}", _after(group)).replace("{where}", where)
+    if jobs > 1:
+        summary = summary.replace("{its}", "their").replace("{it}", "they")
+    summary = summary.replace("{its}", "its").replace("{it}", "it")
     if len(group) > jobs:
         summary += f" ({len(group):,} times)"
     if latest.detail:
         differ = any(cause.detail != latest.detail for cause in group)
-        summary += f"{'; the last' * differ}: {latest.detail}"
-    evidence = [
-        record for cause in group[:MOST_EVIDENCE] for record in cause.evidence[: max(2, MOST_EVIDENCE // len(group))]
-    ]
-    return Finding(
-        latest.kind,
-        min({cause.severity for cause in group}, key=SEVERITIES.index),
-        f"{summary[0].upper()}{summary[1:]}.",
-        latest.advice,
-        evidence,
-        len(group),
-        host or None,
-        slot or None,
-        labels,
-        latest.time,
-    )
+        summary += f", for example: {latest.detail}" if differ else f": {latest.detail}"
+    return f"{summary[0].upper()}{summary[1:]}."
+
+
+def advice_of(group: list[Cause], case: Case) -> str:
+    """The first cause's advice, with the real job and machine, and how to release the jobs that are held."""
+    latest = group[0]
+    hosts = set(map(_host, group))
+    name = case.host_name(_host(latest)) if _host(latest) else ""
+    advice = latest.advice.replace("{id}", _job_id(latest.label) or "JOB")
+    advice = advice.replace("{name}", shlex.quote(name or "HOST"))
+    advice = advice.replace("{host}", "those machines" if len(hosts) > 1 else name or "that machine")
+    if source := case.model.hosts.get(_host(latest)):
+        values = [f"{knob} = {quote(source.knob(knob))}" for knob in latest.knobs if source.knob(knob)]
+        advice += f" {name} has {' and '.join(values)}." if values else ""
+    held = list(dict.fromkeys(_job_id(cause.label) for cause in group if cause.held))
+    return f"{advice} {_release(held, latest.edit)}" if held else advice
+
+
+def _release(ids: list[str], edit: str) -> str:
+    ids.sort(key=lambda job_id: tuple(map(int, job_id.split("."))))
+    some = " ".join(ids[:_MOST_IDS])
+    rest = f" The other {len(ids) - _MOST_IDS:,} need the same." if len(ids) > _MOST_IDS else ""
+    if edit:
+        return f"To try again, run `condor_qedit {some} {edit}`, then `condor_release {some}`.{rest}"
+    return f"To try again, run `condor_release {some}`.{rest}"
+
+
+def _job_id(label: str) -> str:
+    return label.rpartition("#")[2]
 
 
 def job_words(label: str, case: Case) -> str:
@@ -71,10 +148,6 @@ def job_words(label: str, case: Case) -> str:
     schedd, _, job_id = label.rpartition("#")
     plain = len(case.jobs) == 1 or case.schedds < 2 or case.model.names.is_loose(schedd)
     return f"job {job_id if plain else label}"
-
-
-def _some(jobs: int) -> str:
-    return "an unnamed job" if jobs == 1 else plural(jobs, "job")
 
 
 def _on_hosts(hosts: Counter[str], case: Case) -> str:
@@ -89,7 +162,19 @@ def run_seconds(attempt: Attempt) -> float | None:
     return reaped.time - spawned.time if spawned and reaped else attempt.seconds
 
 
-def _after(attempt: Attempt) -> str:
-    own = attempt.outcome in ("exited", "signalled") or attempt.seconds is None
-    seconds = run_seconds(attempt) if own else attempt.seconds
-    return "" if seconds is None else f" after {lasted(seconds)}" if seconds >= 1 else " at once"
+def _after(group: list[Cause]) -> str:
+    """How long the runs lasted, if they have that in common."""
+    lengths = []
+    for cause in group:
+        seconds = cause.attempt.seconds if cause.attempt else None
+        if seconds is None and cause.attempt:
+            seconds = run_seconds(cause.attempt)
+        if seconds is None:
+            return ""
+        lengths.append(seconds)
+    shortest, longest = min(lengths), max(lengths)
+    if longest < 1:
+        return " at once"
+    if len(group) == 1:
+        return f" after {lasted(longest)}"
+    return f" after {lasted(shortest)} each" if longest - shortest <= 0.02 * longest else ""

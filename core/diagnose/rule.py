@@ -1,40 +1,45 @@
-"""The registry of rules. A rule is one function in any module of this folder, under one of the three decorators."""
+"""The registry of rules. A rule is one function in any module of this folder, under one of these decorators."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from functools import wraps
 from typing import Generic, TypeVar
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.statements import Statement
 from condortop.core.need import Need
 from condortop.parsers.shapes.names import ShapeName
 
 AttemptJudge = Callable[[Attempt], Cause | None]
+StatementJudge = Callable[[Attempt, list[Statement]], Cause | None]
 JobJudge = Callable[[Job, Case], Iterable[Cause]]
 HostJudge = Callable[[Case, list[Cause]], Iterable[Finding]]
 Needs = Callable[[Case], Iterable[Need]]
-Judge = TypeVar("Judge", AttemptJudge, JobJudge, HostJudge)
+Judge = TypeVar("Judge", StatementJudge, JobJudge, HostJudge)
 
 
 class Rank(IntEnum):
     """A rule outranks every rule of a later rank, because the first failure beats its effects."""
 
-    SITE = 0
+    SITE = auto()
     """The site's own `[[rules]]`."""
-    FAULT = 1
+    FAULT = auto()
     """Something broke, and the logs name it."""
-    DECISION = 2
+    BREAKDOWN = auto()
+    """The shadow or starter died or gave up, which it also does after a fault."""
+    DECISION = auto()
     """A person or a policy ended the run."""
-    SYMPTOM = 3
-    """Something broke, but it also breaks after a fault or a decision."""
-    LAST_RESORT = 4
+    SYMPTOM = auto()
+    """Something broke, but it also breaks after a decision."""
+    LAST_RESORT = auto()
     """Only the outcome is known."""
-    ASIDE = 5
+    ASIDE = auto()
     """Not why the attempt ended. Every rule of this rank that applies is told beside the cause."""
 
 
@@ -49,30 +54,54 @@ class Rule(Generic[Judge]):
     outranks: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     needs: Needs | None = None
+    after_exit: bool = False
 
 
-ATTEMPT_RULES: list[Rule[AttemptJudge]] = []
+ATTEMPT_RULES: list[Rule[StatementJudge]] = []
 JOB_RULES: list[Rule[JobJudge]] = []
 HOST_RULES: list[Rule[HostJudge]] = []
 
 
-def attempt_rule(
+def statement_rule(
     *kinds: str,
     rank: Rank,
     reads: Iterable[ShapeName] = (),
     codes: Iterable[int] = (),
     outranks: tuple[str, ...] = (),
     needs: Needs | None = None,
-) -> Callable[[AttemptJudge], AttemptJudge]:
+    after_exit: bool = False,
+) -> Callable[[StatementJudge], StatementJudge]:
     """Register a reason why an attempt ended. Of those that apply, the one that outranks the others is the cause.
 
-    `reads` and `codes` are the shapes, and the hold or vacate codes, that set the rule off. It is asked only about
-    attempts that have one of them, or about all if it gives neither. `outranks` names rules of the same rank.
+    The rule is given the attempt's statements that have a shape in `reads` or a hold or vacate code in `codes`, and
+    is not asked if there are none. `outranks` names rules of the same rank. Only with `after_exit` is it asked about
+    a job that the access point saw exit by itself.
     """
 
+    def register(judge: StatementJudge) -> StatementJudge:
+        rule = Rule(judge.__name__, kinds, judge, rank, frozenset(reads), frozenset(codes), outranks)
+        ATTEMPT_RULES.append(replace(rule, needs=needs, after_exit=after_exit))
+        return judge
+
+    return register
+
+
+def attempt_rule(
+    *kinds: str,
+    rank: Rank,
+    reads: Iterable[ShapeName] = (),
+    outranks: tuple[str, ...] = (),
+    needs: Needs | None = None,
+    after_exit: bool = False,
+) -> Callable[[AttemptJudge], AttemptJudge]:
+    """The same for a rule that reads the attempt by itself. Without `reads` it is asked about every attempt."""
+
     def register(judge: AttemptJudge) -> AttemptJudge:
-        rule = Rule(judge.__name__, kinds, judge, rank, frozenset(reads), frozenset(codes), outranks, needs=needs)
-        ATTEMPT_RULES.append(rule)
+        @statement_rule(*kinds, rank=rank, reads=reads, outranks=outranks, needs=needs, after_exit=after_exit)
+        @wraps(judge)
+        def without_statements(attempt: Attempt, said: list[Statement]) -> Cause | None:
+            return judge(attempt)
+
         return judge
 
     return register
@@ -81,7 +110,10 @@ def attempt_rule(
 def job_rule(
     *kinds: str, reads: Iterable[ShapeName] = (), needs: Needs | None = None
 ) -> Callable[[JobJudge], JobJudge]:
-    """Register causes that belong to a job as a whole. They are worked out again only when the job changes."""
+    """Register causes that belong to a job as a whole. They are worked out again only when the job changes.
+
+    With `reads`, the rule is asked only if one of the job's own spans has such a shape.
+    """
 
     def register(judge: JobJudge) -> JobJudge:
         JOB_RULES.append(Rule(judge.__name__, kinds, judge, reads=frozenset(reads), needs=needs))

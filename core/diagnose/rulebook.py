@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from condortop.core.diagnose import rule
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.rule import AttemptJudge, HostJudge, JobJudge, Rule, in_order
+from condortop.core.diagnose.rule import HostJudge, JobJudge, Rule, StatementJudge, in_order
 from condortop.core.need import Need
 
 
 class Rulebook(NamedTuple):
-    attempts: list[Rule[AttemptJudge]]
+    attempts: list[Rule[StatementJudge]]
     jobs: list[Rule[JobJudge]]
     hosts: list[Rule[HostJudge]]
 

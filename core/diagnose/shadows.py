@@ -1,30 +1,38 @@
-"""Shadows and starters that hang, die or hit a fatal error."""
+"""Shadows that hang, die or hit a fatal error."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.outcome import last_shadow, preemption
+from condortop.core.correlate.outcome import last_shadow
 from condortop.core.correlate.span import all_of, first_of
-from condortop.core.diagnose.cause import Cause, proof, quote, saying, words
-from condortop.core.diagnose.finding import ERROR
-from condortop.core.diagnose.rule import Rank, attempt_rule
-from condortop.parsers.codes import exit_text, shadow_text, signal_text
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, proof, quote
+from condortop.core.diagnose.finding import ERROR, Finding
+from condortop.core.diagnose.rule import Rank, attempt_rule, host_rule, statement_rule
+from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.wording import plural
+from condortop.parsers.codes import shadow_text, signal_text
 from condortop.parsers.notes import frames
 from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import shapes
 
-_AFTERMATH = ("shadow-exit", "shadow-exception", "too-many-exceptions", "sent-release", "match-deleted", "marked-idle")
-_STARTER_STATUSES = {
-    "1": "a general failure",
-    "4": "a fatal error",
-    "44": "it could not write its log",
-    "15": "its disk volume was left behind",
-    "16": "a process could not be killed",
-    "18": "its cgroup was left behind",
+_AFTERMATH = shapes(
+    "shadow-exit", "shadow-exception", "too-many-exceptions", "sent-release", "match-deleted", "marked-idle"
+)
+_LOG_UNWRITABLE, _NO_MEMORY = 44, 105
+_ADVICE_BY_STATUS = {
+    _LOG_UNWRITABLE: "Free space in LOG on the access point, and let the condor user write to ShadowLog.",
+    _NO_MEMORY: "The access point is short of memory or swap. Lower MAX_JOBS_RUNNING, or set RESERVED_SWAP = 0.",
 }
-_KILLED = (
-    "HTCondor logs no sender of a SIGKILL: look for the kernel's OOM killer in `dmesg`, then for a person or script."
+_ADVICE_BY_ERROR = {
+    r"keep alive": "The schedd was too busy to answer its new shadow. If this repeats, lower JOB_START_COUNT.",
+}
+KILLED = (
+    "HTCondor cannot log who sends a SIGKILL. The usual sender is the kernel's OOM killer, which `dmesg` shows to "
+    "root. Otherwise it was a person or a script."
 )
 
 
@@ -41,120 +49,142 @@ def sender(crash: Record) -> str:
 def crash_words(crash: Record) -> str:
     signal, stack = crash.number("signal"), frames(crash.text)
     how = signal_text(signal) if signal else "a crash"
-    return f"{how}, sent by {sender(crash)}" if sender(crash) else f"{how} in {stack[0]}" if stack else how
+    if sender(crash):
+        return f"{how}, sent by {sender(crash)}"
+    return f"{how} in {stack[0]}" if stack else how
 
 
 def _aftermath(sched: list[Record]) -> str:
-    limit = first_of(sched, "too-many-exceptions")
-    steps = [f"that made {limit.get('count')} shadow exceptions on the claim, so it was given up"] if limit else []
-    return " and ".join(steps + ["the job was requeued"] * bool(first_of(sched, "marked-idle")))
+    steps = []
+    if limit := first_of(sched, "too-many-exceptions"):
+        steps.append(f"that made {limit.get('count')} shadow exceptions on the claim, so it was given up")
+    if first_of(sched, "marked-idle"):
+        steps.append("the job was requeued")
+    return " and ".join(steps)
 
 
-@attempt_rule("shadow-hung", rank=Rank.FAULT, outranks=("disk_full",))
+@attempt_rule("shadow-hung", rank=Rank.BREAKDOWN, reads=("child-hung", "shadow-hung"), outranks=("shadow_died",))
 def shadow_hung(attempt: Attempt) -> Cause | None:
-    sched = last_shadow(attempt)[0]
+    sched, shadow = last_shadow(attempt)
     hung = all_of(sched, "child-hung", "shadow-hung")
     if not hung:
         return None
     return Cause(
         "shadow-hung",
         "The shadow of {job}{where} hung, and the schedd killed it{after}",
-        "No keep-alive came within SHADOW_NOT_RESPONDING_TIMEOUT (an hour by default). The shadow's last line shows "
-        "what blocked it, often a file system or a name lookup; NOT_RESPONDING_WANT_CORE gives a core file. Old "
-        "versions send keep-alives by UDP, so lost packets look the same.",
-        proof(*hung, *all_of(sched, "shadow-died", *_AFTERMATH)),
+        "No keep-alive came within SHADOW_NOT_RESPONDING_TIMEOUT, an hour by default. A file system or a name lookup "
+        "that does not answer is the usual cause. NOT_RESPONDING_WANT_CORE leaves a core file next time. Old versions "
+        "send keep-alives by UDP, so lost packets look the same.",
+        proof(*hung, *all_of(sched, "shadow-died", *_AFTERMATH), *shadow[-1:]),
         _aftermath(sched),
         ERROR,
+        gist="had a hung shadow",
     )
 
 
-@attempt_rule("shadow-died", rank=Rank.FAULT, outranks=("account",))
+@attempt_rule("shadow-died", rank=Rank.BREAKDOWN, reads=("shadow-died", "crash"))
 def shadow_died(attempt: Attempt) -> Cause | None:
     sched, shadow = last_shadow(attempt)
     died, crash = first_of(sched, "shadow-died"), first_of(shadow, "crash")
+    if first_of(sched, "shadow-signalled"):
+        return None
+    signal = None
     if crash and (crash.get("signal") or not died):
         how = crash_words(crash)
     elif died:
-        signal = re.match(r"signal (\d{1,9})", died.get("reason"))
-        how = signal_text(int(signal[1])) if signal else quote(died.get("reason"))
+        found = re.match(r"signal (\d{1,9})", died.get("reason"))
+        signal = int(found[1]) if found else None
+        how = signal_text(signal) if signal else quote(died.get("reason"))
     else:
         return None
-    advice = _KILLED if "SIGKILL" in how else "Look for a core file in LOG on the access point, and report the stack."
+    advice = "This is a bug in HTCondor. Report it with these lines, and any core file from LOG on the access point."
+    if signal == 9:
+        advice = KILLED
+    elif crash and sender(crash):
+        advice = "Another process sent the signal, so this is no bug in the shadow. Find that process."
     head = "The shadow of {job}{where} died{after}"
-    return Cause("shadow-died", head, advice, proof(crash, died, *all_of(sched, *_AFTERMATH)), how, ERROR)
+    evidence = proof(crash, died, *all_of(sched, *_AFTERMATH))
+    return Cause("shadow-died", head, advice, evidence, how, ERROR, gist="lost their shadow")
+
+
+@attempt_rule("disconnected", rank=Rank.LAST_RESORT, reads=("shadow-signalled",), outranks=("unexplained",))
+def schedd_stopped(attempt: Attempt) -> Cause | None:
+    """A schedd that stops kills its shadows, so that their jobs run on until it is back."""
+    sched = last_shadow(attempt)[0]
+    signalled = first_of(sched, "shadow-signalled")
+    if not signalled:
+        return None
+    return Cause(
+        "disconnected",
+        "The schedd shut down and left {job} running{where}",
+        "Start the schedd again before the job's lease ends, and it reconnects. After that the run is lost.",
+        proof(signalled, first_of(sched, "shadow-died"), first_of(attempt.starter, "shadow-lost")),
+        gist="wait for their schedd",
+    )
+
+
+@attempt_rule("queue-update-failed", rank=Rank.FAULT, reads=("queue-update-failed",))
+def queue_update_failed(attempt: Attempt) -> Cause | None:
+    failures = all_of(attempt.shadow, "queue-update-failed")
+    again = " and will be run again" if attempt.outcome == "evicted" else ""
+    return Cause(
+        "queue-update-failed",
+        "{job} finished{where}" + again,
+        "The schedd was too busy or down, or could not write its queue in SPOOL. Raise SHADOW_MAX_JOB_CLEANUP_RETRIES "
+        "or SHADOW_JOB_CLEANUP_RETRY_DELAY on the access point, so that the shadow waits longer.",
+        proof(failures[-1], failures[0], attempt.reaped),
+        "the shadow could not record the result in the schedd's job queue",
+        ERROR,
+        gist="could not be recorded as finished",
+    )
 
 
 @attempt_rule("shadow-died", rank=Rank.LAST_RESORT)
 def vanished(attempt: Attempt) -> Cause | None:
     """A run that has no end on record, and another after it."""
-    if attempt.outcome != "lost" or attempt.ending:
+    if attempt.outcome != "lost" or attempt.ending or first_of(attempt.sched, "shadow-signalled"):
         return None
     return Cause(
         "shadow-died",
         "The shadow of {job}{where} logged no end, and the job was started again",
-        "SchedLog says whether the shadow was killed; MasterLog whether the schedd or its machine went down.",
-        (attempt.shadow or attempt.events or attempt.sched)[-1:],
+        "The shadow was killed, or the schedd or its machine went down.",
+        (attempt.shadow or attempt.events or marks(attempt))[-1:],
         "inferred, it died or was killed",
+        gist="lost their shadow",
     )
 
 
-@attempt_rule("starter-died", rank=Rank.FAULT)
-def starter_died(attempt: Attempt) -> Cause | None:
-    ended, crash = first_of(attempt.startd, "starter-exit"), first_of(attempt.starter, "crash")
-    signal = ended.number("signal") if ended else None
-    advice = "Look for a core file in LOG on that machine, and report the stack."
-    if hung := first_of(attempt.startd, "child-hung"):
-        advice = "The starter's last line shows what blocked it, often a file system. See NOT_RESPONDING_TIMEOUT."
-        return _starter(proof(hung, ended), "the startd killed it as hung", advice)
-    if crash:
-        return _starter(proof(crash, ended), crash_words(crash), advice)
-    # A startd that is taking the slot back kills a slow starter itself.
-    if signal is None or preemption(attempt) or first_of(attempt.startd, "starter-stuck"):
-        return None
-    return _starter([*proof(ended)], signal_text(signal), _KILLED if signal == 9 else advice)
-
-
-@attempt_rule("starter-died", rank=Rank.SYMPTOM)
-def starter_failed(attempt: Attempt) -> Cause | None:
-    relayed = saying(all_of(attempt.shadow + attempt.events, "fatal", "shadow-exception"), "error from ")
-    ended = first_of(attempt.startd, "starter-exit") or first_of(attempt.starter, "exit")
-    advice = "The lines before its end in StarterLog show what it was doing; STARTER_DEBUG = D_FULLDEBUG adds to them."
-    if fatal := first_of(attempt.starter, "fatal") or relayed:
-        return _starter(proof(fatal, relayed, ended), f"fatal error: {quote(words(fatal))}", advice)
-    code = ended.get("code") if ended else ""
-    if code in ("", "0", "2"):  # 2: it had lost its shadow
-        return None
-    status = f"status {code} ({_STARTER_STATUSES[code]})" if code in _STARTER_STATUSES else exit_text(int(code))
-    return _starter(proof(ended), f"it exited with {status}", advice)
-
-
-def _starter(evidence: list[Record], how: str, advice: str) -> Cause:
-    return Cause("starter-died", "The starter of {job}{where} died{after}", advice, evidence, how, ERROR)
-
-
-@attempt_rule("shadow-exceptions", rank=Rank.LAST_RESORT, outranks=("unexplained",))
-def shadow_exception(attempt: Attempt) -> Cause | None:
+@statement_rule(
+    "shadow-exceptions",
+    rank=Rank.LAST_RESORT,
+    reads=("fatal", "shadow-exception", "starter-lost", "shadow-exit", "local-exit", "exit", "reported"),
+)
+def shadow_exception(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if attempt.outcome != "shadow_exception" or not attempt.ending:
         return None
     sched, shadow = last_shadow(attempt)
-    said = first_of(shadow, "fatal") or first_of(attempt.events, "shadow-exception")
-    advice = "The shadow's lines before its end show what it was doing; SHADOW_DEBUG = D_FULLDEBUG adds to them."
-    if not said:
-        detail = f"it exited with {shadow_text(attempt.ending.number('code') or 0)}"
-        detail += "" if attempt.shadow else ", and its ShadowLog lines are not here"
-    elif saying([said], "can no longer "):
-        detail = "it lost its starter and could not reconnect"
-        advice = (
-            "StarterLog and StartLog on that machine say whether the starter died; if not, suspect the network. With "
-            "job_lease_duration set, a shadow reconnects."
-        )
+    record = first_of(shadow, "fatal") or first_of(attempt.events, "shadow-exception")
+    told = next((each for each in said if each.record is record), None)
+    cause = Cause("shadow-exceptions", "The shadow of {job}{where} failed{after}", "", [], severity=ERROR)
+    otherwise = "The job goes back to the queue. If this repeats, SHADOW_DEBUG = D_FULLDEBUG logs each step."
+    if told and told.kind == "starter-lost":
+        cause.detail, cause.blame = "it lost its starter and could not reconnect", Blame.JOB_OR_MACHINE
+        cause.advice = "Either the starter died, or the network failed. With `job_lease_duration`, a shadow reconnects."
+    elif told:
+        cause.detail, cause.advice = quote(told.text), advice_for(told.text, _ADVICE_BY_ERROR, otherwise)
     else:
-        detail = quote(words(said))
-    evidence = proof(said, attempt.ending, *all_of(sched, *_AFTERMATH))
-    return Cause("shadow-exceptions", "The shadow of {job}{where} failed{after}", advice, evidence, detail, ERROR)
+        status = attempt.ending.number("code") or 0
+        cause.detail, cause.advice = f"it exited with {shadow_text(status)}", _ADVICE_BY_STATUS.get(status, otherwise)
+        cause.blame = Blame.UNKNOWN
+        if record := last_error(attempt):
+            cause.detail += f", and the last error in {record.origin.kind} was: {quote(record.message)}"
+        elif not attempt.shadow:
+            cause.detail += ", and its ShadowLog lines are not here"
+    cause.evidence, cause.gist = proof(record, attempt.ending, *all_of(sched, *_AFTERMATH)), "had a shadow exception"
+    return cause
 
 
-@attempt_rule("shadow-exceptions", rank=Rank.ASIDE)
+@attempt_rule("shadow-exceptions", rank=Rank.ASIDE, reads=("too-many-exceptions",))
 def too_many_exceptions(attempt: Attempt) -> Cause | None:
     record = first_of(attempt.sched, "too-many-exceptions")
     if not record:
@@ -162,7 +192,24 @@ def too_many_exceptions(attempt: Attempt) -> Cause | None:
     return Cause(
         "shadow-exceptions",
         f"The schedd gave up the claim of {{job}}{{where}} after {record.get('count')} shadow exceptions",
-        "The count is the claim's, not the job's (MAX_SHADOW_EXCEPTIONS); the job waits for another match.",
+        "MAX_SHADOW_EXCEPTIONS counts them for the claim, not for the job. The job waits for another match.",
         proof(record, *all_of(attempt.sched, *_AFTERMATH)),
         aside=True,
     )
+
+
+@host_rule("shadow-exceptions", reads=("shadow-not-spawned",))
+def shadows_not_spawned(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    for reader, records in case.noted("shadow-not-spawned"):
+        host = reader.origin.host
+        yield Finding(
+            kind="shadow-exceptions",
+            severity=ERROR,
+            summary=f"The schedd{case.on(host)} could not start {quote(records[-1].get('program'))} "
+            f"({plural(len(records), 'time')}).",
+            advice="Check that this program exists, and that the access point is not out of memory or processes.",
+            evidence=records[::-1],
+            count=len(records),
+            host=host,
+            time=case.time(records[-1]),
+        )

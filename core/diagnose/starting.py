@@ -1,228 +1,226 @@
-"""Why a job could not be started, or its files not moved."""
+"""Why a job could not be started."""
 
 from __future__ import annotations
 
 import re
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.span import all_of, first_of
-from condortop.core.diagnose.cause import Cause, marks, proof, quote, saying, words
+from condortop.core.diagnose import transfers
+from condortop.core.diagnose.cause import Blame, Cause, advice_for, pattern_of, proof, quote
 from condortop.core.diagnose.finding import ERROR
-from condortop.core.diagnose.rule import Rank, attempt_rule
-from condortop.parsers.record import SHADOW, Record
+from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
+from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.evidence.span import all_of, first_of
+from condortop.parsers.codes import exit_text, signal_text
+from condortop.parsers.record import SHADOW
 
-DISK_ADVICE = (
-    "Check `df` and `df -i` for EXECUTE, SPOOL and LOG, and the user's quota. RESERVED_DISK keeps room free on an "
-    "execute point; request_disk keeps jobs from slots that are too small."
-)
-_COMPLAINTS = ("hold", "fatal", "remote-error", "shadow-exception", "evicted", "vacate")
-_FULL = ("no space left on device", "disk quota exceeded", "not enough space on the disk")
-TRANSFER_CODES = (11, 12, 13, 18, 32, 33)
-TRANSFER_PHRASES = (
-    "failed to send file",
-    "failed to receive file",
-    "failed to write to file",
-    "files failure",
-    "to transfer files",
-    "file transfer",
-    "transfer output",
-    "filetransfer:",
-)
-_EXEC_HINTS = {
-    "job wrapper": "The fault is the machine's: run its USER_JOB_WRAPPER by hand there.",
-    "user_job_wrapper": "The fault is the machine's: run its USER_JOB_WRAPPER by hand there.",
-    "exec format": "A script needs a #! first line; a binary must be built for the machine's architecture.",
-    " as standard ": "Check that the job's input, output and error paths exist there, and who may write to them.",
-    "no such file": "Either the executable is missing, or the interpreter on its #! line is (DOS line ends do that).",
-    "permission denied": "Check the executable's mode, and that EXECUTE is not mounted noexec.",
+_SHADOW_HOOK = 48
+_CONTAINER_ADVICE = {
+    r"no space left": "Free space where the container runtime on {host} keeps its images.",
+    r"manifest|not found|no such (?:file|image)|unable to find image|does not exist": (
+        "Correct the image's name or tag in the submit file, or put the image where the job expects it."
+    ),
+    r"denied|unauthorized|credentials": "Make the image public, or give the job credentials for its registry.",
+    r"toomanyrequests|rate limit": "The registry limits pulls. Use a local registry or mirror.",
+    r"architecture": "Build the image for the machine's architecture, or require a matching `Arch`.",
+    r"corrupt|format not recognized": "Build the image again, or copy it again.",
+    r"runtime failed|not appear to be configured|hung docker|namespace": (
+        "The container runtime on {host} is at fault. Run any container there by hand, as the job's user, to see why."
+    ),
+}
+_EXEC_ADVICE = {
+    r"exec format": "A script needs a #! first line. A binary must be built for the machine's architecture.",
+    r"no such file|interpreter": (
+        "Either the executable is missing on {host}, or the interpreter on its #! line is. Windows line ends cause "
+        "that too, and `dos2unix` fixes them."
+    ),
+    r"permission denied": (
+        "Run `chmod +x` on the executable. If it is executable already, its file system is mounted noexec on {host}."
+    ),
+    r"argument list too long": "Shorten the job's `arguments` or `environment`.",
+}
+_ACCOUNT_ADVICE = {
+    r"primary (?:unix )?group": "Add the owner to that group, or take `primary_unix_group` out of the submit file.",
+    r"passwd|determine what user": "Create the owner's account on {host}, or set SOFT_UID_DOMAIN or SLOT<n>_USER.",
+    r"credential|condor_store_cred": "Store the owner's password with `condor_store_cred add`.",
+    r"creation failed|logonuser|update_psid": (
+        "Windows on {host} refused HTCondor's own account. Check its password policy, and the right to log on as a "
+        "batch job. The claim stays Claimed/Idle while the schedd tries again."
+    ),
 }
 
 
-def complaints(attempt: Attempt) -> list[Record]:
-    """The records that can carry a reason in free text."""
-    return [record for record in all_of(marks(attempt), *_COMPLAINTS) if record.get("reason")]
+def _fault(kind: str, head: str, advice: str, said: Statement, gist: str) -> Cause:
+    detail = quote(said.text) if said.record.get("reason") or said.code is None else ""
+    return Cause(kind, head, advice, [said.record], detail, ERROR, blame=Blame.JOB_OR_MACHINE, gist=gist)
 
 
-def _witness(attempt: Attempt, shapes: tuple[str, ...], codes: tuple[int, ...], *phrases: str) -> Record | None:
-    """A line of one of these shapes, or a complaint with one of these hold codes or phrases."""
-    said = complaints(attempt)
-    coded = next((record for record in said if record.number("hold") in codes), None)
-    return saying(said, *phrases) or coded or first_of(marks(attempt), *shapes)
-
-
-@attempt_rule("disk-full", rank=Rank.FAULT, outranks=("user_log",))
-def disk_full(attempt: Attempt) -> Cause | None:
-    record = saying(marks(attempt), *_FULL)
-    if not record:
-        return None
-    head = "{job} ran into a full disk{where}"
-    return Cause("disk-full", head, DISK_ADVICE, [record], _file_error(words(record)) or quote(words(record)), ERROR)
-
-
-@attempt_rule("user-log-unwritable", rank=Rank.FAULT, outranks=("shadow_died",))
-def user_log(attempt: Attempt) -> Cause | None:
-    record = _witness(attempt, ("user-log-failed",), (22,), "initialize user log")
-    if not record:
-        return None
+@statement_rule("user-log-unwritable", rank=Rank.FAULT, reads=("user-log-failed",), codes=(22,))
+def user_log(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    if attempt.spawned and not any(each.code or each.reason for each in said):
+        return None  # one event could not be written, and the run went on
+    found = re.search(r'\("(.*)"\) failed - errno \d+ \((.*)\)', said[0].text)
     return Cause(
         "user-log-unwritable",
         "The event log of {job} could not be written",
-        "The file that `log` names in the submit file, and its folder, must be writable by the job's owner on the "
-        "access point. Mend that, then condor_release.",
-        [record],
-        _path_and_errno(first_of(attempt.shadow, "user-log-failed") or record),
+        "Let the owner write to that file and its folder on the access point, or change `log` in the submit file.",
+        [each.record for each in said[:3]],
+        quote(f"{found[1]}: {found[2]}" if found else said[0].text),
         ERROR,
+        gist="could not write their event log",
     )
 
 
-def _path_and_errno(record: Record) -> str:
-    found = re.search(r'\("(.*)"\) failed - errno \d+ \((.*)\)', words(record))
-    return quote(f"{found[1]}: {found[2]}" if found else words(record))
+@statement_rule("account-failed", rank=Rank.FAULT, reads=("account-failed",), codes=(23, 49))
+def account(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = said[0]
+    own_line = told.record.origin.kind == SHADOW and told.code is None and not told.reason
+    if own_line and first_of(attempt.shadow, "accepted"):
+        return None  # the shadow went on as nobody
+    advice = advice_for(told.text, _ACCOUNT_ADVICE, "Check UID_DOMAIN, SOFT_UID_DOMAIN and SLOT<n>_USER on {host}.")
+    head = "HTCondor could not use an account to run {job}{where}"
+    cause = _fault("account-failed", head, advice, told, "had no account to run as")
+    if told.record in attempt.starter or told.relayed:
+        cause.blame = Blame.MACHINE
+    return cause
 
 
-@attempt_rule("account-failed", rank=Rank.FAULT, outranks=("memory",))
-def account(attempt: Attempt) -> Cause | None:
-    phrases = (
-        "valid credential for user",
-        "initialize user_priv",
-        "initialize user priv",
-        "determine what user",
-        "logonuser",
-        "init_user_ids",
-    )
-    record = _witness(attempt, ("account-failed",), (23, 49), *phrases)
-    if not record or (attempt.spawned and record.kind == "account-failed"):  # a second try at the account worked
+@statement_rule("hook-failed", rank=Rank.FAULT, reads=("hook-failed",), codes=(19, _SHADOW_HOOK))
+def hook(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = said[0]
+    of_shadow = told.code == _SHADOW_HOOK or re.match(r"\W*(?:SHADOW_|Submit-side|Shadow)", told.text)
+    if of_shadow or (told.record.origin.kind == SHADOW and not told.relayed):
+        head = "The access point's hook did not let {job} start"
+        advice = "The site's SHADOW_PREPARE_JOB hook on the access point gave this answer. Fix what it names."
+        cause = _fault("hook-failed", head, advice, told, "were stopped by a hook")
+        cause.blame = Blame.ELSEWHERE
+        return cause
+    head = "The machine's hook did not let {job} start{where}"
+    advice = "The site's PREPARE_JOB hook on {host} gave this answer. Fix what it names."
+    return _fault("hook-failed", head, advice, told, "were stopped by a hook")
+
+
+@statement_rule(
+    "container-failed",
+    rank=Rank.FAULT,
+    reads=("container-failed",),
+    codes=(35, 45, 1021),
+    after_exit=True,
+    outranks=("executable",),
+)
+def container(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    otherwise = "Run the image by hand on {host} to see the runtime's own error. For Docker, do so as the condor user."
+    head = "The container of {job} did not start{where}"
+    advice = advice_for(said[0].text, _CONTAINER_ADVICE, otherwise)
+    return _fault("container-failed", head, advice, said[0], "could not start their container")
+
+
+@attempt_rule("container-failed", rank=Rank.BREAKDOWN, reads=("reaped",))
+def container_not_created(attempt: Attempt) -> Cause | None:
+    """The first process of a Docker job is `docker create`. The starter does not log why it failed."""
+    command, reaped = first_of(attempt.starter, "exec"), all_of(attempt.starter, "reaped")
+    if attempt.outcome != "held" or len(reaped) != 1 or not command or not command.get("reason").startswith("docker:"):
         return None
-    return Cause(
-        "account-failed",
-        "The starter could not get an account to run {job}{where}",
-        "The claim stays Claimed/Idle while the schedd tries again. On Windows check the password policy, the right to "
-        "log on as a batch job, and condor_store_cred; on Unix UID_DOMAIN, SOFT_UID_DOMAIN and SLOT<n>_USER.",
-        [record],
-        quote(words(record)),
-        ERROR,
-    )
-
-
-@attempt_rule("container-failed", rank=Rank.FAULT, outranks=("executable",))
-def container(attempt: Attempt) -> Cause | None:
-    phrases = ("start container", "launch container", "docker", "singularity", "apptainer", "exited container")
-    record = _witness(attempt, ("container-failed",), (35, 45, 1021), *phrases)
-    if not record or saying([record], "memory", *TRANSFER_PHRASES):
+    code = reaped[0].number("code")
+    if not code or reaped[0].get("pid") != (first_of(attempt.starter, "spawned") or command).get("pid"):
         return None
     return Cause(
         "container-failed",
         "The container of {job} did not start{where}",
-        "Check the image's name, then pull and run it by hand on that machine, as the condor user for Docker. "
-        "STARTER_DEBUG = D_FULLDEBUG logs the runtime's whole command line.",
-        [record],
-        quote(words(record)),
+        "Check `docker_image` and the job's Docker options in the submit file.",
+        [reaped[0], command],
+        f"`docker create` exited with {exit_text(code)}",
         ERROR,
+        blame=Blame.JOB_OR_MACHINE,
+        gist="could not start their container",
     )
 
 
-@attempt_rule("exec-failed", rank=Rank.FAULT, outranks=("starter_died",))
-def executable(attempt: Attempt) -> Cause | None:
-    phrases = ("failed to execute", "create_process", "job wrapper", " as standard ", "cannot execute")
-    record = _witness(attempt, ("exec-failed",), (6,), *phrases)
-    if not record:
-        return None
-    detail = quote(words(record))
-    if record.get("program"):
-        detail = quote(f"{record.get('program')} {record.get('reason')}")
-    detail = re.sub(r":? \(errno=\d+: '(.*)'\)", r": \1", detail)
-    detail = re.sub(r"(?i)^(?:the job wrapper )?failed to execute (?:the job: )?", "", detail)
-    hint = next((hint for phrase, hint in _EXEC_HINTS.items() if saying([record], phrase)), "")
-    who = "The machine's job wrapper" if saying([record], "job wrapper") else "The starter"
-    advice = hint or "Run the executable by hand on that machine, as the job's user."
-    return Cause("exec-failed", who + " could not execute {job}{where}", advice, [record], detail, ERROR)
+@statement_rule("exec-failed", rank=Rank.FAULT, reads=("exec-failed",), codes=(6,))
+def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    # Of the starter's two lines, the second has the whole message, as the hold has it.
+    told = next((each for each in said if "errno=" in each.text), said[0])
+    problem = re.sub(r"\(errno=\d+: '(.*)'\)", r"\1", told.text)
+    program = transfers.SANDBOX.sub("", told.program)
+    advice = advice_for(problem, _EXEC_ADVICE, "Run the executable by hand on {host}, as the job's user.")
+    head = "The starter could not execute {job}{where}"
+    cause = _fault("exec-failed", head, advice, told, "could not be executed")
+    cause.detail = quote(f"{program}: {problem}" if program else problem)
+    return cause
 
 
-@attempt_rule("exec-failed", rank=Rank.SYMPTOM, outranks=("starter_failed",))
-def set_up(attempt: Attempt) -> Cause | None:
-    """The starter gave up, and no more telling line says why."""
-    record = first_of(attempt.starter, "setup-failed") or first_of(attempt.starter, "start-failed", "skipped")
-    if not record:
-        return None
-    advice = "The lines before it in StarterLog may say more; STARTER_DEBUG = D_FULLDEBUG adds to them."
+@statement_rule("exec-failed", rank=Rank.FAULT, reads=("wrapper-failed",))
+def wrapper(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    head = "The machine's job wrapper could not execute {job}{where}"
+    advice = "The fault is the machine's. Fix the script that USER_JOB_WRAPPER names on {host}."
+    cause = _fault("exec-failed", head, advice, said[0], "were stopped by the job wrapper")
+    cause.blame = Blame.MACHINE
+    return cause
+
+
+@statement_rule("exec-failed", rank=Rank.FAULT, reads=("stream-failed",), codes=(7, 8, 9, 10))
+def standard_files(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    head = "The starter could not open a standard file of {job}{where}"
+    advice = (
+        "Correct `input`, `output` or `error` in the submit file. Without file transfer, that path must exist on "
+        "{host}, and the job's user must have access to it."
+    )
+    return _fault("exec-failed", head, advice, said[0], "could not open a standard file")
+
+
+@statement_rule("exec-failed", rank=Rank.FAULT, reads=("script-failed",), codes=(43, 44))
+def script(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = said[0]
+    which = "Post" if told.code == 44 or told.text.startswith("Post") else "Pre"
+    cause = Cause(
+        "exec-failed",
+        f"The {which.lower()} script of {{job}} failed{{where}}",
+        f"Fix the script that `+{which}Cmd` names in the submit file.",
+        [told.record],
+        severity=ERROR,
+        blame=Blame.JOB_OR_MACHINE,
+        gist=f"failed in {which}Cmd",
+    )
+    before = attempt.starter[: attempt.starter.index(told.record)] if told.record in attempt.starter else []
+    if before and before[-1].is_a("reaped"):
+        signal, code = before[-1].number("signal"), before[-1].number("code")
+        cause.detail = f"it died of {signal_text(signal)}" if signal else f"it exited with {exit_text(code or 0)}"
+        cause.evidence.append(before[-1])
+    return cause
+
+
+@statement_rule("exec-failed", rank=Rank.FAULT, reads=("java-failed",))
+def java(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    head = "Java could not run {job}{where}"
+    advice = "Check the job's main class and `jar_files`, then JAVA and JAVA_EXTRA_ARGUMENTS on {host}."
+    return _fault("exec-failed", head, advice, said[0], "could not start Java")
+
+
+@statement_rule("exec-failed", rank=Rank.FAULT, reads=("setup-failed",))
+def sandbox_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = said[0]
+    if told.record not in attempt.starter and last_error(attempt):
+        return None  # the access point is told only that the starter failed, and StarterLog says why
     head = "The starter could not set up {job}{where}"
-    return Cause("exec-failed", head, advice, [record], quote(record.message), ERROR)
+    advice = "The fault is the machine's. Fix EXECUTE on {host}: its path, owner, mount and any LVM volume group."
+    if told.text.startswith("Starter failed to initialize"):
+        advice = "Only StarterLog has the error. If you can log in to {host}, run `condortop {name} --job {id}`."
+    cause = _fault("exec-failed", head, advice, told, "could not get a sandbox")
+    cause.blame, cause.signature = Blame.MACHINE, pattern_of(cause.detail)
+    return cause
 
 
-def _file_error(text: str) -> str:
-    """The part of a transfer's long error that names a file and what was wrong with it."""
-    text = " ".join(text.split())
-    found = re.search(
-        r"(?:reading from(?: file)?|(?:writ(?:e|ing) to|open|stat) file) '?([^|;]+?)'?[:,] ([^|;]*)", text
-    )
-    if found:
-        return quote(f"{found[1]}: " + re.sub(r"\(errno:? [^)]*\) ?|errno = \d+: ", "", found[2]))
-    found = re.search(r"(?:FILETRANSFER:\d+:|\|Error: |using protocol \S+ Details: )(.*[^|])", text)
-    return quote(found[1]) if found else ""
-
-
-def _transfer_witnesses(attempt: Attempt) -> list[Record]:
-    said = [
-        record
-        for record in complaints(attempt)
-        if record.number("hold") in TRANSFER_CODES or saying([record], *TRANSFER_PHRASES)
-    ]
-    shapes = ("transfer-error", "transfer-detail", "transfer-failed", "output-stuck", "output-lost")
-    return said + all_of(attempt.starter + attempt.shadow, *shapes)
-
-
-def _direction(attempt: Attempt, witnesses: list[Record]) -> str:
-    for record in witnesses:
-        text = " ".join(record.message.split())
-        if found := re.search(r"(?i)transfer ?(input|output)", text):
-            return found[1].capitalize()
-        if found := re.search(r"(SHADOW|STARTER) (?:at \S+ )?failed to (send|write|receive)", text):
-            return "Input" if (found[1] == "SHADOW") == (found[2] == "send") else "Output"
-    if attempt.spawned or first_of(attempt.shadow, "output-lost"):
-        return "Output"
-    return "Input" if saying(witnesses, "failed to transfer files") else "File"
-
-
-@attempt_rule("file-transfer-failed", rank=Rank.SYMPTOM, outranks=("held_for_a_reason",))
-def file_at_fault(attempt: Attempt) -> Cause | None:
-    """A transfer that failed on a file, and not because the other side was gone."""
-    witnesses = _transfer_witnesses(attempt)
-    errors = [(record, error) for record in witnesses if (error := _file_error(words(record)))]
-    if not errors:
+@statement_rule("exec-failed", rank=Rank.BREAKDOWN, reads=transfers.SHAPES | {"start-failed", "skipped"})
+def gave_up(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    """The starter did not start the job, for a reason that no other rule knows."""
+    ends = [each for each in said if each.kind not in transfers.SHAPES]
+    moved = transfers.failures(attempt, (each for each in said if each.kind in transfers.SHAPES))
+    if not ends or (moved and moved[0].error.direction == "input"):
         return None
-    record, detail = errors[0]
-    direction = _direction(attempt, witnesses)
-    advice = {
-        "Input": "Check the file against transfer_input_files, its permissions, and the job's initialdir.",
-        "Output": "Check that the job writes every file in transfer_output_files (its error file may say why it did "
-        "not), and that the folder they return to is writable.",
-    }.get(direction, "Check the file and its permissions.")
-    if saying([record], "starter at") and saying([record], "failed to write"):
-        advice = "The starter could not write to its own sandbox: check EXECUTE on that machine, and any virus scanner."
-    head = direction + " transfer failed for {job}{where}"
-    return Cause("file-transfer-failed", head, advice, proof(record, *witnesses[:8]), detail, ERROR)
-
-
-@attempt_rule("file-transfer-failed", rank=Rank.SYMPTOM, outranks=("set_up",))
-def transfer(attempt: Attempt) -> Cause | None:
-    witnesses = _transfer_witnesses(attempt)
-    if not witnesses:
-        return None
-    said = next((record for record in witnesses if record.kind == "hold" or record.origin.kind != SHADOW), witnesses[0])
-    detail = quote(words(said))
-    if (
-        len(detail) < 40
-        or said.kind in ("output-stuck", "output-lost")
-        or re.fullmatch(r"\w+ at \S+ failed to \w+ file\(s\) \w+ \S+", detail)
-    ):
-        cut = first_of(attempt.shadow, "starter-lost", "network-error")
-        detail = "the connection broke, and no file is blamed" if cut else "these logs do not say why"
-    return Cause(
-        "file-transfer-failed",
-        _direction(attempt, witnesses) + " transfer failed for {job}{where}",
-        "The other side's log (ShadowLog or StarterLog) may have the reason. Suspect a firewall or NAT between the two "
-        "hosts; D_FULLDEBUG in SHADOW_DEBUG and STARTER_DEBUG logs each file.",
-        proof(said, *witnesses[:8]),
-        detail,
-        ERROR,
-    )
+    head = "The starter could not set up {job}{where}"
+    advice = "StarterLog gives no reason. STARTER_DEBUG = D_FULLDEBUG on {host} logs each step."
+    cause = _fault("exec-failed", head, advice, ends[0], "could not be set up")
+    if error := last_error(attempt):
+        cause.detail, cause.evidence = quote(error.message), proof(error, ends[0].record)
+        cause.advice = "This is the last error that the starter logged before it gave up. Fix what it names."
+    return cause

@@ -15,6 +15,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.parsers.record import SCHED, SHADOW, Record
+from condortop.parsers.shapes.names import shapes
 
 _SAME_RUN = 5
 _MOST_SPANS = 200
@@ -71,10 +72,13 @@ def _of_execute_side(case: Case) -> list[Cause]:
 
 
 def _of_access_point(case: Case, told: set[Record]) -> Iterator[Cause]:
-    kinds = ("shadow-hung", "shadow-died", "too-many-exceptions", "fatal", "crash", "user-log-failed")
+    kinds = shapes("shadow-hung", "shadow-died", "too-many-exceptions", "fatal", "crash", "user-log-failed")
     for reader, records in case.noted(*kinds):
-        for record in records if reader.origin.kind in (SCHED, SHADOW) else ():
-            if record in told or record.job:
+        if reader.origin.kind not in (SCHED, SHADOW):
+            continue
+        on_purpose = {record.get("pid") for record in reader.noted("shadow-signalled")}
+        for record in records:
+            if record in told or record.job or (record.is_a("shadow-died") and record.get("pid") in on_purpose):
                 continue
             if reader.origin.kind == SHADOW or record.kind == "user-log-failed":
                 run = Attempt(shadow=[record], outcome="shadow_exception", ending=record)

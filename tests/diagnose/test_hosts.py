@@ -22,7 +22,10 @@ def runs(host, status, count=6, seconds=1, first=0, slot="slot1", cluster=1):
 def test_a_node_where_jobs_fail_at_once_while_their_like_run_elsewhere_is_a_black_hole(tmp_path, job):
     (finding,) = findings(tmp_path, job, shadow=runs("ep3", 127) + runs("ep1", 0, 3, 30, first=10))
     assert (finding.kind, finding.host, finding.count) == ("black-hole", "ep3", 6)
-    assert "6 runs exited with status 127" in finding.summary and "3 like runs on ep1 did not" in finding.summary
+    assert (
+        "6 runs exited with status 127" in finding.summary
+        and "3 runs of similar jobs went well on ep1" in finding.summary
+    )
     assert "looked at runs from" in finding.advice
 
 
@@ -30,7 +33,7 @@ def test_a_node_that_fails_again_later_is_one_finding(tmp_path):
     again = "".join(finished(f"1.{30 + n}", 127, 3000 + 2 * n, 1, "ep3", pid=500 + n) + "\n" for n in range(5))
     good = "".join(finished(f"1.{40 + n}", 0, 0, 4000, "ep1", pid=600 + n) + "\n" for n in range(2))
     (finding,) = findings(tmp_path, shadow=runs("ep3", 127) + again + good)
-    assert finding.count == 11 and "2 spells" in finding.advice
+    assert finding.count == 11 and "10:00:00 to 2025-03-04 10:50:09" in finding.advice
 
 
 def test_one_slot_can_be_a_black_hole(tmp_path):
@@ -113,8 +116,8 @@ def test_a_schedd_behind_on_shadows_explains_idle_claims(tmp_path):
         "4 claims waited up to 1m40s for one, while 5 shadows ran and one started every 20s."
     )
     assert only(found, "claimed-idle").summary == (
-        "slot5@ep1, slot4@ep1 and slot3@ep1 stood Claimed/Idle for up to 1m40s, held by alice: the schedd is behind "
-        "on starting shadows."
+        "slot5@ep1, slot4@ep1 and slot3@ep1 stood Claimed/Idle for up to 1m40s, claimed by alice: the schedd was "
+        "behind on starting shadows."
     )
 
 
@@ -129,7 +132,10 @@ def test_a_starter_without_an_account_explains_an_idle_claim(tmp_path):
         startd=startd(lines + "2 slot1: Changing activity: Busy -> Idle\n722 Publishing the ads"),
         starter=starter("1 Account condor-reuse-vm1 creation failed! (err=2245)", spawned=False),
     )
-    assert "has been Claimed/Idle for 12m00s, held by alice: the starter cannot" in only(found, "claimed-idle").summary
+    assert (
+        "has been Claimed/Idle for 12m00s, claimed by alice: the starter could not"
+        in only(found, "claimed-idle").summary
+    )
 
 
 @pytest.mark.parametrize(("offset", "due"), [(3600 + 45, ["clock-skew"]), (3600, []), (3, [])])
@@ -146,7 +152,7 @@ def live(**seen):
 @pytest.mark.parametrize(("activity", "since", "due"), [("Idle", 100, 1), ("Idle", 990, 0), ("Busy", 100, 0)])
 def test_an_idle_claim_that_only_the_collector_knows(activity, since, due):
     row = SlotRow("ep9", "slot1", "Claimed", activity, since, owner="bob@x", from_collector=True)
-    said = "slot1@ep9 has been Claimed/Idle for 15m00s, held by bob (from condor_status)"
+    said = "slot1@ep9 has been Claimed/Idle for 15m00s, claimed by bob (from condor_status)"
     assert [finding.summary.startswith(said) for finding in live(slots=[row])] == [True] * due
 
 

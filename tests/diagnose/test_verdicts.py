@@ -315,10 +315,14 @@ def test_an_eviction_logged_long_after_a_failed_reconnect_is_the_same_attempt(tm
     assert kinds(findings(tmp_path, "1.0", events=events + event(4, 90, "Job was evicted."))) == ["lease-expired"]
 
 
-def test_like_findings_are_one(tmp_path):
+def test_similar_findings_are_one(tmp_path):
     runs = "\n".join(finished(f"1.{n}", 3, at=n, pid=410 + n, host=f"ep{n % 2}") for n in range(32))
     (finding,) = findings(tmp_path, shadow=runs)
-    assert (finding.summary, finding.count, len(finding.jobs)) == ("32 jobs exited with status 3 on 2 hosts.", 32, 32)
+    assert (finding.summary, finding.count, len(finding.jobs)) == (
+        "32 jobs exited with status 3 on 2 hosts after 1m00s each.",
+        32,
+        32,
+    )
 
 
 def test_an_excerpt_that_names_no_job_still_has_a_cause(tmp_path):

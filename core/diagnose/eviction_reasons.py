@@ -1,0 +1,165 @@
+"""The reasons for which a slot is taken from a job, by the startd's words and by vacate code."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from condortop.core.diagnose.cause import Blame
+
+EVICTED = "{job} {was} evicted{where}{after}"
+_PREEMPTED = "{job} {was} preempted{where}{after}"
+_LOST = "{job} lost the claim{where}{after}"
+_RETIREMENT = "MaxJobRetirementTime lets a running job finish first."
+
+
+class Reason(NamedTuple):
+    kind: str
+    head: str
+    advice: str
+    gist: str
+    phrases: tuple[str, ...] = ()
+    """In the startd's line, in lower case."""
+    codes: tuple[int, ...] = ()
+    """Vacate codes, from 24.5."""
+    blame: Blame = Blame.ELSEWHERE
+    knobs: tuple[str, ...] = ()
+    quotes: bool = False
+    """Whether the reason that comes with the code says more than the head does."""
+
+
+RELEASE = Reason(
+    "evicted",
+    f"{EVICTED} because the schedd released the claim",
+    "A schedd does that after a removal, a hold, a shadow's death or its own shutdown. STARTD_DEBUG = D_COMMAND logs "
+    "which host sends each release.",
+    "lost their claim to a release",
+    phrases=("received release_claim command",),
+)
+DRAIN = Reason(
+    "evicted",
+    f"{EVICTED} to drain the machine",
+    f"Someone ran condor_drain, or the defrag daemon did. {_RETIREMENT}",
+    "were evicted by a drain",
+    phrases=("drain",),
+    codes=(1014,),
+)
+REASONS = (
+    Reason(
+        "preempted",
+        f"{_PREEMPTED} for a job that the machine's RANK prefers",
+        f"To stop this, change RANK on {{host}}. {_RETIREMENT}",
+        "were preempted by RANK",
+        phrases=("based on machine rank",),
+        codes=(1018,),
+        knobs=("RANK",),
+    ),
+    Reason(
+        "preempted",
+        f"{_PREEMPTED} for a user with better priority",
+        f"To stop this, change PREEMPTION_REQUIREMENTS on the central manager. {_RETIREMENT}",
+        "were preempted by priority",
+        phrases=("based on user priority",),
+        codes=(1019,),
+    ),
+    Reason(
+        "preempted",
+        f"{_PREEMPTED} for another claim",
+        f"RANK on {{host}}, or PREEMPTION_REQUIREMENTS and ALLOW_PSLOT_PREEMPTION, allow this. {_RETIREMENT}",
+        "were preempted",
+        phrases=("preempting claims", "retiring due to preempting claim"),
+        knobs=("RANK",),
+    ),
+    Reason(
+        "preempted",
+        f"{_PREEMPTED} by the machine's PREEMPT policy",
+        f"Keep the job within that policy, or change PREEMPT on {{host}}. {_RETIREMENT}",
+        "were preempted by PREEMPT",
+        phrases=("preempt is true", "preempt_vanilla is true"),
+        codes=(1011,),
+        blame=Blame.POLICY,
+        knobs=("PREEMPT",),
+    ),
+    DRAIN,
+    Reason(
+        "evicted",
+        f"{EVICTED} by an administrator's condor_vacate",
+        "ALLOW_ADMINISTRATOR on {host} says who may do that. STARTD_DEBUG = D_COMMAND logs who does.",
+        "were evicted by condor_vacate",
+        phrases=("received vacate_",),
+        codes=(1010,),
+    ),
+    Reason(
+        "evicted",
+        f"{EVICTED} by a shutdown or restart of the startd",
+        "`condor_off -peaceful` and `condor_restart -peaceful` let jobs finish first. A glidein shuts down when its "
+        "time is up.",
+        "were evicted by a shutdown",
+        phrases=("got sigterm", "got sigquit"),
+        codes=(1013,),
+    ),
+    Reason(
+        "evicted",
+        f"{EVICTED} because the startd died",
+        "The job is not at fault, and goes back to the queue. Fix the startd on {host}.",
+        "were evicted as the startd died",
+        phrases=('error "', "caught signal", "stack dump for"),
+        codes=(1012,),
+        blame=Blame.CONNECTION,
+    ),
+    Reason(
+        "claim-lost",
+        f"{_LOST} because the schedd's keep-alives stopped",
+        "The schedd was down or overloaded, or a firewall drops the keep-alives. A longer `job_lease_duration` or "
+        "MAX_CLAIM_ALIVES_MISSED outlasts short breaks.",
+        "lost their claim",
+        phrases=("claim lease expired",),
+        blame=Blame.CONNECTION,
+    ),
+    Reason(
+        "claim-lost",
+        f"{_LOST} because the schedd told the startd that it did not know that claim",
+        "A schedd says so after a restart, after it deleted the match, or when it is too busy to read the message.",
+        "lost their claim",
+        phrases=("no longer recognized", "alive response of -1"),
+        blame=Blame.CONNECTION,
+    ),
+    RELEASE,
+    Reason(
+        "evicted",
+        f"{EVICTED} by a vacate policy on the access point",
+        "Change `periodic_vacate` in the submit file, or SYSTEM_PERIODIC_VACATE on the access point.",
+        "were vacated by a policy",
+        codes=(1000, 1001),
+        blame=Blame.POLICY,
+        quotes=True,
+    ),
+    Reason(
+        "evicted",
+        f"{EVICTED} by the schedd, as condor_vacate_job asks",
+        "Someone asked for it on the access point, and nothing failed.",
+        "were vacated",
+        codes=(1004, 1022),
+    ),
+    Reason(
+        "evicted",
+        f"{EVICTED} to make room for another job",
+        "Someone ran condor_now, which merges the slots of running jobs.",
+        "were evicted by condor_now",
+        codes=(1015,),
+    ),
+    Reason(
+        "evicted",
+        f"{EVICTED} because the machine went to sleep",
+        "Change HIBERNATE on {host} so that it is false while a slot is claimed.",
+        "were evicted by hibernation",
+        codes=(1016,),
+    ),
+    Reason(
+        "evicted",
+        f"{EVICTED} because the machine was moved to another schedd",
+        "An administrator rehomed the startd, and nothing failed.",
+        "were evicted by a rehoming",
+        codes=(1037,),
+    ),
+)
+BY_CODE = {code: reason for reason in REASONS for code in reason.codes}

@@ -1,0 +1,147 @@
+"""Jobs that failed by themselves."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.outcome import told_to_stop
+from condortop.core.diagnose import transfers
+from condortop.core.diagnose.cause import Blame, Cause, marks, pattern_of, proof, quote, words
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
+from condortop.core.diagnose.statements import Statement
+from condortop.core.evidence.span import all_of, first_of
+from condortop.parsers.codes import exit_text, signal_text
+from condortop.parsers.record import Record
+
+_KILL, _TERMINATE = 9, 15
+_SHELL_SIGNAL = 128
+_ADVICE_BY_STATUS = {
+    126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
+    127: "The job's script calls a program that is not on {host}. Send it with the job, or give its full path.",
+}
+_KILLED = (
+    "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher `request_memory`. "
+    "`dmesg` on {host} shows it to root."
+)
+_CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
+_FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input, and submit it again."
+
+
+class Failure(NamedTuple):
+    """How the job's own process ended badly."""
+
+    record: Record
+    code: int | None
+    signal: int | None
+
+    @property
+    def words(self) -> str:
+        if self.signal is not None:
+            return f"died of {signal_text(self.signal)}"
+        return f"exited with {exit_text(self.code or 0)}"
+
+    @property
+    def number(self) -> int | None:
+        """The signal, also where a shell has reported it as a status."""
+        if self.signal is not None:
+            return self.signal
+        return self.code - _SHELL_SIGNAL if self.code and self.code > _SHELL_SIGNAL else None
+
+
+def own_failure(attempt: Attempt) -> Failure | None:
+    """Also where the attempt went on to be held or queued again, and so has no exit status of its own."""
+    if attempt.ending and (attempt.exit_code or attempt.signal is not None):
+        return Failure(attempt.ending, attempt.exit_code, attempt.signal)
+    if attempt.exit_code == 0 or told_to_stop(attempt):
+        return None
+    for record in proof(*all_of(marks(attempt), "output-lost", "terminated", "evicted"), attempt.reaped):
+        failure = Failure(record, record.number("code"), record.number("signal"))
+        if failure.code or failure.signal is not None:
+            # Only StarterLog can tell these two signals from an eviction.
+            evicted = not attempt.starter and failure.number in (_KILL, _TERMINATE)
+            return None if evicted else failure
+    return None
+
+
+def error_line(attempt: Attempt) -> Record | None:
+    """The line of the job's error file that tells why it failed."""
+    return first_of(marks(attempt), "error-line")
+
+
+def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
+    """`sequel` goes on with the sentence."""
+    line = error_line(attempt)
+    detail = quote(line.get("reason")) if line else ""
+    cause = Cause(
+        "job-failed",
+        f"{{job}} {failure.words}{{where}}{{after}}{sequel}",
+        _advice(failure),
+        proof(failure.record, line, attempt.reaped, attempt.spawned),
+        detail,
+        blame=Blame.JOB_OR_MACHINE,
+        gist=quote(detail, 60) or re.sub(r" \(the shell.*|, .*(?=\))", "", failure.words),
+        # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
+        in_cluster=pattern_of(detail),
+    )
+    if line and not detail:  # the line reads like no error, so it says nothing of the cause
+        cause.advice += f' The last line of its error file is "{quote(line.message)}".'
+    return cause
+
+
+def _advice(failure: Failure) -> str:
+    if failure.number == _KILL:
+        return _KILLED
+    if failure.number == _TERMINATE:
+        return "HTCondor did not send the signal. Find the script or person on {host} that ends processes."
+    if failure.signal is not None:
+        return _CRASHED
+    return _ADVICE_BY_STATUS.get(failure.code or 0, _FAILED)
+
+
+@statement_rule(
+    "job-failed", rank=Rank.SYMPTOM, reads=transfers.SHAPES, codes=transfers.CODES, outranks=("output_failed",)
+)
+def failed_before_output(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    failure, lost = own_failure(attempt), transfers.failures(attempt, said)
+    if not failure or not lost or not lost[0].missing_output:
+        return None
+    cause = failed_job(attempt, failure, ", before {it} wrote {its} output")
+    cause.advice += f" The missing `{quote(lost[0].name)}` only follows from that."
+    cause.evidence.append(lost[0].said.record)
+    cause.severity = ERROR if attempt.outcome == "held" else WARNING
+    return cause
+
+
+@attempt_rule("job-failed", rank=Rank.LAST_RESORT, after_exit=True, outranks=("unexplained",))
+def job_failed(attempt: Attempt) -> Cause | None:
+    put_back = first_of(attempt.shadow, "put-back")
+    if attempt.outcome not in ("exited", "signalled") and not put_back:
+        return None
+    if failure := own_failure(attempt):
+        return failed_job(attempt, failure)
+    if put_back and attempt.exit_code is None and not attempt.reaped and _by_max_retries(put_back):
+        head = "{job} failed{where}{after}"
+        detail = "ShadowLog does not give the exit status of a run that is retried"
+        return Cause("job-failed", head, _FAILED, [put_back], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
+    return None
+
+
+def _by_max_retries(put_back: Record) -> bool:
+    return "JobMaxRetries" in words(put_back)
+
+
+@attempt_rule("requeued", rank=Rank.ASIDE, reads=("put-back",))
+def requeued(attempt: Attempt) -> Cause | None:
+    record = first_of(attempt.shadow, "put-back")
+    if not record:
+        return None
+    if _by_max_retries(record):
+        head = "{job} {was} queued again by `max_retries`"
+        advice = "The job runs again until it succeeds or has used up `max_retries`."
+        return Cause("requeued", head, advice, [record], severity=INFO, aside=True)
+    advice = "Change `on_exit_remove` in the submit file if the job should have left the queue."
+    head = "{job} ended and {was} queued again by the submit file's policy"
+    return Cause("requeued", head, advice, [record], quote(words(record)), INFO, aside=True)
