@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from condortop.parsers.address import address, short
-from condortop.parsers.record import Record
+from condortop.parsers.record import AD, ERROR_FILE, Record
 
 _ADDRESS = re.compile(r"(?:@([\w.-]+) )?(<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>)")
 _SLOT_AT_HOST = re.compile(r"\b((?:slot|vm)[\d_]+@[A-Za-z][\w-]*)(?:\.[\w-]+)+")
@@ -49,6 +49,14 @@ class Line:
     @property
     def file(self) -> str:
         return self.record.file
+
+    @property
+    def source(self) -> str:
+        """Where it came from, such as `ep1 StartLog` or `ap1 condor_history`."""
+        origin = self.record.origin
+        if origin.kind == ERROR_FILE:
+            return f"{origin.host} error file"
+        return f"{origin.host} {self.file if origin.kind == AD else origin.name}"
 
     @property
     def text(self) -> str:

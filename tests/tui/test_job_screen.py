@@ -1,9 +1,12 @@
+from copy import copy
 from dataclasses import replace
 
 import pytest
 
+from condortop.core.evidence.error_file import ErrorFile, error_line
 from condortop.core.snapshot import Answer, Process
 from condortop.core.wording import event_name
+from condortop.parsers.error_file import Telling
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.slot import SlotScreen
@@ -235,7 +238,7 @@ async def test_asking_htcondor_and_processes():
         assert "asking the schedd" in ui.text and PREEMPTED in ui.app.session.calls
         answer = Answer(PREEMPTED, False, "condor_q", {"HoldReason": '"too [big]"'}, "No slot matches")
         ui.app.session.publish(answers={PREEMPTED: answer})
-        await ui.until(r'From condor_q.*HoldReason "too \[big\]".*better-analyze No slot matches')
+        await ui.until(r'better-analyze No slot matches.*From condor_q.*HoldReason "too \[big\]"')
 
 
 async def test_a_bundle_is_saved_anonymized_and_overwrites_nothing(tmp_path, monkeypatch):
@@ -250,3 +253,25 @@ async def test_a_bundle_is_saved_anonymized_and_overwrites_nothing(tmp_path, mon
     (bundle,) = tmp_path.iterdir()
     async with folder(bundle, job="18.0") as ui:
         assert "2 attempts" in ui.text and "astro" not in ui.text
+
+
+async def test_t_shows_the_end_of_the_error_file_and_its_evidence_says_where_it_came_from():
+    snapshot = recorded(PREEMPTED)
+    telling = "ValueError: bad [input]"
+    mark = error_line("ap1", "/home/a/job.err", "8.0", snapshot.now, Telling(telling, is_error=True))
+    job = copy(snapshot.jobs[0])
+    job.error_file = ErrorFile("/home/a/job.err", [*(f"step {n}" for n in range(90)), telling, "bye"], mark=mark)
+    finding = replace(snapshot.findings[0], evidence=[mark])
+    async with staged(job=PREEMPTED, jobs=[job], findings=[finding]) as ui:
+        await ui.press("t")
+        assert "The end of /home/a/job.err" in ui.text and f"step 89 ✗ {telling} bye" in ui.words
+        await ui.press("t", "v")
+        assert f"ap1 error file {telling}" in ui.words
+        await ui.press("enter")
+        assert "The end of /home/a/job.err" in ui.text
+
+
+async def test_t_says_why_there_is_no_error_file():
+    async with staged(job=PREEMPTED, notes=["The schedd of ap1 did not answer."]) as ui:
+        await ui.press("t")
+        assert "The error file was not read" in ui.words and "The schedd of ap1 did not answer." in ui.words

@@ -3,48 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from textual.widget import Widget
 
-from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.slot import SlotScope
 from condortop.core.wording import plural
-from condortop.parsers.record import SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.banners import verdict
 from condortop.tui.columns import job_state, job_table, verdicts
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import action_name, key
-from condortop.tui.screens import pages
-from condortop.tui.screens.sheet import Sheet
+from condortop.tui.screens.job_pages import ad_page, error_file_page
+from condortop.tui.screens.sheet import Entry, Sheet
 from condortop.tui.screens.story import LINE_KEYS, StoryScreen, later_or_earlier
-from condortop.tui.text import Piece, Row, fit
+from condortop.tui.text import Piece, Row, fit, paragraph
 from condortop.tui.watch import Watch
+from condortop.tui.widgets.attempts import AttemptBars
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.processes import ProcessTable
-from condortop.tui.widgets.strips import attempt_rows, event_strip
+from condortop.tui.widgets.strips import event_strip
 
 _NEED_A_STORY = {
     *map(action_name, LINE_KEYS),
     *("event", "attempt", "processes", "pane", "turn", "zoom"),
 }
+_PROCESSES_FROM = 30
+"""The height of terminal from which a running job's processes show unasked."""
 
 
 class JobScreen(StoryScreen):
     BINDING_GROUP_TITLE = "Job"
     BINDINGS = [
-        key("enter", "open", "Open the selected job or line"),
-        key("v", "findings", "Why: evidence and advice", "why"),
+        key("enter", "open", "Open the selected job, or show the whole line"),
+        key("v", "findings", "Show the evidence and the advice", "why"),
+        key("t", "error_file", "Show the end of the job's error file", "stderr"),
+        key("a", "ad", "Show the job's ad", "ad"),
         key("]", "event(1)", "Next claim event", "event"),
         key("[", "event(-1)", "Previous claim event", "event"),
-        key("}", "attempt(1)", "Next attempt", "attempt"),
-        key("{", "attempt(-1)", "Previous attempt", "attempt"),
-        key("a", "ask", "Ask condor_q or condor_history", "ask"),
+        key("}", "attempt(1)", "Next attempt"),
+        key("{", "attempt(-1)", "Previous attempt"),
         key("s", "slot", "Open the attempt's slot"),
-        key("p", "processes", "Show or hide its processes"),
+        key("p", "processes", "Show or hide the job's processes"),
     ]
 
     def __init__(self, watch: Watch) -> None:
@@ -53,7 +58,7 @@ class JobScreen(StoryScreen):
         self.chooser = job_table("JOB", lambda label: self._verdicts.get(label))
         self.processes = ProcessTable(lambda: self.source.now, with_host=True)
         self._verdicts: dict[str, Finding] = {}
-        self._meant = watch.opening.job
+        self._bars: AttemptBars | None = None
         self._with_processes: bool | None = None
 
     @property
@@ -63,23 +68,29 @@ class JobScreen(StoryScreen):
 
     @property
     def attempt_index(self) -> int | None:
-        line = self.cursor.line
-        if not (self.job and self.job.attempts and line):
+        """Of the attempt that the cursor is in. With no line to be on, the last."""
+        if not (self.job and self.job.attempts):
             return None
-        begun = [index for index, attempt in enumerate(self.job.attempts) if attempt.seen <= line.time]
-        return line.attempt if line.attempt is not None else max(begun, default=0)
+        attempts, line = self.job.attempts, self.cursor.line
+        if line is None:
+            return len(attempts) - 1
+        if line.attempt is not None and line.attempt < len(attempts):
+            return line.attempt
+        return max((index for index, attempt in enumerate(attempts) if attempt.seen <= line.time), default=0)
 
     def body(self) -> Iterable[Widget]:
         yield self.chooser
         yield Block(self._verdict, "verdict")
+        yield Block(self._notes, "notes", optional=True)
         yield Block(self._attempts, "attempts", optional=True)
         yield Block(lambda width: event_strip(self.cursor, width), "events", optional=True)
         yield self.processes
         yield from self.story_body()
 
     def tables(self) -> list[Listing]:
-        by_itself = bool(self.processes.items) and self.app.size.height >= 30
-        wanted = by_itself if self._with_processes is None else self._with_processes
+        wanted = self._with_processes
+        if wanted is None:
+            wanted = bool(self.processes.items) and self.app.size.height >= _PROCESSES_FROM
         return [self.processes] if wanted and not self.choosing else []
 
     @property
@@ -95,7 +106,9 @@ class JobScreen(StoryScreen):
 
     def adopt(self, snapshot: Snapshot) -> None:
         # Once the user is reading one job, another host's answer does not bring up the list.
-        meant = self._meant or (self.job if self.cursor.moved and not self.choosing else None)
+        meant = self.source.opening.job
+        if not meant and self.cursor.moved and not self.choosing:
+            meant = self.job
         jobs = snapshot.jobs
         if meant and (namesakes := [job for job in jobs if job.label == meant.label]):
             jobs = [min(namesakes, key=lambda job: abs(job.first - meant.first))]
@@ -110,11 +123,13 @@ class JobScreen(StoryScreen):
         super().settle()
 
     def _show(self, snapshot: Snapshot, job: Job | None) -> None:
+        if job is not self.job:
+            self._bars = AttemptBars(job, snapshot.clocks) if job and job.attempts else None
         self.job, self.findings = job, snapshot.findings
         if job and len(snapshot.jobs) > 1:
             self.findings = [finding for finding in snapshot.findings if job.label in finding.jobs]
         self.processes.show([process for process in snapshot.processes if job and process.job == job.label])
-        self.processes.nothing = "None of its processes is running, or these hosts give no process list."
+        self.processes.nothing = "No process of this job is running on a host that lists its processes."
         story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)
         self.adopt_story(story, going_on=bool(job and job.state == "running"))
 
@@ -138,24 +153,39 @@ class JobScreen(StoryScreen):
         return [Piece(f"job {job.label}", "bold"), Piece(job.owner.partition("@")[0]), job_state(job), attempts]
 
     def _verdict(self, width: int) -> list[Row]:
-        if not self.job or self.zoomed:
+        if not (self.job and self.snapshot) or self.zoomed:
             return []
-        rows = [fit([Piece("─ ", "rule"), Piece(f"{self.job.label} ", "bold")], width, "─", "rule")] * self.choosing
-        if self.findings or not (self.snapshot and self.snapshot.ready):
-            waiting = self.job.state in ("idle", "held") and self.source.live
-            unasked = waiting and self.snapshot and self.job.label not in self.snapshot.answers
-            return rows + verdict(self.findings, width, self.app.size.height, "a asks HTCondor" if unasked else "")
+        rows = []
+        if self.choosing:
+            rows.append(fit([Piece("─ ", "rule"), Piece(f"{self.job.label} ", "bold")], width, "─", "rule"))
+        if self.findings or not self.snapshot.ready:
+            return rows + verdict(self.findings, width, self.app.size.height)
         if self.job.state in ("idle", "held", "unknown"):
-            return [
-                *rows,
-                [Piece(" ? ", "warning"), Piece("The logs read do not say more; a asks HTCondor.", "", "ask")],
-            ]
-        return [*rows, [Piece(" ✓ ", "good"), Piece("The logs read show nothing wrong.")]]
+            return rows + paragraph([Piece(" ? ", "warning")], "Nothing that was read says why.", "", width - 1)
+        return rows + paragraph([Piece(" ✓ ", "good")], "Nothing that was read shows a problem.", "", width - 1)
+
+    def _notes(self, width: int) -> list[Row]:
+        if not self.snapshot or self.zoomed:
+            return []
+        lead = [Piece(" ∅ ", "muted")]
+        return [row for note in self.snapshot.notes for row in paragraph(lead, note, "muted", width - 1)]
 
     def _attempts(self, width: int) -> list[Row]:
-        if not self.job or self.zoomed:
+        current = self.attempt_index
+        if not self._bars or current is None or self.zoomed:
             return []
-        return attempt_rows(self.job, self.attempt_index, self.source.now, width, max(self.app.size.height // 8, 1))
+        moment = self.cursor.moment.time if self.cursor.moment else None
+        return self._bars.rows(current, moment, self.source.now, width, most=max(self.app.size.height // 8, 1))
+
+    def to_evidence(self, record: Record) -> None:
+        in_panes = self.cursor.find(record) is not None
+        of_this_job = self.job is not None and record.job == self.job.id
+        if of_this_job and record.origin.kind == ERROR_FILE:
+            self.action_error_file()
+        elif of_this_job and record.origin.kind == AD and not in_panes:
+            self.action_ad()
+        else:
+            super().to_evidence(record)
 
     def open_selected(self) -> None:
         if self.choosing and (job := self.chooser.selected):
@@ -171,24 +201,38 @@ class JobScreen(StoryScreen):
             self.say(f"There is no {later_or_earlier(step)} attempt")
 
     def action_to_attempt(self, index: int) -> None:
-        self.go(next((line for line in self.cursor.merged if line.attempt == index), None), "It has no line in view")
-
-    def action_ask(self) -> None:
-        job = self.chooser.selected
-        label = job.label if job else str(self.source.scope)
-        self.source.view.ask(label)
-        self.app.push_screen(
-            Sheet(
-                f"HTCondor on {label}",
-                lambda width: pages.answer_page(self.snapshot.answers.get(label) if self.snapshot else None, width),
-            )
+        self.go(
+            next((line for line in self.cursor.merged if line.attempt == index), None),
+            "The logs have no line of that attempt",
         )
 
+    def action_ad(self) -> None:
+        label = self.job.label if self.job else str(self.source.scope)
+
+        def page(width: int) -> list[Entry]:
+            return ad_page(self.snapshot.answers.get(label) if self.snapshot else None, width)
+
+        self.source.view.ask(label)
+        self.app.push_screen(Sheet(f"The ad of job {label}", page))
+
+    def action_error_file(self) -> None:
+        file = self.job.error_file if self.job else None
+        if file and file.path:
+            self.app.push_screen(Sheet(f"The end of {file.path}", partial(error_file_page, file), 200, at_end=True))
+        elif file:
+            self.say(file.problem)
+        elif not (self.snapshot and self.snapshot.ready):
+            self.say("Still reading")
+        elif self.job and self.job.dossier:
+            self.say("The error file was not read. That needs a login on the access point, and a job that has run.")
+        else:
+            self.say("The error file was not read, as only the job's ad names it, and no ad was found.")
+
     def action_slot(self) -> None:
-        job, index, line = self.chooser.selected, self.attempt_index, self.cursor.line
-        attempt: Attempt | None = job.attempts[-1 if index is None else index] if job and job.attempts else None
+        job, index, line = self.job, self.attempt_index, self.cursor.line
+        attempt = job.attempts[index] if job and index is not None else None
         if not (attempt and attempt.slot and self.snapshot):
-            self.say("The logs name no slot for it")
+            self.say("The logs name no slot for this job")
             return
         start = attempt.start or attempt.seen
         old = self.source.live and start < self.source.now - 1800

@@ -5,45 +5,64 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby, zip_longest
+from typing import NamedTuple
 
 from textual.binding import Binding
 
 from condortop.core.diagnose.finding import Finding
 from condortop.core.line import Line
-from condortop.core.snapshot import Answer, Snapshot
+from condortop.core.snapshot import Snapshot
 from condortop.core.wording import clock, plural
 from condortop.parsers.record import Record
 from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.screens.sheet import Entry, entries
-from condortop.tui.text import Piece, Row, fit, joined, paragraph
+from condortop.tui.text import Piece, Row, fit, paragraph
 
-_MARGIN = [Piece(" ")]
 _MARKS = {
-    "Lines": "◆ claim event  ✗ error  ≠ lines lost  · unrelated  x12 folded",
-    "Runs": "✓ exited 0  ✗ failed  ↻ evicted  ▶ running  - removed  ? not known",
-    "Findings": "✗ error  ! warning  i note",
-    "Mouse": "a click selects, a double click opens, a click on a column sorts; hold Shift to select text",
+    "Lines": "▸ your line   › each other log's line at that time   ◆ claim event   ✗ error   ≠ lines were lost here   "
+    "· another job's line   x12 written 12 times",
+    "Bars": "· queued   ▃ input transfer   ▆ running   ▂ output transfer   ─ phase not known   ┃ your line",
+    "Runs": "✓ exited with 0   ✗ failed   ↻ evicted   ▶ running   - removed   ? not known",
+    "Findings": "✗ error   ! warning   i note",
+    "Mouse": "Click to select, double-click to open. Click a column's title to sort. Hold Shift to select text.",
 }
+_NARROWEST_HELP_COLUMN = 46
+_MOST_JOBS = 500
+_MOST_EVIDENCE_AMONG_OTHERS = 6
+"""Lines of one finding on a page with several, where a long list would bury the rest."""
 
 
 def help_page(groups: list[tuple[str, list[Binding]]], width: int) -> list[Entry]:
-    across = min(max(width // 38, 1), 4)
-    narrow = width // across
+    across = min(max(width // _NARROWEST_HELP_COLUMN, 1), 4)
+    column_width = width // across
     columns: list[list[Row]] = [[] for _ in range(across)]
     for title, bindings in groups:
-        column = min(columns, key=len)
-        column.append([Piece(f" {title}", "bold")])
-        alike = groupby(bindings, lambda binding: binding.tooltip)
-        keys = {purpose: " ".join(name for one in same for name in spelled(one)) for purpose, same in alike}
-        for purpose, names in keys.items():
-            lead = Piece(f"  {names.ljust(max(map(len, keys.values())))}  ", "accent bold")
-            column += paragraph([lead], purpose, "", narrow - 1)
-        column.append([])
-    rows = [[piece for part in parts for piece in fit(part or [], narrow)] for parts in zip_longest(*columns)]
+        min(columns, key=len).extend(_help_group(title, bindings, column_width - 1))
+    rows = [[piece for part in parts for piece in fit(part or [], column_width)] for parts in zip_longest(*columns)]
     for title, marks in _MARKS.items():
         rows += paragraph([Piece(f" {title:<10}", "bold")], marks, "", width)
     return entries(rows)
+
+
+def _help_group(title: str, bindings: list[Binding], width: int) -> list[Row]:
+    keys_by_purpose = {
+        purpose: " ".join(name for binding in alike for name in spelled(binding))
+        for purpose, alike in groupby(bindings, lambda binding: binding.tooltip)
+    }
+    keys_width = max(map(len, keys_by_purpose.values()))
+    rows = [[Piece(f" {title}", "bold")]]
+    for purpose, keys in keys_by_purpose.items():
+        rows += paragraph([Piece(f"  {keys:<{keys_width}}  ", "accent bold")], purpose, "", width)
+    return [*rows, []]
+
+
+class Ways(NamedTuple):
+    """Where Enter leads from the page of findings."""
+
+    to_line: Callable[[Record], object]
+    to_job: Callable[[str], object]
+    to_findings: Callable[[list[Finding]], object]
 
 
 def findings_page(
@@ -54,57 +73,54 @@ def findings_page(
     to_findings: Callable[[list[Finding]], object],
     width: int,
 ) -> list[Entry]:
+    ways = Ways(to_line, to_job, to_findings)
     page: list[Entry] = []
     for finding in findings:
-        mark = severity(finding)
-        page += entries(paragraph([Piece(f" {mark.text} ", mark.ink)], finding.summary, "bold", width))
-        facts = finding.kind, finding.severity, plural(finding.count, "time") * (finding.count > 1)
-        rows = [[Piece("   "), *joined((Piece(fact, "muted") for fact in facts), " · ")]]
-        if finding.advice:
-            rows += paragraph([Piece("   What to do  ", "good bold")], finding.advice, "", width)
-        jobs = finding.jobs if len(finding.jobs) > 1 or not snapshot.scope.about_jobs else []
-        if jobs:
-            rows += paragraph([Piece("   Jobs        ", "bold")], ", ".join(jobs[:500]), "", width, 2)
-        page += entries(rows + [[Piece("   Evidence", "bold")]] * bool(finding.evidence))
-        # Under the first of several findings, a long list would bury the rest.
-        shown = finding.evidence if len(findings) == 1 else finding.evidence[:6]
-        sources = min(max((len(f"{r.origin.host} {r.origin.name}") for r in shown), default=0), width // 3)
-        page += [Entry(_evidence(snapshot.line(r), sources, width), partial(to_line, r)) for r in shown]
-        if len(findings) == 1:
-            page += [Entry([[Piece("   Open job ", "muted"), Piece(job)]], partial(to_job, job)) for job in jobs[:500]]
-        elif jobs or len(shown) < len(finding.evidence):
-            whole = f"   All of it: {plural(len(finding.evidence), 'line')}, {plural(len(finding.jobs), 'job')}"
-            page.append(Entry([[Piece(whole, "muted")]], partial(to_findings, [finding])))
-        page += entries([[]])
-    return page[:-1]
+        if page:
+            page += entries([[]])
+        page += _finding(snapshot, finding, ways, width, alone=len(findings) == 1)
+    return page
 
 
-def _evidence(line: Line, sources: int, width: int) -> list[Row]:
-    source = fit([Piece(f"{line.host} {line.record.origin.name}", "accent")], sources)
-    return paragraph([Piece(f"   {clock(line.time):8} ", "muted"), *source, Piece(" ")], line.brief, "", width, 8)
+def _finding(snapshot: Snapshot, finding: Finding, ways: Ways, width: int, alone: bool) -> list[Entry]:
+    mark = severity(finding)
+    rows = paragraph([Piece(f" {mark.text} ", mark.ink)], finding.summary, "bold", width)
+    facts = [finding.kind, finding.severity]
+    if finding.count > 1:
+        facts.append(plural(finding.count, "time"))
+    rows.append([Piece(f"   {' · '.join(facts)}", "muted")])
+    if finding.advice:
+        rows += paragraph([Piece("   What to do  ", "good bold")], finding.advice, "", width)
+    only_the_job_in_view = len(snapshot.jobs) == 1 and finding.jobs == [snapshot.jobs[0].label]
+    jobs = [] if only_the_job_in_view and snapshot.scope.about_jobs else finding.jobs[:_MOST_JOBS]
+    if jobs:
+        rows += paragraph([Piece("   Jobs        ", "bold")], ", ".join(jobs), "", width, most=2)
+    if finding.evidence:
+        rows.append([Piece("   Evidence", "bold")])
+    page = entries(rows)
+
+    records = finding.evidence if alone else finding.evidence[:_MOST_EVIDENCE_AMONG_OTHERS]
+    lines = [snapshot.line(record) for record in records]
+    source_width = min(max((len(line.source) for line in lines), default=0), width // 3)
+    page += [Entry(_evidence(line, source_width, width), partial(ways.to_line, line.record)) for line in lines]
+    if alone:
+        page += [Entry([[Piece("   Open job ", "muted"), Piece(job)]], partial(ways.to_job, job)) for job in jobs]
+    elif jobs or len(records) < len(finding.evidence):
+        whole = f"   Show all of it: {plural(len(finding.evidence), 'line')}, {plural(len(finding.jobs), 'job')}"
+        page.append(Entry([[Piece(whole, "muted")]], partial(ways.to_findings, [finding])))
+    return page
+
+
+def _evidence(line: Line, source_width: int, width: int) -> list[Row]:
+    """Its time, where it came from, and its text."""
+    lead = [Piece(f"   {clock(line.time):8} ", "muted"), *fit([Piece(line.source, "accent")], source_width), Piece(" ")]
+    return paragraph(lead, line.brief, "", width, most=8)
 
 
 def line_page(line: Line, width: int) -> list[Entry]:
     facts = {"Host": line.host, "File": line.file, "Time": clock(line.time, date=True), "Why": line.why}
-    rows = [
-        row
-        for name, fact in facts.items()
-        if fact
-        for row in paragraph([Piece(f" {name:<5} ", "muted")], fact, "", width)
-    ]
-    return entries([*rows, [], *paragraph(_MARGIN, line.text, "", width, 2000)])
-
-
-def answer_page(answer: Answer | None, width: int) -> list[Entry]:
-    if answer is None or answer.pending:
-        return entries([[Piece(" … asking the schedd", "muted")]])
-    rows = paragraph([Piece(" ✗ ", "error")], answer.error, "error", width) if answer.error else []
-    if answer.ad:
-        rows.append([Piece(f" From {answer.source}, not from the logs", "bold")])
-        longest = min(max(map(len, answer.ad)), width // 3)
-        for name, value in answer.ad.items():
-            rows += paragraph([Piece(f" {name:<{longest}}  ", "accent")], value, "", width)
-    if answer.analysis:
-        rows += [[], [Piece(" From condor_q -better-analyze", "bold")]]
-        rows += paragraph(_MARGIN, answer.analysis.strip(), "", width, 2000)
-    return entries(rows)
+    rows: list[Row] = []
+    for name, fact in facts.items():
+        if fact:
+            rows += paragraph([Piece(f" {name:<5} ", "muted")], fact, "", width)
+    return entries([*rows, [], *paragraph([Piece(" ")], line.text, "", width, most=2000)])

@@ -66,7 +66,7 @@ class Page(Listing):
 
 class Sheet(InputScreen):
     BINDINGS = [
-        key("escape,q,v,a,i,?", "dismiss", "Close"),
+        key("escape,q,v,a,t,i,?", "dismiss", "Close"),
         key("enter", "open", "Open"),
         key("j,down", "move(1)", "Down"),
         key("k,up", "move(-1)", "Up"),
@@ -77,8 +77,11 @@ class Sheet(InputScreen):
         key("y", "copy", "Copy"),
     ]
 
-    def __init__(self, title: str, content: Callable[[int], list[Entry]], widest: int = 140) -> None:
+    def __init__(
+        self, title: str, content: Callable[[int], list[Entry]], widest: int = 140, at_end: bool = False
+    ) -> None:
         super().__init__()
+        self._opens_at_end = at_end
         self.page, self._content, self._widest = Page(title), content, widest
 
     def compose(self) -> ComposeResult:
@@ -87,6 +90,8 @@ class Sheet(InputScreen):
     def on_mount(self) -> None:
         self.update()
         self.page.at = next((index for index, entry in enumerate(self.page.entries) if entry.opens), 0)
+        if self._opens_at_end:
+            self.page.end(last=True)
 
     def update(self) -> None:
         """Called again whenever the screen below it has news."""

@@ -89,7 +89,7 @@ class StoryScreen(NavigatingScreen):
     def _detail(self, width: int) -> list[Row]:
         if not self.cursor.merged:
             return []
-        return detail(self.cursor, width, height=3 if self.app.size.height > 30 else 2)
+        return detail(self.cursor, width, height=min(max(self.app.size.height // 13, 1), 3))
 
     def _absences(self, width: int) -> list[Row]:
         """Why a log has no lines, where no empty pane of its own says so."""

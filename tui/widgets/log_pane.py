@@ -104,7 +104,7 @@ class LogPane(Listing):
     def draw(self, width: int, height: int) -> list[Row]:
         if self.lane is None and not self.look.lanes:
             near = self.lines[max(self.at - height, 0) : self.at + height]
-            widest = max((len(_source(line)) for line in near), default=0)
+            widest = max((len(line.source) for line in near), default=0)
             self._source_width = min(max(self._source_width, widest), width // 3)
         rows = super().draw(width, height)
         if self.lines and len(rows) > 1 and not rows[1][0].text.strip():
@@ -198,7 +198,7 @@ class LogPane(Listing):
         if self.lane is not None:
             return []
         if not self.look.lanes:
-            return [*fit([Piece(_source(line), "muted")], self._source_width), Piece(" ")]
+            return [*fit([Piece(line.source, "muted")], self._source_width), Piece(" ")]
         # Narrow lanes keep all texts in one column.
         room = 10 - self.time_cursor.lane_of(line) if width < _WIDE_LANES else 7
         return [*self._rails(line, width), Piece(_speaker(line).ljust(room) + " ", "muted")]
@@ -246,7 +246,3 @@ def _opening(text: str, most: int) -> str:
         return text
     opening = " ".join(line.strip() for line in lines[:most])
     return f"{opening} (+{plural(len(lines) - most, 'line')})" if len(lines) > most else opening
-
-
-def _source(line: Line) -> str:
-    return flat(f"{line.host} {line.record.origin.name}")

@@ -2,33 +2,10 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.job import Job
 from condortop.core.snapshot import ClaimEvent
 from condortop.core.wording import clock, event_name
-from condortop.tui.columns import age, ending, seconds
 from condortop.tui.cursor import TimeCursor
 from condortop.tui.text import Piece, Row, joined, paragraph, spread, width_of
-
-
-def attempt_rows(job: Job, current: int | None, now: float, width: int, most: int) -> list[Row]:
-    """A row each, or as many as may be around the current one."""
-    count = len(job.attempts)
-    first = max(min((count if current is None else current) - most // 2, count - most), 0)
-    shown = list(enumerate(job.attempts))[first : first + most]
-    place_width = max((len(attempt.place) for _, attempt in shown), default=0)
-    rows = []
-    for index, attempt in shown:
-        number = f"{index + 1:>{len(str(count))}}" + (f"/{count}" if count > most else "")
-        start, length = clock(attempt.start, date=width >= 100), age(seconds(attempt, now))
-        facts = f"{number}  {attempt.place:<{place_width}}  {start:>{19 if width >= 100 else 8}}  {length:>6}  "
-        row = [Piece(" ▸ " if index == current else "   ", "bold"), Piece(facts, "bold" * (index == current))]
-        row += ending(attempt)
-        pids = {"shadow": attempt.shadow_pid, "starter": attempt.starter_pid, "job": attempt.job_pid}
-        known = ", ".join(f"{name} {pid}" for name, pid in pids.items() if pid)
-        if known and width_of(row) + len(known) + 9 <= width:
-            row = spread(row, [Piece(f"pids: {known} ", "muted")], width)
-        rows.append([piece._replace(action=f"to_attempt({index})") for piece in row])
-    return rows
 
 
 def event_strip(cursor: TimeCursor, width: int) -> list[Row]:
@@ -73,6 +50,8 @@ def detail(cursor: TimeCursor, width: int, height: int) -> list[Row]:
         title = [Piece("─ ", "rule"), *joined(about, " · "), Piece(" ")]
         when = [Piece(f" {clock(line.time, date=True)} ", "muted"), Piece("─", "rule")]
         rule = spread(title, when if width_of(title + when) <= width else [], width, "─", "rule")
-        rows = [rule, *paragraph([Piece(" ")], line.text, "", width - 1, most=height - 1)]
+        rows = [rule]
+        if height > 1:
+            rows += paragraph([Piece(" ")], line.text, "", width - 1, most=height - 1)
     blank: list[Row] = [[] for _ in range(height - len(rows))]
     return [[piece._replace(action="inspect") for piece in row] for row in rows] + blank
