@@ -52,3 +52,8 @@ def split_slot(name: str) -> tuple[str, str]:
 def within(slot: str, parent: str) -> bool:
     """Whether `slot` is `parent` or one of its dynamic slots."""
     return slot == parent or slot.rpartition("_")[0] == parent
+
+
+def is_data_slot(slot: str) -> bool:
+    """Whether a slot is named as those are that hold a cluster's common files (src/condor_schedd.V6/cxfer.cpp)."""
+    return slot.startswith("data") and bool(re.fullmatch(r"data\d+_\d+", slot))

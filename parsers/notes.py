@@ -12,17 +12,18 @@ from condortop.parsers.splitter import Splitter
 NOTE_SHAPES = [
     Shape(
         "backtrace",
-        r"#0 \S.{0,2000}(?:\n(?:#\d+ |[ \t]+(?:at|from) ).*)+",
+        r"#0 \S(?:(?!#0\s).){0,2000}(?:\n(?:#\d+ |[ \t]+(?:at|from) ).*)+",
         "#0 0x01 in abort ()\n#1 0x02 in main ()",
     ),
     Shape(
         "obituary",
-        r'"[^"\n]*?(?P<daemon>condor_\w+)(?:\.exe)?" on "(?P<host>[^"\n]+)" (?P<how>(?:exited|died|was killed).*)',
+        r'"[^"\n]{0,300}?(?P<daemon>condor_\w{1,40})(?:\.exe)?"'
+        r' on "(?P<host>[^"\n]+)" (?P<how>(?:exited|died|was killed).*)',
         '"/usr/sbin/condor_schedd" on "ap.example.org" exited with status 1.',
     ),
     Shape(
         "disk-full",
-        r"dprintf\(\) had a fatal error.*(?:\n+.+){0,3}?\n+errno: 28 .*",
+        r"dprintf\(\) had a fatal error.{0,200}(?:\n{1,4}.{1,500}){0,3}?\n{1,4}errno: 28 .*",
         "dprintf() had a fatal error in pid 410\nerrno: 28 (No space left on device)",
     ),
     Shape(

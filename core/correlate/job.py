@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from condortop.core.correlate.job_process import JobProcess, job_process
 from condortop.core.evidence.ad_runs import AdRun
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.error_file import ErrorFile
@@ -17,6 +18,7 @@ Outcome = Literal[
     "running", "exited", "signalled", "held", "removed", "evicted", "refused", "shadow_exception", "lost", "unknown"
 ]
 JobState = Literal["idle", "running", "completed", "held", "removed", "unknown"]
+_PARALLEL = ("PARALLEL", "MPI")
 _NO_AD = Ad({})
 
 
@@ -72,6 +74,9 @@ class Attempt:
     """As its epoch ad tells it, or the job's own ad if it is the last."""
     startd_run: AdRun | None = None
     """As the startd's history tells it."""
+    nodes: tuple[Attempt, ...] = ()
+    """A parallel job's runs on its other slots. The host, slot and pids above are those of its first node."""
+    _process: tuple[list[Record], JobProcess] | None = field(default=None, init=False, repr=False)
 
     @property
     def ad(self) -> Ad:
@@ -89,13 +94,14 @@ class Attempt:
 
     @property
     def place(self) -> str:
-        return "@".join(filter(None, (self.slot, short(self.host)))) or "an unknown slot"
+        place = "@".join(filter(None, (self.slot, short(self.host)))) or "an unknown slot"
+        return f"{place} and {len(self.nodes):,} more" if self.nodes else place
 
     @property
     def failed(self) -> bool:
-        return self.outcome not in ("running", "unknown", "removed") and not (
-            self.outcome == "exited" and not self.exit_code
-        )
+        if self.outcome == "exited":
+            return bool(self.exit_code)
+        return self.outcome not in ("running", "unknown", "removed")
 
     @property
     def untroubled(self) -> bool:
@@ -110,16 +116,30 @@ class Attempt:
         return bool(self.sched or self.shadow or self.events or self.ad_run)
 
     @property
+    def process(self) -> JobProcess:
+        starter = self.starter
+        if self._process is None or self._process[0] is not starter:
+            self._process = starter, job_process(starter)
+        return self._process[1]
+
+    @property
     def spawned(self) -> Record | None:
         """Where the job's own process began; scripts and ssh-to-job add others."""
-        named = next((index for index, record in enumerate(self.starter) if record.get("universe")), 0)
-        return first_of(self.starter[named:], "spawned")
+        return self.process.spawned
 
     @property
     def reaped(self) -> Record | None:
-        spawned = self.spawned
-        reaped = all_of(self.starter, "reaped")
-        return next((record for record in reaped if not spawned or record.get("pid") == spawned.get("pid")), None)
+        """Where it ended, after any checkpoints."""
+        return self.process.reaped
+
+    @property
+    def is_parallel(self) -> bool:
+        return any(record.get("universe") in _PARALLEL for record in all_of(self.starter, "job-id"))
+
+    @property
+    def runs(self) -> tuple[Attempt, ...]:
+        """One for each slot that it took."""
+        return self, *self.nodes
 
     def span(self, role: Role) -> Span | None:
         return next((span for span in self.spans if span.role == role), None)

@@ -19,7 +19,7 @@ from condortop.core.correlate.pairing import pair
 from condortop.core.correlate.sources import Sources
 from condortop.core.correlate.submit_side import assign_matches, shadow_attempts, when_seen
 from condortop.core.correlate.timeline import Timeline
-from condortop.core.correlate.whereabouts import first_value
+from condortop.core.correlate.whereabouts import first_value, user
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.address import address
@@ -89,13 +89,16 @@ def _finish(job: Job, sources: Sources) -> None:
         _fill_in_pids(attempt)
         superseded = attempt is not job.attempts[-1]
         outcome.settle(attempt, superseded, _speaks_until(attempt, sources), clocks)
+        for node in attempt.nodes:
+            _fill_in_pids(node)
+            outcome.settle_node(node, attempt, clocks)
 
     matches = [span for span in job.spans if span.role is Role.MATCHES]
     if matches:
         assign_matches(job.attempts, all_of(job.marks(Role.MATCHES), "matched"), clocks)
     rejected = any(outcome.still_rejected(span, sources.stamps(span.origin)[1]) for span in matches)
     job.state = outcome.state(job, rejected, clocks)
-    owners = [*(attempt.owner for attempt in job.attempts), *(span.first.get("owner") for span in matches)]
+    owners = [*(attempt.owner for attempt in job.attempts), *(user(span.first.get("owner")) for span in matches)]
     job.owner = next(filter(None, owners), "").partition("@")[0]
 
     spans = [*job.spans, *(span for attempt in job.attempts for span in attempt.spans)]
@@ -106,8 +109,9 @@ def _finish(job: Job, sources: Sources) -> None:
 
 
 def _fill_in_pids(attempt: Attempt) -> None:
-    if spawned := attempt.spawned:
-        attempt.job_pid = spawned.number("pid")
+    process = attempt.process
+    if process.spawned and not process.in_docker:
+        attempt.job_pid = process.spawned.number("pid")
     if not attempt.starter_pid and (pid := first_value(attempt.events, "starter")):
         attempt.starter_pid = int(pid)
 

@@ -9,6 +9,7 @@ from condortop.core.correlate.clocks import NOISE
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.leftovers import nameless_run, refusals
 from condortop.core.correlate.names import Names
+from condortop.core.correlate.parallel import gather_nodes
 from condortop.core.correlate.sources import Sources
 from condortop.core.correlate.submit_side import when_seen
 from condortop.core.correlate.timeline import Timeline
@@ -34,14 +35,15 @@ def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sou
             _merge(attempt, unnamed, sources.names)
         attempt.spans += refusals(attempt, sources)
     schedds = {*known, *(attempt.schedd for attempt in attempts)}
-    for run in runs:
-        if run not in paired:
-            # A run that names no access point may be any one's, where there are several.
-            if run.schedd or len(sources.names.access_points) < 2:
-                run.schedd = sources.known_as(run.schedd, schedds)
-            run.host = _shown(run.host, "", sources.names)
-            schedds.add(run.schedd)
-            attempts.append(run)
+    left = [run for run in runs if run not in paired]
+    for run in left:
+        run.host = _shown(run.host, "", sources.names)
+    for run in gather_nodes(attempts, left, sources):
+        # A run that names no access point may be any one's, where there are several.
+        if run.schedd or len(sources.names.access_points) < 2:
+            run.schedd = sources.known_as(run.schedd, schedds)
+        schedds.add(run.schedd)
+        attempts.append(run)
 
 
 def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> Iterator[tuple[float, Attempt, Attempt]]:

@@ -33,7 +33,7 @@ def locate(attempt: Attempt, sources: Sources) -> None:
             attempt.job_pid = local.number("pid")
         else:
             attempt.starter_pid = local.number("pid")
-    attempt.owner = first_value(sched, "owner")
+    attempt.owner = user(first_value(sched, "owner"))
     start = first_of(shadow, "accepted") or first_of(events, "transfer", "executing")
     if not start and not first_of(shadow, "reconnecting"):
         start = first_of(sched + shadow, "shadow-started", "shadow-reused", "local-started", "initializing")
@@ -45,6 +45,11 @@ def first_value(records: Iterable[Record], field: FieldName) -> str:
         if value := record.get(field):
             return value
     return ""
+
+
+def user(submitter: str) -> str:
+    """Parallel jobs are matched in the name of the dedicated scheduler, which is no job's owner."""
+    return "" if submitter.startswith("DedicatedScheduler") else submitter
 
 
 def _slot_in_an_error(shadow: list[Record]) -> str:

@@ -49,10 +49,8 @@ class ScheddReader(DaemonReader):
 
     def read(self, record: Record, kind: ShapeName) -> None:
         if not kind:
-            if self.wanted and len(named := set(NAMES_JOB.findall(record.text, record.body))) == 1:
-                job = named.pop()
-                if self.wanted(job):
-                    self._give(job, record)
+            if self.wanted:
+                self._unshaped(record, self.wanted)
         elif kind == "banner":
             self._by_shadow.clear()
         elif kind in _BY_PID:
@@ -67,6 +65,13 @@ class ScheddReader(DaemonReader):
             self._match_deleted(record)
         elif job := record.get("job"):
             self._about_job(record, kind, job)
+        elif kind == "shadow-exit" and (span := self._by_shadow.get(record.get("pid"))) and span.job:
+            self._about_job(record, kind, span.job)  # the dedicated scheduler names no job
+
+    def _unshaped(self, record: Record, wanted: Wanted) -> None:
+        named = set(NAMES_JOB.findall(record.text, record.body))
+        if len(named) == 1 and wanted(job := named.pop()):
+            self._give(job, record)
 
     def _about_job(self, record: Record, kind: ShapeName, job: str) -> None:
         if kind == "shadow-exit":
@@ -97,7 +102,7 @@ class ScheddReader(DaemonReader):
     def _match_deleted(self, record: Record) -> None:
         lead_up = self._take(record, _BEFORE_DELETION, "address")
         self._deletion = None
-        if record.get("proc") != "-1":
+        if not record.get("proc").startswith("-"):  # -1 is no job, and from -1000 down is a transfer of common files
             self._deletion = record, self._give(f"{record.get('cluster')}.{record.get('proc')}", *lead_up, record)
 
     def _wait(self, record: Record) -> None:
@@ -105,7 +110,8 @@ class ScheddReader(DaemonReader):
 
     def _take(self, record: Record, kinds: frozenset[ShapeName], field: FieldName) -> list[Record]:
         """The waiting lines of these kinds that agree with `record` in one field."""
-        taken = [w for w in self._waiting if w.kind in kinds and near(w, record) and w.get(field) == record.get(field)]
+        nearby = [waiting for waiting in self._waiting if waiting.kind in kinds and near(waiting, record)]
+        taken = [waiting for waiting in nearby if waiting.get(field) == record.get(field)]
         if taken:
             self._waiting = [waiting for waiting in self._waiting if waiting not in taken]
         return taken
@@ -141,7 +147,7 @@ class ScheddLeads(Leads):
                 exits[record.get("pid")] = record
             elif record.kind in STARTS:
                 pid = record.get("pid")
-                end: Place = after(at(record), f"pid = {pid})", f"pid {pid} died", BANNER)
+                end: Place = after(at(record), f"pid = {pid})", f"pid {pid} died", f"pid {pid} exited", BANNER)
                 if pid in exits:
                     end = at(exits[pid])
                 yield Need(span.origin, at(record), end, (f"pid {pid} ", f"pid = {pid})", *DAEMON_ENDS), context=True)

@@ -12,7 +12,7 @@ from condortop.core.evidence.leads import (
     clock_sample,
 )
 from condortop.core.evidence.reader import Reader, Wanted
-from condortop.core.evidence.span import Role, Span, first_of, near
+from condortop.core.evidence.span import Role, Span, all_of, first_of, near
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import (
     Need,
@@ -25,7 +25,10 @@ from condortop.parsers.shapes.table import table_for
 
 _ENDINGS = shapes("exit", "fatal", "reported", "crash")
 _OPENINGS = shapes("initializing", "accepted", "refused", "delayed")
-_MOST_OLD_SHADOWS = 200
+_NAME_A_JOB = shapes("initializing", "switching")
+_LAST_LINES = shapes("exit", "crash")
+_SLOWEST_EXIT = 60
+_MOST_EXITED = _MOST_NAMELESS = _MOST_OLD_SHADOWS = 200
 
 
 class ShadowReader(Reader):
@@ -35,30 +38,51 @@ class ShadowReader(Reader):
         self._by_job: dict[str, Span] = {}
         self._starting: dict[str, Span] = {}
         """Shadows that have named their job but not yet put it in a header."""
-        self._nameless: deque[Record] = deque(maxlen=200)
+        self._exited: dict[int | None, Span] = {}
+        """The latest shadows to have logged their exit. At D_FULLDEBUG they go on to log a little more."""
+        self._nameless: deque[Record] = deque(maxlen=_MOST_NAMELESS)
 
     def read(self, record: Record, kind: ShapeName) -> None:
-        if kind in ("initializing", "switching") and (job := record.get("job")):
-            self._begin(record, kind, job)
-            return
+        if kind in _NAME_A_JOB:
+            if job := record.get("job"):
+                self._begin(record, kind, job)
+                return
+            if not record.job:  # a transfer of common files, whose banner must not be taken for the next shadow's
+                self._banner(record)
+                return
+        span = self._by_pid.get(record.pid)
         if record.job:
-            span = self._by_pid.get(record.pid)
             if span is None or span.job != record.job or record.job in self._starting:
-                span = self._run_of(record, kind, record.job)
+                span = self._just_exited(record, kind) or self._run_of(record, kind, record.job)
         elif kind == "crash":
             span = self._by_pid.get(record.number("pid") or 0)
         elif kind == "exit":  # from 25.0 a shadow has dropped its job's id by now
-            span = self._by_pid.get(record.pid or 0)
-            span = span if span and near(span.last, record) else None
+            if not (record.pid and span and near(span.last, record)):
+                return
         else:
             self._nameless.append(record)
             return
         if span:
             self.add(span, record)
             if kind in _ENDINGS:
-                span.closed = True
-            if kind in ("exit", "crash"):
-                self._by_pid.pop(span.pid, None)
+                self._end(span, kind)
+
+    def _end(self, span: Span, kind: ShapeName) -> None:
+        span.closed = True
+        if kind in _LAST_LINES:
+            self._by_pid.pop(span.pid, None)
+            self._exited[span.pid] = span
+            if len(self._exited) > _MOST_EXITED:
+                del self._exited[next(iter(self._exited))]
+
+    def _just_exited(self, record: Record, kind: ShapeName) -> Span | None:
+        span = self._exited.get(record.pid)
+        if span is None or span.job != record.job or kind in _OPENINGS:
+            return None
+        successor = self._starting.get(span.job or "")
+        if successor and successor.pid == record.pid:
+            return None
+        return span if record.time - span.last.time <= _SLOWEST_EXIT else None
 
     def _begin(self, record: Record, kind: ShapeName, job: str) -> None:
         starting = self._starting.get(job)
@@ -72,28 +96,21 @@ class ShadowReader(Reader):
 
     def _banner(self, end: Record) -> list[Record]:
         """The start-up lines before `end`, unless another shadow's are mixed in."""
-        lines = [record for record in self._nameless if record.pid == end.pid]
-        self._nameless = deque((record for record in self._nameless if record.pid != end.pid), maxlen=200)
-        lines = [record for record in lines if near(record, end)]
-        starts = [index for index, record in enumerate(lines) if record.kind == "banner"]
-        if len(starts) != 1 or starts[0] == 0:
+        lines = [record for record in self._nameless if record.pid == end.pid and near(record, end)]
+        others = [record for record in self._nameless if record.pid != end.pid]
+        self._nameless = deque(others, maxlen=_MOST_NAMELESS)
+        banners = all_of(lines, "banner")
+        if len(banners) != 1 or banners[0] is lines[0]:
             return []
-        if end.pid:
-            return lines
-        said = [record.message for record in lines if record.kind != "banner-rule"]
-        whole = starts[0] == 1 and len(said) == len(set(said)) == len(lines) - 2 and first_of(lines, "own-address")
-        return lines if whole else []
+        return lines if end.pid or _is_one_banner(lines) else []
 
     def _run_of(self, record: Record, kind: ShapeName, job: str) -> Span:
         starting, current = self._starting.get(job), self._by_pid.get(record.pid)
-        if (
-            starting
-            and starting.pid in (None, record.pid)
-            and not (current and current.job == job and not starting.pid)
-        ):
+        goes_on = current is not None and current.job == job
+        if starting and (starting.pid == record.pid or (starting.pid is None and not goes_on)):
             span = self._starting.pop(job)
             span.pid = record.pid
-        elif current and current.job == job:
+        elif current and goes_on:
             return current
         elif starting and record.time - starting.last.time < 5 and not first_of(starting.marks, "switching"):
             span = self._disown_banner(self._starting.pop(job), record.pid)
@@ -113,11 +130,20 @@ class ShadowReader(Reader):
         return span
 
     def forget(self, span: Span) -> None:
-        if self._by_pid.get(span.pid) is span:
-            del self._by_pid[span.pid]
+        for by_pid in self._by_pid, self._exited:
+            if by_pid.get(span.pid) is span:
+                del by_pid[span.pid]
         for by_job in self._by_job, self._starting:
             if span.job and by_job.get(span.job) is span:
                 del by_job[span.job]
+
+
+def _is_one_banner(lines: list[Record]) -> bool:
+    """With no pid to go by, one shadow's start-up is whole if it has its two rules and says nothing twice."""
+    said = [record.message for record in lines if record.kind != "banner-rule"]
+    if lines[1].kind != "banner" or len(said) != len(lines) - 2:
+        return False
+    return len(set(said)) == len(said) and first_of(lines, "own-address") is not None
 
 
 class ShadowLeads(Leads):

@@ -27,7 +27,7 @@ from condortop.core.need import (
     earliest,
     latest,
 )
-from condortop.parsers.address import within
+from condortop.parsers.address import is_data_slot, within
 from condortop.parsers.identify import slot_by_name
 from condortop.parsers.record import START, STARTER, Origin, Record
 from condortop.parsers.selectors import JobSelector
@@ -44,12 +44,20 @@ _ANYONES = shapes(
     "transfer-error",
     "transfer-detail",
     "disk-full",
+    "complaint",
+    "site-message",
+)
+# What only a starter itself says. Any other line, from another pid while a starter runs, is from a child of it.
+_A_STARTERS_OWN = shapes(
+    "banner-pid", "shadow-address", "submit-host", "job-id", "skipped", "spawned", "reaped", "exit"
 )
 _OPENING = shapes("before-banner", "banner-rule")
 _BEFORE_BANNER = 32
 """Lines that a starter may write before its banner."""
 _MOST_OLD_LINES = 2000
 _MOST_ORPHANS = 10
+_MOST_STRAYS = 500
+_MOST_EXITED = 20
 
 
 class StarterReader(Reader):
@@ -58,37 +66,78 @@ class StarterReader(Reader):
         self._slot = slot_by_name(origin.name)
         self._running: dict[int | None, Span] = {}
         """By the pid in the header, which old versions leave out."""
+        self._exited: dict[int | None, Span] = {}
+        """The latest to have logged their exit. At D_FULLDEBUG they go on to log a little more."""
         self._strays: list[Record] = []
-        self._ended: Span | None = None
+        """Lines of no known starter: a child's, or the first of the next starter."""
+
+    def feed(self, records: list[Record]) -> None:
+        super().feed(records)
+        if is_data_slot(self._slot):  # a starter that holds a cluster's common files never names a job, and runs none
+            self.touched = {span: None for span in self.touched if span.job}
 
     def read(self, record: Record, kind: ShapeName) -> None:
         writer = record.pid
-        if writer is None and not record.body and None not in self._running and self._running:
-            writer = (record.number("pid") if kind == "crash" else None) or next(reversed(self._running))
+        if writer is None and not record.body:
+            writer = self._writer_of_headerless(record)
         span = self._running.get(writer)
-        if kind == "after-exit" and not span and self._ended and self._ended.last.pid == writer:
-            if near(self._ended.last, record):
-                self.add(self._ended, record)
+        if span is None and (exited := self._just_exited(record, kind, writer)):
+            self.add(exited, record)
             return
-        if kind == "banner" or (span is None and (kind not in _ANYONES or record.job)):
+        if kind == "banner" or (span is None and self._opens_a_run(record, kind)):
             span = self._begin(record, kind, writer)
-        elif span is None or (kind in _OPENING and writer is None):
-            self._strays = [*self._strays[-500:], record]
+        elif span is None or (writer is None and kind in _OPENING):
+            self._strays.append(record)
+            del self._strays[:-_MOST_STRAYS]
             return
         elif self._strays:
-            # The starter lives on, so what other pids said meanwhile, its children said.
-            if len(self._running) == 1:
-                for stray in self._strays:
-                    self.add(span, stray)
-            self._strays = [stray for stray in self._strays if len(self._running) > 1 and near(stray, record)]
+            self._adopt_strays(span, record)
         self.add(span, record)
         if kind == "banner-pid":
             span.pid = record.number("pid")
         elif kind == "exit":
-            span.closed, self._ended = True, span
-            del self._running[writer]
+            self._exit(writer)
         elif span.job is None and (job := record.job or (kind and record.get("job"))):
             self.name(span, job)
+
+    def _writer_of_headerless(self, record: Record) -> int | None:
+        """A crash handler writes no header."""
+        if None in self._running or not self._running:
+            return None
+        named = record.number("pid") if record.kind == "crash" else None
+        return named or next(reversed(self._running))
+
+    def _just_exited(self, record: Record, kind: ShapeName, writer: int | None) -> Span | None:
+        span = self._exited.get(writer)
+        if span is None or not near(span.last, record):
+            return None
+        if kind == "after-exit":
+            return span
+        begins_anew = kind == "banner" or kind in _OPENING or kind in _A_STARTERS_OWN
+        return span if writer and not begins_anew and record.time - span.last.time <= 2 else None
+
+    def _opens_a_run(self, record: Record, kind: ShapeName) -> bool:
+        """Whether a line from an unknown pid is of a starter whose banner is not in the log."""
+        if kind in _A_STARTERS_OWN:
+            return True
+        if record.job:  # a local-universe starter's children have the job's id in their headers too
+            return not any(span.job == record.job for span in self._running.values())
+        return kind not in _ANYONES and not any(near(span.last, record) for span in self._running.values())
+
+    def _adopt_strays(self, span: Span, record: Record) -> None:
+        """The starter lives on, so what other pids said meanwhile, its children said."""
+        if len(self._running) == 1:
+            for stray in self._strays:
+                self.add(span, stray)
+            self._strays = []
+        else:
+            self._strays = [stray for stray in self._strays if near(stray, record)]
+
+    def _exit(self, writer: int | None) -> None:
+        span = self._exited[writer] = self._running.pop(writer)
+        span.closed = True
+        if len(self._exited) > _MOST_EXITED:
+            del self._exited[next(iter(self._exited))]
 
     def _begin(self, record: Record, kind: ShapeName, writer: int | None) -> Span:
         own = [stray for stray in self._strays if stray.pid == writer]
@@ -99,11 +148,13 @@ class StarterReader(Reader):
                 del own[0]
         self._strays = []
         # One slot has one starter at a time; local-universe starters share a file.
-        for pid, span in list(self._running.items()):
-            if pid == writer or (self._slot and kind == "banner"):
+        gone = list(self._running) if self._slot and kind == "banner" else [writer]
+        for pid in gone:
+            if span := self._running.pop(pid, None):
                 span.closed = True
-                self.touched[self._running.pop(pid)] = None
-        span = self._running[writer] = self.empty_span(Role.STARTER_RUN, [*own, record][0], None, writer, self._slot)
+                self.touched[span] = None
+        first = own[0] if own else record
+        span = self._running[writer] = self.empty_span(Role.STARTER_RUN, first, None, writer, self._slot)
         for stray in own:
             span.add(stray)
         return span

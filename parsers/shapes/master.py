@@ -6,7 +6,7 @@ SHAPES = [
     Shape("exec-self", r"Doing exec\(", 'Doing exec( "/usr/sbin/condor_master" )'),
     Shape(
         "daemon-started",
-        r'Started DaemonCore process "[^"]*?condor_(?P<daemon>\w+)[^"]*", pid and pgroup = <pid>',
+        r'Started DaemonCore process "[^"]{0,300}?condor_(?P<daemon>\w+)\b[^"]{0,300}", pid and pgroup = <pid>',
         'Started DaemonCore process "/usr/sbin/condor_schedd", pid and pgroup = 410',
     ),
     Shape(

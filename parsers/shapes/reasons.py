@@ -32,7 +32,7 @@ OF_THE_STARTER = [
     ),
 ]
 
-_HOOK = r"\w*PREPARE_JOB\w* \([^)]*\)"
+_HOOK = r"\w{0,64}PREPARE_JOB\w{0,64} \([^)]*\)"
 
 SHAPES = [
     *OF_THE_STARTER,
@@ -66,7 +66,7 @@ SHAPES = [
     ),
     error(
         "exec-failed",
-        r"Create_Process\((?P<program>[^,)]*)(?s:.*?)\) failed:?\s*<reason>",
+        r"Create_Process\((?P<program>[^,)]*)(?=[,)])(?s:.*?)\) failed:?\s*<reason>",
         "Create_Process(run.sh,1, ...) failed",
     ),
     error(

@@ -10,7 +10,7 @@ _MATCH = "slot1@ep.example.org <192.0.2.2:9618> for alice"
 # Only after these words is a decimal number a job id.
 NAMES_JOB = re.compile(
     r"(?:[Jj]ob(?:: | \(|=|\s)|birthdate\(|DestroyProc\(|(?:prep|cleanup) for |- running |abort_job_myself: "
-    rf"|job_transforms for )({JOB_ID})(?!\.?\w)"
+    rf"|job_transforms for |cxfer: |check_zombie\( \d{{1,10}}, )({JOB_ID})(?!\.?\w)"
 )
 
 SHAPES = [
@@ -27,6 +27,8 @@ SHAPES = [
         r"Shadow pid <pid> for job <job> (?:exited with status|reports job exit reason) <code>",
         "Shadow pid 410 for job 12.0 reports job exit reason 100.",
     ),
+    # The dedicated scheduler's, for a parallel job.
+    Shape("shadow-exit", r"Shadow pid <pid> exited with status <code>", "Shadow pid 410 exited with status 100"),
     Shape("shadow-died", r"Shadow pid <pid> died with <reason>", "Shadow pid 410 died with signal 9 (Killed)", "error"),
     Shape(
         "shadow-hung",
@@ -46,7 +48,7 @@ SHAPES = [
         "Match for cluster 12 has had 5 shadow exceptions, relinquishing.",
         "error",
     ),
-    Shape("out-of-jobs", r"match \(<match>.*\) out of jobs", f"match ({_MATCH}) out of jobs; relinquishing"),
+    Shape("out-of-jobs", r"match \(<match>.{0,200}\) out of jobs", f"match ({_MATCH}) out of jobs; relinquishing"),
     Shape(
         "match-deleted",
         r"Match record \(<match>, (?P<cluster>-?\d{1,12})(?:\.|, )(?P<proc>-?\d{1,9})\) deleted",

@@ -123,7 +123,7 @@ SHAPES = [
     ),
     Shape(
         "user-log-failed",
-        r"UserLog::initialize: (?P<reason>\w*open.*failed.*)",
+        r"UserLog::initialize: (?P<reason>\w{0,20}open.*failed.*)",
         'UserLog::initialize: open("job.log") failed - errno 13 (Permission denied)',
         "error",
     ),

@@ -21,6 +21,7 @@ _PLACEHOLDERS = {
     "<reason>": r"(?P<reason>(?s:.*))",
 }
 _PLACEHOLDERS["<match>"] = rf"(?:{_PLACEHOLDERS['<slot>']} )?{_PLACEHOLDERS['<address>']}(?: for (?P<owner>[^\s,)]+))?"
+_CLASS_OR_SPACES = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]| +\??")
 _PLAIN_WORD = re.compile(r"[\w:]+(?= )")
 
 
@@ -42,7 +43,7 @@ class Shape:
     def source(self) -> str:
         """The pattern as a plain regular expression."""
         pattern = re.sub(r"(?<!\?P)<\w+>", lambda found: _PLACEHOLDERS[found[0]], self.pattern)
-        return re.sub(r"\[(?:\\.|[^\]])*\]| ", lambda found: r"\s+" if found[0] == " " else found[0], pattern)
+        return _CLASS_OR_SPACES.sub(_white_space, pattern)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:
@@ -53,6 +54,17 @@ class Shape:
         """Every message of this shape begins with one of these."""
         word = _PLAIN_WORD.match(self.pattern)
         return (word[0],) if word and "|" not in self.pattern else tuple(openings(self.source))
+
+
+def _white_space(found: re.Match[str]) -> str:
+    """A space takes a whole run of white space. Beside `.*` it would else try every way to share a long run."""
+    if not found[0].startswith(" "):
+        return found[0]
+    pattern = found.string
+    opening = "" if pattern[found.start() - 1].isalnum() else r"(?<!\s)"
+    closing = "" if pattern[found.end() : found.end() + 1].isalnum() else r"(?!\s)"
+    run = rf"{opening}\s+{closing}"
+    return f"(?:{run})?" if found[0].endswith("?") else run
 
 
 def error(name: ShapeName, pattern: str, example: str) -> Shape:

@@ -48,7 +48,7 @@ _ACCOUNTS = [
     ),
     error(
         "account-failed",
-        r"LogonUser\((?P<user>[^,)]+).* failed",
+        r"LogonUser\((?P<user>[^,)]+)[,)].* failed",
         "LogonUser(condor-reuse-vm1, ... ) failed with status 1326",
     ),
     error(
@@ -70,7 +70,7 @@ _ACCOUNTS = [
 _EXECUTING = [
     error(
         "exec-failed",
-        r"Create_Process\((?P<program>[^,)]*)(?s:.*?)\) failed:\s*<reason>",
+        r"Create_Process\((?P<program>[^,)]*)(?=[,)])(?s:.*?)\) failed:\s*<reason>",
         "Create_Process(run.sh,1, ...) failed: (errno=8: 'Exec format error')",
     ),
     error(

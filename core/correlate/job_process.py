@@ -1,0 +1,52 @@
+"""Which of a starter's processes is the job.
+
+A starter also runs pre and post scripts, `docker create` and ssh-to-job's sshd, and it starts a self-checkpointing
+job again after each checkpoint. It logs all of them in the same words.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from condortop.parsers.record import Record
+
+_SCRIPTS = ("Pre script:", "Post script:")
+_DOCKER = "docker:"
+
+
+class JobProcess(NamedTuple):
+    spawned: Record | None = None
+    """Where it first began."""
+    reaped: Record | None = None
+    """Where it last ended. None while it runs, and if its container could not be made."""
+    in_docker: bool = False
+    """If so, `spawned` is of `docker create`, and no line gives the job's pid."""
+
+
+def job_process(starter: list[Record]) -> JobProcess:
+    spawned = reaped = None
+    command = pid = ""
+    in_docker = creating = False
+    others: set[str] = set()
+    """The pids of processes that are not the job."""
+    for record in starter:
+        kind = record.kind
+        if kind == "exec":
+            command = record.get("reason")
+        elif kind == "spawned":
+            is_running = spawned is not None and reaped is None
+            if is_running or command.startswith(_SCRIPTS) or in_docker or (reaped and reaped.get("signal")):
+                others.add(record.get("pid"))
+            else:  # the first start, or a restart after a checkpoint
+                spawned, reaped, pid = spawned or record, None, record.get("pid")
+                in_docker = creating = command.startswith(_DOCKER)
+            command = ""
+        elif kind == "reaped" and reaped is None:
+            ended = record.get("pid")
+            if creating and ended == pid:
+                if record.get("code") != "0":
+                    break
+                creating, pid = False, ""  # the container runs under `docker start`, whose pid is not logged
+            elif ended == pid or (not pid and ended not in others):
+                reaped = record
+    return JobProcess(spawned, reaped, in_docker)
