@@ -79,6 +79,8 @@ def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remar
     if host.live and host.heard:
         reader = host.facts.get("reader")
         yield True, f"reached by {host.transport}" + (f"; read with {reader}" if reader else "")
+    elif host.shipped:
+        yield True, f"its logs are in {host.transport}, so there are no processes, ads or histories to read"
     yield from _problems(host)
     if host.status == OK:
         yield from _of_logs(host)

@@ -72,7 +72,7 @@ def _run(args: Namespace) -> int:
     session.logs_only, session.prints_ads = args.no_ask, args.ask
     session.fetches_logs = args.fetchlog
     try:
-        if on_screen and (args.pool or any(source.link for source in sources)):
+        if on_screen and (args.pool or any(source.link or source.central for source in sources)):
             return _show(session, scope, args, settings)
         from condortop.batch import print_answer
 
@@ -119,7 +119,7 @@ def _sources(args: Namespace, settings: config.Config, scope: Scope, ssh: Ssh, r
         else:
             raise UsageError(f"{name} is no file, and no list under [hosts] in {settings.path}")
     if specs or args.pool:
-        return open_sources(specs, ssh, args.follow)
+        return open_sources(specs, ssh, args.follow, settings.opensearch)
     if here := this_machine():
         return [here]
     if scope.named_host:

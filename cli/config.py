@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from condortop.core.sources.opensearch.settings import Settings, from_table
 from condortop.parsers.errors import UsageError
 
 _LARGEST = 1 << 20
@@ -18,6 +19,7 @@ class Config:
     path: Path
     theme: str | None = None
     hosts: dict[str, list[str]] = field(default_factory=dict)
+    opensearch: Settings = field(default_factory=Settings)
 
 
 def load() -> Config:
@@ -40,10 +42,16 @@ def load() -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
         line = f": {text.split(chr(10))[int(at[1]) - 1][:120]!a}" if at else ""  # shows a no-break space for what it is
+        if re.search("(?i)pass|token", line):
+            line = ""
         raise UsageError(f"{path} is not valid TOML: {error}{line}") from None
     config = Config(path, settings.pop("theme", None), settings.pop("hosts", {}))
+    try:
+        config.opensearch = from_table(settings.pop("opensearch", {}))
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
     for key in settings:
-        raise UsageError(f"{path}: unknown key {key!r}; the keys are theme and [hosts]")
+        raise UsageError(f"{path}: unknown key {key!r}; the keys are theme, [hosts] and [opensearch]")
     if not isinstance(config.theme, str | None):
         raise UsageError(f'{path}: theme must be a name in quotes, such as "light"')
     if not isinstance(config.hosts, dict):

@@ -86,6 +86,10 @@ class Host:
     live: bool = False
     loose: bool = False
     """Files that were not sorted by host: they may be of several machines, and the name is only a label."""
+    shipped: bool = False
+    """Its logs are read from a central store. They grow, but there is no machine to ask."""
+    recent_only: bool = False
+    """That store is too large to read whole, so a view of the pool or a slot reads its last hour."""
     status: str = CONNECTING
     error: str | None = None
     transport: str = ""

@@ -111,6 +111,8 @@ class Session:
         for peer in list(self.peers.values()):
             if peer.link:
                 peer.link.close()
+            if peer.source.central:
+                peer.source.central.close()
         self.ssh.close()
 
     def add(self, source: Source) -> Peer:
@@ -126,8 +128,20 @@ class Session:
             link.close()
         self.dial(self.add(source))
 
+    def divide(self, name: str, sources: list[Source]) -> None:
+        """A source has turned out to be these hosts. Its link stays open, as they may share it."""
+        del self.hosts[name], self.peers[name], self.process_lists[name]
+        self.version += 1
+        for source in sources:
+            peer = self.add(source)
+            if peer.host.status == CONNECTING:
+                self.dial(peer)
+
     def dial(self, peer: Peer) -> None:
-        peer.connect(partial(self._deliver, peer), peer.source.given)
+        if peer.source.central:
+            peer.source.central.connect(self)
+        else:
+            peer.connect(partial(self._deliver, peer), peer.source.given)
         self.version += 1
 
     @property

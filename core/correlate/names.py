@@ -97,7 +97,9 @@ class Names:
     def is_excerpt(self, name: str) -> bool:
         """Whether a source is so small that someone chose its lines, as in a mail."""
         host = self._hosts.get(name)
-        return host is not None and not host.live and sum(log.size for log in host.logs.values()) <= _EXCERPT
+        if host is None or host.live or host.shipped:
+            return False
+        return sum(log.size for log in host.logs.values()) <= _EXCERPT
 
     def schedd(self, origin: Origin) -> str:
         """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""

@@ -11,7 +11,7 @@ from condortop.core.host import LogInfo
 from condortop.core.need import Need, Place
 from condortop.core.sources.peer import Peer
 from condortop.core.sources.probe_store import ProbeStore
-from condortop.core.sources.store import Chunk, Reads, Store
+from condortop.core.sources.store import Chunk, Reads
 from condortop.parsers.record import EVENT, Record
 from condortop.parsers.stamps import DAY
 
@@ -34,7 +34,9 @@ class _Reading:
         self.splitter = evidence_of(log.origin.kind).new_splitter(log.origin, peer.stamp_reader(0))
         self.in_gap = False
 
-    def feed(self, chunk: Chunk) -> list[Record]:
+    def feed(self, chunk: Chunk, dated: bool) -> list[Record]:
+        """`dated` says that the chunk's records are about as old as its file."""
+        self.splitter.stamps.written = chunk.written if dated else 0
         self.splitter.stamps.latest = self.peer.host.facts.get("latest") or chunk.written + 2 * DAY
         self.in_gap = False
         return self.splitter.feed(chunk.file, chunk.position, chunk.data, chunk.adjoins)
@@ -49,7 +51,8 @@ class _Reading:
 class Feed:
     def __init__(self, peer: Peer, sink: Sink, reads: Reads, follow: bool) -> None:
         self.peer, self.sink, self.follow = peer, sink, follow
-        self.store: Store = ProbeStore(peer, reads, follow)
+        central = peer.source.central
+        self.store = central.store(peer.host, reads, follow) if central else ProbeStore(peer, reads, follow)
         self.streaming = self.current = False
         self.began = time.time()
         self._readings: dict[str, _Reading] = {}
@@ -87,7 +90,7 @@ class Feed:
             reading = self._readings[path] = _Reading(log, self.peer)
             self.sink.restart(log)
             for chunk in self.store.excerpts(log):
-                self.sink.records(log, reading.feed(chunk))
+                self.sink.records(log, reading.feed(chunk, self.store.dates_chunks))
             self.sink.records(log, reading.flush(final=not self.follow))
         return bool(changed)
 
@@ -104,8 +107,7 @@ class Feed:
 
     def chunk(self, log: LogInfo, chunk: Chunk, more: bool) -> None:
         reading = self._reading(log)
-        reading.splitter.stamps.written = chunk.written if self._fresh else 0
-        records = reading.feed(chunk)
+        records = reading.feed(chunk, self._fresh or self.store.dates_chunks)
         if self.follow and not more:
             records += reading.flush(final=False)
         self.sink.records(log, records)

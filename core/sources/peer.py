@@ -57,6 +57,9 @@ class Peer:
         """`handler` gets every frame of the answer; the last is `done`, except when following."""
         number = self._asked = self._asked + 1
         self._handlers[number] = handler
+        if self.source.central:
+            del self._handlers[number]
+            handler({"type": "done", "id": number, "error": f"only its logs are in {self.host.transport}"}, b"")
         self._send(op, id=number, **fields)
         return number
 
@@ -192,7 +195,7 @@ class Peer:
             if frame["files"]:
                 mtime = frame["files"][-1]["mtime"]
                 stamps = StampReader(Zone(), mtime + DAY)
-                if (wall := _stamp(frame.get("last", ""), stamps)) and not stamps.absolute:
+                if (wall := stamp_of(frame.get("last", ""), stamps)) and not stamps.absolute:
                     offsets.append(round((wall - mtime) / 900) * 900)
         if offsets and abs(max(offsets)) <= 14 * 3600:
             self.host.zone, self.host.zone_known = Zone([(0, max(offsets))]), True
@@ -217,7 +220,7 @@ class Peer:
         )
         if path not in host.logs:
             name = path.rpartition("/")[2]
-            host.logs[path] = LogInfo(Origin(host.name, path, _kind(name, frame["role"]), name), state)
+            host.logs[path] = LogInfo(Origin(host.name, path, kind_of_log(name, frame["role"]), name), state)
         log = host.logs[path]
         changed = (state["error"], state["skipped"]) != (log.state["error"], log.state["skipped"])
         log.state, log.end, log.whole = state, frame["end"], frame.get("whole") or frame["end"]
@@ -225,9 +228,9 @@ class Peer:
             host.error = self._complaint()
         if (files := state["files"]) and "first" in frame:
             stamps = self.stamp_reader(files[0]["mtime"])
-            log.first = _stamp(frame["first"], stamps) or log.first
+            log.first = stamp_of(frame["first"], stamps) or log.first
             stamps = self.stamp_reader(files[-1]["mtime"])
-            log.last = max(_stamp(frame.get("last", ""), stamps), log.last)
+            log.last = max(stamp_of(frame.get("last", ""), stamps), log.last)
             log.first, log.last = host.facts.get("spans", {}).get(log.origin.name, (log.first, log.last))
             log.yearless, log.structured = stamps.yearless, log.origin.kind == EVENT and not log.last
             log.origin.absolute, log.east = host.zone_known or stamps.absolute, stamps.east
@@ -245,7 +248,7 @@ def _trouble(log: LogInfo) -> str:
     return "" if log.origin.kind == STARTER and error.endswith(DELETED) else error
 
 
-def _kind(name: str, role: str) -> str:
+def kind_of_log(name: str, role: str) -> str:
     """A role is a knob such as SCHEDD2.SCHEDD_LOG, or the kind of log itself."""
     if re.search(r"(?i)^starterlog\.(?:testing|boinc)", name):
         return name
@@ -255,7 +258,7 @@ def _kind(name: str, role: str) -> str:
     return role or kind_by_name(name) or name.partition(".")[0]
 
 
-def _stamp(line: str, stamps: StampReader) -> float:
+def stamp_of(line: str, stamps: StampReader) -> float:
     if found := EVENT_HEADER.match(line):
         return stamps.read(found[4], found[6]) or 0
     found = header("", stamps.own_format).match(line)

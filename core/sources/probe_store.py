@@ -112,7 +112,7 @@ class ProbeStore(Store):
             if self.reads(log):
                 self.logs[path] = log
                 self._limits[path] = log.whole if self.follow else log.end
-        self.listed = True
+        self.now, self.listed = self.peer.now, True
 
     def ask(self, log: LogInfo, needs: Sequence[Need], exactly: bool) -> None:
         path = log.origin.path

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from condortop.core.host import FAILED, STANDBY, Host
 from condortop.core.sources import typed
+from condortop.core.sources.opensearch.settings import SCHEMES, Settings
+from condortop.core.sources.store import Reads, Store
 from condortop.core.sources.typed import read_host_list as read_host_list
 from condortop.parsers import ranges
 from condortop.remote.errors import SourceError
@@ -25,6 +27,31 @@ MOST_CONNECTED = 1000
 """Past this many, only access points stay connected. Others are connected to when a job or slot of theirs is opened."""
 
 
+class Keeper(Protocol):
+    """The part of a session that a central store tells of its hosts."""
+
+    follow: bool
+    hosts: dict[str, Host]
+    version: int
+
+    def add(self, source: Source) -> object: ...
+
+    def divide(self, name: str, sources: list[Source]) -> None: ...
+
+    def call(self, action: Callable[[], None]) -> None: ...
+
+
+class Central(Protocol):
+    """A place to which many hosts ship their logs. No probe runs there."""
+
+    def connect(self, keeper: Keeper) -> None:
+        """Start, and return at once. Once its hosts are known, they replace the source."""
+
+    def store(self, host: Host, reads: Reads, follow: bool) -> Store: ...
+
+    def close(self) -> None: ...
+
+
 @dataclass
 class Source:
     host: Host
@@ -35,6 +62,8 @@ class Source:
     target: Target | None = None
     site: Site | None = None
     """Its logs, if they are on this machine."""
+    central: Central | None = None
+    """Where its logs are, if no link leads to them."""
 
 
 @dataclass
@@ -69,7 +98,9 @@ class Ssh:
             self.dialer.close()
 
 
-def open_sources(specs: Iterable[str], ssh: Ssh, follow: bool = False) -> list[Source]:
+def open_sources(
+    specs: Iterable[str], ssh: Ssh, follow: bool = False, opensearch: Settings | None = None
+) -> list[Source]:
     """Connects to nothing yet."""
     named = dict.fromkeys(source for spec in specs for source in typed.resolve(spec))
     ranges.check_count(len(named))
@@ -80,14 +111,18 @@ def open_sources(specs: Iterable[str], ssh: Ssh, follow: bool = False) -> list[S
         from condortop.core.sources.saved import open_paths
 
         sources = open_paths(paths, follow)
-    remote = {url: _remote(url, ssh) for url in urls}
+    remote = {url: _remote(url, ssh, opensearch or Settings()) for url in urls}
     _name_apart(remote, taken={source.host.name for source in sources})
     for source in list(remote.values())[MOST_CONNECTED:]:
         source.host.status = STANDBY
     return sources + list(remote.values())
 
 
-def _remote(url: str, ssh: Ssh) -> Source:
+def _remote(url: str, ssh: Ssh, opensearch: Settings) -> Source:
+    if url.startswith(SCHEMES):
+        from condortop.core.sources.opensearch.cluster import open_cluster
+
+        return open_cluster(url, opensearch)
     found = typed.SSH_URL.fullmatch(url)
     if not found:
         return _container(url, ssh)

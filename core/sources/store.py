@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import Need, Place
@@ -42,9 +42,14 @@ class Listener(Protocol):
 class Store(ABC):
     """All methods are called in the model's thread, and return at once. A failure goes to `host.error`."""
 
+    dates_chunks: ClassVar[bool] = False
+    """Whether `Chunk.written` is the time of the chunk's own records. That settles the hour that comes twice."""
+
     def __init__(self, host: Host, reads: Reads, follow: bool) -> None:
         self.host, self.reads, self.follow = host, reads, follow
         self.listed = False
+        self.now = 0.0
+        """The present on the host's clock, as of the listing."""
         self.logs: dict[str, LogInfo] = {}
         """Those that the view reads, by path, once they are listed. Needs are met from what they held then."""
         self.changed: set[str] = set()

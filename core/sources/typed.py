@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from condortop.core.sources.opensearch.settings import SCHEMES, address
 from condortop.parsers import host_list, ranges
 from condortop.parsers.errors import UsageError
 from condortop.parsers.identify import LOG_NAME
@@ -26,6 +27,9 @@ def resolve(text: str, folder: str = "") -> list[str]:
     """`folder` is that of the host list which holds the text. Relative paths start there."""
     if text == "-" or _is_path(text, folder):
         return [_path(text, folder)]
+    if text.startswith(SCHEMES):  # its commas divide indices
+        address(text)
+        return [text]
     if len(text) > _LONGEST and "," not in text:
         raise UsageError(f"{text[:40]!r}... is too long to be a path or a host")
     sources: list[str] = []

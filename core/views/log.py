@@ -49,7 +49,7 @@ class LogView(View):
     def advance(self) -> bool:
         feed, host = self.feeds.get(self.host), self.hosts[self.host]
         if feed and feed.listed and not feed.streaming:
-            feed.stream(lambda log: window_start(self.scope, host, log, feed.peer.now, _TAIL_LINES), "")
+            feed.stream(lambda log: window_start(self.scope, host, log, feed.store.now, _TAIL_LINES), "")
         return host.status != OK or bool(feed and feed.current)
 
     def take(self, origin: Origin, records: list[Record]) -> None:

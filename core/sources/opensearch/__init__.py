@@ -1,0 +1,1 @@
+"""Logs that were shipped to OpenSearch (docs/opensearch.md). The cluster does the searching."""
