@@ -49,6 +49,14 @@ def slot_selector(text: str) -> SlotSelector:
     return SlotSelector(found[1].lower() if standard else found[1], found[2] or "")
 
 
+def user_name(text: str) -> str:
+    """Without its domain, as a job's Owner has none."""
+    found = re.fullmatch(r"(\w[\w.$-]{0,99})(?:@[\w.-]+)?", text.strip())
+    if not found:
+        raise UsageError(f"{text!r} is not a user's name; give the job owner's login, such as alice")
+    return found[1]
+
+
 def duration(text: str) -> float | None:
     """`90m` or `1h30m` in seconds."""
     if not re.fullmatch(r"(?:[0-9]{1,9}(?:\.[0-9]+)?[smhdw])+", text):

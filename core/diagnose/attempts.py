@@ -101,7 +101,7 @@ def _until_end(attempt: Attempt, case: Case) -> Attempt:
 
 def _while_idle(job: Job, case: Case) -> Iterator[Cause]:
     """Holds and removals of a job that was not running."""
-    said = all_of(job.marks(Role.EVENTS, Role.QUEUE, Role.REMARKS), "hold", "aborted")
+    said = all_of(job.marks(Role.EVENTS, Role.QUEUE, Role.ADS, Role.REMARKS), "hold", "aborted")
     if not said:
         return
     ends = sorted(attempt.end or 0 for attempt in job.attempts if attempt.outcome in ("held", "removed"))

@@ -10,10 +10,13 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, quote
 from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.matching import MATCH_ADVICE, REJECTED
 from condortop.core.diagnose.rule import job_rule
+from condortop.core.evidence.span import Role
 from condortop.core.wording import plural
 from condortop.parsers.analysis import Analysis, Condition
 from condortop.parsers.classad import Ad
+from condortop.parsers.record import Record
 
 _NEVER = "{job} can never run on the slots that the pool has now"
 _WAITS = "{job} must only wait {its} turn"
@@ -31,9 +34,12 @@ _NO_MATCH = "no match found"
 @job_rule("never-matched", "waiting")
 def idle(job: Job, case: Case) -> Iterator[Cause]:
     dossier = job.dossier
-    if job.state != "idle" or not dossier or not dossier.analysis or not dossier.job_ad:
+    if job.state != "idle" or not dossier or not dossier.job_ad:
         return
     analysis, ad = dossier.analysis, dossier.ad
+    if not analysis:
+        yield from _rejected(job, dossier.job_ad)
+        return
     cause = _too_large(analysis, ad) or _no_slot(analysis) or _waiting(analysis, ad)
     stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
     text = "\n".join(analysis.key_lines)
@@ -42,17 +48,25 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
     yield cause
 
 
+def _rejected(job: Job, job_ad: Record) -> Iterator[Cause]:
+    """A saved ad has only the negotiator's last word. NegotiatorLog, where it names the job, has all of them."""
+    reason = job.ad.text("LastRejMatchReason")
+    if reason and not job.attempts and not job.marks(Role.MATCHES):
+        said = replace(job_ad, text=job.ad.lines("LastRejMatchReason"), given=None)
+        yield Cause("never-matched", REJECTED, MATCH_ADVICE, [said], quote(reason), INFO, gist="were rejected")
+
+
 def _too_large(analysis: Analysis, ad: Ad) -> Cause | None:
     """A busy partitionable slot advertises only what is left, so a request is held against what slots have in all."""
     for resource, (command, unit, more) in _RESOURCES.items():
         request, largest = ad.number(f"Request{resource}"), analysis.largest.get(resource)
         if analysis.matching or request is None or largest is None or request <= largest:
             continue
-        gist = f"asking for {more} than any slot has"
+        gist = f"ask for {more} than any slot has"
         detail = f"{command} is {request:,}{unit}, and no slot has more than {largest:,}{unit}"
         advice = f"Lower the request, as in `condor_qedit {{id}} Request{resource} {largest}`, or add a larger machine."
         if resource == "GPUs" and not largest:
-            gist, detail = "asking for a GPU", f"{command} is {request:,}, and no slot has a GPU"
+            gist, detail = "ask for a GPU", f"{command} is {request:,}, and no slot has a GPU"
             advice = "Take request_gpus out of the submit file, or submit to a pool that has GPUs."
         return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=gist)
     return None
@@ -64,13 +78,13 @@ def _no_slot(analysis: Analysis) -> Cause | None:
     if not analysis.slots:
         head = "{job} cannot run while the pool has no slot"
         advice = "The collector lists no slot. Start the startds, or wait for glideins to join."
-        return Cause("never-matched", head, advice, [], gist="without any slot in the pool")
+        return Cause("never-matched", head, advice, [], gist="find no slot in the pool")
     if unmet := _never_met(analysis):
         detail = f"no slot meets {quote(unmet.text)}"
         if unmet.parts:
             detail += ", though some slot meets each part"
         advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
-        gist = f"needing {quote(unmet.text, 50)}"
+        gist = f"need {quote(unmet.text, 50)}"
         return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
     if analysis.unwilling and not analysis.unmet:
         head = "{job} cannot run while every slot that fits refuses"
@@ -79,7 +93,7 @@ def _no_slot(analysis: Analysis) -> Cause | None:
             "Those machines are drained, in use by their owners, or kept for other jobs. Ask their administrator, or "
             "widen `requirements` in the submit file."
         )
-        return Cause("never-matched", head, advice, [], detail, gist="refused by START")
+        return Cause("never-matched", head, advice, [], detail, gist="are refused by START")
     return None
 
 
@@ -97,7 +111,7 @@ def _waiting(analysis: Analysis, ad: Ad) -> Cause:
         name = quote(limit[1], 60)
         advice = "It starts once jobs that hold the limit end. The limit is set on the central manager."
         detail = f"the concurrency limit {name} is reached"
-        gist = f"waiting on the {name} limit"
+        gist = f"wait on the {name} limit"
         return Cause("never-matched", _WAITS, advice, [], detail, INFO, gist=gist, signature=name)
     if analysis.matching:
         detail = f"{plural(analysis.matching, 'slot')} can run such a job"
@@ -106,4 +120,4 @@ def _waiting(analysis: Analysis, ad: Ad) -> Cause:
     if analysis.last_rejection not in ("", _NO_MATCH):
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
     advice = "Nothing is wrong. It starts when a slot is free and the user's priority allows."
-    return Cause("waiting", _WAITS, advice, [], detail, INFO, gist="waiting for a free slot", signature="")
+    return Cause("waiting", _WAITS, advice, [], detail, INFO, gist="wait their turn", signature="")

@@ -24,6 +24,8 @@ _PATIENCE = 300
 
 @job_rule("never-matched", reads=("rejected",))
 def never_matched(job: Job, case: Case) -> Iterator[Cause]:
+    if job.dossier and job.dossier.analysis:
+        return  # `idle` says why
     said = all_of(job.marks(Role.MATCHES), "matched", "rejected")
     match = last_of(said, "matched")
     since = job.attempts[-1].seen if job.attempts else 0

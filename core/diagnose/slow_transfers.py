@@ -49,7 +49,7 @@ def _ended(attempt: Attempt, phase: Phase, phases: list[Phase]) -> Cause:
         if run.name == "run" and run.seconds is not None:
             detail += f"; the program itself ran for {lasted(run.seconds)}"
     head = f"{{job}} spent most of {{its}} time{{where}} in {phase.name} transfer"
-    gist = f"slowed by {phase.name} transfer"
+    gist = f"were slowed by {phase.name} transfer"
     advice, evidence = _ADVICE[phase.name], proof(phase.witness)
     return Cause("slow-transfer", head, advice, evidence, detail, INFO, aside=True, gist=gist, signature="")
 
@@ -59,5 +59,5 @@ def _going_on(phase: Phase, seconds: float) -> Cause | None:
         return None
     head = f"The {phase.name} transfer of {{job}}{{where}} has not ended"
     detail = f"it began at {clock(phase.start, date=True)}"
-    gist = f"still in {phase.name} transfer"
+    gist = f"are still in {phase.name} transfer"
     return Cause("slow-transfer", head, _ADVICE[phase.name], proof(phase.witness), detail, WARNING, gist=gist)

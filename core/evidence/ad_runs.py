@@ -102,9 +102,15 @@ def _end_of_last_run(run: AdRun) -> float | None:
     status, lasted = status_of(run.ad), run.ad.number("LastRemoteWallClockTime")
     if status == "running":
         return None
-    if ended := run.date("CompletionDate") or run.date("LastVacateTime"):
+    if ended := run.date("CompletionDate") or _vacated(run):
         return ended
     return run.ended if lasted is None else min(run.began + max(lasted, 0), run.record.time)
+
+
+def _vacated(run: AdRun) -> int:
+    """A rerun can begin in the very second in which the run before was vacated."""
+    seconds = run.date("LastVacateTime")
+    return seconds if seconds > run.began else 0
 
 
 def _ending(run: AdRun, ended: float) -> list[Record]:
@@ -131,10 +137,10 @@ def _interruption(run: AdRun, ended: float) -> Record | None:
     if record.kind == "epoch-ad" and ad.text("RemoveReason"):
         return _quoted(record, _ABORTED, ended, reason="RemoveReason")
     code = ad.number("VacateReasonCode")
-    if code is not None and code < _FIRST_VACATE_CODE:
+    if code and code < _FIRST_VACATE_CODE:
         # The schedd turns these into holds. While that lasts, the ad has it as its HoldReason.
         return None if status_of(ad) == "held" else _hold(record, ended, "VacateReason")
-    if code is not None or ad.text("VacateReason") or run.date("LastVacateTime") > run.began:
+    if code is not None or ad.text("VacateReason") or _vacated(run):
         return _vacate(record, ended)
     return None
 

@@ -22,6 +22,7 @@ _SECONDS = 6
 _SLACK = 300
 """Seconds by which a node's clock may be behind."""
 _PROJECTION = ("-long", "-attributes", ",".join(ESSENTIAL))
+_NO_EPOCHS = "No Job Run Instance recordings"
 _PLAIN = re.compile(r"\w[\w.@#-]*", re.A)
 
 
@@ -41,7 +42,7 @@ def ask_for_epochs(errands: Errands, peer: Peer, schedd: str, jobs: list[Job]) -
     def answered(output: str, error: str) -> None:
         errands.take_ads(peer.host.name, output, "condor_history -epochs", partial(_is_one_of, global_ids))
         if error and any(_runs_over(job) > 1 for job in wanted):
-            why = "JOB_EPOCH_HISTORY is not set there" if "JOB_EPOCH_HISTORY" in error else error.rstrip(".")
+            why = "JOB_EPOCH_HISTORY is not set there" if _NO_EPOCHS in error else error.rstrip(".")
             errands.notes["epochs", schedd] = f"{schedd} gave no ads of earlier attempts: {why}."
 
     errands.run(peer, argv, _SECONDS, answered)

@@ -29,6 +29,8 @@ def notes_on(jobs: list[Job], hosts: Mapping[str, Host], from_logs: Set[str]) ->
     """A host that the user named is reported as a source that failed, so only those from logs are here."""
     if names := [name for name in unreached(jobs, hosts) if name in from_logs]:
         yield f"No login on {listed(names, 5)}, so StartLog and StarterLog there were not read."
+    if len(jobs) == 1 and (file := jobs[0].error_file) and file.problem and _failed_by_itself(jobs[0]):
+        yield file.problem
     for job in jobs:
         version = _VERSION.search(job.ad.text("CondorVersion"))
         is_old = version and (int(version[2]), int(version[3])) < _GIVES_VACATE_REASONS
@@ -38,6 +40,10 @@ def notes_on(jobs: list[Job], hosts: Mapping[str, Host], from_logs: Set[str]) ->
                 "24.5 and later do. Only the node's StartLog has it, which an administrator can get with --fetchlog."
             )
             return
+
+
+def _failed_by_itself(job: Job) -> bool:
+    return any(attempt.exit_code or attempt.signal for attempt in job.attempts[-1:])
 
 
 def _lacks_a_reason(attempt: Attempt) -> bool:
