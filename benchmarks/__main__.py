@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import correlate, screen, trace
+from benchmarks import cluster, correlate, screen, trace
 from benchmarks.logs import MB
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
@@ -21,6 +21,7 @@ ROWS = {
     "hosts": trace.three_hosts,
     "local": trace.local,
     "correlate": correlate.everything,
+    "cluster": cluster.many_procs,
     "frame": screen.first_frame,
     "keys": screen.key_to_paint,
     "tail": screen.line_to_screen,

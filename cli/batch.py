@@ -17,6 +17,7 @@ from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
 from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
+from condortop.core.views.view import View
 from condortop.core.wording import harmless
 
 if TYPE_CHECKING:
@@ -36,8 +37,12 @@ def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Na
         return ANSWERED if check(session) else PARTLY if _has_lines(session) else UNANSWERED
     if args.follow:
         return _follow(session, scope, terms, args.json)
+
+    def prepare(view: View) -> None:
+        view.brief = not args.json
+
     with garbage.no_collections():
-        snapshot = _bundle(session, scope, terms, args) if args.bundle else session.read(scope, terms)
+        snapshot = _bundle(session, scope, terms, args) if args.bundle else session.read(scope, terms, prepare)
         return _print(session, snapshot, args)
 
 

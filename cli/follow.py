@@ -80,7 +80,7 @@ class Follower:
             if before.get(("job", key)) == state:
                 self._told["job", key] = state
             else:
-                label, owner, now, _, _, place, result = report.job_row(job)
+                label, owner, now, _, _, place, result = report.job_row(job, snapshot)
                 text = " ".join(filter(None, ("job", label, owner, now, place, result if result != now else "")))
                 tell("job", key, state, job.last, document.job(job), text)
         noticed, self._noticed = self._noticed, {}

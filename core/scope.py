@@ -19,6 +19,8 @@ class Scope:
     """The screen that shows it, as `tui/screens/choice.py` names it."""
     about_jobs: ClassVar[bool] = False
     """Whether it names jobs. They are looked for in all that the logs hold, and not only in the recent past."""
+    about_many_jobs: ClassVar[bool] = False
+    """Whether what befalls its jobs' clusters as a whole bears on it."""
     about_pool: ClassVar[bool] = False
     """Whether all that any host logs bears on it."""
     logs: ClassVar[frozenset[str]] = frozenset((SCHED, SHADOW, START, STARTER, MASTER, NEGOTIATOR, EVENT, NOTES))
@@ -28,6 +30,10 @@ class Scope:
     def named_host(self) -> str:
         """A host that it names, which is read when no source is given."""
         return ""
+
+    def names_job(self, job_id: str) -> bool:
+        """Whether it asks for a job with this id, which need not exist."""
+        return False
 
     def covers(self, start: float, end: float, goes_on: bool = False) -> bool:
         began_in_time = self.until is None or start <= self.until

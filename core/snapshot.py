@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from condortop.core.correlate.clocks import Clocks
@@ -116,6 +117,18 @@ class LogRow(NamedTuple):
     last: float
 
 
+class Change(NamedTuple):
+    """Something that was done to the daemons of one or more hosts."""
+
+    time: float
+    kind: str
+    """`start`, `restart`, `stop`, `upgrade`, `reconfig`, `drain` or `drain-end`."""
+    hosts: list[str]
+    summary: str
+    record: Record
+    """The first line that tells of it."""
+
+
 class DaemonRow(NamedTuple):
     name: str
     pid: int | None
@@ -132,6 +145,8 @@ class HostRow:
     """One of those in `host.py`."""
     error: str | None = None
     live: bool = False
+    loose: bool = False
+    """Whether its name is only that of a file."""
     given: bool = True
     """False if only a log or the collector named it."""
     reading: bool = False
@@ -198,15 +213,21 @@ class Snapshot:
     slots: list[SlotRow] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
-    """Jobs that are `running`, `idle` and `held`."""
+    """Jobs that are `running`, `idle` and `held`. Empty where that is not known."""
     answers: dict[str, Answer] = field(default_factory=dict)
     """By label, for the jobs whose ads the user has asked to see."""
     notes: list[str] = field(default_factory=list)
     """What evidence could not be had, and why. Each is a sentence or two."""
+    changes: list[Change] = field(default_factory=list)
+    """Oldest first."""
     missing: str = ""
     """Once ready: why the job or slot was not found."""
     hidden_hosts: list[HostRow] = field(default_factory=list)
     """Those that the filter leaves out."""
+
+    @property
+    def screen(self) -> str:
+        return self.scope.screen
 
     def text(self) -> Iterator[str]:
         """The body of the text report."""
@@ -228,6 +249,24 @@ class Snapshot:
     @property
     def sources(self) -> list[HostRow]:
         return self.hosts + self.hidden_hosts
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return {host.name for host in self.sources if host.loose}
+
+    @cached_property
+    def node_troubles(self) -> dict[str, Finding]:
+        """By host, the first finding that says why it takes no jobs."""
+        return {host: finding for finding in reversed(self.findings) for host in finding.hosts}
+
+    def host_name(self, host: str) -> str:
+        """Empty where it is only a file's name."""
+        return "" if host in self._file_names else host
+
+    def job_name(self, label: str) -> str:
+        """The label, unless only a file's name stands for its schedd."""
+        schedd, _, job_id = label.rpartition("#")
+        return job_id if schedd in self._file_names else label
 
     def line(self, record: Record) -> Line:
         """For a finding's evidence."""

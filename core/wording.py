@@ -60,6 +60,26 @@ def result(attempt: Attempt) -> str:
     return attempt.outcome.replace("_", " ")
 
 
+def job_ranges(names: list[str], most: int = 12) -> str:
+    """Such as "3.1, 3.4-9 and 2 more". The schedd is left out if all have the same."""
+    parts = [re.fullmatch(r"(.*#)?(\d+)\.(\d+)", name) for name in names]
+    jobs = sorted((found[1] or "", int(found[2]), int(found[3])) for found in parts if found)
+    several_schedds = len({schedd for schedd, _, _ in jobs}) > 1
+    runs: list[list[tuple[str, int, int]]] = []
+    for schedd, cluster, proc in jobs:
+        if runs and runs[-1][-1] == (schedd, cluster, proc - 1):
+            runs[-1].append((schedd, cluster, proc))
+        else:
+            runs.append([(schedd, cluster, proc)])
+    texts = []
+    for run in runs[:most]:
+        schedd, cluster, proc = run[0]
+        first = f"{schedd}{cluster}.{proc}" if several_schedds else f"{cluster}.{proc}"
+        texts.append(f"{first}-{run[-1][2]}" if len(run) > 1 else first)
+    left_out = sum(map(len, runs[most:]))
+    return f"{', '.join(texts)} and {left_out:,} more" if left_out else ", ".join(texts)
+
+
 def event_name(kind: str) -> str:
     """Of a claim event. A bare "released" would read as condor_release."""
     return "claim released" if kind == "released" else kind.replace("-", " ")

@@ -13,9 +13,9 @@ from condortop.parsers.shapes.shape import Shape
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import FRACTION_AND_ZONE
 
-EVENT_PREFIX = r"\d{3} \(\d{1,12}\.\d{1,9}\.\d+\) "
+EVENT_PREFIX = r"\d{3} \(\d{1,12}\.-?\d{1,9}\.\d+\) "
 _STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d"
-EVENT_HEADER = re.compile(rf"(\d{{3}}) \((\d{{1,12}})\.(\d{{1,9}})\.\d+\) ({_STAMP}){FRACTION_AND_ZONE} *")
+EVENT_HEADER = re.compile(rf"(\d{{3}}) \((\d{{1,12}})\.(-?\d{{1,9}})\.\d+\) ({_STAMP}){FRACTION_AND_ZONE} *")
 _EVENT_TIME = re.compile(rf"({_STAMP}){FRACTION_AND_ZONE}")
 _XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*(?:<[sire]>(.*?)</[sire]>|<b v="(\w+)"\s*/>)', re.S)
 
@@ -35,6 +35,8 @@ _EVENTS: dict[int, tuple[ShapeName, str]] = {
     22: ("disconnected", "Job disconnected"),
     23: ("reconnected", "Job reconnected"),
     24: ("reconnect-failed", "Job reconnection failed"),
+    37: ("factory-paused", "Job Materialization Paused"),
+    38: ("factory-resumed", "Job Materialization Resumed"),
     40: ("transfer", "File transfer"),
 }
 EVENT_SHAPES = {
@@ -60,6 +62,7 @@ _FIELDS = {
         ("HoldReason", "Reason", "Message", "ErrorMsg"),
     ),
 }
+_PAUSE = re.compile(r"Paused\n\t(?P<reason>.*)(?:\n\tPauseCode (?P<code>-?\d{1,9}))?")
 _NUMERIC = ("code", "signal", "hold", "subcode")
 
 
@@ -90,6 +93,10 @@ class EventLogSplitter(Splitter):
     def _classic(self, record: Record, found: re.Match[str]) -> None:
         self._stamp_record(record, found[4], found[5], found[6])
         record.body, record.shape = found.end(), EVENT_SHAPES.get(int(found[1]))
+        if found[3].startswith("-"):  # of a whole cluster
+            pause = _PAUSE.search(record.text)
+            record.given = {"cluster": str(int(found[2])), **(pause.groupdict("") if pause else {})}
+            return
         if "Global JobLog" not in record.text and int(found[1]) < 100:  # from 100 on, the id is a slot's
             record.job = f"{int(found[2])}.{int(found[3])}"
         hits = {field: re.search(pattern, record.text) for field, (pattern, _) in _FIELDS.items()}

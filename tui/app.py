@@ -55,6 +55,7 @@ class CondorTop(OrderedInputApp):
         super().__init__(TerminalDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.session, self._scope, self._filter_text = session, scope, filter_text
         self._terms: list[Term] = []
+        self._watches: list[Watch] = []
         if filter_text:
             from condortop.parsers.filters import parse_filter
 
@@ -79,7 +80,33 @@ class CondorTop(OrderedInputApp):
         return self._screen_for(self._scope, Opening(filter_text=self._filter_text), self._terms)
 
     def _screen_for(self, scope: Scope, opening: Opening, terms: Iterable[Term] = ()) -> ViewScreen:
-        return screen_class(scope)(Watch(self.session, scope, self._wake, list(terms), opening))
+        watch = Watch(self.session, scope, self._wake, list(terms), opening)
+        self._watches.append(watch)
+        return screen_class(watch.screen)(watch)
+
+    def _change_screen_if_due(self) -> None:
+        """The first screen cannot be replaced, so it is covered."""
+        screen = self.top_view
+        if screen is not self.screen or not screen or not screen.is_mounted or not screen.owns_view:
+            return
+        wanted = screen_class(screen.source.screen)
+        if type(screen) is not wanted:
+            successor = wanted(screen.source)
+            if screen is self.screen_stack[0]:
+                self.push_screen(successor)
+            else:
+                self.switch_screen(successor)
+
+    def is_first(self, screen: ViewScreen) -> bool:
+        """Whether there is no screen to go back to."""
+        return screen.owns_view and screen.source is self._watches[0]
+
+    def _close_unseen_views(self) -> None:
+        seen = [screen.source for screen in self.screen_stack if isinstance(screen, ViewScreen)]
+        for watch in self._watches[1:]:
+            if watch not in seen:
+                watch.view.close()
+                self._watches.remove(watch)
 
     def on_ready(self) -> None:
         self.session.start()
@@ -141,6 +168,9 @@ class CondorTop(OrderedInputApp):
 
     def redraw(self) -> None:
         """The top screen, and what shows from under it."""
+        self._close_unseen_views()
+        if self.screen_stack:
+            self._change_screen_if_due()
         if view := self.top_view:
             view.update()
         if self.screen_stack and self.screen is not view:
@@ -164,8 +194,7 @@ class CondorTop(OrderedInputApp):
             key_painted()
 
     def visit(self, scope: Scope, evidence: Record | None = None, job: Job | None = None) -> None:
-        screen = self._screen_for(scope, Opening(evidence, job))
-        self.push_screen(screen, lambda _: screen.source.view.close())
+        self.push_screen(self._screen_for(scope, Opening(evidence, job)))
 
     def visit_hosts(self, watch: Watch, host: str = "") -> None:
         from condortop.tui.screens.hosts import HostsScreen

@@ -37,6 +37,9 @@ class Watch:
         self.view = session.open(scope, self._take, terms=terms)
 
     def _take(self, snapshot: Snapshot) -> None:
+        if snapshot.scope != self.scope and self.view.successor:
+            self.view = self.view.successor
+            self.scope = self.view.scope
         # While a new view reads, what the old one showed stays up.
         if snapshot.scope == self.scope and (snapshot.ready or not self._reopened(snapshot)):
             self.snapshot = snapshot
@@ -44,6 +47,11 @@ class Watch:
 
     def _reopened(self, snapshot: Snapshot) -> bool:
         return self.snapshot is not None and self.snapshot.ready and self.snapshot.scope != snapshot.scope
+
+    @property
+    def screen(self) -> str:
+        """What has been read can call for another screen than the scope's, as a cluster of one job does."""
+        return self.snapshot.screen if self.snapshot else self.scope.screen
 
     @property
     def now(self) -> float:

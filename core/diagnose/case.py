@@ -9,9 +9,10 @@ from typing import ClassVar, TypeVar, cast
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
+from condortop.core.evidence.collector import Census
 from condortop.core.evidence.reader import Reader
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Process, SlotRow
+from condortop.core.snapshot import HostRow, Process, SlotRow
 from condortop.parsers.address import is_ip, short, within
 from condortop.parsers.record import MASTER, START, STARTER, Record
 from condortop.parsers.shapes.names import ShapeName
@@ -32,6 +33,9 @@ class Case:
     slots: list[SlotRow] = field(default_factory=list)
     """In the pool's and a slot's view; they include what only the collector knows."""
     processes: list[Process] = field(default_factory=list)
+    hosts: list[HostRow] = field(default_factory=list)
+    """In the pool's and a slot's view."""
+    census: Census | None = None
 
     about_jobs: ClassVar[bool] = False
     """Whether the reader asked about these jobs, and so wants all that befell them and little else."""

@@ -94,3 +94,9 @@ def clock_sample(log: LogInfo, job_starts: str) -> list[Need]:
 def last_version(log: LogInfo, window: Window) -> Need:
     """The version and platform in a daemon's last banner."""
     return Need(log.origin, before(window.start, "** $CondorVersion"), window.start, ("** $Condor",))
+
+
+def this_life(log: LogInfo, window: Window, *texts: str) -> Need:
+    """The lines since the daemon last started that hold these texts, or tell of a reconfig or its end."""
+    texts = (*texts, *DAEMON_ENDS, "Got SIG", "EXITING WITH STATUS", "Configuration Error")
+    return Need(log.origin, before(window.start, BANNER), window.start, texts, most=_SAMPLE_LINES)

@@ -7,6 +7,7 @@ from condortop.core.evidence.leads import (
     NoLeads,
     Window,
     last_version,
+    this_life,
 )
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.host import LogInfo
@@ -18,6 +19,7 @@ from condortop.parsers.shapes.table import table_for
 class MasterLeads(NoLeads):
     def before_window(self, log: LogInfo, window: Window) -> Iterator[Need]:
         yield last_version(log, window)
+        yield this_life(log, window, "_OFF", "Reconfiguring all", "Cannot execute", "no executable path")
 
 
 EVIDENCE = Evidence(log=MASTER, shapes=table_for(MASTER), reader=DaemonReader, leads=MasterLeads())

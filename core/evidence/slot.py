@@ -62,3 +62,8 @@ class Slot:
             self.activity = activity or self.activity or "Idle"
         self.changed = record
         self.history.append(Change(record.time, self.state, self.activity))
+
+    def delete(self, record: Record) -> None:
+        """Newer versions delete a dynamic slot without logging a change of state."""
+        self.state, self.activity, self.changed = "Delete", "", record
+        self.history.append(Change(record.time, self.state, self.activity))

@@ -19,6 +19,7 @@ from condortop.core.evidence.leads import (
     Window,
     clock_sample,
     last_version,
+    this_life,
 )
 from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell, Slot
@@ -42,6 +43,11 @@ from condortop.parsers.shapes.table import table_for
 _CLAIM_COMMANDS = re.compile("MATCH_INFO|CLAIM$|^DEACTIVATE|VACATE_CLAIM_FAST|FRGN_JOB")
 _JOB_IN_PREFIX = re.compile(rf"\[({JOB_ID})\]: *$")
 _MACHINE_WIDE = shapes("shutdown", "drain", "fatal", "crash", "banner", "exit")
+_STATE_TEXTS = (
+    *("drain request", " draining.", "New broken", "SlotBrokenCode", "broken items", "Can't allocate"),
+    *("execute directory", "xecute path", "Invalid expression", "Collector information was not found"),
+)
+"""Of the lines that say why a startd offers no slot."""
 _OPENS_CLAIM = shapes("match-notice", "matched", "request-accepted")
 # Through 8.4 a single-slot machine writes these with no prefix.
 _ABOUT_A_SLOT = _OPENS_CLAIM | shapes(
@@ -58,6 +64,12 @@ _ABOUT_A_SLOT = _OPENS_CLAIM | shapes(
 )
 _MACHINE_WIDE_TEXTS = (*DAEMON_ENDS, "Caught signal", "VACATE_ALL", "PCKPT_ALL", "Got SIG", "drain", "EXITING WITH")
 _MOST_OLD_LINES = 2000
+
+
+def drain_reason(request: Record) -> str:
+    """The startd prints a drain request's ad below its line."""
+    found = re.search(r'(?m)^DrainReason = "(.+)"', request.text)
+    return found[1] if found else ""
 
 
 class StartdReader(DaemonReader):
@@ -129,6 +141,8 @@ class StartdReader(DaemonReader):
         self._give(slot, record)
         if kind == "state":
             self._changed(slot, record)
+        elif kind == "slot-deleted" and slot.state != "Delete":
+            slot.delete(record)
         span = slot.activation
         if span and slot.pending is None:
             if kind in ("activated", "starter-signalled"):
@@ -282,6 +296,7 @@ class StartdLeads(Leads):
             changed = before(start, f" {slot}: Got activate_claim", f" {slot}: Changing state: ")
             yield Need(log.origin, latest(owner, changed), start, (f" {slot}: ", BANNER), most=_MOST_OLD_LINES)
         yield last_version(log, window)
+        yield this_life(log, window, *_STATE_TEXTS)
 
 
 def _between_jobs(log: Origin, slot: str, start: Place, end: Place) -> Need:

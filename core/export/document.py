@@ -10,7 +10,7 @@ from typing import Any
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import MOST_EVIDENCE, Finding
 from condortop.core.line import Line
-from condortop.core.snapshot import ClaimEvent, HostRow, Process, SlotRow, Snapshot, Story
+from condortop.core.snapshot import Change, ClaimEvent, HostRow, Process, SlotRow, Snapshot, Story
 
 SCHEMA = 1
 Json = dict[str, Any]
@@ -99,8 +99,14 @@ def finding(finding: Finding, snapshot: Snapshot) -> Json:
         "host": finding.host or None,
         "slot": finding.slot or None,
         "jobs": finding.jobs,
+        "nodes": finding.hosts,
         "evidence": [line(snapshot.line(record)) for record in finding.evidence[:MOST_EVIDENCE]],
     }
+
+
+def change(change: Change, snapshot: Snapshot) -> Json:
+    told = {"time": iso(change.time), "kind": change.kind, "hosts": change.hosts, "summary": change.summary}
+    return {**told, "evidence": [line(snapshot.line(change.record))]}
 
 
 def slot(row: SlotRow) -> Json:

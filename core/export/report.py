@@ -6,13 +6,16 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
+from condortop.core.host import OK
 from condortop.core.line import Line
 from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
 
-_MOST_JOBS = 50
+_MOST_JOBS = _MOST_CHANGES = 50
 _MOST_EVIDENCE = 5
+JOB_HEADINGS = ("JOB", "OWNER", "STATE", "TRIES", "LAST", "SLOT", "RESULT")
 
 
 def report(snapshot: Snapshot) -> Iterator[str]:
@@ -25,6 +28,13 @@ def table(rows: Iterable[Sequence[object]], indent: str = "  ") -> Iterator[str]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         yield (indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))).rstrip()
+
+
+def headed_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    """Columns that have nothing in them are left out, and so is a table without rows."""
+    filled = [index for index in range(len(headings)) if any(row[index] != "" for row in rows)]
+    if filled:
+        yield from table([row[index] for index in filled] for row in (headings, *rows))
 
 
 def line_text(line: Line) -> str:
@@ -40,17 +50,17 @@ def finding_text(finding: Finding) -> str:
     return f"{finding.severity.upper()} {finding.kind}: {finding.summary}"
 
 
-def job_row(job: Job) -> list[str]:
+def job_row(job: Job, snapshot: Snapshot) -> list[str]:
     last = job.attempts[-1] if job.attempts else None
     ran = [last.place, result(last)] if last else ["", ""]
-    return [job.label, job.owner, job.state, str(len(job.attempts)), clock(job.last), *ran]
+    return [snapshot.job_name(job.label), job.owner, job.state, str(len(job.attempts)), clock(job.last), *ran]
 
 
 def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:
     assert story.job
     job = story.job
     owner = f" of {job.owner}" if job.owner else ""
-    yield f"Job {job.label}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
+    yield f"Job {snapshot.job_name(job.label)}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
     yield from table(
         [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
         for n, attempt in enumerate(job.attempts, 1)
@@ -70,39 +80,63 @@ def _length(seconds: float | None) -> str:
     return "" if seconds is None else lasted(seconds)
 
 
-def hosts_section(hosts: list[HostRow]) -> Iterator[str]:
-    yield "\nHosts"
-    yield from table([["HOST", "STATUS", "VERSION", "RUNS", "FAILED", "MEDIAN", "SHADOWS"], *map(_host, hosts)])
+def hosts_section(snapshot: Snapshot) -> Iterator[str]:
+    """A file's name is not a host, so it is listed only if it could not be read."""
+    troubles = snapshot.node_troubles
+    hosts = [host for host in snapshot.hosts if not host.loose or host.status != OK]
+    if hosts:
+        yield "\nHosts"
+    rows = [_host(host, troubles.get(host.name)) for host in hosts]
+    yield from headed_table(("HOST", "STATUS", "VERSION", "RUNS", "FAILED", "MEDIAN", "SHADOWS"), rows)
 
 
-def _host(host: HostRow) -> list[object]:
-    runs = [host.runs, f"{host.failed / host.runs:.0%}", _length(host.median_seconds)] if host.runs else [""] * 3
-    shadows = "" if host.shadows is None else f"{host.shadows}{f'/{host.shadow_limit}' if host.shadow_limit else ''}"
-    return [host.name, host.status, host.version, *runs, shadows]
+def _host(host: HostRow, trouble: Finding | None) -> list[object]:
+    runs: list[object] = ["", "", ""]
+    if host.runs:
+        runs = [host.runs, f"{host.failed / host.runs:.0%}", _length(host.median_seconds)]
+    shadows = "/".join(str(count) for count in (host.shadows, host.shadow_limit) if count is not None)
+    return [host.name, trouble.gist if trouble else host.status, host.version, *runs, shadows]
 
 
-def slots_table(slots: list[SlotRow], now: float) -> Iterator[str]:
+def changes_section(snapshot: Snapshot) -> Iterator[str]:
+    changes = snapshot.changes
+    if len(changes) > _MOST_CHANGES:
+        yield f"\nChanges (the last {_MOST_CHANGES} of {len(changes):,}; --json has all)"
+    elif changes:
+        yield "\nChanges"
+    yield from table(
+        [clock(change.time, date=True), listed(map(snapshot.host_name, change.hosts)), change.summary]
+        for change in changes[-_MOST_CHANGES:]
+    )
+
+
+def slots_table(slots: list[SlotRow], snapshot: Snapshot) -> Iterator[str]:
     return table(
         [
-            f"{row.name}@{row.host}",
+            "@".join(filter(None, (row.name, snapshot.host_name(row.host)))),
             "gone" if row.state == "Delete" else f"{row.state or '?'}/{row.activity or '?'}",
-            _length(now - row.since if row.since else None),
-            row.job,
+            _length(snapshot.now - row.since if row.since else None),
+            snapshot.job_name(row.job),
             row.owner,
-            "".join(">" if run.outcome == "running" else "x" if run.failed else "." for run in row.runs[-30:]),
+            "".join(map(_run_mark, row.runs[-30:])),
         ]
         for row in slots
     )
 
 
-def jobs_section(jobs: list[Job]) -> Iterator[str]:
-    if jobs:
-        yield "\nJobs" + (
-            f" (the last {_MOST_JOBS} of {len(jobs):,}; --json has all)" if len(jobs) > _MOST_JOBS else ""
-        )
-        yield from table(
-            [["JOB", "OWNER", "STATE", "TRIES", "LAST", "SLOT", "RESULT"], *map(job_row, jobs[-_MOST_JOBS:])]
-        )
+def _run_mark(run: Attempt) -> str:
+    if run.outcome == "running":
+        return ">"
+    return "x" if run.failed else "."
+
+
+def jobs_section(snapshot: Snapshot) -> Iterator[str]:
+    jobs = snapshot.jobs
+    if len(jobs) > _MOST_JOBS:
+        yield f"\nJobs (the last {_MOST_JOBS} of {len(jobs):,}; --json has all)"
+    elif jobs:
+        yield "\nJobs"
+    yield from headed_table(JOB_HEADINGS, [job_row(job, snapshot) for job in jobs[-_MOST_JOBS:]])
 
 
 def findings_section(findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:

@@ -8,8 +8,6 @@ from condortop.core.sources.peer import Peer
 from condortop.parsers.secrets import mask
 from condortop.remote.frames import Reply
 
-SLOT_ATTRIBUTES = ("Name", "Machine", "State", "Activity", "EnteredCurrentActivity", "GlobalJobId", "RemoteOwner")
-SLOTS = ["condor_status", "-af:t", *SLOT_ATTRIBUTES]
 TOTALS = ["condor_q", "-allusers", "-totals"]
 _MOST_OUTPUT = 64 << 20
 

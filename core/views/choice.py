@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from condortop.core.scope import Scope
+from condortop.core.views.cluster import ClusterScope
 from condortop.core.views.job import JobScope
 from condortop.core.views.pool import PoolScope
 from condortop.core.views.slot import SlotScope
@@ -12,7 +13,8 @@ from condortop.parsers.selectors import job_selector, slot_selector
 def scope_of(job: str | None = None, slot: str | None = None) -> Scope:
     """The arguments are named as the command's options are."""
     if job is not None:
-        return JobScope(job_selector(job))
+        selector = job_selector(job)
+        return ClusterScope(selector) if selector.proc is None else JobScope(selector)
     if slot is not None:
         return SlotScope(slot_selector(slot))
     return PoolScope()

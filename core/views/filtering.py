@@ -87,7 +87,7 @@ class Filter:
                 return term.negated
             return last is not None and last.exit_code is not None and _numbered(term, last.exit_code)
         findings = self._findings_of.get(job.label, [])
-        fields = {
+        fields: Fields = {
             "owner": [job.owner],
             "schedd": _host(job.schedd),
             "job": [job.id, job.id.partition(".")[0], job.label],

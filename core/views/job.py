@@ -1,4 +1,4 @@
-"""The view of one job, or of a cluster."""
+"""The view of one job, across the four logs."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from condortop.core.correlate.job import Job
-from condortop.core.diagnose.case import JobsCase
+from condortop.core.diagnose.case import Case, JobsCase
+from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.export.report import job_section
 from condortop.core.host import OK
@@ -33,12 +34,17 @@ class JobScope(Scope):
     def __str__(self) -> str:
         return str(self.job)
 
+    def names_job(self, job_id: str) -> bool:
+        return self.job.has(job_id)
+
     @property
     def named_host(self) -> str:
         return self.job.schedd.rpartition("@")[2]
 
 
 class JobSnapshot(Snapshot):
+    screen = "job"
+
     def text(self) -> Iterator[str]:
         alone = len(self.stories) == 1
         for story in self.stories:
@@ -98,7 +104,7 @@ class JobView(TracingView):
     def _in_window(self, job: Job) -> bool:
         return self.scope.covers(job.first, job.last, job.state == "running")
 
-    def _tell(self, jobs: list[Job]) -> list[Story]:
+    def stories(self, jobs: list[Job]) -> list[Story]:
         stories, kept, clocks = [], {}, self.model.clocks
         generations: Counter[str] = Counter()
         for job in jobs:
@@ -120,27 +126,33 @@ class JobView(TracingView):
         jobs, now = self.jobs, self.now()
         labels = {job.label for job in jobs}
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
-        findings = diagnose(JobsCase(self.model, self.scope, jobs, now, processes=processes))
+        case = JobsCase(self.model, self.scope, jobs, now, processes=processes)
+        return self.snapshot_of(case, diagnose(case))
+
+    def snapshot_of(self, case: Case, findings: list[Finding]) -> Snapshot:
+        jobs = case.jobs
         if self.terms:
             from condortop.core.views.filtering import Filter
 
-            jobs = Filter(self.terms, findings, now).jobs(jobs)
+            jobs = Filter(self.terms, findings, case.now).jobs(jobs)
         listed = self.follow and not self.on_lines and len(jobs) > _MOST_STORIES
-        cut = sorted(name for feed in self.feeds.values() for name in feed.store.cut)
-        window = absence.window(self.scope, None)
-        if cut:
-            window += f"; too much was found in {', '.join(cut)} to fetch it all"
         return JobSnapshot(
             **self.common_fields(),
-            now=now,
-            window=window,
-            hosts=host_rows(self, [], now),
+            now=case.now,
+            window=self.window(),
+            hosts=host_rows(self, [], case.now),
             jobs=jobs,
             findings=findings,
-            stories=[] if listed else self._tell(jobs),
-            processes=processes,
+            stories=[] if listed else self.stories(jobs),
+            processes=case.processes,
             missing=absence.of_job(self) if self.ready and not jobs else "",
         )
+
+    def window(self) -> str:
+        window = absence.window(self.scope, None)
+        if cut := sorted(name for feed in self.feeds.values() for name in feed.store.cut):
+            return f"{window}; too much was found in {', '.join(cut)} to fetch it all"
+        return window
 
 
 def _sources_of(job: Job) -> set[str]:

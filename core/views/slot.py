@@ -17,7 +17,7 @@ from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources import discovery
 from condortop.core.views import absence
-from condortop.core.views.pool import PoolView
+from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.tail import Tail
 from condortop.core.views.view import shows
@@ -46,10 +46,10 @@ class SlotSnapshot(Snapshot):
 
     def text(self) -> Iterator[str]:
         yield f"Slot {self.scope}"
-        yield from report.slots_table(self.slots, self.now)
+        yield from report.slots_table(self.slots, self)
         yield from report.findings_section(self.findings, self)
         yield from report.processes_section(self.processes, self.now)
-        yield from report.jobs_section(self.jobs)
+        yield from report.jobs_section(self)
         yield from report.lines_section(self.stories[0])
 
     def json_fields(self) -> document.Json:
@@ -67,7 +67,7 @@ class SlotSnapshot(Snapshot):
 
 
 @shows(SlotScope)
-class SlotView(PoolView):
+class SlotView(RecentView):
     scope: SlotScope
     most_jobs = 5000
 
@@ -159,11 +159,22 @@ class SlotView(PoolView):
 
         jobs = [job for job in everyone if any(here(attempt.host, attempt.slot) for attempt in job.attempts)]
         on_host = self.processes([holder] if holder else [])
-        slots = [row for row in slot_rows(self, everyone, on_host, self.ads) if here(row.host, row.name)]
+        slots = [row for row in slot_rows(self, everyone, on_host, self.collector.census) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
-        findings = diagnose(
-            SlotCase(self.model, self.scope, jobs, now, slots, processes, slot=self.slot, slot_host=holder)
+        hosts = host_rows(self, everyone, now)
+        case = SlotCase(
+            model=self.model,
+            scope=self.scope,
+            jobs=jobs,
+            now=now,
+            slots=slots,
+            processes=processes,
+            hosts=hosts,
+            census=self.collector.census,
+            slot=self.slot,
+            slot_host=holder,
         )
+        findings = diagnose(case)
         story, self._told = self._story(holder, jobs), holder
         missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)
         if self.terms:
@@ -174,7 +185,7 @@ class SlotView(PoolView):
             **self.common_fields(),
             now=now,
             window=absence.window(self.scope, absence.recent(self)),
-            hosts=host_rows(self, everyone, now),
+            hosts=hosts,
             jobs=jobs,
             findings=findings,
             stories=[story],
@@ -189,6 +200,8 @@ class SlotView(PoolView):
             return f"Several hosts have a {self.slot}; name one, as in {self.slot}@{having[0]}."
         if self.named and not (holder and self.hosts[holder].logs):
             return absence.of_log(self, holder or self.named, START, 0)
-        others = [row.name for row in slot_rows(self, jobs, [], self.ads) if row.host == holder and row.name]
+        others = [
+            row.name for row in slot_rows(self, jobs, [], self.collector.census) if row.host == holder and row.name
+        ]
         hint = f"; {holder} has {', '.join(others[:12])}" if others else ""
         return f"Slot {self.scope.slot} is in none of the logs{hint}."

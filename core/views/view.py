@@ -56,6 +56,10 @@ class View:
         self.gaps = Gaps()
         self.kept: dict[Origin, list[Record]] | None = None
         """Set to a dict to be given every record."""
+        self.brief = False
+        """Set if only the text report is wanted, which for many jobs needs none of their lines."""
+        self.successor: View | None = None
+        """The view that this one has handed over to."""
         self.ready = self.closed = False
         self.changed = True
         self.forgotten = 0
@@ -71,6 +75,8 @@ class View:
     def close(self) -> None:
         self.closed = True
         self.session.call(self.planner.close)
+        if self.successor:
+            self.successor.close()
 
     def set_filter(self, terms: Sequence[Term]) -> None:
         def apply() -> None:
@@ -89,6 +95,9 @@ class View:
             self._version, self.changed = self.session.version, True
             self.planner.keep_up()
         ready = self.advance() and self.session.settled
+        if other := self.instead():
+            self._hand_over(other)
+            return
         if ready != self.ready:
             self.ready, self.changed, self._rest = ready, True, 0
         self._arounds = [around for around in self._arounds if not around.step(self.model.clocks)]
@@ -104,6 +113,15 @@ class View:
             self._publish()
         else:
             self.changed = False
+
+    def _hand_over(self, scope: Scope) -> None:
+        self.close()
+        scope = replace(scope, since=self.scope.since, until=self.scope.until)
+        successor = self.session.open(scope, self.on_snapshot, self.terms, self.on_lines, self.follow)
+        successor.brief, successor.kept = self.brief, self.kept
+        if self.kept:
+            self.kept.clear()
+        self.successor = successor
 
     def _publish(self) -> None:
         began = time.thread_time()
@@ -197,6 +215,10 @@ class View:
 
     def newer_story(self) -> Story | None:
         """The last snapshot's story with the lines that have come since, if that is quick to make."""
+        return None
+
+    def instead(self) -> Scope | None:
+        """Another scope to open in its place, as when a job turns out to be a DAG. It is asked at every step."""
         return None
 
     def lines_wanted(self) -> Callable[[str], bool] | None:

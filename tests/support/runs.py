@@ -60,3 +60,14 @@ class Logs:
         self.say(startd, until, f"{slot}: Changing activity: Busy -> Idle")
         self.say(shadow_log, until, f"{mine} Job {job} terminated: exited with status {code}")
         self.say(sched, until, f"Shadow pid {shadow} for job {job} reports job exit reason 100.")
+
+
+def sweep(procs, failures, seconds=60, ep=None, apart=1000):
+    """Cluster 7 on two hosts. `failures` maps procs to exit statuses; those run for `seconds`, and on `ep` if given."""
+    logs = Logs()
+    for proc in range(procs):
+        failed, at = proc in failures, proc * apart
+        host = ep if failed and ep else f"ep{1 + proc % 2}"
+        place = {"ep": host, "slot": f"slot{1 + proc // 2 % 40}", "shadow": 400 + proc, "starter": 700 + 2 * proc}
+        logs.run(f"7.{proc}", at, at + (seconds if failed else 60), failures.get(proc, 0), **place)
+    return logs

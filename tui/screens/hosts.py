@@ -69,6 +69,7 @@ _LOG_COLUMNS: list[Column[LogRow]] = [
 class HostsScreen(NavigatingScreen):
     """Shows the view of the screen that it was opened from."""
 
+    owns_view = False
     BINDING_GROUP_TITLE = "Hosts"
     BINDINGS = [key("enter", "open", "Open the host's logs, the log, the process's job, or the problem", "open")]
 

@@ -52,8 +52,8 @@ class NavigatingScreen(ViewScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
-            return self.zoomed or self is not self.app.screen_stack[0]
-        return not (action == "pool" and self is self.app.screen_stack[0] and self.source.scope.about_pool)
+            return self.zoomed or not self.app.is_first(self)
+        return not (action == "pool" and self.app.is_first(self) and self.source.scope.about_pool)
 
     def action_back(self) -> None:
         if self.zoomed:

@@ -40,6 +40,8 @@ class ViewScreen(InputScreen):
     """A screen that shows the snapshots of one view. No widget takes Textual's focus."""
 
     app: CondorTop
+    owns_view = True
+    """False for a screen that shows another side of the view it was opened from."""
     BINDING_GROUP_TITLE = MOVING
     BINDINGS = [
         key("j,down", "move(1)", "Down a line"),

@@ -1,0 +1,187 @@
+"""A node whose daemons cannot read their configuration, or do not run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from condortop.core.diagnose.cause import listed, proof, quote
+from condortop.core.diagnose.finding import ERROR, WARNING
+from condortop.core.diagnose.node import Node, Trouble
+from condortop.core.evidence.span import last_of
+from condortop.parsers.codes import exit_text
+from condortop.parsers.record import Record
+
+_WATCHED = ("master", "startd", "schedd", "collector", "negotiator")
+_RESTART_SECONDS = 60
+"""A daemon that exited in order is given this long to come back."""
+_ABOUT_CONFIG = re.compile(
+    r"(?i)condor configuration|config file|configuration (?:error|setting)|syntax error in \w+ expression"
+    r"|required attribute|invalid execute directory|ran out of system resources|slot_type|machine_resource_|slot type"
+)
+
+
+def unreadable_config(node: Node) -> Trouble | None:
+    """A daemon that meets this error exits without a word in its log, so only condor_config_val can tell of it."""
+    facts, case = node.host.facts, node.case
+    error = facts.get("config_error")
+    if not error or case.scope.until:
+        return None
+    later = proof(node.last("master", "banner"), node.last("startd", "banner"), node.last("master", "daemon-started"))
+    if any(case.time(record) > facts.get("now", 0) - node.host.skew for record in later):
+        return None
+    if node.running is None:
+        remark = "No daemon can start or reconfigure until it is fixed."
+    elif "master" in node.running:
+        remark = "Its daemons still run, but will exit at the next reconfig."
+    else:
+        remark = "Its master is not running."
+    changed = facts.get("config_changed")
+    return Trouble(
+        kind="config-error",
+        state="had an error in its configuration",
+        gist="config error",
+        reason=quote(error, 300),
+        since=changed - node.host.skew if changed else None,
+        remark=remark,
+        advice="Fix that line. If the master has exited, then run `systemctl start condor` on {host}.",
+        evidence=proof(node.last_line("master"), node.last_line("startd")) if not node.running else [],
+    )
+
+
+def bad_settings(node: Node) -> Iterator[Trouble]:
+    """Settings that a daemon refused when it last read them, and went on without."""
+    for daemon in "master", "startd":
+        records = node.of_this_life(daemon, "bad-config", "reconfig")
+        read = last_of(records, "reconfig")
+        refused = [record for record in records if record.kind == "bad-config"]
+        if daemon == "master":
+            # The master reads its configuration before it logs the reconfig.
+            current = [record for record in refused if not read or record.time >= read.time - 1]
+        else:
+            current = [record for record in refused if not read or record.position > read.position]
+        if current:
+            knobs = {record.get("name") for record in current}
+            first = next(record for record in refused if record.get("reason") == current[-1].get("reason"))
+            yield Trouble(
+                kind="config-error",
+                severity=ERROR if knobs & {"START", ""} else WARNING,
+                state="had an error in its configuration",
+                gist="config error",
+                reason=listed(quote(record.get("reason")) for record in current),
+                since=node.case.time(first),
+                remark="No job can start on it." if "START" in knobs else "",
+                advice=_fix_setting(min(knobs), "run `condor_reconfig -name {host}`"),
+                evidence=current[::-1],
+            )
+
+
+def _fix_setting(knob: str, then: str) -> str:
+    if not knob:
+        return f"Fix that setting, then {then}."
+    return f"Fix {knob}, then {then}. On the node, `condor_config_val -verbose {knob}` shows the file that sets it."
+
+
+def stopped_daemon(node: Node) -> Trouble | None:
+    daemon = next((daemon for daemon in _WATCHED if _is_down(node, daemon)), None)
+    if not daemon:
+        return None
+    last = node.last_line(daemon)
+    ended = _seen_by_master(node, daemon) or last
+    trouble = Trouble(
+        kind="node-missing",
+        state=f"had no {daemon} running",
+        gist=f"{daemon} down",
+        reason="",
+        since=node.case.time(ended) if ended else None,
+        advice=f"Run `condor_on -name {{host}} -daemon {daemon}`.",
+    )
+    if daemon == "master":
+        trouble.advice = "Run `systemctl start condor` on {host}. `systemctl status condor` there says how it ended."
+    _explain_stop(node, daemon, trouble)
+    trouble.evidence = proof(*trouble.evidence, ended, last)
+    return trouble
+
+
+def _is_down(node: Node, daemon: str) -> bool:
+    end = last_of(node.of_this_life(daemon, "exit", "fatal"), "exit", "fatal")
+    if end and end.kind == "exit" and end.number("code") == 0 and not _turned_off(node, daemon):
+        restarting = daemon != "master" and not _is_down(node, "master")
+        if restarting and node.case.now - node.case.time(end) < _RESTART_SECONDS:
+            return False
+    if node.running is not None:
+        wanted = re.findall(r"\w+", node.host.knob("DAEMON_LIST").lower())
+        lately = end is not None and node.case.now - node.case.time(end) < 3600
+        return daemon not in node.running and (daemon == "master" or daemon in wanted or lately)
+    # Without a process list, only a log that ends with the daemon's last words can tell.
+    if end is None or (node.host.name in node.case.excerpts and daemon not in ("master", "startd")):
+        return False
+    if end.kind == "fatal":
+        return end is node.last_line(daemon) and bool(_ABOUT_CONFIG.search(end.get("reason")))
+    return bool(_turned_off(node, daemon)) or node.case.now - node.case.time(end) >= _RESTART_SECONDS
+
+
+def _turned_off(node: Node, daemon: str) -> Record | None:
+    """The command that stopped it, if it has not been started since."""
+    started = node.last(daemon, "banner")
+    for order in reversed(node.of_this_life("master", "turned-off")):
+        if started and node.case.time(order) < node.case.time(started):
+            return None
+        of_all = "MASTER" in order.get("command") or (daemon != "master" and not order.get("daemon"))
+        if of_all or order.get("daemon").lower() == daemon:
+            return order
+    return None
+
+
+def _seen_by_master(node: Node, daemon: str) -> Record | None:
+    """The first exit since the daemon last ran for a while: in a loop of crashes, that is when it stopped working."""
+    records = node.of_this_life("master", "daemon-started", "daemon-exit", "daemon-died")
+    first: Record | None = None
+    started: Record | None = None
+    for record in records:
+        if record.get("daemon").lower() != daemon:
+            continue
+        if record.kind == "daemon-started":
+            started = record
+        elif not first or not started or record.time - started.time > _RESTART_SECONDS:
+            first = record
+    return first
+
+
+def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
+    own = node.of_this_life(daemon, "fatal", "crash", "shutdown", "parent-gone", "exit")
+    fatal, order, last = last_of(own, "fatal"), _turned_off(node, daemon), node.last_line(daemon)
+    reaped = [r for r in node.of_this_life("master", "daemon-exit", "daemon-died") if r.get("daemon").lower() == daemon]
+    wanted = node.host.knob("DAEMON_LIST")
+    if order:
+        trouble.reason, trouble.evidence = "it was turned off with condor_off", [order]
+        trouble.severity = WARNING
+    elif fatal and _ABOUT_CONFIG.search(fatal.get("reason")):
+        knob = re.search(r"\b[A-Z]+(?:_[A-Z\d]+)+\b", fatal.get("reason"))
+        trouble.kind, trouble.gist, trouble.evidence = "config-error", "config error", [fatal]
+        said = re.sub(r"(?s) in (?:the )?condor configuration\.\s+Please.*", "", fatal.get("reason"))
+        trouble.reason = f"it stops on an error in its configuration ({quote(said)})"
+        trouble.advice = _fix_setting(knob[0] if knob else "", "run `condor_restart -name {host}`")
+    elif fatal:
+        trouble.reason, trouble.evidence = f"it stopped on a fatal error ({quote(fatal.get('reason'))})", [fatal]
+    elif wanted and daemon != "master" and daemon.upper() not in wanted.upper():
+        trouble.reason, trouble.severity = f"DAEMON_LIST is {wanted}, without {daemon.upper()}", WARNING
+        trouble.advice = f"Add {daemon.upper()} to DAEMON_LIST, then run `condor_reconfig -name {{host}}`."
+    elif shutdown := last_of(own, "shutdown"):
+        trouble.reason, trouble.evidence = f"it was told to shut down (SIG{shutdown.get('name')})", [shutdown]
+    elif reaped and reaped[-1].kind == "daemon-died":
+        trouble.reason, trouble.evidence = f"it {quote(reaped[-1].get('reason'))}", reaped[-1:]
+    elif end := last_of(own, "exit") or last_of(reaped, "daemon-exit"):
+        trouble.reason, trouble.evidence = f"it exited with {exit_text(end.number('code') or 0)}", [end]
+    elif refused := last_of(node.of_this_life("master", "bad-config"), "bad-config"):
+        trouble.kind, trouble.reason, trouble.evidence = "config-error", quote(refused.get("reason")), [refused]
+    elif last and last.kind == "reconfig":
+        trouble.reason = "it exited while it read its configuration again, which usually means a syntax error"
+    elif daemon == "master":
+        orphan = node.last("startd", "parent-gone")
+        trouble.reason = "its log has no exit line, so it was killed or the machine went down"
+        trouble.evidence = proof(orphan)
+        trouble.since = node.case.time(orphan) if orphan else trouble.since
+        trouble.remark = "That is the time of its last log line." if last and not orphan else ""
+    else:
+        trouble.reason = "its master has not started it"

@@ -1,0 +1,128 @@
+"""The view of a cluster: a tally of its jobs, and one finding a cause."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.factory import Pause, finding_of_pause
+from condortop.core.diagnose.finding import Finding
+from condortop.core.snapshot import Snapshot
+from condortop.core.views import absence
+from condortop.core.views.job import JobScope, JobView
+from condortop.core.views.many import ManyJobsSnapshot, summed_up
+from condortop.core.views.polls import PACE
+from condortop.core.views.rows import host_rows
+from condortop.core.views.tally import MARKS, Standing, standing
+from condortop.core.views.view import shows
+from condortop.parsers.classad import parse_table
+
+_MAP_WIDTH, _MOST_MAP_ROWS = 100, 10
+_FACTORY_COLUMNS = ("JobMaterializePaused", "JobMaterializePauseReason")
+_FACTORY_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class ClusterScope(JobScope):
+    screen = "cluster"
+    about_many_jobs = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterSnapshot(ManyJobsSnapshot):
+    scope: ClusterScope
+    procs: dict[int, Job]
+    """By proc number, for the map. Empty if several clusters had this number."""
+
+    @property
+    def title(self) -> str:
+        owners = {job.owner.partition("@")[0] for job in self.procs.values()} - {""}
+        return f"Cluster {self.scope} of {owners.pop()}" if len(owners) == 1 else f"Cluster {self.scope}"
+
+    @property
+    def headline(self) -> str:
+        if any(finding.kind == "factory-paused" for finding in self.findings):
+            return f"{super().headline} Its factory is paused."
+        return super().headline
+
+    def overview(self) -> Iterator[str]:
+        """The map. Of a long one, only rows that hold more than successes."""
+        standings = {proc: standing(job) for proc, job in self.procs.items()}
+        starts = sorted({proc - proc % _MAP_WIDTH for proc in standings})
+        shown = starts
+        if len(starts) > _MOST_MAP_ROWS:
+            troubled = {proc - proc % _MAP_WIDTH for proc, stands in standings.items() if stands != "succeeded"}
+            shown = sorted(troubled)[:_MOST_MAP_ROWS]
+        if not shown:
+            return
+        legend = ", ".join(f"{MARKS[name]} {name}" for name in self.tally.counts)
+        some = f"; {len(shown)} of {len(starts):,} rows" if len(shown) < len(starts) else ""
+        yield f"\nProcs ({legend}{some})"
+        for start in shown:
+            yield f"  {start:>{len(str(shown[-1]))}}  {_map_row(standings, start)}"
+
+    def saved_as(self) -> dict[str, str]:
+        return {"job": str(self.scope)}
+
+
+def _map_row(standings: dict[int, Standing], start: int) -> str:
+    marks = "".join(MARKS[standings[proc]] if proc in standings else " " for proc in range(start, start + _MAP_WIDTH))
+    return " ".join(marks[ten : ten + 10] for ten in range(0, _MAP_WIDTH, 10)).rstrip()
+
+
+@shows(ClusterScope)
+class ClusterView(JobView):
+    scope: ClusterScope
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._pauses: dict[str, Finding | None] = {}
+        """By schedd. No daemon's log says that a factory was put on hold."""
+
+    def advance(self) -> bool:
+        if not self.session.logs_only and not self.scope.until:
+            for schedd in self.schedds():
+                if self.is_of_schedd(self.selector, schedd):
+                    self._ask_about_factory(schedd)
+        return super().advance()
+
+    def _ask_about_factory(self, schedd: str) -> None:
+        def answered(output: str, _: str) -> None:
+            self._pauses[schedd] = None
+            for row in parse_table(output, _FACTORY_COLUMNS):
+                code, reason = row.values()
+                if code in ("1", "-1"):
+                    self._pauses[schedd] = finding_of_pause(Pause(cluster, int(code), reason))
+
+        errands, cluster = self.inquiry.errands, str(self.selector.cluster)
+        peer = errands.peer_of(schedd)
+        if peer and errands.is_new(("factory", schedd), time.monotonic() // PACE if self.follow else 0):
+            argv = ["condor_q", *peer.host.schedd_options(schedd), "-factory", cluster, "-af:t", *_FACTORY_COLUMNS]
+            errands.run(peer, argv, _FACTORY_SECONDS, answered)
+
+    def snapshot_of(self, case: Case, findings: list[Finding]) -> Snapshot:
+        """A cluster of one job is shown as that job."""
+        paused = any(finding.kind == "factory-paused" for finding in findings)
+        if not paused and any(self._pauses.values()):
+            paused, findings = True, [*filter(None, self._pauses.values()), *findings]
+        if len({job.id for job in case.jobs}) == 1 and not paused:
+            return super().snapshot_of(case, findings)
+        fields = summed_up(case, findings, self.terms)
+        procs = {job.order[1]: job for job in case.jobs}
+        one_cluster = len(procs) == len(case.jobs) and len({job.schedd for job in case.jobs}) == 1
+        # The screen opens a job's lines when it is chosen, and the text report has none.
+        wants_lines = self.on_lines or not (self.follow or self.brief)
+        found = case.jobs or findings or not self.ready
+        return ClusterSnapshot(
+            **self.common_fields(),
+            **fields,
+            window=self.window(),
+            hosts=host_rows(self, [], case.now),
+            stories=self.stories(fields["jobs"]) if wants_lines else [],
+            processes=case.processes,
+            procs=procs if one_cluster else {},
+            missing="" if found else absence.of_job(self),
+        )

@@ -1,0 +1,101 @@
+"""What the views of the pool and of a slot share: they read the recent past of the hosts, and then follow it."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import replace
+
+from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.job import Job
+from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.window import RECENT, before_window, window_start
+from condortop.core.host import OK, LogInfo
+from condortop.core.need import END_OF_LOG, Need, Place, Stamp, Time
+from condortop.core.scope import Scope
+from condortop.core.views.polls import CollectorPoll
+from condortop.core.views.view import LATER_LOGS, View
+
+_PATIENCE = 3
+
+
+class RecentView(View):
+    def prepare(self) -> None:
+        self.collector = CollectorPoll(self.follow, self.mark_changed)
+        self._fitted: Clocks | None = None
+        self._opened = time.time()
+        self._clock_at: dict[str, float] = {}
+
+    def mark_changed(self) -> None:
+        self.changed = True
+
+    @property
+    def asks(self) -> bool:
+        """Whether HTCondor's tools are asked. They tell only of the present."""
+        return not self.scope.until and not self.session.logs_only
+
+    def advance(self) -> bool:
+        has_read = True
+        for name, feed in self.feeds.items():
+            if feed.peer.host.status != OK:
+                continue
+            if feed.listed:
+                listed = self.session.poll_processes(name, self.process_interval(name) if self.follow else math.inf)
+                if not feed.streaming:
+                    self._read(name, feed, listed)
+            has_read = has_read and feed.current
+        # Which collector to ask is decided among all hosts, but a slow host is not waited for long.
+        if self.asks and (self.session.settled or time.time() - self._opened > _PATIENCE):
+            self.collector.step(self.session.peers.values(), self.session.collector)
+        if has_read and self.scope.until and not self._fitted and self.session.settled:
+            return not self._read_again()
+        return has_read and (self.follow or not self.collector.pending)
+
+    def _read_again(self) -> bool:
+        """Where `--until` lies in a file is known only once its clock has been fitted to the others'."""
+        if all(feed.peer.host.zone_known for feed in self.feeds.values()):
+            return False
+        self.model.refresh(thorough=True)
+        fitted = self.model.clocks
+        for name, feed in self.feeds.items():
+            for log in feed.logs:
+                self.restart(log)
+            self.planner.reopen(name)
+        self.prepare()
+        self._fitted = fitted
+        return True
+
+    def process_interval(self, name: str) -> float:
+        return max(2, len(self.feeds) / 10)
+
+    def _read(self, name: str, feed: Feed, listed: bool) -> None:
+        host, until = feed.peer.host, self.scope.until or 0
+
+        def start(log: LogInfo) -> Place:
+            return window_start(self.scope, host, log, self._clock_at[name])
+
+        # Reading stops at `--until`, so slots and jobs stand as they stood then.
+        stopping = [log for log in feed.logs if until and (host.zone_known or self._fitted) and not log.structured]
+        if listed and name not in self._clock_at:
+            self._clock_at[name] = feed.peer.now
+            processes = self.session.process_lists[name].processes or []
+            opened = self.scope.since or feed.peer.now - RECENT
+            self.planner.ask(before_window(feed.logs, start, processes, opened), exactly=True)
+            end: Place = Time(until + 1) if self._fitted else Stamp(until + host.skew + 1)
+            up_to_end = [Need(log.origin, start(log), end, most=None) for log in stopping]
+            self.planner.ask(up_to_end, exactly=True, clocks=self._fitted)
+        if listed and not feed.busy:
+            feed.read_excerpts()
+            feed.stream(lambda log: END_OF_LOG if log in stopping else start(log), LATER_LOGS)
+
+    def period(self) -> Scope:
+        """The scope, with the default window filled in."""
+        if self.scope.since or not all(host.live for host in self.hosts.values()):
+            return self.scope
+        return replace(self.scope, since=min(self._opened, self.scope.until or self._opened) - RECENT - 5)
+
+    def jobs(self) -> list[Job]:
+        """The most recent last. The model also holds each slot's last job, however old, for its state and leftovers."""
+        period = self.period()
+        jobs = [job for job in self.model.jobs() if period.covers(job.first, job.last, job.state == "running")]
+        return sorted(jobs, key=lambda job: (job.last, job.first, job.schedd, job.id))
