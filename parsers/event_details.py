@@ -20,12 +20,19 @@ _STEPS: dict[str, TransferStep] = {
     "6": "output-finished",
 }
 _STEP = re.compile(r'(\w+ transferring \w+put)|"Type"(?:><i>|: *)(\d)')
+_NODE = re.compile(r'(?:DAG Node: |"DAGNodeName"(?:><s>|: *"))([^\s"<]+)')
 _NUMBER = r"(\d{1,15}(?:\.\d{1,20})?(?:[eE][-+]?\d\d?)?)"
 
 
 def transfer_step(event: Record) -> TransferStep | None:
     found = _STEP.search(event.text) if event.kind == "transfer" else None
     return _STEPS.get(found[1] or found[2]) if found else None
+
+
+def dag_node(event: Record) -> str:
+    """The node that DAGMan names when it submits a job, and when the job's POST script ends."""
+    found = _NODE.search(event.text) if event.is_a("submitted", "post-script") else None
+    return found[1] if found else ""
 
 
 def used_and_requested(event: Record, resource: Literal["Memory", "Disk"]) -> tuple[int | None, int | None]:

@@ -8,10 +8,12 @@ from typing import Literal
 from condortop.core.correlate.job_process import JobProcess, job_process
 from condortop.core.evidence.ad_runs import AdRun
 from condortop.core.evidence.ads import Dossier
+from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
 from condortop.parsers.classad import Ad
+from condortop.parsers.event_details import dag_node
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 
 Outcome = Literal[
@@ -168,6 +170,20 @@ class Job:
     @property
     def label(self) -> str:
         return f"{self.schedd}#{self.id}" if self.schedd else self.id
+
+    @property
+    def node(self) -> str:
+        """Its node's name, if it is a DAG's."""
+        told = (span.node for span in self.spans if isinstance(span, NodeSpan))
+        logged = (dag_node(record) for record in self.marks(Role.EVENTS))
+        return self.ad.text("DAGNodeName") or next(told, "") or next(filter(None, logged), "")
+
+    @property
+    def dag(self) -> str:
+        """The id of the DAGMan job that submitted it."""
+        if (cluster := self.ad.number("DAGManJobId")) is not None:
+            return f"{cluster}.0"
+        return next((span.run.job for span in self.spans if isinstance(span, NodeSpan) and span.run), "")
 
     @property
     def order(self) -> tuple[int, int, str, float]:

@@ -21,6 +21,7 @@ from condortop.core.correlate.submit_side import assign_matches, shadow_attempts
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.correlate.whereabouts import first_value, user
 from condortop.core.evidence.ads import Dossier
+from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.address import address
 
@@ -37,6 +38,11 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
         schedd_of[span] = join_events(span, attempts, schedd_of.values(), sources)
     runs = execute_attempts(by_role[Role.ACTIVATION], by_role[Role.STARTER_RUN], sources)
     pair(attempts, runs, schedd_of.values(), sources)
+    if not attempts and not by_role[Role.EVENTS] and not by_role[Role.ADS]:
+        # DAGMan repeats a job's events, but late and without the slot. They count only where nothing else tells.
+        for span in by_role[Role.REMARKS]:
+            if isinstance(span, NodeSpan):
+                join_events(span, attempts, (), sources)
 
     # An event log cut after its first event does not name the schedd, but the execute side may.
     for span in [span for span, schedd in schedd_of.items() if not schedd]:

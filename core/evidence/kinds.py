@@ -4,7 +4,19 @@ from __future__ import annotations
 
 import re
 
-from condortop.core.evidence import ads, events, master, negotiator, notes, schedd, shadow, startd, starter
+from condortop.core.evidence import (
+    ads,
+    dag_file,
+    dagman,
+    events,
+    master,
+    negotiator,
+    notes,
+    schedd,
+    shadow,
+    startd,
+    starter,
+)
 from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import DaemonReader
 from condortop.parsers.identify import kind_by_name
@@ -19,6 +31,8 @@ KINDS = (
     negotiator.EVIDENCE,
     master.EVIDENCE,
     notes.EVIDENCE,
+    dagman.EVIDENCE,
+    dag_file.EVIDENCE,
     ads.EVIDENCE,
 )
 _BY_LOG = {kind.log: kind for kind in KINDS}

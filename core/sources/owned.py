@@ -20,6 +20,8 @@ class OwnedFile(NamedTuple):
     """How many bytes of its end to bring."""
     jobs: tuple[str, ...] = ()
     """For an event log: only the events of these jobs (`12.0`) and clusters (`12`)."""
+    start: int | None = None
+    """To bring `most` bytes from this offset instead."""
 
 
 class FileEnd(NamedTuple):

@@ -42,6 +42,12 @@ ShapeName = Literal[
     "update-failed",
     # The negotiator.
     "cycle", "rejected",
+    # DAGMan, and the files that it reads.
+    "dag-aborted", "dag-batch", "dag-cleanup", "dag-error", "dag-halted", "dag-input", "dag-outermost", "dag-part",
+    "dag-removed", "dag-resumed", "dag-size", "dag-unhalted", "node-assigned", "node-declared", "node-event",
+    "node-list", "node-listed", "node-listed-error", "node-listed-job", "node-listed-script", "node-premarked",
+    "node-retry", "node-script-done", "node-script-failed", "node-script-started", "node-skipped", "node-sub-dag",
+    "node-submit-error", "node-submitting", "node-unsubmitted", "post-script", "rescue-used", "rescue-written",
     # Event logs.
     "disconnected", "executing", "remote-error", "submitted", "transfer",
     # Ads, and a job's error file.
@@ -54,7 +60,7 @@ FieldName = Literal[
     "address", "cluster", "code", "command", "count", "daemon", "desktops", "hold", "host", "how", "input", "job",
     "message", "name", "new", "old", "owner", "peer", "pid", "platform", "proc", "program", "reason", "schedd",
     "sender", "si_code", "signal", "slot", "startd", "starter", "subcode", "uid", "universe", "user", "version",
-    "victim", "what", "which",
+    "victim", "folder", "node", "what", "which",
 ]
 # fmt: on
 

@@ -20,7 +20,8 @@ def read_owned(wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
             if wanted["jobs"] and _EVENT.match(file.read(64) or b""):
                 data = _events(file, status.st_size, wanted["jobs"], wanted["most"])
             else:
-                file.seek(max(status.st_size - wanted["most"], 0))
+                start = wanted.get("start")
+                file.seek(max(status.st_size - wanted["most"], 0) if start is None else start)
                 data = file.read(wanted["most"]) or b""
             return {"size": status.st_size, "mtime": status.st_mtime}, data
     except OSError as error:

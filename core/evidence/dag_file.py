@@ -1,0 +1,49 @@
+"""A DAG's input and rescue files. They name the nodes that DAGMan's log does not, because they never ran."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable
+
+from condortop.core.evidence.dagman import WholeFile
+from condortop.core.evidence.kind import Evidence
+from condortop.core.evidence.reader import Reader, Wanted
+from condortop.parsers.record import DAG_FILE, Origin, Record
+from condortop.parsers.shapes import dagman
+from condortop.parsers.shapes.table import Table
+from condortop.parsers.splitter import Splitter
+
+
+class DagFileSplitter(Splitter):
+    """Keeps only the lines that declare nodes. The others, such as VARS, may hold anything."""
+
+    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
+        for line, size in lines:
+            if self.table.find(line):
+                self._start(position, 0, line)
+            position += size + 1
+
+
+class DagFileReader(Reader):
+    def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
+        super().__init__(origin, wanted)
+        self.lines: list[Record] = []
+
+    def feed(self, records: list[Record]) -> None:
+        self.lines += records
+
+
+def file_named_by(line: Record, folder: str) -> tuple[str, str]:
+    """The folder in which DAGMan reads the file that a line names, and the file's path."""
+    folder = posixpath.join(folder, line.get("folder"))
+    return folder, posixpath.normpath(posixpath.join(folder, line.get("name")))
+
+
+EVIDENCE = Evidence(
+    log=DAG_FILE,
+    shapes=Table(dagman.OF_A_DAG_FILE),
+    reader=DagFileReader,
+    splitter=DagFileSplitter,
+    leads=WholeFile(),
+    file_name=r".+\.dag(?:\.rescue\d{3})?",
+)
