@@ -15,14 +15,19 @@ from .workers import worker_count
 LENGTHS = struct.Struct("!II")
 
 
+def encode(header: Dict[str, Any], data: bytes) -> bytes:
+    text = json.dumps(header, separators=(",", ":")).encode()
+    return LENGTHS.pack(len(text), len(data)) + text + data
+
+
 def main(folder: Optional[str], marker: str) -> None:
     output, lock = sys.stdout.buffer, threading.Lock()
 
     def emit(header: Dict[str, Any], data: bytes) -> None:
-        text = json.dumps(header, separators=(",", ":")).encode()
+        frame = encode(header, data)
         with lock:
             try:
-                output.write(LENGTHS.pack(len(text), len(data)) + text + data)
+                output.write(frame)
                 output.flush()
             except OSError:
                 os._exit(0)
