@@ -49,6 +49,9 @@ class TimeCursor:
         self.unrelated: set[Line] = set()
         self._revealed: set[Line] = set()
         """Folded lines that are in view because a search or a piece of evidence led to them."""
+        self._stand_ins: set[Line] = set()
+        """Lines from ads and the like that the story itself lacks."""
+        self._stand_in_lanes: dict[Record, int] = {}
         self._total_at_pause = 0
         self._events_by_line: dict[Line, ClaimEvent] = {}
 
@@ -67,6 +70,18 @@ class TimeCursor:
         elif self.moment and self.merged:
             self._find_moment_again(self.moment)
 
+    def set_stand_ins(self, story: Story, lines_by_log: dict[str, list[Line]]) -> None:
+        """Fills lanes whose own log has no line. A record that suits several goes to the one nearest to the job."""
+        self._stand_in_lanes = {
+            line.record: lane for lane, log in enumerate(self.logs) for line in lines_by_log.get(log, ())
+        }
+        others = (lines for log, lines in story.unfolded_panes.items() if log not in self.logs)
+        in_story = {line.record for line in chain(*others)} if lines_by_log else set()
+        self._stand_ins = {line for line in chain(*lines_by_log.values()) if line.record not in in_story}
+
+    def has_stand_ins(self, lane: int) -> bool:
+        return lane in self._stand_in_lanes.values()
+
     def _find_moment_again(self, moment: Line) -> None:
         """Keys change when a clock is corrected. A line that was dropped leaves the cursor on the nearest."""
         nearest = self.merged[self.index(self.merged)]
@@ -81,8 +96,13 @@ class TimeCursor:
             lines, panes, extra = story.lines, story.unfolded_panes, self.unrelated
         else:
             lines, panes, extra = story.shown, story.panes, self.unrelated | self._revealed
-        added = sorted(extra, key=KEY)
+        added = sorted(extra | self._stand_ins, key=KEY)
         self.merged = merged(lines, added)
+        if self._stand_in_lanes:
+            self.lanes = [
+                [line for line in self.merged if self.lane_of(line) == lane] for lane in range(len(self.logs))
+            ]
+            return
         for lane in range(len(self.logs)):
             parts = [part for log, part in panes.items() if part and self._lane_of_log(log) == lane]
             own = parts[0] if len(parts) == 1 else sorted(chain(*parts), key=KEY)
@@ -92,7 +112,7 @@ class TimeCursor:
         return self.logs.index(log) if log in self.logs else 0
 
     def lane_of(self, line: Line) -> int:
-        return self._lane_of_log(line.log)
+        return self._stand_in_lanes.get(line.record, self._lane_of_log(line.log))
 
     def folded_in(self, lane: int | None) -> int:
         """How many lines are folded away in that lane, or with None in all."""
@@ -153,7 +173,7 @@ class TimeCursor:
 
     def find(self, record: Record) -> Line | None:
         position = record.position
-        candidates = (line for line in self.story.lines if line.record.position == position)
+        candidates = (line for line in chain(self.story.lines, self._stand_ins) if line.record.position == position)
         return next((line for line in candidates if same(line.record, record)), None)
 
     def line_at(self, time: float) -> Line | None:
@@ -178,7 +198,9 @@ class TimeCursor:
 
     def next_line(self, step: int, wanted: Callable[[Line], bool], folded_too: bool = False) -> Found:
         """The nearest such line in that direction."""
-        lines = merged(self.story.lines, sorted(self.unrelated, key=KEY)) if folded_too else self.merged
+        lines = (
+            merged(self.story.lines, sorted(self.unrelated | self._stand_ins, key=KEY)) if folded_too else self.merged
+        )
         at = self.index(lines)
         if step > 0:
             ahead, behind = lines[at + 1 :], lines[: at + 1]

@@ -10,6 +10,7 @@ from textual.widget import Widget
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.snapshot import Snapshot
+from condortop.core.story.stand_ins import stand_ins
 from condortop.core.views.slot import SlotScope
 from condortop.core.wording import plural
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
@@ -123,7 +124,8 @@ class JobScreen(StoryScreen):
         super().settle()
 
     def _show(self, snapshot: Snapshot, job: Job | None) -> None:
-        if job is not self.job:
+        shown_before = self.job
+        if job is not shown_before:
             self._bars = AttemptBars(job, snapshot.clocks) if job and job.attempts else None
         self.job, self.findings = job, snapshot.findings
         if job and len(snapshot.jobs) > 1:
@@ -131,6 +133,8 @@ class JobScreen(StoryScreen):
         self.processes.show([process for process in snapshot.processes if job and process.job == job.label])
         self.processes.nothing = "No process of this job is running on a host that lists its processes."
         story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)
+        if job is not shown_before or story.empty != self.cursor.story.empty:
+            self.cursor.set_stand_ins(story, stand_ins(job, story.empty, snapshot.clocks) if job else {})
         self.adopt_story(story, going_on=bool(job and job.state == "running"))
 
     def lay_out(self, room: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.snapshot import Answer
+from condortop.parsers.job_ad import in_words
 from condortop.tui.screens.sheet import Entry, entries
 from condortop.tui.text import Piece, Row, inked, paragraph
 
@@ -23,7 +24,7 @@ def ad_page(answer: Answer | None, width: int) -> list[Entry]:
         rows.append([Piece(f" From {answer.source}", "bold")])
         name_width = min(max(map(len, answer.ad)), width // 3)
         for name, value in answer.ad.items():
-            rows += paragraph([Piece(f" {name:<{name_width}}  ", "accent")], value, "", width)
+            rows += paragraph([Piece(f" {name:<{name_width}}  ", "accent")], in_words(name, value), "", width)
     return entries(rows)
 
 

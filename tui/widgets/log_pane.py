@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 from condortop.core.line import Line
 from condortop.core.wording import clock, plural
-from condortop.parsers.record import SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import ERROR_FILE, SCHED, SHADOW, START, STARTER
 from condortop.tui.cursor import KEY, TimeCursor
 from condortop.tui.text import Piece, Row, fit, flat, highlighted, inked, joined, width_of, wrap
 from condortop.tui.widgets.listing import Listing
 
-_SPEAKERS = {SCHED: "Schedd", SHADOW: "Shadow", START: "Startd", STARTER: "Starter"}
+_SPEAKERS = {SCHED: "Schedd", SHADOW: "Shadow", START: "Startd", STARTER: "Starter", ERROR_FILE: "Stderr"}
 _MOST_ROWS = 12
 """Of one line."""
 _STAMP_WIDTH = 8
@@ -69,6 +69,8 @@ class LogPane(Listing):
     def heading(self, width: int) -> Row:
         if self.lane is not None:
             title = [Piece(self._log(self.lane), "bold"), Piece(f" {self._host(self.lane)}")]
+            if self.time_cursor.has_stand_ins(self.lane):
+                title.append(Piece("is missing; from other sources", "muted"))
         elif self.look.lanes:
             title = self._lane_titles(with_hosts=True)
             if width_of(title) > width - 10:
