@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from calendar import timegm
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,6 +12,9 @@ from time import gmtime, localtime
 
 HOUR = 3600
 DAY = 24 * HOUR
+_SUNDAY = 6
+_EVES = (3, 5)
+"""Egypt's clocks go back as Thursday ends, and Chile's as Saturday does."""
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 
 # HTCondor's defaults first, then common values of DEBUG_TIME_FORMAT. A live host's own value is added to these.
@@ -92,12 +95,45 @@ class Zone:
         offsets = sorted({self.offset(wall - DAY), self.offset(wall + DAY)}, reverse=True)
         return [wall - east for east in offsets if self.offset(wall - east) == east] or [wall - offsets[-1]]
 
+    def repeated(self, start: float, end: float) -> float | None:
+        """When the last hour between two times began that the clock then showed again."""
+        late = int(end) + HOUR
+        while late > start - HOUR:
+            early = late - 30 * DAY
+            if self.offset(early) > self.offset(late):
+                change = self._change_between(early, late)
+                return change - HOUR if change + HOUR > start else None
+            late = early
+        return None
+
+    def _change_between(self, early: int, late: int) -> int:
+        new = self.offset(late)
+        return early + bisect_left(range(early, late), True, key=lambda instant: self.offset(instant) == new)
+
 
 class LocalZone(Zone):
     """This machine's zone, which stands in where files name none."""
 
     def offset(self, instant: float) -> int:
         return localtime(instant).tm_gmtoff
+
+
+def may_repeat(wall: float) -> bool:
+    """Whether clocks somewhere go back in this hour: on a weekend night around the end of October or of March."""
+    when = gmtime(wall)
+    weekend_night = (when.tm_wday == _SUNDAY and when.tm_hour <= 3) or (when.tm_wday in _EVES and when.tm_hour == 23)
+    day = when.tm_mon, when.tm_mday
+    return weekend_night and ((10, 22) <= day <= (11, 8) or (3, 24) <= day <= (4, 8))
+
+
+def local_wall(instant: float) -> float:
+    """The stamp that was read as this time, where files name no zone."""
+    return instant + localtime(instant).tm_gmtoff
+
+
+def hour_of(instant: float) -> float:
+    """When this machine's clock last struck the hour."""
+    return instant - local_wall(instant) % HOUR
 
 
 class StampReader:

@@ -1,58 +1,34 @@
 """Putting all logs on one clock.
 
 A live host tells its zone and time. Files do not, so their offsets are worked out from moments that two logs
-both record, such as `was ACCEPTED` and `Remote job ID is`.
+both record.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+import heapq
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
 
+from condortop.core.correlate.anchors import EXACT, NOISE, WIDEST, Clock, Pair, beyond_zone, pairs_by_edge, starts, vote
 from condortop.core.correlate.names import Names
-from condortop.core.evidence.ads import Dossier
-from condortop.core.evidence.span import Role, Span, all_of
+from condortop.core.correlate.repeated_hour import Repeat, settle_quiet_logs
+from condortop.core.evidence.span import Span
 from condortop.core.host import Host
-from condortop.parsers.address import address, split_slot, within
 from condortop.parsers.record import AD, START, STARTER, Origin, Record
-from condortop.parsers.shapes.names import ShapeName
-from condortop.parsers.stamps import HOUR
+from condortop.parsers.stamps import HOUR, hour_of
 
-NOISE = 2
-"""Seconds by which two records of one moment differ on agreeing clocks."""
-_ZONE_STEP = 900
-_WIDEST = 27 * HOUR
-_ANCHORS: dict[Role, tuple[ShapeName, ...]] = {
-    Role.RUN: ("accepted",),
-    Role.QUEUE: ("shadow-started", "shadow-reused"),
-    Role.EVENTS: ("executing",),
-    Role.ADS: ("executing",),
-    Role.MATCHES: ("matched",),
-    Role.ACTIVATION: ("job-id",),
-    Role.STARTER_RUN: ("banner",),
-}
-_EXACT = {
-    frozenset(roles)
-    for roles in ((Role.RUN, Role.ACTIVATION), (Role.RUN, Role.STARTER_RUN), (Role.ACTIVATION, Role.STARTER_RUN))
-}
+__all__ = ["NOISE", "Clocks", "Skew"]
 
-
-class Clock(NamedTuple):
-    """Logs whose stamps need the same correction."""
-
-    host: str
-    absolute: bool
-    execute_side: bool
-
-
-class _Pair(NamedTuple):
-    difference: float
-    exact: bool
-    known: Record
-    other: Record
+Steps = list[tuple[float, float]]
+"""From each stamp on, the seconds to add."""
+Jobs = Collection[Iterable[Span]]
+_AS_IT_IS: Steps = [(0, 0)]
+_BEFORE_A_START = 5
+_WITHIN_NOISE = sorted(range(-NOISE, NOISE + 1), key=abs)
 
 
 @dataclass
@@ -68,25 +44,87 @@ class Skew:
 class Clocks:
     def __init__(self, hosts: Mapping[str, Host]) -> None:
         self._hosts = hosts
-        self.steps: dict[Clock, list[tuple[float, float]]] = {}
-        """From each stamp on, the seconds to add."""
+        self.steps: dict[Clock, Steps] = {}
         self.skews: list[Skew] = []
-        self._by_origin: dict[Origin, list[tuple[float, float]]] = {}
+        self._repeats: dict[Origin, Repeat] = {}
+        self._constant: dict[Origin, float] = {}
+        """The shift of each log that has the same one throughout, as nearly all have."""
 
     def clock(self, origin: Origin) -> Clock:
         absolute = origin.absolute or origin.kind == AD
         return Clock(origin.host, absolute, origin.kind in (START, STARTER) and self._hosts[origin.host].loose)
 
+    def offset(self, origin: Origin, stamp: float) -> float:
+        """The seconds that put a log's clock on the common one, leaving a repeated hour aside."""
+        steps = self.steps.get(self.clock(origin), _AS_IT_IS)
+        if len(steps) == 1 and origin not in self._repeats:
+            self._constant[origin] = steps[0][1]
+        return steps[max(bisect_right(steps, (stamp, WIDEST)) - 1, 0)][1]
+
     def shift(self, origin: Origin, stamp: float) -> float:
-        steps = self._by_origin.get(origin)
-        if steps is None:
-            steps = self._by_origin[origin] = self.steps.get(self.clock(origin), [(0, 0)])
-        return steps[0][1] if len(steps) == 1 else steps[max(bisect_right(steps, (stamp, _WIDEST)) - 1, 0)][1]
+        """The seconds to add to a stamp. One that a log holds twice is taken as the first."""
+        if origin in self._constant:
+            return self._constant[origin]
+        back = self._repeats[origin].shift(stamp) if origin in self._repeats else 0
+        return back + self.offset(origin, stamp + back)
 
     def time(self, record: Record) -> float:
-        return record.time and record.time + self.shift(record.origin, record.time)
+        """0 if the record has none."""
+        shift = self._constant.get(record.origin)
+        if shift == 0 or not record.time:
+            return record.time
+        if shift is not None:
+            return record.time + shift
+        local = self._local(record)
+        return local + self.offset(record.origin, local)
 
-    def calibrate(self, spans_by_job: Iterable[Iterable[Span]], names: Names) -> None:
+    def _local(self, record: Record) -> float:
+        """On its host's clock, had that never been set back."""
+        repeat = self._repeats.get(record.origin)
+        return repeat.time(record) if repeat else record.time
+
+    def calibrate(self, jobs: Jobs, names: Names, set_back: Iterable[Record] = ()) -> None:
+        """`set_back` holds the first record after each log that steps back as clocks do in autumn."""
+        self._fit(jobs, names)
+        self._find_repeats(list(set_back))
+        if self._repeats:
+            self._constant.clear()
+            settle_quiet_logs(jobs, self._repeats, self._time_by_first_fit)
+            self._fit(jobs, names)
+
+    def _time_by_first_fit(self, record: Record) -> float:
+        return self._local(record) + self.offset(record.origin, record.time)
+
+    def _find_repeats(self, set_back: list[Record]) -> None:
+        """A step in one log holds for every host whose clock shows the same time."""
+        shown = {record.origin: record for record in set_back}
+        latest = {self._wall_offset(each.origin, each.time): each for each in sorted(set_back, key=self._local)}
+        for host in self._hosts.values():
+            logs = [log for log in host.logs.values() if log.east is None and log.first]
+            known = host.zone.repeated(min(log.first for log in logs), max(log.last for log in logs)) if logs else None
+            for origin in (log.origin for log in logs):
+                if own := shown.get(origin):
+                    self._repeats[origin] = Repeat(hour_of(own.time), unknown_zone=True, position=own.position)
+                elif start := self._shared_hour(origin, latest):
+                    self._repeats[origin] = Repeat(start, unknown_zone=True)
+                elif known:
+                    self._repeats[origin] = Repeat(known, unknown_zone=False)
+
+    def _shared_hour(self, origin: Origin, set_back: dict[int, Record]) -> float | None:
+        host = self._hosts[origin.host]
+        if host.live or origin.absolute != host.zone_known:  # its stamps need no zone
+            return None
+        for wall_offset, record in set_back.items():
+            if self._wall_offset(origin, record.time) == wall_offset:
+                return hour_of(record.time)
+        return None
+
+    def _wall_offset(self, origin: Origin, stamp: float) -> int:
+        """The quarter hours by which a log's stamps are ahead of the common clock in UTC."""
+        return round((self._hosts[origin.host].zone.offset(stamp) - self.offset(origin, stamp)) / (HOUR / 4))
+
+    def _fit(self, jobs: Jobs, names: Names) -> None:
+        self.steps, self.skews = {}, []
         clocks = {self.clock(log.origin) for host in self._hosts.values() for log in host.logs.values()}
         for clock in sorted(clocks):
             host = self._hosts[clock.host]
@@ -94,95 +132,72 @@ class Clocks:
                 skew = host.skew if host.live else host.facts["skew"]
                 self.steps[clock] = [(0, -round(skew) if abs(skew) > NOISE else 0)]
                 self.skews.append(Skew(host.name, skew, []))
-        if len(clocks) > 1 and clocks - set(self.steps):
-            self._spread(clocks, self._pairs(spans_by_job, names))
+        if len(clocks) > 1 and not clocks <= self.steps.keys():
+            self._spread(clocks, jobs, names)
+        self._constant.clear()
 
-    def _pairs(self, spans_by_job: Iterable[Iterable[Span]], names: Names) -> dict[tuple[Clock, Clock], list[_Pair]]:
-        pairs: dict[tuple[Clock, Clock], list[_Pair]] = defaultdict(list)
-        for spans in spans_by_job:
-            anchors = [(self.clock(span.origin), span.role, *a) for span in spans for a in _anchors(span, names)][:60]
-            for clock, role, record, slot, host in anchors:
-                for other_clock, other_role, other, other_slot, other_host in anchors:
-                    if (
-                        clock == other_clock
-                        or abs(other.time - record.time) > _WIDEST
-                        or names.differ(host, other_host)
-                    ):
-                        continue
-                    if slot and other_slot and not (within(slot, other_slot) or within(other_slot, slot)):
-                        continue
-                    if role != other_role:
-                        exact = frozenset((role, other_role)) in _EXACT
-                        pairs[clock, other_clock].append(_Pair(other.time - record.time, exact, record, other))
-        return pairs
-
-    def _spread(self, clocks: set[Clock], pairs: dict[tuple[Clock, Clock], list[_Pair]]) -> None:
+    def _spread(self, clocks: set[Clock], jobs: Jobs, names: Names) -> None:
         """From the clocks that are known to their neighbours, the best attested first."""
-        votes = {edge: vote for edge, found in pairs.items() if (vote := _vote(found))}
-        while unknown := clocks - set(self.steps):
-            edges = [edge for edge in votes if edge[0] in self.steps and edge[1] in unknown]
-            if not edges:
-                root = min(
-                    unknown, key=lambda c: (not c.absolute, c.execute_side or not self._hosts[c.host].submits, c)
-                )
-                self.steps[root] = [(0, 0)]
-                continue
-            edge = max(sorted(edges), key=lambda edge: (votes[edge][0].exact, len(votes[edge])))
-            self._adopt(edge[1], votes[edge], pairs[edge])
+        clock_of = cache(self.clock)
+        neighbours: dict[Clock, dict[Clock, list[Pair]]] = defaultdict(dict)
+        for (one, other), pairs in pairs_by_edge(reversed(list(jobs)), clock_of, self._local, names).items():
+            neighbours[one][other] = pairs
+            neighbours[other][one] = [pair.reversed() for pair in pairs]
+        exact: dict[Clock, list[Span]] = defaultdict(list)
+        for spans in jobs:
+            for span in spans:
+                if span.role in EXACT:
+                    exact[clock_of(span.origin)].append(span)
 
-    def _adopt(self, clock: Clock, agreeing: list[_Pair], pairs: list[_Pair]) -> None:
+        @cache
+        def moments(clock: Clock) -> set[tuple[str | None, int]]:
+            return {(span.job, int(self.time(record))) for span in exact[clock] for record in starts(span)}
+
+        best: list[tuple[bool, int, Clock, Clock, list[Pair]]] = []
+
+        def offer_neighbours(known: Clock) -> None:
+            for other, pairs in neighbours[known].items():
+                if other in clocks and other not in self.steps and (agreeing := vote(pairs)):
+                    heapq.heappush(best, (not agreeing[0].exact, -len(agreeing), known, other, agreeing))
+
+        for known in list(self.steps):
+            offer_neighbours(known)
+        roots = iter(sorted(clocks, key=self._rank_as_root))
+        while len(self.steps) < len(clocks):
+            if best:
+                _, _, known, clock, agreeing = heapq.heappop(best)
+                if clock in self.steps:
+                    continue
+                shift = self._agreed_shift(clock, agreeing)
+                self.steps[clock] = self._summer_steps(shift, exact[clock], moments(known))
+            else:
+                clock = next(root for root in roots if root not in self.steps)
+                self.steps[clock] = _AS_IT_IS
+            offer_neighbours(clock)
+
+    def _rank_as_root(self, clock: Clock) -> tuple[bool, bool, Clock]:
+        """With no clock to go by, stamps that state their zone are trusted first, and then an access point's."""
+        return not clock.absolute, clock.execute_side or not self._hosts[clock.host].submits, clock
+
+    def _agreed_shift(self, clock: Clock, agreeing: list[Pair]) -> float:
         middle = agreeing[len(agreeing) // 2]
-        offset = middle.other.time - self.time(middle.known)
-        skew = round(_beyond_zone(offset)) if middle.exact and abs(_beyond_zone(offset)) > NOISE + 1 else 0
-        shift = -(round(offset - _beyond_zone(offset)) + skew)
-        if skew:
-            self.skews.append(Skew(clock.host, skew, [middle.known, middle.other], len({p.known for p in agreeing})))
-        # Where only one of two hosts changes to or from summer time, the offset moves by an hour.
-        best: dict[Record, int] = {}
-        for pair in pairs:
-            hours, rest = divmod(self.time(pair.known) - pair.other.time - shift + NOISE, HOUR)
-            if pair.exact and rest <= 2 * NOISE and abs(hours) <= 1 and best.get(pair.other) != 0:
-                best[pair.other] = int(hours)
-        steps: list[tuple[float, float]] = []
-        for record in sorted(best, key=lambda record: record.time):
-            if not steps or steps[-1][1] != shift + best[record] * HOUR:
-                steps.append((record.time - 5, shift + best[record] * HOUR))
-        self.steps[clock] = steps or [(0, shift)]
+        offset = self._local(middle.other) - self.time(middle.known)
+        zone, skew = round(offset - beyond_zone(offset)), round(beyond_zone(offset))
+        if not middle.exact or abs(beyond_zone(offset)) <= NOISE + 1:
+            return -zone
+        moments = len({pair.known for pair in agreeing})
+        self.skews.append(Skew(clock.host, skew, [middle.known, middle.other], moments))
+        return -(zone + skew)
 
-
-def _anchors(span: Span, names: Names) -> Iterator[tuple[Record, str, str]]:
-    """Records of an attempt's start, each with its slot and execute host."""
-    if span.role == Role.STARTER_RUN and span.last.job:  # the local universe has no other host
-        return
-    marks = [mark for run in span.runs for mark in run.marks] if isinstance(span, Dossier) else span.marks
-    for record in all_of(marks, *_ANCHORS.get(span.role, ())):
-        if span.role in (Role.ACTIVATION, Role.STARTER_RUN):
-            yield record, span.slot, span.origin.host
-        else:
-            slot, host = split_slot(record.get("slot"))
-            startd = address(record.get("startd" if span.role == Role.MATCHES else "address"))
-            yield record, slot, names.canonical(host, startd.alias, startd.ip)
-
-
-def _beyond_zone(seconds: float) -> float:
-    return (seconds + _ZONE_STEP / 2) % _ZONE_STEP - _ZONE_STEP / 2
-
-
-def _vote(pairs: list[_Pair]) -> list[_Pair]:
-    """The largest set of pairs that agree on an offset, if it can be believed."""
-    exact = [pair for pair in pairs if pair.exact]
-    # The other pairs lie a transfer or a negotiation apart: they can tell a zone, and no more.
-    usable = exact or [pair for pair in pairs if abs(_beyond_zone(pair.difference)) < 120]
-    usable.sort(key=lambda pair: pair.difference)
-    differences, width = [pair.difference for pair in usable], NOISE if exact else 120
-    ranges = [(bisect_left(differences, d - width), bisect_right(differences, d + width), d) for d in differences]
-    if not ranges:
-        return []
-    low, high, _ = max(ranges, key=lambda r: (r[1] - r[0], -abs(round(_beyond_zone(r[2]))), -abs(r[2])))
-    agreeing, left = usable[low:high], abs(_beyond_zone(differences[low]))
-    moments = len({pair.known.time for pair in agreeing})
-    if exact and moments < 3 and left > 5 and (len(agreeing) < len(usable) or left > 300):
-        return []  # more likely two different attempts than a wrong clock
-    # A reused shadow's line names no host, so one such pair may be of two schedds' jobs.
-    placed = any("shadow-reused" not in (pair.known.kind, pair.other.kind) for pair in agreeing)
-    return agreeing if placed or moments >= 3 else []
+    def _summer_steps(self, shift: float, spans: list[Span], known: set[tuple[str | None, int]]) -> Steps:
+        """Where only one of two hosts changes to or from summer time, the offset between them moves by an hour."""
+        steps: Steps = []
+        own = [(self._local(record), span.job or "") for span in spans for record in starts(span)]
+        for stamp, job in sorted(own):
+            for each in shift, shift - HOUR, shift + HOUR:
+                second = int(stamp + each)
+                if any((job, second + noise) in known for noise in _WITHIN_NOISE):
+                    if not steps or steps[-1][1] != each:
+                        steps.append((stamp - _BEFORE_A_START, each))
+                    break
+        return steps or [(0, shift)]

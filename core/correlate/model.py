@@ -64,7 +64,8 @@ class Model:
         if thorough:
             own = [(origin.host, address) for origin, reader in self.readers.items() for address in reader.addresses]
             self.names, self.clocks = Names(self.hosts, own), Clocks(self.hosts)
-            self.clocks.calibrate(self.spans.values(), self.names)
+            set_back = [reader.set_back for reader in self.readers.values() if reader.set_back]
+            self.clocks.calibrate(self.spans.values(), self.names, set_back)
             self._stale.update(self.spans)
         return bool(self._stale)
 

@@ -10,6 +10,7 @@ from condortop.core.evidence.span import Role, Span
 from condortop.parsers.address import Address, address
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
+from condortop.parsers.stamps import hour_of, local_wall, may_repeat
 
 Wanted = Callable[[str], bool]
 """Whether a view shows the lines of the job with this id."""
@@ -27,6 +28,8 @@ OF_EVERY_RUN = shapes(
 MOST_NOTES = 200
 MOST_RESTARTS = 50
 _MOST_ADDRESSES = 8
+_OUT_OF_ORDER = 120
+"""Seconds by which the lines of processes that share a log may step back."""
 
 
 class Reader:
@@ -43,10 +46,17 @@ class Reader:
         self.facts: dict[ShapeName, Record] = {}
         """The last record of each shape."""
         self.addresses: set[Address] = set()
+        self.set_back: Record | None = None
+        """The first record after the log's clock went back an hour, where its zone does not account for that."""
+        self._stamp = 0.0
 
     def feed(self, records: list[Record]) -> None:
-        read, facts = self.read, self.facts
+        read, facts, stamp = self.read, self.facts, self._stamp
         for record in records:
+            if record.time != stamp:
+                if record.time < stamp - _OUT_OF_ORDER:
+                    self._stepped_back(stamp, record)
+                stamp = self._stamp = record.time
             if record.shape is None:
                 read(record, "")
                 continue
@@ -57,6 +67,10 @@ class Reader:
             elif kind == "own-address" and len(self.addresses) < _MOST_ADDRESSES:
                 self.addresses.add(address(record.get("address")))
             read(record, kind)
+
+    def _stepped_back(self, stamp: float, record: Record) -> None:
+        if hour_of(stamp) == hour_of(record.time) and may_repeat(local_wall(record.time)):
+            self.set_back = record
 
     def _note(self, record: Record, kind: ShapeName) -> None:
         if kind not in self.notes:

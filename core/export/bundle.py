@@ -134,7 +134,7 @@ def _fitted_clock(host: Host, snapshot: Snapshot) -> dict[str, Any]:
     here = Zone(zone_changes(snapshot.now))
     zone = []
     for stamp, _ in sorted([*here.changes, *clocks.steps.get(clocks.clock(origin), ())[1:]]):
-        shift = clocks.shift(origin, stamp) + skew
+        shift = clocks.offset(origin, stamp) + skew
         zone.append([stamp and stamp + shift, here.offset(stamp) - shift])
     return {"skew": skew, "zone": sorted(zone)}
 

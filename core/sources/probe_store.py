@@ -14,7 +14,7 @@ from condortop.core.need import MOST_LINES, After, At, Before, Earliest, Edge, L
 from condortop.core.sources.peer import Peer
 from condortop.core.sources.store import Chunk, Listener, Reads, Store
 from condortop.parsers.record import REACH
-from condortop.parsers.stamps import HOUR
+from condortop.parsers.stamps import HOUR, may_repeat
 from condortop.remote.frames import Data, Done, Reply
 from condortop.remote.probe.search import Spot
 
@@ -181,7 +181,9 @@ class ProbeStore(Store):
     def _spot_of_stamp(self, log: LogInfo, stamp: float, side: int) -> Spot:
         zone = self.host.zone
         east = zone.offset(stamp) if log.east is None else log.east
-        if zone.offset(stamp - HOUR) > zone.offset(stamp + HOUR):  # clocks go back, so the same stamps come twice
+        goes_back = zone.offset(stamp - HOUR) > zone.offset(stamp + HOUR)
+        might = not self.host.live and (may_repeat(stamp + east) or may_repeat(stamp + east - HOUR))
+        if goes_back or might:  # the same stamps come twice
             stamp += side * HOUR
         return {"time": [stamp, stamp + east]}
 

@@ -27,7 +27,7 @@ SHAPES = [
     ),
     Shape(
         "restarting",
-        r"restarting \S*?condor_(?P<daemon>\w+)\S* in <count>",
+        r"restarting \S{0,300}?condor_(?P<daemon>\w+)\b\S{0,300} in <count>",
         "restarting /usr/sbin/condor_schedd in 10 seconds",
     ),
     Shape(
