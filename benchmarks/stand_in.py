@@ -20,7 +20,7 @@ from typing import Any
 
 import asyncssh
 
-from condortop.remote.probe.server import BEAT, Probe
+from condortop.remote.probe.server import Probe
 from condortop.remote.probe.site import Machine
 from condortop.remote.probe.stream import encode
 from condortop.remote.probe.turns import Turns
@@ -60,7 +60,7 @@ async def _serve(session: asyncssh.SSHServerProcess[bytes]) -> None:
 async def _beat(probe: Probe) -> None:
     await asyncio.sleep(random.random())
     while True:
-        await asyncio.sleep(BEAT)
+        await asyncio.sleep(probe.beat_interval)
         probe.beat()
 
 

@@ -116,6 +116,10 @@ def _of_machine(host: Host, has_processes: bool, tool_error: str) -> Iterator[Re
         yield False, f"{skew}; check NTP on both"
     if not host.zone_known:
         yield False, "its time zone is guessed from the logs; install Python 3.6 or later there"
+    for schedd in host.second_schedds:
+        yield True, f"a second schedd, {schedd.name or schedd.label}, writes {schedd.log}"
+    if folder := host.facts.get("ce_folder"):
+        yield True, f"it also runs an HTCondor-CE, which is read as the source {host.name}:{folder}"
     yield has_processes, "processes can be listed" if has_processes else "processes cannot be listed"
     if tool_error:
         yield False, f"{tool_error}; the logs can still be read, but not the queue or the history"

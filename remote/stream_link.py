@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
-import queue
 import random
 import threading
 import time
 from collections.abc import Callable
 
+from condortop.remote.crowd import Crowd
 from condortop.remote.errors import SourceError
 from condortop.remote.frame_reader import FrameReader, ProbeDidNotStartError
-from condortop.remote.frames import Request
 from condortop.remote.launch import program
 from condortop.remote.link import Link
+from condortop.remote.outbox import Outbox
 from condortop.remote.ssh.loader import load_paramiko
-from condortop.remote.transport import Channel, Connection, Transport
+from condortop.remote.transport import Connection, Transport
 
+_CROWD = Crowd()
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _PATIENCE = 60
 """How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
@@ -28,17 +27,19 @@ class StreamLink(Link):
         self._connect, self._folder, self._sudo, self._reconnect = transport, folder, sudo, reconnect
         self._closed = threading.Event()
         self._connection: Connection | None = None
-        self._put: Callable[[Request | None], None] = lambda request: None
+        self._end_sftp: Callable[[], None] = lambda: None
 
     def _start(self) -> None:
+        _CROWD.join(self)
         threading.Thread(target=self._run, name="link", daemon=True).start()
 
     def close(self) -> None:
+        _CROWD.leave(self)
         self._closed.set()
         self._hang_up()
 
     def _hang_up(self) -> None:
-        self._put(None)
+        self._end_sftp()
         if self._connection:
             self._connection.close()
 
@@ -60,6 +61,7 @@ class StreamLink(Link):
             if self._closed.is_set():
                 return
             if not (error.retry and self._reconnect):
+                _CROWD.leave(self)
                 self._report_down(error)
                 return
             lasted = time.monotonic() - began > 2 * _LONGEST_PAUSE
@@ -70,16 +72,14 @@ class StreamLink(Link):
     def _serve(self, connection: Connection) -> None:
         command, payload, marker = program(self._folder, self._sudo)
         channel = connection.start(command)
-        outbox: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        self._put = outbox.put
-        threading.Thread(target=_write, args=(channel, payload, outbox), daemon=True).start()
+        outbox = Outbox(channel)
+        outbox.write(payload)
         # Said before the probe answers, so that the first request rides along with its code.
         self._report_up(connection.transport, outbox.put)
         frames = FrameReader(channel)
         try:
             frames.await_marker(marker)
         except ProbeDidNotStartError as failure:
-            outbox.put(None)
             channel.close()
             self._without_python(connection, failure)
             return
@@ -110,15 +110,7 @@ class StreamLink(Link):
             probe = SftpProbe(connection, self._folder, self._emit)
         except SourceError as error:
             raise error if error.retry else SourceError(f"has no Python 3.6 or later, and {error}") from None
-        self._put = probe.requests.put
+        self._end_sftp = lambda: probe.requests.put(None)
         self._report_up(f"{connection.transport}, SFTP", probe.requests.put)
         if not self._closed.is_set():
             probe.serve()
-
-
-def _write(channel: Channel, payload: bytes, outbox: queue.SimpleQueue[Request | None]) -> None:
-    """In a thread of its own, so that a frozen link holds up nobody. The reader reports what breaks."""
-    with contextlib.suppress(OSError):
-        channel.send(payload)
-        while (request := outbox.get()) is not None:
-            channel.send(json.dumps(request).encode() + b"\n")

@@ -15,7 +15,7 @@ from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, all_of, first_of
 from condortop.parsers.address import split_slot
 from condortop.parsers.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, date, status_of
-from condortop.parsers.record import AD, ERROR_FILE, SCHED, Record
+from condortop.parsers.record import AD, ERROR_FILE, Record
 from condortop.parsers.shapes.names import ShapeName
 
 _SAME_MOMENT = 5
@@ -57,8 +57,7 @@ class AdJoiner:
         host = self.names.canonical(named)
         if not host or (here.submits and not here.loose and (here.live or not self.names.differ(host, here.name))):
             host = here.name
-        several = host in self.hosts and len(self.hosts[host].logs_of(SCHED)) > 1
-        return f"{own_name.lower()}@{host}" if own_name and several else host
+        return self.names.schedd_called(f"{own_name}@{host}") if own_name and host in self.hosts else host
 
     def _is_about(self, dossier: Dossier, schedd: str, job: Job) -> bool:
         if job.dossier:
@@ -67,7 +66,7 @@ class AdJoiner:
                 return len(ids) == 1
         own_name, _, host = schedd.rpartition("@")
         jobs_name, _, jobs_host = job.schedd.rpartition("@")
-        if own_name != jobs_name.lower() or self.names.differ(host, jobs_host):
+        if own_name != jobs_name or self.names.differ(host, jobs_host):
             return False
         if job.state == "completed" and job.last < self._time(dossier, date(dossier.ad, "QDate")) - _SAME_MOMENT:
             return False  # an earlier job of a queue that was wiped

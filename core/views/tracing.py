@@ -58,7 +58,8 @@ class TracingView(View):
         return [name for name in self.inquiry.schedds() if name.rpartition("@")[2] not in self.session.from_logs]
 
     def is_of_schedd(self, selector: JobSelector, schedd: str) -> bool:
-        asked, names = selector.schedd, self.model.names
+        names = self.model.names
+        asked = names.schedd_called(selector.schedd)
         if asked in ("", schedd):
             return True
         local, _, host = asked.rpartition("@")

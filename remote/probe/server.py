@@ -36,6 +36,7 @@ class Probe:
         self._errors: Dict[str, str] = {}
         self._stamps = Stamps(["x"], "")
         self._cost = 0.0
+        self.beat_interval = BEAT
 
     def serve(self) -> None:
         """Until the request None."""
@@ -78,6 +79,9 @@ class Probe:
         self._settle()
         facts.update(folders=self.site.folders, errors=sorted(self._errors.values()))
         self.emit(dict(facts, type="hello", now=self.site.now()), b"")
+
+    def _on_pace(self, request: Request) -> None:
+        self.beat_interval = request["seconds"]
 
     def _on_stamps(self, request: Request) -> None:
         self._stamps = Stamps(request["stamps"], request["prefix"])

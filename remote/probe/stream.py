@@ -8,7 +8,7 @@ import threading
 import time
 from typing import Any, Dict, Optional
 
-from .server import BEAT, Probe
+from .server import Probe
 from .site import Machine
 from .workers import worker_count
 
@@ -41,7 +41,7 @@ def main(folder: Optional[str], marker: str) -> None:
 
     def beat() -> None:
         while True:
-            time.sleep(BEAT)
+            time.sleep(probe.beat_interval)
             probe.beat()
 
     probe = Probe(Machine(folder), emit)

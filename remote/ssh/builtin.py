@@ -26,8 +26,8 @@ from condortop.remote.ssh.login import LOGIN_SECONDS, Login
 from condortop.remote.ssh.settings import Settings
 
 _BROKEN = (paramiko.SSHException, EOFError, OSError)
-_IDLE_SECONDS = 4
-"""How long an idle connection's threads sleep: past the probe's next beat. paramiko's 0.1 costs 8% at 200 hosts."""
+_IDLE_SECONDS = 60
+"""How long an idle connection's thread sleeps. paramiko's own 0.1 s costs 8% of a core at 200 hosts."""
 _PING_SECONDS = 5
 
 # Otherwise Python prints paramiko's tracebacks to stderr, over the screen.
@@ -74,19 +74,22 @@ class ParamikoChannel:
     def __init__(self, channel: paramiko.Channel) -> None:
         self._channel = channel
         self._errors = b""
-        self._sleep = 1
+        self._is_quiet = False
+        """Whether it has given output, and no error output."""
 
     def recv(self, size: int, timeout: float) -> bytes:
         deadline = time.monotonic() + timeout
+        # Unread error output uses up the window that output needs, so the wait is broken off to read it.
+        nap = timeout * 0.6 if self._is_quiet else 1
         while True:
             try:
-                # Unread error output uses up the window that output needs.
                 self._read_errors()
-                self._channel.settimeout(min(max(deadline - time.monotonic(), 0.001), self._sleep))
+                self._channel.settimeout(min(max(deadline - time.monotonic(), 0.001), nap))
                 data = self._channel.recv(size)
-                self._sleep = 1 if self._errors else _IDLE_SECONDS
+                self._is_quiet = not self._errors
                 return data
             except TimeoutError:
+                nap = 1
                 if time.monotonic() >= deadline:
                     raise
             except _BROKEN:

@@ -1,0 +1,47 @@
+"""What changes when one process holds hundreds of connections."""
+
+from __future__ import annotations
+
+import resource
+import threading
+from contextlib import suppress
+
+from condortop.remote.probe.server import BEAT
+
+_BEATS_A_SECOND = 15
+"""Of all hosts together. Each one wakes three threads here."""
+_SLOWEST_BEAT = 15.0
+_MANY = 50
+_MOST_FILES = 10240
+"""macOS reports no hard limit, but refuses more than this."""
+_STACK = 1 << 20
+
+
+class Crowd:
+    """Counts the open links."""
+
+    def __init__(self) -> None:
+        self._links: set[object] = set()
+
+    def join(self, link: object) -> None:
+        self._links.add(link)
+        if len(self._links) == _MANY:
+            _make_room()
+
+    def leave(self, link: object) -> None:
+        self._links.discard(link)
+
+    @property
+    def beat(self) -> float:
+        """The seconds between a probe's heartbeats."""
+        return min(max(len(self._links) // _BEATS_A_SECOND, BEAT), _SLOWEST_BEAT)
+
+
+def _make_room() -> None:
+    """The usual limit is 1,024 open files, or 256 on macOS. A thread's usual stack takes 8 MB of address space."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    threading.stack_size(_STACK)
