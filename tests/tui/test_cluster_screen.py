@@ -49,6 +49,7 @@ async def test_the_screen_changes_as_a_cluster_of_one_job_grows(tmp_path):
         await ui.ready(JobScreen)
         await ui.press("escape")
         assert isinstance(ui.screen, JobScreen)
+        (tmp_path / "ep2").mkdir()
         grow(tmp_path, sweep(3, {2: 1}).files)
         await ui.ready(ClusterScreen)
         await ui.until("2 succeeded, 1 failed")
