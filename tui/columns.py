@@ -12,6 +12,8 @@ from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Table
 
 Now = Callable[[], float]
+JobName = Callable[[str], str]
+"""From a job's label to what a screen calls it."""
 _STATE_INKS = {"running": "accent", "held": "error", "idle": "warning", "unknown": "muted"}
 _SLOT_INKS = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
 
@@ -62,7 +64,7 @@ def verdicts(findings: list[Finding]) -> dict[str, Finding]:
 def _why(finding: Finding | None, briefly: bool = False) -> Row:
     if finding is None:
         return []
-    return [severity(finding), Piece(f" {finding.kind if briefly else finding.summary}")]
+    return [severity(finding), Piece(f" {(finding.gist or finding.kind) if briefly else finding.summary}")]
 
 
 def _job_identity(job: Job) -> Hashable:
@@ -70,9 +72,9 @@ def _job_identity(job: Job) -> Hashable:
     return job.schedd, job.id, job.attempts[0].seen if job.attempts else 0
 
 
-def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job]:
+def job_table(title: str, verdict: Callable[[str], Finding | None], name: JobName = str) -> Table[Job]:
     columns: list[Column[Job]] = [
-        Column(title, lambda job: job.label, lambda job: job.order),
+        Column(title, lambda job: name(job.label), lambda job: job.order),
         Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12),
         Column("STATE", job_state),
         Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
@@ -89,9 +91,9 @@ def job_table(title: str, verdict: Callable[[str], Finding | None]) -> Table[Job
     return Table("jobs", columns, _job_identity)
 
 
-def run_table(now: Now) -> Table[Attempt]:
+def run_table(now: Now, name: JobName) -> Table[Attempt]:
     columns: list[Column[Attempt]] = [
-        Column("RUNS", lambda run: run.label),
+        Column("RUNS", lambda run: name(run.label)),
         Column("OWNER", lambda run: run.owner.partition("@")[0], widest=12),
         Column("SLOT", lambda run: run.slot),
         Column("START", lambda run: clock(run.start)),
@@ -110,5 +112,7 @@ def slot_state(slot: SlotRow) -> Piece:
 
 def busy(slots: list[SlotRow]) -> str:
     """Dynamic slots come and go, so there is no total to give for them."""
-    count = sum(slot.activity == "Busy" and slot.state != "Delete" for slot in slots)
-    return f"{count} busy" if any("_" in slot.name for slot in slots) else f"{count}/{len(slots)} busy"
+    count = sum(slot.busy for slot in slots)
+    if any("_" in slot.name for slot in slots):
+        return f"{count} busy"
+    return f"{count}/{sum(slot.state != 'Delete' for slot in slots)} busy"

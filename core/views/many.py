@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.export import document, report
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.tally import Tally, failures_first, gist, standing, tally_of
@@ -40,6 +41,17 @@ class ManyJobsSnapshot(Snapshot):
         """The answer in one sentence."""
         return f"{self.tally}." if self.tally.counts else "It has no job."
 
+    @cached_property
+    def causes(self) -> list[Finding]:
+        """The findings, without the notes that only follow from another, such as the hold after a failure."""
+        verdicts = self.tally.verdicts
+
+        def only_follows(finding: Finding) -> bool:
+            explained = all(verdicts.get(label, finding) is not finding for label in finding.jobs)
+            return finding.severity == INFO and bool(finding.jobs) and explained
+
+        return [finding for finding in self.findings if not only_follows(finding)]
+
     def overview(self) -> Iterator[str]:
         """What the report shows between the findings and the jobs."""
         return iter(())
@@ -55,15 +67,15 @@ class ManyJobsSnapshot(Snapshot):
     def _findings_within(self, room: int) -> list[str]:
         """As much evidence as fits. If even none is too much, the last findings are only counted."""
         for evidence in 3, 1, 0:
-            blocks = [self._finding(finding, evidence) for finding in self.findings[:room]]
-            if len(blocks) == len(self.findings) and sum(map(_height, blocks)) <= room:
+            blocks = [self._finding(finding, evidence) for finding in self.causes[:room]]
+            if len(blocks) == len(self.causes) and sum(map(_height, blocks)) <= room:
                 return [line for block in blocks for line in block]
         lines: list[str] = []
         shown = 0
         while _height(lines + blocks[shown]) <= room - 2:
             lines += blocks[shown]
             shown += 1
-        return [*lines, f"\n{len(self.findings) - shown:,} more findings are left out; --json has all."]
+        return [*lines, f"\n{len(self.causes) - shown:,} more findings are left out; --json has all."]
 
     def _finding(self, finding: Finding, evidence: int) -> list[str]:
         lines = ["\n" + report.finding_text(finding)]
@@ -88,7 +100,8 @@ class ManyJobsSnapshot(Snapshot):
         rows = []
         for job in shown:
             verdict = self.tally.verdicts.get(job.label)
-            rows.append([*report.job_row(job, self), gist(verdict) if verdict else ""])
+            row = report.job_row(job, self)
+            rows.append([*row, gist(verdict) if verdict and gist(verdict) != row[-1] else ""])
         yield from report.headed_table((*report.JOB_HEADINGS, "WHY"), rows)
 
     def json_fields(self) -> document.Json:

@@ -29,7 +29,8 @@ def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
         for attempt in job.attempts:
             # A local or scheduler job says nothing of its access point as a node.
             if attempt.slot or attempt.shadow or attempt.host != attempt.schedd.rpartition("@")[2]:
-                runs[attempt.host].append(attempt)
+                for run in attempt.runs:
+                    runs[run.host].append(run)
         if job.state == "running" and job.attempts and job.attempts[-1].shadow_pid is not None:
             shadows[job.schedd] += 1
     readers: dict[str, list[DaemonReader]] = defaultdict(list)
@@ -135,7 +136,7 @@ def slot_rows(view: View, jobs: list[Job], processes: list[Process], census: Cen
     rows = {
         (row.host, row.name): row for reader in view.model.readers_of(StartdReader) for row in _logged(view, reader)
     }
-    attempts = [attempt for job in jobs for attempt in job.attempts if attempt.slot]
+    attempts = [run for job in jobs for attempt in job.attempts for run in attempt.runs if run.slot]
     for attempt in sorted(attempts, key=lambda attempt: attempt.seen):
         source = next((span.origin.host for span in attempt.spans if span.slot), attempt.host)
         if source in view.hosts:

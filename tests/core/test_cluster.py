@@ -32,7 +32,7 @@ def test_the_tally_counts_each_job_once_and_each_finding_has_exactly_its_jobs(tm
 def test_the_report_never_passes_100_lines(tmp_path, causes):
     snapshot = read(tmp_path, sweep(150, {proc: 1 + proc % causes for proc in range(120)}).files, "7")
     text = "\n".join(report(snapshot))
-    assert len(snapshot.findings) == causes and 50 < len(text.splitlines()) <= 100
+    assert kinds(snapshot.findings).count("job-failed") == causes and 50 < len(text.splitlines()) <= 100
     assert ("more findings are left out" in text) == (causes == 120) and "Jobs, failures first" in text
 
 

@@ -1,4 +1,4 @@
-"""The hosts of a view: connection, daemons, logs, processes and problems."""
+"""The hosts of a view: what changed on them, and each one's connection, logs, processes and problems."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
+from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
-from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Snapshot
+from condortop.core.snapshot import Change, DaemonRow, HostRow, LogRow, Snapshot
 from condortop.core.views.log import LogScope
 from condortop.core.wording import clock, lasted, plural, size
 from condortop.tui.banners import connection
@@ -27,25 +28,22 @@ _TALL = 34
 
 
 def _daemon(daemon: DaemonRow) -> Piece:
-    notes = [
-        "not running" * (daemon.running is False),
-        plural(daemon.restarts, "restart") * bool(daemon.restarts),
-        plural(daemon.crashes, "crash") * bool(daemon.crashes),
-    ]
-    said = ", ".join(filter(None, notes))
-    ink = "error" if daemon.crashes or daemon.running is False else "warning" if said else ""
-    return Piece(f"{daemon.name} ({said})" if said else daemon.name, ink)
+    notes = ["not running"] if daemon.running is False else []
+    notes += [plural(count, noun) for count, noun in ((daemon.restarts, "restart"), (daemon.crashes, "crash")) if count]
+    if not notes:
+        return Piece(daemon.name)
+    ink = "error" if daemon.crashes or daemon.running is False else "warning"
+    return Piece(f"{daemon.name} ({', '.join(notes)})", ink)
 
 
 def _offset(host: HostRow) -> Piece:
-    return Piece(
-        f"{round(host.skew, 1) + 0:+.1f}s" if host.heard and (host.live or host.skew) else "",
-        "warning" * (abs(host.skew) > 2),
-    )
+    if not (host.heard and (host.live or host.skew)):
+        return Piece("")
+    return Piece(f"{round(host.skew, 1) + 0:+.1f}s", "warning" if abs(host.skew) > 2 else "")
 
 
 def _concerns(finding: Finding, host: str) -> bool:
-    return finding.host == host or any(label.startswith(f"{host}#") for label in finding.jobs[:1])
+    return host in (finding.host, *finding.hosts) or any(label.startswith(f"{host}#") for label in finding.jobs[:1])
 
 
 _HOST_COLUMNS: list[Column[HostRow]] = [
@@ -64,6 +62,11 @@ _LOG_COLUMNS: list[Column[LogRow]] = [
     Column("SPAN", lambda log: lasted(log.last - log.first), lambda log: log.last - log.first, figures=True),
     Column("PATH", lambda log: Piece(log.path, "muted")),
 ]
+_CHANGE_COLUMNS: list[Column[Change]] = [
+    Column("CHANGES", lambda change: clock(change.time, date=True)),
+    Column("HOSTS", lambda change: listed(change.hosts, 2)),
+    Column("WHAT", lambda change: change.summary, widest=80),
+]
 
 
 class HostsScreen(NavigatingScreen):
@@ -71,11 +74,12 @@ class HostsScreen(NavigatingScreen):
 
     owns_view = False
     BINDING_GROUP_TITLE = "Hosts"
-    BINDINGS = [key("enter", "open", "Open the host's logs, the log, the process's job, or the problem", "open")]
+    BINDINGS = [key("enter", "open", "Open the selected host, change, log, process or problem", "open")]
 
     def __init__(self, watch: Watch, host: str = "") -> None:
         super().__init__(watch)
         self.hosts = Table("hosts", _HOST_COLUMNS, lambda host: host.name)
+        self.changes = Table("changes", _CHANGE_COLUMNS, lambda change: change.record)
         self.logs = Table("logs", _LOG_COLUMNS, lambda log: log.path)
         self.processes = ProcessTable(lambda: self.source.now)
         self.problems = Problems()
@@ -85,14 +89,18 @@ class HostsScreen(NavigatingScreen):
 
     def body(self) -> Iterable[Widget]:
         yield self.hosts
+        yield self.changes
         yield Block(self._facts, "facts")
         yield self.logs
         yield self.processes
         yield self.problems
 
     def lists(self) -> list[Listing]:
-        more = [self.processes, self.problems] if self.size.height >= _TALL else [self.processes]
-        return [self.hosts, self.logs, *(listing for listing in more if listing.count)]
+        """Empty ones are left out, but for the logs."""
+        lists: list[Listing] = [self.hosts, self.changes, self.logs, self.processes]
+        if self.app.size.height >= _TALL:
+            lists.append(self.problems)
+        return [listing for listing in lists if listing.count or listing in (self.hosts, self.logs)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("hosts", "older") and super().check_action(action, parameters)
@@ -101,7 +109,10 @@ class HostsScreen(NavigatingScreen):
         return self.hosts.selected
 
     def adopt(self, snapshot: Snapshot) -> None:
+        active = self.active
         self.hosts.show(snapshot.sources)
+        self.changes.show(snapshot.changes[::-1])
+        self.touch(active)
         if self._wanted:
             self.hosts.select(next((i for i, host in enumerate(snapshot.sources) if host.name == self._wanted), 0))
             self._wanted = ""
@@ -116,9 +127,13 @@ class HostsScreen(NavigatingScreen):
 
     def lay_out(self, room: int) -> None:
         lists = self.lists()
-        heights = share(room, [max(listing.count, 1) + 1 for listing in lists], [3, 3, 2, 1][: len(lists)])
+        wants = [max(listing.count, 1) + 1 for listing in lists]
+        if self.problems in lists:
+            wants[-1] = self.problems.rows_wanted(self.app.size.width)
+        weights = {self.hosts: 4, self.changes: 4, self.logs: 2, self.processes: 1, self.problems: 3}
+        heights = share(room, wants, [weights[listing] for listing in lists])
         heights[-1] = room - sum(heights[:-1])
-        self.processes.display = self.problems.display = False
+        self.changes.display = self.processes.display = self.problems.display = False
         for number, (listing, height) in enumerate(zip(lists, heights, strict=True), 1):
             listing.number = str(number)
             listing.display = not self.zoomed or listing is self.active
@@ -131,23 +146,26 @@ class HostsScreen(NavigatingScreen):
         host = self.hosts.selected
         if not host or self.zoomed:
             return []
-        daemons = (_daemon(daemon).text + f" pid {daemon.pid}" * bool(daemon.pid) for daemon in host.daemons)
+        daemons = (f"{_daemon(d).text} pid {d.pid}" if d.pid else _daemon(d).text for d in host.daemons)
         facts = {
             "error": host.error or "",
-            "reached": f"by {host.transport}, lag {host.lag:.1f}s" * bool(host.transport and host.live),
+            "reached": f"by {host.transport}, lag {host.lag:.1f}s" if host.transport and host.live else "",
             "daemons": "; ".join(daemons),
             "missing": "; ".join(host.lacks),
         }
         rows = [[Piece("─ ", "rule"), Piece(host.name, "bold")]]
         for name, fact in facts.items():
             if fact:
-                rows += paragraph([Piece(f"   {name:<8}", "muted")], fact, "error" * (name == "error"), width - 1, 5)
+                ink = "error" if name == "error" else ""
+                rows += paragraph([Piece(f"   {name:<8}", "muted")], fact, ink, width - 1, 5)
         return rows
 
     def open_selected(self) -> None:
         host, log, process = self.hosts.selected, self.logs.selected, self.processes.selected
         if self.active is self.hosts:
-            self.focused_list = 1
+            self.touch(self.logs)
+        elif self.active is self.changes and self.changes.selected:
+            self.to_evidence(self.changes.selected.record)
         elif self.active is self.logs and host and log:
             self.app.visit(LogScope(host.name, log.path, since=self.source.scope.since))
         elif self.active is self.problems and self.problems.selected:

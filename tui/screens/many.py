@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.correlate.job import Job
-from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.many import ManyJobsSnapshot
 from condortop.core.views.tally import failures_first
@@ -26,7 +26,7 @@ class ManyScreen(ListsScreen):
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
         self.overview: Listing | None = None
-        self.jobs = job_table("JOBS", lambda label: self._verdicts.get(label))
+        self.jobs = job_table("JOBS", lambda label: self._verdicts.get(label), self.job_name)
         self._verdicts: dict[str, Finding] = {}
         self._arrived = False
 
@@ -43,7 +43,7 @@ class ManyScreen(ListsScreen):
         if not isinstance(snapshot, ManyJobsSnapshot):
             return  # another screen is about to take over
         active = self.active
-        self.problems.show(snapshot.findings)
+        self.problems.show(snapshot.causes)
         self._verdicts = verdicts(snapshot.findings) | snapshot.tally.verdicts
         self.jobs.show(failures_first(snapshot.jobs))
         self.adopt_overview(snapshot)
@@ -91,7 +91,7 @@ class ManyScreen(ListsScreen):
         counts = snapshot.tally.counts
         if "held" in counts or "failed" in counts:
             mark = Piece(" ✗ ", "error")
-        elif snapshot.tally.reasons or snapshot.findings:
+        elif snapshot.tally.reasons or any(finding.severity != INFO for finding in snapshot.findings):
             mark = Piece(" ! ", "warning")
         else:
             mark = Piece(" ✓ ", "good") if set(counts) == {"succeeded"} else Piece(" ▶ ", "accent")
@@ -99,7 +99,9 @@ class ManyScreen(ListsScreen):
 
     def selected_findings(self) -> list[Finding]:
         job = self.selected_job()
-        return [finding for finding in self.problems.findings if job and job.label in finding.jobs]
+        if not (job and self.snapshot):
+            return []
+        return [finding for finding in self.snapshot.findings if job.label in finding.jobs]
 
     def open_selected(self) -> None:
         finding, job = self.problems.selected, self.selected_job()

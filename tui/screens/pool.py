@@ -29,8 +29,8 @@ class PoolScreen(ListsScreen):
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
-        self.tree_of_slots = SlotTree(lambda: self.source.now)
-        self.jobs = job_table("RECENT JOBS", lambda label: self._verdicts.get(label))
+        self.tree_of_slots = SlotTree(lambda: self.source.now, self.job_name)
+        self.jobs = job_table("RECENT JOBS", lambda label: self._verdicts.get(label), self.job_name)
         self._verdicts: dict[str, Finding] = {}
 
     def body(self) -> Iterable[Widget]:
@@ -42,12 +42,16 @@ class PoolScreen(ListsScreen):
 
     def adopt(self, snapshot: Snapshot) -> None:
         self.problems.show(snapshot.findings)
-        self.tree_of_slots.load(snapshot.hosts, snapshot.slots)
+        self.tree_of_slots.load(snapshot.hosts, snapshot.slots, snapshot.node_troubles)
         self._verdicts = verdicts(snapshot.findings)
         self.jobs.show(snapshot.jobs[::-1])
-        scope = "that the filter lets through" if self.filter_text else f"({snapshot.window})"
-        for listing, what in zip(self.lists(), ("problem found", "host", "job"), strict=True):
-            listing.nothing = f"No {what} {scope}." if snapshot.ready else "Reading…"
+        for listing, what in zip(self.lists(), ("problem", "host", "job"), strict=True):
+            if not snapshot.ready:
+                listing.nothing = "Reading…"
+            elif self.filter_text:
+                listing.nothing = f"No {what} passes the filter."
+            else:
+                listing.nothing = f"No {what} was found. Read {snapshot.window}."
 
     def lay_out(self, room: int) -> None:
         width = self.app.size.width
@@ -61,9 +65,10 @@ class PoolScreen(ListsScreen):
         self.place(heights, room)
 
     def title_pieces(self) -> list[Piece]:
-        counts = self.snapshot.counts if self.snapshot else {}
-        inks = {"running": "", "idle": "", "held": "error" if counts.get("held") else ""}
-        return [Piece("pool", "bold"), *(Piece(f"{counts[n]:,} {n}", ink) for n, ink in inks.items() if n in counts)]
+        title = [Piece("pool", "bold")]
+        for state, count in (self.snapshot.counts if self.snapshot else {}).items():
+            title.append(Piece(f"{count:,} {state}", "error" if state == "held" and count else ""))
+        return title
 
     def chosen_host(self) -> HostRow | None:
         node = self.tree_of_slots.selected
@@ -74,7 +79,9 @@ class PoolScreen(ListsScreen):
         since = self.source.scope.since
         if self.active is self.problems and finding:
             evidence = finding.evidence[0] if finding.evidence else None
-            if finding.slot and finding.host and len(finding.jobs) != 1:
+            if finding.hosts:
+                self.show_findings([finding])
+            elif finding.slot and finding.host and len(finding.jobs) != 1:
                 self.app.visit(SlotScope(SlotSelector(finding.slot, finding.host), since=since), evidence)
             elif not self.open_job_of(finding):
                 self.show_findings([finding])

@@ -47,7 +47,7 @@ class SlotScreen(StoryScreen):
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch, (START, STARTER))
         self.slots: list[SlotRow] = []
-        self.runs = run_table(lambda: self.source.now)
+        self.runs = run_table(lambda: self.source.now, self.job_name)
         self.processes = ProcessTable(lambda: self.source.now)
         self.runs.number, self.processes.number = "3", "4"
         self.upper = Container(self.runs, self.processes, id="tables")
@@ -145,7 +145,11 @@ class SlotScreen(StoryScreen):
         for slot in self.slots:
             state = slot_state(slot)
             held = f" for {lasted(self.source.now - slot.since)}" if slot.since else ""
-            title += [Piece(state.text + held, state.ink), Piece(slot.job), Piece(slot.owner.partition("@")[0])]
+            title += [
+                Piece(state.text + held, state.ink),
+                Piece(self.job_name(slot.job)),
+                Piece(slot.owner.partition("@")[0]),
+            ]
         return title
 
     def _verdict(self, width: int) -> list[Row]:

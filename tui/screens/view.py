@@ -93,6 +93,9 @@ class ViewScreen(InputScreen):
         lists = self.lists()
         return lists[min(self.focused_list, len(lists) - 1)]
 
+    def job_name(self, label: str) -> str:
+        return self.snapshot.job_name(label) if self.snapshot else label
+
     def compose(self) -> ComposeResult:
         yield Block(self._header, "header")
         yield Block(lambda width: banners.host_notices(self.snapshot, width, self.app.size.height // 12), "notices")

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.finding import Finding
 from condortop.core.host import OK, STANDBY
 from condortop.core.snapshot import HostRow, SlotRow
 from condortop.core.wording import natural, plural, size
 from condortop.tui.banners import connection
-from condortop.tui.columns import Now, age, busy, run_strip, slot_state
+from condortop.tui.columns import JobName, Now, age, busy, run_strip, severity, slot_state
 from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Table
 
@@ -27,6 +28,8 @@ class Node:
     slot: SlotRow | None = None
     slots: list[SlotRow] = field(default_factory=list)
     """A host's, those that are gone too."""
+    trouble: Finding | None = None
+    """Why the host takes no jobs."""
     open: bool = False
 
     @cached_property
@@ -58,11 +61,13 @@ class Node:
 
 
 class SlotTree(Table[Node]):
-    """Unsorted, the hosts that fail most come first. Hosts are open as far as there is room, until the user says."""
+    """Unsorted, sick and troubled hosts come first. Hosts are open as far as there is room, until the user says."""
 
-    def __init__(self, now: Now) -> None:
+    def __init__(self, now: Now, name: JobName) -> None:
         def held(node: Node) -> float | None:
-            return now() - node.slot.since if node.slot and node.slot.since else None
+            if node.slot:
+                return now() - node.slot.since if node.slot.since else None
+            return (now() - node.trouble.time or None) if node.trouble else None
 
         def median(node: Node) -> float | None:
             return None if node.slot else node.host.median_seconds
@@ -74,7 +79,7 @@ class SlotTree(Table[Node]):
             Column("RECENT RUNS", lambda node: run_strip(node.recent, self._marks), lambda node: -node.failed),
             Column("RUNS", lambda node: f"{node.runs or ''}", lambda node: node.runs, figures=True),
             Column("FAILED", _share, lambda node: node.share, figures=True),
-            Column("JOB", lambda node: node.slot.job if node.slot else ""),
+            Column("JOB", lambda node: name(node.slot.job) if node.slot else ""),
             Column("OWNER", lambda node: node.slot.owner.partition("@")[0] if node.slot else "", widest=12),
             Column("CPU", _cpu, lambda node: node.total("cpu") or 0, figures=True),
             Column("MEM", _memory, lambda node: node.total("memory") or 0, figures=True),
@@ -92,19 +97,18 @@ class SlotTree(Table[Node]):
         self._chosen: dict[str, bool] = {}
         self._hosts: list[Node] = []
 
-    def load(self, hosts: list[HostRow], slots: list[SlotRow]) -> None:
+    def load(self, hosts: list[HostRow], slots: list[SlotRow], troubles: dict[str, Finding]) -> None:
         by_host: dict[str, list[SlotRow]] = defaultdict(list)
         for slot in slots:
             by_host[slot.host].append(slot)
-        self._hosts = [Node(host, slots=by_host[host.name]) for host in hosts]
-        self._hosts.sort(
-            key=lambda node: (not node.sick, -node.failed * node.share, not node.slots, not node.host.submits)
-        )
+        self._hosts = [Node(host, slots=by_host[host.name], trouble=troubles.get(host.name)) for host in hosts]
+        self._hosts.sort(key=_worst_first)
         self.show(self._hosts)
 
     @property
     def rows_wanted(self) -> int:
-        return 1 + sum(1 + len(node.slots) * self._chosen.get(node.host.name, True) for node in self._hosts)
+        unfolded = [node for node in self._hosts if self._chosen.get(node.host.name, True)]
+        return 1 + len(self._hosts) + sum(len(node.slots) for node in unfolded)
 
     def make_room(self, rows: int, width: int) -> None:
         marks = 12 if width < 150 else _MOST_MARKS
@@ -118,7 +122,8 @@ class SlotTree(Table[Node]):
             node.open = self._chosen.get(node.host.name, len(node.slots) <= spare)
             nodes.append(node)
             if node.open:
-                spare -= len(node.slots) * (node.host.name not in self._chosen)
+                if node.host.name not in self._chosen:
+                    spare -= len(node.slots)
                 nodes += super().arranged([Node(node.host, slot) for slot in node.slots])
         return nodes
 
@@ -129,30 +134,46 @@ class SlotTree(Table[Node]):
             self.show(self._hosts)
 
 
+def _worst_first(node: Node) -> tuple[bool, bool, float, bool, bool]:
+    return not node.sick, not node.trouble, -node.failed * node.share, not node.slots, not node.host.submits
+
+
 def _name(node: Node) -> Piece:
     if node.slot:
-        return Piece(f"  {node.slot.name}", "muted" * (node.slot.state == "Delete"))
-    sign = ("− " if node.open else "+ ") if node.slots else "  "
-    return Piece(f"{sign}{node.host.name}{' ✗' * node.sick}", "error bold" if node.sick else "bold")
+        return Piece(f"  {node.slot.name}", "muted" if node.slot.state == "Delete" else "")
+    sign = " "
+    if node.slots:
+        sign = "−" if node.open else "+"
+    if node.sick:
+        return Piece(f"{sign} {node.host.name} ✗", "error bold")
+    if node.trouble:
+        mark = severity(node.trouble)
+        return Piece(f"{sign} {node.host.name} {mark.text}", f"{mark.ink} bold")
+    return Piece(f"{sign} {node.host.name}", "bold")
 
 
 def _state(node: Node) -> Piece:
     host = node.host
     if node.slot:
         return slot_state(node.slot)
+    if node.trouble:
+        return Piece(node.trouble.gist, severity(node.trouble).ink)
     if host.status != OK and not (host.status == STANDBY and node.slots):
         return connection(host)
     words = [busy(node.slots)] if node.slots else []
-    if host.shadows is not None:
-        limit = host.shadow_limit
-        words.append(f"{host.shadows}/{limit} shadows" if limit else plural(host.shadows, "shadow"))
-    full = host.shadow_limit and (host.shadows or 0) >= host.shadow_limit
-    return Piece(", ".join(words) + " (full)" * bool(full), "warning" if full else "")
+    if host.shadows is None:
+        return Piece(", ".join(words))
+    if not host.shadow_limit:
+        return Piece(", ".join([*words, plural(host.shadows, "shadow")]))
+    text = ", ".join([*words, f"{host.shadows}/{host.shadow_limit} shadows"])
+    return Piece(f"{text} (full)", "warning") if host.shadows >= host.shadow_limit else Piece(text)
 
 
 def _share(node: Node) -> Piece:
-    ink = "error bold" if node.sick else "" if node.failed else "muted"
-    return Piece(f"{node.share:.0%}" if node.runs else "", ink)
+    text = f"{node.share:.0%}" if node.runs else ""
+    if node.sick:
+        return Piece(text, "error bold")
+    return Piece(text, "" if node.failed else "muted")
 
 
 def _cpu(node: Node) -> str:
