@@ -33,7 +33,7 @@ class SignalWatch:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._deadline.cancel()
+        """After a signal the deadline runs on, as a stray thread could still keep Python from exiting."""
         for number, handler in self._handlers_before.items():
             signal.signal(number, handler)
         if self.status and self._terminal_modes and not os.isatty(2):

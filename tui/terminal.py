@@ -14,7 +14,20 @@ from condortop.core.give_way import key_arrived
 
 
 class TerminalDriver(LinuxDriver):
-    _closed = False
+    _closed = _suspended = False
+
+    def suspend_application_mode(self) -> None:
+        self._suspended = True
+        super().suspend_application_mode()
+
+    def resume_application_mode(self) -> None:
+        """Only after a suspension.
+
+        A closing terminal sends SIGCONT with its SIGHUP. Textual would start a second input thread, which never ends.
+        """
+        if self._suspended:
+            self._suspended = False
+            super().resume_application_mode()
 
     def write(self, data: str) -> None:
         """Writes on the caller's thread.

@@ -77,6 +77,15 @@ def test_a_signal_ends_it_and_restores_the_terminal(logs, keys, sign, ending, st
         assert program.child.wait(60) == status and program.restored
 
 
+def test_the_sigcont_of_a_closing_terminal_starts_no_second_input_thread(logs):
+    with running(logs) as program:
+        program.read_to(b"quit")
+        program.child.send_signal(signal.SIGCONT)
+        program.type(b"q")
+        assert b"\x1b[?1049h" not in program.read_to(_BACK_FROM_ALTERNATE_SCREEN)
+        assert program.child.wait(60) == 0 and program.restored
+
+
 def test_a_byte_that_is_not_utf8_is_no_key(logs):
     with running(logs) as program:
         program.read_to(b"quit")
