@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from condortop import arguments, config
 from condortop.core import garbage
+from condortop.core.diagnose.site import teach
 from condortop.core.scope import Scope
 from condortop.core.sources.source import Source, Ssh, open_sources, read_host_list, this_machine
 from condortop.core.views.choice import scope_of
@@ -54,6 +55,7 @@ def _run(args: Namespace) -> int:
         print(f"condortop {version('condortop')}")
         return 0
     settings, scope = config.load(), _scope(args)
+    teach(settings.rules)
     terms = []
     if args.filter:
         from condortop.parsers.filters import parse_filter

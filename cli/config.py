@@ -1,4 +1,4 @@
-"""The optional config.toml: named host lists and the theme."""
+"""The optional config.toml: named host lists, the theme and a site's rules."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from condortop.core.diagnose.site import SiteRule
 from condortop.core.sources.opensearch.settings import Settings, from_table
 from condortop.parsers.errors import UsageError
+from condortop.site_rules import site_rules
 
 _LARGEST = 1 << 20
 
@@ -19,6 +21,7 @@ class Config:
     path: Path
     theme: str | None = None
     hosts: dict[str, list[str]] = field(default_factory=dict)
+    rules: list[SiteRule] = field(default_factory=list)
     opensearch: Settings = field(default_factory=Settings)
 
 
@@ -50,8 +53,9 @@ def load() -> Config:
         config.opensearch = from_table(settings.pop("opensearch", {}))
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
+    config.rules = site_rules(settings.pop("rules", []), path)
     for key in settings:
-        raise UsageError(f"{path}: unknown key {key!r}; the keys are theme, [hosts] and [opensearch]")
+        raise UsageError(f"{path}: unknown key {key!r}; the keys are theme, [hosts], [opensearch] and [[rules]]")
     if not isinstance(config.theme, str | None):
         raise UsageError(f'{path}: theme must be a name in quotes, such as "light"')
     if not isinstance(config.hosts, dict):

@@ -56,7 +56,8 @@ def result(attempt: Attempt) -> str:
     if attempt.exit_code is not None:
         return f"exited with {exit_text(attempt.exit_code)}"
     if attempt.hold_code is not None:
-        return f"held with {hold_text(attempt.hold_code)}"
+        reason = attempt.ending.get("reason") if attempt.ending else ""
+        return f"held with {hold_text(attempt.hold_code, reason)}"
     return attempt.outcome.replace("_", " ")
 
 

@@ -83,6 +83,10 @@ def signal_text(signal: int) -> str:
     return _explained(f"signal {signal}", _SIGNALS.get(signal) or _windows(signal))
 
 
+def signal_name(signal: int) -> str:
+    return _SIGNALS.get(signal, f"signal {signal}").partition(",")[0]
+
+
 def exit_text(code: int) -> str:
     wrapped = _SIGNALS.get(code - 128)
     words = _SHELL.get(code) or _windows(code) or (f"a shell's report of {wrapped}" if wrapped else None)
@@ -97,6 +101,9 @@ def starter_text(status: int) -> str:
     return _explained(f"status {status}", _STARTER_STATUSES.get(status) or _windows(status))
 
 
-def hold_text(code: int) -> str:
+def hold_text(code: int, reason: str = "") -> str:
+    # Before a shadow rewords the reason, these two mean the receiver and the sender, whichever way the files go.
+    if code in (12, 13) and reason and not reason.startswith("Transfer "):
+        return _explained(f"hold code {code}", "a file transfer failed")
     family = "hold" if code < FIRST_VACATE_CODE else "vacate"
     return _explained(f"{family} code {code}", HOLD_CODES.get(code))

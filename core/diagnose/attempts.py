@@ -180,7 +180,8 @@ def judgements(attempt: Attempt, rules: list[Rule[StatementJudge]]) -> Iterator[
 def _sequel(attempt: Attempt, main: Cause) -> Iterator[Cause]:
     """What became of the job, where the cause does not say."""
     if attempt.outcome == "held" and main.kind != "held":
-        code = f", with {hold_text(attempt.hold_code)}" if attempt.hold_code else ""
+        reason = attempt.ending.get("reason") if attempt.ending else ""
+        code = f", with {hold_text(attempt.hold_code, reason)}" if attempt.hold_code else ""
         head = f"{{job}} went on hold after failing{{where}}{code}"
         yield Cause("held", head, "The hold only follows from that failure.", proof(attempt.ending), "", INFO, True)
     elif main.kind != "removed" and (cause := removed(attempt)):

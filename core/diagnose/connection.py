@@ -96,7 +96,7 @@ def job_not_found(attempt: Attempt) -> Cause | None:
     moving = first_of(attempt.shadow, "transfer-error")
     advice = "The starter had died or been stopped, or the machine had restarted."
     if not attempt.startd:
-        advice += " Where you can log in to it, `condortop {name} --job {id}` tells which."
+        advice += " If you can log in to it, `condortop {name} --job {id}` tells which."
     return Cause(
         "reconnect-job-not-found",
         "The startd no longer had {job}{where} when the shadow came to reconnect",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import preemption, told_to_stop
-from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
+from condortop.core.diagnose.cause import Blame, Cause, proof, quote, saying, words
 from condortop.core.diagnose.eviction_reasons import BY_CODE, DRAIN, EVICTED, REASONS, RELEASE, Reason
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
-from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.diagnose.statements import Statement, last_error, statements
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.parsers.address import address
 from condortop.parsers.codes import hold_text
@@ -40,13 +40,6 @@ def _startd_reason(attempt: Attempt) -> tuple[Reason, Record] | None:
         elif not (found and saying([record], "retiring due to")):
             found = next(((reason, record) for reason in REASONS if saying([record], *reason.phrases)), found)
     return found
-
-
-def _coded_reason(attempt: Attempt) -> tuple[Reason, Record] | None:
-    for record in all_of(marks(attempt), "vacate", "evicted"):
-        if reason := BY_CODE.get(record.number("hold") or 0):
-            return reason, record
-    return None
 
 
 def _trail(attempt: Attempt) -> list[Record]:
@@ -88,13 +81,14 @@ def foreign_release(attempt: Attempt) -> Cause | None:
     )
 
 
-@attempt_rule("evicted", "preempted", "claim-lost", rank=Rank.DECISION)
-def eviction(attempt: Attempt) -> Cause | None:
+@statement_rule("evicted", "preempted", "claim-lost", rank=Rank.DECISION, reads=_STARTD_REASONS, codes=BY_CODE)
+def eviction(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """An eviction whose cause is on record."""
     began = preemption(attempt)
     if attempt.outcome in ("exited", "signalled", "held") or (attempt.outcome == "running" and not began):
         return None
-    logged, coded = _startd_reason(attempt), _coded_reason(attempt)
+    logged = _startd_reason(attempt)
+    coded = next(((BY_CODE[each.code], each.record) for each in said if each.code in BY_CODE), None)
     # A job may outlast a long retirement, and then end in some other way.
     ended_alone = not began and first_of(attempt.startd, "deactivate", "starter-gone")
     if logged and (logged[0] is RELEASE or (ended_alone and not told_to_stop(attempt))):
@@ -159,8 +153,10 @@ def unexplained(attempt: Attempt) -> Cause | None:
 
 
 def _in_its_own_words(attempt: Attempt) -> Cause | None:
-    for record in all_of(marks(attempt), "evicted", "vacate"):
-        code, reason = record.number("hold"), quote(record.get("reason"))
+    for said in statements(attempt):
+        if said.kind not in ("evicted", "vacate"):
+            continue
+        record, code, reason = said.record, said.code, quote(said.record.get("reason"))
         if code not in _SAY_NOTHING and (code or reason) and not reason.startswith("Unspecified job interruption"):
             head = f"{EVICTED} with {hold_text(code)}" if code else EVICTED
             advice = "The job goes back to the queue. If this repeats, fix what the reason names."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
@@ -12,8 +11,9 @@ from condortop.core.diagnose.cause import Blame, Cause, marks, pattern_of, proof
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.statements import Statement
+from condortop.core.evidence.error_file import telling_of
 from condortop.core.evidence.span import all_of, first_of
-from condortop.parsers.codes import exit_text, signal_text
+from condortop.parsers.codes import exit_text, signal_name, signal_text
 from condortop.parsers.record import Record
 
 _KILL, _TERMINATE = 9, 15
@@ -42,6 +42,12 @@ class Failure(NamedTuple):
         if self.signal is not None:
             return f"died of {signal_text(self.signal)}"
         return f"exited with {exit_text(self.code or 0)}"
+
+    @property
+    def brief(self) -> str:
+        if self.signal is not None:
+            return f"died of {signal_name(self.signal)}"
+        return f"exited with status {self.code}"
 
     @property
     def number(self) -> int | None:
@@ -75,20 +81,19 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
     """`sequel` goes on with the sentence."""
     line = error_line(attempt)
     detail = quote(line.get("reason")) if line else ""
-    cause = Cause(
+    error = detail if line and telling_of(line).is_error else ""
+    return Cause(
         "job-failed",
         f"{{job}} {failure.words}{{where}}{{after}}{sequel}",
         _advice(failure),
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,
-        gist=quote(detail, 60) or re.sub(r" \(the shell.*|, .*(?=\))", "", failure.words),
+        gist=quote(error, 60) or failure.brief,
         # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
-        in_cluster=pattern_of(detail),
+        in_cluster=pattern_of(error),
+        signature=pattern_of(error),
     )
-    if line and not detail:  # the line reads like no error, so it says nothing of the cause
-        cause.advice += f' The last line of its error file is "{quote(line.message)}".'
-    return cause
 
 
 def _advice(failure: Failure) -> str:
@@ -115,7 +120,7 @@ def failed_before_output(attempt: Attempt, said: list[Statement]) -> Cause | Non
     return cause
 
 
-@attempt_rule("job-failed", rank=Rank.LAST_RESORT, after_exit=True, outranks=("unexplained",))
+@attempt_rule("job-failed", rank=Rank.LAST_RESORT, after_exit=True)
 def job_failed(attempt: Attempt) -> Cause | None:
     put_back = first_of(attempt.shadow, "put-back")
     if attempt.outcome not in ("exited", "signalled") and not put_back:

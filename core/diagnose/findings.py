@@ -23,7 +23,7 @@ def diagnose(case: Case) -> list[Finding]:
         for finding in rule.judge(case, causes):
             findings.append(finding)
             replaced.update((attempt, kind) for kind in rule.replaces for attempt in finding.explains)
-    verdicts = set()
+    verdicts = {finding for finding in findings if finding.explains and finding.severity != INFO}
     for group in groups((cause for cause in causes if (cause.attempt, cause.kind) not in replaced), case):
         # In a pool's long list, what only followed from another finding is noise.
         follows = all(cause.aside and cause.severity == INFO for cause in group)

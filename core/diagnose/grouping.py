@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -104,6 +105,7 @@ def _summary(group: list[Cause], labels: list[str], where: str, case: Case) -> s
         who = "an unnamed job"
     summary = latest.head.replace("{job}", who).replace("{was}", "was" if jobs == 1 else "were")
     summary = summary.replace("{after}", _after(group)).replace("{where}", where)
+    summary = summary.replace("{named}", f" {case.host_name(latest.host)}".rstrip() if latest.host else "")
     if jobs > 1:
         summary = summary.replace("{its}", "their").replace("{it}", "they")
     summary = summary.replace("{its}", "its").replace("{it}", "it")
@@ -120,12 +122,16 @@ def advice_of(group: list[Cause], case: Case) -> str:
     latest = group[0]
     hosts = set(map(_host, group))
     name = case.host_name(_host(latest)) if _host(latest) else ""
-    advice = latest.advice.replace("{id}", _job_id(latest.label) or "JOB")
-    advice = advice.replace("{name}", shlex.quote(name or "HOST"))
+    # A command is of no use without the real job and machine.
+    unknown = [field for field, value in (("{id}", latest.label), ("{name}", name)) if not value]
+    sentences = re.split(r"(?<=\.) (?=[A-Z`])", latest.advice)
+    advice = " ".join(sentence for sentence in sentences if not any(field in sentence for field in unknown))
+    advice = advice or latest.advice
+    advice = advice.replace("{id}", _job_id(latest.label) or "JOB").replace("{name}", shlex.quote(name or "HOST"))
     advice = advice.replace("{host}", "those machines" if len(hosts) > 1 else name or "that machine")
     if source := case.model.hosts.get(_host(latest)):
         values = [f"{knob} = {quote(source.knob(knob))}" for knob in latest.knobs if source.knob(knob)]
-        advice += f" {name} has {' and '.join(values)}." if values else ""
+        advice += f" {name} now has {' and '.join(values)}." if values else ""
     held = list(dict.fromkeys(_job_id(cause.label) for cause in group if cause.held))
     return f"{advice} {_release(held, latest.edit)}" if held else advice
 

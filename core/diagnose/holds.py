@@ -44,7 +44,7 @@ _ADVICE_BY_REASON = {
 _NO_REASON = "Reason unspecified"
 
 
-@statement_rule("held", rank=Rank.DECISION, reads=("hold", "vacate", "evicted"), outranks=("machine_hold", "eviction"))
+@statement_rule("held", rank=Rank.DECISION, reads=("hold", "vacate", "evicted"), outranks=("machine_hold",))
 def held_for_a_reason(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """What else failed when a job was held is an effect of the hold."""
     if attempt.outcome != "held" and (attempt.sched or attempt.events):
@@ -130,7 +130,7 @@ def machine_hold(attempt: Attempt) -> Cause | None:
     )
 
 
-@attempt_rule("held", rank=Rank.LAST_RESORT, outranks=("unexplained",))
+@attempt_rule("held", rank=Rank.LAST_RESORT)
 def held_otherwise(attempt: Attempt) -> Cause | None:
     if attempt.outcome != "held" or not attempt.ending:
         return None

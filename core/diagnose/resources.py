@@ -111,7 +111,7 @@ def _full(attempt: Attempt, said: Statement, detail: str, at_access_point: bool)
     cause = Cause("disk-full", head, DISK_ADVICE, [said.record], detail, ERROR, gist="ran into a full disk")
     cause.signature = ""
     if at_access_point:
-        cause.head = "{job} ran into a full disk of the access point{where}"
+        cause.head = "{job} ran into a full disk on the access point{named}"
         cause.advice = "Free space on that disk of the access point, or raise the owner's quota there."
         cause.host = attempt.schedd.rpartition("@")[2] or said.record.origin.host
     else:

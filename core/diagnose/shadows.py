@@ -82,7 +82,7 @@ def shadow_hung(attempt: Attempt) -> Cause | None:
     )
 
 
-@attempt_rule("shadow-died", rank=Rank.BREAKDOWN, reads=("shadow-died", "crash"))
+@attempt_rule("shadow-died", rank=Rank.BREAKDOWN, reads=("shadow-died", "crash"), outranks=("starter_died",))
 def shadow_died(attempt: Attempt) -> Cause | None:
     sched, shadow = last_shadow(attempt)
     died, crash = first_of(sched, "shadow-died"), first_of(shadow, "crash")
@@ -107,7 +107,7 @@ def shadow_died(attempt: Attempt) -> Cause | None:
     return Cause("shadow-died", head, advice, evidence, how, ERROR, gist="lost their shadow")
 
 
-@attempt_rule("disconnected", rank=Rank.LAST_RESORT, reads=("shadow-signalled",), outranks=("unexplained",))
+@attempt_rule("disconnected", rank=Rank.LAST_RESORT, reads=("shadow-signalled",))
 def schedd_stopped(attempt: Attempt) -> Cause | None:
     """A schedd that stops kills its shadows, so that their jobs run on until it is back."""
     sched = last_shadow(attempt)[0]

@@ -55,13 +55,13 @@ def starter_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """An error that the starter reported, and that no other rule knows."""
     ended = first_of(attempt.startd, "starter-exit") or first_of(attempt.starter, "exit")
     advice = "Fix what the error names on {host}. STARTER_DEBUG = D_FULLDEBUG logs what the starter was doing."
-    errors = [each for each in said if each.record.get("reason") and _is_the_starters(each)]
+    errors = [each for each in said if each.record.get("reason") and not each.reason and _is_the_starters(each)]
     if errors:
         cause = died(proof(*(each.record for each in errors[:3]), ended), quote(errors[0].text), advice)
         cause.head, cause.blame = "The starter of {job}{where} gave up on an error{after}", Blame.JOB_OR_MACHINE
         return cause
     code = ended.number("code") if ended else None
-    if not code or code == _LOST_ITS_SHADOW or code in _JOB_STATUSES:
+    if not code or code == _LOST_ITS_SHADOW or code in _JOB_STATUSES or first_of(attempt.starter, "fatal"):
         return None
     how, error = f"it exited with {starter_text(code)}", last_error(attempt)
     if error:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.outcome import told_to_stop
 from condortop.core.diagnose import transfers
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, pattern_of, proof, quote
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.statements import Statement, last_error
-from condortop.core.evidence.span import all_of, first_of
+from condortop.core.evidence.span import first_of, last_of
 from condortop.parsers.codes import exit_text, signal_text
 from condortop.parsers.record import SHADOW
+from condortop.parsers.shapes.names import shapes
 
 _SHADOW_HOOK = 48
+_GIVING_UP = shapes("start-failed", "skipped")
 _CONTAINER_ADVICE = {
     r"no space left": "Free space where the container runtime on {host} keeps its images.",
     r"manifest|not found|no such (?:file|image)|unable to find image|does not exist": (
@@ -118,17 +121,16 @@ def container(attempt: Attempt, said: list[Statement]) -> Cause | None:
 @attempt_rule("container-failed", rank=Rank.BREAKDOWN, reads=("reaped",))
 def container_not_created(attempt: Attempt) -> Cause | None:
     """The first process of a Docker job is `docker create`. The starter does not log why it failed."""
-    command, reaped = first_of(attempt.starter, "exec"), all_of(attempt.starter, "reaped")
-    if attempt.outcome != "held" or len(reaped) != 1 or not command or not command.get("reason").startswith("docker:"):
-        return None
-    code = reaped[0].number("code")
-    if not code or reaped[0].get("pid") != (first_of(attempt.starter, "spawned") or command).get("pid"):
+    reaped = last_of(attempt.starter, "reaped")
+    code = reaped.number("code") if reaped else None
+    create_failed = attempt.process.in_docker and not attempt.reaped and attempt.outcome != "running"
+    if not code or not create_failed or told_to_stop(attempt):
         return None
     return Cause(
         "container-failed",
         "The container of {job} did not start{where}",
         "Check `docker_image` and the job's Docker options in the submit file.",
-        [reaped[0], command],
+        proof(reaped, first_of(attempt.starter, "exec")),
         f"`docker create` exited with {exit_text(code)}",
         ERROR,
         blame=Blame.JOB_OR_MACHINE,
@@ -140,7 +142,7 @@ def container_not_created(attempt: Attempt) -> Cause | None:
 def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
     # Of the starter's two lines, the second has the whole message, as the hold has it.
     told = next((each for each in said if "errno=" in each.text), said[0])
-    problem = re.sub(r"\(errno=\d+: '(.*)'\)", r"\1", told.text)
+    problem = re.sub(r" ?\(errno=\d+: '(.*)'\)", r": \1", told.text).removeprefix(": ")
     program = transfers.SANDBOX.sub("", told.program)
     advice = advice_for(problem, _EXEC_ADVICE, "Run the executable by hand on {host}, as the job's user.")
     head = "The starter could not execute {job}{where}"
@@ -210,7 +212,7 @@ def sandbox_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return cause
 
 
-@statement_rule("exec-failed", rank=Rank.BREAKDOWN, reads=transfers.SHAPES | {"start-failed", "skipped"})
+@statement_rule("exec-failed", rank=Rank.BREAKDOWN, reads=transfers.SHAPES | _GIVING_UP, outranks=("starter_died",))
 def gave_up(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """The starter did not start the job, for a reason that no other rule knows."""
     ends = [each for each in said if each.kind not in transfers.SHAPES]

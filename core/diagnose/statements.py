@@ -15,7 +15,7 @@ from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import Table
 
 _REASONS = Table(reasons.SHAPES)
-_CARRIERS = shapes("hold", "evicted", "vacate", "remote-error", "shadow-exception", "fatal")
+_CARRIERS = shapes("hold", "evicted", "vacate", "remote-error", "shadow-exception", "fatal", "queue-reason")
 _RELAYED = re.compile(r"^(?:Error from (?:starter on )?\S+: )+")
 _STOPS = shapes("vacate", "shutdown", "killing", "holding")
 _AT_THE_START = shapes(
@@ -62,7 +62,7 @@ def statements(attempt: Attempt) -> list[Statement]:
     for log, marks in attempt.records.items():
         if log != STARTER:
             records += marks
-    carriers = {record: record.number("hold") for record in records if _carries_reason(record)}
+    carriers = {record: _code(record, attempt) for record in records if _carries_reason(record)}
     authored = _AUTHORED.intersection(carriers.values())
     said = []
     for record in records:
@@ -71,6 +71,12 @@ def statements(attempt: Attempt) -> list[Statement]:
         elif statement := _carried(record, carriers[record], authored):
             said.append(statement)
     return said
+
+
+def _code(record: Record, attempt: Attempt) -> int | None:
+    """A shadow that updates the queue logs the reason and its code on two lines."""
+    coded = first_of(attempt.shadow, "queue-code") if record.is_a("queue-reason") else record
+    return coded.number("hold") if coded else None
 
 
 def _carries_reason(record: Record) -> bool:
@@ -91,7 +97,7 @@ def _carried(record: Record, code: int | None, authored: frozenset[int]) -> Stat
     # HTCondor's own template for a machine's memory policy is the one authored reason that can be trusted.
     from_template = authored == {_MACHINE_POLICY} and shape is not None and shape.name == "over-memory"
     if shape is None or (authored and not from_template):
-        return Statement(record, record.kind, code)
+        return Statement(record, "vacate" if record.is_a("queue-reason") else record.kind, code)
     return Statement(record, shape.name, code, shape.regex.match(text))
 
 

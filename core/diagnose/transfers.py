@@ -115,7 +115,7 @@ def _plugin_advice(failure: Failure, option: str) -> str:
     return advice_for(said, _PLUGIN_ADVICE, otherwise).replace("OPTION", option)
 
 
-@statement_rule(KIND, rank=Rank.SYMPTOM, reads=SHAPES, codes=CODES, outranks=("transfer_broke",))
+@statement_rule(KIND, rank=Rank.SYMPTOM, reads=SHAPES, codes=CODES, outranks=("starter_failed",))
 def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     found = failures(attempt, said)
     if not found or not found[0].error.problem:

@@ -41,6 +41,8 @@ class Slot:
     history: deque[Change] = field(default_factory=lambda: deque(maxlen=300))
     activation: Span | None = None
     """The span that takes the slot's lines now: it outlasts its job until the next job or claim."""
+    before_change: Span | None = None
+    """The activation as it was at the last change of state. The next job names itself before the slot turns busy."""
     released: float | None = None
     """When the activation's claim ended."""
     pending: list[Record] | None = None
@@ -60,7 +62,7 @@ class Slot:
         else:
             self.state, _, activity = new.partition("/")
             self.activity = activity or self.activity or "Idle"
-        self.changed = record
+        self.changed, self.before_change = record, self.activation
         self.history.append(Change(record.time, self.state, self.activity))
 
     def delete(self, record: Record) -> None:

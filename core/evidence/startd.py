@@ -219,7 +219,7 @@ class StartdReader(DaemonReader):
 
     def _changed(self, slot: Slot, record: Record) -> None:
         if slot.claimed_idle and slot.changed and record.time - slot.changed.time >= LONG_IDLE:
-            self.idle_spells.append(IdleSpell(slot.name, slot.changed, record, slot.owner, None))
+            self.idle_spells.append(IdleSpell(slot.name, slot.changed, record, slot.owner, slot.before_change))
         slot.change(record)
         if slot.state not in ("Claimed", "Preempting", "Matched", ""):
             slot.pending, slot.owner = None, ""

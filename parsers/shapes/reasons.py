@@ -61,7 +61,7 @@ SHAPES = [
     ),
     error(
         "exec-failed",
-        r"Failed to execute '(?P<program>[^']*)'(?: with arguments (?s:.*))?: <reason>",
+        r"Failed to execute '(?P<program>[^']*)'(?: with arguments (?s:.*?))?: (?P<reason>[^:]*(?:\(errno=.*)?)\Z",
         "Failed to execute '/home/alice/run.sh' with arguments 1 2: (errno=13: 'Permission denied')",
     ),
     error(

@@ -140,7 +140,7 @@ SHAPES = [
     ),
     error(
         "activation-failed",
-        r"(?:\S*: )?DCStartd::activateClaim: <reason>",
+        r"(?:\S*: )?DCStartd::activateClaim: (?P<reason>(?:[Ff]ailed|called with) .*)",
         "slot1@ep.example.org: DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd",
     ),
     error("activation-failed", r"Got unknown reply", "Got unknown reply(7) from request to run on slot1@ep"),
@@ -161,6 +161,17 @@ SHAPES = [
     ),
     error("credential-failed", r"CONDOR_getcreds: ERROR <reason>", "CONDOR_getcreds: ERROR reading contents of a.use"),
     error("hook-failed", r"Timed out waiting for a hook|Prepare job hook has failed", "Timed out waiting for a hook"),
+    # Only at D_FULLDEBUG does a shadow of 23 or later log why it evicts.
+    Shape(
+        "queue-reason",
+        r'Updating Job Queue: SetAttribute\(VacateReason = "(?P<reason>.*)"\)',
+        'Updating Job Queue: SetAttribute(VacateReason = "Startd was draining")',
+    ),
+    Shape(
+        "queue-code",
+        r"Updating Job Queue: SetAttribute\(VacateReasonCode = (?P<hold>\d{1,9})\)",
+        "Updating Job Queue: SetAttribute(VacateReasonCode = 1014)",
+    ),
     starter_errors.HOOK_FAILED,
     starter_errors.HOOK_UNUSABLE,
     *transfer.SHAPES,
