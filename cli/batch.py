@@ -64,11 +64,12 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
 
 
 def _bundle(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> Snapshot:
-    from condortop.core.export.bundle import Bundle
+    from condortop.core.bundle.save import Bundle
 
     bundle = Bundle(args.bundle, args.anonymize)
     snapshot = session.read(scope, terms, bundle.watch)
     if _has_lines(session) and not snapshot.missing:
+        session.close()  # saving reads the bundle again, in threads that this session's files share
         _say(bundle.save(snapshot))
     return snapshot
 

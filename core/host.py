@@ -46,6 +46,8 @@ class Facts(Survey, total=False):
     """No stamp in its logs is later. This gives the year to stamps that have none."""
     spans: dict[str, tuple[Seconds, Seconds]]
     """By log: the first and last stamp of the whole log that an excerpt was taken from."""
+    kinds: dict[str, str]
+    """By file name: the kind of evidence that a bundle saved there."""
     processes: list[ProcessRow]
     focus: dict[str, Any]
     """What the bundle was saved for."""

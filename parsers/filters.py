@@ -21,6 +21,11 @@ class Term(NamedTuple):
     negated: bool
     values: list[str]
 
+    def __str__(self) -> str:
+        key = f"{self.key}:" if self.key else ""
+        negation = "!" if self.negated else ""
+        return key + negation + ",".join(self.values)
+
 
 class FilterError(UsageError):
     def __init__(self, text: str, column: int, expected: str) -> None:

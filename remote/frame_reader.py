@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, Literal, cast, get_args, get_origin, is_typeddict
+from typing import Annotated, Any, Literal, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 from condortop.remote.errors import NONSENSE, SourceError
 from condortop.remote.frames import ProbeFrame
@@ -35,6 +35,11 @@ def checker(kind: Any) -> Check:
     if origin is list:
         is_item = checker(arguments[0])
         return lambda value: type(value) is list and all(map(is_item, value))
+    if origin is dict:
+        is_value = checker(arguments[1])
+        return lambda value: type(value) is dict and all(map(is_value, value.values()))
+    if kind is Any:
+        return lambda value: True
     if origin is tuple:
         return _tuple_checker([checker(argument) for argument in arguments])
     if kind is float:
@@ -52,7 +57,7 @@ def _tuple_checker(checks: list[Check]) -> Check:
 
 
 def _dict_checker(kind: Any) -> Check:
-    checks = {key: checker(inner) for key, inner in kind.__annotations__.items()}
+    checks = {key: checker(inner) for key, inner in get_type_hints(kind, include_extras=True).items()}
 
     def fits(value: Any) -> bool:
         if type(value) is not dict or not kind.__required_keys__ <= value.keys() <= checks.keys():

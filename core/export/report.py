@@ -8,18 +8,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
-from condortop.core.host import OK
+from condortop.core.host import OK, STANDBY
 from condortop.core.line import Line
 from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
 
 _MOST_JOBS = _MOST_CHANGES = 50
 _MOST_EVIDENCE = 5
+_MOST_PROBLEMS = 10
 JOB_HEADINGS = ("JOB", "OWNER", "STATE", "TRIES", "LAST", "SLOT", "RESULT")
 
 
 def report(snapshot: Snapshot) -> Iterator[str]:
     yield from map(harmless, snapshot.text())
+    failing = [host for host in snapshot.sources if host.error and host.status != STANDBY]
+    if problems := [f"  {host.name}: {host.error}" for host in failing]:
+        yield "\nNot read"
+        yield from map(harmless, problems[:_MOST_PROBLEMS])
+        if len(problems) > _MOST_PROBLEMS:
+            yield f"  and {len(problems) - _MOST_PROBLEMS:,} more sources, which --check lists"
     yield f"\nRead {snapshot.window}. Times are {time.strftime('%Z (UTC%z)', time.localtime(snapshot.now))}."
 
 

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import io
 import json
-from typing import IO, Any, Literal, cast
+from functools import cache
+from typing import IO, Any, Literal, cast, get_type_hints
 
 from condortop.core.host import Facts
 from condortop.remote.errors import SourceError
 from condortop.remote.found import Found
+from condortop.remote.frame_reader import Check, checker
 
 FORMAT = 2
 NAME = "condortop-bundle.json"
 REPORT = "report.txt"
-_FACTS: dict[str, type | tuple[type, ...]] = {
-    "name": str, "loose": bool, "names": list, "zone": list, "focus": dict, "now": (int, float), "latest": (int, float),
-    "spans": dict, "processes": list, "skew": (int, float), "windows": bool, "knobs": dict, "answers": list,
-    "error_files": list, "analyses": list,
-}  # fmt: skip
 
 
 def hosts_of(files: list[Found]) -> dict[str, Facts]:
@@ -29,12 +26,19 @@ def hosts_of(files: list[Found]) -> dict[str, Facts]:
         document = json.loads(file.read(64 << 20))
         if document["format"] > FORMAT:
             raise SourceError(f"is a bundle of format {document['format']}, from a newer condortop; upgrade to open it")
-        return {
-            folder: cast(Facts, {key: value for key, value in facts.items() if isinstance(value, _FACTS.get(key, ()))})
-            for folder, facts in document["hosts"].items()
-        }
+        return {folder: _sound(facts) for folder, facts in document["hosts"].items()}
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SourceError(f"is a bundle whose {NAME} is damaged ({error}); copy it again") from error
+
+
+@cache
+def _checks() -> dict[str, Check]:
+    return {key: checker(kind) for key, kind in get_type_hints(Facts, include_extras=True).items()}
+
+
+def _sound(facts: dict[str, Any]) -> Facts:
+    """A bundle comes from a stranger, so only values of the right type are let in."""
+    return cast(Facts, {key: value for key, value in facts.items() if key in _checks() and _checks()[key](value)})
 
 
 def write(

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.window import RECENT_LINES
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
-from condortop.core.scope import Scope
 from condortop.core.wording import clock
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
@@ -15,12 +14,15 @@ if TYPE_CHECKING:
     from condortop.core.views.view import View
 
 
-def window(scope: Scope, recent: str | None) -> str:
+def window(view: View, recent: str | None) -> str:
     """`recent` is how far back live hosts are read by default."""
+    scope = view.scope
+    is_incomplete = any(host.error and host.status != STANDBY for host in view.hosts.values())
+    everything = "all that could be read" if is_incomplete else "all that the logs hold"
     until = f" until {clock(scope.until, date=True)}" if scope.until else ""
     if scope.since:
         return f"since {clock(scope.since, date=True)}{until}"
-    return (recent or "all that the logs hold") + until
+    return (recent or everything) + until
 
 
 def recent(view: View, tail: int = 0) -> str | None:

@@ -149,7 +149,7 @@ class JobView(TracingView):
         )
 
     def window(self) -> str:
-        window = absence.window(self.scope, None)
+        window = absence.window(self, None)
         if cut := sorted(name for feed in self.feeds.values() for name in feed.store.cut):
             return f"{window}; too much was found in {', '.join(cut)} to fetch it all"
         return window

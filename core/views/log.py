@@ -62,7 +62,7 @@ class LogView(View):
         return LogSnapshot(
             **self.common_fields(),
             now=now,
-            window=absence.window(self.scope, absence.recent(self, _TAIL_LINES)),
+            window=absence.window(self, absence.recent(self, _TAIL_LINES)),
             hosts=host_rows(self, [], now),
             jobs=[],
             findings=[],

@@ -101,7 +101,7 @@ class PoolView(RecentView):
         processes = self.processes(list(self.feeds))
         slots = slot_rows(self, jobs, processes, self.collector.census)
         case = Case(self.model, self.scope, jobs, now, slots, processes, hosts, self.collector.census)
-        window = absence.window(self.scope, absence.recent(self))
+        window = absence.window(self, absence.recent(self))
         if self.forgotten:
             window += f"; only the last {self.most_jobs:,} jobs are kept"
         snapshot = PoolSnapshot(

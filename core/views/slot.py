@@ -184,7 +184,7 @@ class SlotView(RecentView):
         return SlotSnapshot(
             **self.common_fields(),
             now=now,
-            window=absence.window(self.scope, absence.recent(self)),
+            window=absence.window(self, absence.recent(self)),
             hosts=hosts,
             jobs=jobs,
             findings=findings,

@@ -59,7 +59,7 @@ def test_it_holds_a_report_but_no_secret_or_environment_and_is_private(folder, t
 def test_anonymizing_leaves_no_known_name_and_keeps_the_story(tmp_path):
     run = condortop("--demo", "--job", "ap1#18.0", "--bundle", tmp_path / "b.tgz", "--anonymize")
     files = contents(tmp_path / "b.tgz")
-    assert "free text" in run.stderr
+    assert "can still name people" in run.stderr
     assert not re.findall(r"astro|\bbio\b|\b[ae]p\d|10\.77\.|pool\.example", "".join([*files, *files.values()]))
     document = answer(tmp_path / "b.tgz")
     assert [attempt["outcome"] for attempt in document["jobs"][0]["attempts"]] == ["lost", "exited"]
@@ -79,7 +79,8 @@ def test_anonymizing_covers_file_names_and_ipv6(folder, tmp_path):
 def test_anonymizing_covers_any_host_in_a_known_domain_and_urls_lose_their_secrets(folder, tmp_path):
     url = "https://ada:hunter2@store.hidden.site.test/f?X-Amz-Signature=abcdef&size=1"
     with open(folder / "ap1/ShadowLog", "a") as log:
-        log.write(f"{(folder / 'ap1/ShadowLog').read_text()[:17]} (12.1) (400): Failed to fetch {url}\n")
+        stamp = (folder / "ap1/ShadowLog").read_text().splitlines()[-1][:17]
+        log.write(f"{stamp} (12.1) (400): Failed to fetch {url}\n")
     saved = condortop(folder, "--job", "12.1", "--json", "--bundle", tmp_path / "b.tgz", "--anonymize").stdout
     assert "https://...@store.hidden.site.test/f?X-Amz-Signature=...&size=..." in saved
     assert not re.findall("store|hidden|site.test", "".join(contents(tmp_path / "b.tgz").values()))

@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from condortop.core.export.report import report
 from condortop.remote.probe import contents
 from condortop.remote.probe.disk import Disk
 from condortop.remote.probe.log import Log
@@ -148,6 +149,7 @@ def test_what_is_skipped_is_named_and_the_rest_is_read(tmp_path, name):
     snapshot = opened(tmp_path)
     (error,) = [host.error for host in snapshot.sources if host.error]
     assert name.partition("/")[2] in error and cause in error
+    assert snapshot.window == "all that could be read" and error in "\n".join(report(snapshot))
     assert story(tmp_path) == STORY
 
 

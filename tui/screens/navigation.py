@@ -114,18 +114,13 @@ class NavigatingScreen(ViewScreen):
         self.app.push_screen(BundleQuestion(f"condortop-{about}.tar.gz", self._save_bundle, _check_new_file))
 
     def _save_bundle(self, name: str, anonymize: bool) -> None:
-        from condortop.core.export.bundle import save_later
+        from condortop.core.bundle.save import save_later
 
         path = os.path.abspath(os.path.expanduser(name))
 
-        def report(error: str | None) -> None:
+        def report(saved: bool, message: str) -> None:
             view = self.app.top_view or self
-            if error:
-                view.say(f"Not saved: {error}", "error")
-            elif anonymize:
-                view.say(f"Saved {path}. Free text may still hold names, so read it before you send it.", "good")
-            else:
-                view.say(f"Saved {path}", "good")
+            view.say(message if saved else f"Not saved: {message}", "good" if saved else "error")
 
         self.app.session.call(partial(save_later, self.source.view, path, anonymize, partial(self.app.soon, report)))
 

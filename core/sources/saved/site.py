@@ -45,6 +45,9 @@ class SiteBuilder:
 
     def _add(self, file: Found, alone: bool) -> None:
         sample = sample_of(file)
+        if stated := self._site.facts.get("kinds", {}).get(file.name):  # by a bundle
+            self._add_log(file, sample, stated)
+            return
         named = log_by_file_name(sample.name)
         may_hold_logs = alone or bool(named or _TIME_OF_DAY.search(sample.text.replace("\0", "")))
         reason = _TOO_DEEP if needs_unpacking(file.sample(512)) else refusal(file.sample(16))

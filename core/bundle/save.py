@@ -1,0 +1,172 @@
+"""From a view to a bundle on disk. Where lines are left out or names changed, the result is opened and compared."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+from condortop.core.bundle import selection
+from condortop.core.bundle.anonymous import AnonymousDrafter
+from condortop.core.bundle.draft import Draft, Drafter
+from condortop.core.bundle.saved_view import saved_view
+from condortop.core.export.report import report
+from condortop.core.fetch.window import RECENT
+from condortop.core.session import Session
+from condortop.core.snapshot import Snapshot
+from condortop.core.sources import manifest
+from condortop.core.sources.saved.paths import Sorter
+from condortop.core.sources.source import Ssh, local_source
+from condortop.core.views.view import View
+from condortop.parsers.errors import UsageError
+from condortop.parsers.record import Origin, Record
+from condortop.remote.found import Found, Gathered
+
+_READ_IT = "Paths, arguments and hold reasons can still name people, so read it before you send it."
+_HOLDS_OTHERS = "It also holds jobs that the filter hides, as its findings rest on them."
+_WORDS_LEFT = "A name that is also a word of HTCondor's messages was replaced only where a name stands."
+_NO_SAFE_NAMES = "was not saved, as made-up names would change its verdict; save it without --anonymize and edit it"
+
+Verdict = tuple[list[tuple[Any, ...]], list[tuple[str, int]]]
+
+
+def save_later(view: View, path: str, anonymize: bool, on_done: Callable[[bool, str], None]) -> None:
+    """A view that follows keeps only what it shows, so the hosts are read once more.
+
+    `on_done` is told whether the bundle was saved, and what to say.
+    """
+
+    def save(snapshot: Snapshot) -> None:
+        try:
+            on_done(True, bundle.save(snapshot))
+        except UsageError as error:
+            on_done(False, str(error))
+
+    def read(snapshot: Snapshot) -> None:
+        again.close()
+        # The model's thread must go on taking frames, as files share the threads that read them.
+        threading.Thread(target=save, args=(snapshot,), name="bundle", daemon=True).start()
+
+    try:
+        bundle = Bundle(path, anonymize)
+    except UsageError as error:
+        on_done(False, str(error))
+        return
+    again = view.session.open(view.scope, read, view.terms, follow=False)
+    bundle.watch(again)
+
+
+class Bundle:
+    def __init__(self, path: str, anonymize: bool) -> None:
+        self.path, self.anonymize = os.path.expanduser(path), anonymize
+        self._kept: dict[Origin, list[Record]] = {}
+        self._remarks: list[str] = []
+        if os.path.lexists(self.path):
+            raise UsageError(f"{path} already exists; give the bundle another name, or remove it first")
+
+    def watch(self, view: View) -> None:
+        self._view, view.kept = view, self._kept
+
+    def save(self, snapshot: Snapshot) -> str:
+        """Returns what to tell the user."""
+        self._snapshot, self._hosts = snapshot, dict(self._view.hosts)
+        self._drafter = Drafter(snapshot, self._kept, self._hosts, self._view.model.names)
+        draft = self._narrowest() if self._view.terms else self._whole
+        if not draft.hosts:
+            raise UsageError(f"{self.path} was not saved, as no log line is shown")
+        if self.anonymize:
+            draft, snapshot = self._anonymous(draft)
+        self._write(draft, snapshot)
+        return " ".join([f"Saved {self.path}.", *self._remarks])
+
+    @cached_property
+    def _whole(self) -> Draft:
+        return self._drafter.draft(selection.everything(self._snapshot, self._kept), self._saved_as())
+
+    @cached_property
+    def _verdict_of_whole(self) -> Verdict:
+        return _verdict(_reopened(self._whole))
+
+    def _saved_as(self) -> dict[str, Any]:
+        scope, since = self._snapshot.scope, self._snapshot.scope.since
+        if not since and not scope.about_jobs and all(host.live for host in self._hosts.values()):
+            since = self._snapshot.now - RECENT
+        terms = " ".join(map(str, self._view.terms))
+        return {**self._snapshot.saved_as(), "since": since, "until": scope.until, "filter": terms}
+
+    def _is_faithful(self, reopened: Snapshot) -> bool:
+        """What only a live host can say, such as the collector's view, is in no bundle."""
+        verdict = _verdict(reopened)
+        return verdict == _verdict(self._snapshot) or verdict == self._verdict_of_whole
+
+    def _narrowest(self) -> Draft:
+        for widened, chosen in enumerate(selection.narrowest_first(self._snapshot, self._kept, self._hosts)):
+            draft = self._drafter.draft(chosen, self._saved_as())
+            if not draft.hosts or self._is_faithful(_reopened(draft)):
+                if widened:
+                    self._remarks.append(_HOLDS_OTHERS)
+                return draft
+        self._remarks.append(_HOLDS_OTHERS)
+        return self._whole
+
+    def _anonymous(self, plain: Draft) -> tuple[Draft, Snapshot]:
+        drafter = AnonymousDrafter(plain, self._snapshot, self._view.terms)
+        draft = drafter.draft()
+        reopened = _reopened(draft)
+        if not self._is_faithful(reopened):
+            drafter.anonymizer.be_cautious()
+            draft = drafter.draft()
+            reopened = _reopened(draft)
+            self._remarks.append(_WORDS_LEFT)
+        if not self._is_faithful(reopened):
+            raise UsageError(f"{self.path} {_NO_SAFE_NAMES}")
+        self._remarks.append(_READ_IT)
+        return draft, replace(reopened, window=self._snapshot.window)
+
+    def _write(self, draft: Draft, snapshot: Snapshot) -> None:
+        hosts, texts = draft.members()
+        texts = {manifest.REPORT: "\n".join(report(snapshot)) + "\n", **texts}
+        try:
+            with open(self.path, "xb", opener=partial(os.open, mode=0o600)) as file:
+                try:
+                    manifest.write(file, {"hosts": hosts}, texts, min(snapshot.now, time.time()))
+                    file.flush()
+                except BaseException:
+                    os.remove(self.path)
+                    raise
+        except OSError as error:
+            raise UsageError(f"cannot save {self.path}: {error.strerror}") from None
+
+
+def _reopened(draft: Draft) -> Snapshot:
+    """What condortop would show for this bundle."""
+    from condortop.parsers.filters import parse_filter
+
+    hosts, texts = draft.members()
+    files = [Found((), "", manifest.NAME, 0, json.dumps({"format": manifest.FORMAT, "hosts": hosts}).encode())]
+    for path, text in texts.items():
+        folder, _, name = path.partition("/")
+        files.append(Found((folder,), f"/bundle/{folder}", name, time.time(), text.encode(errors="replace")))
+    sorter = Sorter(local_source, follow=False)
+    sorter.add("bundle", Gathered(files))
+    sources = sorter.sources()
+    scope, terms = saved_view(sources)
+    session = Session(sources, Ssh(), follow=False)
+    try:
+        return session.read(scope, parse_filter(terms))
+    finally:
+        session.close()
+
+
+def _verdict(snapshot: Snapshot) -> Verdict:
+    """All that a snapshot concludes, without any name."""
+    jobs = [
+        (job.id, job.state, [(run.outcome, str((run.exit_code, run.signal, run.hold_code))) for run in job.attempts])
+        for job in snapshot.jobs
+    ]
+    return sorted(jobs), sorted((finding.kind, finding.count) for finding in snapshot.findings)
