@@ -15,6 +15,7 @@ from condortop.core.correlate.sources import Sources
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Span
+from condortop.core.give_way import give_way
 from condortop.core.host import Host
 from condortop.parsers.record import Origin
 
@@ -91,6 +92,7 @@ class Model:
 
     def jobs_with_id(self, job_id: str) -> list[Job]:
         if job_id in self._stale:
+            give_way()
             self._stale.discard(job_id)
             sources = Sources(self.hosts, self.names, self.clocks, self.nameless)
             self._jobs[job_id] = join(job_id, self.spans.get(job_id, ()), sources)
