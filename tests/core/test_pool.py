@@ -1,0 +1,157 @@
+"""The pool's view stays true: its order, its slots, its counts and its list of changes."""
+
+import time
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from condortop.core.correlate.job import Job
+from condortop.core.export.document import document
+from condortop.core.export.report import report
+from condortop.core.host import OK, Host
+from condortop.core.views import polls
+from tests.diagnose.helpers import kinds
+from tests.support.logs import read
+from tests.support.runs import NOON, Logs
+
+
+def start(logs, path, at, version="24.0.1", pid=9):
+    daemon = {"MasterLog": "master", "StartLog": "startd", "SchedLog": "schedd"}[path.partition("/")[2]]
+    banner = f"** condor_{daemon} (CONDOR_{daemon.upper()}) STARTING UP"
+    logs.say(path, at, banner, f"** $CondorVersion: {version} 2025-01-01 $", f"** PID = {pid}")
+
+
+def stop(logs, path, at):
+    logs.say(path, at, "**** condor_daemon (condor_DAEMON) pid 9 EXITING WITH STATUS 0")
+
+
+def test_changes_are_listed_once_for_all_the_daemons_and_hosts_that_had_them(tmp_path):
+    logs = Logs()
+    for host in "ep1", "ep2":
+        for log in "MasterLog", "StartLog":
+            start(logs, f"{host}/{log}", 0)
+            logs.say(f"{host}/{log}", 1000, "Got SIGHUP.  Re-reading config files.")
+    for at, version in (2000, "24.0.1"), (3000, "25.0.2"):
+        stop(logs, "ep1/StartLog", at)
+        start(logs, "ep1/StartLog", at + 5, version)
+    request = 'Processing drain request from <10.0.0.3:1>\nDrainReason = "new disks"'
+    logs.say("ep2/StartLog", 4000, request, "Initiating graceful draining.")
+    logs.say("ep2/StartLog", 5000, "Processing cancel drain request from <10.0.0.3:1>")
+    stop(logs, "ep2/StartLog", 6000)
+    snapshot = read(tmp_path, logs.files)
+    assert [(change.time - NOON, change.hosts, change.summary) for change in snapshot.changes] == [
+        (0, ["ep1", "ep2"], "master and startd started"),
+        (1000, ["ep1", "ep2"], "master and startd reconfigured"),
+        (2005, ["ep1"], "startd restarted"),
+        (3005, ["ep1"], "startd changed version from 24.0.1 to 25.0.2"),
+        (4000, ["ep2"], "drain began: new disks"),
+        (5000, ["ep2"], "drain cancelled"),
+        (6000, ["ep2"], "startd stopped"),
+    ]
+    around = read(tmp_path, {}, since=NOON + 2900, until=NOON + 3100)
+    assert [change["kind"] for change in document(around)["changes"]] == ["upgrade"]
+    assert "ep1  startd changed version from 24.0.1 to 25.0.2" in "\n".join(report(around))
+
+
+@pytest.mark.parametrize(("later", "order"), [(60, ["daemon-crash", "held"]), (7200, ["held", "daemon-crash"])])
+def test_a_fault_of_the_pool_comes_before_a_users_until_it_is_over(tmp_path, later, order):
+    logs = Logs()
+    logs.say("ap1/SchedLog", 0, *["Activity on stashed negotiator socket"] * 600)  # more than an excerpt
+    logs.say("ap1/SchedLog", 10, "Stack dump for process 9 at timestamp 1767614410 (13 frames)")
+    start(logs, "ap1/SchedLog", 20, pid=10)
+    logs.run("1.0", 30)
+    logs.say("ap1/ShadowLog", 40, "(1.0) (400): Job 1.0 going into Hold state (code 3,0): The PeriodicHold is TRUE")
+    logs.say("ap1/SchedLog", 40, "Shadow pid 400 for job 1.0 exited with status 112", "Putting job 1.0 on hold")
+    logs.run("2.0", 30, later, code=1, slot="slot2", shadow=401, starter=710)
+    assert kinds(read(tmp_path, logs.files).findings) == [*order[:2], "job-failed"]
+
+
+def test_a_deleted_slot_is_gone_and_a_retiring_job_keeps_its_slot_busy(tmp_path):
+    logs = Logs()
+    for slot in "slot1_1", "slot1_2":
+        logs.claim(0, slot)
+    logs.run("1.0", 1, 5, slot="slot1_1")
+    logs.release(6, "slot1_1")
+    logs.say("ep1/StartLog", 6, "slot1_1: Slot slot1_1 no longer needed, deleting")
+    logs.run("2.0", 1, slot="slot1_2", shadow=401, starter=710)
+    logs.say("ep1/StartLog", 9, "slot1_2: Changing activity: Busy -> Retiring")
+    assert [(row.state, row.busy) for row in read(tmp_path, logs.files).slots] == [("Delete", False), ("Claimed", True)]
+
+
+def test_local_jobs_do_not_count_against_their_access_point(tmp_path):
+    logs = Logs()
+    for job in range(1, 5):
+        logs.say("ap1/SchedLog", job, f"Spawned local starter (pid {job}00) for job {job}.0")
+        logs.say("ap1/SchedLog", job + 9, f"scheduler universe job ({job}.0) pid {job}00 exited with status 1")
+    snapshot = read(tmp_path, logs.files)
+    assert [job.attempts[-1].failed for job in snapshot.jobs] == [True] * 4
+    assert [(host.name, host.runs) for host in snapshot.hosts] == [("ap1", 0)]
+
+
+def test_an_earlier_time_has_no_counts(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 0)
+    assert document(read(tmp_path, logs.files))["counts"] == {"running": 1, "idle": 0, "held": 0}
+    assert set(document(read(tmp_path, {}, until=NOON + 5))["counts"].values()) == {None}
+
+
+class Tools:
+    """A host on which each command's answer is given by the test."""
+
+    def __init__(self, monkeypatch, name="ap1", collector="cm"):
+        self.asked = []
+        host = Host(name, live=True, status=OK, facts={"knobs": {"COLLECTOR_HOST": collector}})
+        self.peer = SimpleNamespace(host=host, asked=self.asked)
+        monkeypatch.setattr(polls.queries, "run", lambda peer, argv, _, then: peer.asked.append((argv, then)))
+
+    def answer(self, output, error=""):
+        argv, then = self.asked.pop(0)
+        then(output, error)
+        return argv
+
+
+def test_the_queue_corrects_what_no_log_tells(monkeypatch):
+    tools = Tools(monkeypatch)
+    queue = polls.QueuePoll(tools.peer, "ap1", True, lambda: None)
+    states = ["held", "held", "idle", "idle", "held", "running", "completed"]
+    jobs = [Job("ap1", f"7.{proc}", state=state, last=100) for proc, state in enumerate(states)]
+    queue.ask_about(jobs)
+    assert [queue.corrected(job).state for job in jobs] == states
+    assert "member(ClusterId, {7})" in tools.answer("7\t1\t5\n7\t3\t5\n7\t4\t1\n")
+    corrected = ["removed", "held", "removed", "held", "idle", "running", "completed"]
+    assert [queue.corrected(job).state for job in jobs] == corrected
+    held_since = Job("ap1", "7.9", state="held", last=time.time() + 1)
+    assert queue.corrected(held_since) is held_since
+
+
+def test_a_schedd_that_does_not_answer_removes_no_job(monkeypatch):
+    tools = Tools(monkeypatch)
+    queue, job = polls.QueuePoll(tools.peer, "ap1", True, lambda: None), Job("ap1", "7.0", state="held")
+    queue.ask_about([job])
+    tools.answer("", "condor_q did not answer within 5 s")
+    assert queue.corrected(job) is job
+
+
+def test_the_totals_are_asked_for_again_at_the_pace(monkeypatch):
+    tools, clock = Tools(monkeypatch), [0.0]
+    monkeypatch.setattr(polls, "time", SimpleNamespace(monotonic=lambda: clock[0], time=time.time))
+    queue = polls.QueuePoll(tools.peer, "ap1", True, lambda: None)
+    for clock[0], held in (0, 4), (polls.PACE, 1):
+        queue.ask_for_totals()
+        tools.answer(f"Total for all users: 0 completed, 2 idle, 3 running, {held} held")
+        assert queue.counts(Counter(), True) == Counter(running=3, idle=2, held=held)
+        clock[0] += polls.PACE - 1
+        queue.ask_for_totals()
+        assert not tools.asked
+
+
+def test_a_host_with_an_odd_collector_does_not_speak_for_the_pool(monkeypatch):
+    odd, *others = [
+        Tools(monkeypatch, name, collector) for name, collector in (("a", "typo"), ("b", "cm"), ("c", "cm"))
+    ]
+    poll = polls.CollectorPoll(True, lambda: None)
+    poll.step([tools.peer for tools in (odd, *others)], None)
+    others[0].answer("", "condor_status is not on the PATH")
+    others[1].answer("")
+    assert poll.census.collector == "cm" and not odd.asked
