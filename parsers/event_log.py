@@ -31,6 +31,7 @@ _EVENTS: dict[int, tuple[ShapeName, str]] = {
     11: ("resumed", "Job was unsuspended."),
     12: ("hold", "Job was held."),
     13: ("released", "Job was released."),
+    16: ("post-script", "POST Script terminated."),
     21: ("remote-error", "Error"),
     22: ("disconnected", "Job disconnected"),
     23: ("reconnected", "Job reconnected"),

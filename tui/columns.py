@@ -9,7 +9,7 @@ from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.snapshot import SlotRow
 from condortop.core.wording import clock, lasted, result
 from condortop.tui.text import Piece, Row
-from condortop.tui.widgets.table import Column, Table
+from condortop.tui.widgets.table import Column, Item, Table
 
 Now = Callable[[], float]
 JobName = Callable[[str], str]
@@ -67,6 +67,13 @@ def _why(finding: Finding | None, briefly: bool = False) -> Row:
     return [severity(finding), Piece(f" {(finding.gist or finding.kind) if briefly else finding.summary}")]
 
 
+def why_column(finding_of: Callable[[Item], Finding | None]) -> Column[Item]:
+    def briefly(item: Item) -> Row:
+        return _why(finding_of(item), briefly=True)
+
+    return Column("WHY", lambda item: _why(finding_of(item)), widest=30, instead=briefly)
+
+
 def _job_identity(job: Job) -> Hashable:
     """One schedd may have used an id twice."""
     return job.schedd, job.id, job.attempts[0].seen if job.attempts else 0
@@ -81,12 +88,7 @@ def job_table(title: str, verdict: Callable[[str], Finding | None], name: JobNam
         Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
         Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
         Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44),
-        Column(
-            "WHY",
-            lambda job: _why(verdict(job.label)),
-            widest=30,
-            instead=lambda job: _why(verdict(job.label), briefly=True),
-        ),
+        why_column(lambda job: verdict(job.label)),
     ]
     return Table("jobs", columns, _job_identity)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
+from condortop.core.correlate.job import Job
 from condortop.core.correlate.model import Model
 from condortop.core.evidence.dag_file import DagFileReader, file_named_by
 from condortop.core.evidence.dag_run import DagRun, NodeRun, NodeState
@@ -41,6 +42,8 @@ class Dag:
     unnamed: Counter[NodeState] = field(default_factory=Counter)
     """Nodes that DAGMan counts, and that no file at hand names."""
     parent: Dag | None = None
+    told_by_ads: DagState | None = None
+    """Its state, if its log was not read."""
 
     @property
     def name(self) -> str:
@@ -50,6 +53,8 @@ class Dag:
 
     @property
     def state(self) -> DagState:
+        if self.told_by_ads:
+            return self.told_by_ads
         if self.run.removed:
             return "removed"
         if self.run.exit:
@@ -65,10 +70,6 @@ class Dag:
         for node in self.nodes:
             if node.dag:
                 yield from node.dag.with_sub_dags()
-
-    def job_ids(self) -> list[str]:
-        """Of all its nodes, those of its sub-DAGs too."""
-        return [job for dag in self.with_sub_dags() for node in dag.nodes for job in node.run.jobs]
 
 
 def dags_of(model: Model) -> list[Dag]:
@@ -88,6 +89,34 @@ def _joined(readers: list[DagmanReader], model: Model) -> list[Dag]:
     dags.sort(key=lambda dag: model.clocks.time(dag.run.first))
     _put_under_their_nodes(dags)
     return dags
+
+
+def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
+    """What the ads of its nodes' jobs tell, for a DAG whose log cannot be read. They know nothing of scripts."""
+    ad = dagman.dossier.job_ad if dagman.dossier else None
+    if not ad:
+        return None
+    dag = Dag(DagRun(ad.origin, ad, ad), dagman.id, told_by_ads=_state_in_ads(dagman))
+    dag.run.files = [posixpath.basename(dagman.ad.text("Err")).removesuffix(".lib.err")]
+    runs: dict[str, NodeRun] = {}
+    jobs = [job for job in model.jobs() if job.dag == dagman.id and job.schedd == dagman.schedd and job.dossier]
+    for job in sorted(jobs, key=lambda job: job.order):
+        assert job.dossier
+        run = runs.setdefault(job.node, NodeRun(job.node))
+        if run.jobs and job.order[1] == 0:
+            run.retry(run.retries + 1)
+        run.submitted(job.id)
+        run.last = job.dossier.last
+        if (state := _state_in_ads(job)) != "running":
+            run.job_ended(job.id, None if state == "succeeded" else run.last)
+    dag.nodes = [Node(run, run.state) for run in runs.values()]
+    return dag
+
+
+def _state_in_ads(job: Job) -> DagState:
+    if job.state == "completed":
+        return "failed" if job.attempts and job.attempts[-1].failed else "succeeded"
+    return "removed" if job.state == "removed" else "running"
 
 
 def _latest_runs(reader: DagmanReader) -> list[DagRun]:

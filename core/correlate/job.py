@@ -186,6 +186,10 @@ class Job:
         return next((span.run.job for span in self.spans if isinstance(span, NodeSpan) and span.run), "")
 
     @property
+    def place_in_dag(self) -> str:
+        return f"node {self.node} of DAG {self.dag}" if self.dag else f"node {self.node}"
+
+    @property
     def order(self) -> tuple[int, int, str, float]:
         cluster, _, proc = self.id.partition(".")
         return int(cluster), int(proc), self.schedd, self.first

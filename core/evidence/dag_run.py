@@ -27,6 +27,7 @@ class NodeRun:
     failed_script: Record | None = None
     failed_job: Record | None = None
     """Where the first job of this try failed or was removed."""
+    failed_id: str = ""
     submit_errors: list[Record] = field(default_factory=list)
     listed_error: Record | None = None
     """What DAGMan says of it in the list of failed nodes."""
@@ -50,7 +51,8 @@ class NodeRun:
     def job_ended(self, job: str, failure: Record | None) -> None:
         self.mention(job)
         self.queued.pop(job, None)
-        self.failed_job = self.failed_job or failure
+        if failure and not self.failed_job:
+            self.failed_job, self.failed_id = failure, job
         if self.failed_job:
             self.state = "failed"
         elif not self.queued:
@@ -63,8 +65,8 @@ class NodeRun:
         elif record.get("which") == "POST":
             self.state, self.failed_script, self.failed_job = "done", None, None
 
-    def retry(self, record: Record) -> None:
-        self.state, self.retries = "running", record.number("count") or 0
+    def retry(self, number: int) -> None:
+        self.state, self.retries = "running", number
         self.failed_job = self.failed_script = None
         self.queued.clear()
 
@@ -171,7 +173,7 @@ class DagRun:
             case "node-skipped":
                 node.state, node.script, node.failed_script = "done", None, None
             case "node-retry":
-                node.retry(record)
+                node.retry(record.number("count") or 0)
             case "node-submit-error":
                 node.submit_errors.append(record)
             case "node-unsubmitted":

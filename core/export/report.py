@@ -68,6 +68,8 @@ def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> It
     job = story.job
     owner = f" of {job.owner}" if job.owner else ""
     yield f"Job {snapshot.job_name(job.label)}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
+    if job.node:
+        yield f"  It is the job of {job.place_in_dag}."
     yield from table(
         [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
         for n, attempt in enumerate(job.attempts, 1)

@@ -46,7 +46,6 @@ class _Log:
     offset: int = 0
     may_grow: bool = True
     has_more: bool = True
-    error: str = ""
 
 
 class DagFiles:
@@ -57,9 +56,9 @@ class DagFiles:
         self._asked_at: dict[str, float] = {}
         """By host; infinite while it has not answered."""
 
-    def is_unreadable(self, job: Job) -> bool:
+    def has_tried(self, job: Job) -> bool:
         log = self._logs.get((job.schedd.rpartition("@")[2], log_path(job)))
-        return bool(log and log.error)
+        return bool(log and not log.has_more)
 
     def ask(self, peer: Peer, dagman_jobs: list[Job]) -> None:
         """One request reads on in the logs of all these jobs."""
@@ -101,7 +100,7 @@ class DagFiles:
 
     def _take_log(self, peer: Peer, log: _Log, end: FileEnd) -> list[Record]:
         path, notes = log.origin.path, self._errands.notes
-        log.error, log.has_more = end.error, False
+        log.has_more = False
         notes.pop(("dagman", path), None)
         if end.error:
             notes["dagman", path] = f"DAGMan's log {path} was not read: {end.error}."

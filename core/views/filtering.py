@@ -49,6 +49,10 @@ class Filter:
         ]
         return jobs, slots, hosts, findings
 
+    def keeps_node(self, name: str, state: str, through_job: bool) -> bool:
+        """For a DAG's node, which may have had no job."""
+        return self._keeps({"state": [state]}, through_job, {"": [name]})
+
     def findings_with(self, kept: list[Job]) -> list[Finding]:
         """The findings that match by themselves, or through one of the jobs that were kept."""
         labels = {job.label for job in kept}

@@ -6,19 +6,24 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.findings import diagnose
+from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.export.report import job_section
+from condortop.core.fetch.dag_files import is_dagman
 from condortop.core.host import OK
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
 from condortop.core.views import absence
+from condortop.core.views.dag import DagScope
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
+from condortop.parsers.record import DAGMAN
 from condortop.parsers.selectors import JobSelector
 
 _MOST_STORIES = 8
@@ -69,6 +74,7 @@ class JobView(TracingView):
     def prepare(self) -> None:
         super().prepare()
         self.selector = self.scope.job
+        self._looked_at: list[Job] = []
         self._stories: dict[tuple[str, int], JobStory] = {}
 
     def selectors(self) -> list[JobSelector]:
@@ -78,6 +84,17 @@ class JobView(TracingView):
         done = super().advance()
         listed = [self.session.poll_processes(name, 1 if self.follow else 1e9) for name in self._running_on()]
         return done and (self.ready or all(listed))
+
+    def instead(self) -> Scope | None:
+        """A DAGMan job is shown as its DAG."""
+        if len(self.jobs) != 1 or self._looked_at is self.jobs:
+            return None
+        self._looked_at, job = self.jobs, self.jobs[0]
+        has_own_log = any(span.origin.kind == DAGMAN and not isinstance(span, NodeSpan) for span in job.spans)
+        can_be_read = is_dagman(job) and self.inquiry.errands.peer_of(job.schedd)
+        if has_own_log or can_be_read or any(dag.id == job.id and dag.parent for dag in dags_of(self.model)):
+            return DagScope(self.selector._replace(proc=0))
+        return None
 
     def _running_on(self) -> list[str]:
         """The hosts on which it may have processes."""

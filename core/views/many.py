@@ -62,7 +62,7 @@ class ManyJobsSnapshot(Snapshot):
         room = MOST_REPORT_LINES - _WINDOW_LINES - _height(head + overview)
         findings = self._findings_within(room - min(_FEWEST_JOB_LINES, len(self.jobs) + 4))
         yield from head + findings + overview
-        yield from self._jobs_within(room - _height(findings))
+        yield from self.job_list(room - _height(findings))
 
     def _findings_within(self, room: int) -> list[str]:
         """As much evidence as fits. If even none is too much, the last findings are only counted."""
@@ -87,7 +87,7 @@ class ManyJobsSnapshot(Snapshot):
             lines.append(f"  Next: {finding.advice}")
         return lines
 
-    def _jobs_within(self, room: int) -> Iterator[str]:
+    def job_list(self, room: int) -> Iterator[str]:
         shown = failures_first(self.jobs)[: room - 3]
         if len(shown) < len(self.jobs):
             shown = [job for job in shown if standing(job) != "succeeded"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
@@ -14,12 +15,15 @@ from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
 from condortop.core.views.changes import changes_in
+from condortop.core.views.dag import DagScope
 from condortop.core.views.polls import COUNTED, QueuePoll, queue_counts
 from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.urgency import most_urgent_first
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
+from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT
+from condortop.parsers.selectors import job_selector
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class PoolSnapshot(Snapshot):
 
 @shows(PoolScope)
 class PoolView(RecentView):
+    _may_be_a_dag = True
+
     def prepare(self) -> None:
         super().prepare()
         self._queues: dict[str, QueuePoll] = {}
@@ -93,6 +99,20 @@ class PoolView(RecentView):
     def _as_queued(self, job: Job) -> Job:
         queue = self._queues.get(job.schedd)
         return queue.corrected(job) if queue else job
+
+    def instead(self) -> Scope | None:
+        """The files of one DAG, with no daemon's log beside them, are shown as that DAG."""
+        if not self._may_be_a_dag or not self.session.settled:
+            return None
+        kinds = {log.origin.kind for host in self.hosts.values() for log in host.logs.values()}
+        self._may_be_a_dag = DAGMAN in kinds and kinds <= {DAGMAN, DAG_FILE, EVENT}
+        if not self._may_be_a_dag or not all(feed.current for feed in self.feeds.values()):
+            return None
+        self._may_be_a_dag = False
+        outermost = [dag for dag in dags_of(self.model) if not dag.parent]
+        if len({dag.run.origin for dag in outermost}) != 1:
+            return None
+        return DagScope(job_selector(outermost[-1].id) if outermost[-1].id else None)
 
     def snapshot(self) -> Snapshot:
         logged, now = self.jobs(), self.now()

@@ -50,6 +50,7 @@ class JobScreen(StoryScreen):
         key("}", "attempt(1)", "Next attempt"),
         key("{", "attempt(-1)", "Previous attempt"),
         key("s", "slot", "Open the attempt's slot"),
+        key("d", "dag", "Open the DAG that the job belongs to", "DAG"),
         key("p", "processes", "Show or hide the job's processes"),
     ]
 
@@ -103,6 +104,8 @@ class JobScreen(StoryScreen):
             super().touch(listing)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "dag":
+            return bool(self.job and self.job.dag)
         return not (self.choosing and action in _NEED_A_STORY) and super().check_action(action, parameters)
 
     def adopt(self, snapshot: Snapshot) -> None:
@@ -154,7 +157,12 @@ class JobScreen(StoryScreen):
         if not job:
             return [asked]
         attempts = Piece(plural(len(job.attempts), "attempt"))
-        return [Piece(f"job {job.label}", "bold"), Piece(job.owner.partition("@")[0]), job_state(job), attempts]
+        node = Piece(job.place_in_dag if job.node else "", "accent")
+        return [Piece(f"job {job.label}", "bold"), node, Piece(job.owner.partition("@")[0]), job_state(job), attempts]
+
+    def action_dag(self) -> None:
+        if self.job and self.job.dag:
+            self.to_job(f"{self.job.schedd}#{self.job.dag}".lstrip("#"))
 
     def _verdict(self, width: int) -> list[Row]:
         if not (self.job and self.snapshot) or self.zoomed:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, Facts, Host
 from condortop.core.sources import manifest
-from condortop.core.sources.saved import hosts, syslog, year
+from condortop.core.sources.saved import dag_folder, hosts, syslog, year
 from condortop.core.sources.saved.site import NO_LINES, SiteBuilder
 from condortop.core.sources.skipped import skipped_text
 from condortop.core.sources.source import Source, failed, local_source
 from condortop.remote.errors import SourceError
 from condortop.remote.files import Saved
 from condortop.remote.found import Found, Gathered, Skipped
-from condortop.remote.gather import cannot_be_read, gather
+from condortop.remote.gather import cannot_be_read
 
 MakeSource = Callable[[Host, Saved], Source]
 
@@ -41,7 +41,7 @@ def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
     several_folders = sum(map(os.path.isdir, paths)) + len(shared_folders) > 1
     for path in paths:
         try:
-            gathered = gather(path)
+            gathered = dag_folder.gather_with_dag(path)
         except OSError as error:
             sorter.fail(path, cannot_be_read(error.strerror or str(error)))
             continue
@@ -84,6 +84,8 @@ class Sorter:
             self.fail(path, str(error))
             return
         self._bundled.update(bundled)
+        if not bundled:
+            gathered = dag_folder.as_one_host(gathered)
         if self._follow:
             self._empty_folders += gathered.empty_folders
         if not gathered.files and not gathered.skipped:
