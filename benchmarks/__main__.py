@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, correlate, screen, trace
+from benchmarks import cluster, correlate, history, screen, trace
 from benchmarks.logs import MB
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
@@ -20,6 +20,7 @@ ROWS = {
     "trace": trace.one_host,
     "hosts": trace.three_hosts,
     "local": trace.local,
+    "history": history.recent_job,
     "correlate": correlate.everything,
     "cluster": cluster.many_procs,
     "frame": screen.first_frame,

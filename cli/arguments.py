@@ -24,7 +24,7 @@ source gave a log line; 3 answered, but some source failed; 4 --fail-on was met;
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "condortop",
-        usage="%(prog)s [SOURCE ...] [-f HOSTFILE] [--job ID | --slot SLOT@HOST] [options]",
+        usage="%(prog)s [SOURCE ...] [-f HOSTFILE] [--job ID | --slot SLOT@HOST | --user NAME] [options]",
         description=_ABOUT,
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -47,10 +47,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--pool", metavar="COLLECTOR", help="ask this collector which hosts there are")
     add("--demo", action="store_true", help="replay the packaged recording of a real pool")
 
-    group = parser.add_argument_group("what to show (with neither job nor slot, the pool)")
+    group = parser.add_argument_group("what to show (with no job, slot or user, the pool)")
     add = group.add_mutually_exclusive_group().add_argument
     add("--job", metavar="ID", help="12.0, 12 for a cluster, or ap1#12.0 to name the schedd")
     add("--slot", metavar="SLOT@HOST", help="a partitionable slot includes its dynamic slots")
+    add("--user", metavar="NAME", help="that user's jobs in the queue, and those that ended in the last day")
     add = group.add_argument
     add("--since", metavar="WHEN", help="90m, 2d, 14:30 or 2026-01-05T14:30")
     add("--until", metavar="WHEN")
@@ -81,7 +82,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     for wrong, message in (
         (args.anonymize and not args.bundle, "--anonymize needs --bundle FILE"),
         (args.ask and args.no_ask, "--ask cannot go with --no-ask"),
-        (args.fetchlog and not (args.job or args.check), "--fetchlog needs --job ID or --check"),
+        (args.fetchlog and not (args.job or args.user or args.check), "--fetchlog needs --job, --user or --check"),
         (args.ask and not args.job, "--ask needs --job ID"),
         (args.bundle and args.follow, "--bundle saves the past, so it cannot go with --follow"),
         (args.fail_on and (args.follow or args.check), "--fail-on cannot go with --follow or --check"),

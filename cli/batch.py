@@ -17,6 +17,7 @@ from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
 from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
+from condortop.core.views.lacks import was_never_read
 from condortop.core.views.view import View
 from condortop.core.wording import harmless
 
@@ -96,7 +97,8 @@ def _report_failures(session: Session) -> bool:
     """True if a source that was asked for failed. A host that only a log named was not asked for."""
     failures = False
     for name, peer in session.peers.items():
-        if peer.host.error and peer.host.status != STANDBY:
+        is_in_a_note = name in session.from_logs and was_never_read(peer.host)
+        if peer.host.error and peer.host.status != STANDBY and not is_in_a_note:
             _say(f"{name}: {peer.host.error}")
             failures = failures or name not in session.from_logs
     return failures

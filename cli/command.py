@@ -88,7 +88,7 @@ def _scope(args: Namespace) -> Scope:
     since, until = (None if text is None else selectors.moment(text, now) for text in (args.since, args.until))
     if since and until and since > until:
         raise UsageError("--since is later than --until; swap them")
-    return replace(scope_of(args.job, args.slot), since=since, until=until)
+    return replace(scope_of(args.job, args.slot, args.user), since=since, until=until)
 
 
 def _saved_scope(sources: list[Source]) -> Scope:
@@ -96,7 +96,7 @@ def _saved_scope(sources: list[Source]) -> Scope:
     saved = [source.host.facts.get("focus") for source in sources]
     if not (saved and saved[0] and all(each == saved[0] for each in saved)):
         return scope_of()
-    return scope_of(**{key: str(saved[0][key]) for key in ("job", "slot") if saved[0].get(key)})
+    return scope_of(**{key: str(saved[0][key]) for key in ("job", "slot", "user") if saved[0].get(key)})
 
 
 def _ssh_config(path: str | None) -> Path | None:

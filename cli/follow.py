@@ -82,7 +82,7 @@ class Follower:
             else:
                 label, owner, now, _, _, place, result = report.job_row(job, snapshot)
                 text = " ".join(filter(None, ("job", label, owner, now, place, result if result != now else "")))
-                tell("job", key, state, job.last, document.job(job), text)
+                tell("job", key, state, job.last, document.job(job, snapshot.clocks), text)
         noticed, self._noticed = self._noticed, {}
         for finding in snapshot.findings:
             about = finding.kind, finding.host, finding.slot, tuple(finding.jobs[:1]), _NUMBERS.sub("", finding.summary)

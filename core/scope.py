@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from condortop.parsers.record import EVENT, MASTER, NEGOTIATOR, NOTES, SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import AD, EVENT, MASTER, NEGOTIATOR, NOTES, SCHED, SHADOW, START, STARTER
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,7 @@ class Scope:
     """Whether what befalls its jobs' clusters as a whole bears on it."""
     about_pool: ClassVar[bool] = False
     """Whether all that any host logs bears on it."""
-    logs: ClassVar[frozenset[str]] = frozenset((SCHED, SHADOW, START, STARTER, MASTER, NEGOTIATOR, EVENT, NOTES))
+    logs: ClassVar[frozenset[str]] = frozenset((SCHED, SHADOW, START, STARTER, MASTER, NEGOTIATOR, EVENT, NOTES, AD))
     """The kinds of log that it needs."""
 
     @property

@@ -218,6 +218,10 @@ class Snapshot:
     """By label, for the jobs whose ads the user has asked to see."""
     notes: list[str] = field(default_factory=list)
     """What evidence could not be had, and why. Each is a sentence or two."""
+    no_login: list[str] = field(default_factory=list)
+    """The nodes that only a log named, and that could not be reached. A note names them, so nothing else should."""
+    can_fetch: bool = False
+    """Whether `View.fetch_logs` has a node to ask."""
     changes: list[Change] = field(default_factory=list)
     """Oldest first."""
     missing: str = ""

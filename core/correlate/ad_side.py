@@ -126,6 +126,9 @@ class AdJoiner:
         if attempt.outcome in ("exited", "signalled", "held", "removed"):
             # The claim is also deactivated for a hold or a removal, and an ad calls that a vacate.
             marks = [mark for mark in marks if mark.kind != "evicted"]
+        if attempt.outcome in ("exited", "signalled", "held", "removed", "evicted"):
+            # A startd that is taking its slot back kills a slow starter itself.
+            marks = [mark for mark in marks if mark.kind != "starter-exit"]
         attempt.records[AD] = [*attempt.of(AD), *marks]
         if not ended:
             if attempt.outcome == "unknown" and not attempt.end:
@@ -142,7 +145,7 @@ class AdJoiner:
         """The job's state, and the reason for a hold or removal that ended its last attempt."""
         status, since = status_of(dossier.ad), self.clocks.time(job_ad)
         last = job.attempts[-1] if job.attempts else None
-        if last and dossier.marks and last.outcome not in ("exited", "signalled", "running"):
+        if last and dossier.marks and _may_have_been_stopped(last, status):
             ended_it = last.seen <= since <= (last.end or last.seen) + _SAME_MOMENT
             if last.outcome in ("held", "removed"):
                 ended_it = last.outcome == status and (ended_it or not since)
@@ -191,12 +194,20 @@ class AdJoiner:
             job.error_file = replace(file, problem=problem, mark=None)
 
 
+def _may_have_been_stopped(attempt: Attempt, status: str | None) -> bool:
+    if attempt.outcome in ("exited", "signalled"):
+        # A job can exit and still be held, for missing output or by on_exit_hold. The logs would have said so.
+        return status == "held" and attempt.ending in attempt.of(AD)
+    return attempt.outcome != "running"
+
+
 def _settle(attempt: Attempt) -> None:
     """Take the outcome from the ads."""
     for kind, outcome in _OUTCOMES.items():
         if mark := first_of(attempt.of(AD), kind):
             if outcome != attempt.outcome or not attempt.ending:
                 attempt.outcome, attempt.ending = outcome, mark
+                attempt.exit_code = attempt.signal = None
             if outcome == "evicted" and mark.number("hold") in _NOT_STARTED:
                 attempt.outcome = "refused"
             break

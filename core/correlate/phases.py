@@ -79,7 +79,9 @@ def phases_on_the_slot(attempt: Attempt, clocks: Clocks) -> list[Phase]:
     def add(name: PhaseName, start: float, end: float | None, witness: Record | None = None) -> None:
         # Two hosts' stamps may disagree by a second, but phases never overlap.
         start = max(start, phases[-1].end or 0) if phases else start
-        if end or attempt.outcome == "running":
+        if end and attempt.end:  # a starter that has lost its shadow runs on, but the attempt is over
+            end = min(end, attempt.end)
+        if (end or attempt.outcome == "running") and start <= (attempt.end or start):
             phases.append(Phase(name, start, max(start, end) if end else None, witness))
 
     if input_began:

@@ -11,7 +11,7 @@ from condortop.core.diagnose.shadows import KILLED, crash_words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import first_of
 from condortop.parsers.codes import signal_text, starter_text
-from condortop.parsers.record import STARTER, Record
+from condortop.parsers.record import AD, STARTER, Record
 
 _STARTER_ERROR = 1007
 _LOST_ITS_SHADOW = 2
@@ -22,7 +22,7 @@ _CRASHED = "This is a bug in HTCondor. Report it with these lines, and any core 
 
 @attempt_rule("starter-died", rank=Rank.BREAKDOWN, reads=("starter-exit", "crash", "child-hung"))
 def starter_died(attempt: Attempt) -> Cause | None:
-    ended, crash = first_of(attempt.startd, "starter-exit"), first_of(attempt.starter, "crash")
+    ended, crash = first_of(attempt.startd + attempt.of(AD), "starter-exit"), first_of(attempt.starter, "crash")
     signal = ended.number("signal") if ended else None
     if hung := first_of(attempt.startd, "child-hung"):
         advice = "A file system on {host} that does not answer is the usual cause. The limit is NOT_RESPONDING_TIMEOUT."
@@ -53,7 +53,7 @@ def died(evidence: list[Record], how: str, advice: str) -> Cause:
 )
 def starter_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """An error that the starter reported, and that no other rule knows."""
-    ended = first_of(attempt.startd, "starter-exit") or first_of(attempt.starter, "exit")
+    ended = first_of(attempt.startd + attempt.of(AD), "starter-exit") or first_of(attempt.starter, "exit")
     advice = "Fix what the error names on {host}. STARTER_DEBUG = D_FULLDEBUG logs what the starter was doing."
     errors = [each for each in said if each.record.get("reason") and not each.reason and _is_the_starters(each)]
     if errors:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from condortop.parsers.error_file import Telling
 from condortop.parsers.record import ERROR_FILE, Origin, Record
 from condortop.parsers.shapes.shape import Shape
 
+_SANDBOX = re.compile(r"(?:/[\w.-]+)*/dir_\d+/(?:scratch/)?")
+"""It differs from run to run, and says nothing."""
 _ERROR_LINE = Shape("error-line", "", "ModuleNotFoundError: No module named 'tensorflow'")
 
 
@@ -24,11 +27,11 @@ class ErrorFile:
 
 
 def error_line(host: str, path: str, job_id: str, written: float, telling: Telling) -> Record:
-    """A line that reads like no error is not given as the reason, only as the last that the job said."""
+    """A line that reads like no error has no `reason`. It is only the last that the job said."""
     origin = Origin(host, path, ERROR_FILE, path.rpartition("/")[2], absolute=True)
-    reason = telling.line if telling.is_error else f'its error file ends with "{telling.line}"'
-    return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=_ERROR_LINE, given={"reason": reason})
+    given = {"reason": _SANDBOX.sub("", telling.line)} if telling.is_error else {}
+    return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=_ERROR_LINE, given=given)
 
 
 def telling_of(mark: Record) -> Telling:
-    return Telling(mark.text, is_error=mark.get("reason") == mark.text)
+    return Telling(mark.text, is_error=bool(mark.get("reason")))

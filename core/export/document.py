@@ -7,7 +7,10 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.phases import PHASE_NAMES, Phase, phases_of
+from condortop.core.correlate.usage import Usage, usage_of
 from condortop.core.diagnose.finding import MOST_EVIDENCE, Finding
 from condortop.core.line import Line
 from condortop.core.snapshot import Change, ClaimEvent, HostRow, Process, SlotRow, Snapshot, Story
@@ -29,7 +32,7 @@ def document(snapshot: Snapshot) -> Json:
         "schema": SCHEMA,
         "window": snapshot.window,
         "sources": [source(host) for host in snapshot.sources],
-        "jobs": [job(each, stories.get(each)) for each in snapshot.jobs],
+        "jobs": [job(each, snapshot.clocks, stories.get(each)) for each in snapshot.jobs],
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }
     whole |= snapshot.json_fields()
@@ -43,16 +46,19 @@ def document(snapshot: Snapshot) -> Json:
 
 
 def source(host: HostRow) -> Json:
-    return {"name": host.name, "status": host.status, "error": host.error}
+    """What to do about a host that cannot be reached is left out, unless the user named that host."""
+    error = host.error if host.given or not host.error else host.error.partition("; ")[0]
+    return {"name": host.name, "status": host.status, "error": error}
 
 
-def job(job: Job, story: Story | None = None) -> Json:
+def job(job: Job, clocks: Clocks, story: Story | None = None) -> Json:
+    phases = phases_of(job, clocks)
     told: Json = {
         "job": job.id,
         "schedd": job.schedd or None,
         "owner": job.owner or None,
         "state": job.state,
-        "attempts": [attempt(each) for each in job.attempts],
+        "attempts": [attempt(each, phases[n], usage_of(job, n)) for n, each in enumerate(job.attempts)],
     }
     if story:
         told["events"] = [event(each) for each in story.events]
@@ -61,7 +67,8 @@ def job(job: Job, story: Story | None = None) -> Json:
     return told
 
 
-def attempt(attempt: Attempt) -> Json:
+def attempt(attempt: Attempt, phases: list[Phase], usage: Usage) -> Json:
+    seconds = {phase.name: round(phase.seconds) for phase in phases if phase.seconds is not None}
     return {
         "host": attempt.host or None,
         "slot": attempt.slot or None,
@@ -74,6 +81,8 @@ def attempt(attempt: Attempt) -> Json:
         "exit_code": attempt.exit_code,
         "signal": attempt.signal,
         "hold_code": attempt.hold_code,
+        "seconds": {name: seconds.get(name) for name in PHASE_NAMES},
+        "usage": usage._asdict(),
     }
 
 

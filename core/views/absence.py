@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.window import RECENT_LINES
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
+from condortop.core.views.lacks import was_never_read
 from condortop.core.wording import clock
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
@@ -40,8 +41,12 @@ def of_job(view: View) -> str:
         return f"{text} within those limits; try without --since, --until and --filter."
     if not logs:
         return f"{text}; add its access point to the sources."
-    ask = ", and a job that has not run yet may be in none (try --ask)" * any(h.live for h in view.hosts.values())
-    return f"{text}; they go back to {clock(min(_first(log, view) for log in logs), date=True)}{ask}."
+    reach = f"{text}, which go back to {clock(min(_first(log, view) for log in logs), date=True)}"
+    if not any(host.live for host in view.hosts.values()):
+        return f"{reach}."
+    if view.session.logs_only:
+        return f"{reach}. A job that has not run yet may be in none; try without --no-ask."
+    return f"{reach}. No ad of it was found in the queue or the history."
 
 
 def of_job_logs(job: Job, view: View) -> dict[str, str]:
@@ -68,6 +73,8 @@ def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str
     feed = view.feeds.get(host.name)
     if host.status in (CONNECTING, STANDBY):
         return f"Connecting to {host.name}..."
+    if host.name in view.session.from_logs and was_never_read(host):
+        return "Not read, as there is no login on that node."
     if host.status == OFFERED:
         return f"A log names {host.name}, but its host key is not known, so it was not connected to."
     if host.status != OK:

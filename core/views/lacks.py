@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.cause import listed
@@ -25,10 +25,9 @@ def was_never_read(host: Host) -> bool:
     return host.live and host.status in (FAILED, LOST, OFFERED) and not any(log.size for log in host.logs.values())
 
 
-def notes_on(jobs: list[Job], hosts: Mapping[str, Host], from_logs: Set[str]) -> Iterator[str]:
-    """A host that the user named is reported as a source that failed, so only those from logs are here."""
-    if names := [name for name in unreached(jobs, hosts) if name in from_logs]:
-        yield f"No login on {listed(names, 5)}, so StartLog and StarterLog there were not read."
+def notes_on(jobs: list[Job], no_login: list[str]) -> Iterator[str]:
+    if no_login:
+        yield f"No login on {listed(no_login, 5)}, so StartLog and StarterLog there were not read."
     if len(jobs) == 1 and (file := jobs[0].error_file) and file.problem and _failed_by_itself(jobs[0]):
         yield file.problem
     for job in jobs:

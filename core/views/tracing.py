@@ -18,7 +18,7 @@ from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
 from condortop.core.views.fetched import Fetcher
-from condortop.core.views.lacks import notes_on
+from condortop.core.views.lacks import notes_on, unreached
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED, Origin, Record
@@ -98,23 +98,26 @@ class TracingView(View):
     def advance(self) -> bool:
         """True once no need is new."""
         done = self._read_logs()
-        # Ads tell of the present, so they are no evidence of how things stood at an earlier time.
-        asks = not self.session.logs_only and not self.scope.until
         if done and not self._restored:
             self._restored = True
             for host in self.hosts.values():
                 self.inquiry.restore(host)
-        self.inquiry.search(self.job_queries() if asks else ())
+        self.inquiry.search(self.job_queries() if self.asks else ())
         if self.session.prints_ads:
             for job in self.jobs[:FEW_JOBS]:
                 self.inquiry.single_out(job.label)
-        self.inquiry.follow_up(self.jobs, all_jobs=asks, has_all_logs=done)
+        self.inquiry.follow_up(self.jobs, all_jobs=self.asks, has_all_logs=done)
         # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
         if self.session.fetches_logs and done and not self._fetched and not self.awaits_witnesses:
             self._fetched = True
             self._fetcher.fetch(self.jobs)
         # Until the queue has answered, a job that no log names is not yet known to be missing.
         return done and (self.ready or bool(self.jobs) or not self.awaits_witnesses)
+
+    @property
+    def asks(self) -> bool:
+        """Ads tell of the present, so they are no evidence of how things stood at an earlier time."""
+        return not self.session.logs_only and not self.scope.until
 
     @property
     def awaits_witnesses(self) -> bool:
@@ -129,10 +132,13 @@ class TracingView(View):
         self.planner.replan()
 
     def common_fields(self) -> dict[str, Any]:
+        no_login = [name for name in unreached(self.jobs, self.hosts) if name in self.session.from_logs]
         return {
             **super().common_fields(),
             "answers": self.inquiry.answers(self.jobs),
-            "notes": [*notes_on(self.jobs, self.hosts, self.session.from_logs), *self.inquiry.errands.notes.values()],
+            "notes": [*notes_on(self.jobs, no_login), *self.inquiry.errands.notes.values()],
+            "no_login": no_login,
+            "can_fetch": bool(self._fetcher.candidates(self.jobs)),
         }
 
     def _read_logs(self) -> bool:

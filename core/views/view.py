@@ -87,6 +87,9 @@ class View:
     def ask(self, label: str) -> None:
         """Have a job's ad put in `Snapshot.answers`, and its own files read. Only views of named jobs do."""
 
+    def fetch_logs(self) -> None:
+        """Run condor_fetchlog for the nodes that cannot be reached. Only views of named jobs do."""
+
     def around(self, line: Line, on_lines: OnLines) -> None:
         self.session.call(lambda: self._arounds.append(Around(self.session.peers[line.host], line, on_lines)))
 

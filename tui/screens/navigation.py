@@ -38,7 +38,7 @@ class NavigatingScreen(ViewScreen):
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
         key("escape", "back", "Back", "back"),
-        key(":", "go", "Go to a job, a cluster or a slot", "go to"),
+        key(":", "go", "Go to a job, a cluster, a slot or a user", "go to"),
         key("H", "hosts", "Hosts, daemons and whole logs", "hosts"),
         key("P", "pool", "The pool", "pool"),
         key("c", "connect", "Connect to an offered or failed host"),
@@ -65,7 +65,7 @@ class NavigatingScreen(ViewScreen):
         self.app.push_screen(Sheet("Keys", partial(pages.help_page, list(groups(self))), widest=200))
 
     async def action_go(self) -> None:
-        text = "12.0, ap1#12.0, 12 for a cluster, or slot1_2@ep1"
+        text = "12.0, ap1#12.0, 12 for a cluster, slot1_2@ep1, or a user's name"
         await self.app.ask("Go to", lambda typed: self.app.visit(scope_typed(typed)), text=text, check=scope_typed)
 
     def action_hosts(self) -> None:

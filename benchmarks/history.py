@@ -1,0 +1,76 @@
+"""Opening a recent job on a real access point whose histories are full. It needs root, for the test pool."""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+import shlex
+import time
+from collections.abc import Iterator
+from statistics import median
+
+from benchmarks.measure import CONDORTOP, Command, Result, require, run
+from benchmarks.terminal import Terminal
+from benchmarks.workbench import Workbench
+from tests.pool.handle import Pool
+
+ADS = 15_000
+RUNS = 7
+_MOST_CPU = 0.5
+_NOISE = 1.1
+
+# Copies of the one real ad, as earlier jobs, go in front of it.
+_PAD = r"""
+import re, sys
+for path in sys.argv[2:]:
+    real = open(path).read()
+    with open(path, "w") as file:
+        for age in range(int(sys.argv[1]), 0, -1):
+            older = re.sub(r"\b1[6-9]\d{8}\b", lambda date: str(int(date[0]) - 60 * age), real)
+            file.write(re.sub(r"(ClusterId ?= ?)\d+", r"\g<1>%d" % (100000 + age), older))
+        file.write(real)
+"""
+_TICKS = "for pid in $(pgrep -o -x sshd) $(pgrep -x condor_schedd); do cut -d' ' -f14-17 /proc/$pid/stat; done"
+"""Of sshd with all that it has run, and of the schedd."""
+
+
+def recent_job(bench: Workbench) -> Iterator[Result]:
+    require(os.geteuid() == 0, "the test pool needs root")
+    pool, ads = Pool(f"bench-{secrets.token_hex(4)}"), bench.scaled(ADS)
+    try:
+        pool.up()
+        schedd, job = pool.play("exit-nonzero")["exit-nonzero"][0]
+        files = "$(condor_config_val HISTORY JOB_EPOCH_HISTORY)"
+        pool.on(schedd, f"while condor_q {job} -af JobStatus | grep -q .; do sleep 1; done")
+        pool.on(schedd, f"python3 -c {shlex.quote(_PAD)} {ads} {files}")
+        command = [*pool.console, CONDORTOP, "-F", pool.ssh_config, schedd, "--job", job]
+        (told,) = json.loads(run([*command, "--json"], bench.folder).output)["jobs"]
+        require(told["attempts"][0]["seconds"]["queued"] is not None, f"the ad of job {job} was not read")
+
+        ours, logs_alone = (_cpu(pool, schedd, [*command, "--json", *more], bench) for more in ([], ["--no-ask"]))
+        work = f"Open a recent job among {ads:,} ads: CPU on the access point"
+        yield Result(work, f"{ours:.2f} s", f"`--no-ask`: {logs_alone:.2f} s", "under 0.5 s", ours < _MOST_CPU)
+
+        turns = [[_first_verdict([*command, *more], bench) for more in ([], ["--no-ask"])] for _ in range(RUNS)]
+        ours, logs_alone = map(median, zip(*turns, strict=True))
+        beside, reached = f"`--no-ask`: {logs_alone:.2f} s", ours <= _NOISE * logs_alone
+        yield Result("... first verdict on the screen", f"{ours:.2f} s", beside, "no later, within 10%", reached)
+    finally:
+        pool.down()
+
+
+def _cpu(pool: Pool, host: str, command: Command, bench: Workbench) -> float:
+    def seconds() -> float:
+        time.sleep(1)  # until sshd has reaped the last session
+        return sum(map(int, pool.on(host, _TICKS).split())) / os.sysconf("SC_CLK_TCK")
+
+    before = seconds()
+    for _ in range(RUNS):
+        run(command, bench.folder)
+    return (seconds() - before) / RUNS
+
+
+def _first_verdict(command: Command, bench: Workbench) -> float:
+    with Terminal(command, bench.folder) as terminal:
+        return terminal.painted(r"Job \S+ exited with status") - terminal.began

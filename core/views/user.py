@@ -1,0 +1,133 @@
+"""The view of one user's jobs: all that are in a queue, and those that ended lately."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case, JobsCase
+from condortop.core.diagnose.findings import diagnose
+from condortop.core.fetch.ad_search import MOST_ADS, JobQuery
+from condortop.core.need import Logs, Need, Time
+from condortop.core.scope import Scope
+from condortop.core.snapshot import Snapshot
+from condortop.core.views import absence
+from condortop.core.views.many import ManyJobsSnapshot, summed_up
+from condortop.core.views.rows import host_rows
+from condortop.core.views.tracing import TracingView
+from condortop.core.views.view import shows
+from condortop.parsers.record import NEGOTIATOR, SCHED
+from condortop.parsers.selectors import JobSelector, job_selector
+from condortop.parsers.stamps import DAY
+
+MOST_TRACED = 100
+"""So many jobs are looked up in the logs of live hosts. The others are known by their ads."""
+_IN_THE_QUEUE = ("idle", "running", "held")
+
+
+@dataclass(frozen=True)
+class UserScope(Scope):
+    user: str
+
+    screen = "many"
+    about_jobs = True
+    about_many_jobs = True
+
+    def __str__(self) -> str:
+        return self.user
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserSnapshot(ManyJobsSnapshot):
+    scope: UserScope
+
+    @property
+    def title(self) -> str:
+        return f"User {self.scope}"
+
+    def saved_as(self) -> dict[str, str]:
+        return {"user": self.scope.user}
+
+
+class UserCase(JobsCase):
+    def covers(self, time: float) -> bool:
+        """The window chooses the jobs. One that is still held is explained, however long ago that began."""
+        return True
+
+
+@shows(UserScope)
+class UserView(TracingView):
+    scope: UserScope
+    most_jobs = 2 * MOST_ADS
+
+    def prepare(self) -> None:
+        super().prepare()
+        any_live = any(host.live for host in self.hosts.values()) or self.session.collector
+        self._since = self.scope.since or ((self.scope.until or time.time()) - DAY if any_live else 0)
+        self._traced_ids: dict[str, JobSelector] = {}
+
+    def job_queries(self) -> Iterator[JobQuery]:
+        user = self.scope.user
+        for schedd in self.schedds():
+            if user[0].isdigit():  # the tools would take it for a cluster
+                yield JobQuery(constraint=f'Owner == "{user}"', since=self._since, schedd=schedd)
+            else:
+                yield JobQuery(owner=user, since=self._since, schedd=schedd)
+
+    def selectors(self) -> list[JobSelector]:
+        return list(self._traced_ids.values())
+
+    def needs(self, case: Case) -> Iterator[Need]:
+        for name, host in self.hosts.items():
+            if not host.live:
+                yield from (Need(log.origin, most=None) for log in host.logs.values())
+            elif not self._has_ads:
+                yield Need(Logs(SCHED, name), Time(self._since), texts=(f" for {self.scope.user}",), most=MOST_TRACED)
+                yield Need(Logs(NEGOTIATOR, name), Time(self._since), texts=(f" {self.scope.user}@",), most=MOST_TRACED)
+
+    @property
+    def _has_ads(self) -> bool:
+        return self.asks and bool(self.schedds())
+
+    def select(self) -> list[Job]:
+        jobs = [job for job in self.model.jobs() if job.owner == self.scope.user and self._is_in_view(job)]
+        if len(self._traced_ids) < MOST_TRACED and any(host.live for host in self.hosts.values()):
+            worth_it = [job for job in jobs if not job.dossier or (job.attempts and not job.untroubled)]
+            worth_it.sort(key=lambda job: -job.last)
+            for job in worth_it:
+                if len(self._traced_ids) < MOST_TRACED:
+                    self._traced_ids.setdefault(job.id, job_selector(job.id))
+        return sorted(jobs, key=lambda job: job.order)
+
+    def _is_in_view(self, job: Job) -> bool:
+        if job.schedd.rpartition("@")[2] not in self.hosts and any(host.submits for host in self.hosts.values()):
+            return False  # a node has also run this user's jobs from other access points
+        began_in_time = not self.scope.until or job.first <= self.scope.until
+        return began_in_time and (job.state in _IN_THE_QUEUE or job.last >= self._since)
+
+    def advance(self) -> bool:
+        """The ads say which jobs to look up in the logs, so the past is not read until they have come."""
+        return super().advance() and (self.ready or not self.awaits_witnesses)
+
+    def snapshot(self) -> Snapshot:
+        self.jobs = self.select()
+        case = UserCase(self.model, self.scope, self.jobs, self.now())
+        return UserSnapshot(
+            **self.common_fields(),
+            **summed_up(case, diagnose(case), self.terms),
+            window=self._window(),
+            hosts=host_rows(self, [], case.now),
+            missing=self._missing() if self.ready and not self.jobs else "",
+        )
+
+    def _window(self) -> str:
+        if not self._has_ads:
+            return absence.window(self, "the logs of the last 24 hours" if self._since else None)
+        return f"the queue, and jobs that ended {absence.window(self, 'in the last 24 hours')}"
+
+    def _missing(self) -> str:
+        if not any(host.submits or not host.live for host in self.hosts.values()):
+            return f"No access point is among the sources; add the one that {self.scope} submits from."
+        return f"No job of {self.scope} was found; check the name, or look further back with --since."

@@ -1,0 +1,77 @@
+"""Idle jobs, and the view of a user. The analyses are as HTCondor printed them on the test pool."""
+
+from pathlib import Path
+
+import pytest
+
+from condortop.core.export.report import report
+from condortop.core.views.choice import scope_of, scope_typed
+from condortop.parsers.errors import UsageError
+
+DATA = Path(__file__).parent / "data"
+SLOTS = "TotalSlotCpus = 8\nTotalSlotMemory = 8192\n\nTotalSlotCpus = 1\nTotalSlotMemory = 1024\n"
+
+
+@pytest.fixture(params=["23", "25"])
+def waiting(ap, request):
+    groups = {
+        7: (3, {"RequestMemory": 4000000}),
+        9: (2, {"RequestGPUs": 1}),
+        10: (2, {"ConcurrencyLimits": "matlab"}),
+        17: (2, {}),
+    }
+    ads = [
+        ap.idle_ad(f"{cluster}.{proc}", AutoClusterId=cluster, **more)
+        for cluster, (count, more) in groups.items()
+        for proc in range(count)
+    ]
+    ap.answer("condor_q", "".join(ads))
+    ap.answer("condor_q-better-analyze", (DATA / f"analyses-{request.param}.txt").read_text())
+    ap.answer("condor_status", SLOTS)
+    return ap
+
+
+def test_a_users_idle_jobs_by_reason_with_one_analysis_a_group(waiting):
+    snapshot = waiting.read(user="ada")
+    assert next(report(snapshot)).startswith("User ada: 9 idle: 3 ask for more memory than any slot has, 2 ")
+    by_cluster = {finding.jobs[0].partition("#")[2].partition(".")[0]: finding for finding in snapshot.findings}
+    due = {
+        "7": (3, "warning", "request_memory is 4,000,000 MB, and no slot has more than 8,192 MB"),
+        "9": (2, "warning", "no slot has a GPU"),
+        "10": (2, "info", "the concurrency limit matlab is reached"),
+        "17": (2, "warning", 'no slot meets OpSys == "PLAN9" || HasFoo'),
+    }
+    for cluster, (count, severity, words) in due.items():
+        finding = by_cluster[cluster]
+        assert (len(finding.jobs), finding.severity) == (count, severity) and words in finding.summary
+    (analysis,) = waiting.calls("condor_q-better-analyze")
+    assert analysis.endswith("-better-analyze 7.0 9.0 10.0 17.0")
+
+
+def test_a_job_that_no_log_names_gets_its_reason(waiting):
+    (finding,) = waiting.read("7.0").findings
+    assert (finding.kind, finding.jobs) == ("never-matched", ["ap1#7.0"])
+
+
+def test_a_job_that_fits_a_full_machine_only_waits(ap):
+    text = (DATA / "analyses-23.txt").read_text()
+    ap.answer("condor_q", ap.idle_ad("7.0", RequestMemory=8000))
+    ap.answer("condor_q-better-analyze", text)
+    ap.answer("condor_status", SLOTS)
+    assert [(finding.kind, finding.severity) for finding in ap.read("7.0").findings] == [("waiting", "info")]
+
+
+def test_a_user_is_found_in_the_logs_alone(ap):
+    ap.logs.run("1.0", 10, 20, code=1)
+    ap.logs.run("2.0", 30, 40, shadow=401, starter=710, owner="adam")
+    snapshot = ap.read(user="ada", logs_only=True)
+    assert [(job.id, job.attempts[0].exit_code) for job in snapshot.jobs] == [("1.0", 1)]
+    assert "bob" in ap.read(user="bob").missing
+
+
+def test_what_is_typed_after_the_colon():
+    assert scope_typed("ada") == scope_typed("ada@site.test") == scope_of(user="ada")
+    assert scope_typed("slot1_2@ep1") == scope_of(slot="slot1_2@ep1")
+    for name in "-constraint", 'a" || true', "":
+        with pytest.raises(UsageError):
+            scope_of(user=name)
