@@ -5,7 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from condortop.parsers.record import AD, EVENT, MASTER, NEGOTIATOR, NOTES, SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import (
+    AD,
+    EVENT,
+    MASTER,
+    NEGOTIATOR,
+    NOTES,
+    SCHED,
+    SHADOW,
+    START,
+    STARTER,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -60,6 +60,8 @@ def job(job: Job, clocks: Clocks, story: Story | None = None) -> Json:
         "state": job.state,
         "attempts": [attempt(each, phases[n], usage_of(job, n)) for n, each in enumerate(job.attempts)],
     }
+    if node := job.node:
+        told |= {"node": node, "dag": job.dag or None}
     if story:
         told["events"] = [event(each) for each in story.events]
         told["lines"] = [line(each) for each in story.lines]
