@@ -7,6 +7,8 @@ from typing import ClassVar
 
 from condortop.parsers.record import (
     AD,
+    DAG_FILE,
+    DAGMAN,
     EVENT,
     MASTER,
     NEGOTIATOR,
@@ -33,7 +35,9 @@ class Scope:
     """Whether what befalls its jobs' clusters as a whole bears on it."""
     about_pool: ClassVar[bool] = False
     """Whether all that any host logs bears on it."""
-    logs: ClassVar[frozenset[str]] = frozenset((SCHED, SHADOW, START, STARTER, MASTER, NEGOTIATOR, EVENT, NOTES, AD))
+    logs: ClassVar[frozenset[str]] = frozenset(
+        (SCHED, SHADOW, START, STARTER, MASTER, NEGOTIATOR, EVENT, NOTES, DAGMAN, DAG_FILE, AD)
+    )
     """The kinds of log that it needs."""
 
     @property
