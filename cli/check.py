@@ -76,7 +76,7 @@ def _try_fetchlog(session: Session) -> dict[str, Remark]:
 
 
 def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remark]:
-    if host.live and host.heard:
+    if host.heard and host.transport != "files":
         reader = host.facts.get("reader")
         yield True, f"reached by {host.transport}" + (f"; read with {reader}" if reader else "")
     elif host.shipped:

@@ -17,7 +17,7 @@ from condortop.core.sources.discovery import Inventory, Scout
 from condortop.core.sources.peer import Peer
 from condortop.core.sources.source import Source, Ssh
 from condortop.core.views.view import VIEWS, OnLines, View
-from condortop.remote.frames import Done, Frame
+from condortop.remote.frames import Done, Frame, Hosts
 
 if TYPE_CHECKING:
     from condortop.parsers.filters import Term
@@ -131,6 +131,9 @@ class Session:
     def divide(self, name: str, sources: list[Source]) -> None:
         """A source has turned out to be these hosts. Its link stays open, as they may share it."""
         del self.hosts[name], self.peers[name], self.process_lists[name]
+        self._join(sources)
+
+    def _join(self, sources: list[Source]) -> None:
         self.version += 1
         for source in sources:
             peer = self.add(source)
@@ -210,6 +213,9 @@ class Session:
 
     def _take(self, peer: Peer, frame: Frame, data: bytes, received: float) -> None:
         self._room.release()
+        if frame["type"] == "hosts":
+            self._take_hosts(peer.host.name, frame)
+            return
         before = peer.host.status, peer.greetings
         peer.take(frame, data, received)
         kind = frame["type"]
@@ -218,3 +224,14 @@ class Session:
         if (peer.host.status, peer.greetings) != before:
             self.version += 1
             self._urgent = True
+
+    def _take_hosts(self, log_host: str, frame: Hosts) -> None:
+        sources: list[Source] = frame["sources"]
+        for host in (source.host for source in sources):
+            if host.name in self.hosts and not (frame["instead"] and host.name == log_host):
+                host.name = f"{log_host}/{host.name}"
+        if frame["instead"]:
+            self.divide(log_host, sources)
+        else:
+            self._join(sources)
+        self._urgent = True

@@ -25,6 +25,8 @@ class Found:
     disk: Disk = field(default_factory=Disk)
     opening: bytes | None = None
     """Its first bytes, where they were fetched beforehand."""
+    is_short: bool = False
+    """Whether those are all of it."""
 
     @property
     def path(self) -> str:
@@ -35,6 +37,8 @@ class Found:
         if self.data is not None:
             data = self.data if contents.refusal(self.data) else self.data.lstrip(b"\0")
             return data[:most]
+        if self.is_short and self.opening is not None:
+            return self.opening[:most]
         head = self.disk.read(self.path, [(0, 16)])[0]
         return contents.beginning(self.disk, self.path, head, most)[1]
 

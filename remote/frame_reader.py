@@ -75,7 +75,9 @@ def _frame_checkers() -> dict[str, Check]:
 def checked_header(text: bytes) -> ProbeFrame:
     try:
         header = {key: value for key, value in json.loads(text).items() if value is not None}
-        if _frame_checkers()[header["type"]](header):
+        # On a log host, any frame may say which host's logs it is about.
+        own = {key: value for key, value in header.items() if key != "site"}
+        if type(header.get("site", 0)) is int and _frame_checkers()[header["type"]](own):
             return cast(ProbeFrame, header)
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
         pass

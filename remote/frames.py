@@ -63,6 +63,10 @@ class Survey(TypedDict, total=False):
     """The line of its configuration that HTCondor cannot read."""
     config_changed: Seconds
     second_schedds: list[SecondSchedd]
+    log_host: bool
+    """Whether the folder that was named holds other machines' logs."""
+    own_logs: bool
+    """Whether a log host's folder also has logs of its own."""
     is_ce: bool
     """Whether the logs are those of an HTCondor-CE, whose tools are condor_ce_q and so on."""
     ce_folder: str
@@ -180,7 +184,16 @@ class Down(TypedDict):
     retry_in: float | None
 
 
+class Hosts(TypedDict):
+    """The link's own word that it has found the logs of other hosts."""
+
+    type: Literal["hosts"]
+    sources: list[Any]
+    instead: bool
+    """Whether they take the place of the host that the link led to."""
+
+
 Reply = Data | Gap | Done
 """Part of the answer to a request."""
 ProbeFrame = Hello | Listed | Beat | Reply
-Frame = ProbeFrame | Up | Down
+Frame = ProbeFrame | Up | Down | Hosts

@@ -56,7 +56,7 @@ class Folder:
 
     def __init__(self, top: str) -> None:
         self.top = top.rstrip("/")
-        self._budget = Budget()
+        self.budget = Budget()
 
     def open_file(self, file: Found) -> IO[bytes]:
         return open(file.path, "rb")
@@ -80,4 +80,4 @@ class Folder:
         if not needs_unpacking(file.sample(HEAD)):
             return [file]
         with self.open_file(file) as stream:
-            return list(unpack(file, stream, self._budget))
+            return list(unpack(file, stream, self.budget))

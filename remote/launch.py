@@ -25,6 +25,10 @@ _MODULES = (
     "site",
     "processes",
     "server",
+    "turns",
+    "tree",
+    "saved",
+    "guests",
     "stream",
 )
 _PYTHONS = "python3 /usr/libexec/platform-python python"

@@ -11,8 +11,8 @@ from typing import Any
 from condortop.core.sources.source import Source, local_source
 from condortop.parsers.header import header
 from condortop.parsers.stamps import DAY, StampReader, Zone
-from condortop.remote.files import FileSet, Saved
 from condortop.remote.probe.disk import Stat
+from condortop.remote.probe.saved import FileSet, Saved
 
 RECORDING = Path(__file__).with_name("demo.tar.xz")
 _HEAD_START = 0.25

@@ -17,7 +17,7 @@ from condortop.parsers.identify import LOG_OF, kind_by_name
 from condortop.parsers.record import EVENT, NEGOTIATOR, STARTER, Origin
 from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
 from condortop.remote.errors import NONSENSE, HostKeyUnknown
-from condortop.remote.frames import Beat, Done, Down, Frame, Hello, Listed, LogState, Reply, Request
+from condortop.remote.frames import Beat, Done, Down, Hello, Listed, LogState, ProbeFrame, Reply, Request, Up
 from condortop.remote.link import Deliver, Link
 from condortop.remote.probe.log import DELETED
 
@@ -85,7 +85,7 @@ class Peer:
         if self.link:
             self.link.close()
 
-    def take(self, frame: Frame, data: bytes, received: float | None = None) -> None:
+    def take(self, frame: ProbeFrame | Up | Down, data: bytes, received: float | None = None) -> None:
         """`received` is when the link read the frame, which may have waited in a queue since."""
         host, received = self.host, received or time.time()
         if host.status in (FAILED, STANDBY):

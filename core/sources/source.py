@@ -127,16 +127,27 @@ def _remote(url: str, ssh: Ssh, opensearch: Settings) -> Source:
     if not found:
         return _container(url, ssh)
     target = Target(found["host"].strip("[]"), found["user"], int(found["port"]) if found["port"] else None)
-    return ssh.source(target.host, target, found["folder"] if found["folder"] != "/" else None)
+    folder = found["folder"] if found["folder"] != "/" else None
+    return _perhaps_a_log_host(ssh.source(target.host, target, folder), folder, ssh)
+
+
+def _perhaps_a_log_host(source: Source, folder: str | None, ssh: Ssh) -> Source:
+    make_link = source.link
+    if folder and make_link:
+        from condortop.core.sources.folder_link import FolderLink
+
+        source.link = lambda trusted: FolderLink(make_link(trusted), folder, follow=ssh.reconnect)
+    return source
 
 
 def _container(url: str, ssh: Ssh) -> Source:
     from condortop.core.sources import containers
 
     container, folder = containers.parse(url)
-    return Source(
+    source = Source(
         Host(container.name, live=True), lambda _: containers.link(container, folder, ssh.sudo, ssh.reconnect)
     )
+    return _perhaps_a_log_host(source, folder, ssh)
 
 
 def _name_apart(sources: dict[str, Source], taken: set[str]) -> None:

@@ -14,7 +14,7 @@ from condortop.core.host import Host
 from condortop.core.sources.source import Source, local_source
 from condortop.core.views.lacks import unreached
 from condortop.parsers.identify import kind_by_name
-from condortop.remote.files import Saved
+from condortop.remote.probe.saved import Saved
 
 MOST_NODES = 8
 

@@ -1,6 +1,7 @@
 """What a host says of itself: where its logs are, its zone, its names."""
 
 import os
+import re
 import sys
 import time
 from typing import Any, Dict, List, Optional, Tuple
@@ -66,6 +67,24 @@ class Site:
             return
 
 
+def _has_logs(folder: str) -> bool:
+    try:
+        return any(re.match(r"\w*Log\b", name) for name in Disk().scan(folder))
+    except OSError:
+        return False
+
+
+def _as_log_host(folder: str) -> Dict[str, bool]:
+    """Nothing for a folder that is just one machine's own."""
+    try:
+        paths = [folder + "/" + name for name in os.listdir(folder) if not name.startswith(".")]
+    except OSError:
+        return {}
+    own_logs = _has_logs(folder)
+    is_log_host = any(map(_has_logs, paths)) if own_logs else bool(paths)
+    return {"log_host": True, "own_logs": own_logs} if is_log_host else {}
+
+
 class Machine(Site):
     """The machine this runs on."""
 
@@ -87,6 +106,7 @@ class Machine(Site):
         own_logs = bool(config.error) or any(map(config.logs_to, self.folders))
         return {
             **config.error,
+            **(_as_log_host(self._folder) if self._folder and not own_logs else {}),
             # With hidepid, or in a folder of another machine's logs, a daemon that is not seen may still run.
             "sees_daemons": own_logs and os.access("/proc/1/stat", os.R_OK),
             "names": [name for name in names if name],

@@ -8,6 +8,7 @@ import threading
 import time
 from typing import Any, Dict, Optional
 
+from .guests import Guests
 from .server import Probe
 from .site import Machine
 from .workers import worker_count
@@ -35,7 +36,11 @@ def main(folder: Optional[str], marker: str) -> None:
     def listen() -> None:
         try:
             for line in sys.stdin.buffer:
-                probe.requests.put(json.loads(line))
+                request = json.loads(line)
+                if "site" in request:
+                    guests.take(request)
+                else:
+                    probe.requests.put(request)
         finally:
             os._exit(0)  # the client is gone; stop even in the middle of a search
 
@@ -46,6 +51,7 @@ def main(folder: Optional[str], marker: str) -> None:
 
     probe = Probe(Machine(folder), emit)
     probe.workers = worker_count()
+    guests = Guests(folder or "", emit)
     output.write(marker.encode())  # all that a login shell printed lies before this
     output.flush()
     for task in listen, beat:

@@ -13,9 +13,9 @@ from condortop.parsers.identify import kind_by_name
 from condortop.parsers.paste.logs import UNKNOWN_LOG, extract
 from condortop.parsers.stamps import DAY, LocalZone, StampReader
 from condortop.remote.archives import needs_unpacking
-from condortop.remote.files import Saved
 from condortop.remote.found import Found, Skipped
 from condortop.remote.probe.contents import NOT_UTF_8, refusal
+from condortop.remote.probe.saved import Saved
 
 LARGEST_PASTE = 16 << 20
 NO_LINES = "has no HTCondor log line in it; give a daemon's log, a job's event log, or a mail that quotes them"
