@@ -184,4 +184,5 @@ def _add_ads(view: View, rows: dict[tuple[str, str], SlotRow], census: Census) -
             row.owner = row.owner or ad.owner
             schedd, _, rest = ad.global_job_id.partition("#")
             if rest and not row.job:
-                row.job = f"{names.source(schedd) or short(schedd)}#{rest.partition('#')[0]}"
+                is_source = names.source(schedd.rpartition("@")[2])
+                row.job = f"{names.schedd_called(schedd) if is_source else short(schedd)}#{rest.partition('#')[0]}"
