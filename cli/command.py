@@ -13,15 +13,18 @@ from typing import TYPE_CHECKING
 
 from condortop import arguments, config
 from condortop.core import garbage
+from condortop.core.bundle.saved_view import saved_view
 from condortop.core.diagnose.site import teach
 from condortop.core.scope import Scope
-from condortop.core.sources.source import Source, Ssh, open_sources, read_host_list, this_machine
+from condortop.core.sources.source import Source, Ssh, open_sources, this_machine
+from condortop.core.sources.typed import read_host_list
 from condortop.core.views.choice import scope_of
 from condortop.parsers import selectors
 from condortop.parsers.errors import UsageError
 
 if TYPE_CHECKING:
     from condortop.core.session import Session
+    from condortop.parsers.filters import Term
 
 BAD_USAGE = 2
 _SCREEN_CRASHED = 1
@@ -56,17 +59,17 @@ def _run(args: Namespace) -> int:
         return 0
     settings, scope = config.load(), _scope(args)
     teach(settings.rules)
-    terms = []
-    if args.filter:
-        from condortop.parsers.filters import parse_filter
-
-        terms = parse_filter(args.filter)
+    terms = _terms(args.filter)
     printing = args.batch or args.json or args.follow or args.check or args.bundle or args.fail_on
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
     sources = _sources(args, settings, scope, ssh, running=args.follow or (on_screen and not args.job))
-    if scope == scope_of():
-        scope = _saved_scope(sources)
+    if replace(scope, since=None, until=None) == scope_of():
+        # A bundle opens on what it was saved for. Its other lines are only context.
+        saved = saved_view(sources)
+        scope = replace(saved.scope, since=scope.since or saved.scope.since, until=scope.until or saved.scope.until)
+        args.filter = args.filter or saved.filter
+        terms = _terms(args.filter)
 
     from condortop.core.session import Session
 
@@ -91,12 +94,12 @@ def _scope(args: Namespace) -> Scope:
     return replace(scope_of(args.job, args.slot, args.user), since=since, until=until)
 
 
-def _saved_scope(sources: list[Source]) -> Scope:
-    """A bundle opens on what it was saved for; its other lines are only context."""
-    saved = [source.host.facts.get("focus") for source in sources]
-    if not (saved and saved[0] and all(each == saved[0] for each in saved)):
-        return scope_of()
-    return scope_of(**{key: str(saved[0][key]) for key in ("job", "slot", "user") if saved[0].get(key)})
+def _terms(text: str) -> list[Term]:
+    if not text:
+        return []
+    from condortop.parsers.filters import parse_filter
+
+    return parse_filter(text)
 
 
 def _ssh_config(path: str | None) -> Path | None:

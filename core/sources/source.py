@@ -13,7 +13,6 @@ from condortop.core.host import FAILED, STANDBY, Host
 from condortop.core.sources import typed
 from condortop.core.sources.opensearch.settings import SCHEMES, Settings
 from condortop.core.sources.store import Reads, Store
-from condortop.core.sources.typed import read_host_list as read_host_list
 from condortop.parsers import ranges
 from condortop.remote.errors import SourceError
 from condortop.remote.link import Link, LocalLink
