@@ -6,12 +6,15 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.phases import phases_of
+from condortop.core.correlate.usage import usage_of
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import OK, STANDBY
 from condortop.core.line import Line
 from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
+from condortop.parsers.job_ad import in_words
 
 _MOST_JOBS = _MOST_CHANGES = 50
 _MOST_EVIDENCE = 5
@@ -21,12 +24,21 @@ JOB_HEADINGS = ("JOB", "OWNER", "STATE", "TRIES", "LAST", "SLOT", "RESULT")
 
 def report(snapshot: Snapshot) -> Iterator[str]:
     yield from map(harmless, snapshot.text())
+    yield from map(harmless, closing_section(snapshot))
+
+
+def closing_section(snapshot: Snapshot) -> Iterator[str]:
+    """What was not read, and how far back the rest was."""
     failing = [host for host in snapshot.sources if host.error and host.status != STANDBY]
-    if problems := [f"  {host.name}: {host.error}" for host in failing]:
+    problems = [f"  {host.name}: {host.error}" for host in failing if host.name not in snapshot.no_login]
+    if problems:
         yield "\nNot read"
-        yield from map(harmless, problems[:_MOST_PROBLEMS])
+        yield from problems[:_MOST_PROBLEMS]
         if len(problems) > _MOST_PROBLEMS:
             yield f"  and {len(problems) - _MOST_PROBLEMS:,} more sources, which --check lists"
+    if snapshot.notes:
+        yield "\nNotes"
+        yield from (f"  {note}" for note in snapshot.notes[:_MOST_PROBLEMS])
     yield f"\nRead {snapshot.window}. Times are {time.strftime('%Z (UTC%z)', time.localtime(snapshot.now))}."
 
 
@@ -70,15 +82,25 @@ def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> It
     yield f"Job {snapshot.job_name(job.label)}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
     if job.node:
         yield f"  It is the job of {job.place_in_dag}."
-    yield from table(
-        [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
-        for n, attempt in enumerate(job.attempts, 1)
-    )
+    yield from _attempts(job, snapshot)
     yield from findings_section(findings, snapshot)
     if job.label in snapshot.answers:
         yield from answer_section(snapshot.answers[job.label])
     yield from processes_section([process for process in snapshot.processes if process.job == job.label], snapshot.now)
     yield from lines_section(story)
+
+
+def _attempts(job: Job, snapshot: Snapshot) -> Iterator[str]:
+    """Each with a second line, where it is known, on where its time went and what it used."""
+    rows = table(
+        [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
+        for n, attempt in enumerate(job.attempts, 1)
+    )
+    for index, (row, phases) in enumerate(zip(rows, phases_of(job, snapshot.clocks), strict=True)):
+        yield row
+        times = ", ".join(f"{phase.name} {lasted(phase.seconds)}" for phase in phases if phase.seconds is not None)
+        if details := "; ".join(filter(None, (times, usage_of(job, index).words()))):
+            yield f"     {details}"
 
 
 def _ran_for(attempt: Attempt, now: float) -> str:
@@ -159,7 +181,7 @@ def findings_section(findings: list[Finding], snapshot: Snapshot) -> Iterator[st
 
 def answer_section(answer: Answer) -> Iterator[str]:
     yield f"\nFrom {answer.source or 'HTCondor'}{f': {answer.error}' if answer.error else ''}"
-    yield from table([name, "=", value] for name, value in answer.ad.items())
+    yield from table([name, "=", in_words(name, value)] for name, value in answer.ad.items())
     if answer.analysis:
         yield f"\nFrom condor_q -better-analyze\n{answer.analysis}"
 

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from condortop.parsers.filters import Term
 
 MOST_REPORT_LINES = 100
-_WINDOW_LINES = 2
-"""What `report` adds below."""
 _FEWEST_JOB_LINES = 14
 
 
@@ -59,7 +57,7 @@ class ManyJobsSnapshot(Snapshot):
     def text(self) -> Iterator[str]:
         """It never passes 100 lines, however many jobs and causes there are."""
         head, overview = [f"{self.title}: {self.headline}"], list(self.overview())
-        room = MOST_REPORT_LINES - _WINDOW_LINES - _height(head + overview)
+        room = MOST_REPORT_LINES - _height([*head, *overview, *report.closing_section(self)])
         findings = self._findings_within(room - min(_FEWEST_JOB_LINES, len(self.jobs) + 4))
         yield from head + findings + overview
         yield from self.job_list(room - _height(findings))
