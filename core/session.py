@@ -1,67 +1,21 @@
-"""The connections, and the one thread that owns all that is read through them."""
+"""A session: connections to hosts, and the views that are open on them."""
 
 from __future__ import annotations
 
-import queue
-import threading
-import time
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from condortop.core.correlate.processes import ProcessList
-from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
-from condortop.core.sources.discovery import Inventory, Scout
-from condortop.core.sources.peer import Peer
-from condortop.core.sources.source import Source, Ssh
+from condortop.core.sources.connections import Connections
 from condortop.core.views.view import VIEWS, OnLines, View
-from condortop.remote.frames import Done, Frame, Hosts
 
 if TYPE_CHECKING:
     from condortop.parsers.filters import Term
 
-_MOST_FRAMES = 32
-"""Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
-_BUSY_TICK, _IDLE_TICK = 0.03, 0.25
-_ENDS_A_WAIT = ("done", "hello", "down")
 
-
-class Session:
-    """`open`, `connect`, `call` and `close` are for any thread; the rest is the model thread's."""
-
-    def __init__(self, sources: Iterable[Source], ssh: Ssh, follow: bool, collector: str | None = None) -> None:
-        self.ssh, self.follow, self.collector = ssh, follow, collector
-        ssh.reconnect = follow
-        self.logs_only = False
-        """Whether ads, histories and jobs' own files are left unread."""
-        self.prints_ads = False
-        """Whether the ad of each job that is opened goes into `Snapshot.answers`."""
-        self.fetches_logs = False
-        """Whether condor_fetchlog is run, unasked, for a job's nodes that cannot be reached."""
-        self.hosts: dict[str, Host] = {}
-        self.peers: dict[str, Peer] = {}
-        self.process_lists: dict[str, ProcessList] = {}
-        self.from_logs: set[str] = set()
-        """The hosts that a job's logs led to."""
-        self.version = 0
-        """Grows whenever a host comes or goes."""
-        self.failure: BaseException | None = None
-        """What ended the model thread."""
-        self.on_failure: Callable[[BaseException], None] | None = None
-        self._views: list[View] = []
-        # Not a SimpleQueue, whose get() in CPython can miss its timeout and wait for ever.
-        self._inbox: queue.Queue[Callable[[], None]] = queue.Queue()
-        self._room = threading.Semaphore(_MOST_FRAMES)
-        self._inventory: Inventory | None = None
-        self._closed = self.begun = self._urgent = self._stirred = False
-        for source in sources:
-            self.add(source)
-        self._scout = Scout(self)
-
-    def start(self) -> None:
-        threading.Thread(target=self._run_in_thread, name="model", daemon=True).start()
+class Session(Connections):
+    """`open` is for any thread."""
 
     def open(
         self,
@@ -73,7 +27,7 @@ class Session:
     ) -> View:
         kind = VIEWS[type(scope)]
         view = kind(self, scope, on_snapshot, terms, on_lines, self.follow if follow is None else follow)
-        self.call(lambda: self._views.append(view))
+        self.call(lambda: self.views.append(view))
         return view
 
     def read(self, scope: Scope, terms: Sequence[Term] = (), prepare: Callable[[View], None] | None = None) -> Snapshot:
@@ -85,153 +39,3 @@ class Session:
         self.run(lambda: bool(answers))
         view.close()
         return answers[-1]
-
-    def connect(self, name: str) -> None:
-        """The user vouches for the name."""
-
-        def dial() -> None:
-            peer = self.peers[name]
-            if peer.host.status in (OFFERED, STANDBY, FAILED) and peer.host.live:
-                peer.source.given = True
-                self.dial(peer)
-
-        self.call(dial)
-
-    def call(self, action: Callable[[], None]) -> None:
-        def act() -> None:
-            action()
-            self._urgent = True
-
-        self._inbox.put(act)
-
-    def close(self) -> None:
-        self._closed = True
-        self._inbox.put(lambda: None)
-        self._room.release(len(self.peers) + 1)
-        for peer in list(self.peers.values()):
-            if peer.link:
-                peer.link.close()
-            if peer.source.central:
-                peer.source.central.close()
-        self.ssh.close()
-
-    def add(self, source: Source) -> Peer:
-        name = source.host.name
-        self.hosts[name], self.process_lists[name] = source.host, ProcessList(name)
-        self.peers[name] = Peer(source)
-        self.version += 1
-        return self.peers[name]
-
-    def replace(self, source: Source) -> None:
-        """Take a host's logs from elsewhere, as it cannot be reached."""
-        if link := self.peers[source.host.name].link:
-            link.close()
-        self.dial(self.add(source))
-
-    def divide(self, name: str, sources: list[Source]) -> None:
-        """A source has turned out to be these hosts. Its link stays open, as they may share it."""
-        del self.hosts[name], self.peers[name], self.process_lists[name]
-        self._join(sources)
-
-    def _join(self, sources: list[Source]) -> None:
-        self.version += 1
-        for source in sources:
-            peer = self.add(source)
-            if peer.host.status == CONNECTING:
-                self.dial(peer)
-
-    def dial(self, peer: Peer) -> None:
-        if peer.source.central:
-            peer.source.central.connect(self)
-        else:
-            peer.connect(partial(self._deliver, peer), peer.source.given)
-        self.version += 1
-
-    @property
-    def settled(self) -> bool:
-        """Whether every host has been reached or has failed."""
-        pending = self._scout.pending or (self._inventory and self._inventory.pending)
-        return not pending and all(host.status != CONNECTING for host in self.hosts.values())
-
-    def poll_processes(self, name: str, interval: float) -> bool:
-        """True once the host has given its first list, or has none to give."""
-        peer, listing = self.peers[name], self.process_lists[name]
-        if peer.host.status == OK and not listing.waiting and time.monotonic() - listing.asked >= interval:
-            listing.waiting, listing.asked = True, time.monotonic()
-            peer.ask("processes", partial(self._on_processes, peer.host))
-        return listing.answered
-
-    def _on_processes(self, host: Host, frame: Done) -> None:
-        listing = self.process_lists[host.name]
-        listing.waiting, listing.answered = False, True
-        listing.take(frame.get("rows"), frame.get("now", 0), host.skew)
-        for view in self._views:
-            view.processes_changed(host.name)
-
-    def run(self, until: Callable[[], bool] = lambda: False) -> None:
-        if not self.begun:
-            self.begun = True
-            for peer in list(self.peers.values()):
-                if peer.host.status == CONNECTING:
-                    self.dial(peer)
-            self._inventory = Inventory(self, self.collector) if self.collector else None
-        stepped = 0.0
-        while not (self._closed or until()):
-            due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self._views) else _IDLE_TICK)
-            try:
-                self._inbox.get(timeout=0 if self._urgent else max(due - time.monotonic(), 0))()
-                if time.monotonic() < due or (self._urgent and time.monotonic() < stepped + _BUSY_TICK):
-                    continue
-            except queue.Empty:
-                pass
-            self._step()
-            stepped = time.monotonic()
-
-    def _run_in_thread(self) -> None:
-        try:
-            self.run()
-        except Exception as error:  # a dead thread would pass for a quiet pool
-            self.failure = error
-            if not self.on_failure:
-                raise
-            self.on_failure(error)
-
-    def _step(self) -> None:
-        self._urgent = self._stirred = False
-        self._scout.step()
-        if self._inventory:
-            self._inventory.step()
-        self._views = [view for view in self._views if not view.closed]
-        for view in self._views:
-            view.step()
-
-    def _deliver(self, peer: Peer, frame: Frame, data: bytes) -> None:
-        received = time.time()
-        if not self._closed:
-            self._room.acquire()
-            self._inbox.put(partial(self._take, peer, frame, data, received))
-
-    def _take(self, peer: Peer, frame: Frame, data: bytes, received: float) -> None:
-        self._room.release()
-        if frame["type"] == "hosts":
-            self._take_hosts(peer.host.name, frame)
-            return
-        before = peer.host.status, peer.greetings
-        peer.take(frame, data, received)
-        kind = frame["type"]
-        self._stirred = self._stirred or kind == "data"
-        self._urgent = self._urgent or (kind in _ENDS_A_WAIT and not all(view.ready for view in self._views))
-        if (peer.host.status, peer.greetings) != before:
-            self.version += 1
-            self._urgent = True
-
-    def _take_hosts(self, log_host: str, frame: Hosts) -> None:
-        sources: list[Source] = frame["sources"]
-        for host in (source.host for source in sources):
-            if host.name in self.hosts and not (frame["instead"] and host.name == log_host):
-                host.name = f"{log_host}/{host.name}"
-        if frame["instead"]:
-            self.divide(log_host, sources)
-        else:
-            self._join(sources)
-        self._urgent = True

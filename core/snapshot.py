@@ -11,9 +11,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from condortop.core.correlate.clocks import Clocks
-from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.line import Line
+from condortop.core.process import Process
+from condortop.core.rows import Answer, Change, HostRow, SlotRow
 from condortop.core.scope import Scope
 from condortop.parsers.record import Record
 
@@ -47,147 +49,6 @@ class Story:
     job: Job | None = None
     unfolded_panes: dict[str, list[Line]] = field(default_factory=dict)
     """`lines`, by kind of log."""
-
-
-@dataclass(eq=False)
-class Process:
-    host: str
-    pid: int
-    ppid: int
-    user: str
-    state: str
-    """As `ps` gives it: R, S, D, T or Z."""
-    started: float
-    cpu_seconds: float
-    memory: int
-    """Resident bytes."""
-    command: str
-    cpu: float = 0.0
-    """Percent of a core since the last look."""
-    role: str = ""
-    """`daemon`, `shadow`, `starter`, `job` or `leaked`."""
-    slot: str = ""
-    job: str = ""
-    """A label such as `ap1#12.0`."""
-    depth: int = 0
-    """Lists of processes are in tree order."""
-    mark: str = ""
-    """What is wrong with it, in a few words. For a leak, also how sure that is."""
-
-
-class Spell(NamedTuple):
-    """A slot's state from a time on."""
-
-    since: float
-    state: str
-    activity: str
-
-
-@dataclass(eq=False)
-class SlotRow:
-    host: str
-    name: str
-    state: str = ""
-    """Empty where neither the logs nor the collector say; `Delete` for a dynamic slot that is gone."""
-    activity: str = ""
-    since: float | None = None
-    job: str = ""
-    owner: str = ""
-    cpu: float | None = None
-    memory: int | None = None
-    runs: list[Attempt] = field(default_factory=list)
-    """Oldest first."""
-    history: list[Spell] = field(default_factory=list)
-    """Filled in a view of a slot alone."""
-    from_collector: bool = False
-    """Whether the state is condor_status's, as the logs in view do not give it."""
-
-    @property
-    def busy(self) -> bool:
-        """Whether a job is on it, even one that is retiring or being vacated."""
-        return self.state in ("Claimed", "Preempting") and self.activity != "Idle"
-
-
-class LogRow(NamedTuple):
-    kind: str
-    name: str
-    path: str
-    size: int
-    first: float
-    last: float
-
-
-class Change(NamedTuple):
-    """Something that was done to the daemons of one or more hosts."""
-
-    time: float
-    kind: str
-    """`start`, `restart`, `stop`, `upgrade`, `reconfig`, `drain` or `drain-end`."""
-    hosts: list[str]
-    summary: str
-    record: Record
-    """The first line that tells of it."""
-
-
-class DaemonRow(NamedTuple):
-    name: str
-    pid: int | None
-    restarts: int
-    crashes: int
-    running: bool | None
-    """None where there is no process list."""
-
-
-@dataclass(eq=False)
-class HostRow:
-    name: str
-    status: str
-    """One of those in `host.py`."""
-    error: str | None = None
-    live: bool = False
-    loose: bool = False
-    """Whether its name is only that of a file."""
-    given: bool = True
-    """False if only a log or the collector named it."""
-    reading: bool = False
-    """Whether the view still waits for its past."""
-    transport: str = ""
-    heard: float = 0.0
-    """When it last sent anything: while it is lost, the age of its data."""
-    lag: float = 0.0
-    version: str = ""
-    zone: str = ""
-    skew: float = 0.0
-    lacks: list[str] = field(default_factory=list)
-    """What cannot be had from it, such as processes."""
-    submits: bool = False
-    executes: bool = False
-    logs: list[LogRow] = field(default_factory=list)
-    daemons: list[DaemonRow] = field(default_factory=list)
-    running: frozenset[str] | None = None
-    """The daemons in its process list, where that list can be trusted to hold them all."""
-    runs: int = 0
-    failed: int = 0
-    median_seconds: float | None = None
-    starts: list[int] = field(default_factory=list)
-    """Starts in each of the last 30 minutes."""
-    shadows: int | None = None
-    shadow_limit: int | None = None
-
-
-@dataclass
-class Answer:
-    """What HTCondor's own tools say of a job."""
-
-    job: str
-    pending: bool = True
-    source: str = ""
-    """`condor_q` or `condor_history`."""
-    ad: dict[str, str] = field(default_factory=dict)
-    """The attributes that bear on why."""
-    analysis: str = ""
-    """`condor_q -better-analyze`, for an idle job."""
-    error: str = ""
 
 
 @dataclass(frozen=True)

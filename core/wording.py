@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import time
 from functools import lru_cache
+from typing import Protocol
 
-from condortop.core.correlate.job import Attempt
 from condortop.parsers.codes import exit_text, hold_text, signal_text
 
 # Controls, and the marks that reverse the direction of text.
@@ -49,7 +49,18 @@ def size(count: float) -> str:
     return f"{count:.1f}T"
 
 
-def result(attempt: Attempt) -> str:
+class Ended(Protocol):
+    """An attempt, as far as its result goes."""
+
+    signal: int | None
+    exit_code: int | None
+    hold_code: int | None
+
+    @property
+    def outcome(self) -> str: ...
+
+
+def result(attempt: Ended) -> str:
     """How it ended, with codes spelled out."""
     if attempt.signal is not None:
         return f"killed by {signal_text(attempt.signal)}"

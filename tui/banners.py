@@ -10,7 +10,8 @@ from textual.binding import Binding
 
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY
-from condortop.core.snapshot import HostRow, Snapshot
+from condortop.core.rows import HostRow
+from condortop.core.snapshot import Snapshot
 from condortop.core.wording import clock, lasted, plural
 from condortop.tui.columns import severity
 from condortop.tui.keys import spelled

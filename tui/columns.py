@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
-from condortop.core.snapshot import SlotRow
+from condortop.core.rows import SlotRow
 from condortop.core.wording import clock, lasted, result
 from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Item, Table

@@ -20,8 +20,9 @@ from condortop.core.fetch.window import RECENT
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources import manifest
+from condortop.core.sources.reach import local_source
 from condortop.core.sources.saved.paths import Sorter
-from condortop.core.sources.source import Ssh, local_source
+from condortop.core.sources.source import Ssh
 from condortop.core.views.view import View
 from condortop.parsers.errors import UsageError
 from condortop.parsers.record import Origin, Record

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.snapshot import Process
+from condortop.core.process import Process
 from condortop.parsers.secrets import mask
 from condortop.remote.frames import ProcessRow
 

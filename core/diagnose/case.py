@@ -11,8 +11,9 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
 from condortop.core.evidence.collector import Census
 from condortop.core.evidence.reader import Reader
+from condortop.core.process import Process
+from condortop.core.rows import HostRow, SlotRow
 from condortop.core.scope import Scope
-from condortop.core.snapshot import HostRow, Process, SlotRow
 from condortop.parsers.address import is_ip, short, within
 from condortop.parsers.record import MASTER, START, STARTER, Record
 from condortop.parsers.shapes.names import ShapeName

@@ -11,7 +11,7 @@ from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.resources import DISK_ADVICE
 from condortop.core.diagnose.rule import Rank, host_rule
-from condortop.core.snapshot import Process
+from condortop.core.process import Process
 from condortop.core.wording import lasted, plural, size
 
 SKEWED = 10

@@ -13,7 +13,9 @@ from condortop.core.correlate.phases import PHASE_NAMES, Phase, phases_of
 from condortop.core.correlate.usage import Usage, usage_of
 from condortop.core.diagnose.finding import MOST_EVIDENCE, Finding
 from condortop.core.line import Line
-from condortop.core.snapshot import Change, ClaimEvent, HostRow, Process, SlotRow, Snapshot, Story
+from condortop.core.process import Process
+from condortop.core.rows import Change, HostRow, SlotRow
+from condortop.core.snapshot import ClaimEvent, Snapshot, Story
 
 SCHEMA = 1
 Json = dict[str, Any]

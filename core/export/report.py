@@ -12,7 +12,9 @@ from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import OK, STANDBY
 from condortop.core.line import Line
-from condortop.core.snapshot import Answer, HostRow, Process, SlotRow, Snapshot, Story
+from condortop.core.process import Process
+from condortop.core.rows import Answer, HostRow, SlotRow
+from condortop.core.snapshot import Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
 from condortop.parsers.job_ad import in_words
 

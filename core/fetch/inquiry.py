@@ -14,7 +14,7 @@ from condortop.core.fetch.idle import IdleJobs
 from condortop.core.fetch.own_files import OwnFiles
 from condortop.core.fetch.saved_witnesses import restore_answers, restore_dossiers
 from condortop.core.host import OK, Host
-from condortop.core.snapshot import Answer
+from condortop.core.rows import Answer
 from condortop.core.sources.peer import Peer
 from condortop.parsers.record import EVENT, SCHED
 

@@ -12,7 +12,8 @@ from condortop.core.correlate.names import Names
 from condortop.core.host import CONNECTING, OK, STANDBY, Host
 from condortop.core.sources import queries
 from condortop.core.sources.peer import Peer
-from condortop.core.sources.source import MOST_CONNECTED, Source, Ssh, failed
+from condortop.core.sources.reach import Source, failed
+from condortop.core.sources.source import MOST_CONNECTED, Ssh
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.classad import parse_table
 from condortop.remote.probe.site import Machine

@@ -13,10 +13,10 @@ from dataclasses import replace
 from typing import IO, TypedDict
 
 from condortop.core.host import Host
+from condortop.core.sources.reach import Source, local_source
 from condortop.core.sources.saved import hosts
 from condortop.core.sources.saved.paths import Sorter
 from condortop.core.sources.saved.site import NO_LINES
-from condortop.core.sources.source import Source, local_source
 from condortop.remote.errors import NONSENSE, SourceError
 from condortop.remote.found import Found, Gathered
 from condortop.remote.frame_reader import checker

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY, Facts, LogInfo
+from condortop.core.sources.reach import Source
 from condortop.core.sources.skipped import first_few, skipped_text
-from condortop.core.sources.source import Source
 from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
 from condortop.parsers.header import header
 from condortop.parsers.identify import LOG_OF, kind_by_name

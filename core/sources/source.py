@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
-from condortop.core.host import FAILED, STANDBY, Host
+from condortop.core.host import STANDBY, Host
 from condortop.core.sources import typed
 from condortop.core.sources.opensearch.settings import SCHEMES, Settings
-from condortop.core.sources.store import Reads, Store
+from condortop.core.sources.reach import Source, local_source
 from condortop.parsers import ranges
-from condortop.remote.errors import SourceError
-from condortop.remote.link import Link, LocalLink
-from condortop.remote.probe.site import Machine, Site
+from condortop.remote.link import Link
+from condortop.remote.probe.site import Machine
 from condortop.remote.ssh.connection import Prompter, Target
 
 if TYPE_CHECKING:
@@ -24,45 +23,6 @@ if TYPE_CHECKING:
 
 MOST_CONNECTED = 1000
 """Past this many, only access points stay connected. Others are connected to when a job or slot of theirs is opened."""
-
-
-class Keeper(Protocol):
-    """The part of a session that a central store tells of its hosts."""
-
-    follow: bool
-    hosts: dict[str, Host]
-    version: int
-
-    def add(self, source: Source) -> object: ...
-
-    def divide(self, name: str, sources: list[Source]) -> None: ...
-
-    def call(self, action: Callable[[], None]) -> None: ...
-
-
-class Central(Protocol):
-    """A place to which many hosts ship their logs. No probe runs there."""
-
-    def connect(self, keeper: Keeper) -> None:
-        """Start, and return at once. Once its hosts are known, they replace the source."""
-
-    def store(self, host: Host, reads: Reads, follow: bool) -> Store: ...
-
-    def close(self) -> None: ...
-
-
-@dataclass
-class Source:
-    host: Host
-    link: Callable[[bool], Link] | None = None
-    """Makes its link, given whether the user vouches for the name. None if it could not be opened."""
-    given: bool = True
-    """False for a host that only a log or the collector named."""
-    target: Target | None = None
-    site: Site | None = None
-    """Its logs, if they are on this machine."""
-    central: Central | None = None
-    """Where its logs are, if no link leads to them."""
 
 
 @dataclass
@@ -165,11 +125,3 @@ def this_machine() -> Source | None:
         return None
     name = os.uname().nodename.partition(".")[0] if hasattr(os, "uname") else "localhost"
     return local_source(Host(name, live=True), site)
-
-
-def local_source(host: Host, site: Site) -> Source:
-    return Source(host, lambda _: LocalLink(site, host.live), site=site)
-
-
-def failed(name: str, error: SourceError | str) -> Source:
-    return Source(Host(name, status=FAILED, error=str(error)))

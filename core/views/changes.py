@@ -11,8 +11,8 @@ from condortop.core.correlate.model import Model
 from condortop.core.diagnose.cause import listed, quote
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.evidence.startd import drain_reason
+from condortop.core.rows import Change
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Change
 from condortop.core.wording import natural
 from condortop.parsers.identify import DAEMONS
 from condortop.parsers.record import Record

@@ -11,7 +11,7 @@ from condortop.core.fetch import fetchlog
 from condortop.core.fetch.errands import Errands
 from condortop.core.fetch.histories import startd_of
 from condortop.core.host import Host
-from condortop.core.sources.source import Source, local_source
+from condortop.core.sources.reach import Source, local_source
 from condortop.core.views.lacks import unreached
 from condortop.parsers.identify import kind_by_name
 from condortop.remote.probe.saved import Saved

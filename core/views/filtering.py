@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
-from condortop.core.snapshot import HostRow, SlotRow
+from condortop.core.rows import HostRow, SlotRow
 from condortop.parsers.address import short
 from condortop.parsers.filters import Term
 from condortop.parsers.selectors import duration

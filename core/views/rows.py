@@ -11,7 +11,8 @@ from condortop.core.evidence.collector import Census
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.host import OK, Host, LogInfo
-from condortop.core.snapshot import DaemonRow, HostRow, LogRow, Process, SlotRow, Spell
+from condortop.core.process import Process
+from condortop.core.rows import DaemonRow, HostRow, LogRow, SlotRow, Spell
 from condortop.core.views.view import View
 from condortop.core.wording import natural
 from condortop.parsers.address import short

@@ -13,14 +13,15 @@ from condortop.core.correlate.model import Model
 from condortop.core.fetch.planner import Planner
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
+from condortop.core.process import Process
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Process, Snapshot, Story
+from condortop.core.snapshot import Snapshot, Story
+from condortop.core.sources.connections import Connections
 from condortop.core.views.around import Around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
 
 if TYPE_CHECKING:
-    from condortop.core.session import Session
     from condortop.parsers.filters import Term
 
 OnLines = Callable[[list[Line]], None]
@@ -39,7 +40,7 @@ class View:
 
     def __init__(
         self,
-        session: Session,
+        session: Connections,
         scope: Scope,
         on_snapshot: Callable[[Snapshot], None],
         terms: Sequence[Term],
@@ -120,7 +121,8 @@ class View:
     def _hand_over(self, scope: Scope) -> None:
         self.close()
         scope = replace(scope, since=self.scope.since, until=self.scope.until)
-        successor = self.session.open(scope, self.on_snapshot, self.terms, self.on_lines, self.follow)
+        successor = VIEWS[type(scope)](self.session, scope, self.on_snapshot, self.terms, self.on_lines, self.follow)
+        self.session.call(lambda: self.session.views.append(successor))
         successor.brief, successor.kept = self.brief, self.kept
         if self.kept:
             self.kept.clear()

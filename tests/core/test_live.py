@@ -7,7 +7,8 @@ import pytest
 
 from condortop.core.host import Host
 from condortop.core.session import Session
-from condortop.core.sources.source import Ssh, local_source
+from condortop.core.sources.reach import local_source
+from condortop.core.sources.source import Ssh
 from condortop.core.views.job import JobScope
 from condortop.parsers.selectors import job_selector
 from condortop.remote.probe.site import Machine

@@ -8,7 +8,8 @@ import pytest
 
 from condortop.core.export import document
 from condortop.core.sources.demo import RECORDING, open_demo
-from condortop.core.sources.source import Ssh, local_source, open_sources
+from condortop.core.sources.reach import local_source
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views import tracing
 from condortop.remote.link import LocalLink
 from tests.support.logs import snapshot_of, write

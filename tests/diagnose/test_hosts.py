@@ -5,7 +5,8 @@ import pytest
 from condortop.core.correlate.model import Model
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
-from condortop.core.snapshot import Process, SlotRow
+from condortop.core.process import Process
+from condortop.core.rows import SlotRow
 from condortop.core.views.pool import PoolScope
 from tests.diagnose.helpers import EP, findings, finished, kinds, log, only, shadow, shadow_exit, startd, starter
 from tests.support.logs import read

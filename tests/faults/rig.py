@@ -12,7 +12,8 @@ import psutil
 
 from condortop.core.host import Host
 from condortop.core.session import Session
-from condortop.core.sources.source import Source, Ssh, open_sources
+from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views.log import LogScope
 from condortop.core.views.pool import PoolScope
 from condortop.remote.link import LocalLink

@@ -9,7 +9,8 @@ import pytest
 
 from condortop.core.host import FAILED, OK, Host
 from condortop.core.session import Session
-from condortop.core.sources.source import Source, Ssh, open_sources
+from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views.job import JobScope
 from condortop.core.views.pool import PoolScope
 from condortop.core.views.slot import SlotScope

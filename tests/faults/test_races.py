@@ -9,7 +9,7 @@ from condortop.core.fetch.feed import Feed
 from condortop.core.host import Host
 from condortop.core.need import START_OF_LOG
 from condortop.core.sources.peer import Peer
-from condortop.core.sources.source import Source
+from condortop.core.sources.reach import Source
 from condortop.remote.errors import SourceError
 from condortop.remote.probe.disk import Disk, Stat
 from condortop.remote.probe.server import Probe

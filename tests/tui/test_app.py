@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from textual.binding import Binding
 
-from condortop.core.snapshot import HostRow
+from condortop.core.rows import HostRow
 from condortop.core.views.pool import PoolScope
 from condortop.parsers.errors import UsageError
 from condortop.tui.app import CondorTop

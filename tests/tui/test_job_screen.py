@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from condortop.core.evidence.error_file import ErrorFile, error_line
-from condortop.core.snapshot import Answer, Process
+from condortop.core.process import Process
+from condortop.core.rows import Answer
 from condortop.core.wording import event_name
 from condortop.parsers.error_file import Telling
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER

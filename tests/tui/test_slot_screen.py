@@ -2,7 +2,9 @@ import re
 from dataclasses import replace
 from types import SimpleNamespace
 
-from condortop.core.snapshot import Process, SlotRow, Spell, Story
+from condortop.core.process import Process
+from condortop.core.rows import SlotRow, Spell
+from condortop.core.snapshot import Story
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.text import plain
 from condortop.tui.widgets.state_band import state_band

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.diagnose.finding import Finding
-from condortop.core.snapshot import HostRow, Snapshot
+from condortop.core.rows import HostRow
+from condortop.core.snapshot import Snapshot
 from condortop.core.views.slot import SlotScope
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.columns import job_table, verdicts

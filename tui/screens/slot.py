@@ -12,7 +12,8 @@ from textual.widget import Widget
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.finding import INFO
 from condortop.core.line import Line
-from condortop.core.snapshot import SlotRow, Snapshot
+from condortop.core.rows import SlotRow
+from condortop.core.snapshot import Snapshot
 from condortop.core.wording import lasted
 from condortop.parsers.record import START, STARTER
 from condortop.tui.banners import verdict

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from condortop.core.snapshot import Process
+from condortop.core.process import Process
 from condortop.core.wording import lasted, size
 from condortop.tui.columns import Now
 from condortop.tui.text import Piece, Row, paragraph, plain, width_of

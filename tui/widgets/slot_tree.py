@@ -11,7 +11,7 @@ from functools import cached_property
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import OK, STANDBY
-from condortop.core.snapshot import HostRow, SlotRow
+from condortop.core.rows import HostRow, SlotRow
 from condortop.core.wording import natural, plural, size
 from condortop.tui.banners import connection
 from condortop.tui.columns import JobName, Now, age, busy, run_strip, severity, slot_state

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import lru_cache
 
-from condortop.core.snapshot import SlotRow, Spell
+from condortop.core.rows import SlotRow, Spell
 from condortop.tui.text import Piece, Row, fit, joined
 from condortop.tui.widgets.time_axis import CURSOR, TimeAxis
 

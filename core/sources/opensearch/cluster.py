@@ -15,7 +15,7 @@ from condortop.core.sources.opensearch.dispatcher import Dispatcher, in_thread
 from condortop.core.sources.opensearch.index import Index
 from condortop.core.sources.opensearch.settings import Fields, Settings, address
 from condortop.core.sources.opensearch.store import OpenSearchStore
-from condortop.core.sources.source import Central, Keeper, Source
+from condortop.core.sources.reach import Central, Keeper, Source
 from condortop.core.sources.store import Reads, Store
 from condortop.parsers.errors import UsageError
 from condortop.remote.errors import SourceError

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, Facts, Host
 from condortop.core.sources import manifest
+from condortop.core.sources.reach import Source, failed, local_source
 from condortop.core.sources.saved import dag_folder, hosts, syslog, year
 from condortop.core.sources.saved.site import NO_LINES, SiteBuilder
 from condortop.core.sources.skipped import skipped_text
-from condortop.core.sources.source import Source, failed, local_source
 from condortop.remote.errors import SourceError
 from condortop.remote.files import Saved
 from condortop.remote.found import Found, Gathered, Skipped
