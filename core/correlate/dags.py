@@ -139,7 +139,7 @@ def _dag(run: DagRun, reader: DagmanReader, files: _Files) -> Dag:
             dag.nodes.append(Node(NodeRun(name), "done" if name in done_before else not_begun))
     unnamed = max((run.size or 0) - len(dag.nodes), 0)
     succeeded = run.exit is not None and not run.exit.number("code") and not dag.tally["failed"]
-    dag.unnamed["done"] = unnamed if succeeded else min(max(run.resumed - len(done_before), 0), unnamed)
+    dag.unnamed["done"] = unnamed if succeeded else min(max(run.done - dag.tally["done"], 0), unnamed)
     dag.unnamed[not_begun] = unnamed - dag.unnamed["done"]
     return dag
 

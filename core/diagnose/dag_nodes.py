@@ -123,7 +123,7 @@ class _Teller:
         run = group[0].node.run
         head = f"{_named(group, 'Node')} failed"
         if len(group) == 1 and run.retries:
-            head += f" on all {run.retries + 1} tries"
+            head += f" {run.retries + 1} times"
         its = "Its" if len(group) == 1 else "Their"
         script = run.failed_script
         if verdict := self._verdict(group[0]):

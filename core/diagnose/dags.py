@@ -54,7 +54,7 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
     if dag.state != "failed" or dag.tally["failed"]:
         return None
     errors = run.errors[-_MOST_QUOTED - 1 :]
-    reasons = "; ".join(dict.fromkeys(quote(words(record)) for record in errors))
+    reasons = "; ".join(dict.fromkeys(quote(words(record)).rstrip("!") for record in errors))
     status = f"DAGMan exited with status {run.exit.get('code')}" if run.exit else "DAGMan gave up"
     when = "" if run.nodes else " before any node ran"
     advice = how_to_resume(dag) if run.nodes else f"Fix {dag.name}, then submit it again."
@@ -82,7 +82,7 @@ def how_to_resume(dag: Dag) -> str:
     if not dag.run.rescue_written:
         return ""
     command = shlex.join(["condor_submit_dag", *(dag.run.files or [dag.name])])
-    return f"`{command}` then goes on from {dag.run.rescue_written.get('name')}."
+    return f"To go on from {dag.run.rescue_written.get('name')}, run `{command}`."
 
 
 def submit_error(node: NodeRun) -> str:

@@ -81,8 +81,8 @@ class DagRun:
     files: list[str] = field(default_factory=list)
     """Its input files, as they were given to it."""
     size: int | None = None
-    resumed: int = 0
-    """How many nodes were done before it began."""
+    done: int = 0
+    """How many nodes are done by DAGMan's own count, which takes in those of earlier runs."""
     nodes: dict[str, NodeRun] = field(default_factory=dict)
     rescue_used: str = ""
     rescue_written: Record | None = None
@@ -128,8 +128,8 @@ class DagRun:
                 self.files = list(dict.fromkeys([*self.files, record.get("name")]))
             case "dag-size":
                 self.size = record.number("count")
-            case "dag-resumed":
-                self.resumed = record.number("count") or 0
+            case "dag-progress":
+                self.done = record.number("count") or 0
             case "rescue-used":
                 self.rescue_used = record.get("name")
             case "rescue-written":

@@ -30,7 +30,9 @@ OF_THE_DAG = [
     ),
     Shape("dag-input", r"(?:DAG Input file is|Parsing) (?P<name>\S+)(?: \.\.\.)?$", "DAG Input file is run.dag"),
     Shape("dag-size", r"(?:Dag contains|Of) <count> (?:total \w+|nodes total)", "Dag contains 7 total nodes"),
-    Shape("dag-resumed", "Number of pre-completed nodes: <count>", "Number of pre-completed nodes: 2"),
+    # The first column of the table of counts is Done.
+    Shape("dag-progress", r"\s*<count>(?: \d{1,12}){6,7}$", "2       0        1       0       0          5        0"),
+    Shape("dag-progress", "Number of pre-completed nodes: <count>", "Number of pre-completed nodes: 2"),
     Shape("rescue-used", r"USING RESCUE DAG (?P<name>\S+)", "USING RESCUE DAG run.dag.rescue001"),
     Shape("rescue-written", r"Writing Rescue DAG to (?P<name>\S+)\.\.\.", "Writing Rescue DAG to run.dag.rescue001..."),
     Shape("dag-halted", "Halting DAGMan|DAG is (?:currently )?halted|DAG Pause: Fr", "Halting DAGMan progess..."),
