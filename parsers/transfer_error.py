@@ -17,18 +17,27 @@ _DIRECTIONS: tuple[tuple[str, Direction], ...] = (
     # A failed upload is always wrapped in `failed to send`, so a plugin's bare error is a download's.
     (r"FILETRANSFER:\d|\|?Error: file transfer plugin", "input"),
 )
-_FILE = re.compile(
-    r"(?P<verb>reading from|writing to|write to|sending|receiving|open|stat|create directory|transfer symlink)"
-    r"(?: file)? (?!file\(s\)|files |output file )'?(?P<path>(?:[A-Za-z]:)?[^|;:']+?)'?(?::|, errno =| (?=- |which)) ?"
-    r"(?P<problem>[^|;]+)"
+_VERB = (
+    r"(?P<verb>reading from|writing to|write to|sending|receiving|receive|open|stat|create directory|transfer symlink)"
+    r"(?: file)? (?!file\(s\)|files |output file )'?"
+)
+# A file's name may hold a colon, so the errno is the surer end of it.
+_FILES = (
+    re.compile(_VERB + r"(?P<path>[^|]{1,1000}?)'?(?:: (?=\(errno)|, errno = )(?P<problem>[^|;]+)"),
+    re.compile(_VERB + r"(?P<path>[^|;]{1,1000}?)'?(?:: | (?=- |which ))(?P<problem>[^|;]+)"),
 )
 _ERRNO = re.compile(r" ?\(errno:? -?\d+[^)]*\) ?|^ ?\d+: |^- ")
 _URL = re.compile(r" ?\( ?URL file = (\S*?) ?\)| \((\w+://[^\s)]*)\)(?=\||$)")
-_PLUGIN_SAYS = re.compile(r"(?:\|Error: |\. Error: |Details: )(.*?)(?=\||; (?:SHADOW|STARTER)|$)")
-_HTCONDOR_SAYS = re.compile(r"FILETRANSFER:\d+:(?:FILETRANSFER: )?(.*?)(?=\||; (?:SHADOW|STARTER)|$)")
+_END = r"(?=\||; (?:SHADOW|STARTER)|$)"
+# The innermost layer first. `Details:` holds the whole of the older message if the shadow found no `|Error:` in it.
+_LAYERS = (
+    re.compile(r"(?:\|Error: |\. Error: )(.+?)" + _END),
+    re.compile(r"Details: (?![^|]*FILETRANSFER:\d)(.+?)" + _END),
+    re.compile(r"FILETRANSFER:\d+:(?:FILETRANSFER: )?(.+?)" + _END),
+)
 _BOILERPLATE = re.compile(
     r"\d+ total failures: first failure: |Pelican Client Error: |Attempt #\d+: | ?\(Version: [^)]*\)"
-    r"| ?\([\d.hms]+ (?:elapsed|since start)[^)]*\)|Error from \S+: "
+    r"| ?\([\d.hms]+ (?:elapsed|since start)[^)]*\)|Error from \S+: |\\n"
 )
 _ONLY_PEERS = re.compile(r"(?:SHADOW|STARTER) at |Failed to transfer files|FileTransfer: Unable")
 
@@ -49,14 +58,21 @@ def transfer_error(text: str) -> TransferError:
     direction = _direction(text)
     if re.search(r"FILETRANSFER:\d|URL file = |using protocol |file transfer plugin", text):
         return _of_plugin(text, direction)
-    details = text.partition("Details: ")[2]
-    if found := _FILE.search(details or text):
+    if found := _file_in(text.partition("Details: ")[2] or text):
         problem = _ERRNO.sub("", found["problem"]).strip(" .")
         writing = found["verb"] not in ("reading from", "sending", "stat", "transfer symlink")
         return TransferError(direction, found["path"], problem, writing)
-    said = _PLUGIN_SAYS.search(text)
-    problem = _BOILERPLATE.sub("", said[1] if said else text)
+    problem = _innermost(text)
     return TransferError(direction, problem="" if _ONLY_PEERS.match(problem) else problem)
+
+
+def _file_in(text: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.search(text) for pattern in _FILES)), None)
+
+
+def _innermost(text: str) -> str:
+    found = next(filter(None, (layer.search(text) for layer in _LAYERS)), None)
+    return _BOILERPLATE.sub("", found[1] if found else text).strip(" .")
 
 
 def _direction(text: str) -> Direction:
@@ -66,11 +82,10 @@ def _direction(text: str) -> Direction:
 def _of_plugin(text: str, direction: Direction) -> TransferError:
     named = _URL.search(text)
     url = (named[1] or named[2] or "") if named else ""
-    text = _URL.sub("", text)
-    # `Details:` may hold the whole of an older message again, so the innermost layer counts.
-    text = text.rpartition("Details: ")[2] if re.search(r"Details: .*(?:FILETRANSFER:\d|\|Error: )", text) else text
-    said = _PLUGIN_SAYS.search(text) or _HTCONDOR_SAYS.search(text)
-    problem = _BOILERPLATE.sub("", said[1] if said else text).strip(" .")
+    problem = _innermost(_URL.sub("", text))
     if not url and (inside := re.search(r"\w+://[^\s|;]*[^\s|;:,.)]", problem)):
         url = inside[0]
+    # Old versions name only the file that the download was to become.
+    if not url and (local := re.search(r"failed to receive file (\S+): FILETRANSFER", text)):
+        url = local[1]
     return TransferError(direction, url, problem, by_plugin=True)

@@ -173,14 +173,15 @@ def _on_request(attempt: Attempt) -> Cause | None:
     if logged and logged[0] is RELEASE:
         return _evicted(attempt, *logged)
     stop, deactivate = told_to_stop(attempt), first_of(attempt.startd, "deactivate")
-    code = stop.number("hold") if stop else None
-    if code == _RELEASED and stop and not deactivate and not attempt.shadow:
-        return _evicted(attempt, RELEASE, stop)
+    coded = stop or first_of(attempt.events, "evicted")
+    code = coded.number("hold") if coded else None
+    if coded and code == _RELEASED and not deactivate and not attempt.shadow:
+        return _evicted(attempt, RELEASE, coded)
     # A shadow also deactivates the claim when its starter has given up, and then says that the job is done.
     asked = deactivate and not preemption(attempt) and not saying([deactivate], "job_done")
     if code == _DEACTIVATED or (asked and (stop or not attempt.starter)):
-        advice = "The machine's policy played no part. It was condor_vacate_job, or the schedd or shadow stopping."
-        return Cause("evicted", head, advice, proof(deactivate, stop), gist="were vacated")
+        advice = "The machine's policy played no part. A hold, a removal or condor_vacate_job does this."
+        return Cause("evicted", head, advice, proof(deactivate, coded), gist="were vacated")
     return None
 
 

@@ -31,13 +31,13 @@ DISK_ADVICE = (
 @statement_rule(
     "memory-limit",
     rank=Rank.FAULT,
-    reads=("over-memory",),
+    reads=("over-memory", "transformed"),
     codes=(21, _OUT_OF_RESOURCES),
     after_exit=True,
     outranks=("executable",),
 )
 def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
-    told = next(filter(_is_about_memory, said), None)
+    told = next(filter(_is_about_memory, sorted(said, key=lambda each: each.kind == "transformed")), None)
     if not told:
         return None
     text = re.sub(r"\s*Consider (?:resubmitting|requesting)[^.]*\.?", "", told.text)
@@ -63,6 +63,8 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
 
 
 def _is_about_memory(said: Statement) -> bool:
+    if said.kind == "transformed":
+        return said.record.get("name") == "RequestMemory"
     subcode = said.record.number("subcode")
     if said.kind == "over-memory" or subcode == _MEMORY:
         return True

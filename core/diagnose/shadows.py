@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import last_shadow
 from condortop.core.correlate.span import all_of, first_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, proof, quote
-from condortop.core.diagnose.finding import ERROR, Finding
-from condortop.core.diagnose.rule import Rank, attempt_rule, host_rule, statement_rule
+from condortop.core.diagnose.finding import ERROR, INFO, Finding
+from condortop.core.diagnose.rule import Rank, attempt_rule, host_rule, job_rule, statement_rule
 from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.evidence.span import Role, last_of
 from condortop.core.wording import plural
 from condortop.parsers.codes import shadow_text, signal_text
 from condortop.parsers.notes import frames
@@ -82,7 +83,9 @@ def shadow_hung(attempt: Attempt) -> Cause | None:
     )
 
 
-@attempt_rule("shadow-died", rank=Rank.BREAKDOWN, reads=("shadow-died", "crash"), outranks=("starter_died",))
+@attempt_rule(
+    "shadow-died", "starter-died", rank=Rank.BREAKDOWN, reads=("shadow-died", "crash"), outranks=("starter_died",)
+)
 def shadow_died(attempt: Attempt) -> Cause | None:
     sched, shadow = last_shadow(attempt)
     died, crash = first_of(sched, "shadow-died"), first_of(shadow, "crash")
@@ -102,9 +105,11 @@ def shadow_died(attempt: Attempt) -> Cause | None:
         advice = KILLED
     elif crash and sender(crash):
         advice = "Another process sent the signal, so this is no bug in the shadow. Find that process."
-    head = "The shadow of {job}{where} died{after}"
+    # A local-universe job has a starter in place of a shadow.
+    daemon = "starter" if died and died.get("what") else "shadow"
+    head = f"The {daemon} of {{job}}{{where}} died{{after}}"
     evidence = proof(crash, died, *all_of(sched, *_AFTERMATH))
-    return Cause("shadow-died", head, advice, evidence, how, ERROR, gist="lost their shadow")
+    return Cause(f"{daemon}-died", head, advice, evidence, how, ERROR, gist=f"lost their {daemon}")
 
 
 @attempt_rule("disconnected", rank=Rank.LAST_RESORT, reads=("shadow-signalled",))
@@ -196,6 +201,15 @@ def too_many_exceptions(attempt: Attempt) -> Cause | None:
         proof(record, *all_of(attempt.sched, *_AFTERMATH)),
         aside=True,
     )
+
+
+@job_rule("waiting", reads=("cool-down",))
+def cooling_down(job: Job, case: Case) -> Iterator[Cause]:
+    record = last_of(job.marks(Role.QUEUE), "cool-down")
+    if record and job.state == "idle" and (not job.attempts or case.time(record) >= job.attempts[-1].seen):
+        head = "The schedd makes {job} wait before the next run"
+        advice = "SYSTEM_ON_VACATE_COOL_DOWN on the access point sets how long."
+        yield Cause("waiting", head, advice, [record], severity=INFO, aside=True)
 
 
 @host_rule("shadow-exceptions", reads=("shadow-not-spawned",))

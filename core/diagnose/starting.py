@@ -54,8 +54,7 @@ _ACCOUNT_ADVICE = {
 
 
 def _fault(kind: str, head: str, advice: str, said: Statement, gist: str) -> Cause:
-    detail = quote(said.text) if said.record.get("reason") or said.code is None else ""
-    return Cause(kind, head, advice, [said.record], detail, ERROR, blame=Blame.JOB_OR_MACHINE, gist=gist)
+    return Cause(kind, head, advice, [said.record], quote(said.text), ERROR, blame=Blame.JOB_OR_MACHINE, gist=gist)
 
 
 @statement_rule("user-log-unwritable", rank=Rank.FAULT, reads=("user-log-failed",), codes=(22,))

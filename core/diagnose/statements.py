@@ -9,6 +9,7 @@ from typing import NamedTuple
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import words
 from condortop.core.evidence.span import first_of
+from condortop.parsers.codes import HOLD_CODES
 from condortop.parsers.record import EVENT, SCHED, START, STARTER, Record
 from condortop.parsers.shapes import reasons
 from condortop.parsers.shapes.names import ShapeName, shapes
@@ -40,6 +41,8 @@ class Statement(NamedTuple):
     @property
     def text(self) -> str:
         """The part that tells."""
+        if self.code and not self.record.get("reason"):
+            return HOLD_CODES.get(self.code, "")
         if self.reason is None:
             return _RELAYED.sub("", words(self.record))
         return self.reason.groupdict().get("reason") or self.reason.string

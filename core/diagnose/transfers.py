@@ -20,6 +20,8 @@ from condortop.parsers.transfer_error import Direction, TransferError, transfer_
 KIND = "file-transfer-failed"
 SHAPES = shapes("transfer-error", "transfer-detail")
 CODES = (11, 12, 13, 18, 32, 33)
+_BY_CODE: dict[int, Direction] = {12: "output", 13: "input", 32: "input", 33: "output"}
+_TOO_LARGE = (32, 33)
 _SCRATCH_DIR_ERROR = 1024
 SANDBOX = re.compile(r".*[/\\]dir_\d+[/\\](?:scratch[/\\])?(?=.)")
 _PLUGIN_ADVICE = {
@@ -27,6 +29,7 @@ _PLUGIN_ADVICE = {
         "No working plugin on {host} handles this kind of URL. Add one to FILETRANSFER_PLUGINS there, or send one "
         "with `transfer_plugins`."
     ),
+    r"already exists": "The server does not overwrite files. Delete the old one, or give each run's output a new name.",
     r"\b404\b|not found|no such file": "Correct the URL in `OPTION`, or create the file that it names.",
     r"\b40[13]\b|denied|forbidden|unauthorized|token": (
         "The server refused the job. Renew the job's token or credential, or give it access to that path."
@@ -55,6 +58,10 @@ class Failure(NamedTuple):
         return f"{quote(name)}: {quote(problem)}"
 
     @property
+    def too_large(self) -> bool:
+        return self.said.code in _TOO_LARGE or "bytes exceeded" in self.error.problem
+
+    @property
     def missing_output(self) -> bool:
         error = self.error
         gone = "no such file" in error.problem.lower()
@@ -63,7 +70,7 @@ class Failure(NamedTuple):
 
 def failures(attempt: Attempt, said: Iterable[Statement]) -> list[Failure]:
     """The attempt's failed transfers: those of input first, and of each those that say most first."""
-    found = [Failure(each, transfer_error(each.text)) for each in said]
+    found = [Failure(each, _error_in(each)) for each in said]
     stated = [failure.error.direction for failure in found if failure.error.direction]
     usual = stated[0] if stated else _likely_direction(attempt)
     found = [
@@ -76,6 +83,12 @@ def failures(attempt: Attempt, said: Iterable[Statement]) -> list[Failure]:
     elif inputs := [failure for failure in found if failure.error.direction == "input"]:
         found = inputs  # the starter went on to send a stdout that never existed
     return sorted(found, key=lambda failure: (not failure.error.problem, not failure.error.path))
+
+
+def _error_in(said: Statement) -> TransferError:
+    if said.code and not said.record.get("reason"):
+        return TransferError(_BY_CODE.get(said.code, ""), problem=said.text if said.code in _TOO_LARGE else "")
+    return transfer_error(said.text)
 
 
 def _likely_direction(attempt: Attempt) -> Direction:
@@ -96,12 +109,14 @@ def _input_advice(failure: Failure) -> str:
     error, name = failure.error, quote(failure.name)
     if error.by_plugin:
         return _plugin_advice(failure, "transfer_input_files")
-    if "bytes exceeded" in error.problem:
+    if failure.too_large:
         return "Raise `max_transfer_input_mb` in the submit file (or MAX_TRANSFER_INPUT_MB), or send less."
     if error.writing:
         return "The starter could not write to its sandbox. Fix EXECUTE on {host}, and keep virus scanners out of it."
     if not name:
         return "Fix the file that the error is about, or take it out of `transfer_input_files`."
+    if "x509up_" in name:
+        return "The access point cannot read the proxy. Renew it, and keep it on a path that the access point shares."
     by_problem = {
         "no such file": f"Add `{name}` or take it out of `transfer_input_files`.",
         "denied": f"Make `{name}` readable by the job's owner on the access point.",
@@ -128,8 +143,10 @@ def _output_advice(attempt: Attempt, failure: Failure) -> str:
     error, name = failure.error, quote(failure.name)
     if error.by_plugin:
         return _plugin_advice(failure, "output_destination` or `transfer_output_remaps")
-    if "bytes exceeded" in error.problem:
+    if failure.too_large:
         return "Raise `max_transfer_output_mb` in the submit file (or MAX_TRANSFER_OUTPUT_MB), or write less."
+    if error.writing and not re.search(r"(?i)no such file|denied|not a directory|is a directory", error.problem):
+        return "The access point could not write the file. Fix the file system that it is on."
     if error.writing:
         return f"The folder of `{name}` must exist on the access point, and the owner must be able to write to it."
     if failure.missing_output and told_to_stop(attempt):
@@ -172,8 +189,11 @@ def _cause(what: str, found: list[Failure], advice: str) -> Cause:
         gist = f"wrote no {base}"
     elif error.direction == "input" and re.search(r"(?i)no such file|\b404\b", error.problem):
         gist = f"lacked {base}"
+    # A plugin's words name the cache or server of each try, so an HTTP status stands in for them.
+    status = re.search(r"(?<![\w/.:-])[45]\d\d(?![\w/.-])", error.problem) if error.by_plugin and name else None
+    signature = f"{pattern_of(name)} {status[0]}" if status else pattern_of(failure.detail)
     # The procs of a cluster often differ in the stem of one file's name.
-    stem = base.partition(".")[0]
+    stem, dot, suffix = pattern_of(base).partition(".")
     return Cause(
         KIND,
         what + " transfer failed for {job}{where}",
@@ -183,7 +203,8 @@ def _cause(what: str, found: list[Failure], advice: str) -> Cause:
         ERROR,
         blame=Blame.ELSEWHERE if at_access_point else Blame.JOB_OR_MACHINE,
         gist=quote(gist, 60),
-        in_cluster=pattern_of(failure.detail.replace(base, "*" + base[len(stem) :])) if "." in base else None,
+        signature=signature,
+        in_cluster=signature.replace(stem + dot + suffix, f"*.{suffix}") if dot else None,
     )
 
 

@@ -29,7 +29,12 @@ SHAPES = [
     ),
     # The dedicated scheduler's, for a parallel job.
     Shape("shadow-exit", r"Shadow pid <pid> exited with status <code>", "Shadow pid 410 exited with status 100"),
-    Shape("shadow-died", r"Shadow pid <pid> died with <reason>", "Shadow pid 410 died with signal 9 (Killed)", "error"),
+    Shape(
+        "shadow-died",
+        r"(?:Shadow|(?P<what>Local starter)) pid <pid> died with <reason>",
+        "Shadow pid 410 died with signal 9 (Killed)",
+        "error",
+    ),
     Shape(
         "shadow-hung",
         r"Shadow pid <pid> successfully killed because",

@@ -160,6 +160,7 @@ SHAPES = [
         "Failed to perform final update to job queue!",
     ),
     error("credential-failed", r"CONDOR_getcreds: ERROR <reason>", "CONDOR_getcreds: ERROR reading contents of a.use"),
+    error("deactivate-failed", r"Failed to contact startd, forcing", "Failed to contact startd, forcing disconnect"),
     error("hook-failed", r"Timed out waiting for a hook|Prepare job hook has failed", "Timed out waiting for a hook"),
     # Only at D_FULLDEBUG does a shadow of 23 or later log why it evicts.
     Shape(
