@@ -87,7 +87,7 @@ def stopped_daemon(node: Node) -> Trouble | None:
     if not daemon:
         return None
     last = node.last_line(daemon)
-    ended = _seen_by_master(node, daemon) or last
+    ended = _turned_off(node, daemon) or _seen_by_master(node, daemon) or last
     trouble = Trouble(
         kind="node-missing",
         state=f"had no {daemon} running",
@@ -114,11 +114,21 @@ def _is_down(node: Node, daemon: str) -> bool:
         lately = end is not None and node.case.now - node.case.time(end) < 3600
         return daemon not in node.running and (daemon == "master" or daemon in wanted or lately)
     # Without a process list, only a log that ends with the daemon's last words can tell.
-    if end is None or (node.host.name in node.case.excerpts and daemon not in ("master", "startd")):
+    if end is None:
+        return daemon == "master" and _died_reading_config(node)
+    if node.host.name in node.case.excerpts and daemon not in ("master", "startd"):
         return False
     if end.kind == "fatal":
         return end is node.last_line(daemon) and bool(_ABOUT_CONFIG.search(end.get("reason")))
     return bool(_turned_off(node, daemon)) or node.case.now - node.case.time(end) >= _RESTART_SECONDS
+
+
+def _died_reading_config(node: Node) -> bool:
+    """A master that has read its configuration again always logs more."""
+    last = node.last_line("master")
+    if not last or not last.message.startswith("Got SIGHUP"):
+        return False
+    return node.case.now - node.case.time(last) >= _RESTART_SECONDS
 
 
 def _turned_off(node: Node, daemon: str) -> Record | None:
@@ -143,7 +153,7 @@ def _seen_by_master(node: Node, daemon: str) -> Record | None:
             continue
         if record.kind == "daemon-started":
             started = record
-        elif not first or not started or record.time - started.time > _RESTART_SECONDS:
+        elif not first or first.get("code") == "0" or not started or record.time - started.time > _RESTART_SECONDS:
             first = record
     return first
 

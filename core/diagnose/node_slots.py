@@ -108,7 +108,7 @@ def broken_slots(node: Node) -> Trouble | None:
         said = cause.message if cause else next((ad.broken_reason for ad in ads), "")
         reason = shortage(said) or quote(said) or "the startd could not give it the resources that it is set up with"
         advice = f"Make the SLOT_TYPE and NUM_SLOTS_TYPE settings fit the machine, {restart}"
-    names = listed(filter(None, slots))
+    names = listed(filter(None, slots), 6)
     count = "a broken slot" if len(slots) == 1 else f"{len(slots)} broken slots"
     return Trouble(
         kind="slot-broken",

@@ -8,6 +8,7 @@ from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.node import Node, Trouble
 from condortop.core.evidence.span import last_of
+from condortop.parsers.address import address
 from condortop.parsers.record import Record
 
 _UPDATE_SECONDS = 300
@@ -89,7 +90,7 @@ def _failing(node: Node, failures: list[Record]) -> Trouble:
     named = next(
         (record.get("peer") for record in errors if record.kind == "connect-failed" and record.get("peer")), ""
     )
-    collector = named or quote(last.get("peer")).replace("unknown", "") or node.host.knob("COLLECTOR_HOST")
+    collector = named or _collector(node, last)
     unreached = next((record for record in errors if record.get("address")), None)
     refusal = last_of(errors, "permission-denied", "authentication-failed")
     token = node.last("startd", "token-requested")
@@ -124,6 +125,13 @@ def _failing(node: Node, failures: list[Record]) -> Trouble:
         advice=advice,
         evidence=proof(refusal, last, *errors, failures[0]),
     )
+
+
+def _collector(node: Node, failure: Record) -> str:
+    peer = failure.get("peer")
+    if peer.startswith("<"):
+        return node.case.model.names.canonical(address(peer).host)
+    return node.host.knob("COLLECTOR_HOST") if peer in ("", "unknown") else quote(peer)
 
 
 def _identity(refusal: Record) -> str:

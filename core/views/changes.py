@@ -17,8 +17,10 @@ from condortop.core.wording import natural
 from condortop.parsers.identify import DAEMONS
 from condortop.parsers.record import Record
 
-_TOGETHER = 60
-"""Seconds within which like changes are told as one."""
+_TOGETHER = 30
+"""Seconds within which changes of one kind are told as one."""
+_RESTART = 120
+"""A daemon that starts within so many seconds of its last line was restarted, not stopped and started."""
 _VERBS = {"start": "started", "restart": "restarted", "stop": "stopped", "reconfig": "reconfigured"}
 
 
@@ -58,7 +60,7 @@ def _events(reader: DaemonReader) -> Iterator[_Event]:
     exits = reader.noted("exit")
     for restart in reader.restarts:
         banner, last = restart.banner, restart.before[-1] if restart.before else None
-        at_once = last is not None and banner.time - last.time <= _TOGETHER
+        at_once = last is not None and banner.time - last.time <= _RESTART
         if at_once:
             exits = [record for record in exits if record not in restart.before[-3:]]
         if any(0 <= new.time - banner.time <= 1 for _, new in upgrades):

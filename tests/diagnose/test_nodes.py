@@ -96,6 +96,7 @@ def stamp(second):
         (UP + UNRESOLVED, "", "node-missing", 60, ["collector", "cm.invalid, does not resolve"]),
         (UP + REFUSED, "", "node-missing", 60, ["cm.site.test (Connection refused)"]),
         (UP + DENIED, "", "node-missing", 60, ["denies it permission", "condor@site.test", "-reqid 5192014"]),
+        (UP, RECONFIG.format(30), "node-missing", 30, ["no master running", "syntax error"]),
         (UP + EXIT, "60 Handling DAEMON_OFF command for STARTD", "node-missing", 60, ["condor_off", "condor_on"]),
     ],
 )
