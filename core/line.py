@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 
 from condortop.parsers.address import address, short
-from condortop.parsers.record import AD, ERROR_FILE, Record
+from condortop.parsers.record import AD, ERROR_FILE, EVENT, Record
 
 _ADDRESS = re.compile(r"(?:@([\w.-]+) )?(<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>)")
+_USAGE = re.compile(r"\n[ \t]*(?:Usr \d|\(0\) CPU times|[\d.e+]{1,20}  -  (?:Run|Total) Bytes).*")
 _SLOT_AT_HOST = re.compile(r"\b((?:slot|vm)[\d_]+@[A-Za-z][\w-]*)(?:\.[\w-]+)+")
 
 Key = tuple[float, int, float]
@@ -65,10 +66,11 @@ class Line:
 
     @property
     def brief(self) -> str:
-        """Without its header, and with host names for addresses."""
+        """Without its header or an event's counts of CPU time and bytes, and with host names for addresses."""
         if self.record.kind == "banner-rule" and self.repeats > 1:
             return "** start-up banner"
-        return _SLOT_AT_HOST.sub(r"\1", _ADDRESS.sub(_host_name, self.record.message))
+        message = _USAGE.sub("", self.record.message) if self.log == EVENT else self.record.message
+        return _SLOT_AT_HOST.sub(r"\1", _ADDRESS.sub(_host_name, message))
 
     @property
     def tone(self) -> str:

@@ -20,7 +20,7 @@ _STEPS: dict[str, TransferStep] = {
     "6": "output-finished",
 }
 _STEP = re.compile(r'(\w+ transferring \w+put)|"Type"(?:><i>|: *)(\d)')
-_NODE = re.compile(r'(?:DAG Node: |"DAGNodeName"(?:><s>|: *"))([^\s"<]+)')
+_NODE = re.compile(r'(?:DAG Node: |DAGNodeName(?:"><s>|": *"| = "))([^\s"<]+)')
 _NUMBER = r"(\d{1,15}(?:\.\d{1,20})?(?:[eE][-+]?\d\d?)?)"
 
 

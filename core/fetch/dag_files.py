@@ -103,7 +103,10 @@ class DagFiles:
         log.has_more = False
         notes.pop(("dagman", path), None)
         if end.error:
-            notes["dagman", path] = f"DAGMan's log {path} was not read: {end.error}."
+            notes["dagman", path] = (
+                f"DAGMan's log {path} was not read: {end.error}. "
+                "Without it, nothing is known of scripts or of nodes that had no job."
+            )
             return []
         if end.size < log.offset or end.size - log.offset > _MOST_LOG_BYTES:  # replaced, or too long
             log.offset, log.has_more, log.splitter = max(end.size - _MOST_LOG_BYTES, 0), True, None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.cause import listed
 from condortop.core.evidence.span import all_of
+from condortop.core.fetch.dag_files import is_dagman
 from condortop.core.host import FAILED, LOST, OFFERED, Host
 from condortop.parsers.record import AD
 
@@ -28,7 +29,13 @@ def was_never_read(host: Host) -> bool:
 def notes_on(jobs: list[Job], no_login: list[str]) -> Iterator[str]:
     if no_login:
         yield f"No login on {listed(no_login, 5)}, so StartLog and StarterLog there were not read."
-    if len(jobs) == 1 and (file := jobs[0].error_file) and file.problem and _failed_by_itself(jobs[0]):
+    if (
+        len(jobs) == 1
+        and (file := jobs[0].error_file)
+        and file.problem
+        and _failed_by_itself(jobs[0])
+        and not is_dagman(jobs[0])
+    ):
         yield file.problem
     for job in jobs:
         version = _VERSION.search(job.ad.text("CondorVersion"))

@@ -45,7 +45,14 @@ class DagScreen(ListsScreen):
         self.nodes = Table("nodes", columns, lambda row: row.name)
 
     def body(self) -> Iterable[Widget]:
-        return Block(self._headline, "verdict"), Block(self.filter_rows, "filter"), self.problems, self.nodes
+        yield Block(self._headline, "verdict")
+        yield Block(self._notes, "notes", optional=True)
+        yield Block(self.filter_rows, "filter")
+        yield from (self.problems, self.nodes)
+
+    def _notes(self, width: int) -> list[Row]:
+        notes = self.snapshot.notes if self.snapshot else []
+        return [row for note in notes for row in paragraph([Piece(" ∅ ", "muted")], note, "muted", width - 1)]
 
     def lists(self) -> list[Listing]:
         return [self.problems, self.nodes] if self.problems.count else [self.nodes]
