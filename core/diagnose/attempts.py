@@ -17,6 +17,7 @@ from condortop.core.diagnose.rule import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.statements import statements
 from condortop.core.evidence.span import Role, all_of, first_of
+from condortop.core.give_way import give_way
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import START, STARTER, Record
 
@@ -34,6 +35,7 @@ def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
     for job in jobs:
         known = _KNOWN.get(job)
         if known is None:
+            give_way()
             known = _KNOWN[job] = _causes_of(job, case)
         causes += known
     return causes

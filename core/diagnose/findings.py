@@ -12,6 +12,7 @@ from condortop.core.diagnose.grouping import finding_of, groups
 from condortop.core.diagnose.rule import Rank
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.unnamed import unnamed_causes
+from condortop.core.give_way import give_way
 
 
 def diagnose(case: Case) -> list[Finding]:
@@ -21,6 +22,7 @@ def diagnose(case: Case) -> list[Finding]:
     for rule in rulebook().hosts:
         if rule.reads and all(rule.reads.isdisjoint(reader.notes) for reader in case.readers):
             continue
+        give_way()
         for finding in rule.judge(case, causes):
             findings.append(finding)
             replaced.update((attempt, kind) for kind in rule.replaces for attempt in finding.explains)
@@ -30,6 +32,7 @@ def diagnose(case: Case) -> list[Finding]:
         follows = all(cause.aside and cause.severity == INFO for cause in group)
         if follows and not case.about_jobs and not case.excerpts:
             continue
+        give_way()
         finding = finding_of(group, case)
         findings.append(finding)
         if not group[0].aside:

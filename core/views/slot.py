@@ -69,7 +69,7 @@ class SlotSnapshot(Snapshot):
 @shows(SlotScope)
 class SlotView(RecentView):
     scope: SlotScope
-    most_jobs = 5000
+    most_jobs = 3000
 
     def prepare(self) -> None:
         super().prepare()

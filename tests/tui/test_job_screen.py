@@ -11,6 +11,7 @@ from condortop.parsers.error_file import Telling
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.slot import SlotScreen
+from tests.support.logs import write
 from tests.tui.driver import MEDIUM, PREEMPTED, SMALL, WIDE, demo, folder, recorded, staged
 
 LOGS = SCHED, SHADOW, START, STARTER
@@ -276,3 +277,17 @@ async def test_t_says_why_there_is_no_error_file():
     async with staged(job=PREEMPTED, notes=["The schedd of ap1 did not answer."]) as ui:
         await ui.press("t")
         assert "The error file was not read" in ui.words and "The schedd of ap1 did not answer." in ui.words
+
+
+async def test_the_panes_of_an_unreachable_node_show_what_the_history_knows(tmp_path):
+    ad = {"ClusterId": 5, "ProcId": 0, "GlobalJobId": '"ap1#5.0#1767600000"', "Owner": '"ada"', "JobStatus": 4}
+    ad |= {"QDate": 1767600000, "JobCurrentStartDate": 1767600060, "JobCurrentStartExecutingDate": 1767600070}
+    ad |= {"CompletionDate": 1767600200, "EnteredCurrentStatus": 1767600200, "LastRemoteHost": '"slot1@ep7"'}
+    ad |= {"ExitBySignal": "false", "ExitCode": 3, "NumShadowStarts": 1}
+    write(tmp_path, {"ap1/history": "".join(f"{name} = {value}\n" for name, value in ad.items()) + "*** ProcId = 0\n"})
+    async with folder(tmp_path, WIDE, job="5.0") as ui:
+        start, starter = ui.screen.cursor.lanes[2:]
+        assert "ExitCode = 3" in starter[-1].text and "slot1@ep7" in " ".join(line.text for line in start + starter)
+        assert "StarterLog is missing; from other sources" in ui.words and "queued 1m" in ui.words
+        await ui.press("a")
+        await ui.until("JobStatus Completed")

@@ -12,6 +12,7 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.story.stand_ins import stand_ins
 from condortop.core.views.slot import SlotScope
+from condortop.core.views.tracing import TracingView
 from condortop.core.wording import plural
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.selectors import SlotSelector
@@ -45,19 +46,20 @@ class JobScreen(StoryScreen):
         key("v", "findings", "Show the evidence and the advice", "why"),
         key("t", "error_file", "Show the end of the job's error file", "stderr"),
         key("a", "ad", "Show the job's ad", "ad"),
+        key("d", "dag", "Open the DAG that the job belongs to", "DAG"),
+        key("L", "fetch_logs", "Get the node's logs with condor_fetchlog", "fetch logs"),
         key("]", "event(1)", "Next claim event", "event"),
         key("[", "event(-1)", "Previous claim event", "event"),
-        key("}", "attempt(1)", "Next attempt"),
-        key("{", "attempt(-1)", "Previous attempt"),
+        key("}", "attempt(1)", "Next attempt", "attempt"),
+        key("{", "attempt(-1)", "Previous attempt", "attempt"),
         key("s", "slot", "Open the attempt's slot"),
-        key("d", "dag", "Open the DAG that the job belongs to", "DAG"),
         key("p", "processes", "Show or hide the job's processes"),
     ]
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch, (SCHED, SHADOW, START, STARTER))
         self.job: Job | None = None
-        self.chooser = job_table("JOB", lambda label: self._verdicts.get(label))
+        self.chooser = job_table("JOB", lambda label: self._verdicts.get(label), self.job_name)
         self.processes = ProcessTable(lambda: self.source.now, with_host=True)
         self._verdicts: dict[str, Finding] = {}
         self._bars: AttemptBars | None = None
@@ -106,7 +108,25 @@ class JobScreen(StoryScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "dag":
             return bool(self.job and self.job.dag)
+        if action == "fetch_logs":
+            return bool(self.snapshot and self.snapshot.can_fetch)
         return not (self.choosing and action in _NEED_A_STORY) and super().check_action(action, parameters)
+
+    def is_worth_a_hint(self, action: str) -> bool:
+        job = self.job
+        useful = {
+            "findings": bool(self.findings),
+            "error_file": bool(job and job.error_file and job.error_file.path),
+            "ad": bool(job and job.dossier) or self.source.live,
+            "attempt": bool(job and len(job.attempts) > 1),
+        }
+        return useful.get(action, True)
+
+    def why_empty(self, log: str) -> str:
+        reason = super().why_empty(log)
+        if reason and log in (START, STARTER) and self.snapshot and self.snapshot.can_fetch:
+            return f"{reason} Press L to get it with condor_fetchlog."
+        return reason
 
     def adopt(self, snapshot: Snapshot) -> None:
         # Once the user is reading one job, another host's answer does not bring up the list.
@@ -158,7 +178,13 @@ class JobScreen(StoryScreen):
             return [asked]
         attempts = Piece(plural(len(job.attempts), "attempt"))
         node = Piece(job.place_in_dag if job.node else "", "accent")
-        return [Piece(f"job {job.label}", "bold"), node, Piece(job.owner.partition("@")[0]), job_state(job), attempts]
+        return [
+            Piece(f"job {self.job_name(job.label)}", "bold"),
+            node,
+            Piece(job.owner.partition("@")[0]),
+            job_state(job),
+            attempts,
+        ]
 
     def action_dag(self) -> None:
         if self.job and self.job.dag:
@@ -169,7 +195,9 @@ class JobScreen(StoryScreen):
             return []
         rows = []
         if self.choosing:
-            rows.append(fit([Piece("─ ", "rule"), Piece(f"{self.job.label} ", "bold")], width, "─", "rule"))
+            rows.append(
+                fit([Piece("─ ", "rule"), Piece(f"{self.job_name(self.job.label)} ", "bold")], width, "─", "rule")
+            )
         if self.findings or not self.snapshot.ready:
             return rows + verdict(self.findings, width, self.app.size.height)
         if self.job.state in ("idle", "held", "unknown"):
@@ -225,7 +253,7 @@ class JobScreen(StoryScreen):
             return ad_page(self.snapshot.answers.get(label) if self.snapshot else None, width)
 
         self.source.view.ask(label)
-        self.app.push_screen(Sheet(f"The ad of job {label}", page))
+        self.app.push_screen(Sheet(f"The ad of job {self.job_name(label)}", page))
 
     def action_error_file(self) -> None:
         file = self.job.error_file if self.job else None
@@ -239,6 +267,10 @@ class JobScreen(StoryScreen):
             self.say("The error file was not read. That needs a login on the access point, and a job that has run.")
         else:
             self.say("The error file was not read, as only the job's ad names it, and no ad was found.")
+
+    def action_fetch_logs(self) -> None:
+        assert isinstance(self.source.view, TracingView)
+        self.source.view.fetch_logs()
 
     def action_slot(self) -> None:
         job, index, line = self.job, self.attempt_index, self.cursor.line

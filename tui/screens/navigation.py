@@ -10,6 +10,7 @@ from functools import cache, partial
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import FAILED, OFFERED, STANDBY
+from condortop.core.line import Line
 from condortop.core.snapshot import HostRow
 from condortop.core.views.choice import scope_of, scope_typed
 from condortop.core.views.log import LogScope
@@ -39,14 +40,14 @@ class NavigatingScreen(ViewScreen):
     BINDINGS = [
         key("escape", "back", "Back", "back"),
         key(":", "go", "Go to a job, a cluster, a slot or a user", "go to"),
-        key("H", "hosts", "Hosts, daemons and whole logs", "hosts"),
-        key("P", "pool", "The pool", "pool"),
-        key("c", "connect", "Connect to an offered or failed host"),
-        key("o", "older", "Reach further back in time", "older"),
+        key("H", "hosts", "Show the hosts, their daemons and logs", "hosts"),
+        key("P", "pool", "Show the pool", "pool"),
+        key("c", "connect", "Connect to a host that is offered or failed"),
+        key("o", "older", "Look further back in time"),
         key("y", "copy", "Copy the selected line"),
         key("b", "bundle", "Save what is shown as a bundle"),
-        key("ctrl+p", "app.command_palette", "Commands and themes"),
-        key("?", "help", "This help", "help"),
+        key("ctrl+p", "app.command_palette", "Search the commands and themes"),
+        key("?", "help", "Show this help", "help"),
         key("q,ctrl+c", "app.quit", "Quit", "quit"),
     ]
 
@@ -126,11 +127,11 @@ class NavigatingScreen(ViewScreen):
 
     def show_findings(self, findings: list[Finding]) -> None:
         if self.snapshot and findings:
-            ways_on = self.to_evidence, self.to_job, self.show_findings
-            page = cache(partial(pages.findings_page, self.snapshot, findings, *ways_on))
+            ways = pages.Ways(self.to_evidence, self.to_job, self.show_findings)
+            page = cache(partial(pages.findings_page, self.snapshot, findings, ways))
             self.app.push_screen(Sheet("Why", page))
         else:
-            self.say("Nothing was found wrong" if self.snapshot and self.snapshot.ready else "Still reading")
+            self.say("No problem was found" if self.snapshot and self.snapshot.ready else "Still reading")
 
     def to_job(self, label: str, evidence: Record | None = None, job: Job | None = None) -> None:
         try:
@@ -148,11 +149,20 @@ class NavigatingScreen(ViewScreen):
         return None
 
     def to_evidence(self, record: Record) -> None:
-        """In its job's story, or else in its log."""
+        """In its job's story, else in its log. Evidence that is in neither, such as an ad, is shown by itself."""
+        if not self.snapshot:
+            return
+        origin, line = record.origin, self.snapshot.line(record)
+        logs = [log.path for host in self.snapshot.sources if host.name == origin.host for log in host.logs]
         if job := self.owner_of(record):
             self.to_job(job.label, record, job)
-        elif self.snapshot:
-            moment = self.snapshot.line(record).time
-            recent = not self.source.live or moment > self.source.now - _HOUR / 2
-            since, until = (None, None) if recent else (moment - _HOUR / 6, moment + _HOUR / 6)
-            self.app.visit(LogScope(record.origin.host, record.origin.path, since=since, until=until), record)
+        elif origin.path not in logs:
+            self.show_line(line)
+        elif self.source.live and line.time < self.source.now - _HOUR / 2:
+            around = LogScope(origin.host, origin.path, since=line.time - _HOUR / 6, until=line.time + _HOUR / 6)
+            self.app.visit(around, record)
+        else:
+            self.app.visit(LogScope(origin.host, origin.path), record)
+
+    def show_line(self, line: Line) -> None:
+        self.app.push_screen(Sheet("Line", partial(pages.line_page, line), widest=200))

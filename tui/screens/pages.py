@@ -65,15 +65,7 @@ class Ways(NamedTuple):
     to_findings: Callable[[list[Finding]], object]
 
 
-def findings_page(
-    snapshot: Snapshot,
-    findings: list[Finding],
-    to_line: Callable[[Record], object],
-    to_job: Callable[[str], object],
-    to_findings: Callable[[list[Finding]], object],
-    width: int,
-) -> list[Entry]:
-    ways = Ways(to_line, to_job, to_findings)
+def findings_page(snapshot: Snapshot, findings: list[Finding], ways: Ways, width: int) -> list[Entry]:
     page: list[Entry] = []
     for finding in findings:
         if page:
@@ -94,7 +86,9 @@ def _finding(snapshot: Snapshot, finding: Finding, ways: Ways, width: int, alone
     only_the_job_in_view = len(snapshot.jobs) == 1 and finding.jobs == [snapshot.jobs[0].label]
     jobs = [] if only_the_job_in_view and snapshot.scope.about_jobs else finding.jobs[:_MOST_JOBS]
     if jobs:
-        rows += paragraph([Piece("   Jobs        ", "bold")], ", ".join(jobs), "", width, most=2)
+        rows += paragraph(
+            [Piece("   Jobs        ", "bold")], ", ".join(map(snapshot.job_name, jobs)), "", width, most=2
+        )
     if finding.evidence:
         rows.append([Piece("   Evidence", "bold")])
     page = entries(rows)
@@ -104,7 +98,9 @@ def _finding(snapshot: Snapshot, finding: Finding, ways: Ways, width: int, alone
     source_width = min(max((len(line.source) for line in lines), default=0), width // 3)
     page += [Entry(_evidence(line, source_width, width), partial(ways.to_line, line.record)) for line in lines]
     if alone:
-        page += [Entry([[Piece("   Open job ", "muted"), Piece(job)]], partial(ways.to_job, job)) for job in jobs]
+        for job in jobs:
+            row = [Piece("   Open job ", "muted"), Piece(snapshot.job_name(job))]
+            page.append(Entry([row], partial(ways.to_job, job)))
     elif jobs or len(records) < len(finding.evidence):
         whole = f"   Show all of it: {plural(len(finding.evidence), 'line')}, {plural(len(finding.jobs), 'job')}"
         page.append(Entry([[Piece(whole, "muted")]], partial(ways.to_findings, [finding])))

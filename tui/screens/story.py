@@ -17,9 +17,7 @@ from condortop.core.wording import plural
 from condortop.parsers.record import Record
 from condortop.tui.cursor import TimeCursor
 from condortop.tui.keys import key
-from condortop.tui.screens import pages
 from condortop.tui.screens.navigation import NavigatingScreen
-from condortop.tui.screens.sheet import Sheet
 from condortop.tui.text import Piece, Row, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
@@ -91,13 +89,16 @@ class StoryScreen(NavigatingScreen):
             return []
         return detail(self.cursor, width, height=min(max(self.app.size.height // 13, 1), 3))
 
+    def why_empty(self, log: str) -> str:
+        return self.cursor.story.empty.get(log, "")
+
     def _absences(self, width: int) -> list[Row]:
         """Why a log has no lines, where no empty pane of its own says so."""
         cursor, story = self.cursor, self.cursor.story
         logs_by_reason = defaultdict(list)
         for log, lines in zip(cursor.logs, cursor.lanes, strict=True):
             if log in story.empty and cursor.merged and (self.merged or lines):
-                logs_by_reason[story.empty[log]].append(log)
+                logs_by_reason[self.why_empty(log)].append(log)
         notes = [f"{', '.join(logs)}: {reason}" for reason, logs in logs_by_reason.items()]
         if story.dropped:
             notes.append(f"{plural(story.dropped, 'older line')} dropped to save memory. Press o to read them.")
@@ -107,6 +108,7 @@ class StoryScreen(NavigatingScreen):
         scope = self.snapshot.scope if self.snapshot and self.snapshot.ready else None
         self.cursor.adopt(story, past=scope is None or scope != self._scope_read)
         self._scope_read = scope
+        self.grid.nothing_found = bool(self.snapshot and self.snapshot.missing)
         if not self.cursor.moved and self.cursor.merged:
             self._place_cursor(going_on)
 
@@ -138,7 +140,7 @@ class StoryScreen(NavigatingScreen):
         self.grid.lay_out(self.zoomed)
         for_all = self.snapshot.missing if self.snapshot and self.snapshot.ready else "Reading…"
         for lane, pane in enumerate(self.panes):
-            own = self.cursor.story.empty.get(self.cursor.logs[lane])
+            own = self.why_empty(self.cursor.logs[lane])
             if self.cursor.folded_in(lane):
                 own = "All of its lines are routine. Press x to show them."
             pane.nothing = own or for_all or "No lines."
@@ -288,7 +290,7 @@ class StoryScreen(NavigatingScreen):
 
     def action_inspect(self) -> None:
         if line := self.cursor.line:
-            self.app.push_screen(Sheet("Line", partial(pages.line_page, line), widest=200))
+            self.show_line(line)
 
     def action_copy(self) -> None:
         if self.in_panes and self.cursor.line:

@@ -13,7 +13,7 @@ from condortop.core.snapshot import Snapshot
 from condortop.core.wording import harmless
 from condortop.tui import banners
 from condortop.tui.input import InputScreen
-from condortop.tui.keys import MOVING, groups, key
+from condortop.tui.keys import MOVING, action_name, groups, key
 from condortop.tui.text import Piece, Row, fit, inked, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block, Canvas
@@ -48,13 +48,13 @@ class ViewScreen(InputScreen):
         key("k,up", "move(-1)", "Up a line"),
         key("pagedown,ctrl+f", "page(1)", "Down a page"),
         key("pageup,ctrl+b", "page(-1)", "Up a page"),
-        key("g,home", "end(False)", "To the top"),
-        key("G,end", "end(True)", "To the end"),
-        key("right", "pan(1)", "Further right"),
-        key("left", "pan(-1)", "Further left"),
+        key("g,home", "end(False)", "Go to the top"),
+        key("G,end", "end(True)", "Go to the end"),
+        key("right", "pan(1)", "Scroll right, or the next pane"),
+        key("left", "pan(-1)", "Scroll left, or the previous pane"),
         key("tab", "turn(1)", "Next pane", "pane"),
         key("shift+tab", "turn(-1)", "Previous pane"),
-        *(key(str(index + 1), f"pane({index})", "The pane of that number") for index in range(4)),
+        *(key(str(index + 1), f"pane({index})", "Choose that pane") for index in range(4)),
         key("z", "zoom", "Enlarge the pane, or put it back", "zoom"),
     ]
 
@@ -158,7 +158,12 @@ class ViewScreen(InputScreen):
         if self._said.text:
             rows = paragraph([Piece(" ")], self._said.text, self._said.ink, width - 1, 4)
             return [inked(fit(row, width), "bar") for row in rows]
-        return [banners.key_bar([binding for _, bindings in groups(self) for binding in bindings], width)]
+        usable = [binding for _, bindings in groups(self) for binding in bindings]
+        return [banners.key_bar([binding for binding in usable if self.is_worth_a_hint(action_name(binding))], width)]
+
+    def is_worth_a_hint(self, action: str) -> bool:
+        """False for a key that works just now, but would only say that there is nothing to show."""
+        return True
 
     def say(self, text: str, ink: str = "bold") -> None:
         """In place of the key bar, until it has been read or the next key."""

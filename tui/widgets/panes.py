@@ -20,6 +20,8 @@ class Panes(Container):
         self.timeline = LogPane(cursor, look, None)
         super().__init__(*self.each, self.timeline, id="panes")
         self._cursor, self._look = cursor, look
+        self.nothing_found = False
+        """Then one pane says so, instead of each."""
         self._chosen_layout: str | None = None
         self._chosen_wrapping: bool | None = None
         if len(self.each) > 1:
@@ -46,11 +48,11 @@ class Panes(Container):
 
     def in_one(self, zoomed: bool) -> bool:
         """Whether one pane shows the lines of all logs."""
-        return self.layout_name in (LANES, TIMELINE) and not zoomed
+        return (self.nothing_found or self.layout_name in (LANES, TIMELINE)) and not zoomed
 
     def lay_out(self, zoomed: bool) -> None:
         layout, in_one = self.layout_name, self.in_one(zoomed)
-        self._look.lanes = layout == LANES
+        self._look.lanes = layout != TIMELINE
         self._look.wrapped = not in_one and len(self.each) > 1
         if self._chosen_wrapping is not None:
             self._look.wrapped = self._chosen_wrapping
