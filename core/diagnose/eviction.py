@@ -195,7 +195,10 @@ def _after_an_error(attempt: Attempt) -> Cause | None:
 
 
 def _unknown(attempt: Attempt) -> Cause:
-    advice = "Only the machine's logs have the reason. If you can log in to it, run `condortop {name} --job {id}`."
+    advice = (
+        "Only the machine's logs have the reason. If you can log in to it, run `condortop {name} --job {id}`. "
+        "An administrator can also add `--fetchlog` on the access point."
+    )
     if attempt.startd and attempt.starter:
         detail = "neither StartLog nor StarterLog gives one"
         advice = "If it repeats, set STARTD_DEBUG = D_COMMAND and STARTER_DEBUG = D_FULLDEBUG on {host}."

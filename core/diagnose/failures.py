@@ -7,7 +7,7 @@ from typing import NamedTuple
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import told_to_stop
 from condortop.core.diagnose import transfers
-from condortop.core.diagnose.cause import Blame, Cause, marks, pattern_of, proof, quote, words
+from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, pattern_of, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.statements import Statement
@@ -21,6 +21,15 @@ _SHELL_SIGNAL = 128
 _ADVICE_BY_STATUS = {
     126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
     127: "The job's script calls a program that is not on {host}. Send it with the job, or give its full path.",
+}
+_ADVICE_BY_ERROR = {
+    r"error while loading shared libraries|version `.*' not found": (
+        "The program needs a library that {host} lacks. Send it with the job and set LD_LIBRARY_PATH, or run the job "
+        "in a container."
+    ),
+    r"No module named|there is no package called|Can't locate \S+ in @INC|ClassNotFoundException": (
+        "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
+    ),
 }
 _KILLED = (
     "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher `request_memory`. "
@@ -82,10 +91,12 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
     line = error_line(attempt)
     detail = quote(line.get("reason")) if line else ""
     error = detail if line and telling_of(line).is_error else ""
+    # The loader also exits with 127, so the usual meaning of a status gives way to what the job said.
+    how = failure.brief if error and failure.code in _ADVICE_BY_STATUS else failure.words
     return Cause(
         "job-failed",
-        f"{{job}} {failure.words}{{where}}{{after}}{sequel}",
-        _advice(failure),
+        f"{{job}} {how}{{where}}{{after}}{sequel}",
+        advice_for(error, _ADVICE_BY_ERROR, _advice(failure)),
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,

@@ -76,7 +76,9 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     if code == _SUBMITTED_ON_HOLD:
         cause.severity = WARNING
     if record.number("subcode") == _DISK and code in (21, _OUT_OF_RESOURCES):
-        cause.advice, cause.edit = "Raise `request_disk` in the submit file.", "RequestDisk KILOBYTES"
+        too_little = max(attempt.ad.number("DiskUsage") or 0, attempt.ad.number("RequestDisk") or 0)
+        cause.advice = "Raise `request_disk` in the submit file."
+        cause.edit = f"RequestDisk {2 * too_little or 'KILOBYTES'}"
         cause.blame = Blame.ELSEWHERE
     return _with_exit(attempt, cause) if code in (3, 26) else cause
 

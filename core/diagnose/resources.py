@@ -11,6 +11,7 @@ from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.rule import Rank, statement_rule
 from condortop.core.diagnose.statements import LAST_MOMENTS, Statement
 from condortop.core.evidence.span import first_of
+from condortop.parsers.job_ad import memory_used
 from condortop.parsers.record import SCHED, SHADOW
 from condortop.parsers.shapes.names import shapes
 
@@ -42,6 +43,9 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
         return None
     text = re.sub(r"\s*Consider (?:resubmitting|requesting)[^.]*\.?", "", told.text)
     limit = _MEGABYTES.search(text)
+    too_little = max(
+        int(limit[1]) if limit else 0, memory_used(attempt.ad) or 0, attempt.ad.number("RequestMemory") or 0
+    )
     cause = Cause(
         "memory-limit",
         "{job} went over the memory limit{where}{after}",
@@ -52,7 +56,7 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
         gist="went over the memory limit",
         signature=limit[1] if limit else "",
         in_cluster="",
-        edit=f"RequestMemory {2 * int(limit[1])}" if limit else "RequestMemory MEGABYTES",
+        edit=f"RequestMemory {2 * too_little or 'MEGABYTES'}",
     )
     raised = first_of(attempt.sched, "transformed")
     if raised and raised.get("name") == "RequestMemory":

@@ -12,6 +12,7 @@ from condortop.parsers.shapes.shape import Shape
 _SANDBOX = re.compile(r"(?:/[\w.-]+)*/dir_\d+/(?:scratch/)?")
 """It differs from run to run, and says nothing."""
 _ERROR_LINE = Shape("error-line", "", "ModuleNotFoundError: No module named 'tensorflow'")
+_LAST_LINE = Shape("error-line", "", "Reading sample 12")
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,13 @@ class ErrorFile:
 
 
 def error_line(host: str, path: str, job_id: str, written: float, telling: Telling) -> Record:
-    """A line that reads like no error has no `reason`. It is only the last that the job said."""
+    """A line that reads like no error is not given as the reason, only as the last that the job said."""
     origin = Origin(host, path, ERROR_FILE, path.rpartition("/")[2], absolute=True)
-    given = {"reason": _SANDBOX.sub("", telling.line)} if telling.is_error else {}
-    return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=_ERROR_LINE, given=given)
+    shape, reason = _ERROR_LINE, _SANDBOX.sub("", telling.line)
+    if not telling.is_error:
+        shape, reason = _LAST_LINE, f'its error file ends with "{reason}"'
+    return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=shape, given={"reason": reason})
 
 
 def telling_of(mark: Record) -> Telling:
-    return Telling(mark.text, is_error=bool(mark.get("reason")))
+    return Telling(mark.text, is_error=mark.shape is not _LAST_LINE)

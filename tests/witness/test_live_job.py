@@ -13,6 +13,7 @@ from condortop.core.views.choice import scope_of
 from tests.support.logs import grow, snapshot_of, write
 
 TRACEBACK = "Traceback (most recent call last):\n  File 'x', line 1\nModuleNotFoundError: No module named 'tf'\n"
+NO_LIBRARY = "fit: error while loading shared libraries: libgsl.so"
 
 
 @pytest.fixture
@@ -32,6 +33,26 @@ def test_the_verdict_holds_the_reason_and_says_where_it_came_from(failed):
     sources = [(line["log"], os.path.basename(line["file"])) for line in finding["evidence"]]
     assert sources == [("Ad", "condor_history"), ("ErrorFile", "err.7.0")]
     assert "answers" not in told
+
+
+@pytest.mark.parametrize(
+    ("status", "said", "ending", "advice"),
+    [
+        (127, f"/x/dir_77/scratch/{NO_LIBRARY}", f"status 127 on slot1@ep1 after 10s: {NO_LIBRARY}.", "library"),
+        (1, "Reading sample 12", ': its error file ends with "Reading sample 12".', "Fix the program"),
+    ],
+)
+def test_the_sentence_claims_no_more_than_the_line_shows(ap, status, said, ending, advice):
+    ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=status, CompletionDate=ap.began + 20))
+    ap.error_file("7.0", said)
+    (finding,) = ap.read("7.0").findings
+    assert finding.summary.endswith(ending) and advice in finding.advice
+
+
+def test_the_advice_for_a_memory_hold_gives_a_number(ap):
+    hold = {"HoldReason": "Job has gone over memory limit", "HoldReasonCode": 34, "HoldReasonSubCode": 102}
+    ap.answer("condor_q", ap.ad("7.0", 5, RequestMemory=64, ResidentSetSize=200 << 10, **hold))
+    assert "condor_qedit 7.0 RequestMemory 400`" in ap.read("7.0").findings[0].advice
 
 
 def test_an_ad_joins_the_attempt_that_the_logs_have(failed):
