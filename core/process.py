@@ -29,3 +29,5 @@ class Process:
     """Lists of processes are in tree order."""
     mark: str = ""
     """What is wrong with it, in a few words. For a leak, also how sure that is."""
+    doubtful: bool = False
+    """Whether a leaked process may be another job's."""

@@ -129,6 +129,7 @@ def _adopt(orphan: Process, seen_under: Attempt | None, runs: list[Attempt], all
         else:
             labels = " or ".join(run.label for run in ended[:3])
             orphan.mark = f"possibly left behind by {labels}; other jobs' account and times may fit too"
+            orphan.doubtful = True
     elif len(runs) == 1 and (certain or all_known):
         orphan.role, orphan.mark = "job", "outside its starter's tree"
     if orphan.role and len(ended or runs) == 1:

@@ -70,40 +70,51 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             if status and status.number("code") in _STATUSES and (run.seconds or 0) <= _INSTANT:
                 shadows[run.schedd].append(run)
     for host, runs in jobs.items():
-        sure = bool(tables) or len({run.job.partition(".")[0] for run in runs}) > 1 or len(runs) > 2
-        who = job_words(runs[0].label, case) if len(runs) == 1 and runs[0].job else plural(len(runs), "run")
-        finding = _finding(
-            case,
-            runs,
-            f"Windows{case.on(host)} {'has probably' if sure else 'may have'} run out of desktop heap: {who} exited "
-            f"at once with {exit_text(runs[-1].exit_code or 0)}, "
-            + (f"and {_table_words(tables)}." if tables else "as a process does that gets no desktop."),
-            f"Inferred; a program can also return that status itself. A reboot frees leaked desktops. {_REMEDY}",
-            tables[::-1],
-        )
-        finding.host, finding.severity = host or None, ERROR if sure else WARNING
-        finding.explains = runs if sure else []
-        yield finding
+        yield _of_jobs(case, host, runs, tables)
     for schedd, runs in shadows.items():
-        running = shadows_at(case, schedd, runs[-1].seen)
-        finding = _finding(
-            case,
-            runs,
-            f"Windows{case.on(schedd)} has probably run out of desktop heap: {plural(len(runs), 'shadow')} exited at "
-            f"once with {exit_text(runs[-1].ending.number('code') or 0 if runs[-1].ending else 128)}"
-            + (f" while {running} others ran." if running > 1 else "."),
-            f"Inferred. The default heap lasts for about 100 shadows: enlarge it, or lower MAX_JOBS_RUNNING. {_REMEDY}",
-            [],
-        )
-        finding.host, finding.explains = schedd, runs
-        yield finding
+        yield _of_shadows(case, schedd, runs)
     if tables and not jobs and not shadows and case.about_pool:
         summary = f"Windows is leaking desktops, which exhausts the desktop heap: {_table_words(tables)}."
         yield Finding("desktop-heap", WARNING, summary, f"A reboot frees them. {_REMEDY}", tables[::-1])
 
 
-def _finding(case: Case, runs: list[Attempt], summary: str, advice: str, tables: list[Record]) -> Finding:
+def _of_jobs(case: Case, host: str, runs: list[Attempt], tables: list[Record]) -> Finding:
+    sure = bool(tables) or len({run.job.partition(".")[0] for run in runs}) > 1 or len(runs) > 2
+    verb = "has probably" if sure else "may have"
+    who = job_words(runs[0].label, case) if len(runs) == 1 and runs[0].job else plural(len(runs), "run")
+    basis = f"and {_table_words(tables)}" if tables else "as a process does that gets no desktop"
+    status = exit_text(runs[-1].exit_code or 0)
+    summary = f"Windows{case.on(host)} {verb} run out of desktop heap: {who} exited at once with {status}, {basis}."
+    advice = f"This is inferred, as a program can return that status too. A reboot frees leaked desktops. {_REMEDY}"
+    finding = _finding(host, runs, summary, advice, tables[::-1])
+    if not sure:
+        finding.severity, finding.explains = WARNING, []
+    return finding
+
+
+def _of_shadows(case: Case, schedd: str, runs: list[Attempt]) -> Finding:
+    running, last = shadows_at(case, schedd, runs[-1].seen), last_of(runs[-1].sched, "shadow-exit")
+    summary = f"Windows{case.on(schedd)} has probably run out of desktop heap: "
+    summary += f"{plural(len(runs), 'shadow')} exited at once"
+    if last:
+        summary += f" with {exit_text(last.number('code') or 0)}"
+    if running > 1:
+        summary += f" while {running} others ran"
+    advice = "This is inferred. The default heap fits about 100 shadows. Enlarge it, or lower MAX_JOBS_RUNNING."
+    return _finding(schedd, runs, f"{summary}.", f"{advice} {_REMEDY}", [])
+
+
+def _finding(host: str, runs: list[Attempt], summary: str, advice: str, tables: list[Record]) -> Finding:
     lines = proof(*(record for run in runs[::-1] for record in (run.reaped or run.ending, run.spawned)))
-    labels = list(dict.fromkeys(run.label for run in runs if run.job))
-    evidence = [*lines[:2], *tables, *lines[2:]]
-    return Finding("desktop-heap", ERROR, summary, advice, evidence, len(runs), jobs=labels, time=runs[-1].seen)
+    return Finding(
+        kind="desktop-heap",
+        severity=ERROR,
+        summary=summary,
+        advice=advice,
+        evidence=[*lines[:2], *tables, *lines[2:]],
+        count=len(runs),
+        host=host or None,
+        jobs=list(dict.fromkeys(run.label for run in runs if run.job)),
+        time=runs[-1].seen,
+        explains=runs,
+    )

@@ -139,7 +139,7 @@ def advice_of(group: list[Cause], case: Case) -> str:
 def _release(ids: list[str], edit: str) -> str:
     ids.sort(key=lambda job_id: tuple(map(int, job_id.split("."))))
     some = " ".join(ids[:_MOST_IDS])
-    rest = f" The other {len(ids) - _MOST_IDS:,} need the same." if len(ids) > _MOST_IDS else ""
+    rest = f" Do the same for the other {len(ids) - _MOST_IDS:,}." if len(ids) > _MOST_IDS else ""
     if edit:
         return f"To try again, run `condor_qedit {some} {edit}`, then `condor_release {some}`.{rest}"
     return f"To try again, run `condor_release {some}`.{rest}"

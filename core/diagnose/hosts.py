@@ -44,7 +44,7 @@ def skewed_clocks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             INFO if case.about_jobs or skew.pairs == 1 else WARNING,
             f"The clock{case.on(skew.host) or ' of the execute point'} {verb} {lasted(abs(skew.seconds))} "
             f"{'ahead of' if skew.seconds > 0 else 'behind'} {other}{basis}.",
-            "Times are shown corrected. Check NTP (`chronyc tracking`) on both: skew breaks tokens and leases.",
+            "condortop shows the times corrected. Fix NTP on the host that is wrong, as skew breaks tokens and leases.",
             skew.evidence,
             host=skew.host,
             time=case.now,
@@ -59,20 +59,27 @@ def leaked_processes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         if process.role == "leaked" and in_view:
             by_host[process.host].append(process)
     for host, leaked in by_host.items():
-        first, jobs = leaked[0], list(dict.fromkeys(process.job for process in leaked if process.job))
-        doubtful = all(process.mark.startswith("possibly") for process in leaked)
-        whose = f"job {listed(jobs)}" if jobs else "a job"
-        what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
-        yield Finding(
-            "leaked-process",
-            INFO if case.about_jobs and doubtful else WARNING,
-            f"{plural(len(leaked), 'process')}{case.on(host)} {'may have ' * doubtful}outlived {whose} "
-            f"and {'holds' if len(leaked) == 1 else 'hold'} {size(sum(process.memory for process in leaked))}: {what}.",
-            f"From the process list{f' ({first.mark})' * bool(first.mark)}. Look at it before you kill it. With "
-            "cgroups (BASE_CGROUP) or a dedicated account for each slot, the starter ends all that a job began.",
-            count=len(leaked),
-            host=host,
-            slot=first.slot or None if len(leaked) == 1 else None,
-            jobs=jobs,
-            time=max(process.started for process in leaked),
-        )
+        yield _leak(case, host, leaked)
+
+
+def _leak(case: Case, host: str, leaked: list[Process]) -> Finding:
+    first, jobs = leaked[0], list(dict.fromkeys(process.job for process in leaked if process.job))
+    doubtful = all(process.doubtful for process in leaked)
+    outlived = "may have outlived" if doubtful else "outlived"
+    whose = f"job {listed(jobs)}" if jobs else "a job"
+    holds = "holds" if len(leaked) == 1 else "hold"
+    memory = size(sum(process.memory for process in leaked))
+    what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
+    basis = f"The process list shows it: {first.mark}." if first.mark else "The process list shows it."
+    return Finding(
+        kind="leaked-process",
+        severity=INFO if case.about_jobs and doubtful else WARNING,
+        summary=f"{plural(len(leaked), 'process')}{case.on(host)} {outlived} {whose} and {holds} {memory}: {what}.",
+        advice=f"{basis} If it is not wanted, run `kill {first.pid}` there. With cgroups (BASE_CGROUP) or a dedicated "
+        "account for each slot, the starter ends all that a job began.",
+        count=len(leaked),
+        host=host,
+        slot=first.slot if len(leaked) == 1 and first.slot else None,
+        jobs=jobs,
+        time=max(process.started for process in leaked),
+    )

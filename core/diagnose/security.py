@@ -27,7 +27,9 @@ def _finding(case: Case, reader: Reader, records: list[Record], said: str, advic
 
 
 def _times(records: list[Record]) -> str:
-    return f" ({'at least ' * (len(records) >= MOST_NOTES)}{plural(len(records), 'time')})" if len(records) > 1 else ""
+    if len(records) >= MOST_NOTES:
+        return f" (at least {plural(len(records), 'time')})"
+    return f" ({plural(len(records), 'time')})" if len(records) > 1 else ""
 
 
 def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:
@@ -35,27 +37,32 @@ def _authentication(case: Case, reader: Reader, records: list[Record]) -> Findin
     methods = listed(re.findall(r"authenticate\s+using\s+(\w+)", " ".join(record.text for record in records[-20:])), 5)
     incoming = any(record.message.startswith("DC_") for record in records)
     said = f"could not authenticate {peers}" if incoming else f"could not authenticate itself to {peers}"
+    said += _times(records)
+    if methods:
+        said += f": {methods} failed"
     advice = (
-        "Both sides need one method in common that works: compare SEC_DEFAULT_AUTHENTICATION_METHODS, and the token, "
-        "key or certificate. FS works only on one machine. `condor_ping -verbose` tries it; D_SECURITY logs each step."
+        "Give both sides a method in common in SEC_DEFAULT_AUTHENTICATION_METHODS, with a valid token, key or "
+        "certificate. FS works only within one machine. `condor_ping -verbose` tests the fix."
     )
-    return _finding(case, reader, records, f"{said}{_times(records)}{f': {methods} failed' * bool(methods)}", advice)
+    return _finding(case, reader, records, said, advice)
 
 
 def _permission(case: Case, reader: Reader, level: str, records: list[Record]) -> Finding:
     if not records[-1].get("peer"):  # the client's side
         said = f"was denied access by another daemon{_times(records)}: {quote(records[-1].message)}"
-        advice = "That daemon's log has a PERMISSION DENIED line, which names the ALLOW_ knob that lacks this user."
+        advice = "Add this user to the ALLOW_ setting of that daemon. With its host as a source, a finding names which."
         return _finding(case, reader, records, said, advice)
     who = listed((quote(f"{record.get('user')} from {record.get('peer')}", 80) for record in records), 2)
     commands = listed(found[1] for record in records if (found := re.search(r"\((\w+)\)", record.get("what"))))
-    advice = f"If they should get in, add them to ALLOW_{level or 'WRITE (HOSTALLOW_* in old versions)'} on that host"
-    advice += ", see that no DENY_ knob names them, and condor_reconfig."
-    if "unmapped" in who or "unauthenticated" in who:
-        advice += (
-            " `unmapped` means that authentication was skipped, or that the map file has no entry for the identity."
-        )
-    said = f"denied {f'{level} ' * bool(level)}access to {who}{_times(records)}{f', for {commands}' * bool(commands)}"
+    knob = f"ALLOW_{level}" if level else "ALLOW_WRITE (HOSTALLOW_WRITE in old versions)"
+    advice = f"If they should get in, add them to {knob} and take them out of any DENY_ setting."
+    advice += " Then run `condor_reconfig` on that host."
+    if any(re.search("unmapped|unauthenticated", record.get("user")) for record in records):
+        advice += " `unmapped` means that authentication was skipped, or that the map file lacks the identity."
+    access = f"{level} access" if level else "access"
+    said = f"denied {access} to {who}{_times(records)}"
+    if commands:
+        said += f", for {commands}"
     return _finding(case, reader, records, said, advice)
 
 
@@ -65,7 +72,8 @@ def _of_one_log(case: Case, reader: Reader, records: list[Record]) -> list[Findi
     for record in records:
         if record.kind == "permission-denied":
             level = re.search(r"access level (\w+)", record.get("what"))
-            denials[level[1] if level else "" if record.get("peer") else "client"].append(record)
+            unknown = "" if record.get("peer") else "client"
+            denials[level[1] if level else unknown].append(record)
     found = [_permission(case, reader, level, denied) for level, denied in denials.items()]
     return [*found, _authentication(case, reader, failures)] if failures else found
 

@@ -94,12 +94,12 @@ def _wrong_claim_ids(case: Case, told: set[Record]) -> Iterator[Cause]:
     for reader, records in case.noted("wrong-claim-id", "unknown-claim"):
         for record in all_of([record for record in records if record not in told], "wrong-claim-id"):
             head = "The startd{where} refused a schedd that offered the wrong claim id"
-            advice = "The negotiator matched from a stale ad; set UPDATE_COLLECTOR_WITH_TCP. A refusal hurts no job."
+            advice = "The negotiator matched from a stale ad. Set UPDATE_COLLECTOR_WITH_TCP. The refusal hurt no job."
             run = Attempt(host=reader.origin.host, slot=record.slot or "")
             yield place(Cause("claim-id-mismatch", head, advice, [record], aside=True), run, "", case)
         for record in all_of(records, "unknown-claim"):
             head = "The schedd did not know the claim that a startd's keep-alive named"
-            advice = "The startd then drops the claim. That is harmless if its job had ended; StartLog there shows it."
+            advice = "The startd then drops the claim. That is harmless if its job had already ended."
             yield place(Cause("claim-lost", head, advice, [record], "", INFO, aside=True), None, "", case)
 
 

@@ -48,13 +48,13 @@ def busy_log(seed, planted):
 def test_a_planted_precursor_is_found_in_a_busy_log_with_both_figures(tmp_path, seed):
     (finding,) = findings(tmp_path, sched=busy_log(seed, planted=True))
     assert (finding.kind, finding.count) == ("daemon-crash", 5)
-    assert '"Expiring the credential' in finding.summary and "before 5 of 5, and in 5 of 29" in finding.summary
+    assert '"Expiring the credential' in finding.summary and "before 5 of 5 crashes, and in 5 of 29" in finding.summary
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_no_precursor_is_made_up(tmp_path, seed):
     (finding,) = findings(tmp_path, sched=busy_log(seed, planted=False))
-    assert '"' not in finding.summary and "No message is commoner" in finding.advice
+    assert '"' not in finding.summary and "No message is more common" in finding.advice
 
 
 def test_a_crash_is_one_finding_across_the_daemons_log_and_the_masters(tmp_path):
