@@ -99,13 +99,13 @@ class Searches:
         selection: Selection,
         take: Callable[[Found], bool],
         backwards: bool = False,
-        size: int = PAGE,
+        size: int | None = None,
     ) -> Task[bool]:
         """Gives each page to `take` for as long as that returns True. Returns whether all were given."""
         filters = [*self._of_logs(logs), self._between(selection.low, selection.high)]
         if selection.texts:
             filters.append(words.query(self._fields.message, selection.texts))
-        body = self._body({"bool": {"filter": filters}}, backwards, size)
+        body = self._body({"bool": {"filter": filters}}, backwards, size or PAGE)
         while True:
             (answer,) = yield [body]
             hits = _hits(answer)
