@@ -31,7 +31,9 @@ def stale_starter_logs(bench: Workbench) -> Iterator[Result]:
     folder, chosen = bench.folder / "node", slots * RUNS_A_SLOT // 2
     write(folder, {path: text for path, text in old.files.items() if "StarterLog" in path} | logs.files)
     (ours,) = side_by_side([[CONDORTOP, folder, "--job", f"{5000 + chosen}.0", "--json"]], bench.folder, 3)
-    got = [(a["slot"], a["job_pid"], a["exit_code"]) for job in json.loads(ours.output)["jobs"] for a in job["attempts"]]
+    got = [
+        (a["slot"], a["job_pid"], a["exit_code"]) for job in json.loads(ours.output)["jobs"] for a in job["attempts"]
+    ]
     require(got == [(f"slot1_{chosen % slots + 1}", 20_001 + 2 * chosen, 1)], f"the job has the attempts {got}")
     work = f"Trace a job on a node with {slots} slots and {stale:,} stale StarterLogs"
     yield Result(work, f"{ours.cpu:.1f} CPU s", "", f"at most {_MOST_CPU} CPU s", ours.cpu <= _MOST_CPU)

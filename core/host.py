@@ -111,6 +111,16 @@ class Host:
     def all_skipped(self) -> list[str]:
         return [*self.skipped, *(remark for log in self.logs.values() for remark in log.state["skipped"])]
 
+    @property
+    def grows(self) -> bool:
+        """Whether these are the logs of a running pool, and not saved ones."""
+        return self.live or self.shipped
+
+    @property
+    def reads_recent(self) -> bool:
+        """Whether a view of the pool or a slot reads only the last hour, unless told otherwise."""
+        return self.live or self.recent_only
+
     def logs_of(self, *kinds: str) -> list[LogInfo]:
         return [log for _, log in sorted(self.logs.items()) if log.origin.kind in kinds]
 

@@ -81,6 +81,8 @@ class HostRow:
     """One of those in `host.py`."""
     error: str | None = None
     live: bool = False
+    shipped: bool = False
+    """Whether its logs are read from a central store."""
     loose: bool = False
     """Whether its name is only that of a file."""
     given: bool = True

@@ -58,7 +58,7 @@ def connection(host: HostRow) -> Piece:
     if host.status == OK and host.reading:
         return Piece("reading", "accent")
     if host.status == OK:
-        return Piece("connected" if host.live else "saved", "good")
+        return Piece("connected" if host.live or host.shipped else "saved", "good")
     return Piece(host.status, {FAILED: "error", CONNECTING: "accent", OFFERED: "warning"}.get(host.status, "muted"))
 
 

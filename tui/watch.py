@@ -60,7 +60,7 @@ class Watch:
     @property
     def live(self) -> bool:
         """Live hosts are read from the recent past on; files are read whole."""
-        return self.snapshot is not None and any(host.live for host in self.snapshot.sources)
+        return self.snapshot is not None and any(host.live or host.shipped for host in self.snapshot.sources)
 
     def narrow(self, terms: list[Term]) -> None:
         self.terms = terms

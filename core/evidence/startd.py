@@ -36,7 +36,7 @@ from condortop.core.need import (
     latest,
 )
 from condortop.parsers.header import JOB_ID
-from condortop.parsers.record import START, STARTER, Origin, Record
+from condortop.parsers.record import GAP, START, STARTER, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
 
@@ -84,8 +84,11 @@ class StartdReader(DaemonReader):
         self._command: list[Record] = []
         self._starter_exit: Record | None = None
         self._hung: Record | None = None
+        self._last_at = 0
 
     def read(self, record: Record, kind: ShapeName) -> None:
+        if self.wanted:
+            self._mind_gap(record)
         name = record.slot
         if name is None:
             if kind in _MACHINE_WIDE or (kind == "cause" and "_ALL" in record.text):
@@ -100,6 +103,14 @@ class StartdReader(DaemonReader):
                 self._slot_line("", record, kind)
         else:
             self._slot_line(name, record, kind)
+
+    def _mind_gap(self, record: Record) -> None:
+        """Where a search left lines out, another job may have begun on any slot but the wanted jobs' own."""
+        if record.at - self._last_at >= GAP:
+            for slot in self.slots.values():
+                if slot.activation and slot.activation.job and slot.activation.lines is None:
+                    slot.activation = slot.released = None
+        self._last_at = record.at
 
     def _to_all(self, record: Record, kind: ShapeName) -> None:
         for slot in self.slots.values():

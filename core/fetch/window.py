@@ -24,7 +24,7 @@ def window_start(scope: Scope, host: Host, log: LogInfo, now: float, tail: int =
         # The zone of files is not known until they are read.
         margin = _STEP_BACK if host.zone_known else DAY + 3 * HOUR
         return Stamp(scope.since + host.skew - margin)
-    if scope.since or not (host.live or host.recent_only):
+    if scope.since or not host.reads_recent:
         return START_OF_LOG
     if tail or log.structured:
         return Moved(END_OF_LOG, -(tail or RECENT_LINES))

@@ -27,7 +27,7 @@ def window(view: View, recent: str | None) -> str:
 
 
 def recent(view: View, tail: int = 0) -> str | None:
-    if not any(host.live for host in view.hosts.values()):
+    if not any(host.reads_recent for host in view.hosts.values()):
         return None
     if tail:
         return f"about the last {tail:,} lines"
@@ -42,7 +42,7 @@ def of_job(view: View) -> str:
     if not logs:
         return f"{text}; add its access point to the sources."
     reach = f"{text}, which go back to {clock(min(_first(log, view) for log in logs), date=True)}"
-    if not any(host.live for host in view.hosts.values()):
+    if not any(host.reads_recent for host in view.hosts.values()):
         return f"{reach}."
     if view.session.logs_only:
         return f"{reach}. A job that has not run yet may be in none; try without --no-ask."

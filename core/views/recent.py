@@ -77,9 +77,9 @@ class RecentView(View):
         # Reading stops at `--until`, so slots and jobs stand as they stood then.
         stopping = [log for log in feed.logs if until and (host.zone_known or self._fitted) and not log.structured]
         if listed and name not in self._clock_at:
-            self._clock_at[name] = feed.peer.now
+            self._clock_at[name] = feed.store.now
             processes = self.session.process_lists[name].processes or []
-            opened = self.scope.since or feed.peer.now - RECENT
+            opened = self.scope.since or feed.store.now - RECENT
             self.planner.ask(before_window(feed.logs, start, processes, opened), exactly=True)
             end: Place = Time(until + 1) if self._fitted else Stamp(until + host.skew + 1)
             up_to_end = [Need(log.origin, start(log), end, most=None) for log in stopping]
@@ -90,9 +90,11 @@ class RecentView(View):
 
     def period(self) -> Scope:
         """The scope, with the default window filled in."""
-        if self.scope.since or not all(host.live for host in self.hosts.values()):
+        if self.scope.since or not all(host.reads_recent for host in self.hosts.values()):
             return self.scope
-        return replace(self.scope, since=min(self._opened, self.scope.until or self._opened) - RECENT - 5)
+        shipped = [clock for name, clock in self._clock_at.items() if self.hosts[name].shipped]
+        opened = min(shipped, default=self._opened)
+        return replace(self.scope, since=min(opened, self.scope.until or opened) - RECENT - 5)
 
     def jobs(self) -> list[Job]:
         """The most recent last. The model also holds each slot's last job, however old, for its state and leftovers."""

@@ -61,6 +61,7 @@ def _host_row(view: View, host: Host, now: float) -> HostRow:
         status=host.status,
         error=host.error,
         live=host.live,
+        shipped=host.shipped,
         loose=host.loose,
         given=view.session.peers[host.name].source.given,
         reading=host.status == OK and (not feed or feed.busy or (feed.streaming and not feed.current)),

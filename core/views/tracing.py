@@ -190,7 +190,7 @@ class TracingView(View):
                     self.model.reader(log.origin).skip_ahead()
                 feed.stream(lambda _: END_OF_LOG, LATER_LOGS)
                 self._trace.forget(feed)
-            elif feed.streaming and feed.peer.host.live and leads - self._leads[name]:
+            elif feed.streaming and feed.peer.host.grows and leads - self._leads[name]:
                 for log in feed.logs:
                     self.restart(log)
                 self.planner.reopen(name)

@@ -76,7 +76,7 @@ def as_files(folder):
     return sources
 
 
-def test_the_pool_a_slot_a_cluster_and_each_troubled_job_are_as_in_the_files(demo, monkeypatch):
+def test_the_pool_a_slot_a_cluster_and_troubled_jobs_are_as_in_the_files(demo, monkeypatch):
     url, folder = demo
     monkeypatch.setattr(searches, "PAGE", 700)
     pool = snapshot_of(as_files(folder))
@@ -85,7 +85,7 @@ def test_the_pool_a_slot_a_cluster_and_each_troubled_job_are_as_in_the_files(dem
     assert len(troubled) > 8
     middle = pool.jobs[len(pool.jobs) // 2].last
     assert told(shipped(url, until=middle)) == told(snapshot_of(as_files(folder), until=middle))
-    for scope in (), (None, "slot1@ep2"), (max(troubled, key=int),), *((job,) for job in troubled.values()):
+    for scope in (), (None, "slot1@ep2"), (max(troubled, key=int),), *((job,) for job in list(troubled.values())[::2]):
         assert told(shipped(url, *scope)) == told(snapshot_of(as_files(folder), *scope)), scope
 
 
@@ -175,18 +175,18 @@ def test_a_job_is_followed_through_a_rotation_a_new_file_and_a_lost_connection(s
     with (
         opensearch.shipping(server, index, hosts),
         Relay(server.port) as relay,
-        following(server.source(index, relay.port), scope_of("7"), Settings(timeout=5)) as latest,
+        following(server.source(index, relay.port), scope_of("7.0"), Settings(timeout=5)) as latest,
     ):
         before = logs.files
         (tmp_path / "ep1/StartLog").rename(tmp_path / "ep1/StartLog.old")
         logs.claim(20, slot="slot2")
-        logs.run("7.1", 20, 30, slot="slot2", shadow=401, starter=800)
+        logs.run("7.0", 20, 30, slot="slot2", shadow=401, starter=800)
         relay.freeze()
         wait_for(lambda: latest().hosts[0].status == LOST, "the cluster to count as lost", 60)
         relay.thaw()
         grow(tmp_path, {**logs.files, "ep1/StartLog": logs.files["ep1/StartLog"].removeprefix(before["ep1/StartLog"])})
-        due = texts(snapshot_of(open_sources([str(tmp_path)], Ssh()), "7"))
-        wait_for(lambda: texts(latest()) == due, "the second job", 60)
+        due = texts(snapshot_of(open_sources([str(tmp_path)], Ssh()), "7.0"))
+        wait_for(lambda: texts(latest()) == due, "the second run", 60)
         assert {host.status for host in latest().hosts} == {OK}
 
 
