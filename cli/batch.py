@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -25,13 +23,11 @@ if TYPE_CHECKING:
     from condortop.parsers.filters import Term
 
 ANSWERED, NOT_FOUND, UNANSWERED, PARTLY, PROBLEM_FOUND = range(5)
-_asking = threading.Lock()
 
 
 def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    session.ssh.prompter = _prompt if os.isatty(0) else None
     if args.check:
         from condortop.check import check
 
@@ -118,17 +114,3 @@ def _status(session: Session, snapshot: Snapshot) -> int:
 
 def _say(message: str) -> None:
     print(f"condortop: {harmless(message)}", file=sys.stderr)
-
-
-def _prompt(host: str, question: str, secret: bool) -> str | None:
-    from getpass import getpass
-
-    text = harmless(f"{host}: {question.rstrip()} ")
-    with _asking:
-        try:
-            if secret:
-                return getpass(text)
-            print(text, end="", file=sys.stderr, flush=True)
-            return input()
-        except EOFError:
-            return None

@@ -7,20 +7,22 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from condortop import arguments, config
 from condortop.core import garbage
-from condortop.core.bundle.saved_view import saved_view
-from condortop.core.diagnose.site import teach
 from condortop.core.scope import Scope
-from condortop.core.sources.source import Source, Ssh, open_sources, this_machine
+from condortop.core.sources.head_start import connect_early
+from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Ssh, open_sources, this_machine
 from condortop.core.sources.typed import read_host_list
-from condortop.core.views.choice import scope_of
+from condortop.interrupts import interrupts_held
 from condortop.parsers import selectors
 from condortop.parsers.errors import UsageError
+from condortop.prompt import ask_in_terminal
 
 if TYPE_CHECKING:
     from condortop.core.session import Session
@@ -57,41 +59,66 @@ def _run(args: Namespace) -> int:
 
         print(f"condortop {version('condortop')}")
         return 0
-    settings, scope = config.load(), _scope(args)
-    teach(settings.rules)
+    settings, (since, until) = config.load(), _window(args)
+    _check_selectors(args)
     terms = _terms(args.filter)
     printing = args.batch or args.json or args.follow or args.check or args.bundle or args.fail_on
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
-    sources = _sources(args, settings, scope, ssh, running=args.follow or (on_screen and not args.job))
-    if replace(scope, since=None, until=None) == scope_of():
-        # A bundle opens on what it was saved for. Its other lines are only context.
-        saved = saved_view(sources)
-        scope = replace(saved.scope, since=scope.since or saved.scope.since, until=scope.until or saved.scope.until)
-        args.filter = args.filter or saved.filter
-        terms = _terms(args.filter)
+    sources = _sources(args, settings, ssh, running=args.follow or (on_screen and not args.job))
+    on_screen = on_screen and bool(args.pool or any(source.link or source.central for source in sources))
+    with closing(ssh):
+        with interrupts_held(), garbage.no_collections():
+            if not on_screen:
+                _log_in_meanwhile(sources, ssh, args.follow)
+            from condortop.core.bundle.saved_view import saved_view
+            from condortop.core.diagnose.site import teach
+            from condortop.core.session import Session
+            from condortop.core.views.choice import scope_of
 
-    from condortop.core.session import Session
+        teach(settings.rules)
+        scope = scope_of(args.job, args.slot, args.user)
+        if scope == scope_of():
+            # A bundle opens on what it was saved for. Its other lines are only context.
+            saved = saved_view(sources)
+            scope = saved.scope
+            args.filter = args.filter or saved.filter
+            terms = _terms(args.filter)
+        scope = replace(scope, since=since or scope.since, until=until or scope.until)
+        with closing(Session(sources, ssh, on_screen or args.follow, args.pool)) as session:
+            session.logs_only, session.prints_ads = args.no_ask, args.ask
+            session.fetches_logs = args.fetchlog
+            if on_screen:
+                return _show(session, scope, args, settings)
+            from condortop.batch import print_answer
 
-    session = Session(sources, ssh, on_screen or args.follow, args.pool)
-    session.logs_only, session.prints_ads = args.no_ask, args.ask
-    session.fetches_logs = args.fetchlog
-    try:
-        if on_screen and (args.pool or any(source.link or source.central for source in sources)):
-            return _show(session, scope, args, settings)
-        from condortop.batch import print_answer
-
-        return print_answer(session, scope, terms, args)
-    finally:
-        session.close()
+            return print_answer(session, scope, terms, args)
 
 
-def _scope(args: Namespace) -> Scope:
+def _log_in_meanwhile(sources: list[Source], ssh: Ssh, follow: bool) -> None:
+    """The hosts start their probes while the rest is imported. paramiko comes first, as the logins wait for it."""
+    ssh.prompter = ask_in_terminal if os.isatty(0) else None
+    ssh.reconnect = follow
+    if connect_early(sources) and ssh.transport != "ssh":
+        from condortop.remote.ssh.loader import load_paramiko
+
+        load_paramiko()
+
+
+def _window(args: Namespace) -> tuple[float | None, float | None]:
     now = time.time()
     since, until = (None if text is None else selectors.moment(text, now) for text in (args.since, args.until))
     if since and until and since > until:
         raise UsageError("--since is later than --until; swap them")
-    return replace(scope_of(args.job, args.slot, args.user), since=since, until=until)
+    return since, until
+
+
+def _check_selectors(args: Namespace) -> None:
+    """A mistake in one is refused before any login."""
+    parsers = (selectors.job_selector, args.job), (selectors.slot_selector, args.slot), (selectors.user_name, args.user)
+    for parse, text in parsers:
+        if text is not None:
+            parse(text)
 
 
 def _terms(text: str) -> list[Term]:
@@ -108,7 +135,7 @@ def _ssh_config(path: str | None) -> Path | None:
     return Path(path) if path else None
 
 
-def _sources(args: Namespace, settings: config.Config, scope: Scope, ssh: Ssh, running: bool) -> list[Source]:
+def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) -> list[Source]:
     if args.demo:
         from condortop.core.sources.demo import open_demo
 
@@ -127,8 +154,10 @@ def _sources(args: Namespace, settings: config.Config, scope: Scope, ssh: Ssh, r
         return open_sources(specs, ssh, args.follow, settings.opensearch)
     if here := this_machine():
         return [here]
-    if scope.named_host:
-        return open_sources([f"ssh://{scope.named_host}"], ssh)
+    from condortop.core.views.choice import scope_of
+
+    if named_host := scope_of(args.job, args.slot, args.user).named_host:
+        return open_sources([f"ssh://{named_host}"], ssh)
     raise UsageError("this machine has no HTCondor logs; name a host or a folder, as in condortop ap1, or try --demo")
 
 

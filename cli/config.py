@@ -7,11 +7,13 @@ import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from condortop.core.diagnose.site import SiteRule
 from condortop.core.sources.opensearch.settings import Settings, from_table
 from condortop.parsers.errors import UsageError
-from condortop.site_rules import site_rules
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.site import SiteRule
 
 _LARGEST = 1 << 20
 
@@ -53,7 +55,10 @@ def load() -> Config:
         config.opensearch = from_table(settings.pop("opensearch", {}))
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    config.rules = site_rules(settings.pop("rules", []), path)
+    if "rules" in settings:
+        from condortop.site_rules import site_rules  # it loads the rules, which a login need not wait for
+
+        config.rules = site_rules(settings.pop("rules"), path)
     for key in settings:
         raise UsageError(f"{path}: unknown key {key!r}; the keys are theme, [hosts], [opensearch] and [[rules]]")
     if not isinstance(config.theme, str | None):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import signal
 import sys
 from collections.abc import Sequence
+
+from condortop.interrupts import interrupts_held
 
 INTERNAL_ERROR, INTERRUPTED = 70, 130
 """70 is EX_SOFTWARE. Python's own status for an exception is 1, which would read as "job not found"."""
@@ -12,15 +13,11 @@ INTERNAL_ERROR, INTERRUPTED = 70, 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        # Ctrl-C waits for the imports: raised inside one, it can turn into another error or get lost.
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
+        with interrupts_held():
             from condortop.core import garbage
 
             garbage.collect_rarely()
             from condortop.command import run_command
-        finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
         return run_command(argv)
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -31,7 +31,7 @@ def skip_collection_at_exit() -> None:
 
 @contextmanager
 def no_collections() -> Iterator[None]:
-    """For reading one answer. What is read stays out of later collections too."""
+    """For imports, and for reading one answer. What is made stays out of later collections too."""
     gc.disable()
     try:
         yield

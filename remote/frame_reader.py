@@ -98,6 +98,11 @@ class FrameReader:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._buffer = bytearray()
+        self._silence = SILENCE
+
+    def expect_beats(self, seconds: float) -> None:
+        """From now on they come so far apart."""
+        self._silence = 2 * seconds + 1
 
     def await_marker(self, marker: bytes) -> None:
         while marker not in self._buffer:
@@ -115,7 +120,7 @@ class FrameReader:
 
     def _take(self, size: int) -> bytes:
         while len(self._buffer) < size:
-            if not self._fill(SILENCE):
+            if not self._fill(self._silence):
                 status, complaint = self._channel.outcome()
                 last = complaint.strip().rpartition("\n")[2]
                 what = "the connection was lost" if status in (None, 255) else "the probe ended"

@@ -13,6 +13,7 @@ from condortop.remote.frame_reader import FrameReader, ProbeDidNotStartError
 from condortop.remote.launch import program
 from condortop.remote.link import Link
 from condortop.remote.outbox import Outbox
+from condortop.remote.probe.server import BEAT
 from condortop.remote.ssh.loader import load_paramiko
 from condortop.remote.transport import Connection, Transport
 
@@ -83,8 +84,12 @@ class StreamLink(Link):
             channel.close()
             self._without_python(connection, failure)
             return
-        greeted, began = False, time.monotonic()
+        greeted, began, beat = False, time.monotonic(), BEAT
         while not self._closed.is_set():
+            if greeted and _CROWD.beat > beat:
+                beat = _CROWD.beat
+                frames.expect_beats(beat)
+                outbox.put({"op": "pace", "seconds": beat})
             header, data = frames.read()
             greeted = greeted or header["type"] == "hello"
             if header["type"] == "beat" and not self._reconnect:

@@ -97,6 +97,7 @@ class Feed:
     def stream(self, start: Callable[[LogInfo], Place], later: str) -> None:
         """Read each log on from a place. `later` matches the names of logs to be read if they appear."""
         self.streaming = True
+        self._asked.clear()  # a host that streams is asked nothing more
         starts = {path: start(log) for path, log in self.store.logs.items()}
         self.store.stream(starts, later if self.follow else "", self)
 

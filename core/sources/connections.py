@@ -13,12 +13,14 @@ from condortop.core.correlate.processes import ProcessList
 from condortop.core.host import CONNECTING, FAILED, OFFERED, OK, STANDBY, Host
 from condortop.core.sources.discovery import Inventory, Scout
 from condortop.core.sources.peer import Peer
-from condortop.core.sources.source import Source, Ssh
+from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Ssh
 from condortop.remote.frames import Done, Frame, Hosts
 
 _MOST_FRAMES = 32
 """Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
-_BUSY_TICK, _IDLE_TICK = 0.03, 0.25
+_BUSY_TICK, _IDLE_TICK, _LONGEST_TICK = 0.03, 0.25, 2.0
+_TICK_PER_HOST = 0.0001
 _ENDS_A_WAIT = ("done", "hello", "down")
 
 
@@ -160,15 +162,23 @@ class Connections:
             self._inventory = Inventory(self, self.collector) if self.collector else None
         stepped = 0.0
         while not (self._closed or until()):
-            due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self.views) else _IDLE_TICK)
             try:
-                self._inbox.get(timeout=0 if self._urgent else max(due - time.monotonic(), 0))()
-                if time.monotonic() < due or (self._urgent and time.monotonic() < stepped + _BUSY_TICK):
+                self._inbox.get(timeout=max(stepped + self._tick() - time.monotonic(), 0))()
+                if time.monotonic() < stepped + max(self._tick(), _BUSY_TICK):
                     continue
             except queue.Empty:
                 pass
             self._step()
             stepped = time.monotonic()
+
+    def _tick(self) -> float:
+        """The pause between two steps. A step looks at every host, so many hosts make it longer."""
+        shortest = min(len(self.hosts) * _TICK_PER_HOST, _IDLE_TICK)
+        if self._urgent:
+            return shortest
+        if self._stirred or any(view.changed for view in self.views):
+            return max(shortest, _BUSY_TICK)
+        return min(max(shortest * 40, _IDLE_TICK), _LONGEST_TICK)
 
     def _run_in_thread(self) -> None:
         try:

@@ -29,7 +29,7 @@ LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event)"
 _FASTEST, _SLOWEST = 0.05, 1.0
 _DUTY = 4
 """A snapshot is followed by so many times its cost in rest, which leaves the screen its turn."""
-_IDLE_DUTY, _STALEST = 100, 5.0
+_IDLE_DUTY, _STALEST = 150, 15.0
 """The same while no line comes and only ages and loads move, up to so many seconds."""
 
 
