@@ -51,6 +51,8 @@ class TimeCursor:
         """Folded lines that are in view because a search or a piece of evidence led to them."""
         self._stand_ins: set[Line] = set()
         """Lines from ads and the like that the story itself lacks."""
+        self._folded_stand_ins: set[Line] = set()
+        """The story's own routine lines that are all that a lane has."""
         self._stand_in_lanes: dict[Record, int] = {}
         self._total_at_pause = 0
         self._events_by_line: dict[Line, ClaimEvent] = {}
@@ -76,7 +78,8 @@ class TimeCursor:
             line.record: lane for lane, log in enumerate(self.logs) for line in lines_by_log.get(log, ())
         }
         others = (lines for log, lines in story.unfolded_panes.items() if log not in self.logs)
-        in_story = {line.record for line in chain(*others)} if lines_by_log else set()
+        in_story = {line.record: line for line in chain(*others) if line.record in self._stand_in_lanes}
+        self._folded_stand_ins = {line for line in in_story.values() if line.routine}
         self._stand_ins = {line for line in chain(*lines_by_log.values()) if line.record not in in_story}
 
     def has_stand_ins(self, lane: int) -> bool:
@@ -95,7 +98,7 @@ class TimeCursor:
         if self.unfolded:
             lines, panes, extra = story.lines, story.unfolded_panes, self.unrelated
         else:
-            lines, panes, extra = story.shown, story.panes, self.unrelated | self._revealed
+            lines, panes, extra = story.shown, story.panes, self.unrelated | self._revealed | self._folded_stand_ins
         added = sorted(extra | self._stand_ins, key=KEY)
         self.merged = merged(lines, added)
         if self._stand_in_lanes:
@@ -120,7 +123,7 @@ class TimeCursor:
             return 0
         logs = [log for log in self.story.unfolded_panes if lane in (None, self._lane_of_log(log))]
         hidden = sum(len(self.story.unfolded_panes[log]) - len(self.story.panes.get(log, ())) for log in logs)
-        return hidden - sum(line.log in logs for line in self._revealed)
+        return hidden - sum(line.log in logs for line in self._revealed | self._folded_stand_ins)
 
     def index(self, lines: list[Line]) -> int:
         """Of the last line up to the moment, or of the first if all come later."""

@@ -105,6 +105,11 @@ def paragraph(lead: Row, text: str, ink: str, width: int, most: int = 100_000) -
     return [[*lead, Piece(first, ink)], *([Piece(" " * indent), Piece(part, ink)] for part in rest)]
 
 
+def note_rows(notes: Iterable[str], width: int) -> list[Row]:
+    """Sentences on what is missing."""
+    return [row for note in notes for row in paragraph([Piece(" ∅ ", "muted")], note, "muted", width - 1)]
+
+
 def highlighted(piece: Piece, needle: str) -> Row:
     if not needle:
         return [piece]

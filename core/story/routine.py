@@ -8,11 +8,11 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 
 # Each pattern is matched at the start of a message. These are written for every run, and say nothing of how it went.
 _SET_UP = {
-    SCHED: (r"Starting add_shadow_birthdate",),
+    SCHED: (r"Starting add_shadow_birthdate", r"job_transforms for \S+ \d+ considered, 0 applied"),
     SHADOW: (
         r"LIMIT_DIRECTORY_ACCESS",
         r"Not entering transfer queue",
@@ -47,6 +47,7 @@ _SET_UP = {
 }
 # Ordinary steps that another of the job's lines tells too. They are news in a slot's own story.
 _TOLD_TWICE = {
+    EVENT: (r"(?:Started|Finished) transferring (?:input|output) files", r"Image size of job updated"),
     SCHED: (r"match \(.{1,500}\) out of jobs",),
     SHADOW: (
         r"Initializing a \w+ shadow",
@@ -83,7 +84,7 @@ def is_routine(record: Record, in_job_story: bool) -> bool:
     if record.is_a("banner-rule"):
         return in_job_story
     pattern = _pattern(record.origin.kind, in_job_story)
-    return pattern is not None and pattern.match(record.text, record.body) is not None
+    return pattern is not None and pattern.match(record.message) is not None
 
 
 @cache

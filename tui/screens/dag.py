@@ -46,13 +46,9 @@ class DagScreen(ListsScreen):
 
     def body(self) -> Iterable[Widget]:
         yield Block(self._headline, "verdict")
-        yield Block(self._notes, "notes", optional=True)
+        yield self.notes()
         yield Block(self.filter_rows, "filter")
         yield from (self.problems, self.nodes)
-
-    def _notes(self, width: int) -> list[Row]:
-        notes = self.snapshot.notes if self.snapshot else []
-        return [row for note in notes for row in paragraph([Piece(" ∅ ", "muted")], note, "muted", width - 1)]
 
     def lists(self) -> list[Listing]:
         return [self.problems, self.nodes] if self.problems.count else [self.nodes]

@@ -133,6 +133,8 @@ class HostsScreen(NavigatingScreen):
             wants[-1] = self.problems.rows_wanted(self.app.size.width)
         weights = {self.hosts: 4, self.changes: 4, self.logs: 2, self.processes: 1, self.problems: 3}
         heights = share(room, wants, [weights[listing] for listing in lists])
+        if self.problems in lists and heights[-1] < (needed := self.problems.rows_needed(self.app.size.width)):
+            heights[:-1] = share(room - needed, wants[:-1], [weights[listing] for listing in lists[:-1]])
         heights[-1] = room - sum(heights[:-1])
         self.changes.display = self.processes.display = self.problems.display = False
         for number, (listing, height) in enumerate(zip(lists, heights, strict=True), 1):

@@ -85,7 +85,7 @@ class JobScreen(StoryScreen):
     def body(self) -> Iterable[Widget]:
         yield self.chooser
         yield Block(self._verdict, "verdict")
-        yield Block(self._notes, "notes", optional=True)
+        yield self.notes()
         yield Block(self._attempts, "attempts", optional=True)
         yield Block(lambda width: event_strip(self.cursor, width), "events", optional=True)
         yield self.processes
@@ -120,7 +120,7 @@ class JobScreen(StoryScreen):
             "ad": bool(job and job.dossier) or self.source.live,
             "attempt": bool(job and len(job.attempts) > 1),
         }
-        return useful.get(action, True)
+        return useful.get(action, super().is_worth_a_hint(action))
 
     def why_empty(self, log: str) -> str:
         reason = super().why_empty(log)
@@ -176,7 +176,7 @@ class JobScreen(StoryScreen):
             return [asked, Piece(f"{self.chooser.count:,} jobs match: Enter opens one", "warning")]
         if not job:
             return [asked]
-        attempts = Piece(plural(len(job.attempts), "attempt"))
+        attempts = Piece(plural(len(job.attempts), "attempt") if job.attempts else "")
         node = Piece(job.place_in_dag if job.node else "", "accent")
         return [
             Piece(f"job {self.job_name(job.label)}", "bold"),
@@ -203,12 +203,6 @@ class JobScreen(StoryScreen):
         if self.job.state in ("idle", "held", "unknown"):
             return rows + paragraph([Piece(" ? ", "warning")], "Nothing that was read says why.", "", width - 1)
         return rows + paragraph([Piece(" ✓ ", "good")], "Nothing that was read shows a problem.", "", width - 1)
-
-    def _notes(self, width: int) -> list[Row]:
-        if not self.snapshot or self.zoomed:
-            return []
-        lead = [Piece(" ∅ ", "muted")]
-        return [row for note in self.snapshot.notes for row in paragraph(lead, note, "muted", width - 1)]
 
     def _attempts(self, width: int) -> list[Row]:
         current = self.attempt_index

@@ -9,6 +9,8 @@ from condortop.tui.screens.sheet import Entry, entries
 from condortop.tui.text import Piece, Row, inked, paragraph
 
 _MARGIN = [Piece(" ")]
+_FIRST = ("JobStatus", "HoldReason", "HoldReasonCode", "RemoveReason", "VacateReason", "ExitCode", "ExitSignal")
+"""The attributes that say where a job stands, and why."""
 
 
 def ad_page(answer: Answer | None, width: int) -> list[Entry]:
@@ -23,7 +25,7 @@ def ad_page(answer: Answer | None, width: int) -> list[Entry]:
     if answer.ad:
         rows.append([Piece(f" From {answer.source}", "bold")])
         name_width = min(max(map(len, answer.ad)), width // 3)
-        for name, value in answer.ad.items():
+        for name, value in sorted(answer.ad.items(), key=lambda each: (each[0] not in _FIRST, each[0])):
             rows += paragraph([Piece(f" {name:<{name_width}}  ", "accent")], in_words(name, value), "", width)
     return entries(rows)
 

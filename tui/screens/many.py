@@ -32,6 +32,7 @@ class ManyScreen(ListsScreen):
 
     def body(self) -> Iterable[Widget]:
         yield Block(self._headline, "verdict")
+        yield self.notes()
         yield Block(self.filter_rows, "filter")
         yield from filter(None, (self.problems, self.overview, self.jobs))
 

@@ -39,10 +39,10 @@ class NavigatingScreen(ViewScreen):
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
         key("escape", "back", "Back", "back"),
+        key("c", "connect", "Connect to a host that is offered or failed", "connect"),
         key(":", "go", "Go to a job, a cluster, a slot or a user", "go to"),
         key("H", "hosts", "Show the hosts, their daemons and logs", "hosts"),
         key("P", "pool", "Show the pool", "pool"),
-        key("c", "connect", "Connect to a host that is offered or failed"),
         key("o", "older", "Look further back in time"),
         key("y", "copy", "Copy the selected line"),
         key("b", "bundle", "Save what is shown as a bundle"),
@@ -55,6 +55,9 @@ class NavigatingScreen(ViewScreen):
         if action == "back":
             return self.zoomed or not self.app.is_first(self)
         return not (action == "pool" and self.app.is_first(self) and self.source.scope.about_pool)
+
+    def is_worth_a_hint(self, action: str) -> bool:
+        return action != "connect" or bool(self._hosts_to_connect())
 
     def action_back(self) -> None:
         if self.zoomed:

@@ -18,7 +18,7 @@ from condortop.parsers.record import Record
 from condortop.tui.cursor import TimeCursor
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
-from condortop.tui.text import Piece, Row, paragraph
+from condortop.tui.text import Piece, Row, note_rows
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
@@ -96,13 +96,14 @@ class StoryScreen(NavigatingScreen):
         """Why a log has no lines, where no empty pane of its own says so."""
         cursor, story = self.cursor, self.cursor.story
         logs_by_reason = defaultdict(list)
-        for log, lines in zip(cursor.logs, cursor.lanes, strict=True):
-            if log in story.empty and cursor.merged and (self.merged or lines):
+        for lane, log in enumerate(cursor.logs):
+            told_in_notes = cursor.has_stand_ins(lane) and self.snapshot and self.snapshot.notes
+            if log in story.empty and cursor.merged and (self.merged or cursor.lanes[lane]) and not told_in_notes:
                 logs_by_reason[self.why_empty(log)].append(log)
         notes = [f"{', '.join(logs)}: {reason}" for reason, logs in logs_by_reason.items()]
         if story.dropped:
             notes.append(f"{plural(story.dropped, 'older line')} dropped to save memory. Press o to read them.")
-        return [row for note in notes for row in paragraph([Piece(" ∅ ", "muted")], note, "muted", width - 1, most=2)]
+        return note_rows(notes, width)
 
     def adopt_story(self, story: Story, going_on: bool) -> None:
         scope = self.snapshot.scope if self.snapshot and self.snapshot.ready else None
@@ -152,7 +153,9 @@ class StoryScreen(NavigatingScreen):
             return Piece(f"‖ paused, {plural(cursor.new, 'new line')}: F follows", "warning", "follow")
         if cursor.following or (self.source.live and not cursor.merged):
             return Piece("● following", "good", "follow")
-        return Piece("‖ paused" if self.source.live else "", "", "follow")
+        if cursor.moved and self.source.live:
+            return Piece("‖ paused", "", "follow")
+        return super().state()
 
     def touch(self, listing: Listing) -> None:
         if not isinstance(listing, LogPane):

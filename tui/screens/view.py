@@ -14,7 +14,7 @@ from condortop.core.wording import harmless
 from condortop.tui import banners
 from condortop.tui.input import InputScreen
 from condortop.tui.keys import MOVING, action_name, groups, key
-from condortop.tui.text import Piece, Row, fit, inked, paragraph
+from condortop.tui.text import Piece, Row, fit, inked, note_rows, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block, Canvas
 from condortop.tui.widgets.listing import Listing
@@ -54,7 +54,7 @@ class ViewScreen(InputScreen):
         key("left", "pan(-1)", "Scroll left, or the previous pane"),
         key("tab", "turn(1)", "Next pane", "pane"),
         key("shift+tab", "turn(-1)", "Previous pane"),
-        *(key(str(index + 1), f"pane({index})", "Choose that pane") for index in range(4)),
+        *(key(str(index + 1), f"pane({index})", "Choose that pane") for index in range(5)),
         key("z", "zoom", "Enlarge the pane, or put it back", "zoom"),
     ]
 
@@ -153,6 +153,14 @@ class ViewScreen(InputScreen):
         if self.snapshot and self.snapshot.scope != self.source.scope:
             extras.insert(0, Piece("… reaching back", "accent"))
         return [banners.header(self.title_pieces(), extras, self.state(), width)]
+
+    def notes(self) -> Block:
+        """What evidence could not be had. It goes under the verdict."""
+
+        def rows(width: int) -> list[Row]:
+            return note_rows(self.snapshot.notes, width) if self.snapshot and not self.zoomed else []
+
+        return Block(rows, "notes", optional=True)
 
     def _footer(self, width: int) -> list[Row]:
         if self._said.text:
