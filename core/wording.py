@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Protocol
 
 from condortop.parsers.codes import exit_text, hold_text, signal_text
+from condortop.parsers.record import Record
 
 # Controls, and the marks that reverse the direction of text.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -55,6 +56,7 @@ class Ended(Protocol):
     signal: int | None
     exit_code: int | None
     hold_code: int | None
+    ending: Record | None
 
     @property
     def outcome(self) -> str: ...

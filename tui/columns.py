@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.rows import SlotRow
+from condortop.core.views.tally import standing
 from condortop.core.wording import clock, lasted, result
 from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Item, Table
@@ -41,11 +42,6 @@ def run_strip(runs: Sequence[Attempt], most: int) -> Row:
 def ending(run: Attempt) -> Row:
     mark = run_mark(run)
     return [mark, Piece(f" {result(run)}", mark.ink)]
-
-
-def seconds(run: Attempt, now: float) -> float | None:
-    """The one duration that every screen gives for a run."""
-    return now - run.start if run.outcome == "running" and run.start else run.seconds
 
 
 def age(length: float | None) -> str:
@@ -93,13 +89,36 @@ def job_table(title: str, verdict: Callable[[str], Finding | None], name: JobNam
     return Table("jobs", columns, _job_identity)
 
 
+def outcome_table(verdict: Callable[[str], Finding | None], name: JobName, now: Now) -> Table[Job]:
+    """For jobs that were submitted together, where what differs is how each ended."""
+
+    def outcome(job: Job) -> Row:
+        if job.state != "running" and (finding := verdict(job.label)) and finding.gist and standing(job) != "succeeded":
+            return _why(finding, briefly=True)
+        return ending(job.attempts[-1]) if job.attempts else _why(verdict(job.label), briefly=True)
+
+    def length(job: Job) -> float | None:
+        return job.attempts[-1].seconds_by(now()) if job.attempts else None
+
+    columns: list[Column[Job]] = [
+        Column("JOBS", lambda job: name(job.label), lambda job: job.order),
+        Column("STATE", job_state),
+        Column("RESULT", outcome, widest=60),
+        Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
+        Column("RAN FOR", lambda job: age(length(job)), lambda job: length(job) or 0, figures=True),
+        Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
+        Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
+    ]
+    return Table("jobs", columns, _job_identity)
+
+
 def run_table(now: Now, name: JobName) -> Table[Attempt]:
     columns: list[Column[Attempt]] = [
         Column("RUNS", lambda run: name(run.label)),
         Column("OWNER", lambda run: run.owner.partition("@")[0], widest=12),
         Column("SLOT", lambda run: run.slot),
         Column("START", lambda run: clock(run.start)),
-        Column("FOR", lambda run: age(seconds(run, now())), figures=True),
+        Column("FOR", lambda run: age(run.seconds_by(now())), figures=True),
         Column("RESULT", ending),
     ]
     return Table("runs", columns, lambda run: (run.job, run.slot, run.seen))

@@ -36,7 +36,7 @@ _NO_SAFE_NAMES = "was not saved, as made-up names would change its verdict; save
 Verdict = tuple[list[tuple[Any, ...]], list[tuple[str, int]]]
 
 
-def save_later(view: View, path: str, anonymize: bool, on_done: Callable[[bool, str], None]) -> None:
+def save_later(session: Session, view: View, path: str, anonymize: bool, on_done: Callable[[bool, str], None]) -> None:
     """A view that follows keeps only what it shows, so the hosts are read once more.
 
     `on_done` is told whether the bundle was saved, and what to say.
@@ -58,7 +58,7 @@ def save_later(view: View, path: str, anonymize: bool, on_done: Callable[[bool, 
     except UsageError as error:
         on_done(False, str(error))
         return
-    again = view.session.open(view.scope, read, view.terms, follow=False)
+    again = session.open(view.scope, read, view.terms, follow=False)
     bundle.watch(again)
 
 

@@ -113,6 +113,10 @@ class Attempt:
     def seconds(self) -> float | None:
         return self.end - self.start if self.start and self.end else None
 
+    def seconds_by(self, now: float) -> float | None:
+        """The one duration that every screen and report gives for it, also while it runs."""
+        return now - self.start if self.outcome == "running" and self.start else self.seconds
+
     @property
     def submit_side(self) -> bool:
         return bool(self.sched or self.shadow or self.events or self.ad_run)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from condortop.core.correlate.job import Attempt, Job
@@ -17,6 +18,7 @@ from condortop.core.rows import Answer, HostRow, SlotRow
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
 from condortop.parsers.job_ad import in_words
+from condortop.parsers.record import Record
 
 _MOST_JOBS = _MOST_CHANGES = 50
 _MOST_EVIDENCE = 5
@@ -41,7 +43,9 @@ def closing_section(snapshot: Snapshot) -> Iterator[str]:
     if snapshot.notes:
         yield "\nNotes"
         yield from (f"  {note}" for note in snapshot.notes[:_MOST_PROBLEMS])
-    yield f"\nRead {snapshot.window}. Times are {time.strftime('%Z (UTC%z)', time.localtime(snapshot.now))}."
+    local = time.localtime(snapshot.now)
+    zone = time.strftime("%Z (UTC%z)", local) if local.tm_gmtoff else "UTC"
+    yield f"\nRead {snapshot.window}. Times are in {zone}."
 
 
 def table(rows: Iterable[Sequence[object]], indent: str = "  ") -> Iterator[str]:
@@ -58,13 +62,23 @@ def headed_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> I
         yield from table([row[index] for index in filled] for row in (headings, *rows))
 
 
-def line_text(line: Line) -> str:
-    repeats = f" (x{line.repeats})" if line.repeats > 1 else ""
+def line_text(line: Line, with_host: bool = True) -> str:
+    lead = clock(line.time)
+    if with_host:
+        lead += f" {line.host:<6}"
+    lead += f" {line.log.replace('Negotiator', 'Negot.'):<10} "
     slot = f"{line.record.slot}: " if line.record.slot and line.attempt is None else ""
-    text = (
-        f"{clock(line.time)} {line.host:<6} {line.log.replace('Negotiator', 'Negot.'):<10} {slot}{line.brief}{repeats}"
-    )
-    return text.replace("\n", "\n" + " " * 27)
+    repeats = f" (x{line.repeats})" if line.repeats > 1 else ""
+    return f"{lead}{slot}{line.brief}{repeats}".replace("\n", "\n" + " " * len(lead))
+
+
+def evidence_text(record: Record, snapshot: Snapshot) -> str:
+    return line_text(snapshot.line(record), _names_hosts(snapshot))
+
+
+def _names_hosts(snapshot: Snapshot) -> bool:
+    """The name of the one file that was pasted would only fill every line."""
+    return len(snapshot.sources) > 1 or not all(host.loose for host in snapshot.sources)
 
 
 def finding_text(finding: Finding) -> str:
@@ -89,13 +103,13 @@ def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> It
     if job.label in snapshot.answers:
         yield from answer_section(snapshot.answers[job.label])
     yield from processes_section([process for process in snapshot.processes if process.job == job.label], snapshot.now)
-    yield from lines_section(story)
+    yield from lines_section(story, snapshot)
 
 
 def _attempts(job: Job, snapshot: Snapshot) -> Iterator[str]:
     """Each with a second line, where it is known, on where its time went and what it used."""
     rows = table(
-        [n, attempt.place, clock(attempt.start, date=True), _ran_for(attempt, snapshot.now), result(attempt)]
+        [n, attempt.place, clock(attempt.start, date=True), _length(attempt.seconds_by(snapshot.now)), result(attempt)]
         for n, attempt in enumerate(job.attempts, 1)
     )
     for index, (row, phases) in enumerate(zip(rows, phases_of(job, snapshot.clocks), strict=True)):
@@ -103,10 +117,6 @@ def _attempts(job: Job, snapshot: Snapshot) -> Iterator[str]:
         times = ", ".join(f"{phase.name} {lasted(phase.seconds)}" for phase in phases if phase.seconds is not None)
         if details := "; ".join(filter(None, (times, usage_of(job, index).words()))):
             yield f"     {details}"
-
-
-def _ran_for(attempt: Attempt, now: float) -> str:
-    return _length(now - attempt.start if attempt.start and attempt.outcome == "running" else attempt.seconds)
 
 
 def _length(seconds: float | None) -> str:
@@ -127,7 +137,9 @@ def _host(host: HostRow, trouble: Finding | None) -> list[object]:
     runs: list[object] = ["", "", ""]
     if host.runs:
         runs = [host.runs, f"{host.failed / host.runs:.0%}", _length(host.median_seconds)]
-    shadows = "/".join(str(count) for count in (host.shadows, host.shadow_limit) if count is not None)
+    shadows = "" if host.shadows is None else str(host.shadows)
+    if shadows and host.shadow_limit:
+        shadows += f"/{host.shadow_limit}"
     return [host.name, trouble.gist if trouble else host.status, host.version, *runs, shadows]
 
 
@@ -176,7 +188,7 @@ def findings_section(findings: list[Finding], snapshot: Snapshot) -> Iterator[st
     for finding in findings:
         yield "\n" + finding_text(finding)
         for record in finding.evidence[:_MOST_EVIDENCE]:
-            yield from ("  | " + row for row in line_text(snapshot.line(record)).split("\n")[:_MOST_EVIDENCE])
+            yield from ("  | " + row for row in evidence_text(record, snapshot).split("\n")[:_MOST_EVIDENCE])
         if finding.advice:
             yield f"  Next: {finding.advice}"
 
@@ -201,13 +213,16 @@ def _command(process: Process) -> str:
     return process.command[:80] + (f"  ({process.mark})" if process.mark else "")
 
 
-def lines_section(story: Story) -> Iterator[str]:
-    yield "\nLines" + f" ({story.dropped:,} more are left out, as there are too many)" * bool(story.dropped)
-    yield from (f"  {log}: {reason}" for log, reason in story.empty.items())
+def lines_section(story: Story, snapshot: Snapshot) -> Iterator[str]:
+    yield f"\nLines ({story.dropped:,} older ones are left out)" if story.dropped else "\nLines"
+    logs_by_reason: dict[str, list[str]] = defaultdict(list)
+    for log, reason in story.empty.items():
+        logs_by_reason[reason].append(log)
+    yield from (f"  {', '.join(logs)}: {reason}" for reason, logs in logs_by_reason.items())
     events: dict[Line, list[str]] = {}
     for event in story.events:
         events.setdefault(event.line, []).append(event_name(event.kind))
-    day = ""
+    day, with_host = "", _names_hosts(snapshot)
     for line in story.lines:
         if not line.repeats:
             continue
@@ -217,4 +232,4 @@ def lines_section(story: Story) -> Iterator[str]:
             yield f"== job {line.divider}"
         if line in events:
             yield f"-- {', '.join(events[line])}"
-        yield line_text(line)
+        yield line_text(line, with_host)

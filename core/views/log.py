@@ -32,7 +32,7 @@ class LogScope(Scope):
 
 class LogSnapshot(Snapshot):
     def text(self) -> Iterator[str]:
-        return lines_section(self.stories[0])
+        return lines_section(self.stories[0], self)
 
 
 @shows(LogScope)

@@ -80,7 +80,7 @@ class ManyJobsSnapshot(Snapshot):
         if len(finding.jobs) > 1:
             lines.append(f"  Jobs: {job_ranges([self.job_name(label) for label in finding.jobs])}")
         for record in finding.evidence[:evidence]:
-            lines.append("  | " + " ".join(report.line_text(self.line(record)).split()))
+            lines.append("  | " + " ".join(report.evidence_text(record, self).split()))
         if finding.advice:
             lines.append(f"  Next: {finding.advice}")
         return lines

@@ -50,7 +50,8 @@ class PoolSnapshot(Snapshot):
 
     def _headline(self) -> str:
         reached = sum(host.status == OK for host in self.sources)
-        sentences = [f"Read {reached} of {plural(len(self.sources), 'source')}."]
+        read = plural(len(self.sources), "source")
+        sentences = [f"Read {read}." if reached == len(self.sources) else f"Read {reached} of {read}."]
         if any(self.counts.values()):
             sentences.append(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in self.counts.items())}.")
         if not self.findings:

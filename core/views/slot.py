@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.names import Names
 from condortop.core.diagnose.case import SlotCase
+from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.export import document, report
@@ -50,7 +52,7 @@ class SlotSnapshot(Snapshot):
         yield from report.findings_section(self.findings, self)
         yield from report.processes_section(self.processes, self.now)
         yield from report.jobs_section(self)
-        yield from report.lines_section(self.stories[0])
+        yield from report.lines_section(self.stories[0], self)
 
     def json_fields(self) -> document.Json:
         return {
@@ -83,18 +85,20 @@ class SlotView(RecentView):
     def reads(self, log: LogInfo) -> bool:
         """The access points say whose jobs these are and how they ended."""
         host = self.hosts[log.origin.host]
-        return super().reads(log) and (
-            (host.submits and log.origin.kind not in (START, STARTER)) or self._may_hold(host)
-        )
+        of_access_point = host.submits and log.origin.kind not in (START, STARTER)
+        return super().reads(log) and (of_access_point or self._may_hold(host))
 
     def _may_hold(self, host: Host) -> bool:
-        return not (host.live and self.named) or Names({host.name: host}).source(self.named) is not None
+        if not (host.live and self.named):
+            return True  # whose files they are is known only once they are read
+        return Names({host.name: host}).source(self.named) is not None
 
     def _holder(self) -> str:
         """The source with the slot's logs."""
-        named = self.model.names.source(self.named) if self.named else None
+        if self.named and (source := self.model.names.source(self.named)):
+            return source
         having = [name for name, tail in self._tails.items() if tail.own and (self.hosts[name].loose or not self.named)]
-        return named or (having[0] if len(having) == 1 else "")
+        return having[0] if len(having) == 1 else ""
 
     def advance(self) -> bool:
         session = self.session
@@ -109,7 +113,7 @@ class SlotView(RecentView):
         return super().advance()
 
     def process_interval(self, name: str) -> float:
-        return 0.5 if name == self._holder() else 1e9
+        return 0.5 if name == self._holder() else math.inf
 
     def processes_changed(self, host: str) -> None:
         self.changed = self.changed or host == self._holder()
@@ -157,7 +161,9 @@ class SlotView(RecentView):
         def here(host: str, slot: str) -> bool:
             return within(slot, self.slot) and (loose or host == place)
 
-        jobs = [job for job in everyone if any(here(attempt.host, attempt.slot) for attempt in job.attempts)]
+        jobs = [
+            job for job in everyone if any(here(run.host, run.slot) for attempt in job.attempts for run in attempt.runs)
+        ]
         on_host = self.processes([holder] if holder else [])
         slots = [row for row in slot_rows(self, everyone, on_host, self.collector.census) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
@@ -176,7 +182,8 @@ class SlotView(RecentView):
         )
         findings = diagnose(case)
         story, self._told = self._story(holder, jobs), holder
-        missing = "" if not self.ready or slots or jobs or self._tails[holder].own else self._missing(holder, everyone)
+        found = slots or jobs or self._tails[holder].own
+        missing = self._missing(holder, everyone) if self.ready and not found else ""
         if self.terms:
             from condortop.core.views.filtering import Filter
 
@@ -197,11 +204,11 @@ class SlotView(RecentView):
     def _missing(self, holder: str, jobs: list[Job]) -> str:
         having = [name for name, tail in self._tails.items() if tail.own]
         if not self.named and len(having) > 1:
-            return f"Several hosts have a {self.slot}; name one, as in {self.slot}@{having[0]}."
+            return f"Several hosts have a {self.slot}. Name one, as in {self.slot}@{having[0]}."
         if self.named and not (holder and self.hosts[holder].logs):
             return absence.of_log(self, holder or self.named, START, 0)
-        others = [
-            row.name for row in slot_rows(self, jobs, [], self.collector.census) if row.host == holder and row.name
-        ]
-        hint = f"; {holder} has {', '.join(others[:12])}" if others else ""
-        return f"Slot {self.scope.slot} is in none of the logs{hint}."
+        rows = slot_rows(self, jobs, [], self.collector.census)
+        missing = f"Slot {self.scope} is in none of the logs."
+        if others := [row.name for row in rows if row.host == holder and row.name]:
+            return f"{missing} {holder} has {listed(others, 12)}."
+        return missing

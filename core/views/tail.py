@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from condortop.core.correlate.job import Job
 from condortop.core.line import Line
 from condortop.core.snapshot import Story
 from condortop.core.story.builder import MOST_LINES, StoryBuilder
+from condortop.core.views.view import View
 from condortop.parsers.record import START, STARTER, Record
-
-if TYPE_CHECKING:
-    from condortop.core.views.view import View
 
 
 class Tail:

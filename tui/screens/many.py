@@ -11,7 +11,7 @@ from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.many import ManyJobsSnapshot
 from condortop.core.views.tally import failures_first
-from condortop.tui.columns import job_table, verdicts
+from condortop.tui.columns import outcome_table, verdicts
 from condortop.tui.screens.lists import ListsScreen
 from condortop.tui.screens.view import share
 from condortop.tui.text import Piece, Row, paragraph
@@ -26,7 +26,7 @@ class ManyScreen(ListsScreen):
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
         self.overview: Listing | None = None
-        self.jobs = job_table("JOBS", lambda label: self._verdicts.get(label), self.job_name)
+        self.jobs = outcome_table(lambda label: self._verdicts.get(label), self.job_name, lambda: self.source.now)
         self._verdicts: dict[str, Finding] = {}
         self._arrived = False
 

@@ -11,7 +11,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import FAILED, OFFERED, STANDBY
 from condortop.core.line import Line
-from condortop.core.snapshot import HostRow
+from condortop.core.rows import HostRow
 from condortop.core.views.choice import scope_of, scope_typed
 from condortop.core.views.log import LogScope
 from condortop.parsers.errors import UsageError
@@ -126,7 +126,9 @@ class NavigatingScreen(ViewScreen):
             view = self.app.top_view or self
             view.say(message if saved else f"Not saved: {message}", "good" if saved else "error")
 
-        self.app.session.call(partial(save_later, self.source.view, path, anonymize, partial(self.app.soon, report)))
+        self.app.session.call(
+            partial(save_later, self.app.session, self.source.view, path, anonymize, partial(self.app.soon, report))
+        )
 
     def show_findings(self, findings: list[Finding]) -> None:
         if self.snapshot and findings:

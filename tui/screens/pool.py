@@ -57,7 +57,8 @@ class PoolScreen(ListsScreen):
     def lay_out(self, room: int) -> None:
         width = self.app.size.width
         wants = [self.problems.rows_wanted(width), max(self.tree_of_slots.rows_wanted, 2), max(self.jobs.count, 1) + 1]
-        heights = share(room, wants, [7, 10, 5])
+        troubled_nodes = self.snapshot is not None and bool(self.snapshot.node_troubles)
+        heights = share(room, wants, [12, 8, 3] if troubled_nodes else [7, 10, 5])
         heights[0] = max(heights[0], min(self.problems.rows_needed(width), room - 4))
         heights[1] = min(heights[1], room - heights[0] - 2)
         self.tree_of_slots.make_room(room if self.zoomed else heights[1], width)

@@ -7,7 +7,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.phases import Phase, PhaseName, phases_of
 from condortop.core.correlate.usage import usage_of
 from condortop.core.wording import clock, lasted
-from condortop.tui.columns import age, ending, run_mark, seconds
+from condortop.tui.columns import age, ending, run_mark
 from condortop.tui.text import Piece, Row, fit, joined, spread, width_of
 from condortop.tui.widgets.time_axis import CURSOR, TimeAxis
 
@@ -66,7 +66,7 @@ class AttemptBars:
                 facts.append(clock(attempt.start, date=True).rjust(19))
             elif width >= _TIMES_FROM:
                 facts.append(clock(attempt.start).rjust(8))
-            facts.append(age(seconds(attempt, now)).rjust(6))
+            facts.append(age(attempt.seconds_by(now)).rjust(6))
             pointer, ink = (" ▸ ", "bold") if index == current else ("   ", "")
             labels.append([Piece(pointer + "  ".join(facts) + "  ", ink), *_ending(attempt, max(width // 4, 24))])
         widest = max(map(width_of, labels)) + 2
