@@ -43,7 +43,7 @@ def entries(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
 
 def _login(assignments: list[str]) -> Login:
     pairs = [assignment.partition("=") for assignment in assignments]
-    known = [(_LOGIN_VARIABLE.fullmatch(name.strip()), value) for name, _, value in pairs]
+    known = [(_LOGIN_VARIABLE.fullmatch(name.strip().lower()), value) for name, _, value in pairs]
     return {found[1]: value.strip().strip("\"'") for found, value in known if found}
 
 

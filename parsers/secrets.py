@@ -145,7 +145,7 @@ _SECRETS = (
         _dots_in_quotes,
     ),
     # Tokens and keys that can be told by their form.
-    _Secret(("eyj",), r"(?<![A-Za-z])eyJ([\w-]{10,2000}\.[\w-]{10,8000}\.[\w-]*)"),
+    _Secret(("eyj",), r"(?<![A-Za-z])eyJ([\w-]{10,}(?:\.[\w-]+){0,4})"),  # also where its end was cut off
     _Secret(
         ("hf_", "ghp_", "gho_", "ghs_", "_pat", "glpat-", "xox", "sk-", "akia", "hvs."),
         r"(?<![\w/.-])(?:hf_|gh[pos]_|github_pat_|glpat-|xox[abp]-|sk-|AKIA|hvs\.)((?=[\w-]{0,40}[A-Z])[\w-]{16,})",

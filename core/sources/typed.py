@@ -70,7 +70,7 @@ def _url(name: str) -> str:
         raise UsageError(f"there is no file or folder {name}; {hint}")
     if (url := SSH_URL.fullmatch(name)) and 0 < int(url["port"] or 22) < 65536:
         return name
-    plain = _PLAIN.fullmatch(name)
+    plain = None if is_url(name) else _PLAIN.fullmatch(name)
     if not plain:
         raise UsageError(f"{name!r} is not a path or a host; write [user@]host[:/log/dir] or ssh://host:port")
     user = f"{plain['user']}@" if plain["user"] else ""

@@ -74,7 +74,13 @@ def test_the_command_line_takes_lists_and_slots_too(typed, due):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("ap1\nep[3-1]", "line 2: .* backwards"), ("[a]\nep1 ep2", "line 2: 'ep2'"), ("[a]\n[a:vars]\nx=1", "no host")],
+    [
+        ("ssh://a b", "line 1: .* not a path"),
+        ("http://ap1", "not a path"),
+        ("ap1\nep[3-1]", "line 2: .* backwards"),
+        ("[a]\nep1 ep2", "line 2: 'ep2'"),
+        ("[a]\n[a:vars]\nx=1", "no host"),
+    ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, said):
     with pytest.raises(UsageError, match=said):

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from condortop.parsers.secrets import mask
@@ -53,6 +55,7 @@ IN_FULL = {
     "AWS_SECRET_ACCESS_KEY=SEKRET DB_PASS=SEKRET": "AWS_SECRET_ACCESS_KEY=... DB_PASS=...",
     'MyApiKey = "SEKRET"': 'MyApiKey = "..."',
     '{"access_token": "SEKRET", "n": 1}': '{"access_token": "...", "n": 1}',
+    "run eyJhbGciOiJIUzI1NiJ9.eyJzdSEKRET": "run eyJ...",
     "password: SEKRET": "password: ...",
     "curl -H 'Authorization: Bearer SEKRET' -u ada:SEKRET": "curl -H 'Authorization: Bearer ...' -u ada:...",
     "Authorization: Basic SEKRET==": "Authorization: Basic ...",
@@ -109,3 +112,15 @@ def test_cutting_a_long_line_lays_no_secret_open():
         padding = "x" * (LONGEST_RECORD // 4 - len(CLAIM) - keep)
         (text,) = texts(f"{padding}{CLAIM}{KEY} {'y' * LONGEST_RECORD}\n")
         assert f"#46#{KEY[0]}" not in text
+
+
+BREAKS = [" ", "\n", '"', "'", "\\", "=", "-", "#", "@", "://", "?", "&", "...", "é", "<", " -e ", "Env = ", "token"]
+
+
+def test_no_text_around_a_secret_lays_it_open_or_crashes():
+    hidden = ["--token SEKRET", "--password=SEKRET", "Bearer SEKRET", "https://h/x?a=SEKRET", "https://a:SEKRET@h/"]
+    for seed in range(1500):
+        chance = random.Random(seed)
+        before, after = ("".join(chance.choices([*BREAKS, "a", "7"], k=8)) for _ in range(2))
+        text = f"{before} x {chance.choice(hidden)} {after}"
+        assert "SEKRET" not in mask(text), text

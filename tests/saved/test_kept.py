@@ -58,6 +58,11 @@ def test_the_journals_own_remarks_are_left_out(tmp_path):
     assert story(tmp_path) == STORY
 
 
+def test_a_log_that_quotes_a_line_is_no_paste(tmp_path):
+    write(tmp_path, {"ap1/ShadowLog": SHADOW + "\t> 03/04/25 09:00:00 a starter's line\n"})
+    assert [log.path for log in opened(tmp_path).hosts[0].logs] == [f"{tmp_path}/ap1/ShadowLog"]
+
+
 @pytest.mark.parametrize("nuls", [3, 100_000, 3_000_000])
 def test_a_log_may_open_with_nuls(tmp_path, nuls):
     write(tmp_path, {name: "\0" * nuls + text for name, text in LOGS.items()})

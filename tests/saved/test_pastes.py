@@ -73,7 +73,7 @@ def test_an_event_that_lost_its_indent_keeps_its_reason(tmp_path):
     reason = "Failed to execute '/home/alice/a/very/long/path/to/run.sh':\nNo such file or directory"
     text = event(12, 0, f"Job was held.\n{reason}\nCode 6 Subcode 2").replace("\t", "")
     (tmp_path / "mail.txt").write_text(f"My log says\n{text}What now?\n")
-    assert opened(tmp_path / "mail.txt").findings[0].summary.endswith("run.sh': No such file or directory.")
+    assert opened(tmp_path / "mail.txt").findings[0].summary.endswith("run.sh: No such file or directory.")
 
 
 @pytest.mark.parametrize(("at", "due"), [(60, "preempted"), (900, "evicted")])

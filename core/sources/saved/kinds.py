@@ -65,7 +65,11 @@ def _stamped_log(sample: Sample) -> str | None:
     has_old_mac_line_ends = "\r" in sample.text.strip() and "\n" not in sample.text
     lines = [line for line in sample.lines if line.strip() not in ("", "...")]
     unstamped = [line for line in lines if not pasted.starts_record(line)]
-    if has_colours or has_old_mac_line_ends or len(unstamped) == len(lines) or pasted.are_quoted(unstamped):
+    if has_colours or has_old_mac_line_ends or len(unstamped) == len(lines):
+        return None
+    # A daemon's own log can quote a line too, but it opens with a record and has few others.
+    is_mostly_records = pasted.starts_record(lines[0]) and len(unstamped) < len(lines) / 2
+    if not (named and is_mostly_records) and pasted.are_quoted(unstamped):
         return None
     if named:
         return named

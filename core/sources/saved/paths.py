@@ -14,9 +14,9 @@ from condortop.core.sources.saved import dag_folder, hosts, syslog, year
 from condortop.core.sources.saved.site import NO_LINES, SiteBuilder
 from condortop.core.sources.skipped import skipped_text
 from condortop.remote.errors import SourceError
-from condortop.remote.files import Saved
 from condortop.remote.found import Found, Gathered, Skipped
 from condortop.remote.gather import cannot_be_read
+from condortop.remote.probe.saved import Saved
 
 MakeSource = Callable[[Host, Saved], Source]
 

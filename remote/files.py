@@ -1,3 +1,0 @@
-"""One host's saved logs."""
-
-from condortop.remote.probe.saved import Saved as Saved
