@@ -71,13 +71,14 @@ def host_notices(snapshot: Snapshot | None, width: int, most: int) -> list[Row]:
     """Progress, and up to `most` hosts whose lines are missing or old."""
     if snapshot is None:
         return [[Piece(" … starting", "muted")]]
-    troubles = [trouble for host in snapshot.sources if (trouble := _trouble(host))]
+    noted = snapshot.no_login  # a note under the verdict names those, once
+    troubles = [trouble for host in snapshot.sources if host.name not in noted and (trouble := _trouble(host))]
     rows: list[Row] = []
     for trouble in troubles[:most]:
         rows += paragraph([Piece(" ✗ ", "error")], trouble, "error", width - 1, most=2)
     if len(troubles) > most:
         rows.append([Piece(f"   and {len(troubles) - most} more. Press H for all hosts.", "warning", "hosts")])
-    if names := ", ".join(host.name for host in offered(snapshot)):
+    if names := ", ".join(host.name for host in offered(snapshot) if host.name not in noted):
         text = f"The logs also name {names}. Press c to connect."
         rows += paragraph([Piece(" ? ", "warning")], text, "warning", width - 1)
     waiting = [host for host in snapshot.sources if host.status == CONNECTING or (host.status == OK and host.reading)]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
 from condortop.core.fetch.planner import Planner
+from condortop.core.give_way import give_way, user_is_typing
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
 from condortop.core.process import Process
@@ -31,6 +32,8 @@ _DUTY = 4
 """A snapshot is followed by so many times its cost in rest, which leaves the screen its turn."""
 _IDLE_DUTY, _STALEST = 150, 15.0
 """The same while no line comes and only ages and loads move, up to so many seconds."""
+_TYPING_DUTY = 30
+"""The same while the user types, so that a key seldom meets a snapshot in the making."""
 
 
 class View:
@@ -67,7 +70,7 @@ class View:
         """Jobs let go to bound memory."""
         self._calibrated: object = None
         self._version = -1
-        self._published = self._rest = self._idle_rest = 0.0
+        self._published = self._rest = self._idle_rest = self._typing_rest = 0.0
         self._latest: Snapshot | None = None
         self._lines_due = 0.0
         self._arounds: list[Around] = []
@@ -95,6 +98,7 @@ class View:
         self.session.call(lambda: self._arounds.append(Around(self.session.peers[line.host], line, on_lines)))
 
     def step(self) -> None:
+        give_way()
         if self._version != self.session.version:
             self._version, self.changed = self.session.version, True
             self.planner.keep_up()
@@ -108,8 +112,9 @@ class View:
         for gap in self.gaps.overdue():
             self.take(gap.origin, [gap])
         waited = time.monotonic() - self._published
+        typing_rest = self._typing_rest if self.ready and self._rest and user_is_typing() else 0
         if self.follow and not (self.on_lines and not ready and not self._published):
-            if (self.changed and waited >= self._rest) or waited >= self._idle_rest:
+            if waited >= max(self._rest if self.changed else self._idle_rest, typing_rest):
                 self._publish()
             elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
                 self._publish_lines(self._latest)
@@ -138,6 +143,7 @@ class View:
         self._published = time.monotonic()
         cost = time.thread_time() - began
         self._rest = max(_FASTEST, cost * _DUTY)
+        self._typing_rest = min(cost * _TYPING_DUTY, _STALEST)
         self._idle_rest = max(_SLOWEST, self._rest * 10, min(cost * _IDLE_DUTY, _STALEST))
         if not self.closed:
             self.on_snapshot(snapshot)
@@ -198,6 +204,7 @@ class View:
 
     def records(self, log: LogInfo, records: list[Record]) -> None:
         if records and not self.closed:
+            give_way()
             if gap := self.gaps.passed(records, self.model.clocks):
                 self.take(log.origin, [gap])
             log.last = max(log.last, records[-1].time)

@@ -23,7 +23,7 @@ _MOST_MARKS = 28
 
 
 @dataclass(eq=False)
-class Node:
+class TreeRow:
     host: HostRow
     slot: SlotRow | None = None
     slots: list[SlotRow] = field(default_factory=list)
@@ -60,55 +60,55 @@ class Node:
         return sum(filter(None, known)) if any(value is not None for value in known) else None
 
 
-class SlotTree(Table[Node]):
+class SlotTree(Table[TreeRow]):
     """Unsorted, sick and troubled hosts come first. Hosts are open as far as there is room, until the user says."""
 
     def __init__(self, now: Now, name: JobName) -> None:
-        def held(node: Node) -> float | None:
-            if node.slot:
-                return now() - node.slot.since if node.slot.since else None
-            return (now() - node.trouble.time or None) if node.trouble else None
+        def held(row: TreeRow) -> float | None:
+            if row.slot:
+                return now() - row.slot.since if row.slot.since else None
+            return (now() - row.trouble.time or None) if row.trouble else None
 
-        def median(node: Node) -> float | None:
-            return None if node.slot else node.host.median_seconds
+        def median(row: TreeRow) -> float | None:
+            return None if row.slot else row.host.median_seconds
 
-        columns: list[Column[Node]] = [
-            Column("HOSTS", _name, lambda node: natural(node.slot.name if node.slot else node.host.name)),
+        columns: list[Column[TreeRow]] = [
+            Column("HOSTS", _name, lambda row: natural(row.slot.name if row.slot else row.host.name)),
             Column("STATE", _state),
-            Column("FOR", lambda node: age(held(node)), lambda node: held(node) or 0, figures=True),
-            Column("RECENT RUNS", lambda node: run_strip(node.recent, self._marks), lambda node: -node.failed),
-            Column("RUNS", lambda node: f"{node.runs or ''}", lambda node: node.runs, figures=True),
-            Column("FAILED", _share, lambda node: node.share, figures=True),
-            Column("JOB", lambda node: name(node.slot.job) if node.slot else ""),
-            Column("OWNER", lambda node: node.slot.owner.partition("@")[0] if node.slot else "", widest=12),
-            Column("CPU", _cpu, lambda node: node.total("cpu") or 0, figures=True),
-            Column("MEM", _memory, lambda node: node.total("memory") or 0, figures=True),
-            Column("MEDIAN", lambda node: age(median(node)), lambda node: median(node) or 0, figures=True),
+            Column("FOR", lambda row: age(held(row)), lambda row: held(row) or 0, figures=True),
+            Column("RECENT RUNS", lambda row: run_strip(row.recent, self._marks), lambda row: -row.failed),
+            Column("RUNS", lambda row: f"{row.runs or ''}", lambda row: row.runs, figures=True),
+            Column("FAILED", _share, lambda row: row.share, figures=True),
+            Column("JOB", lambda row: name(row.slot.job) if row.slot else ""),
+            Column("OWNER", lambda row: row.slot.owner.partition("@")[0] if row.slot else "", widest=12),
+            Column("CPU", _cpu, lambda row: row.total("cpu") or 0, figures=True),
+            Column("MEM", _memory, lambda row: row.total("memory") or 0, figures=True),
+            Column("MEDIAN", lambda row: age(median(row)), lambda row: median(row) or 0, figures=True),
             Column(
                 "STARTS/MIN, PEAK",
-                lambda node: _sparkline(node, self._marks),
-                lambda node: -sum(node.host.starts),
+                lambda row: _sparkline(row, self._marks),
+                lambda row: -sum(row.host.starts),
                 widest=34,
             ),
         ]
-        super().__init__("slots", columns, lambda node: (node.host.name, node.slot and node.slot.name))
+        super().__init__("slots", columns, lambda row: (row.host.name, row.slot and row.slot.name))
         self.room = 0
         self._marks = 12
         self._chosen: dict[str, bool] = {}
-        self._hosts: list[Node] = []
+        self._hosts: list[TreeRow] = []
 
     def load(self, hosts: list[HostRow], slots: list[SlotRow], troubles: dict[str, Finding]) -> None:
         by_host: dict[str, list[SlotRow]] = defaultdict(list)
         for slot in slots:
             by_host[slot.host].append(slot)
-        self._hosts = [Node(host, slots=by_host[host.name], trouble=troubles.get(host.name)) for host in hosts]
+        self._hosts = [TreeRow(host, slots=by_host[host.name], trouble=troubles.get(host.name)) for host in hosts]
         self._hosts.sort(key=_worst_first)
         self.show(self._hosts)
 
     @property
     def rows_wanted(self) -> int:
-        unfolded = [node for node in self._hosts if self._chosen.get(node.host.name, True)]
-        return 1 + len(self._hosts) + sum(len(node.slots) for node in unfolded)
+        unfolded = [row for row in self._hosts if self._chosen.get(row.host.name, True)]
+        return 1 + len(self._hosts) + sum(len(row.slots) for row in unfolded)
 
     def make_room(self, rows: int, width: int) -> None:
         marks = 12 if width < 150 else _MOST_MARKS
@@ -116,51 +116,51 @@ class SlotTree(Table[Node]):
             self.room, self._marks = rows, marks
             self.show(self._hosts)
 
-    def arranged(self, items: Sequence[Node]) -> Sequence[Node]:
-        nodes, spare = [], self.room - 1 - len(items)
-        for node in super().arranged(items):
-            node.open = self._chosen.get(node.host.name, len(node.slots) <= spare)
-            nodes.append(node)
-            if node.open:
-                if node.host.name not in self._chosen:
-                    spare -= len(node.slots)
-                nodes += super().arranged([Node(node.host, slot) for slot in node.slots])
-        return nodes
+    def arranged(self, items: Sequence[TreeRow]) -> Sequence[TreeRow]:
+        rows, spare = [], self.room - 1 - len(items)
+        for row in super().arranged(items):
+            row.open = self._chosen.get(row.host.name, len(row.slots) <= spare)
+            rows.append(row)
+            if row.open:
+                if row.host.name not in self._chosen:
+                    spare -= len(row.slots)
+                rows += super().arranged([TreeRow(row.host, slot) for slot in row.slots])
+        return rows
 
     def toggle(self) -> None:
-        if node := self.selected:
-            self._chosen[node.host.name] = not (node.open or node.slot)
-            self._kept = (node.host.name, None)
+        if row := self.selected:
+            self._chosen[row.host.name] = not (row.open or row.slot)
+            self._kept = (row.host.name, None)
             self.show(self._hosts)
 
 
-def _worst_first(node: Node) -> tuple[bool, bool, float, bool, bool]:
-    return not node.sick, not node.trouble, -node.failed * node.share, not node.slots, not node.host.submits
+def _worst_first(row: TreeRow) -> tuple[bool, bool, float, bool, bool]:
+    return not row.sick, not row.trouble, -row.failed * row.share, not row.slots, not row.host.submits
 
 
-def _name(node: Node) -> Piece:
-    if node.slot:
-        return Piece(f"  {node.slot.name}", "muted" if node.slot.state == "Delete" else "")
+def _name(row: TreeRow) -> Piece:
+    if row.slot:
+        return Piece(f"  {row.slot.name}", "muted" if row.slot.state == "Delete" else "")
     sign = " "
-    if node.slots:
-        sign = "−" if node.open else "+"
-    if node.sick:
-        return Piece(f"{sign} {node.host.name} ✗", "error bold")
-    if node.trouble:
-        mark = severity(node.trouble)
-        return Piece(f"{sign} {node.host.name} {mark.text}", f"{mark.ink} bold")
-    return Piece(f"{sign} {node.host.name}", "bold")
+    if row.slots:
+        sign = "−" if row.open else "+"
+    if row.sick:
+        return Piece(f"{sign} {row.host.name} ✗", "error bold")
+    if row.trouble:
+        mark = severity(row.trouble)
+        return Piece(f"{sign} {row.host.name} {mark.text}", f"{mark.ink} bold")
+    return Piece(f"{sign} {row.host.name}", "bold")
 
 
-def _state(node: Node) -> Piece:
-    host = node.host
-    if node.slot:
-        return slot_state(node.slot)
-    if node.trouble:
-        return Piece(node.trouble.gist, severity(node.trouble).ink)
-    if host.status != OK and not (host.status == STANDBY and node.slots):
+def _state(row: TreeRow) -> Piece:
+    host = row.host
+    if row.slot:
+        return slot_state(row.slot)
+    if row.trouble:
+        return Piece(row.trouble.gist, severity(row.trouble).ink)
+    if host.status != OK and not (host.status == STANDBY and row.slots):
         return connection(host)
-    words = [busy(node.slots)] if node.slots else []
+    words = [busy(row.slots)] if row.slots else []
     if host.shadows is None:
         return Piece(", ".join(words))
     if not host.shadow_limit:
@@ -169,24 +169,24 @@ def _state(node: Node) -> Piece:
     return Piece(f"{text} (full)", "warning") if host.shadows >= host.shadow_limit else Piece(text)
 
 
-def _share(node: Node) -> Piece:
-    text = f"{node.share:.0%}" if node.runs else ""
-    if node.sick:
+def _share(row: TreeRow) -> Piece:
+    text = f"{row.share:.0%}" if row.runs else ""
+    if row.sick:
         return Piece(text, "error bold")
-    return Piece(text, "" if node.failed else "muted")
+    return Piece(text, "" if row.failed else "muted")
 
 
-def _cpu(node: Node) -> str:
-    return "" if (cpu := node.total("cpu")) is None else f"{cpu:.0f}%"
+def _cpu(row: TreeRow) -> str:
+    return "" if (cpu := row.total("cpu")) is None else f"{cpu:.0f}%"
 
 
-def _memory(node: Node) -> str:
-    return "" if (memory := node.total("memory")) is None else size(memory)
+def _memory(row: TreeRow) -> str:
+    return "" if (memory := row.total("memory")) is None else size(memory)
 
 
-def _sparkline(node: Node, minutes: int) -> Row:
-    starts = node.host.starts[-minutes:]
-    if node.slot or not any(starts):
+def _sparkline(row: TreeRow, minutes: int) -> Row:
+    starts = row.host.starts[-minutes:]
+    if row.slot or not any(starts):
         return []
     peak = max(starts)
     return [Piece("".join(_SPARKS[-(-8 * count // peak)] for count in starts), "accent"), Piece(f" {peak}", "muted")]
