@@ -15,6 +15,8 @@ from condortop.parsers.stamps import StampReader
 _SIGNAL, _DUMP = "Caught signal ", "Stack dump for process "
 # HTCondor 24 and 25.0 write a banner's pid line in two pieces, and other shadows get in between.
 _FIRST_PIECE, _SECOND_PIECE = re.compile(r"\*\* PID = \d+"), " RealUID = "
+_SAME_WRITE = 60
+"""Seconds that may lie between the stamps of two records that ran into each other."""
 _PIECES_APART = 1 << 14
 _IN_HEADER = " \t(+-U0123456789"
 """What a longer header may go on with: more space, an option or an id, a zone, a year."""
@@ -74,10 +76,18 @@ class DaemonLogSplitter(Splitter):
             self._unfinished.pop(0).text += line
         elif not line.strip():
             return
+        elif self._is_indented_record(line):
+            self._lines(position + 1, [(line[1:], 0)])
         elif last is None or line.startswith(_SIGNAL) or (line.startswith(_DUMP) and not _awaits_dump(last)):
             self._start(position, self._time, line)
         else:
             self._continue(last, line)
+
+    def _is_indented_record(self, line: str) -> bool:
+        """A message that ends in a line break and a tab, as a job transform's does, leaves the tab before the next."""
+        found = self._header(line, 1) if line.startswith("\t") else None
+        time = self.stamps.read(found[1], found[3]) if found else None
+        return time is not None and time > self._time - _SAME_WRITE
 
     def _unglue(self, record: Record, opening: str) -> None:
         """Split off a record that another process wrote before this one's line was finished."""
@@ -87,7 +97,8 @@ class DaemonLogSplitter(Splitter):
             before = line[start - 1]
             unfinished = before.isalnum() or before in ").!" or line.startswith("Rejected ", record.body)
             found = self._header(line, start) if unfinished else None
-            if found and found.end() > found.end(1) and abs((self.stamps.read(found[1], found[3]) or 0) - time) < 60:
+            stamp = self.stamps.read(found[1], found[3]) if found and found.end() > found.end(1) else None
+            if stamp and abs(stamp - time) < _SAME_WRITE:
                 if line.count(opening, start) > 20:  # no honest line; spare the recursion
                     return
                 record.text = line[:start]

@@ -17,7 +17,7 @@ EVENT_PREFIX = r"\d{3} \(\d{1,12}\.-?\d{1,9}\.\d+\) "
 _STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d"
 EVENT_HEADER = re.compile(rf"(\d{{3}}) \((\d{{1,12}})\.(-?\d{{1,9}})\.\d+\) ({_STAMP}){FRACTION_AND_ZONE} *")
 _EVENT_TIME = re.compile(rf"({_STAMP}){FRACTION_AND_ZONE}")
-_XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*(?:<[sire]>(.*?)</[sire]>|<b v="(\w+)"\s*/>)', re.S)
+_XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*(?:<[sire]>([^<]*)</[sire]>|<b v="(\w+)"\s*/>)', re.S)
 
 # Number: name, and the words of the classic form.
 _EVENTS: dict[int, tuple[ShapeName, str]] = {
@@ -47,7 +47,7 @@ EVENT_SHAPES = {
 _FREE_TEXT = r"(?!\(\d\) |Usr |Code \d|[\d.e+]+\s+-\s|Can not reconnect|\w[\w ()]*? :(?: |$))"
 # Field: its pattern in the classic form, and its attributes in the other two.
 _FIELDS = {
-    "address": (r"host:\s+(<[^>]*>)", ("SubmitHost", "ExecuteHost", "Host")),
+    "address": (r"host:\s+(<[^<>]*>)", ("SubmitHost", "ExecuteHost", "Host")),
     "slot": (
         r"(?:SlotName:|from|starter on|reconnect to|reconnected to)\s+([\w.-]+@[\w@.-]*\w)",
         ("SlotName", "StartdName"),

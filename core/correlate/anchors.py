@@ -122,8 +122,13 @@ def _comparable_groups(anchors: list[Anchor], names: Names) -> Iterable[list[Anc
 
 
 def _may_be_one_moment(one: Anchor, other: Anchor, names: Names) -> bool:
-    if one.role is other.role or abs(other.time - one.time) > WIDEST or names.differ(one.host, other.host):
+    if one.role is other.role or abs(other.time - one.time) > WIDEST:
         return False
+    if names.differ(one.host, other.host):
+        # A pilot invents its name. Then only the same slot and the same second, but for the zone, will do.
+        unknown = not (names.source(one.host) and names.source(other.host))
+        to_the_second = one.role in EXACT and other.role in EXACT and abs(beyond_zone(other.time - one.time)) <= NOISE
+        return unknown and to_the_second and one.slot == other.slot
     return not (one.slot and other.slot) or within(one.slot, other.slot) or within(other.slot, one.slot)
 
 

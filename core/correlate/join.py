@@ -11,6 +11,7 @@ from collections.abc import Iterable
 
 from condortop.core.correlate import outcome
 from condortop.core.correlate.ad_side import AdJoiner
+from condortop.core.correlate.copies import without_copies
 from condortop.core.correlate.event_side import distinct_tellings, join_events
 from condortop.core.correlate.execute_side import execute_attempts
 from condortop.core.correlate.generations import generations
@@ -28,7 +29,10 @@ from condortop.parsers.address import address
 
 def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
     by_role: dict[Role, list[Span]] = defaultdict(list)
-    for span in sorted(spans, key=lambda span: (span.origin.host, span.origin.path, span.first.position)):
+    ordered = sorted(spans, key=lambda span: (span.origin.host, span.origin.path, span.first.position))
+    if sources.names.copies:
+        ordered = without_copies(ordered, sources.names)
+    for span in ordered:
         by_role[span.role].append(span)
 
     attempts = shadow_attempts(by_role[Role.QUEUE], by_role[Role.RUN], sources)

@@ -34,8 +34,24 @@ class Names:
                 self._by_alias[alias].append(source)
             for name in {short(source.lower()), *map(short, aliases)}:
                 self._by_short_name[name].append(source)
+        self.copies = self._find_copies()
+        """For each source whose daemons have another source's name, that other source."""
         self._resolved: dict[str, str | None] = {}
         self._schedds: dict[str, list[Schedd]] = {}
+
+    def _find_copies(self) -> dict[str, str]:
+        copies: dict[str, str] = {}
+        for alias, sources in self._by_alias.items():
+            twins = [source for source in sources if not self._hosts[source].loose and "/" not in source]
+            if len(twins) > 1 and "." in alias and not is_ip(alias) and not alias.startswith("localhost"):
+                named_so = [source for source in twins if short(source.lower()) == short(alias)]
+                original = min(named_so or twins)
+                copies |= {source: original for source in twins if source != original}
+        return copies
+
+    def machine(self, source: str) -> str:
+        """The source that stands for all sources with this one's machine."""
+        return self.copies.get(source, source)
 
     @cached_property
     def loose_sources(self) -> list[str]:
@@ -60,7 +76,7 @@ class Names:
             alike = self._by_short_name.get(short(name), ())
             found = [source for source in alike if "." not in name or not self._has_full_name(source)]
         if len(found) > 1:  # a machine can be a source twice, as `ce1` and as `ce1/var/log/condor-ce`
-            found = [source for source in found if "/" not in source]
+            found = list({self.machine(source) for source in found if "/" not in source})
         return found[0] if len(found) == 1 and name else None
 
     def _has_full_name(self, source: str) -> bool:
@@ -78,7 +94,7 @@ class Names:
 
     def differ(self, one: str, other: str) -> bool:
         """Whether two canonical names are surely two machines. A name and an address cannot be compared."""
-        if not one or not other or one == other:
+        if not one or not other or one == other or self.machine(one) == self.machine(other):
             return False
         if any(name in self._hosts and self._hosts[name].loose for name in (one, other)):
             return False

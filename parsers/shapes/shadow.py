@@ -3,6 +3,9 @@
 from condortop.parsers.shapes import starter_errors, transfer
 from condortop.parsers.shapes.shape import Shape, error
 
+# For a parallel job's other nodes, the address stands in for the slot's name too.
+_WHERE = r"(?:<slot> |<[^<>]*>\S* (?=<))?(?:<address> )?"
+
 SHAPES = [
     Shape(
         "initializing", r"Initializing a \w+ shadow(?: for job <job>)?", "Initializing a VANILLA shadow for job 12.0"
@@ -10,18 +13,18 @@ SHAPES = [
     Shape("switching", r"Switching to new job <job>", "Switching to new job 12.1"),
     Shape(
         "accepted",
-        r"Request to run on (?:<slot> )?(?:<address> )?was ACCEPTED",
+        rf"Request to run on {_WHERE}was ACCEPTED",
         "Request to run on slot1@ep.example.org <192.0.2.2:9618> was ACCEPTED",
     ),
     Shape(
         "refused",
-        r"Request to run on (?:<slot> )?(?:<address> )?was REFUSED(?: code=<code> <reason>)?",
+        rf"Request to run on {_WHERE}was REFUSED(?: code=<code> <reason>)?",
         "Request to run on slot1@ep.example.org <192.0.2.2:9618> was REFUSED code=1032 Slot is not idle",
         "error",
     ),
     Shape(
         "delayed",
-        r"Request to run on (?:<slot> )?(?:<address> )?was DELAYED\s*<reason>",
+        rf"Request to run on {_WHERE}was DELAYED\s*<reason>",
         "Request to run on <192.0.2.2:9618> was DELAYED (previous job still being vacated)",
     ),
     Shape("gave-up", r"activateClaim\(\): Too many retries", "activateClaim(): Too many retries, giving up.", "error"),
@@ -165,7 +168,7 @@ SHAPES = [
     # Only at D_FULLDEBUG does a shadow of 23 or later log why it evicts.
     Shape(
         "queue-reason",
-        r'Updating Job Queue: SetAttribute\(VacateReason = "(?P<reason>.*)"\)',
+        r'Updating Job Queue: SetAttribute\(VacateReason = "(?P<reason>(?s:.*))"\)',
         'Updating Job Queue: SetAttribute(VacateReason = "Startd was draining")',
     ),
     Shape(

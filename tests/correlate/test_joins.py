@@ -100,7 +100,7 @@ def test_a_run_split_by_rotation_is_whole(tmp_path):
         files[path + ".old"], files[path] = "".join(lines[:-1]), lines[-1]
     whole, split = read(tmp_path / "whole", logs.files, job="1.0"), read(tmp_path / "split", files, job="1.0")
     assert [line.text for line in split.stories[0].lines] == [line.text for line in whole.stories[0].lines]
-    assert {line.file for line in split.stories[0].panes["StartLog"]} == {"StartLog", "StartLog.old"}
+    assert {line.file for line in split.stories[0].lines if line.log == "StartLog"} == {"StartLog", "StartLog.old"}
 
 
 def test_within_a_second_cause_comes_before_effect(tmp_path):

@@ -116,3 +116,10 @@ def test_every_form_of_the_event_log(form):
     (event,) = parse(HELD[form], EVENT)
     assert (event.job, event.kind, event.time) == ("7.0", "hold", utc("2025-02-16 17:23:19"))
     assert (event.get("reason"), event.number("hold")) == ("Out of memory", 34)
+
+
+def test_a_tab_left_by_the_message_above_does_not_hide_a_record():
+    rule, exit_line = "01/02/25 03:04:05 JOB_TRANSFORM_A setup :\n\tNAME A", "01/02/25 03:09:00 Removing job 1.0"
+    quoted = "\t01/01/25 00:00:00 an older line that the message quotes"
+    records = parse(f"{rule}\n{quoted}\n\t{exit_line}\n")
+    assert [(record.text, record.kind) for record in records] == [(f"{rule}\n{quoted}", ""), (exit_line, "aborted")]
