@@ -34,6 +34,15 @@ class Knobs(TypedDict, total=False):
     DAEMON_LIST: str
 
 
+class Policy(TypedDict, total=False):
+    """A startd's expressions. They may name users, so a bundle does not keep them."""
+
+    START: str
+    RANK: str
+    PREEMPT: str
+    WANT_HOLD: str
+
+
 class SecondSchedd(TypedDict):
     """A schedd that runs under a local name, beside a host's default one."""
 
@@ -53,6 +62,7 @@ class Survey(TypedDict, total=False):
     reader: str
     """What reads the logs there, such as `Python 3.9`."""
     knobs: Knobs
+    policy: Policy
     tools: bool
     """Whether condor_q can be run there."""
     syslog: list[str]

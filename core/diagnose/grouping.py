@@ -130,7 +130,8 @@ def advice_of(group: list[Cause], case: Case) -> str:
     advice = advice.replace("{id}", _job_id(latest.label) or "JOB").replace("{name}", shlex.quote(name or "HOST"))
     advice = advice.replace("{host}", "those machines" if len(hosts) > 1 else name or "that machine")
     if source := case.model.hosts.get(_host(latest)):
-        values = [f"{knob} = {quote(source.knob(knob))}" for knob in latest.knobs if source.knob(knob)]
+        policy = source.facts.get("policy", {})
+        values = [f"{knob} = {quote(str(value))}" for knob, value in policy.items() if knob in latest.knobs and value]
         advice += f" {name} now has {' and '.join(values)}." if values else ""
     held = list(dict.fromkeys(_job_id(cause.label) for cause in group if cause.held))
     return f"{advice} {_release(held, latest.edit)}" if held else advice

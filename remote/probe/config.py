@@ -10,7 +10,10 @@ from typing import Any, Dict, List, Sequence
 CE_CONFIG = "/etc/condor-ce/condor_config"
 _LOG_KNOB = re.compile(r"(?:(\w+)\.)?(SCHEDD|SHADOW|STARTD|STARTER|MASTER|NEGOTIATOR|COLLECTOR|EVENT)_LOG$")
 REPORTED_KNOBS = ("DEBUG_TIME_FORMAT", "MAX_JOBS_RUNNING", "JOB_START_DELAY", "COLLECTOR_HOST", "DAEMON_LIST")
-_KNOBS = r"LOG$|^(S?BIN|LOG_TO_SYSLOG|FULL_HOSTNAME|IPV?[46]?_ADDRESS|{})$".format("|".join(REPORTED_KNOBS))
+POLICY_KNOBS = ("START", "RANK", "PREEMPT", "WANT_HOLD")
+_KNOBS = r"LOG$|^(S?BIN|LOG_TO_SYSLOG|FULL_HOSTNAME|IPV?[46]?_ADDRESS|{})$".format(
+    "|".join(REPORTED_KNOBS + POLICY_KNOBS)
+)
 _CONFIG_ERROR = re.compile(r"Configuration Error Line (\d+) while reading \w+ \w+ (/\S+)")
 _USUAL_DAEMONS = {"MASTER", "SCHEDD", "STARTD", "COLLECTOR", "NEGOTIATOR", "SHARED_PORT", "KBDD", "CREDD", "JOB_ROUTER"}
 _SECONDS = 10

@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Any, Dict, List, Optional, Tuple
 
-from .config import CE_CONFIG, REPORTED_KNOBS, Config, personal_condor
+from .config import CE_CONFIG, POLICY_KNOBS, REPORTED_KNOBS, Config, personal_condor
 from .disk import Disk
 from .owned import read_owned
 
@@ -115,6 +115,7 @@ class Machine(Site):
             "windows": os.name == "nt",
             "syslog": config.syslog_knobs(),
             "knobs": {knob: config.knobs[knob] for knob in REPORTED_KNOBS if knob in config.knobs},
+            "policy": {knob: config.knobs[knob] for knob in POLICY_KNOBS if knob in config.knobs and own_logs},
             "second_schedds": config.second_schedds if own_logs else [],
             "is_ce": config.is_ce,
             "ce_folder": ce_folder,
