@@ -15,6 +15,8 @@ from condortop.remote.probe.disk import Stat
 from condortop.remote.probe.saved import FileSet, Saved
 
 RECORDING = Path(__file__).with_name("demo.tar.xz")
+WORKFLOWS = Path(__file__).with_name("demo-workflows.tar.xz")
+"""Two more hosts, with a sweep, a DAG and a drain. They were recorded apart, and end before a replay begins."""
 _HEAD_START = 0.25
 """The share of the recording that has already happened, so that the first screen is not empty."""
 
@@ -67,9 +69,9 @@ class _Growing(FileSet):
 def open_demo(running: bool = False) -> list[Source]:
     from condortop.core.sources.saved import open_paths
 
-    sources = open_paths([str(RECORDING)])
+    sources, workflows = open_paths([str(RECORDING)]), open_paths([str(WORKFLOWS)])
     if not running:
-        return sources
+        return sources + workflows
     sites = [source.site for source in sources if isinstance(source.site, Saved)]
     began, end = time.monotonic(), sites[0].facts["now"]
     sample = _Growing(sites[0], time.time)
@@ -78,4 +80,5 @@ def open_demo(running: bool = False) -> list[Source]:
     def clock() -> float:
         return float(first + (end - first) * _HEAD_START + time.monotonic() - began)
 
-    return [local_source(source.host, _Replay(site, clock)) for source, site in zip(sources, sites, strict=True)]
+    replays = [local_source(source.host, _Replay(site, clock)) for source, site in zip(sources, sites, strict=True)]
+    return replays + workflows

@@ -1,4 +1,4 @@
-"""`python -m tests.pool.pack_demo RECORDING` makes a recording the one that `--demo` replays."""
+"""`python -m tests.pool.pack_demo RECORDING` makes a recording the first part of `--demo`, which is replayed."""
 
 import json
 import os
@@ -23,10 +23,13 @@ def processes(listing, now):
             yield [int(pid), int(ppid), user, state[0], now - int(age), seconds, int(rss) * 1024, mask(command)]
 
 
-def pack(recording):
+def packed(recording, only=None):
+    """Each host's facts, and the logs by their paths."""
     hosts, files = {}, {}
     for described in sorted(recording.glob("*/host.json")):
         folder, host = described.parent, json.loads(described.read_text())
+        if only and folder.name not in only:
+            continue
         now = datetime.fromisoformat(host["recorded_at"]).timestamp()
         os.environ["TZ"] = host["tz"]
         time.tzset()
@@ -41,8 +44,13 @@ def pack(recording):
         for path in sorted(folder.iterdir()):
             if path.name not in LEFT_OUT:
                 files[f"{folder.name}/{path.name}"] = mask(path.read_text())
+    return hosts, files
+
+
+def pack(recording):
+    hosts, files = packed(recording)
     with open(RECORDING, "wb") as file:
-        manifest.write(file, {"hosts": hosts}, files, now, "xz")
+        manifest.write(file, {"hosts": hosts}, files, max(facts["now"] for facts in hosts.values()), "xz")
 
 
 if __name__ == "__main__":

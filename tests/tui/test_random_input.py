@@ -19,6 +19,7 @@ SCREENS = {
     "job": ({"job": PREEMPTED}, ""),
     "namesakes": ({"job": "1.0"}, ""),
     "cluster": ({"job": "ap1#3"}, ""),
+    "dag": ({"job": "41.0"}, ""),
     "slot": ({"slot": "slot1@ep1"}, ""),
 }
 _SIZES = [(1, 1), (7, 3), (20, 5), (80, 24), (120, 40), (200, 50)]
