@@ -9,7 +9,8 @@ import pyparsing as pp
 
 from condortop.parsers.errors import UsageError
 
-STATES = ("idle", "running", "completed", "held", "removed", "unknown")
+STATES = ("idle", "running", "completed", "held", "removed", "unknown", "done", "failed", "waiting", "never-run")
+"""The last four are those of a DAG's nodes. A completed job is also `done` or `failed`."""
 _SEVERITIES = ("error", "warning", "info")
 _NAMES = ("owner", "host", "slot", "schedd", "job", "kind")
 KEYS = (*_NAMES, "state", "severity", "exit", "attempts", "since")

@@ -66,6 +66,15 @@ def join_events(span: Span, attempts: list[Attempt], known: Iterable[str], sourc
     return schedd
 
 
+def retold_attempts(span: Span, sources: Sources) -> list[Attempt]:
+    """From another log's account of a job's events, which names no schedd."""
+    attempts = event_attempts(span, sources.clocks)
+    for attempt in attempts:
+        attempt.schedd = span.origin.host
+        locate(attempt, sources)
+    return attempts
+
+
 def _schedd_of(span: Span, submitted_to: str, sources: Sources) -> str:
     """The schedd that the first event names, or else the host on which the log lies."""
     given = address(submitted_to)

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from condortop.core.correlate import outcome
 from condortop.core.correlate.ad_side import AdJoiner
 from condortop.core.correlate.copies import without_copies
-from condortop.core.correlate.event_side import distinct_tellings, join_events
+from condortop.core.correlate.event_side import distinct_tellings, join_events, retold_attempts
 from condortop.core.correlate.execute_side import execute_attempts
 from condortop.core.correlate.generations import generations
 from condortop.core.correlate.job import Attempt, Job
@@ -46,7 +46,7 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
         # DAGMan repeats a job's events, but late and without the slot. They count only where nothing else tells.
         for span in by_role[Role.REMARKS]:
             if isinstance(span, NodeSpan):
-                join_events(span, attempts, (), sources)
+                attempts += retold_attempts(span, sources)
 
     # An event log cut after its first event does not name the schedd, but the execute side may.
     for span in [span for span, schedd in schedd_of.items() if not schedd]:

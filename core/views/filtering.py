@@ -95,13 +95,19 @@ class Filter:
             "owner": [job.owner],
             "schedd": _host(job.schedd),
             "job": [job.id, job.id.partition(".")[0], job.label],
-            "state": [job.state],
+            "state": _states(job),
             "kind": [finding.kind for finding in findings],
             "severity": [finding.severity for finding in findings],
             "host": [name for attempt in job.attempts for name in _host(attempt.host)],
             "slot": [name for attempt in job.attempts for name in _slot(attempt.slot)],
         }
         return _named(term, fields)
+
+
+def _states(job: Job) -> list[str]:
+    if job.state != "completed":
+        return [job.state]
+    return [job.state, "failed" if job.attempts and job.attempts[-1].failed else "done"]
 
 
 def _host(name: str) -> list[str]:

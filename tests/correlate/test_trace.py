@@ -7,7 +7,7 @@ import time
 import pytest
 
 from condortop.core.export import document
-from condortop.core.sources.demo import RECORDING, open_demo
+from condortop.core.sources.demo import RECORDING
 from condortop.core.sources.reach import local_source
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views import tracing
@@ -46,7 +46,7 @@ def stories(snapshot):
 @pytest.fixture(scope="module")
 def sample():
     """Every troubled job of the recording but the black hole's many, and some of the rest."""
-    jobs = snapshot_of(open_demo()).jobs
+    jobs = snapshot_of(open_sources([str(RECORDING)], Ssh())).jobs
     troubled = {job.id: None for job in jobs if not job.untroubled and not job.id.startswith("15.")}
     return [*troubled, *random.Random(1).sample(sorted({job.id for job in jobs}), 6)]
 
@@ -62,7 +62,7 @@ def bare_logs(tmp_path_factory):
 
 @pytest.mark.parametrize("zones_known", [True, False])
 def test_a_trace_equals_reading_everything(sample, bare_logs, monkeypatch, zones_known):
-    opened = open_demo() if zones_known else open_sources([str(bare_logs)], Ssh())
+    opened = open_sources([str(RECORDING if zones_known else bare_logs)], Ssh())
 
     def sources():
         return [local_source(type(s.host)(s.host.name, facts=dict(s.site.facts)), s.site) for s in opened]

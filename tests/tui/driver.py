@@ -13,7 +13,7 @@ from textual.geometry import Size
 from textual.keys import _character_to_key
 
 from condortop.core.session import Session
-from condortop.core.sources.demo import open_demo
+from condortop.core.sources.demo import RECORDING
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from condortop.tui.app import CondorTop
@@ -115,8 +115,8 @@ async def showing(session, size=SMALL, job=None, slot=None, ready=True, **option
         session.close()
 
 
-def demo(size=SMALL, **options):
-    return showing(Session(open_demo(), Ssh(), follow=True), size, **options)
+def demo(size=SMALL, part=RECORDING, **options):
+    return folder(part, size, **options)
 
 
 def folder(path, size=SMALL, **options):
@@ -129,7 +129,7 @@ def recorded(job=None, slot=None):
 
 @cache
 def _recorded(job, slot):
-    return snapshot_of(open_demo(), job, slot)
+    return snapshot_of(open_sources([str(RECORDING)], Ssh()), job, slot)
 
 
 class Stage:

@@ -6,6 +6,7 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
+from condortop.core.sources.demo import WORKFLOWS
 from condortop.tui.keys import groups
 from condortop.tui.screens.question import Question
 from condortop.tui.screens.view import ViewScreen
@@ -19,7 +20,7 @@ SCREENS = {
     "job": ({"job": PREEMPTED}, ""),
     "namesakes": ({"job": "1.0"}, ""),
     "cluster": ({"job": "ap1#3"}, ""),
-    "dag": ({"job": "41.0"}, ""),
+    "dag": ({"job": "41.0", "part": WORKFLOWS}, ""),
     "slot": ({"slot": "slot1@ep1"}, ""),
 }
 _SIZES = [(1, 1), (7, 3), (20, 5), (80, 24), (120, 40), (200, 50)]
