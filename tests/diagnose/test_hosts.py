@@ -27,7 +27,7 @@ def test_a_node_where_jobs_fail_at_once_while_their_like_run_elsewhere_is_a_blac
         "6 runs exited with status 127" in finding.summary
         and "3 runs of similar jobs went well on ep1" in finding.summary
     )
-    assert "looked at runs from" in finding.advice
+    assert "`condor_off -peaceful -startd ep3`" in finding.advice
 
 
 def test_a_node_that_fails_again_later_is_one_finding(tmp_path):
