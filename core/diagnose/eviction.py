@@ -139,6 +139,13 @@ def _after_a_checkpoint(starter_exit: Record) -> bool:
     return starter_exit.number("code") == _CHECKPOINT_STATUS
 
 
+@statement_rule("evicted", rank=Rank.ASIDE, reads=("vacate-expired",))
+def killed_after_grace(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    head = "{job} did not stop in time and {was} killed{where}"
+    advice = "Make the job exit sooner on SIGTERM, or raise `job_max_vacate_time` and MachineMaxVacateTime on {host}."
+    return Cause("evicted", head, advice, [said[0].record], severity=INFO, aside=True)
+
+
 @attempt_rule("evicted", rank=Rank.LAST_RESORT)
 def unexplained(attempt: Attempt) -> Cause | None:
     stop = told_to_stop(attempt)

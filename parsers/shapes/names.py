@@ -33,7 +33,7 @@ ShapeName = Literal[
     "activation-failed", "analysis", "checkpoint-failed", "checkpoint-stop", "complaint", "cool-down",
     "credential-failed", "delegation-failed", "hook-failed", "java-failed", "missed-start", "queue-update-failed",
     "sandbox-gone", "script-failed", "shadow-not-spawned", "shadow-signalled", "site-message", "stream-failed",
-    "queue-code", "queue-reason", "transfer-stalled", "transformed", "wrapper-failed",
+    "queue-code", "queue-reason", "transfer-stalled", "transformed", "vacate-expired", "wrapper-failed",
     # The master.
     "daemon-died", "daemon-exit", "daemon-started", "daemon-stopped", "exec-self", "obituary-sent", "restarting",
     # A node that takes no jobs, and a factory that makes none.

@@ -1,6 +1,6 @@
 """Messages of the startd (src/condor_startd.V6/), 6.4 to 25, after the slot prefix."""
 
-from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.shapes.shape import Shape, error
 
 SHAPES = [
     Shape("match-notice", r"match_info called", "match_info called"),
@@ -127,6 +127,7 @@ SHAPES = [
         "Received Alive response of -1 from schedd <192.0.2.1:1> job 1.0",
         "error",
     ),
+    error("vacate-expired", r"max vacate time expired", "max vacate time expired.  Escalating to a fast shutdown"),
     Shape("drain", r"Processing drain request from <reason>", "Processing drain request from <192.0.2.3:1>"),
     Shape("drain", r"Initiating \w+ draining", "Initiating graceful draining."),
     Shape("drain-ended", r"Processing cancel drain request", "Processing cancel drain request from <192.0.2.3:1>"),

@@ -231,6 +231,14 @@ def test_an_error_that_the_run_survived_is_not_why_it_was_preempted(tmp_path, li
     assert [finding.kind for finding in found if finding.jobs] == ["preempted"]
 
 
+def test_a_job_that_outlasts_its_vacate_time_is_told_so_beside_the_cause(tmp_path):
+    preempted = f"60 slot1: State change: PREEMPT is TRUE\n{VACATING}"
+    late = preempted + "\n70 slot1[1.0]: max vacate time expired.  Escalating to a fast shutdown of the job."
+    cause, aside = findings(tmp_path, "1.0", startd=startd(late))
+    assert (cause.kind, aside.summary) == ("preempted", "Job 1.0 did not stop in time and was killed on slot1@ep1.")
+    assert kinds(findings(tmp_path, "1.0", startd=startd(preempted))) == ["preempted"]
+
+
 def test_a_job_that_is_no_longer_held_is_no_error_and_needs_no_release(tmp_path):
     held = RUNNING + event(12, 9, f"Job was held.\n{MISSING.format('/a')}\nCode 13 Subcode 2")
     for number, sequel in (13, "Job was released."), (9, "Job was aborted.\nvia condor_rm (by user bob)"):
