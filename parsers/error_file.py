@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from condortop.parsers.secrets import mask
@@ -86,11 +87,11 @@ class Telling(NamedTuple):
 def plain_lines(text: str) -> list[str]:
     """As a terminal would leave them: without colours, and with only the last state of a progress bar."""
     lines = []
-    for line in _ESCAPE.sub("", text).replace("\0", "").split("\n"):
+    for line in mask(_ESCAPE.sub("", text).replace("\0", "")).split("\n"):
         states = [state.rstrip()[:_LONGEST_LINE] for state in line.split("\r") if state.strip()]
         lines += [state for state in states[:-1] if _weight(_without_bar(state))]
         lines += states[-1:]
-    return [mask(line) for line in lines]
+    return lines
 
 
 def telling_line(lines: list[str]) -> Telling | None:
@@ -118,6 +119,7 @@ def _survived(earlier: _Candidate, weight: _Weight, ordinary: int) -> bool:
     return between >= (_WENT_ON if weight >= _Weight.ERROR else _LONG_AGO)
 
 
+@lru_cache(maxsize=4096)  # the jobs of a sweep print much the same lines
 def _without_bar(line: str) -> str:
     bar = _BAR.match(line)
     if bar and not _weight(bar[0]):
@@ -125,6 +127,7 @@ def _without_bar(line: str) -> str:
     return _RANK_PREFIX.sub("", line)
 
 
+@lru_cache(maxsize=4096)
 def _weight(line: str) -> _Weight | None:
     if _CRASH.search(line):
         return _Weight.CRASH

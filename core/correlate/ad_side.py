@@ -80,7 +80,8 @@ class AdJoiner:
         job.owner = dossier.ad.text("Owner") or job.owner
         if dossier.ad.number("JobUniverse") != GRID_UNIVERSE:  # another batch system runs those, on no slot
             self._add_runs(dossier, job, dossier.runs)
-        self._add_runs(dossier, job, dossier.starters.values())
+        if dossier.starters:
+            self._add_runs(dossier, job, dossier.starters.values())
         for attempt in job.attempts[:-1]:
             if attempt.outcome == "running":
                 attempt.outcome = "unknown"

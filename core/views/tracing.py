@@ -86,7 +86,7 @@ class TracingView(View):
         self.jobs: list[Job] = []
         """As last selected."""
         self._trace = Trace(self.model)
-        self._planned_for: Hashable = None
+        self._planned_for = -1, -1
         self._opened = time.monotonic()
         self._traced: set[Feed] = set()
         """Those that have nothing unanswered, and of which nothing new is needed."""
@@ -158,7 +158,8 @@ class TracingView(View):
         read = [feed for feed in idle.values() if feed.read_excerpts()]
         news = self.session.version, self.planner.news
         if read or news != self._planned_for:
-            self.model.refresh(thorough=True)
+            # An ad changes only its own job. New lines or hosts can change the names and clocks of all.
+            self.model.refresh(thorough=bool(read) or self.session.version != self._planned_for[0])
         elif self._traced.issuperset(idle.values()):
             return
         self._planned_for = news
