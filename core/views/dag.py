@@ -120,7 +120,7 @@ class DagSnapshot(ManyJobsSnapshot):
         counts = {state: self.dag.tally[state] for state in _IN_TALLY}
         about = {"name": self.dag.name, "state": self.dag.state, "rescue": rescue.get("name") if rescue else None}
         return {
-            "jobs": [document.job(job, stories.get(job)) | {"nodes": nodes} for job in self.jobs],
+            "jobs": [document.job(job, self.clocks, stories.get(job)) | {"nodes": nodes} for job in self.jobs],
             "tally": {"summary": self.headline, "counts": counts},
             "dag": about if self.jobs else about | {"nodes": nodes},
         }

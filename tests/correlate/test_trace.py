@@ -40,7 +40,7 @@ def shuffled(sources, seed):
 
 
 def stories(snapshot):
-    return [document.job(story.job, story) for story in snapshot.stories]
+    return [document.job(story.job, snapshot.clocks, story) for story in snapshot.stories]
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,7 @@ def told(snapshot):
         (found.kind, found.severity, found.summary, found.count, found.jobs, [line.text for line in found.evidence])
         for found in snapshot.findings
     ]
-    jobs = [document.job(story.job, story) for story in snapshot.stories]
+    jobs = [document.job(story.job, snapshot.clocks, story) for story in snapshot.stories]
     return json.dumps([findings, jobs], indent=1).replace(_FILLER, "FILLER").splitlines()
 
 
