@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, correlate, history, screen, trace
+from benchmarks import cluster, correlate, history, hosts, screen, trace
 from benchmarks.logs import MB
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
@@ -26,7 +26,8 @@ ROWS = {
     "frame": screen.first_frame,
     "keys": screen.key_to_paint,
     "tail": screen.line_to_screen,
-    "idle": screen.idle_hosts,
+    "idle": hosts.idle_hosts,
+    "thousand": hosts.thousand_hosts,
     "memory": screen.long_follow,
 }
 MOST_DISK = 3500 * MB

@@ -11,9 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from statistics import median
 
-import psutil
-
-from benchmarks.logs import CLUSTERS_A_ROUND, MB, ONE_HOST, THREE_HOSTS, Pool, cluster
+from benchmarks.logs import CLUSTERS_A_ROUND, ONE_HOST, THREE_HOSTS, Pool, cluster
 from benchmarks.measure import CONDORTOP, Command, Result, p95, ratio, require
 from benchmarks.terminal import COLUMNS, Terminal
 from benchmarks.workbench import Workbench, remote
@@ -143,30 +141,6 @@ def line_to_screen(bench: Workbench) -> Iterator[Result]:
     mine, peer = map(p95, zip(*delays, strict=True))
     work, beside = "A line written on a host to the screen, p95", f"`ssh host tail -F`: {peer * 1000:.0f} ms"
     yield Result(work, f"{mine * 1000:.0f} ms", beside, "within 250 ms of it", mine - peer <= 0.25)
-
-
-def idle_hosts(bench: Workbench) -> Iterator[Result]:
-    pool, count, seconds = bench.pool(THREE_HOSTS, 1), max(bench.scaled(200), 2), max(bench.scaled(60), 10)
-    hosts = [f"ap1:{pool.folder / 'ap1'}", *(f"ep{n}:{pool.folder / 'ep1'}" for n in range(1, count))]
-    with Terminal([CONDORTOP, "-F", bench.sshd.config, *hosts], bench.folder) as terminal:
-        terminal.painted(f" {count}/{count} hosts", 300)
-        time.sleep(count / 10)  # all hosts read their past at once, and starve the client of these same cores
-        terminal.settle()
-        probes = [process for process in bench.sshd.processes() if process.cmdline()[-1:] == ["condortop"]]
-        require(len(probes) == count, f"{len(probes)} probes run, not {count}")
-        before = [_cpu(process) for process in (terminal.process, *probes)]
-        time.sleep(seconds)
-        after = [_cpu(process) for process in (terminal.process, *probes)]
-        client, *shares = [(late - early) * 100 / seconds for early, late in zip(before, after, strict=True)]
-        own, probe = terminal.megabytes(), max(process.memory_info().rss for process in probes) / MB
-    figure = f"{client:.1f}% of a core, {own:.0f} MB"
-    yield Result(f"{count} idle hosts: the client", figure, "", "under 5% and 150 MB", client < 5 and own < 150)
-    figure = f"{max(shares):.2f}% of a core, {probe:.0f} MB"
-    yield Result("... the costliest probe", figure, "", "under 1% and 20 MB", max(shares) < 1 and probe < 20)
-
-
-def _cpu(process: psutil.Process) -> float:
-    return float(sum(process.cpu_times()[:4]))
 
 
 def long_follow(bench: Workbench) -> Iterator[Result]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import TypeVar
 
@@ -38,7 +38,7 @@ class Model:
         """Logs whose spans are yet to be dropped. One sweep serves all, as a round of fetching may clear thousands."""
         self._jobs: dict[str, list[Job]] = {}
         self._stale: set[str] = set()
-        self._lately_on: dict[Place, deque[str]] = defaultdict(lambda: deque(maxlen=4))
+        self._lately_on: dict[Place, list[str]] = defaultdict(list)
 
     def reader(self, origin: Origin) -> Reader:
         if origin not in self.readers:
@@ -85,7 +85,7 @@ class Model:
             self.spans[span.job][span] = None
             self._stale.add(span.job)
             if span.slot and span.job not in self._lately_on[place]:
-                self._lately_on[place].append(span.job)
+                self._lately_on[place] = [*self._lately_on[place][-3:], span.job]
         else:
             self.nameless.add(span)
             self._stale.update(self._lately_on[place])

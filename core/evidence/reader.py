@@ -40,7 +40,7 @@ class Reader:
         self.wanted = wanted
         self.touched: dict[Span, None] = {}
         """Spans with new marks, until the model takes them."""
-        self.notes: dict[ShapeName, deque[Record]] = {}
+        self.notes: dict[ShapeName, list[Record]] = {}
         """The latest records of each shape, whichever job they are about."""
         self.counts: Counter[ShapeName] = Counter()
         self.facts: dict[ShapeName, Record] = {}
@@ -73,9 +73,9 @@ class Reader:
             self.set_back = record
 
     def _note(self, record: Record, kind: ShapeName) -> None:
-        if kind not in self.notes:
-            self.notes[kind] = deque(maxlen=MOST_NOTES)
-        self.notes[kind].append(record)
+        notes = self.notes.setdefault(kind, [])  # not a deque, which takes 600 bytes even for one record
+        notes.append(record)
+        del notes[:-MOST_NOTES]
         self.counts[kind] += 1
 
     def read(self, record: Record, kind: ShapeName) -> None:

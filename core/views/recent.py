@@ -66,7 +66,7 @@ class RecentView(View):
         return True
 
     def process_interval(self, name: str) -> float:
-        return max(2, len(self.feeds) / 10)
+        return max(2, len(self.feeds) / 4)
 
     def _read(self, name: str, feed: Feed, listed: bool) -> None:
         host, until = feed.peer.host, self.scope.until or 0

@@ -1,15 +1,20 @@
 """More hosts than can each have a thread, or a connection."""
 
+import subprocess
+import sys
 import threading
+from contextlib import closing
 
 import pytest
 
 from condortop.core.session import Session
 from condortop.core.sources import source
+from condortop.core.sources.head_start import connect_early
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views.choice import scope_of
+from condortop.remote import crowd
 from tests.ssh.helpers import eventually
-from tests.support.logs import write
+from tests.support.logs import snapshot_of, write
 from tests.support.runs import Logs
 from tests.support.sshd import Sshd, available
 
@@ -53,3 +58,37 @@ def test_an_access_point_far_down_the_list_is_found(tmp_path, monkeypatch):
         "ep3": "ok",
         "ap1": "ok",
     }
+
+
+@pytest.mark.parametrize(("count", "seconds"), [(1, 3), (59, 3), (60, 4), (150, 10), (1000, 15)])
+def test_many_links_beat_less_often(monkeypatch, count, seconds):
+    monkeypatch.setattr(crowd, "_make_room", lambda: None)
+    links = crowd.Crowd()
+    for link in range(count + 1):
+        links.join(link)
+    links.leave(0)
+    assert links.beat == seconds
+
+
+def test_many_links_raise_the_limit_on_open_files():
+    code = """if True:
+        import os, resource
+        from condortop.remote.crowd import Crowd
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 2000))
+        links = Crowd()
+        for link in range(1000):
+            links.join(link)
+            os.dup(1)"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.skipif(not available(), reason="needs sshd")
+def test_a_login_that_began_early_is_the_one_that_is_used(tmp_path):
+    logs = Logs()
+    logs.run("1.0", 0, 1, ep="ap1")
+    write(tmp_path, logs.files)
+    with Sshd(tmp_path) as sshd, closing(Ssh(sshd.config)) as ssh:
+        sources = open_sources([f"ap1:{tmp_path}/ap1"], ssh)
+        assert connect_early(sources) and eventually(sshd.logins)
+        assert [job.attempts[0].job_pid for job in snapshot_of(sources, "1.0").jobs] == [701]
+        assert sshd.logins() == 1
