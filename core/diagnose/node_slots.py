@@ -172,6 +172,8 @@ def false_start(node: Node) -> Trouble | None:
     expression = free[0].false_start
     reconfig = node.last("startd", "reconfig")
     is_literal = expression.lower() == "false"
+    if not is_literal and any(ad.state == "Claimed" for ad in node.ads):
+        return None  # many policies are false once the node is full
     return Trouble(
         kind="node-closed",
         severity=WARNING,

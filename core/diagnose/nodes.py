@@ -15,6 +15,7 @@ from condortop.core.diagnose.node_slots import broken_slots, draining, false_sta
 from condortop.core.diagnose.node_updates import gone_from_collector
 from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.wording import moment, natural
+from condortop.parsers.address import is_ip
 
 _FEW_NODES = 3
 """More nodes than this with one reason are told as one finding: the fault is then the pool's."""
@@ -64,7 +65,8 @@ def _since(trouble: Trouble, now: float) -> str:
 def _full_name(node: Node) -> str:
     """As HTCondor's tools want it, and safe to paste into a shell."""
     names = [ad.machine for ad in node.ads[:1]] + node.host.facts.get("names", [])
-    name = names[0] if names else node.case.host_name(node.host.name)
+    full = (name for name in names if "." in name and not is_ip(name))
+    name = next(full, node.case.host_name(node.host.name))
     return shlex.quote(name) if name else "HOST"
 
 

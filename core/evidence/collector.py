@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from condortop.parsers.address import split_slot
@@ -10,9 +11,11 @@ from condortop.parsers.classad import parse_table
 _BROKEN = 'isString(SlotBrokenReason) ? replaceAll("[[:space:]]+", SlotBrokenReason, " ") : ""'
 """The reason holds tabs and line breaks, which would break the table."""
 _START = "Start =?= false ? unparse(Start) : undefined"
+_JOB_ATTRIBUTES = "Start =?= false ? unresolved(Start) : undefined"
+_STRICT = r"\s*(?:[=!]=|[<>]=?)\s"
 _COLUMNS = (
     *("Name", "Machine", "State", "Activity", "EnteredCurrentActivity", "GlobalJobId", "RemoteOwner", "DynamicSlot"),
-    *("LastHeardFrom", "Draining", "DrainReason", "LastDrainStartTime", _BROKEN, _START),
+    *("LastHeardFrom", "Draining", "DrainReason", "LastDrainStartTime", _BROKEN, _START, _JOB_ATTRIBUTES),
 )
 QUERY = ("condor_status", "-af:t", *_COLUMNS)
 
@@ -63,10 +66,25 @@ def slot_ads(text: str) -> list[SlotAd]:
             drain_reason=row["DrainReason"],
             drain_began=_time(row["LastDrainStartTime"]),
             broken_reason=row[_BROKEN],
-            false_start=row[_START],
+            false_start=row[_START] if _is_false_for_any_job(row[_START], row[_JOB_ATTRIBUTES]) else "",
         )
         for row in parse_table(text, _COLUMNS)
     ]
+
+
+def _is_false_for_any_job(start: str, job_attributes: str) -> bool:
+    """The collector evaluates START with no job. `TARGET.Owner =?= "x"` is then false too, but `==` is undefined."""
+    if start.lower() == "false":
+        return True
+    if job_attributes == "error":  # a version without unresolved()
+        return False
+    if job_attributes and re.search(r"\w\(|\?|\) is", start):
+        return False
+    for name in filter(None, job_attributes.split(",")):
+        uses = re.findall(rf"(?i)\b{re.escape(name)}\b({_STRICT})?", start)
+        if not uses or not all(uses):
+            return False
+    return True
 
 
 def _time(text: str) -> float | None:

@@ -203,7 +203,7 @@ def test_a_live_node_that_takes_jobs_is_left_alone(tmp_path, monkeypatch, known)
 
 def test_the_collectors_table_is_read_by_column():
     row = "slot1@ep1.site.test\tep1.site.test\tDrained\tRetiring\t1798275091\tundefined\tundefined\tundefined"
-    (slot,) = collector.slot_ads(f"{row}\t1798275109\ttrue\tkernel update\t1798275091\t\tundefined\n")
+    (slot,) = collector.slot_ads(f"{row}\t1798275109\ttrue\tkernel update\t1798275091\t\tundefined\tundefined\n")
     assert (slot.slot, slot.draining, slot.drain_reason, slot.drain_began) == (
         "slot1",
         True,
@@ -211,3 +211,21 @@ def test_the_collectors_table_is_read_by_column():
         1798275091,
     )
     assert not slot.broken_reason and not slot.false_start
+
+
+@pytest.mark.parametrize(
+    ("start", "unresolved", "closed"),
+    [
+        ("false", "error", True),
+        ("NODE_IS_HEALTHY is true", "", True),
+        ("NODE_IS_HEALTHY is true && TARGET.RequestCpus > 3", "RequestCpus", True),
+        ('TARGET.Owner is "ada"', "Owner", False),
+        ("(TARGET.RequestGpus > 0) is true", "RequestGpus", False),
+        ("isString(TARGET.Project)", "Project", False),
+        ("SitePolicy", "Owner", False),
+        ("Memory < 5", "error", False),
+    ],
+)
+def test_a_start_that_is_false_only_for_lack_of_a_job_does_not_close_the_node(start, unresolved, closed):
+    (slot,) = collector.slot_ads("\t".join(["slot1@ep1", "ep1", *["undefined"] * 11, start, unresolved]))
+    assert bool(slot.false_start) == closed
