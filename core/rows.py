@@ -39,6 +39,14 @@ class SlotRow:
     """A broken slot says that it is Unclaimed, but matches no job."""
 
     @property
+    def state_text(self) -> str:
+        if self.state == "Delete":
+            return "gone"
+        if self.broken and not self.busy:
+            return "broken"
+        return "/".join(filter(None, (self.state, self.activity))) or "not known"
+
+    @property
     def busy(self) -> bool:
         """Whether a job is on it, even one that is retiring or being vacated."""
         return self.state in ("Claimed", "Preempting") and self.activity != "Idle"

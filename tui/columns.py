@@ -16,7 +16,14 @@ Now = Callable[[], float]
 JobName = Callable[[str], str]
 """From a job's label to what a screen calls it."""
 _STATE_INKS = {"running": "accent", "held": "error", "idle": "warning", "unknown": "muted"}
-_SLOT_INKS = {"Claimed/Busy": "good", "Unclaimed/Idle": "muted", "Owner/Idle": "muted"}
+_SLOT_INKS = {
+    "Claimed/Busy": "good",
+    "Unclaimed/Idle": "muted",
+    "Owner/Idle": "muted",
+    "gone": "muted",
+    "not known": "muted",
+    "broken": "error",
+}
 
 
 def severity(finding: Finding) -> Piece:
@@ -125,10 +132,7 @@ def run_table(now: Now, name: JobName) -> Table[Attempt]:
 
 
 def slot_state(slot: SlotRow) -> Piece:
-    if slot.state in ("Delete", ""):
-        return Piece("gone" if slot.state else "not known", "muted")
-    state = "/".join(filter(None, (slot.state, slot.activity)))
-    return Piece(state, _SLOT_INKS.get(state, "warning"))
+    return Piece(slot.state_text, _SLOT_INKS.get(slot.state_text, "warning"))
 
 
 def busy(slots: list[SlotRow]) -> str:

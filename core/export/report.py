@@ -159,7 +159,7 @@ def slots_table(slots: list[SlotRow], snapshot: Snapshot) -> Iterator[str]:
     return table(
         [
             "@".join(filter(None, (row.name, snapshot.host_name(row.host)))),
-            "gone" if row.state == "Delete" else f"{row.state or '?'}/{row.activity or '?'}",
+            row.state_text,
             _length(snapshot.now - row.since if row.since else None),
             snapshot.job_name(row.job),
             row.owner,

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.window import RECENT_LINES
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
 from condortop.core.views.lacks import was_never_read
+from condortop.core.views.view import View
 from condortop.core.wording import clock
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
-
-if TYPE_CHECKING:
-    from condortop.core.views.view import View
 
 
 def window(view: View, recent: str | None) -> str:
@@ -38,14 +34,14 @@ def of_job(view: View) -> str:
     logs = [log for host in view.hosts.values() for log in host.logs_of(SCHED, SHADOW) if log.first]
     text = f"Job {view.scope} is in none of the logs"
     if view.scope.since or view.scope.until or view.terms:
-        return f"{text} within those limits; try without --since, --until and --filter."
+        return f"{text} within those limits. Try without --since, --until and --filter."
     if not logs:
-        return f"{text}; add its access point to the sources."
+        return f"{text}. Add its access point to the sources."
     reach = f"{text}, which go back to {clock(min(_first(log, view) for log in logs), date=True)}"
     if not any(host.reads_recent for host in view.hosts.values()):
         return f"{reach}."
     if view.session.logs_only:
-        return f"{reach}. A job that has not run yet may be in none; try without --no-ask."
+        return f"{reach}. A job that has not run yet may be in no log, so try without --no-ask."
     return f"{reach}. No ad of it was found in the queue or the history."
 
 
@@ -54,9 +50,10 @@ def of_job_logs(job: Job, view: View) -> dict[str, str]:
     reasons = {kind: of_log(view, schedd, kind, job.first) for kind in (SCHED, SHADOW)}
     last = job.attempts[-1] if job.attempts else None
     for kind in START, STARTER:
-        reasons[kind] = (
-            of_log(view, last.host, kind, last.seen, last.slot) if last else "The job has not run in these logs."
-        )
+        if last:
+            reasons[kind] = of_log(view, last.host, kind, last.seen, last.slot)
+        else:
+            reasons[kind] = "These logs show no run of the job."
     if last and last.host == schedd and not last.slot and not last.shadow:
         reasons[SHADOW] = reasons[START] = "The job runs on the access point, with no shadow and no slot."
     elif not last:
@@ -69,7 +66,7 @@ def of_job_logs(job: Job, view: View) -> dict[str, str]:
 def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str:
     host = view.hosts.get(name) or next((host for host in view.hosts.values() if host.loose), None)
     if not host:
-        return f"{name} is not among the sources; add it to see its {kind}." if name else "No log names the host."
+        return f"{name} is not among the sources. Add it to see its {kind}." if name else "No log names the host."
     feed = view.feeds.get(host.name)
     if host.status in (CONNECTING, STANDBY):
         return f"Connecting to {host.name}..."
@@ -83,14 +80,16 @@ def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str
         return f"Reading {host.name}..."
     logs = [log for log in host.logs_of(kind) if not slot or log.slot in ("", slot)]
     if unreadable := next((log for log in logs if log.state["error"]), None):
-        return f"Cannot read {unreadable.state['error']}; try --sudo."
+        return f"Cannot read {unreadable.state['error']}. Try --sudo."
     if not any(log.first for log in logs):
-        return f"{host.name} has no {kind}{f' for {slot}' if slot and kind == STARTER else ''}."
+        which = f"{kind} for {slot}" if slot and kind == STARTER else kind
+        return f"The files hold no {which}." if host.loose else f"{host.name} has no {which}."
     first, last = min(_first(log, view) for log in logs if log.first), max(_last(log, view) for log in logs)
     span = f"{clock(first, date=True)} to {clock(last, date=True)}"
-    if time and time < first:
-        return f"Rotated away: the {kind} of {host.name} now covers {span}."
-    return f"No line of it in the {kind} of {host.name}, which covers {span}."
+    log_name = kind if host.loose else f"{kind} of {host.name}"
+    if time and time < first and not host.loose:
+        return f"Its lines have been rotated away. The {log_name} now covers {span}."
+    return f"The {log_name} covers {span}, and has no line about it."
 
 
 def _first(log: LogInfo, view: View) -> float:

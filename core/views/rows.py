@@ -161,8 +161,11 @@ def _logged(view: View, reader: StartdReader) -> Iterator[SlotRow]:
     banner, end = reader.facts.get("banner"), reader.facts.get("exit")
     if end and banner and end.position < banner.position:
         end = None
+    last_fix = max((r.position for r in (banner, reader.facts.get("slots-restored")) if r), default=-1)
+    broken = {record.slot for record in reader.noted("slot-broken") if record.position > last_fix}
     for name, slot in reader.slots.items():
         row = SlotRow(origin.host, name, slot.state, slot.activity, owner=slot.owner.partition("@")[0])
+        row.broken = name in broken
         if end and slot.state != "Delete":
             row.state, row.activity, row.owner, row.since = "Delete", "", "", clocks.time(end)
         elif slot.changed:
@@ -180,6 +183,7 @@ def _add_ads(view: View, rows: dict[tuple[str, str], SlotRow], census: Census) -
         if host is None:
             continue
         row = rows.setdefault((host, ad.slot), SlotRow(host, ad.slot))
+        row.broken = row.broken or bool(ad.broken_reason)
         if not row.state or row.since is None:
             row.state, row.activity, row.from_collector = ad.state, ad.activity, True
             row.since = ad.entered and ad.entered - view.hosts[host].skew

@@ -117,7 +117,7 @@ def test_within_a_second_cause_comes_before_effect(tmp_path):
     ("spoil", "reason"),
     [
         (lambda files: {p: t for p, t in files.items() if p.startswith("ap1")}, "is not among the sources"),
-        (lambda files: {p: t.split("\n", 6)[-1] if "StartLog" in p else t for p, t in files.items()}, "Rotated away"),
+        (lambda files: {p: t.split("\n", 6)[-1] if "StartLog" in p else t for p, t in files.items()}, "rotated away"),
     ],
 )
 def test_an_empty_pane_says_why(tmp_path, spoil, reason):
