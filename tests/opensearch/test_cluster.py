@@ -4,7 +4,7 @@ import os
 import tarfile
 import time
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -186,7 +186,9 @@ def test_a_job_is_followed_through_a_rotation_a_new_file_and_a_lost_connection(s
         relay.thaw()
         grow(tmp_path, {**logs.files, "ep1/StartLog": logs.files["ep1/StartLog"].removeprefix(before["ep1/StartLog"])})
         due = texts(snapshot_of(open_sources([str(tmp_path)], Ssh()), "7.0"))
-        wait_for(lambda: texts(latest()) == due, "the second run", 60)
+        with suppress(TimeoutError):
+            wait_for(lambda: len(texts(latest())) >= len(due), "the second run", 25)
+        assert texts(latest()) == due
         assert {host.status for host in latest().hosts} == {OK}
 
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import groupby, product
 from typing import NamedTuple
 
 from condortop.core.sources.store import Chunk
 
 OUT_OF_ORDER = 2
 """Seconds by which a stamp can step back in a log that many processes write."""
+SLACK = 64
+"""Bytes by which a record may be shorter in the index than in its file."""
+Key = tuple[int, int, bytes]
 
 
 class Document(NamedTuple):
-    """One record. Offsets begin again at each rotation, so it takes both numbers to tell it from the others."""
+    """One record. Offsets begin again at each rotation."""
 
     second: int
     offset: int
@@ -21,50 +24,50 @@ class Document(NamedTuple):
     file: str
 
     @property
-    def key(self) -> tuple[int, int]:
-        return self.second, self.offset
+    def key(self) -> Key:
+        """The same for a record that was shipped again under the name of a rotated file."""
+        return self.second, self.offset, self.text
 
     @property
     def starts(self) -> tuple[int, int]:
-        """Where it may begin. Filebeat gives that, but rsyslog gives the end of its first line, except at 0."""
+        """Where it may begin. Filebeat gives that, but rsyslog mostly gives the end of its first line."""
         first_line = len(self.text.partition(b"\n")[0]) + 1
         return self.offset, max(self.offset - first_line, 0)
 
     def follows(self, earlier: Document, slack: int = 0) -> bool:
         """A shipper drops carriage returns and blank lines, so a record can be shorter than it was."""
         slack += earlier.text.count(b"\n") + 3
-        pairs = zip(earlier.starts, self.starts, strict=True)
+        pairs = product(earlier.starts, self.starts)
         return any(0 <= start - (before + len(earlier.text) + 1) <= slack for before, start in pairs)
 
 
 def in_file_order(documents: Iterable[Document], first_second: float) -> list[Document]:
-    """By time and offset, except where offsets show that a record followed another. What was shipped twice comes once.
+    """By time and offset, except at a rotation and where a stamp steps back. What was shipped twice comes once."""
+    by_time = sorted({document.key: document for document in documents}.values())
+    ordered: list[Document] = []
+    for second, group in groupby(by_time, key=lambda document: document.second):
+        records = list(group)
+        if records[0].offset == 0 and second > first_second:
+            records = _old_file_first(records)
+        for document in records:
+            place = len(ordered)
+            while place and _was_written_first(document, ordered[place - 1]):
+                place -= 1
+            ordered.insert(place, document)
+    return ordered
 
-    That matters in the second of a rotation, and where a stamp steps back.
-    """
-    ordered = sorted({document.key: document for document in documents}.values())
-    following: dict[tuple[int, int], Document] = {}
-    for index, document in enumerate(ordered):
-        if index and document.follows(ordered[index - 1]) and ordered[index - 1].key not in following:
-            following[ordered[index - 1].key] = document
-            continue
-        for second in range(document.second - OUT_OF_ORDER, document.second + OUT_OF_ORDER + 1):
-            below = bisect_left(ordered, (second, document.offset)) - 1
-            if below >= 0 and ordered[below].second == second and document.follows(ordered[below]):
-                following.setdefault(ordered[below].key, document)
-                break
-    followers = {document.key for document in following.values()}
 
-    def rotated_first(document: Document) -> tuple[int, bool, int]:
-        opens_a_file = document.offset == 0 and document.second > first_second
-        return document.second, opens_a_file, document.offset
+def _old_file_first(records: list[Document]) -> list[Document]:
+    """In the second of a rotation, the new file's records are those that go on from offset 0 without a break."""
+    count = 1
+    while count < len(records) and records[count].follows(records[count - 1], SLACK):
+        count += 1
+    return records[count:] + records[:count]
 
-    result = []
-    for leader in sorted((document for document in ordered if document.key not in followers), key=rotated_first):
-        result.append(leader)
-        while result[-1].key in following:
-            result.append(following[result[-1].key])
-    return result
+
+def _was_written_first(document: Document, other: Document) -> bool:
+    """An offset that is a little lower is of the same file. One that is far lower is of the next."""
+    return document.second - other.second <= OUT_OF_ORDER and other.offset / 2 < document.offset < other.offset
 
 
 class Chunker:

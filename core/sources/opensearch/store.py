@@ -12,15 +12,13 @@ from condortop.core.host import Host, LogInfo
 from condortop.core.need import END_OF_LOG, MOST_LINES, Need, Place
 from condortop.core.sources.opensearch.catalog import ShippedLog
 from condortop.core.sources.opensearch.dispatcher import Task
-from condortop.core.sources.opensearch.documents import OUT_OF_ORDER, Chunker, Document, in_file_order
+from condortop.core.sources.opensearch.documents import OUT_OF_ORDER, SLACK, Chunker, Document, Key, in_file_order
 from condortop.core.sources.opensearch.index import Index
 from condortop.core.sources.opensearch.searches import FOR_EVER, Selection
 from condortop.core.sources.store import Chunk, Listener, Reads, Store
 
 PATIENCE = 10
 """Seconds for which records wait for one before them. Each shard shows new records in its own time."""
-_SLACK = 64
-"""Bytes by which a record may be shorter in the index than in its file."""
 _MANY_NEEDS = 16
 _RECORDS_A_NEED = 100
 """Meeting one need costs about as much as reading so many records."""
@@ -30,7 +28,7 @@ _RECORDS_A_NEED = 100
 class _Held:
     """What has come of one log."""
 
-    documents: dict[tuple[int, int], Document] = field(default_factory=dict)
+    documents: dict[Key, Document] = field(default_factory=dict)
     """Its excerpts; once it streams, the records that wait to be given."""
     unbroken: list[range] = field(default_factory=list)
     chunker: Chunker = field(default_factory=Chunker)
@@ -170,7 +168,7 @@ class OpenSearchStore(Store):
         for document in waiting:
             if more and document.second >= waiting[-1].second - OUT_OF_ORDER:  # the next page may go before it
                 break
-            if last and last.second >= held.start and not document.follows(last, _SLACK):
+            if last and last.second >= held.start and not document.follows(last, SLACK):
                 if self._waits(log, document):
                     break
                 if document.offset:
