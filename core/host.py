@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypedDict
 
 from condortop.core.schedd import Schedd
@@ -77,7 +78,7 @@ class LogInfo:
     def size(self) -> int:
         return sum(file["size"] for file in self.state["files"])
 
-    @property
+    @cached_property
     def slot(self) -> str:
         return slot_by_name(self.origin.name) if self.origin.kind == STARTER else ""
 
@@ -106,6 +107,8 @@ class Host:
     logs: dict[str, LogInfo] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
     """The files and folders that were left out when it was opened, each with the reason."""
+    _by_slot: dict[str, list[LogInfo]] = field(default_factory=dict, init=False, repr=False)
+    _indexed: int = field(default=0, init=False, repr=False)
 
     @property
     def all_skipped(self) -> list[str]:
@@ -122,7 +125,16 @@ class Host:
         return self.live or self.recent_only
 
     def logs_of(self, *kinds: str) -> list[LogInfo]:
-        return [log for _, log in sorted(self.logs.items()) if log.origin.kind in kinds]
+        found = [log for log in self.logs.values() if log.origin.kind in kinds]
+        return sorted(found, key=lambda log: log.origin.path)
+
+    def starter_logs(self, slot: str) -> list[LogInfo]:
+        """Those named for a slot. A node can have thousands, so they are indexed whenever one has been added."""
+        if self._indexed != len(self.logs):
+            self._indexed, self._by_slot = len(self.logs), {}
+            for log in self.logs_of(STARTER):
+                self._by_slot.setdefault(log.slot, []).append(log)
+        return self._by_slot.get(slot, [])
 
     def knob(self, name: str) -> str:
         knobs: Mapping[str, object] = self.facts.get("knobs", {})

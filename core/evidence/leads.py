@@ -48,8 +48,12 @@ class Leads:
     outline: tuple[str, ...] = ()
     """Texts of the lines that tell how any job's run began and ended. With none, that takes every line."""
 
+    def of_job_in(self, logs: list[LogInfo], host: Host, job: JobSelector) -> Iterable[Need]:
+        """Where to look first, among a host's logs of this kind."""
+        return [need for log in logs for need in self.of_job(log, host, job)]
+
     def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterable[Need]:
-        """Where to look first."""
+        """The same for one log."""
         return [Need(log.origin, texts=(id_text(job),), context=True)]
 
     def of_span(self, span: Span, host: Host) -> Iterable[Need]:

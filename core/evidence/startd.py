@@ -36,7 +36,7 @@ from condortop.core.need import (
     latest,
 )
 from condortop.parsers.header import JOB_ID
-from condortop.parsers.record import GAP, START, STARTER, Origin, Record
+from condortop.parsers.record import GAP, START, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
 
@@ -287,9 +287,9 @@ class StartdLeads(Leads):
         if not span.owner:
             owner = before(here, f"{_prefix(span.slot)}Remote owner is")
             yield Need(span.origin, owner, owner)
-        for log in host.logs_of(STARTER):
-            if log.slot == span.slot or (not log.slot and "." not in log.origin.name):
-                yield starters_at(log, Time((named or span.first).time, span.origin))
+        shared = [log for log in host.starter_logs("") if "." not in log.origin.name]
+        for log in dict.fromkeys([*host.starter_logs(span.slot), *shared]):
+            yield starters_at(log, Time((named or span.first).time, span.origin))
 
     def of_sighting(self, log: LogInfo, sighting: Sighting) -> Iterator[Need]:
         last = sighting.ended if sighting.refused else sighting.began

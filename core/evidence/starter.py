@@ -169,16 +169,16 @@ class StarterLeads(Leads):
         *("Process exited", 'ERROR "', "EXITING WITH"),
     )
 
-    def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterator[Need]:
+    def of_job_in(self, logs: list[LogInfo], host: Host, job: JobSelector) -> Iterator[Need]:
         """StartLog leads to a slot's own file, so that is searched only where it reaches further back."""
         start_logs = host.logs_of(START)
         began = max((start_log.first for start_log in start_logs), default=0)
-        if not (log.slot and began and log.origin.absolute == start_logs[0].origin.absolute) or (
-            log.last and log.last < began
-        ):
-            yield Need(log.origin, texts=(id_text(job),), context=True)
-        elif log.first <= began:
-            yield Need(log.origin, end=after(Stamp(began + 2), BANNER), texts=(id_text(job),), context=True)
+        for log in logs:
+            is_led_to = log.slot and began and log.origin.absolute == start_logs[0].origin.absolute
+            if not is_led_to or 0 < log.last < began:
+                yield from self.of_job(log, host, job)
+            elif log.first <= began:
+                yield Need(log.origin, end=after(Stamp(began + 2), BANNER), texts=(id_text(job),), context=True)
 
     def of_span(self, span: Span, host: Host) -> Iterator[Need]:
         named = at(span.find("job-id", "skipped") or span.last)

@@ -14,6 +14,7 @@ from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.leads import Sighting
 from condortop.core.evidence.span import first_of
 from condortop.core.fetch.feed import Feed
+from condortop.core.host import LogInfo
 from condortop.core.need import Need
 from condortop.parsers.selectors import JobSelector
 
@@ -51,11 +52,14 @@ class Trace:
 
     def _of_job(self, feed: Feed, selector: JobSelector) -> Iterator[Need]:
         host = feed.peer.host
+        by_kind: dict[str, list[LogInfo]] = defaultdict(list)
         for log in feed.logs:
-            leads = evidence_of(log.origin.kind).leads
-            yield from leads.of_job(log, host, selector)
+            by_kind[log.origin.kind].append(log)
+        for kind, logs in by_kind.items():
+            leads = evidence_of(kind).leads
+            yield from leads.of_job_in(logs, host, selector)
             if not host.zone_known:
-                yield from leads.of_clock(log)
+                yield from (need for log in logs for need in leads.of_clock(log))
 
     def _of_spans(self, feeds: dict[str, Feed], selectors: Sequence[JobSelector]) -> Iterator[Need]:
         for job_id in ids_meant(selectors, self._model.spans):

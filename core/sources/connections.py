@@ -21,6 +21,7 @@ _MOST_FRAMES = 32
 """Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
 _BUSY_TICK, _IDLE_TICK, _LONGEST_TICK = 0.03, 0.25, 2.0
 _TICK_PER_HOST = 0.0001
+_PAUSE_A_HOST = 1e-4
 _ENDS_A_WAIT = ("done", "hello", "down")
 
 
@@ -160,25 +161,21 @@ class Connections:
                 if peer.host.status == CONNECTING:
                     self.dial(peer)
             self._inventory = Inventory(self, self.collector) if self.collector else None
-        stepped = 0.0
+        stepped = pause = 0.0
         while not (self._closed or until()):
+            due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self.views) else _IDLE_TICK)
+            if self._urgent:
+                due = stepped + pause
             try:
-                self._inbox.get(timeout=max(stepped + self._tick() - time.monotonic(), 0))()
-                if time.monotonic() < stepped + max(self._tick(), _BUSY_TICK):
+                self._inbox.get(timeout=max(due - time.monotonic(), 0))()
+                if time.monotonic() < max(due, stepped + _BUSY_TICK):
                     continue
             except queue.Empty:
                 pass
+            began = time.thread_time()
             self._step()
-            stepped = time.monotonic()
-
-    def _tick(self) -> float:
-        """The pause between two steps. A step looks at every host, so many hosts make it longer."""
-        shortest = min(len(self.hosts) * _TICK_PER_HOST, _IDLE_TICK)
-        if self._urgent:
-            return shortest
-        if self._stirred or any(view.changed for view in self.views):
-            return max(shortest, _BUSY_TICK)
-        return min(max(shortest * 40, _IDLE_TICK), _LONGEST_TICK)
+            # A step looks at every host, so among a thousand there cannot be one for each answer.
+            stepped, pause = time.monotonic(), min((time.thread_time() - began) * 10, len(self.hosts) * _PAUSE_A_HOST)
 
     def _run_in_thread(self) -> None:
         try:

@@ -119,8 +119,10 @@ class ProbeStore(Store):
         needs = [need for need in needs if _may_hold(log, need)]
         self._asked[path] += len(needs)
         everything = Need(log.origin, most=None)
-        many = self._asked[path] >= _MANY_NEEDS and log.size <= self._asked[path] * NEED_COST
-        if everything in needs or (many and not exactly):
+        # One search of a small log is cheaper than parsing it. One range of it is not.
+        several = self._asked[path] >= _MANY_NEEDS or any(not need.texts for need in needs)
+        is_cheaper = several and log.size <= self._asked[path] * NEED_COST
+        if everything in needs or (is_cheaper and not exactly):
             held = self._excerpts[path].size if path in self._excerpts else 0
             needs = [everything] if held < log.size else []
             self._whole.add(path)

@@ -27,6 +27,7 @@ from condortop.parsers.selectors import JobSelector
 SMALL = 256 << 10
 """Saved logs up to this size are read whole, which is quicker than searching them."""
 _MOST_IDS = 200
+_MANY_SPANS = 2000
 _PATIENCE = 3
 """Seconds for which a slow host keeps the others from being followed."""
 
@@ -157,11 +158,16 @@ class TracingView(View):
     def _plan(self, idle: dict[str, Feed]) -> None:
         read = [feed for feed in idle.values() if feed.read_excerpts()]
         news = self.session.version, self.planner.news
-        if read or news != self._planned_for:
-            # An ad changes only its own job. New lines or hosts can change the names and clocks of all.
-            self.model.refresh(thorough=bool(read) or self.session.version != self._planned_for[0])
-        elif self._traced.issuperset(idle.values()):
+        if not read and news == self._planned_for and self._traced.issuperset(idle.values()):
             return
+        self.model.refresh()
+        if sum(map(len, self.model.spans.values())) > _MANY_SPANS:
+            # Joining so many takes long, so it waits until the spans lead to nothing new.
+            self.planner.ask(self._trace.needs(idle, self.selectors(), []))
+            if any(feed.busy for feed in idle.values()):
+                self._traced = set()
+                return
+        self.calibrate()
         self._planned_for = news
         self.jobs = self.select()
         self.planner.ask(self._gather(idle))

@@ -69,6 +69,8 @@ class View:
         self.forgotten = 0
         """Jobs let go to bound memory."""
         self._calibrated: object = None
+        self._taken_in: int | None = None
+        """The session's version when names and clocks were worked out, or None once more records have come."""
         self._version = -1
         self._published = self._rest = self._idle_rest = self._typing_rest = 0.0
         self._latest: Snapshot | None = None
@@ -163,7 +165,13 @@ class View:
         basis = self._version, self.ready, addresses, len(model.spans).bit_length() if guessing else 0
         if basis != self._calibrated:
             self._calibrated = basis
-            model.refresh(thorough=True)
+            self.calibrate()
+
+    def calibrate(self) -> None:
+        """Work out names and clocks, unless nothing has come since the last time. Every job is then joined anew."""
+        if self._taken_in != self.session.version:
+            self._taken_in = self.session.version
+            self.model.refresh(thorough=True)
 
     def now(self) -> float:
         if any(host.live for host in self.hosts.values()):
@@ -198,6 +206,7 @@ class View:
         return log.origin.kind in self.scope.logs
 
     def restart(self, log: LogInfo) -> None:
+        self._taken_in = None
         self.model.clear(log.origin)
         if self.kept is not None:
             self.kept.pop(log.origin, None)
@@ -216,7 +225,7 @@ class View:
         self.gaps.open(log, self.model.clocks)
 
     def take(self, origin: Origin, records: list[Record]) -> None:
-        self.changed = True
+        self.changed, self._taken_in = True, None
         if records[0].kind != "gap":
             self.model.reader(origin).feed(records)
 
