@@ -23,6 +23,7 @@ ROWS = {
     "history": history.recent_job,
     "correlate": correlate.everything,
     "cluster": cluster.many_procs,
+    "dag": cluster.many_nodes,
     "frame": screen.first_frame,
     "keys": screen.key_to_paint,
     "tail": screen.line_to_screen,

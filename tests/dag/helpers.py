@@ -26,6 +26,12 @@ def nodes_in_json(snapshot):
     return {node["name"]: node for node in document(snapshot)["jobs"][0]["nodes"]}
 
 
+def dagman_ad(ap, status, **more):
+    """For the stand-in access point of tests/witness."""
+    own = {"JobUniverse": 7, "Cmd": "/usr/bin/condor_dagman", "Err": "run.dag.lib.err", "LastRemoteHost": None}
+    return ap.ad("7.0", status, **own, **more)
+
+
 class DagmanLog:
     """Writes what DAGMan would."""
 

@@ -59,7 +59,7 @@ def demo(server, tmp_path_factory):
 
 def told(snapshot):
     """Without the names of files, which a shipper sees before they rotate."""
-    jobs = [document.job(job, None) for job in snapshot.jobs]
+    jobs = [document.job(job, snapshot.clocks) for job in snapshot.jobs]
     lines = [[(line.host, line.time, line.text) for line in story.lines] for story in snapshot.stories]
     return jobs, lines, [(finding.kind, finding.summary, finding.count) for finding in snapshot.findings]
 

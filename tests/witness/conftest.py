@@ -3,6 +3,7 @@
 import getpass
 import os
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -33,6 +34,13 @@ class AccessPoint:
         for tool in "condor_q", "condor_history", "condor_status", "condor_fetchlog":
             write(folder, {f"bin/{tool}": _TOOL.format(folder=folder), "calls": ""})
             (folder / "bin" / tool).chmod(0o755)
+
+    @contextmanager
+    def in_use(self):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PATH", f"{self.folder}/bin:{os.environ['PATH']}")
+            patch.setattr("condortop.core.sources.discovery.MOST_FROM_LOGS", 0)  # the ads name hosts that do not exist
+            yield self
 
     def ad(self, job, status, **more):
         """Of a job that ran once on slot1@ep1, from second 10 to second 20. None takes an attribute out."""
@@ -94,7 +102,6 @@ class AccessPoint:
 
 
 @pytest.fixture
-def ap(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    monkeypatch.setattr("condortop.core.sources.discovery.MOST_FROM_LOGS", 0)  # the ads name hosts that do not exist
-    return AccessPoint(tmp_path)
+def ap(tmp_path):
+    with AccessPoint(tmp_path).in_use() as access_point:
+        yield access_point

@@ -1,0 +1,83 @@
+"""A DAG on a live access point: its own files are read where its ad says, and few queries are made."""
+
+import os
+
+import pytest
+
+from condortop.core.bundle.save import Bundle
+from condortop.core.views.choice import scope_of
+from tests.dag.helpers import DagmanLog, dagman_ad, opened, states, summaries
+from tests.support.logs import grow, write
+
+
+def node_ad(ap, job, node, status, **more):
+    return ap.ad(job, status, DAGManJobId=7, DAGNodeName=node, **more)
+
+
+@pytest.fixture
+def failed(ap):
+    log = DagmanLog(ap.began).start(7, 3).run("fetch").run("fit", 1).exit(1)
+    write(ap.folder, log.files("fetch", "fit", "report"))
+    nodes = node_ad(ap, "101.0", "fetch", 4, ExitCode=0) + node_ad(ap, "102.0", "fit", 4, ExitCode=1)
+    ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=1) + nodes)
+    ap.error_file("102.0", "KeyError: 'mass'\n")
+    return ap
+
+
+@pytest.mark.parametrize("job", ["7", "7.0"])
+def test_a_failed_node_has_the_line_of_its_error_file(failed, job):
+    snapshot = failed.read(job)
+    assert states(snapshot) == {"fit": "failed", "report": "never-run", "fetch": "done"}
+    (summary,) = summaries(snapshot)
+    assert summary.startswith("Node fit failed.") and summary.endswith("KeyError: 'mass'.")
+
+
+def test_a_log_that_is_no_regular_file_is_named_and_the_ads_stand_in(failed):
+    os.remove(failed.folder / "run.dag.dagman.out")
+    os.mkfifo(failed.folder / "run.dag.dagman.out")
+    snapshot = failed.read("7.0")
+    assert states(snapshot) == {"fit": "failed", "fetch": "done"} and "KeyError" in summaries(snapshot)[0]
+    assert any("run.dag.dagman.out was not read: it is not a regular file" in note for note in snapshot.notes)
+
+
+def test_the_number_of_queries_does_not_grow_with_the_nodes(ap):
+    def queries(size):
+        names, log = [f"fit{n}" for n in range(size)], DagmanLog(ap.began).start(7, size)
+        for name in names:
+            log.run(name, 1)
+        write(ap.folder, log.exit(1).files(*names) | {"calls": ""})
+        nodes = (node_ad(ap, f"{101 + n}.0", name, 4, ExitCode=1) for n, name in enumerate(names))
+        ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=1) + "".join(nodes))
+        assert ap.read("7.0").dag.tally["failed"] == size
+        return len(ap.calls())
+
+    assert queries(400) <= queries(40) <= 12
+
+
+def test_it_follows_the_log_as_it_grows(ap):
+    log = DagmanLog(ap.began).start(7, 2).submit("fetch")
+    write(ap.folder, log.files("fetch", "fit"))
+    ap.answer("condor_q", dagman_ad(ap, 2))
+    session, seen = ap.session(follow=True), []
+
+    def shows(headline):
+        return lambda: bool(seen) and getattr(seen[-1], "headline", "") == headline
+
+    try:
+        session.open(scope_of(job="7.0"), seen.append)
+        session.run(shows("Running. 2 nodes: 1 running, 1 waiting."))
+        log.say("Node fetch job proc (101.0.0) completed successfully.").run("fit", 2)
+        grow(ap.folder, log.files("fetch", "fit"))
+        session.run(shows("Running. 2 nodes: 1 done, 1 failed."))
+    finally:
+        session.close()
+    assert summaries(seen[-1])[0].startswith("Node fit failed.")
+
+
+@pytest.mark.parametrize("anonymize", [False, True])
+def test_its_bundle_opens_on_the_same_answer(failed, tmp_path, anonymize):
+    bundle = Bundle(str(tmp_path / "b.tgz"), anonymize)
+    snapshot = failed.read("7.0", prepare=bundle.watch)
+    bundle.save(snapshot)
+    again = opened(bundle.path, "7.0")
+    assert states(again) == states(snapshot) and summaries(again)[0].endswith("KeyError: 'mass'.")
