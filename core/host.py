@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -163,7 +164,12 @@ class Host:
 
     @property
     def submits(self) -> bool:
-        return bool(self.logs_of(SCHED, SHADOW))
+        return bool(self.logs_of(SCHED, SHADOW)) or self.has_a_queue
+
+    @property
+    def has_a_queue(self) -> bool:
+        """Whether a schedd can be asked here, also by someone who may not read its logs."""
+        return self.facts.get("tools", False) and "SCHEDD" in re.findall(r"\w+", self.knob("DAEMON_LIST").upper())
 
     @property
     def executes(self) -> bool:

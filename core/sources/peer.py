@@ -161,7 +161,7 @@ class Peer:
         if self._stamp_patterns() != before:
             self._send("stamps", **self._stamp_patterns())
             self.listed = 0
-        if host.error and not any(log.state["count"] for log in host.logs.values()):
+        if host.error and not host.has_a_queue and not any(log.state["count"] for log in host.logs.values()):
             self.fail(host.error)
         elif self.only_if_access_point and not host.submits and self.link:
             host.status = STANDBY
