@@ -124,7 +124,7 @@ class JobScreen(StoryScreen):
 
     def why_empty(self, log: str) -> str:
         reason = super().why_empty(log)
-        if reason and log in (START, STARTER) and self.snapshot and self.snapshot.can_fetch:
+        if reason and self.can_fetch(log):
             return f"{reason} Press L to get it with condor_fetchlog."
         return reason
 

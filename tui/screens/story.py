@@ -14,7 +14,7 @@ from condortop.core.line import Line
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Story
 from condortop.core.wording import plural
-from condortop.parsers.record import Record
+from condortop.parsers.record import START, STARTER, Record
 from condortop.tui.cursor import TimeCursor
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
@@ -89,6 +89,9 @@ class StoryScreen(NavigatingScreen):
             return []
         return detail(self.cursor, width, height=min(max(self.app.size.height // 13, 1), 3))
 
+    def can_fetch(self, log: str) -> bool:
+        return log in (START, STARTER) and self.snapshot is not None and self.snapshot.can_fetch
+
     def why_empty(self, log: str) -> str:
         return self.cursor.story.empty.get(log, "")
 
@@ -144,6 +147,7 @@ class StoryScreen(NavigatingScreen):
             own = self.why_empty(self.cursor.logs[lane])
             if self.cursor.folded_in(lane):
                 own = "All of its lines are routine. Press x to show them."
+            pane.can_be_fetched = self.can_fetch(self.cursor.logs[lane])
             pane.nothing = own or for_all or "No lines."
         self.grid.timeline.nothing = for_all or "\n".join(dict.fromkeys(pane.nothing for pane in self.panes))
 

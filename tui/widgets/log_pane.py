@@ -38,6 +38,8 @@ class LogPane(Listing):
         super().__init__("timeline" if lane is None else f"pane{lane + 1}")
         self.time_cursor, self.look, self.lane = cursor, look, lane
         self.lines: list[Line] = []
+        self.can_be_fetched = False
+        """Whether its log is missing, and a key would get it."""
         self._source_width = 0
 
     @property
@@ -70,7 +72,8 @@ class LogPane(Listing):
         if self.lane is not None:
             title = [Piece(self._log(self.lane), "bold"), Piece(f" {self._host(self.lane)}")]
             if self.time_cursor.has_stand_ins(self.lane):
-                title.append(Piece("is missing; from other sources", "muted"))
+                offer = " (L fetches it)" if self.can_be_fetched else ""
+                title.append(Piece(f"is missing{offer}; from other sources", "muted"))
         elif self.look.lanes:
             title = self._lane_titles(with_hosts=True)
             if width_of(title) > width - 10:
