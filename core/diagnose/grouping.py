@@ -74,8 +74,10 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
     latest = group[0]
     labels = list(dict.fromkeys(cause.label for cause in group if cause.label))
     hosts = Counter(filter(None, map(_host, group)))
+    if len(hosts) == 1 and hosts.total() < len(group):  # some were idle, or ran where no line says
+        hosts.clear()
     host = next(iter(hosts)) if len(hosts) == 1 else ""
-    slots = {cause.attempt.slot for cause in group if cause.attempt and not cause.host}
+    slots = {cause.attempt.slot if cause.attempt and not cause.host else "" for cause in group}
     slot = slots.pop() if len(slots) == 1 and len(hosts) < 2 else ""
     where = case.on(host, slot) if len(hosts) < 2 else _on_hosts(hosts, case)
     each = max(2, MOST_EVIDENCE // len(group))

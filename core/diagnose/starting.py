@@ -27,7 +27,7 @@ _CONTAINER_ADVICE = {
     r"toomanyrequests|rate limit": "The registry limits pulls. Use a local registry or mirror.",
     r"architecture": "Build the image for the machine's architecture, or require a matching `Arch`.",
     r"corrupt|format not recognized": "Build the image again, or copy it again.",
-    r"runtime failed|not appear to be configured|hung docker|namespace": (
+    r"runtime failed|not appear to be configured|hung docker|cannot inspect|namespace": (
         "The container runtime on {host} is at fault. Run any container there by hand, as the job's user, to see why."
     ),
 }
@@ -113,6 +113,8 @@ def hook(attempt: Attempt, said: list[Statement]) -> Cause | None:
 def container(attempt: Attempt, said: list[Statement]) -> Cause | None:
     otherwise = "Run the image by hand on {host} to see the runtime's own error. For Docker, do so as the condor user."
     head = "The container of {job} did not start{where}"
+    if said[0].text.startswith("Cannot inspect"):
+        head = "Docker lost track of the container of {job}{where}"
     advice = advice_for(said[0].text, _CONTAINER_ADVICE, otherwise)
     return _fault("container-failed", head, advice, said[0], "could not start their container")
 

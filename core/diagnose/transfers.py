@@ -11,7 +11,7 @@ from condortop.core.correlate.outcome import told_to_stop
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, pattern_of, proof, quote
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.rule import Rank, statement_rule
-from condortop.core.diagnose.statements import Statement
+from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import first_of
 from condortop.parsers.record import STARTER
 from condortop.parsers.shapes.names import shapes
@@ -250,13 +250,20 @@ def transfer_broke(attempt: Attempt, said: list[Statement]) -> Cause | None:
         return None  # a second try at the input worked
     direction = found[0].error.direction if found else _likely_direction(attempt)
     cut = first_of(attempt.shadow, "starter-lost", "network-error") or first_of(attempt.starter, "shadow-lost")
+    error = last_error(attempt)
+    if error:
+        detail = f"no file is blamed, and the last error in {error.origin.kind} was: {quote(error.message)}"
+    elif first_of(attempt.shadow + attempt.events, "reconnected"):
+        detail = "no file is blamed, and the shadow had lost its starter and reconnected"
+    else:
+        detail = "the connection broke, and no file is blamed" if cut else "no file is blamed"
     return Cause(
         KIND,
         (direction.capitalize() or "File") + " transfer failed for {job}{where}",
-        "Check for a firewall or NAT that cuts connections between the access point and {host}. D_FULLDEBUG in "
-        "SHADOW_DEBUG and STARTER_DEBUG logs each file.",
-        proof(*(failure.said.record for failure in found[:1]), *lines[:8], cut),
-        "the connection broke, and no file is blamed" if cut else "no file is blamed",
+        "If this repeats, check for a firewall or NAT that cuts connections between the access point and {host}. "
+        "D_FULLDEBUG in SHADOW_DEBUG and STARTER_DEBUG logs each file.",
+        proof(*(failure.said.record for failure in found[:1]), error, *lines[:8], cut),
+        detail,
         ERROR,
         blame=Blame.JOB_OR_MACHINE,
         gist="broke off in a transfer",

@@ -27,7 +27,7 @@ SHAPES = [
     Shape(
         "complaint",
         r"(?:\S+ ){0,3}?(?:[Ff]ailed|FAILED|ERROR|Error(?! file)|[Cc]annot|[Cc]an't|[Cc]ould(?:n't| not)"
-        rf"|[Uu]nable|UNABLE|Invalid|Aborting|doesn't support)\b(?!.*{NO_SPACE})",
+        rf"|[Uu]nable|UNABLE|Invalid|is invalid|Aborting|doesn't support)\b(?!.*{NO_SPACE})",
         "Failed to read job arguments from JobAd.  Aborting OsProc::StartJob: unbalanced quote",
     ),
 ]

@@ -75,7 +75,7 @@ _EXECUTING = [
     ),
     error(
         "exec-failed",
-        r"Create_Process\((?P<program>[^,)]*)\): child failed (?:with|because) <reason>",
+        r"(?:Error: )?Create_Process\((?P<program>[^,)]*)\): (?P<reason>child (?:failed|died) .*)",
         "Create_Process(run.sh): child failed with errno 8 (Exec format error) before exec()",
     ),
     error(
@@ -142,6 +142,11 @@ _SETTING_UP = [
 ]
 
 _ENDING = [
+    error(
+        "over-memory",
+        r"Error: Create_Process\(.*\): (?P<reason>child was OOM killed .*)",
+        "Error: Create_Process(run.sh): child was OOM killed by cgroup memory limit before exec().",
+    ),
     error(
         "over-memory",
         r"Job was held due to OOM event: <reason>",

@@ -57,6 +57,12 @@ def test_unrelated_jobs_that_exit_with_one_status_are_not_one_finding(tmp_path):
     ]
 
 
+def test_a_place_is_named_only_if_all_the_jobs_were_there(tmp_path):
+    events = executing("001.000", 0) + holds(["via condor_hold (by user bob)"] * 2, 1)
+    (finding,) = findings(tmp_path, events=events)
+    assert (finding.summary, finding.host) == ("2 jobs were put on hold by bob with condor_hold.", None)
+
+
 def evictions(runs):
     """Each run is (start, seconds)."""
     events = []

@@ -122,6 +122,13 @@ def test_a_nested_reason_keeps_what_tells_and_gets_advice_that_fits(tmp_path, co
     assert advice in verdict.advice and verdict.advice.endswith("`condor_release 1.0`.")
 
 
+def test_a_child_that_the_kernel_killed_before_it_ran_is_over_its_memory(tmp_path):
+    lines = """
+        1 Error: Create_Process(run.sh): child was OOM killed by cgroup memory limit before exec().
+        1 Create_Process(run.sh,, ...) failed: (errno=666670: 'Unknown error 666670')"""
+    assert kinds(findings(tmp_path, "1.0", starter=starter(lines, spawned=False))) == ["memory-limit"]
+
+
 def test_too_much_disk_is_no_memory_limit(tmp_path):
     verdict = hold(tmp_path, 34, "Job has exceeded allocated disk (2.00 GB).", 104)
     assert verdict.kind == "held" and "Raise `request_disk`" in verdict.advice
@@ -209,6 +216,11 @@ def test_a_crash_comes_before_the_output_that_it_never_wrote(tmp_path, mock, kin
             {"sched": "0 Spawned local starter (pid 77) for job 1.0\n9 Local starter pid 77 died with signal 9"},
             "starter-died",
             "SIGKILL",
+        ),
+        (
+            {"shadow": shadow(f"9 {NO_OUTPUT.partition(': |')[0]}\n9 transkey is invalid!" + shadow_exit(9, 107))},
+            "file-transfer-failed",
+            "no file is blamed, and the last error in ShadowLog was: transkey is invalid!",
         ),
     ],
 )
