@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -46,9 +45,9 @@ def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Na
 def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
     status = _status(session, snapshot)
     if args.json and status != UNANSWERED:
-        from condortop.core.export.document import document
+        from condortop.core.export.document import document_text
 
-        print(json.dumps(document(snapshot)))
+        sys.stdout.writelines(document_text(snapshot))
     elif status in (ANSWERED, PARTLY) and (args.batch or not args.bundle):
         from condortop.core.export.report import report
 

@@ -6,10 +6,10 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from condortop.core.correlate.span import last_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import proof
 from condortop.core.evidence.reader import DaemonReader, Reader
+from condortop.core.evidence.span import last_of
 from condortop.parsers.identify import DAEMONS
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import shapes

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import last_shadow
-from condortop.core.correlate.span import all_of, first_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, proof, quote
 from condortop.core.diagnose.finding import ERROR, INFO, Finding
 from condortop.core.diagnose.rule import Rank, attempt_rule, host_rule, job_rule, statement_rule
 from condortop.core.diagnose.statements import Statement, last_error
-from condortop.core.evidence.span import Role, last_of
+from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.wording import plural
 from condortop.parsers.codes import shadow_text, signal_text
 from condortop.parsers.notes import frames

@@ -9,11 +9,11 @@ from functools import partial
 from condortop.core.correlate.execute_side import attempt_of
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import settle
-from condortop.core.correlate.span import ACTIVATION, REFUSAL, STARTER_RUN, Span, all_of
 from condortop.core.diagnose.attempts import attempt_causes, place
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.record import SCHED, SHADOW, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -23,12 +23,12 @@ _MOST_SPANS = 200
 
 
 def _runs(case: Case, spans: list[Span]) -> Iterator[Attempt]:
-    starters = [span for span in spans if span.role == STARTER_RUN]
+    starters = [span for span in spans if span.role is Role.STARTER_RUN]
     for span in spans:
-        if span.role == REFUSAL:
+        if span.role is Role.REFUSAL:
             if not all("still" in record.text or "again" in record.text for record in span.marks):  # only a delay
                 yield Attempt(spans=[span], host=span.origin.host, slot=span.slot, outcome="refused", ending=span.last)
-        elif span.role == ACTIVATION:
+        elif span.role is Role.ACTIVATION:
             starter = next((starter for starter in starters if _fits(case, span, starter)), None)
             starters = [other for other in starters if other is not starter]
             yield attempt_of(span, starter, case.model.clocks)

@@ -12,7 +12,19 @@ from condortop.parsers.shapes.names import ShapeName, shapes
 MOST_LINES = 50_000
 _MOST_MARKS = 400
 _UNMARKED = shapes(
-    "", "banner-rule", "version", "rotation", "command-done", "own-address", "finished", "before-banner", "after-exit"
+    "",
+    "banner-rule",
+    "version",
+    "rotation",
+    "command-done",
+    "own-address",
+    "finished",
+    "before-banner",
+    "after-exit",
+    "claim-request",
+    "platform",
+    "banner-pid",
+    "slot-created",
 )
 
 

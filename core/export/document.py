@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
 from functools import lru_cache
@@ -29,12 +31,31 @@ def iso(time: float | None) -> str | None:
 
 
 def document(snapshot: Snapshot) -> Json:
+    whole = _with_lazy_jobs(snapshot)
+    return whole | {"jobs": list(whole["jobs"])}
+
+
+def document_text(snapshot: Snapshot) -> Iterator[str]:
+    """The document in pieces, so that a pool's jobs are never all held as JSON at once."""
+    for number, (key, value) in enumerate(_with_lazy_jobs(snapshot).items()):
+        yield (", " if number else "{") + f"{json.dumps(key)}: "
+        if key == "jobs":
+            yield "["
+            for index, each in enumerate(value):
+                yield (", " if index else "") + json.dumps(each)
+            yield "]"
+        else:
+            yield json.dumps(value)
+    yield "}\n"
+
+
+def _with_lazy_jobs(snapshot: Snapshot) -> Json:
     stories = {story.job: story for story in snapshot.stories}
     whole: Json = {
         "schema": SCHEMA,
         "window": snapshot.window,
         "sources": [source(host) for host in snapshot.sources],
-        "jobs": [job(each, snapshot.clocks, stories.get(each)) for each in snapshot.jobs],
+        "jobs": (job(each, snapshot.clocks, stories.get(each)) for each in snapshot.jobs),
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }
     whole |= snapshot.json_fields()
@@ -87,6 +108,7 @@ def attempt(attempt: Attempt, phases: list[Phase], usage: Usage) -> Json:
         "hold_code": attempt.hold_code,
         "seconds": {name: seconds.get(name) for name in PHASE_NAMES},
         "usage": usage._asdict(),
+        "slots": [{"host": run.host or None, "slot": run.slot or None} for run in attempt.runs],
     }
 
 

@@ -98,8 +98,8 @@ class Filter:
             "state": _states(job),
             "kind": [finding.kind for finding in findings],
             "severity": [finding.severity for finding in findings],
-            "host": [name for attempt in job.attempts for name in _host(attempt.host)],
-            "slot": [name for attempt in job.attempts for name in _slot(attempt.slot)],
+            "host": [name for attempt in job.attempts for run in attempt.runs for name in _host(run.host)],
+            "slot": [name for attempt in job.attempts for run in attempt.runs for name in _slot(run.slot)],
         }
         return _named(term, fields)
 

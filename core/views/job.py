@@ -99,7 +99,7 @@ class JobView(TracingView):
     def _running_on(self) -> list[str]:
         """The hosts on which it may have processes."""
         last = [job.attempts[-1] for job in self.jobs if job.attempts]
-        names = {attempt.host for attempt in last}
+        names = {run.host for attempt in last for run in attempt.runs}
         names |= {attempt.schedd.rpartition("@")[2] for attempt in last if attempt.outcome == "running"}
         return sorted(name for name in names if name in self.hosts and self.hosts[name].status == OK)
 

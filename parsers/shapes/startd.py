@@ -5,6 +5,13 @@ from condortop.parsers.shapes.shape import Shape, error
 SHAPES = [
     Shape("match-notice", r"match_info called", "match_info called"),
     Shape("matched", r"Received match ", "Received match <192.0.2.2:1948>#1108575471#46"),
+    # At D_FULLDEBUG, these come before a claim is accepted.
+    Shape(
+        "claim-request",
+        r"Schedd addr =|Alive interval =|Received (?:ClaimId|capability) from schedd|Rank of this claim is"
+        r"|bind DevIds for",
+        "Schedd addr = <192.0.2.1:9618>",
+    ),
     Shape("request-accepted", r"Request accepted", "Request accepted."),
     Shape("owner", r"Remote owner is (?P<owner>\S+)", "Remote owner is alice@example.org"),
     Shape(

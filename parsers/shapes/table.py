@@ -20,6 +20,8 @@ OWN_SHAPES = {
     NEGOTIATOR: negotiator.SHAPES,
 }
 _SITE_MESSAGE = Shape("site-message", "", "", "error")
+_UNSEEN = Shape("", "", "")
+_LONGEST_REMEMBERED, _MOST_REMEMBERED = 200, 5000
 _KEY = 8
 _MOST_OPENINGS = 20_000
 _GROUP = re.compile(r"\(\?P<(\w+)>")
@@ -31,6 +33,7 @@ class Table:
     def __init__(self, shapes: Iterable[Shape]) -> None:
         self.shapes = tuple(shapes)
         self._by_opening: dict[str, tuple[Shape, ...]] = {}
+        self._seen: dict[str, Shape | None] = {}
         self._by_letter: dict[str, list[Shape]] = {}
         self.site_patterns: list[re.Pattern[str]] = []
         """What a site's own rules look for. A line that holds one, and has no shape, is a `site-message`."""
@@ -59,22 +62,23 @@ class Table:
         return None
 
     def describe(self, records: Iterable[Record]) -> None:
-        """`find` for many records, without a call for each."""
-        by_opening = self._by_opening
+        """`find` for many records. Most messages have been seen before, word for word."""
+        seen = self._seen
         for record in records:
-            text, body = record.text, record.body
-            candidates = by_opening.get(text[body : body + _KEY])
-            if candidates is None:
-                candidates = self._candidates(text[body : body + _KEY])
-            for shape in candidates:
-                if shape.regex.match(text, body):
-                    record.shape = shape
-                    break
-            else:
-                if daemon.NO_SPACE in text:
-                    record.shape = daemon.DISK_FULL
-                elif self.site_patterns and any(pattern.search(text[body:]) for pattern in self.site_patterns):
-                    record.shape = _SITE_MESSAGE
+            message = record.text[record.body :]
+            shape = seen.get(message, _UNSEEN)
+            if shape is _UNSEEN:
+                shape = self.find(record.text, record.body)
+                if shape is None and daemon.NO_SPACE in message:
+                    shape = daemon.DISK_FULL
+                if len(message) <= _LONGEST_REMEMBERED:
+                    seen[message] = shape
+            if shape:
+                record.shape = shape
+            elif self.site_patterns and any(pattern.search(message) for pattern in self.site_patterns):
+                record.shape = _SITE_MESSAGE
+        if len(seen) > _MOST_REMEMBERED:
+            seen.clear()
 
 
 def _can_open(shape: Shape, letters: str) -> bool:
