@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
@@ -39,8 +40,8 @@ class ClusterSnapshot(ManyJobsSnapshot):
 
     @property
     def title(self) -> str:
-        owners = {job.owner.partition("@")[0] for job in self.procs.values()} - {""}
-        return f"Cluster {self.scope} of {owners.pop()}" if len(owners) == 1 else f"Cluster {self.scope}"
+        owner = next((job.owner.partition("@")[0] for job in islice(self.procs.values(), 100) if job.owner), "")
+        return f"Cluster {self.scope} of {owner}" if owner else f"Cluster {self.scope}"
 
     @property
     def headline(self) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.export import document, report
@@ -28,6 +29,8 @@ class ManyJobsSnapshot(Snapshot):
 
     tally: Tally
     """Of all its jobs, whatever the filter."""
+    failures_first: list[Job] = field(default_factory=list)
+    """Its jobs in the order in which they are listed."""
 
     @property
     def title(self) -> str:
@@ -86,7 +89,7 @@ class ManyJobsSnapshot(Snapshot):
         return lines
 
     def job_list(self, room: int) -> Iterator[str]:
-        shown = failures_first(self.jobs)[: room - 3]
+        shown = self.failures_first[: room - 3]
         if len(shown) < len(self.jobs):
             shown = [job for job in shown if standing(job) != "succeeded"]
         if not shown:
@@ -112,7 +115,7 @@ def _height(lines: list[str]) -> int:
 
 
 def summed_up(case: Case, findings: list[Finding], terms: Sequence[Term]) -> dict[str, Any]:
-    """The `now`, `jobs`, `findings` and `tally` of a `ManyJobsSnapshot`."""
+    """The time, jobs, findings and tally of a `ManyJobsSnapshot`."""
     jobs, findings = case.jobs, with_traits(findings, case)
     tally = tally_of(case, findings)
     if terms:
@@ -121,4 +124,4 @@ def summed_up(case: Case, findings: list[Finding], terms: Sequence[Term]) -> dic
         chosen = Filter(terms, findings, case.now)
         jobs = chosen.jobs(jobs)
         findings = chosen.findings_with(jobs)
-    return {"now": case.now, "jobs": jobs, "findings": findings, "tally": tally}
+    return {"now": case.now, "jobs": jobs, "findings": findings, "tally": tally, "failures_first": failures_first(jobs)}

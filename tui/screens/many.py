@@ -10,7 +10,6 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.many import ManyJobsSnapshot
-from condortop.core.views.tally import failures_first
 from condortop.tui.columns import outcome_table, verdicts
 from condortop.tui.screens.lists import ListsScreen
 from condortop.tui.screens.view import share
@@ -46,7 +45,7 @@ class ManyScreen(ListsScreen):
         active = self.active
         self.problems.show(snapshot.causes)
         self._verdicts = verdicts(snapshot.findings) | snapshot.tally.verdicts
-        self.jobs.show(failures_first(snapshot.jobs))
+        self.jobs.show(snapshot.failures_first)
         self.adopt_overview(snapshot)
         if not snapshot.ready:
             self.jobs.nothing = "Reading…"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Hashable
 from itertools import groupby
 
 from condortop.core.correlate.job import Job
@@ -38,6 +39,7 @@ class ProcMap(Listing):
         """The first proc number of each row. Rows with no proc are left out."""
         self._proc = 0
         self._moved = False
+        self._showings = 0
 
     @property
     def count(self) -> int:
@@ -54,6 +56,7 @@ class ProcMap(Listing):
     def show(self, procs: dict[int, Job], passing: list[Job], tally: Tally) -> None:
         """Procs that the filter leaves out are dimmed. Until it is moved, the cursor is on the first failure."""
         self._procs, self._numbers, self._passing, self._tally = procs, sorted(procs), set(passing), tally
+        self._showings += 1
         if not self._moved:
             self._proc = next((proc for proc in self._numbers if standing(procs[proc]) in ("failed", "held")), 0)
         self._arrange()
@@ -108,6 +111,9 @@ class ProcMap(Listing):
                 if width_of(title + entry) < width - 14:
                     title += entry
         return self.bar(title, width)
+
+    def likeness(self, index: int) -> Hashable:
+        return self._starts[index], self._row_length, self._showings
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
         start = self._starts[index]
