@@ -71,9 +71,10 @@ class NodeRow(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class DagSnapshot(ManyJobsSnapshot):
-    """`jobs` holds the DAGMan job alone."""
+    """`jobs` holds the DAGMan jobs, and those that decide the nodes that have failed or still run."""
 
     dag: Dag | None
+    dagman: Job | None
     rows: list[NodeRow]
     """Failures first."""
     schedd: str
@@ -82,7 +83,7 @@ class DagSnapshot(ManyJobsSnapshot):
     def title(self) -> str:
         if not self.dag:
             return f"DAG {self.scope}"
-        owner = f" of {self.jobs[0].owner}" if self.jobs and self.jobs[0].owner else ""
+        owner = f" of {self.dagman.owner}" if self.dagman and self.dagman.owner else ""
         job = f" (job {self.dag.id})" if self.dag.id else ""
         return f"DAG {self.dag.name}{job}{owner}"
 
@@ -115,14 +116,15 @@ class DagSnapshot(ManyJobsSnapshot):
         if not self.dag:
             return {}
         nodes = self._nodes(self.dag)
-        stories = {story.job: story for story in self.stories}
+        story = self.stories[0] if self.stories else None
+        jobs = [document.job(self.dagman, self.clocks, story) | {"nodes": nodes}] if self.dagman else []
         rescue = self.dag.run.rescue_written
         counts = {state: self.dag.tally[state] for state in _IN_TALLY}
         about = {"name": self.dag.name, "state": self.dag.state, "rescue": rescue.get("name") if rescue else None}
         return {
-            "jobs": [document.job(job, self.clocks, stories.get(job)) | {"nodes": nodes} for job in self.jobs],
+            "jobs": jobs,
             "tally": {"summary": self.headline, "counts": counts},
-            "dag": about if self.jobs else about | {"nodes": nodes},
+            "dag": about if jobs else about | {"nodes": nodes},
         }
 
     def _nodes(self, dag: Dag) -> list[document.Json]:
@@ -135,7 +137,7 @@ class DagSnapshot(ManyJobsSnapshot):
         return told
 
     def saved_as(self) -> dict[str, str]:
-        return {"job": self.jobs[0].label} if self.jobs else {}
+        return {"job": self.dagman.label} if self.dagman else {}
 
 
 @shows(DagScope)
@@ -260,7 +262,8 @@ class DagView(TracingView):
             now=case.now,
             window=absence.window(self, None),
             hosts=host_rows(self, [], case.now),
-            jobs=[dagman] if dagman else [],
+            jobs=[dagman, *self.jobs[1:]] if dagman else self.jobs,
+            dagman=dagman,
             findings=findings,
             stories=[self._story(dagman)] if dagman and not self.follow else [],
             tally=tally,

@@ -4,7 +4,7 @@ from tests.tui.driver import demo, folder
 
 
 async def test_enter_goes_to_a_nodes_job_and_d_comes_back():
-    async with demo(part=WORKFLOWS, job="41.0") as ui:
+    async with demo(part=WORKFLOWS, job="41") as ui:
         await ui.until(lambda: "2 done, 3 failed, 2 never run" in ui.words)
         await ui.until(lambda: "samtools: index chr2.bai is corrupt" in ui.words)
         await ui.press("enter")

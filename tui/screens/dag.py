@@ -96,8 +96,8 @@ class DagScreen(ListsScreen):
         """A node's job, or where it has had none, the lines that tell why."""
         if self.active is self.problems:
             finding = self.problems.selected
-            own = {job.label for job in self.snapshot.jobs} if self.snapshot else set()
-            if finding and finding.jobs and finding.jobs[0] not in own:
+            dagman = self.snapshot.dagman if isinstance(self.snapshot, DagSnapshot) else None
+            if finding and finding.jobs and not (dagman and dagman.label in finding.jobs):
                 self.to_job(finding.jobs[0])
             elif finding:
                 self.show_findings([finding])
