@@ -101,7 +101,7 @@ def _report_failures(session: Session) -> bool:
 
 def _status(session: Session, snapshot: Snapshot) -> int:
     failures = _report_failures(session)
-    if not _has_lines(session):
+    if not _has_lines(session) and not snapshot.jobs:
         if not failures:
             _say("the logs are empty")
         return UNANSWERED

@@ -98,21 +98,25 @@ def _no_slot(analysis: Analysis) -> Cause | None:
 
 
 def _never_met(analysis: Analysis) -> Condition | None:
-    """The count for a request is of what is free just now. Only if nothing would match when drained is it final."""
+    """The count for a request is of what is free just now. It may be met later, if some slot is large enough."""
     lasting = [each for each in analysis.unmet if not _ABOUT_A_RESOURCE.search(each.text)]
     if lasting:
         return lasting[0]
-    return analysis.unmet[0] if analysis.unmet and analysis.tries_draining else None
+    may_fit_later = analysis.largest and not analysis.tries_draining
+    return analysis.unmet[0] if analysis.unmet and not may_fit_later else None
 
 
 def _waiting(analysis: Analysis, ad: Ad) -> Cause:
     limit = _LIMIT.match(analysis.last_rejection)
     if limit and ad.text("ConcurrencyLimits"):
         name = quote(limit[1], 60)
-        advice = "It starts once jobs that hold the limit end. The limit is set on the central manager."
+        advice = (
+            "It starts once jobs that hold the limit end. If none does, the limit is too low for it: ask for it to be "
+            "raised on the central manager."
+        )
         detail = f"the concurrency limit {name} is reached"
         gist = f"wait on the {name} limit"
-        return Cause("never-matched", _WAITS, advice, [], detail, INFO, gist=gist, signature=name)
+        return Cause("never-matched", "{job} must wait", advice, [], detail, INFO, gist=gist, signature=name)
     if analysis.matching:
         detail = f"{plural(analysis.matching, 'slot')} can run such a job"
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import time
 from collections import Counter, defaultdict
 from functools import cache, partial
 
@@ -22,6 +23,7 @@ _ERROR_BYTES, _ERROR_BYTES_FOR_FEW = 16 << 10, 256 << 10
 _LINES_KEPT = 500
 _MOST_EVENT_JOBS = 200
 _EVENT_BYTES = 4 << 20
+_AGAIN = 30
 _NO_FILE = ("", "/dev/null", "NUL")
 
 
@@ -33,13 +35,14 @@ class OwnFiles:
 
     def ask_for_events(self, peer: Peer, jobs: list[Job]) -> None:
         """Among many jobs, only for those that did not simply run well."""
+        few = len(jobs) <= FEW_JOBS
         if len(jobs) > _MOST_EVENT_JOBS:
             jobs = [job for job in jobs if job.attempts and not job.untroubled][:_MOST_EVENT_JOBS]
         by_file: dict[tuple[str, str], list[Job]] = defaultdict(list)
         for job in jobs:
             path = _path(job, "UserLog") or _path(job, "DAGManNodesLog")
             is_needed = path and not _is_in_a_followed_log(job, peer)
-            if is_needed and self._errands.is_new(("events", job.label), _stage(job)):
+            if is_needed and self._errands.is_new(("events", job.label), _stage(job, few)):
                 by_file[path, _account(job)].append(job)
         files = [OwnedFile(*file, _EVENT_BYTES, tuple(job.id for job in its)) for file, its in by_file.items()]
 
@@ -47,7 +50,7 @@ class OwnFiles:
             for file, its_jobs, end in zip(files, by_file.values(), ends, strict=True):
                 self._take_events(peer, file.path, its_jobs, end)
                 self._errands.notes.pop(("events", file.path), None)
-                if end.error and len(jobs) <= FEW_JOBS:
+                if end.error and few:
                     self._errands.notes["events", file.path] = f"The event log {file.path} was not read: {end.error}."
 
         if files:
@@ -77,7 +80,9 @@ class OwnFiles:
         if len(failed) > _MOST_ERROR_FILES:
             note = f"Only the error files of the first {_MOST_ERROR_FILES:,} failed jobs were read."
             self._errands.notes["most error files"] = note
-        wanted = [job for job in failed[:_MOST_ERROR_FILES] if self._errands.is_new(("error", job.label), _stage(job))]
+        wanted = [
+            job for job in failed[:_MOST_ERROR_FILES] if self._errands.is_new(("error", job.label), _stage(job, few))
+        ]
         last_writers = {_error_path(job): job for job in sorted(jobs, key=_last_ended)} if wanted else {}
         to_read = []
         for job in wanted:
@@ -116,10 +121,11 @@ class OwnFiles:
             self._errands.amended(job.dossier)
 
 
-def _stage(job: Job) -> tuple[object, ...]:
-    """Changes whenever the job may have written more."""
+def _stage(job: Job, few: bool) -> tuple[object, ...]:
+    """Changes whenever the job may have written more. The files of a few running jobs are also read now and then."""
     outcome = job.attempts[-1].outcome if job.attempts else ""
-    return outcome, job.ad.text("JobStatus"), job.ad.text("EnteredCurrentStatus"), job.ad.text("NumShadowStarts")
+    period = time.monotonic() // _AGAIN if few and job.state == "running" else 0
+    return outcome, period, *map(job.ad.text, ("JobStatus", "EnteredCurrentStatus", "NumShadowStarts"))
 
 
 def _lines_and_telling(data: bytes, cut: bool) -> tuple[list[str], Telling | None]:

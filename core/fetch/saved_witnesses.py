@@ -86,6 +86,9 @@ def restore_answers(errands: Errands, host: Host) -> list[str]:
         if not host.logs_of(AD):
             lines = [f"{name} = {_as_printed(name, str(value))}" for name, value in ad.items()]
             lines += [f"ClusterId = {job_id[1]}", f"ProcId = {job_id[2]}"]
+            # Its ads have no date, so the job is taken to have stood so since its last line.
+            last_lines = [job.last for job in errands.model.jobs_with_id(job_id[0][1:])]
+            lines.append(f"EnteredCurrentStatus = {max(last_lines, default=host.facts.get('now', 0)):.0f}")
             errands.take_ads(host.name, "\n".join(lines), str(answer.get("source")))
             errands.model.refresh()
             analysis = SavedAnalysis(jobs=[job_id[0][1:]], text=str(answer.get("analysis")), largest={})

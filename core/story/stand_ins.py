@@ -49,4 +49,5 @@ def _of_attempt(attempt: Attempt) -> Iterator[Record]:
             yield mark
     if attempt.startd_run and not all_of(attempt.of(AD), "starter-exit"):
         yield attempt.startd_run.outline()
-    yield from attempt.of(ERROR_FILE)
+    if attempt.failed:
+        yield from attempt.of(ERROR_FILE)

@@ -11,6 +11,7 @@ from condortop.core.fetch import ad_search
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.support.logs import grow, snapshot_of, write
+from tests.support.runs import Logs
 
 TRACEBACK = "Traceback (most recent call last):\n  File 'x', line 1\nModuleNotFoundError: No module named 'tf'\n"
 NO_LIBRARY = "fit: error while loading shared libraries: libgsl.so"
@@ -165,3 +166,10 @@ def test_a_followed_job_is_asked_about_again_when_it_ends(ap, monkeypatch):
     session.run(lambda: any("'tf'" in each.summary for each in seen[-1].findings) or time.monotonic() > deadline)
     session.close()
     assert "'tf'" in seen[-1].findings[0].summary and len(seen[-1].jobs[0].attempts) == 1
+
+
+def test_an_access_point_without_readable_logs_still_answers(failed):
+    (failed.folder / "bin/condor_config_val").write_text("#!/bin/sh\necho 'DAEMON_LIST = MASTER SCHEDD'\n")
+    (failed.folder / "bin/condor_config_val").chmod(0o755)
+    failed.logs = Logs()
+    assert "'tf'" in failed.read("7.0").findings[0].summary

@@ -112,3 +112,14 @@ def test_without_the_nodes_logs_its_panes_show_the_histories(tmp_path):
 def test_values_in_words():
     given = [("JobStatus", "5"), ("RequestMemory", "2048"), ("CompletionDate", "0"), ("Owner", "5")]
     assert [in_words(name, value) for name, value in given] == ["Held", "2,048 MB", "never", "5"]
+
+
+def test_the_answers_in_a_bundle_of_format_1_are_ads(tmp_path):
+    ad = {"JobStatus": "5", "Owner": "ada", "HoldReason": 'over "budget"', "HoldReasonCode": "3"}
+    answer = {"job": "ap1#7.0", "pending": False, "source": "condor_q", "ad": ad, "analysis": "", "error": ""}
+    manifest = {"format": 1, "hosts": {"1-ap1": {"name": "ap1", "answers": [answer]}}}
+    logs = Logs()
+    logs.say("1-ap1/SchedLog", 0, "Job 7.0 put on hold: over budget")
+    snapshot = read(tmp_path, {**logs.files, "condortop-bundle.json": json.dumps(manifest)}, "7.0")
+    assert [(finding.kind, finding.count) for finding in snapshot.findings] == [("held", 1)]
+    assert snapshot.answers["ap1#7.0"].ad.items() >= ad.items()
