@@ -48,6 +48,8 @@ class Facts(Survey, total=False):
     """No stamp in its logs is later. This gives the year to stamps that have none."""
     spans: dict[str, tuple[Seconds, Seconds]]
     """By log: the first and last stamp of the whole log that an excerpt was taken from."""
+    is_excerpt: bool
+    """Whether someone had picked its lines, as in a mail. A bundle is small either way."""
     kinds: dict[str, str]
     """By file name: the kind of evidence that a bundle saved there."""
     processes: list[ProcessRow]

@@ -10,7 +10,8 @@ from ipaddress import IPv4Address
 
 from condortop.core.bundle import names
 
-_IPV4 = r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
+# The address of a connection broker is URL-encoded inside another.
+_IPV4 = r"(?:(?<![\w.])|(?<=%[0-9a-f]{2}))(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
 # In an address's parameters, the colons of IPv6 are dashes.
 _IPV6 = (
     r"(?<=\[)[0-9a-f]{0,4}(?:[:-][0-9a-f]{0,4}){2,7}(?=\])"
@@ -18,7 +19,7 @@ _IPV6 = (
 )
 _ADDRESS = re.compile(rf"(?i)({_IPV4})|({_IPV6})")
 _CERTIFICATE_NAME = re.compile(r"(?<=\bCN=)[^/,\"'\n]{1,100}")
-_DOTTED_WORD = re.compile(r"\w[\w.-]*")
+_DOTTED_WORD = re.compile(r"%[0-9a-fA-F]{2}|\w[\w.-]*")
 _IN_PATH_OR_QUOTES = re.compile(r"""(?<=[/\\"'])(\w+)(?=[/\\"'])""")
 _MOST_PIECES = 12
 """Of a name such as `gpu-01.chtc.wisc.edu`, between its dots, dashes and underscores."""
@@ -52,9 +53,10 @@ class Anonymizer:
         shortest = sorted(domain for domain in domains if not _domain_of(domain.partition(".")[2], domains))
         for domain in shortest:
             self._invent(domain, "site{}.example")
-        words = {word.lower().rstrip(".") for text in texts for word in _DOTTED_WORD.findall(text) if "." in word}
         known = set(shortest)
-        for name in (*self._host_names, *sorted(words)):
+        words = {word.lower().rstrip(".") for text in texts for word in set(_DOTTED_WORD.findall(text))}
+        in_a_domain = sorted(word for word in words if _domain_of(word, known))
+        for name in (*self._host_names, *in_a_domain):
             domain = _domain_of(name, known)
             if domain or "." not in name:
                 for label in name.removesuffix(domain).split("."):

@@ -21,7 +21,7 @@ USER_PLACES = tuple(
             rf"(?<![\w.-]){_NAME}@[A-Za-z]",
             rf"[/\\](?:home\d?|[Uu]sers|staging|oauth_credentials|afs/[\w.]{{1,40}}/(?:user|work)/\w)[/\\]{{1,2}}{_NAME}",
             rf"(?:>|#\.\.\.|egotiating|RRL|collectors?|[Ss]ubmitter ad) for {_NAME}(?=[,)]| in | for | Hit|[ ]*\n|$)",
-            rf"(?:\b(?:as|by|for) user|owner is|owned by|Effective ?User|user_priv as) {_QUOTE}?{_NAME}(?! log| job)",
+            rf"(?:\b(?:as|by|for) user|owner is|owned by|_priv as) {_QUOTE}?(?!is ){_NAME}(?! log| job)",
             rf"(?i:\b(?:owner|user|submitter))(?: ?={{1,2}} ?{_QUOTE}?|:? {_QUOTE}){_NAME}",
             rf"\b{_USER_ATTRIBUTE}(?:{_QUOTE}?:? ?=? ?{_QUOTE}|=|\"><s>){_NAME}",
             rf"(?:getpwnam|init_user_ids|SetEffectiveOwner|UserCheck|OwnerCheck|insert_ownerinfo)\({_QUOTE}?{_NAME}",
@@ -33,7 +33,8 @@ HOST_PLACES = tuple(
         re.compile,
         (
             rf"@{_NAME}(?![\w.-]*@|:[0-9a-f]{{32}})",
-            rf"(?:alias=|PrivNet=|Submitting machine is \"|access point (?=[\w.-]{{1,200}}(?:\. | while|\s*$))){_NAME}",
+            rf"(?:alias(?:=|%3[dD])|PrivNet=|Submitting machine is \"){_NAME}",
+            rf"access point {_NAME}(?=\. | while|[ ]*\n|$)",
             rf"(?<![\w.-]){_NAME}#\d+\.\d",
             rf"(?:\b(?:https?|davs?|root|pelican|s3|gsiftp|ftp)://(?:\.\.\.@)?|<(?=[\w.-]{{1,200}}:\d)){_NAME}",
             rf"\b{_HOST_ATTRIBUTE}(?:{_QUOTE}?:? ?={{0,2}} ?{_QUOTE}|\"><s>){_NAME}(?![\w.-]*@)",
@@ -41,13 +42,15 @@ HOST_PLACES = tuple(
     )
 )
 # Where a word is a name unless it is one of HTCondor's own.
-_LIKELY_USER = re.compile(rf"(?i:\b(?:user|owner|submitter)s?:? (?:to |is |of |for )?|AuthId=){_NAME}(?=[\s,;:).]|$)")
+_LIKELY_USER = re.compile(
+    rf"(?i:\b(?:user|owner|submitter)s?:? (?:to |is |of |for )?|AuthId=|(?<!\w)/scratch/){_NAME}(?=[\s,;:)./]|$)"
+)
 _LIKELY_HOST = re.compile(rf"(?i:\b(?:host(?:name)?|machine|startd|schedd|collector|on|at|from|to):? {_QUOTE}?){_NAME}")
 _LETTERS_THEN_DIGITS = re.compile(r"[a-z][a-z-]{0,40}\d[a-z\d-]*(?:\.[\w.-]+)?")
 _TOP_DOMAINS = "edu|gov|org|com|net|mil|int|example|local|localdomain|internal|cluster|lan|cloud"
 _COUNTRIES = "at|au|be|br|ca|ch|cn|cz|de|dk|es|eu|fi|fr|gr|hu|il|it|jp|kr|nl|no|nz|pt|ru|se|tw|uk|us|za"
 _FULL_NAME = re.compile(
-    rf"(?i)(?<![\w.-])(?:[a-z0-9][\w-]{{0,62}}\.){{1,8}}(?:{_TOP_DOMAINS}|{_COUNTRIES})(?![\w(-]|\.\w)"
+    rf"(?i)(?<![\w.%-])(?:[a-z0-9][a-z0-9-]{{0,62}}\.){{1,8}}(?:{_TOP_DOMAINS}|{_COUNTRIES})(?![\w(-]|\.\w)"
 )
 
 _NOBODY = re.compile(

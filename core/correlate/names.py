@@ -115,7 +115,7 @@ class Names:
         host = self._hosts.get(name)
         if host is None or host.live or host.shipped:
             return False
-        return sum(log.size for log in host.logs.values()) <= _EXCERPT
+        return host.facts.get("is_excerpt", sum(log.size for log in host.logs.values()) <= _EXCERPT)
 
     def schedd(self, origin: Origin) -> str:
         """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""

@@ -51,6 +51,8 @@ def test_a_name_that_is_also_a_word_is_replaced_only_where_a_name_stands(tmp_pat
         "WriteUserLog::initialize: opened /home/dmiller/dmiller-run.log successfully",
         r"Cannot open C:\Users\dmiller\job.log",
         "Mapped /DC=org/CN=D Miller dmiller/CN=proxy",
+        "Cannot write /scratch/dmiller/job.log",
+        "<10.9.9.9:9618?CCBID=10.9.9.8:9618%3faddrs%3d10.1.2.3-9618%26alias%3dwn9%26noUDP#7>",
         "Failed to connect to wn9 after 3 tries",
         "Can't resolve wn9.physics.dmiller.edu",
         "Failed to fetch https://wn9/x; job wn9#8.0#1767614400",
@@ -73,6 +75,11 @@ def test_one_name_gets_one_new_name_and_two_get_two():
         "user2@site1.example on slot1@host1.site1.example and host1, user3@host2.site1.example "
         "/home/user2/user2-x.log user4@site1.example"
     )
+
+
+def test_text_without_a_name_stays_as_it_is():
+    text = "Bootstrapping... Node tidy ran. Read /etc/condor/condor_config.local and run.sh as user nobody on slot1."
+    assert Anonymizer(["ep1.pool.example"], ["ada"], ["slot1"], [text]).text(text) == text
 
 
 PIECES = [
