@@ -50,6 +50,14 @@ class Slot:
     for_child: Record | None = None
     """A partitionable slot's last line that was really about one of its dynamic slots."""
 
+    holds_data: bool = False
+    """Whether it was made to hold a cluster's common files. Such a slot takes over a claim, so it logs no owner."""
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a known job's claim has it."""
+        return self.activation is not None and self.activation.job is not None and self.released is None
+
     @property
     def claimed_idle(self) -> bool:
         return self.state == "Claimed" and self.activity == "Idle"

@@ -204,7 +204,8 @@ class TracingView(View):
 
     def _reach_execute_hosts(self) -> None:
         session = self.session
-        attempts = [attempt for job in self.jobs for attempt in job.attempts if attempt.submit_side and attempt.host]
+        told = [attempt for job in self.jobs for attempt in job.attempts if attempt.submit_side]
+        attempts = [run for attempt in told for run in attempt.runs if run.host]
         schedd_hosts = {attempt.host: attempt.schedd.rpartition("@")[2] for attempt in reversed(attempts)}
         # Until a given host has said its names, a name in a log may be one of them.
         connecting = [peer for peer in session.peers.values() if peer.host.status == CONNECTING]

@@ -192,7 +192,9 @@ class View:
     def processes(self, names: Sequence[str]) -> list[Process]:
         lists, names = self.session.process_lists, () if self.scope.until else names
         attempts: dict[str, list[Attempt]] = {n: [] for n in names if lists[n].processes and self.hosts[n].status == OK}
-        for attempt in (attempt for job in self.model.jobs() for attempt in job.attempts) if attempts else ():
+        if not attempts:
+            return []
+        for attempt in (run for job in self.model.jobs() for each in job.attempts for run in each.runs):
             schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""
             for name in {attempt.host, schedd} & attempts.keys():
                 attempts[name].append(attempt)
