@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from screenshots.terminal import CONDORTOP, FOLDER, READ, RECORDING, terminal, with_few_colours
+from screenshots.terminal import CONDORTOP, DEMO, FOLDER, READ, terminal, with_few_colours
 
 SIZE = 120, 32
 
@@ -22,13 +22,15 @@ SCENES = [
     Scene(["]"], "StarterLog", 1),
     Scene(["]"], "StarterLog", 1),
     Scene(["}"], "▸ 2", 1.5),
-    Scene(["v"], "Evidence", 3.5),
+    Scene(["v"], "Evidence", 3),
+    Scene(["Escape", ":", "40", "Enter"], "PROCS", 3),
+    Scene(["3", "Enter"], "StarterLog", 3),
 ]
 
 
 def main() -> None:
     frames = []
-    with terminal([CONDORTOP, RECORDING], *SIZE) as screen:
+    with terminal([CONDORTOP, *DEMO], *SIZE) as screen:
         for scene in SCENES:
             screen.press(*scene.keys)
             screen.wait_for(scene.sign)

@@ -1,22 +1,27 @@
 """The pictures of the packaged recording: `python -m screenshots.make`. Needs tmux and rsvg-convert."""
 
-from screenshots.terminal import CONDORTOP, FOLDER, READ, RECORDING, terminal
+from screenshots.terminal import CONDORTOP, DEMO, FOLDER, READ, terminal
 
 # Name, size, arguments and keys.
 PICTURES = [
-    ("job", (200, 40), "--job ap1#8.0", "]"),
+    ("job", (200, 36), "--job ap1#8.0", "]"),
     ("job-120x40-light", (120, 40), "--job ap1#18.0 --theme light", ""),
     ("job-80x24", (80, 24), "--job ap1#4.0", ""),
-    ("why", (100, 30), "--job ap1#10.0", "v"),
+    ("why", (100, 24), "--job ap3#46.0", "v"),
+    ("ad", (100, 30), "--job ap3#40.8", "a"),
     ("pool", (130, 36), "", ""),
     ("pool-80x24-light", (80, 24), "--theme light", ""),
+    ("cluster", (120, 28), "--job ap3#40", ""),
+    ("dag", (120, 18), "--job ap3#41.0", ""),
+    ("user", (120, 30), "--user bio", ""),
     ("slot", (130, 36), "--slot slot2@ep2", ""),
+    ("hosts", (80, 30), "", "H"),  # too narrow for the logs' paths, which are this checkout's
 ]
 
 
 def main() -> None:
     for name, size, arguments, keys in PICTURES:
-        with terminal([CONDORTOP, RECORDING, *arguments.split()], *size) as screen:
+        with terminal([CONDORTOP, *DEMO, *arguments.split()], *size) as screen:
             screen.wait_for(READ)
             screen.press(*keys)
             screen.save(FOLDER / f"{name}.png")

@@ -67,7 +67,10 @@ def verdicts(findings: list[Finding]) -> dict[str, Finding]:
 def _why(finding: Finding | None, briefly: bool = False) -> Row:
     if finding is None:
         return []
-    return [severity(finding), Piece(f" {(finding.gist or finding.kind) if briefly else finding.summary}")]
+    text = finding.summary
+    if briefly:
+        text = finding.gist.removeprefix("were ") or finding.kind  # a gist is worded for a count of jobs
+    return [severity(finding), Piece(f" {text}")]
 
 
 def why_column(finding_of: Callable[[Item], Finding | None]) -> Column[Item]:

@@ -12,9 +12,9 @@ from condortop.core.evidence.span import Span
 from condortop.core.line import Line
 from condortop.core.scope import Scope
 from condortop.core.story.builder import StoryBuilder
-from condortop.core.story.order import rank_in_attempt, rank_of_match
+from condortop.core.story.order import LAST_RANK, rank_in_attempt, rank_of_match
 from condortop.core.story.reasons import with_reasons
-from condortop.parsers.record import Origin, Record
+from condortop.parsers.record import DAGMAN, Origin, Record
 
 
 class _Taken(NamedTuple):
@@ -96,7 +96,9 @@ class JobStory:
         rank, attempt = self._reached[record.origin]
         if tie.attempt is not None:
             attempt = tie.attempt
-        if attempt is not None and attempt < len(job.attempts):
+        if record.origin.kind == DAGMAN:
+            rank = LAST_RANK
+        elif attempt is not None and attempt < len(job.attempts):
             rank = rank_in_attempt(record, job.attempts[attempt], attempt, rank)
         elif record.is_a("matched"):
             rank = rank_of_match(job, self.builder.clocks.time(record))

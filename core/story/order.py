@@ -41,6 +41,8 @@ _STEPS = (
     (SCHED, shapes("shadow-exit", "shadow-died", "local-exit", "match-deleted")),
 )
 _RANKS_AN_ATTEMPT = len(_STEPS) + 1
+LAST_RANK = 1 << 30
+"""For what only reports on the daemons' doings afterwards, as DAGMan and the ads do."""
 _STEP_OF_SHAPE = {(log, name): step for step, (log, names) in enumerate(_STEPS, 1) for name in names}
 _STEP_OF_STOP = {log: step for step, (log, names) in enumerate(_STEPS, 1) if names is _ORDERED_TO_STOP}
 _FIRST_STEP = {log: _STEP_OF_SHAPE[log, "banner-rule"] for log in (SHADOW, STARTER)}

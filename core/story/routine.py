@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.record import DAGMAN, EVENT, SCHED, SHADOW, START, STARTER, Record
 
 # Each pattern is matched at the start of a message. These are written for every run, and say nothing of how it went.
 _SET_UP = {
@@ -21,6 +21,8 @@ _SET_UP = {
     ),
     START: (
         r"Got universe ",
+        r"Received final job ClassAd update",
+        r"Could not read job ClassAd update from starter, assuming final_update",
         r"State change: (?:claiming|claim-activation) protocol successful",
         r"State change: (?:IS_OWNER is false|No preempting claim, returning to owner|starter exited)",
         r"\s*Cpus: [\d.]+, Memory: ",
@@ -47,6 +49,7 @@ _SET_UP = {
 }
 # Ordinary steps that another of the job's lines tells too. They are news in a slot's own story.
 _TOLD_TWICE = {
+    DAGMAN: (r"Event: ULOG_(?:SUBMIT|EXECUTE|IMAGE_SIZE|FILE_TRANSFER|JOB_TERMINATED) ",),
     EVENT: (r"(?:Started|Finished) transferring (?:input|output) files", r"Image size of job updated"),
     SCHED: (r"match \(.{1,500}\) out of jobs",),
     SHADOW: (
@@ -64,7 +67,7 @@ _TOLD_TWICE = {
         r"Slot \S+ no longer needed",
         r"Got activate_claim request",
         r"Changing state: (?:Owner|Unclaimed|Matched) -> (?:Unclaimed|Matched|Claimed|Delete)",
-        r"Changing activity: (?:Idle -> Busy|Busy -> Idle)",
+        r"Changing activity: (?:Idle -> Busy|Busy -> Idle|Busy -> Cleaning|Cleaning -> Idle)",
         r"Changing state and activity: Claimed/Idle -> Preempting/Vacating",
         r"Starter pid \d+ exited with status 0$",
     ),
@@ -75,6 +78,17 @@ _TOLD_TWICE = {
         r"\*{4} condor_starter .{1,80} EXITING WITH STATUS 0$",
     ),
 }
+# What D_FULLDEBUG adds to a shadow's or a starter's log at every step.
+_TRACING = re.compile(
+    r"[Ee]ntering |Leaving |Inside |[Ii]n \w+::|Updating Job Queue|Sent job ClassAd update|Copied machine ad|"
+    r"Calling client FileTransfer|FILETRANSFER: \w+ file_command|FileTransfer(?::|::\w+) |REMAP: |ReliSock:|"
+    r"(?:get|put)_file|(?:Sending|Received) GoAhead|DoUpload: (?:Output URL|Tag to use|sending file)|"
+    r"SharedPortClient: sent|DaemonKeepAlive: |Completed DC_CHILDALIVE|(?:Reset our|Started) timer|Directory::|"
+    r"JICShadow::(?:initIOProxy|transferOutput\(void)|RemoteResource::transferStatus|WriteUserLog::|QmgrJobUpdater|"
+    r"ParseDataManifest|checkInputFileTransfer|DCStartd::\w+: success|Job does(?: not|n't) (?:define|specify)|"
+    r"Adding mapping|Checking the mapping|Main job \w+Signal|Spool format|Reading condor configuration|\s+/"
+)
+_SOUNDS_WRONG = re.compile(r"(?i)fail|error|denied|cannot|can't|unable|timed out")
 
 
 def is_routine(record: Record, in_job_story: bool) -> bool:
@@ -83,6 +97,8 @@ def is_routine(record: Record, in_job_story: bool) -> bool:
         return shape.tone == "routine"
     if record.is_a("banner-rule"):
         return in_job_story
+    if not shape and record.origin.kind in (SHADOW, STARTER) and _TRACING.match(record.text, record.body):
+        return not _SOUNDS_WRONG.search(record.text, record.body)
     pattern = _pattern(record.origin.kind, in_job_story)
     return pattern is not None and pattern.match(record.message) is not None
 

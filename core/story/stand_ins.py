@@ -8,6 +8,7 @@ from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.evidence.span import Role, all_of
 from condortop.core.line import Line
+from condortop.core.story.order import LAST_RANK
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.shapes.names import ShapeName
 
@@ -18,8 +19,6 @@ _WOULD_LOG: dict[str, tuple[ShapeName, ...]] = {
     STARTER: ("transfer", "executing", "remote-error", "terminated", "error-line"),
 }
 _MOST_ATTEMPTS = 50
-_LAST_RANK = 1 << 30
-"""Ads are written after what the logs tell of the same second."""
 
 
 def stand_ins(job: Job, logs: Iterable[str], clocks: Clocks) -> dict[str, list[Line]]:
@@ -34,7 +33,7 @@ def stand_ins(job: Job, logs: Iterable[str], clocks: Clocks) -> dict[str, list[L
     lines = []
     for order, (record, index) in enumerate(told):
         time = clocks.time(record)
-        lines.append(Line(record, time, f"from {record.file}", key=(time // 1, _LAST_RANK, order), attempt=index))
+        lines.append(Line(record, time, f"from {record.file}", key=(time // 1, LAST_RANK, order), attempt=index))
     by_log = {log: [line for line in lines if line.record.kind in _WOULD_LOG.get(log, ())] for log in logs}
     return {log: its_lines for log, its_lines in by_log.items() if its_lines}
 

@@ -5,6 +5,7 @@ from condortop.core.host import Host
 from condortop.core.line import Line
 from condortop.core.story import builder as story_module
 from condortop.core.story.builder import StoryBuilder
+from condortop.core.story.routine import is_routine
 from condortop.core.views.pool import PoolScope
 from condortop.parsers.record import Origin, Record
 from tests.support.logs import read
@@ -50,6 +51,15 @@ def test_routine_lines_are_folded_but_no_error_unknown_message_or_claim_event_is
     assert "Something never seen" in shown and "Assertion" in shown
     assert "LIMIT_DIRECTORY_ACCESS" not in shown and "Initializing a VANILLA shadow" not in shown
     assert {event.line for event in story.events} <= set(story.shown)
+
+
+@pytest.mark.parametrize(
+    ("message", "routine"),
+    [("entering FileTransfer::Upload()", True), ("get_file: wrote 9 bytes", True), ("get_file: write failed", False)],
+)
+def test_the_tracing_of_fulldebug_is_routine_unless_it_sounds_wrong(message, routine):
+    origin = Origin("ep1", "/log/StarterLog", "StarterLog", "StarterLog")
+    assert is_routine(Record(origin, "StarterLog", 0, 0, 0, message), in_job_story=True) is routine
 
 
 def test_a_routine_line_shows_where_it_is_the_only_witness_of_a_claim_event(tmp_path):

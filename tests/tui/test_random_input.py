@@ -16,15 +16,17 @@ from tests.tui.driver import MEDIUM, PREEMPTED, demo, mouse, staged
 SCREENS = {
     "pool": ({}, ""),
     "hosts": ({}, "H"),
-    "log": ({}, ["H", "2", "enter"]),
+    "log": ({}, ["H", "3", "enter"]),
     "job": ({"job": PREEMPTED}, ""),
     "namesakes": ({"job": "1.0"}, ""),
-    "cluster": ({"job": "ap1#3"}, ""),
     "dag": ({"job": "41.0", "part": WORKFLOWS}, ""),
+    "cluster": ({"job": "40", "part": WORKFLOWS}, ""),
+    "node": ({"job": "46.0", "part": WORKFLOWS}, ""),
+    "user": ({"part": WORKFLOWS}, [":", *"astro", "enter"]),
     "slot": ({"slot": "slot1@ep1"}, ""),
 }
 _SIZES = [(1, 1), (7, 3), (20, 5), (80, 24), (120, 40), (200, 50)]
-_TEXTS = ["8.0", "15", "slot1@ep1", "9999.9", "owner:bio", "[", "theme", "next", "漢\t", ""]
+_TEXTS = ["8.0", "15", "slot1@ep1", "9999.9", "owner:bio", "astro", "41.0", "[", "theme", "next", "漢\t", ""]
 _OTHER_KEYS = ["enter", "enter", "escape", "escape", "tab", "up", "down", "pagedown", "backspace", "ctrl+w", "y", "j"]
 
 
