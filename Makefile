@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# OpenSearch runs as `nobody`, who must be able to read this folder.
+export OPENSEARCH_PREFIX ?= /var/tmp/condortop-opensearch
 
-.PHONY: demo test test-pool test-containers test-oldest lint bench screenshots clean
+.PHONY: demo test test-pool test-containers test-opensearch test-oldest lint bench screenshots clean
 
 demo: .venv/ready
 	$(BIN)/condortop --demo
@@ -15,12 +17,19 @@ test-pool: .venv/ready
 test-containers: .venv/ready
 	$(BIN)/pytest -q -m containers
 
+# Starts a real OpenSearch, loads it through rsyslog, and stops it.
+test-opensearch: .venv/ready $(OPENSEARCH_PREFIX)
+	$(BIN)/pytest -q -m opensearch
+
+$(OPENSEARCH_PREFIX):
+	micromamba create -q -y -p $@ -c conda-forge opensearch
+
 # The tests again, with every library at the lower bound that pyproject.toml states.
 test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	$(PYTHON) -m tests.oldest > .venv-oldest/bounds.txt
 	.venv-oldest/bin/pip install -q -c .venv-oldest/bounds.txt -e '.[test]'
-	.venv-oldest/bin/pytest -q -n auto -m 'not pool and not containers and not slow'
+	.venv-oldest/bin/pytest -q -n auto -m 'not pool and not containers and not opensearch and not slow'
 
 # mypy cannot see through the default editable install, so it gets a strict one, redone each time.
 lint: .venv/ready

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, correlate, history, hosts, screen, trace
+from benchmarks import cluster, correlate, history, hosts, node, screen, store, trace
 from benchmarks.logs import MB
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
@@ -21,6 +21,8 @@ ROWS = {
     "hosts": trace.three_hosts,
     "local": trace.local,
     "history": history.recent_job,
+    "node": node.stale_starter_logs,
+    "store": store.two_sizes,
     "correlate": correlate.everything,
     "cluster": cluster.many_procs,
     "dag": cluster.many_nodes,

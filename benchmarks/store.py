@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice
 
 from benchmarks.logs import MB, ONE_HOST, STAMP, Pool
-from benchmarks.measure import Result, run
+from benchmarks.measure import Result, require, run
 from benchmarks.trace import Traced
 from benchmarks.workbench import Workbench
 from tests.support import opensearch
@@ -59,6 +59,7 @@ def _trace(bench: Workbench, server: opensearch.Server, megabytes: float) -> tup
 
 
 def two_sizes(bench: Workbench) -> Iterator[Result]:
+    require(opensearch.available(), "this row needs OpenSearch, which `make test-opensearch` installs")
     with opensearch.running() as server:
         (few, small, _), (many, large, seconds) = (_trace(bench, server, megabytes) for megabytes in (10, 100))
     work, smaller = f"Trace a job in {bench.size(100)} of logs in OpenSearch", f"in {bench.size(10)}"

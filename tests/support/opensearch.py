@@ -2,8 +2,8 @@
 
     python -m tests.support.opensearch COMMAND ...
 
-starts a server, runs the command with its port in CONDORTOP_TEST_OPENSEARCH, and stops the server. With
-`--ship RECORDING` first, that recording's hosts are shipped to the index `recording` before the command runs.
+starts a server, runs the command, and stops the server. Its port is in CONDORTOP_TEST_OPENSEARCH, and replaces {port}
+in the command. With `--ship RECORDING` first, that recording's hosts are shipped to the index `recording` beforehand.
 OPENSEARCH_PREFIX names a conda environment that holds OpenSearch.
 """
 
@@ -80,6 +80,10 @@ class Server:
 
     def source(self, index, port=None):
         return f"opensearch+http://127.0.0.1:{port or self.port}/{index}"
+
+
+def available():
+    return bool(os.environ.get(VARIABLE)) or os.path.isdir(os.environ.get("OPENSEARCH_PREFIX", ""))
 
 
 @contextmanager
@@ -182,7 +186,8 @@ def main(arguments):
         if arguments[0] == "--ship":
             with shipping(server, "recording", recorded_hosts(arguments[1])):
                 arguments = arguments[2:]
-        return subprocess.run(arguments, env={**os.environ, VARIABLE: str(server.port)}).returncode
+        command = [word.replace("{port}", str(server.port)) for word in arguments]
+        return subprocess.run(command, env={**os.environ, VARIABLE: str(server.port)}).returncode
 
 
 if __name__ == "__main__":
