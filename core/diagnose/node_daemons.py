@@ -106,6 +106,8 @@ def stopped_daemon(node: Node) -> Trouble | None:
 def _is_down(node: Node, daemon: str) -> bool:
     end = last_of(node.of_this_life(daemon, "exit", "fatal"), "exit", "fatal")
     if end and end.kind == "exit" and end.number("code") == 0 and not _turned_off(node, daemon):
+        if _failure_to_start(node, daemon):
+            return daemon not in (node.running or ())
         restarting = daemon != "master" and not _is_down(node, "master")
         if restarting and node.case.now - node.case.time(end) < _RESTART_SECONDS:
             return False
@@ -121,6 +123,16 @@ def _is_down(node: Node, daemon: str) -> bool:
     if end.kind == "fatal":
         return end is node.last_line(daemon) and bool(_ABOUT_CONFIG.search(end.get("reason")))
     return bool(_turned_off(node, daemon)) or node.case.now - node.case.time(end) >= _RESTART_SECONDS
+
+
+def _failure_to_start(node: Node, daemon: str) -> Record | None:
+    """What the master last said of it, if that is a failure that came after the daemon's own last line."""
+    records = node.of_this_life("master", "bad-config", "daemon-started", "daemon-exit", "daemon-died")
+    about_it = [record for record in records if daemon in (record.get("daemon") or record.get("reason")).lower()]
+    if not about_it or about_it[-1].kind == "daemon-started" or about_it[-1].get("code") in ("0", "99"):
+        return None
+    own = node.last_line(daemon)
+    return about_it[-1] if not own or node.case.time(about_it[-1]) > node.case.time(own) else None
 
 
 def _died_reading_config(node: Node) -> bool:
@@ -177,14 +189,14 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
     elif wanted and daemon != "master" and daemon.upper() not in wanted.upper():
         trouble.reason, trouble.severity = f"DAEMON_LIST is {wanted}, without {daemon.upper()}", WARNING
         trouble.advice = f"Add {daemon.upper()} to DAEMON_LIST, then run `condor_reconfig -name {{host}}`."
+    elif failure := _failure_to_start(node, daemon):
+        _explain_failure(daemon, failure, trouble)
     elif shutdown := last_of(own, "shutdown"):
         trouble.reason, trouble.evidence = f"it was told to shut down (SIG{shutdown.get('name')})", [shutdown]
     elif reaped and reaped[-1].kind == "daemon-died":
         trouble.reason, trouble.evidence = f"it {quote(reaped[-1].get('reason'))}", reaped[-1:]
     elif end := last_of(own, "exit") or last_of(reaped, "daemon-exit"):
         trouble.reason, trouble.evidence = f"it exited with {exit_text(end.number('code') or 0)}", [end]
-    elif refused := last_of(node.of_this_life("master", "bad-config"), "bad-config"):
-        trouble.kind, trouble.reason, trouble.evidence = "config-error", quote(refused.get("reason")), [refused]
     elif last and last.kind == "reconfig":
         trouble.reason = "it exited while it read its configuration again, which usually means a syntax error"
     elif daemon == "master":
@@ -195,3 +207,20 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
         trouble.remark = "That is the time of its last log line." if last and not orphan else ""
     else:
         trouble.reason = "its master has not started it"
+
+
+def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
+    trouble.evidence = [failure]
+    trouble.advice = "Its master tries again after ever longer pauses. `condor_restart -name {host}` tries now."
+    if failure.kind == "bad-config":
+        trouble.kind, trouble.gist = "config-error", "config error"
+        trouble.reason = f"its master cannot start it ({quote(failure.get('reason'))})"
+        trouble.advice = _fix_setting(daemon.upper(), "run `condor_restart -name {host}`")
+    elif failure.get("code") == "44":
+        knob = f"{daemon.upper()}_LOG"
+        trouble.reason = "it cannot write its log (status 44)"
+        trouble.advice = f"Make the file that {knob} names writable by condor, and check that its disk is not full."
+    elif failure.kind == "daemon-died":
+        trouble.reason = f"it {quote(failure.get('reason'))}"
+    else:
+        trouble.reason = f"it exits with {exit_text(failure.number('code') or 0)} before it logs anything"

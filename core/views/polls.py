@@ -107,12 +107,12 @@ class QueuePoll:
         def answered(output: str, _: str) -> None:
             self._totals, self._logged_then = parse_totals(output), None
 
-        if self._totals_poll.due:
+        if self._totals_poll.due and self._peer.host.status == OK:
             self._totals_poll.ask(self._peer, self._command("-totals"), answered)
 
     @property
     def wants_jobs(self) -> bool:
-        return self._status_poll.due
+        return self._status_poll.due and self._peer.host.status == OK
 
     def ask_about(self, jobs: list[Job]) -> None:
         """`jobs` come with the most recent last."""
@@ -142,8 +142,8 @@ class QueuePoll:
         if state is None:
             # A job that waits or is held can leave the queue only by being removed.
             state = "removed" if job.state in ("held", "idle") else "unknown"
-        is_changing = (job.state == "running" and state != "held") or state == "running"
-        if state == job.state or is_changing:
+        # The logs tell of a start or an eviction sooner than the last answer could.
+        if state in (job.state, "running") or (state, job.state) == ("idle", "running"):
             return job
         if job not in self._corrected or self._corrected[job].state != state:
             self._corrected[job] = replace(job, state=state)

@@ -119,7 +119,7 @@ def test_the_queue_corrects_what_no_log_tells(monkeypatch):
     queue.ask_about(jobs)
     assert [queue.corrected(job).state for job in jobs] == states
     assert "member(ClusterId, {7})" in tools.answer("7\t1\t5\n7\t3\t5\n7\t4\t1\n")
-    corrected = ["removed", "held", "removed", "held", "idle", "running", "completed"]
+    corrected = ["removed", "held", "removed", "held", "idle", "unknown", "completed"]
     assert [queue.corrected(job).state for job in jobs] == corrected
     held_since = Job("ap1", "7.9", state="held", last=time.time() + 1)
     assert queue.corrected(held_since) is held_since

@@ -97,6 +97,8 @@ def stamp(second):
         (UP + REFUSED, "", "node-missing", 60, ["cm.site.test (Connection refused)"]),
         (UP + DENIED, "", "node-missing", 60, ["denies it permission", "condor@site.test", "-reqid 5192014"]),
         (UP, RECONFIG.format(30), "node-missing", 30, ["no master running", "syntax error"]),
+        (UP + EXIT, "63 /opt/condor_startd: Cannot execute (errno=2)", "config-error", 60, ["/opt/condor_startd"]),
+        (UP + EXIT, "63 The STARTD (pid 12) exited with status 44", "node-missing", 63, ["cannot write its log"]),
         (UP + EXIT, "60 Handling DAEMON_OFF command for STARTD", "node-missing", 60, ["condor_off", "condor_on"]),
     ],
 )
