@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.outcome import last_shadow, preemption, requeued
+from condortop.core.correlate.outcome import last_shadow, preemption, put_back, requeued
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import FieldName, ShapeName
@@ -68,7 +68,7 @@ def _of_attempt(attempt: Attempt, superseded: bool) -> Iterator[tuple[str, list[
     last_sched, last_run = last_shadow(attempt)
     if outcome in ("held", "removed"):
         yield outcome, [attempt.ending]
-    elif requeued(attempt) or first_of(shadow, "put-back") or (superseded and outcome == "evicted" and shadow):
+    elif requeued(attempt) or put_back(attempt) or (superseded and outcome == "evicted" and shadow):
         back = first_of(last_sched, "marked-idle") or first_of(last_sched, "shadow-exit", "shadow-died")
         yield "requeued", [back or last_of(last_run, "exit") or attempt.ending]
     released = next(

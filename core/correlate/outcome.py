@@ -60,6 +60,14 @@ def told_to_stop(attempt: Attempt) -> Record | None:
     return None
 
 
+def put_back(attempt: Attempt) -> Record | None:
+    """Where a job that had exited was queued again, as by max_retries. An event log calls that an eviction."""
+    for event in all_of(attempt.events, "evicted"):
+        if event.get("code") or event.get("signal"):
+            return event
+    return first_of(attempt.shadow, "put-back")
+
+
 def settle(attempt: Attempt, superseded: bool, submit_side_ends: float, clocks: Clocks) -> None:
     """Fill in the outcome. `submit_side_ends` is the last time of which the access point's logs can speak."""
     ending = _submit_side(attempt, superseded, clocks)
@@ -73,7 +81,8 @@ def settle(attempt: Attempt, superseded: bool, submit_side_ends: float, clocks: 
     attempt.outcome, attempt.ending = ending
     attempt.end = clocks.time(attempt.ending)
     if attempt.outcome == "exited":
-        _take_result(attempt, _termination(attempt.shadow, attempt.events, attempt.sched) or attempt.reaped)
+        result = _termination(attempt.shadow, attempt.events, attempt.sched) or attempt.reaped
+        _take_result(attempt, result or attempt.ending)
     elif attempt.outcome == "held":
         attempt.hold_code = _hold_code(attempt)
 
@@ -111,7 +120,7 @@ def _submit_side(attempt: Attempt, superseded: bool, clocks: Clocks) -> Ending |
     sched, shadow = last_shadow(attempt)
     if record := _termination(shadow, attempt.events, sched):
         return "exited", record
-    if (record := first_of(shadow, "put-back")) and attempt.reaped and not told_to_stop(attempt):
+    if (record := put_back(attempt)) and not told_to_stop(attempt):
         return "exited", record
 
     status = first_of(sched, "shadow-exit", "local-exit") or first_of(shadow, "reported", "exit")
@@ -223,7 +232,7 @@ def requeued(attempt: Attempt) -> bool:
 
 def _state_after(attempt: Attempt) -> JobState:
     if attempt.outcome in ("exited", "signalled"):
-        return "idle" if first_of(attempt.shadow, "put-back") else "completed"
+        return "idle" if put_back(attempt) else "completed"
     if attempt.outcome == "running" or attempt.outcome == "held" or attempt.outcome == "removed":
         return attempt.outcome
     return "idle" if requeued(attempt) else "unknown"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.outcome import preemption
+from condortop.core.correlate.outcome import preemption, put_back
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
@@ -139,7 +139,9 @@ def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
     exited = attempt.outcome in ("exited", "signalled") and attempt.submit_side
     untroubled = attempt.outcome in ("running", "exited") and not _ails(attempt, alarming)
     well = not attempt.failed and (exited or untroubled)
-    if well and not first_of(marks(attempt), "reconnected", "shadow-back", "put-back"):
+    if put_back(attempt):
+        well = attempt.exit_code == 0
+    elif well and not first_of(marks(attempt), "reconnected", "shadow-back"):
         return
     rules = [rule for rule in rulebook().attempts if rule.rank == Rank.ASIDE or _is_asked(rule, well, exited)]
     main = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying
+from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule
 from condortop.core.evidence.span import all_of, first_of, last_of
@@ -32,9 +32,9 @@ _LONG_SILENCE = 120
 
 def _trouble(attempt: Attempt) -> tuple[Record | None, str]:
     errors = all_of(attempt.shadow, "network-error")
-    for phrase, words in _TROUBLES.items():
+    for phrase, trouble in _TROUBLES.items():
         if record := saying(errors, phrase):
-            return record, words
+            return record, trouble
     return None, ""
 
 
@@ -117,7 +117,7 @@ def startd_out_of_reach(attempt: Attempt) -> Cause | None:
     if failed and not trouble:
         # The shared port daemon takes the connection, and closes it when it finds no startd.
         error = saying(all_of(attempt.shadow, "network-error"), "closed abnormally")
-        trouble = "the connection was closed before any answer" if error else quote(failed.get("reason"))
+        trouble = "the connection was closed before any answer" if error else quote(words(failed))
     if not error and not failed:
         return None
     head = "The shadow could not reach the startd to start {job}{where}"
@@ -137,7 +137,7 @@ def stop_unanswered(attempt: Attempt) -> Cause | None:
     if not error or not failures or _loss(attempt) or attempt.outcome == "refused":
         return None
     silence = failures[-1].time - error.time
-    tries = f" on {len(failures)} tries over {lasted(silence)}" if len(failures) > 1 else ""
+    tries = f" on {len(failures)} tries over {lasted(silence)}" if len(failures) > 1 and silence else ""
     return Cause(
         "startd-unresponsive",
         "The startd did not answer the shadow's order to stop {job}{where}",

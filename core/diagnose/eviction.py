@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.job import Attempt
+from collections.abc import Iterator
+
+from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import preemption, told_to_stop
+from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote, saying, words
 from condortop.core.diagnose.eviction_reasons import BY_CODE, DRAIN, EVICTED, REASONS, RELEASE, Reason
 from condortop.core.diagnose.finding import INFO
-from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
+from condortop.core.diagnose.rule import Rank, attempt_rule, job_rule, statement_rule
 from condortop.core.diagnose.statements import Statement, last_error, statements
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.parsers.address import address
@@ -146,12 +149,22 @@ def killed_after_grace(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return Cause("evicted", head, advice, [said[0].record], severity=INFO, aside=True)
 
 
+@job_rule("suspended")
+def suspended(job: Job, case: Case) -> Iterator[Cause]:
+    if job.state != "running" or not job.attempts:
+        return
+    attempt = job.attempts[-1]
+    record = last_of(attempt.starter, "suspended", "resumed") or last_of(attempt.events, "suspended", "resumed")
+    if record and record.is_a("suspended"):
+        head = "{job} {was} suspended{where}, and made no progress since"
+        advice = "SUSPEND on {host}, or condor_suspend, did that. After condor_suspend, run `condor_continue {id}`."
+        yield Cause("suspended", head, advice, [record], attempt=attempt, gist="are suspended")
+
+
 @attempt_rule("evicted", rank=Rank.LAST_RESORT)
 def unexplained(attempt: Attempt) -> Cause | None:
     stop = told_to_stop(attempt)
     if attempt.outcome != "evicted" and not (stop and attempt.outcome in ("unknown", "lost")):
-        return None
-    if first_of(attempt.shadow, "put-back"):
         return None
     evidence = proof(*_trail(attempt), attempt.ending)
     cause = _in_its_own_words(attempt) or _on_request(attempt) or _after_an_error(attempt) or _unknown(attempt)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.outcome import told_to_stop
+from condortop.core.correlate.outcome import put_back, told_to_stop
 from condortop.core.diagnose import transfers
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, pattern_of, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
@@ -36,7 +36,7 @@ _KILLED = (
     "`dmesg` on {host} shows it to root."
 )
 _CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
-_FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input, and submit it again."
+_FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
 
 
 class Failure(NamedTuple):
@@ -133,25 +133,25 @@ def failed_before_output(attempt: Attempt, said: list[Statement]) -> Cause | Non
 
 @attempt_rule("job-failed", rank=Rank.LAST_RESORT, after_exit=True)
 def job_failed(attempt: Attempt) -> Cause | None:
-    put_back = first_of(attempt.shadow, "put-back")
-    if attempt.outcome not in ("exited", "signalled") and not put_back:
+    if attempt.outcome not in ("exited", "signalled"):
         return None
     if failure := own_failure(attempt):
         return failed_job(attempt, failure)
-    if put_back and attempt.exit_code is None and not attempt.reaped and _by_max_retries(put_back):
+    again = put_back(attempt)
+    if again and attempt.exit_code is None and _by_max_retries(again):
         head = "{job} failed{where}{after}"
         detail = "ShadowLog does not give the exit status of a run that is retried"
-        return Cause("job-failed", head, _FAILED, [put_back], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
+        return Cause("job-failed", head, _FAILED, [again], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
     return None
 
 
-def _by_max_retries(put_back: Record) -> bool:
-    return "JobMaxRetries" in words(put_back)
+def _by_max_retries(requeue: Record) -> bool:
+    return "JobMaxRetries" in words(requeue)
 
 
-@attempt_rule("requeued", rank=Rank.ASIDE, reads=("put-back",))
+@attempt_rule("requeued", rank=Rank.ASIDE, reads=("put-back", "evicted"))
 def requeued(attempt: Attempt) -> Cause | None:
-    record = first_of(attempt.shadow, "put-back")
+    record = put_back(attempt)
     if not record:
         return None
     if _by_max_retries(record):

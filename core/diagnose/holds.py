@@ -169,7 +169,10 @@ def removal(records: list[Record]) -> Cause:
         return Cause("removed", head, advice, evidence, quote(reason), INFO, gist="were removed with their DAG")
     if _by_whom(reason):
         return Cause("removed", head, "Someone asked for it, and gave this reason.", evidence, quote(reason), INFO)
-    advice = "A policy did this: `periodic_remove` in the submit file, or SYSTEM_PERIODIC_REMOVE on the access point."
+    advice = "SYSTEM_PERIODIC_REMOVE on the access point, or the submit file's `periodic_remove`, did this."
+    if reason.startswith("The job attribute"):
+        advice = "The submit file's `periodic_remove` did this."
+    advice += " Keep the job within that policy, and submit it again."
     return Cause("removed", head, advice, evidence, quote(reason), blame=Blame.POLICY, gist=quote(reason, 60))
 
 

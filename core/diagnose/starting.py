@@ -79,7 +79,10 @@ def account(attempt: Attempt, said: list[Statement]) -> Cause | None:
     own_line = told.record.origin.kind == SHADOW and told.code is None and not told.reason
     if own_line and first_of(attempt.shadow, "accepted"):
         return None  # the shadow went on as nobody
-    advice = advice_for(told.text, _ACCOUNT_ADVICE, "Check UID_DOMAIN, SOFT_UID_DOMAIN and SLOT<n>_USER on {host}.")
+    otherwise = "Check UID_DOMAIN, SOFT_UID_DOMAIN and SLOT<n>_USER on {host}."
+    if own_line:
+        otherwise = "The access point does not know the job's owner. Create the account, or fix its name service."
+    advice = advice_for(told.text, _ACCOUNT_ADVICE, otherwise)
     head = "HTCondor could not use an account to run {job}{where}"
     cause = _fault("account-failed", head, advice, told, "had no account to run as")
     if told.record in attempt.starter or told.relayed:
@@ -93,12 +96,12 @@ def hook(attempt: Attempt, said: list[Statement]) -> Cause | None:
     of_shadow = told.code == _SHADOW_HOOK or re.match(r"\W*(?:SHADOW_|Submit-side|Shadow)", told.text)
     if of_shadow or (told.record.origin.kind == SHADOW and not told.relayed):
         head = "The access point's hook did not let {job} start"
-        advice = "The site's SHADOW_PREPARE_JOB hook on the access point gave this answer. Fix what it names."
+        advice = "Fix the SHADOW_PREPARE_JOB hook on the access point, or what it reports."
         cause = _fault("hook-failed", head, advice, told, "were stopped by a hook")
         cause.blame = Blame.ELSEWHERE
         return cause
     head = "The machine's hook did not let {job} start{where}"
-    advice = "The site's PREPARE_JOB hook on {host} gave this answer. Fix what it names."
+    advice = "Fix the PREPARE_JOB hook on {host}, or what it reports."
     return _fault("hook-failed", head, advice, told, "were stopped by a hook")
 
 

@@ -114,7 +114,7 @@ def _input_advice(failure: Failure) -> str:
     if error.writing:
         return "The starter could not write to its sandbox. Fix EXECUTE on {host}, and keep virus scanners out of it."
     if not name:
-        return "Fix the file that the error is about, or take it out of `transfer_input_files`."
+        return "Check that each of the job's input files exists on the access point, and that its owner can read it."
     if "x509up_" in name:
         return "The access point cannot read the proxy. Renew it, and keep it on a path that the access point shares."
     by_problem = {
@@ -149,6 +149,8 @@ def _output_advice(attempt: Attempt, failure: Failure) -> str:
         return "The access point could not write the file. Fix the file system that it is on."
     if error.writing:
         return f"The folder of `{name}` must exist on the access point, and the owner must be able to write to it."
+    if failure.missing_output and name.startswith("_condor_std"):
+        return "HTCondor keeps the job's standard output and error in that file. The job must not delete it."
     if failure.missing_output and told_to_stop(attempt):
         return (
             f"The job was being evicted, and ON_EXIT_OR_EVICT then sends back all its output. Make the job create "

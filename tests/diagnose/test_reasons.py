@@ -8,6 +8,7 @@ from condortop.parsers.shapes import complaints, reasons
 from condortop.parsers.shapes.table import Table, table_for
 from tests.diagnose.helpers import EP, event, findings, kinds, sched, shadow, shadow_exit, startd, starter
 from tests.diagnose.test_verdicts import EVICTED, VACATING
+from tests.support.logs import diagnosed
 
 RUNNING = event(1, 0, f"Job executing on host: {EP}\nSlotName: slot1@ep1")
 INPUT = "Transfer input files failure at execution point slot1@ep1 using protocol osdf. Details: "
@@ -249,6 +250,27 @@ def test_a_job_that_outlasts_its_vacate_time_is_told_so_beside_the_cause(tmp_pat
     cause, aside = findings(tmp_path, "1.0", startd=startd(late))
     assert (cause.kind, aside.summary) == ("preempted", "Job 1.0 did not stop in time and was killed on slot1@ep1.")
     assert kinds(findings(tmp_path, "1.0", startd=startd(preempted))) == ["preempted"]
+
+
+@pytest.mark.parametrize(("status", "due"), [(3, ["job-failed", "requeued"]), (0, ["requeued"])])
+def test_a_rerun_that_the_event_log_calls_an_eviction_is_none(tmp_path, status, due):
+    text = f"Job was evicted.\n(0) Job terminated and was requeued\n(1) Normal termination (return value {status})\n"
+    text += "The job attribute OnExitRemove expression 'NumJobCompletions > JobMaxRetries' evaluated to FALSE"
+    snapshot = diagnosed(tmp_path, {"ap1/job.log": RUNNING + event(4, 9, text)}, "1.0")
+    (job,) = snapshot.jobs
+    assert kinds(snapshot.findings) == due
+    assert (job.state, job.attempts[0].outcome, job.attempts[0].exit_code) == ("idle", "exited", status)
+
+
+def test_shadow_log_alone_shows_that_a_retried_job_failed(tmp_path):
+    line = "9 Job 1.0 is being put back in the job queue: expression 'NumJobCompletions > JobMaxRetries'"
+    assert kinds(findings(tmp_path, "1.0", shadow=shadow(line + shadow_exit(9, 107)))) == ["job-failed", "requeued"]
+
+
+def test_a_job_is_suspended_until_it_is_continued(tmp_path):
+    suspended = RUNNING + event(10, 60, "Job was suspended.")
+    assert kinds(findings(tmp_path, "1.0", events=suspended)) == ["suspended"]
+    assert findings(tmp_path, "1.0", events=suspended + event(11, 90, "Job was unsuspended.")) == []
 
 
 def test_a_job_that_is_no_longer_held_is_no_error_and_needs_no_release(tmp_path):
