@@ -77,6 +77,19 @@ class LogInfo:
     structured: bool = False
     """An event log in XML or JSON."""
 
+    @classmethod
+    def without_files(cls, origin: Origin) -> LogInfo:
+        """For a store that does not keep a log as files. `extend` says how much it holds."""
+        return cls(origin, {"path": origin.path, "count": 1, "error": "", "skipped": [], "files": []})
+
+    def extend(self, first: float, last: float, size: int) -> None:
+        """It has records from these times too, and now holds about so much text."""
+        self.first, self.last = min(self.first or first, first), max(self.last, last)
+        name = self.origin.name
+        self.state["files"] = [
+            {"name": name, "number": 1, "size": size, "mtime": last, "inode": 0, "head": 0, "crc": 0}
+        ]
+
     @property
     def size(self) -> int:
         return sum(file["size"] for file in self.state["files"])

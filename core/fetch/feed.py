@@ -69,6 +69,11 @@ class Feed:
         return self.store.busy
 
     @property
+    def answered(self) -> bool:
+        """Whether all that was asked for has come, and has been given to the sink."""
+        return not self.store.busy and not self.store.changed
+
+    @property
     def logs(self) -> list[LogInfo]:
         return list(self.store.logs.values())
 

@@ -150,7 +150,7 @@ class TracingView(View):
             return False
         self._plan({name: feed for name, feed in feeds.items() if not feed.busy and not feed.streaming})
         self._reach_execute_hosts()
-        done = self.session.settled and not any(feed.busy for feed in feeds.values())
+        done = self.session.settled and all(feed.answered for feed in feeds.values())
         if self.follow:
             self._follow(feeds, done or time.monotonic() - self._opened > _PATIENCE)
         return done
@@ -171,7 +171,7 @@ class TracingView(View):
         self._planned_for = news
         self.jobs = self.select()
         self.planner.ask(self._gather(idle))
-        self._traced = {feed for feed in idle.values() if not feed.busy}
+        self._traced = {feed for feed in idle.values() if feed.answered}
 
     def _gather(self, idle: dict[str, Feed]) -> Iterable[Need]:
         saved = {name: feed for name, feed in idle.items() if not self.hosts[name].live}

@@ -16,7 +16,6 @@ from condortop.parsers.address import is_ip
 from condortop.parsers.record import NEGOTIATOR, Origin
 from condortop.parsers.stamps import DAY, StampReader, Zone
 from condortop.remote.errors import SourceError
-from condortop.remote.frames import LogState
 from condortop.remote.probe.rotation import family
 
 LONGEST_LAG = 60
@@ -171,17 +170,12 @@ class Catalog:
         host, own_path = owner.host, f"{folder}/{name}"
         if own_path not in host.logs:
             origin = Origin(host.name, own_path, kind_of_log(name, ""), name, absolute=True)
-            state: LogState = {"path": own_path, "count": 1, "error": "", "skipped": [], "files": []}
-            host.logs[own_path] = LogInfo(origin, state, first=first)
+            host.logs[own_path] = LogInfo.without_files(origin)
             self.logs[origin] = ShippedLog(owner, host.logs[own_path])
         log = self.logs[host.logs[own_path].origin]
         log.version += 1
         log.counts[path] = max(count, log.counts.get(path, 0))
-        log.info.first, log.info.last = min(log.info.first, first), max(log.info.last, last)
-        size = sum(log.counts.values()) * _RECORD_BYTES
-        log.info.state["files"] = [
-            {"name": name, "number": 1, "size": size, "mtime": last, "inode": 0, "head": 0, "crc": 0}
-        ]
+        log.info.extend(first, last, sum(log.counts.values()) * _RECORD_BYTES)
         self.newest = max(self.newest, last)
 
 
