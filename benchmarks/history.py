@@ -31,8 +31,8 @@ for path in sys.argv[2:]:
             file.write(re.sub(r"(ClusterId ?= ?)\d+", r"\g<1>%d" % (100000 + age), older))
         file.write(real)
 """
-_TICKS = "for pid in $(pgrep -o -x sshd) $(pgrep -x condor_schedd); do cut -d' ' -f14-17 /proc/$pid/stat; done"
-"""Of sshd with all that it has run, and of the schedd."""
+_TICKS = "for pid in 1 $(pgrep -o -x sshd) $(pgrep -x condor_schedd); do cut -d' ' -f14-17 /proc/$pid/stat; done"
+"""Of the schedd, and of all that sshd has run. A probe that outlives its session is reaped by process 1."""
 
 
 def recent_job(bench: Workbench) -> Iterator[Result]:

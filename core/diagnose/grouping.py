@@ -80,6 +80,8 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
     slots = {cause.attempt.slot if cause.attempt and not cause.host else "" for cause in group}
     slot = slots.pop() if len(slots) == 1 and len(hosts) < 2 else ""
     where = case.on(host, slot) if len(hosts) < 2 else _on_hosts(hosts, case)
+    if hosts and not all(map(_host, group)) and all(cause.label for cause in group):
+        where = ""  # it also befell jobs that were not running
     each = max(2, MOST_EVIDENCE // len(group))
     return Finding(
         kind=latest.kind,

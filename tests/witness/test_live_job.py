@@ -173,3 +173,10 @@ def test_an_access_point_without_readable_logs_still_answers(failed):
     (failed.folder / "bin/condor_config_val").chmod(0o755)
     failed.logs = Logs()
     assert "'tf'" in failed.read("7.0").findings[0].summary
+
+
+def test_jobs_that_were_idle_are_not_said_to_have_been_removed_on_a_slot(ap):
+    reason = {"RemoveReason": "via condor_rm (by user ada)"}
+    idle = ap.idle_ad("7.1", **reason).replace("JobStatus = 1", "JobStatus = 3")
+    ap.answer("condor_history", ap.ad("7.0", 3, **reason) + idle)
+    assert [finding.summary for finding in ap.read("7").findings] == ["2 jobs were removed by ada with condor_rm."]
