@@ -1,4 +1,4 @@
-"""Masking what would let a reader act as someone else (docs/privacy.md).
+"""Masking what would let a reader act as someone else (docs/bundles.md).
 
 Every text that comes from a host or a file passes `mask` once, before anything is worked out from it.
 """

@@ -2,10 +2,12 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
 from condortop.core.bundle.anonymize import Anonymizer
+from condortop.core.export.document import document
 from tests.bundle.helpers import Saved, verdict
 from tests.support.logs import write
 from tests.support.runs import Logs
@@ -119,3 +121,17 @@ def test_views_of_a_real_pool_open_as_shown_and_name_nobody(tmp_path, view):
     saved = Saved(tmp_path, anonymize=True, **view)
     assert saved.shown.jobs and verdict(saved.opened) == verdict(saved.shown)
     assert not re.findall(r"astro|\bbio\b|\b[ae]p\d|10\.77\.|pool\.example", saved.text)
+
+
+def test_a_user_s_view_opens_on_the_made_up_user(tmp_path):
+    saved = Saved(tmp_path, pool_of(tmp_path / "logs", owner="dmiller"), anonymize=True, user="dmiller")
+    assert saved.opened.saved_as() == {"user": "user1"} and "dmiller" not in saved.text
+    assert saved.shown.jobs and verdict(saved.opened) == verdict(saved.shown)
+
+
+@pytest.mark.parametrize("name", ["dag-nested", "dag-aborted"])
+def test_a_dag_opens_with_the_same_nodes(tmp_path, name):
+    saved = Saved(tmp_path, Path(__file__).parent.parent / "dag/data/25" / name, anonymize=True)
+    shown, opened = (document(snapshot) for snapshot in (saved.shown, saved.opened))
+    assert opened["tally"]["counts"] == shown["tally"]["counts"] and verdict(saved.opened) == verdict(saved.shown)
+    assert not re.findall(r"astro|\b[ae]p\d|pool\.example", saved.text)

@@ -23,6 +23,7 @@ def gist(document):
     return [(job["job"], job["state"], job["attempts"], job.get("events")) for job in document["jobs"]], findings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "view", ["--job=ap1#18.0", "--job=ap1#15.13", "--job=ap1#17.0", "--job=1.0", "--slot=slot1@ep3"]
 )
@@ -31,6 +32,7 @@ def test_a_bundle_opens_with_the_same_attempts_and_findings(tmp_path, view):
     assert saved["jobs"] and gist(answer(tmp_path / "b.tgz")) == gist(saved)
 
 
+@pytest.mark.slow
 def test_another_schedd_s_job_with_the_same_id_stays_out(tmp_path):
     condortop("--demo", "--job", "ap1#8.0", "--bundle", tmp_path / "b.tgz")
     assert [job["schedd"] for job in answer(tmp_path / "b.tgz", "--job", "8.0")["jobs"]] == ["ap1"]
@@ -56,6 +58,7 @@ def test_it_holds_a_report_but_no_secret_or_environment_and_is_private(folder, t
     assert gist(answer(tmp_path / "b.tgz")) == gist(saved)
 
 
+@pytest.mark.slow
 def test_anonymizing_leaves_no_known_name_and_keeps_the_story(tmp_path):
     run = condortop("--demo", "--job", "ap1#18.0", "--bundle", tmp_path / "b.tgz", "--anonymize")
     files = contents(tmp_path / "b.tgz")
@@ -78,9 +81,8 @@ def test_anonymizing_covers_file_names_and_ipv6(folder, tmp_path):
 
 def test_anonymizing_covers_any_host_in_a_known_domain_and_urls_lose_their_secrets(folder, tmp_path):
     url = "https://ada:hunter2@store.hidden.site.test/f?X-Amz-Signature=abcdef&size=1"
-    with open(folder / "ap1/ShadowLog", "a") as log:
-        stamp = (folder / "ap1/ShadowLog").read_text().splitlines()[-1][:17]
-        log.write(f"{stamp} (12.1) (400): Failed to fetch {url}\n")
+    log = folder / "ap1/ShadowLog"
+    log.write_text(log.read_text().replace("Job 12.1 terminated", f"Failed to fetch {url}\nJob 12.1 terminated"))
     saved = condortop(folder, "--job", "12.1", "--json", "--bundle", tmp_path / "b.tgz", "--anonymize").stdout
     assert "https://...@store.hidden.site.test/f?X-Amz-Signature=...&size=..." in saved
     assert not re.findall("store|hidden|site.test", "".join(contents(tmp_path / "b.tgz").values()))
@@ -101,6 +103,17 @@ def test_a_bundle_of_format_1_opens():
         ("ep1", "2026-12-26T01:32:53+09:00", "exited"),
     ]
     assert document["findings"][0]["kind"] == "lease-expired"
+
+
+def test_a_bundle_of_format_2_opens_with_its_window_filter_and_ads():
+    document = answer(Path(__file__).with_name("format-2.tar.gz"), env={**os.environ, "TZ": "Asia/Tokyo"})
+    assert document["window"] == "since 2026-12-26 17:00:00"
+    assert [(job["job"], job["state"], len(job["attempts"])) for job in document["jobs"]] == [
+        ("6.0", "held", 1),
+        ("14.0", "completed", 4),
+    ]
+    assert document["jobs"][0]["attempts"][0]["usage"]["memory_requested"] == 128 << 20
+    assert [finding["kind"] for finding in document["findings"]] == ["exec-failed"] * 2
 
 
 def test_a_bundle_of_a_later_format_says_to_upgrade(tmp_path):
