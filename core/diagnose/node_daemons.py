@@ -1,85 +1,20 @@
-"""A node whose daemons cannot read their configuration, or do not run."""
+"""A node whose master, or one of its daemons, does not run."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
-from condortop.core.diagnose.cause import listed, proof, quote
-from condortop.core.diagnose.finding import ERROR, WARNING
+from condortop.core.diagnose.cause import proof, quote
+from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.node import Node, Trouble
+from condortop.core.diagnose.node_config import ABOUT_CONFIG, fix_setting, knob_in
 from condortop.core.evidence.span import last_of
 from condortop.parsers.codes import exit_text
 from condortop.parsers.record import Record
 
 _WATCHED = ("master", "startd", "schedd", "collector", "negotiator")
-_RESTART_SECONDS = 60
-"""A daemon that exited in order is given this long to come back."""
-_ABOUT_CONFIG = re.compile(
-    r"(?i)condor configuration|config file|configuration (?:error|setting)|syntax error in \w+ expression"
-    r"|required attribute|invalid execute directory|ran out of system resources|slot_type|machine_resource_|slot type"
-)
-
-
-def unreadable_config(node: Node) -> Trouble | None:
-    """A daemon that meets this error exits without a word in its log, so only condor_config_val can tell of it."""
-    facts, case = node.host.facts, node.case
-    error = facts.get("config_error")
-    if not error or case.scope.until:
-        return None
-    later = proof(node.last("master", "banner"), node.last("startd", "banner"), node.last("master", "daemon-started"))
-    if any(case.time(record) > facts.get("now", 0) - node.host.skew for record in later):
-        return None
-    if node.running is None:
-        remark = "No daemon can start or reconfigure until it is fixed."
-    elif "master" in node.running:
-        remark = "Its daemons still run, but will exit at the next reconfig."
-    else:
-        remark = "Its master is not running."
-    changed = facts.get("config_changed")
-    return Trouble(
-        kind="config-error",
-        state="had an error in its configuration",
-        gist="config error",
-        reason=quote(error, 300),
-        since=changed - node.host.skew if changed else None,
-        remark=remark,
-        advice="Fix that line. If the master has exited, then run `systemctl start condor` on {host}.",
-        evidence=proof(node.last_line("master"), node.last_line("startd")) if not node.running else [],
-    )
-
-
-def bad_settings(node: Node) -> Iterator[Trouble]:
-    """Settings that a daemon refused when it last read them, and went on without."""
-    for daemon in "master", "startd":
-        records = node.of_this_life(daemon, "bad-config", "reconfig")
-        read = last_of(records, "reconfig")
-        refused = [record for record in records if record.kind == "bad-config"]
-        if daemon == "master":
-            # The master reads its configuration before it logs the reconfig.
-            current = [record for record in refused if not read or record.time >= read.time - 1]
-        else:
-            current = [record for record in refused if not read or record.position > read.position]
-        if current:
-            knobs = {record.get("name") for record in current}
-            first = next(record for record in refused if record.get("reason") == current[-1].get("reason"))
-            yield Trouble(
-                kind="config-error",
-                severity=ERROR if knobs & {"START", ""} else WARNING,
-                state="had an error in its configuration",
-                gist="config error",
-                reason=listed(quote(record.get("reason")) for record in current),
-                since=node.case.time(first),
-                remark="No job can start on it." if "START" in knobs else "",
-                advice=_fix_setting(min(knobs), "run `condor_reconfig -name {host}`"),
-                evidence=current[::-1],
-            )
-
-
-def _fix_setting(knob: str, then: str) -> str:
-    if not knob:
-        return f"Fix that setting, then {then}."
-    return f"Fix {knob}, then {then}. On the node, `condor_config_val -verbose {knob}` shows the file that sets it."
+_RESTART_SECONDS, _LIVE_RESTART_SECONDS = 60, 12
+"""A daemon that exited in order is given this long to come back: in saved logs, and with a process list."""
 
 
 def stopped_daemon(node: Node) -> Trouble | None:
@@ -109,7 +44,8 @@ def _is_down(node: Node, daemon: str) -> bool:
         if _failure_to_start(node, daemon):
             return daemon not in (node.running or ())
         restarting = daemon != "master" and not _is_down(node, "master")
-        if restarting and node.case.now - node.case.time(end) < _RESTART_SECONDS:
+        patience = _RESTART_SECONDS if node.running is None else _LIVE_RESTART_SECONDS
+        if restarting and node.case.now - node.case.time(end) < patience:
             return False
     if node.running is not None:
         wanted = re.findall(r"\w+", node.host.knob("DAEMON_LIST").lower())
@@ -121,7 +57,7 @@ def _is_down(node: Node, daemon: str) -> bool:
     if node.host.name in node.case.excerpts and daemon not in ("master", "startd"):
         return False
     if end.kind == "fatal":
-        return end is node.last_line(daemon) and bool(_ABOUT_CONFIG.search(end.get("reason")))
+        return end is node.last_line(daemon) and bool(ABOUT_CONFIG.search(end.get("reason")))
     return bool(_turned_off(node, daemon)) or node.case.now - node.case.time(end) >= _RESTART_SECONDS
 
 
@@ -133,6 +69,16 @@ def _failure_to_start(node: Node, daemon: str) -> Record | None:
         return None
     own = node.last_line(daemon)
     return about_it[-1] if not own or node.case.time(about_it[-1]) > node.case.time(own) else None
+
+
+def _restart_pause(node: Node, daemon: str) -> Record | None:
+    """The master's plan to start it again after an orderly exit, if that is still to come."""
+    records = node.of_this_life("master", "restarting", "daemon-exit", "daemon-died")
+    about_it = [record for record in records if record.get("daemon").lower() == daemon]
+    if len(about_it) < 2 or about_it[-1].kind != "restarting" or about_it[-2].get("code") != "0":
+        return None
+    due = node.case.time(about_it[-1]) + (about_it[-1].number("count") or 0)
+    return about_it[-1] if node.case.now <= due else None
 
 
 def _died_reading_config(node: Node) -> bool:
@@ -178,12 +124,11 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
     if order:
         trouble.reason, trouble.evidence = "it was turned off with condor_off", [order]
         trouble.severity = WARNING
-    elif fatal and _ABOUT_CONFIG.search(fatal.get("reason")):
-        knob = re.search(r"\b[A-Z]+(?:_[A-Z\d]+)+\b", fatal.get("reason"))
+    elif fatal and ABOUT_CONFIG.search(fatal.get("reason")):
         trouble.kind, trouble.gist, trouble.evidence = "config-error", "config error", [fatal]
         said = re.sub(r"(?s) in (?:the )?condor configuration\.\s+Please.*", "", fatal.get("reason"))
         trouble.reason = f"it stops on an error in its configuration ({quote(said)})"
-        trouble.advice = _fix_setting(knob[0] if knob else "", "run `condor_restart -name {host}`")
+        trouble.advice = fix_setting(knob_in(said), "run `condor_restart -name {host}`")
     elif fatal:
         trouble.reason, trouble.evidence = f"it stopped on a fatal error ({quote(fatal.get('reason'))})", [fatal]
     elif wanted and daemon != "master" and daemon.upper() not in wanted.upper():
@@ -191,6 +136,9 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
         trouble.advice = f"Add {daemon.upper()} to DAEMON_LIST, then run `condor_reconfig -name {{host}}`."
     elif failure := _failure_to_start(node, daemon):
         _explain_failure(daemon, failure, trouble)
+    elif pause := _restart_pause(node, daemon):
+        trouble.reason, trouble.severity = f"its master is {quote(pause.message)}", WARNING
+        trouble.evidence = [pause]
     elif shutdown := last_of(own, "shutdown"):
         trouble.reason, trouble.evidence = f"it was told to shut down (SIG{shutdown.get('name')})", [shutdown]
     elif reaped and reaped[-1].kind == "daemon-died":
@@ -215,7 +163,7 @@ def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
     if failure.kind == "bad-config":
         trouble.kind, trouble.gist = "config-error", "config error"
         trouble.reason = f"its master cannot start it ({quote(failure.get('reason'))})"
-        trouble.advice = _fix_setting(daemon.upper(), "run `condor_restart -name {host}`")
+        trouble.advice = fix_setting(daemon.upper(), "run `condor_restart -name {host}`")
     elif failure.get("code") == "44":
         knob = f"{daemon.upper()}_LOG"
         trouble.reason = "it cannot write its log (status 44)"
@@ -224,3 +172,4 @@ def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
         trouble.reason = f"it {quote(failure.get('reason'))}"
     else:
         trouble.reason = f"it exits with {exit_text(failure.number('code') or 0)} before it logs anything"
+        trouble.advice = f"Check that condor can write the file that {daemon.upper()}_LOG names. {trouble.advice}"

@@ -10,7 +10,8 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.node import Node, Trouble, nodes_of
-from condortop.core.diagnose.node_daemons import bad_settings, stopped_daemon, unreadable_config
+from condortop.core.diagnose.node_config import bad_settings, unreadable_config
+from condortop.core.diagnose.node_daemons import stopped_daemon
 from condortop.core.diagnose.node_slots import broken_slots, draining, false_start, slots_left_out
 from condortop.core.diagnose.node_updates import gone_from_collector
 from condortop.core.diagnose.rule import Rank, host_rule

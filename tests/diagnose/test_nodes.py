@@ -182,6 +182,7 @@ def live(folder, monkeypatch, ads, running=("master", "startd"), startd=UP, **fa
     [
         ({"ads": []}, "node-missing", "missing from the collector"),
         ({"ads": [ad()], "running": ["master"]}, "node-missing", "no startd running"),
+        ({"ads": [], "running": ["master"], "startd": UP + EXIT}, "node-missing", "told to shut down"),
         ({"ads": [ad()], "running": []}, "node-missing", "no master running"),
         ({"ads": [ad(draining=True, drain_reason="new disks")]}, "node-draining", "new disks"),
         ({"ads": [ad(broken_reason="Not enough GPUs")]}, "slot-broken", "Not enough GPUs"),
