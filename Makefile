@@ -3,7 +3,7 @@ BIN := .venv/bin
 # OpenSearch runs as `nobody`, who must be able to read this folder.
 export OPENSEARCH_PREFIX ?= /var/tmp/condortop-opensearch
 
-.PHONY: demo test test-pool test-containers test-opensearch test-oldest lint bench screenshots clean
+.PHONY: demo test test-pool test-containers test-log-host test-opensearch test-oldest lint bench screenshots clean
 
 demo: .venv/ready
 	$(BIN)/condortop --demo
@@ -16,6 +16,10 @@ test-pool: .venv/ready
 
 test-containers: .venv/ready
 	$(BIN)/pytest -q -m containers
+
+# Starts a real sshd, reads folders through it as a log host's, and stops it.
+test-log-host: .venv/ready
+	$(BIN)/pytest -q -m slow tests/saved/test_log_host.py
 
 # Starts a real OpenSearch, loads it through rsyslog, and stops it.
 test-opensearch: .venv/ready $(OPENSEARCH_PREFIX)

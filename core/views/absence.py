@@ -81,7 +81,7 @@ def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str
     logs = [log for log in host.logs_of(kind) if not slot or log.slot in ("", slot)]
     if unreadable := next((log for log in logs if log.state["error"]), None):
         return f"Cannot read {unreadable.state['error']}. Try --sudo."
-    if not logs and host.error and host.live:
+    if not any(log.size for log in logs) and host.error:
         return f"{host.name}: {host.error}"
     if not any(log.first for log in logs):
         which = f"{kind} for {slot}" if slot and kind == STARTER else kind

@@ -158,6 +158,11 @@ def test_what_is_skipped_is_named_and_the_rest_is_read(tmp_path, name):
     assert story(tmp_path) == STORY
 
 
+def test_the_pane_of_a_skipped_log_says_why_it_is_empty(tmp_path):
+    write(tmp_path, LOGS | {"ep1/StartLog": LOGS["ep1/StartLog"].encode("utf-16")})
+    assert "StartLog is UTF-16" in opened(tmp_path).stories[0].empty["StartLog"]
+
+
 def test_a_folder_that_cannot_be_read_is_named(tmp_path, monkeypatch):
     def listdir(path, real=os.listdir):
         if str(path).endswith("/ep2/"):

@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import lzma
+import os
 import queue
 import sys
 import tarfile
@@ -25,7 +27,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not available(), reason="no s
 
 @pytest.fixture
 def server(tmp_path):
-    with Sshd(tmp_path, f"SetEnv PATH={sys.prefix}/bin:/usr/bin:/bin") as running:
+    python = os.environ.get("CONDORTOP_TEST_PYTHON36", sys.executable)
+    with Sshd(tmp_path, f"SetEnv PATH={os.path.dirname(python)}:/usr/bin:/bin") as running:
         yield running
 
 
@@ -122,6 +125,21 @@ def test_its_own_logs_stay_those_of_a_live_host(tmp_path, sessions):
     write(tmp_path / "logs", {name.removeprefix("ap1/"): text for name, text in LOGS.items()})
     snapshot = sessions(f"box:{tmp_path}/logs").read(scope_of())
     assert [(host.name, host.live) for host in snapshot.sources] == [("box", True), ("ep1", False)]
+
+
+def test_a_live_host_reads_logrotates_files_and_names_what_it_cannot(tmp_path, sessions):
+    starter = LOGS["ep1/StarterLog.slot1"].splitlines(True)
+    rotated = {
+        "StarterLog.slot1-20250303.xz": lzma.compress("".join(starter[:4]).encode()),
+        "StarterLog.slot1-20250304.gz": gzip.compress("".join(starter[4:8]).encode()),
+        "StarterLog.slot1": "\0" * 5000 + "".join(starter[8:]),
+        "StartLog.1.zst": b"\x28\xb5\x2f\xfd" + bytes(20),
+    }
+    write(tmp_path / "logs", rotated | {"StartLog": LOGS["ep1/StartLog"]})
+    snapshot = sessions(f"box:{tmp_path}/logs").read(scope_of("1.0"))
+    (host,) = snapshot.sources
+    assert host.live and "StartLog.1.zst is packed with zstd" in host.error
+    assert [line.text + "\n" for line in snapshot.stories[0].lines if line.log == "StarterLog"] == starter
 
 
 def test_check_has_each_host_and_what_is_skipped(tmp_path, server):

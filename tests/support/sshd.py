@@ -5,6 +5,8 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -133,3 +135,9 @@ class Sshd:
 
     def __exit__(self, *_):
         self.stop()
+
+
+if __name__ == "__main__":
+    # python -m tests.support.sshd COMMAND... runs the command while a server is up. {config} is the ssh_config.
+    with tempfile.TemporaryDirectory() as scratch, Sshd(scratch) as server:
+        sys.exit(subprocess.call([word.replace("{config}", str(server.config)) for word in sys.argv[1:]]))
