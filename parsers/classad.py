@@ -53,6 +53,8 @@ def holds_job_ads(lines: list[str]) -> bool:
     text = "\n".join(lines)
     if _JSON_START.match(text):
         return bool(_JOB_ATTRIBUTE.search(text))
+    if text.count(" = ") < 0.7 * sum(map(bool, lines)):  # a quick way out for the thousands of logs in a folder
+        return False
     attributes = sum(line.strip().partition(" = ")[0].isidentifier() for line in lines)
     return attributes >= 0.7 * sum(map(bool, lines)) and bool(_JOB_ATTRIBUTE.search(text))
 

@@ -8,6 +8,9 @@ from typing import NamedTuple
 from condortop.remote.probe import contents
 from condortop.remote.probe.disk import Disk
 
+_SHORT = 8 << 10
+"""A file is sampled several times. One this short is kept, as there can be thousands."""
+
 
 @dataclass
 class Found:
@@ -44,7 +47,12 @@ class Found:
 
     def sample(self, most: int = contents.SAMPLE) -> bytes:
         """Enough of its start to tell what it is."""
-        return self.read(most) if self.opening is None else self.opening[:most]
+        if self.opening is not None:
+            return self.opening[:most]
+        data = self.read(max(most, _SHORT))
+        if len(data) < _SHORT:
+            self.opening = data
+        return data[:most]
 
 
 class Skipped(NamedTuple):

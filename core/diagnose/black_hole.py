@@ -63,7 +63,10 @@ def _runs_nearby(case: Case) -> Iterator[Need]:
 
 def _whole_clusters(case: Case) -> Iterator[Need]:
     """Once several jobs of a cluster have failed quickly on one host, its long runs elsewhere count too."""
-    failures = Counter((run.host, cluster_of(run)) for run in case.neighbours if failed_quickly(run))
+    clusters = {cluster_of(run)[1] for run in case.attempts}
+    job_ids = [job_id for job_id in case.model.spans if job_id.partition(".")[0] in clusters]
+    runs = [run for job_id in job_ids for job in case.model.jobs_with_id(job_id) for run in job.attempts]
+    failures = Counter((run.host, cluster_of(run)) for run in runs if failed_quickly(run))
     last_failure = {
         cluster_of(run): run.seen
         for run in case.attempts

@@ -110,7 +110,9 @@ def of_file(sample: bytes) -> Optional[Prefix]:
     lines = [line.rstrip("\r") for line in text.split("\n", _LINES_TRIED)[:_LINES_TRIED]]
     # The journal indents the later lines of a message in place of a prefix.
     lines = [line for line in lines if line.strip() and not line.startswith(("-- ", " " * 20))]
-    votes = Counter(prefix for prefix in map(of_line, lines) if prefix)
+    # No prefix looks like HTCondor's default stamp, and trying every form on every line is slow among many files.
+    unlike_a_stamp = (line for line in lines if line[2:6:3] != "//")
+    votes = Counter(prefix for prefix in map(of_line, unlike_a_stamp) if prefix)
     if not votes:
         return None
     prefix = votes.most_common(1)[0][0]

@@ -50,7 +50,8 @@ class SiteBuilder:
             return
         named = log_by_file_name(sample.name)
         may_hold_logs = alone or bool(named or _TIME_OF_DAY.search(sample.text.replace("\0", "")))
-        reason = _TOO_DEEP if needs_unpacking(file.sample(512)) else refusal(file.sample(16))
+        head = file.sample(512)
+        reason = _TOO_DEEP if needs_unpacking(head) else refusal(head[:16])
         if not reason and (kind := kind_of(sample)):
             self._add_log(file, sample, kind)
             return
