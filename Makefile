@@ -2,14 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 # OpenSearch runs as `nobody`, who must be able to read this folder.
 export OPENSEARCH_PREFIX ?= /var/tmp/condortop-opensearch
+# Tests with these markers need a server or root, and have targets of their own.
+NO_SERVER := not pool and not containers and not opensearch
 
-.PHONY: demo test test-pool test-containers test-log-host test-opensearch test-oldest lint bench screenshots clean
+.PHONY: demo test test-slow test-pool test-containers test-log-host test-opensearch test-oldest lint bench screenshots clean
 
 demo: .venv/ready
 	$(BIN)/condortop --demo
 
 test: .venv/ready
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto -m '$(NO_SERVER) and not slow'
+
+test-slow: .venv/ready
+	$(BIN)/pytest -q -n auto -m '$(NO_SERVER) and slow'
 
 test-pool: .venv/ready
 	$(BIN)/pytest -q -m pool
@@ -33,7 +38,7 @@ test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	$(PYTHON) -m tests.oldest > .venv-oldest/bounds.txt
 	.venv-oldest/bin/pip install -q -c .venv-oldest/bounds.txt -e '.[test]'
-	.venv-oldest/bin/pytest -q -n auto -m 'not pool and not containers and not opensearch and not slow'
+	.venv-oldest/bin/pytest -q -n auto -m '$(NO_SERVER) and not slow'
 
 # mypy cannot see through the default editable install, so it gets a strict one, redone each time.
 lint: .venv/ready
