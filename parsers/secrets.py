@@ -78,7 +78,7 @@ _VARIABLES_FOLLOW = rf"""(?=\\?["']{{0,2}}{_VARIABLE})"""
 _PLAINLY_SECRET = r"token|passw(?:or)?d|passphrase|secret|credentials?|signature|authz|(?:api|access|secret|private)key"
 _SECRET_NAME = rf"(?i:{_PLAINLY_SECRET}|(?<![a-z])pass|[-_.](?:key|pwd?|auth|creds?|jwt|cookie)|_pat)"
 _NAME_HINTS = ("token", "pass", "secret", "cred", "signat", "sig=", "auth", "key", "pw", "_pat", "jwt", "cookie")
-_NO_VALUE = r"(?![=?!]|(?i:true|false|undefined|null|none)\b)"
+_NO_VALUE = r"(?![=?!]|\.\.\.&|(?i:true|false|undefined|null|none)\b)"
 
 _SECRETS = (
     # HTCondor's own: a claim id after its sequence number, a 6.4 capability, and a file transfer key.

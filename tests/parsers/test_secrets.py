@@ -43,6 +43,7 @@ IN_FULL = {
     "s3://SEKRET:SEK/RET@bucket/x": "s3://...@bucket/x",
     "(osdf:///d.dat?a=SEKRET&b=SEKRET) failed": "(osdf:///d.dat?a=...&b=...) failed",
     "'https://h.example/x?SEKRET=='": "'https://h.example/x?...'",
+    "https://h.example/x?token=SEKRET&n=1": "https://h.example/x?token=...&n=...",
     "GET /x?sig=SEKRET HTTP/1.1": "GET /x?sig=... HTTP/1.1",
     "check_creds: returning URL https://ap1/key/0a1b2c3d4e5f": "check_creds: returning URL https://ap1/key/...",
     "(err=5) generated password SEK!RET does not meet": "(err=5) generated password ... does not meet",
