@@ -146,7 +146,7 @@ def line_to_screen(bench: Workbench) -> Iterator[Result]:
 def long_follow(bench: Workbench) -> Iterator[Result]:
     # The screen keeps so many lines and so many jobs; about half of all lines are the slot's.
     buffer = max(2 * MOST_LINES, SlotView.most_jobs / JOBS_A_MB * LINES_A_MB)
-    pool, rate, sizes = bench.pool(ONE_HOST, 1), 2 * LINES_A_SECOND, []
+    pool, rate, sizes = bench.pool(ONE_HOST, 1), LINES_A_SECOND, []
     with _slot_screen(bench, pool) as terminal:
         _catch_up(terminal, pool)
         with _flood(pool, rate):
@@ -158,4 +158,5 @@ def long_follow(bench: Workbench) -> Iterator[Result]:
         last = terminal.megabytes()
     work = f"Memory after following {10 * bench.scale:g} times the buffer, at {rate:,} lines a second"
     beside = f"after each tenth: {', '.join(f'{size:.0f}' for size in sizes)} MB"
-    yield Result(work, f"{last:.0f} MB", beside, "within 10% of the third", last <= 1.1 * sizes[2])
+    flat_and_small = last <= 1.1 * sizes[2] and last < 200
+    yield Result(work, f"{last:.0f} MB", beside, "under 200 MB, and within 10% of the third", flat_and_small)

@@ -9,7 +9,7 @@ from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.rows import SlotRow
 from condortop.core.views.tally import standing
 from condortop.core.wording import clock, lasted, result
-from condortop.tui.text import Piece, Row
+from condortop.tui.text import Piece, Row, width_of
 from condortop.tui.widgets.table import Column, Item, Table
 
 Now = Callable[[], float]
@@ -74,8 +74,10 @@ def _why(finding: Finding | None, briefly: bool = False) -> Row:
 
 
 def why_column(finding_of: Callable[[Item], Finding | None]) -> Column[Item]:
-    def briefly(item: Item) -> Row:
-        return _why(finding_of(item), briefly=True)
+    def briefly(item: Item, room: int) -> Row:
+        finding = finding_of(item)
+        gist = _why(finding, briefly=True)
+        return [severity(finding), Piece(f" {finding.kind}")] if finding and width_of(gist) > room else gist
 
     return Column("WHY", lambda item: _why(finding_of(item)), widest=30, instead=briefly)
 

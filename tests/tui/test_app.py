@@ -100,7 +100,7 @@ async def test_prompts_come_one_at_a_time_and_secrets_are_not_shown():
 
 @pytest.mark.parametrize("view", VIEWS)
 async def test_help_omits_no_key(view):
-    async with staged(WIDE, **view) as ui:
+    async with staged((90, 70), **view) as ui:
         await ui.press("z")
         working = {active.binding.tooltip for active in ui.screen.active_bindings.values()} - {""}
         keys = {active.binding.key for active in ui.screen.active_bindings.values()}

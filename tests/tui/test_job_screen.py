@@ -204,7 +204,7 @@ async def test_two_schedds_are_offered_and_one_is_opened():
         await ui.press("escape")
         assert "2 jobs match" in ui.text
         await ui.press(":", "3", "enter")
-        await ui.until(r"job 3 \d+ jobs match")
+        await ui.until("cluster 3 .* succeeded")
 
 
 async def test_going_elsewhere_refuses_a_malformed_id():
@@ -249,7 +249,7 @@ async def test_a_bundle_is_saved_anonymized_and_overwrites_nothing(tmp_path, mon
         await ui.press("b", "tab")
         assert "[x] anonymize" in ui.text
         await ui.press("enter")
-        await ui.until("Saved .*Free text")
+        await ui.until("Saved .*condortop-ap1")
         await ui.press("b", "enter")
         await ui.until("That file exists already")
     (bundle,) = tmp_path.iterdir()

@@ -31,8 +31,8 @@ class Column(Generic[Item]):
     figures: bool = False
     """Aligned right, and sorted largest first."""
     widest: int = 28
-    instead: Callable[[Item], Row] | None = None
-    """For a sentence, which must not be cut: what shows if it does not fit. The selected row then has it below."""
+    instead: Callable[[Item, int], Row] | None = None
+    """For a sentence, which must not be cut: what shows in so many cells instead. The selected row has it below."""
 
     def row(self, item: Item) -> Row:
         cell = self.cell(item)
@@ -187,7 +187,9 @@ class Table(Listing, Generic[Item]):
 
         def content(column: int) -> Row:
             instead = self.columns[column].instead
-            return instead(self.items[index]) if instead and not fits(column) else list(cells[column].pieces)
+            if instead and not fits(column):
+                return instead(self.items[index], self._placed[column])
+            return list(cells[column].pieces)
 
         rows = [[Piece(" ▸ " if selected else "   "), *self._line_up(content)]]
         for number, column in enumerate(self.columns):
