@@ -5,19 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from condortop.parsers.record import (
-    AD,
-    DAG_FILE,
-    DAGMAN,
-    EVENT,
-    MASTER,
-    NEGOTIATOR,
-    NOTES,
-    SCHED,
-    SHADOW,
-    START,
-    STARTER,
-)
+from condortop.core.evidence.kinds import KINDS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,9 +23,7 @@ class Scope:
     """Whether what befalls its jobs' clusters as a whole bears on it."""
     about_pool: ClassVar[bool] = False
     """Whether all that any host logs bears on it."""
-    logs: ClassVar[frozenset[str]] = frozenset(
-        (SCHED, SHADOW, START, STARTER, MASTER, NEGOTIATOR, EVENT, NOTES, DAGMAN, DAG_FILE, AD)
-    )
+    logs: ClassVar[frozenset[str]] = frozenset(kind.log for kind in KINDS)
     """The kinds of log that it needs."""
 
     @property

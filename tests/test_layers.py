@@ -27,7 +27,7 @@ def test_imports_follow_the_arrows(folder):
 
 CORE_ORDER = [
     *("bundle", "session", "views", "export", "story", "fetch", "snapshot", "diagnose", "sources", "rows"),
-    *("correlate", "evidence", "scope", "need", "process", "line", "host", "schedd", "wording", "give_way", "garbage"),
+    *("scope", "correlate", "evidence", "need", "process", "line", "host", "schedd", "wording", "give_way", "garbage"),
 ]
 """Each may import only those after it."""
 

@@ -120,6 +120,27 @@ class Reader:
             self.touched[span] = None
 
 
+class RemarkReader(Reader):
+    """For evidence in which each record of interest names its job: one span for each job."""
+
+    role = Role.REMARKS
+
+    def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
+        super().__init__(origin, wanted)
+        self._by_job: dict[str | None, Span] = {}
+
+    def read(self, record: Record, kind: ShapeName) -> None:
+        job = record.job or record.get("job")
+        if job and record.time:
+            if kind == "submitted" or job not in self._by_job:  # a second submission is of another job with this id
+                self._by_job[job] = self.empty_span(self.role, record, job)
+            self.add(self._by_job[job], record)
+
+    def forget(self, span: Span) -> None:
+        if self._by_job.get(span.job) is span:
+            del self._by_job[span.job]
+
+
 @dataclass
 class Restart:
     """A daemon's banner, and how the life before it ended."""
@@ -166,7 +187,7 @@ class DaemonReader(Reader):
         self.recent.clear()
         following = banner
         # The new process says a few things before its banner.
-        while before and before[-1].kind not in ("exit", "crash", "fatal"):
+        while before and not before[-1].is_a("exit", "crash", "fatal", "exec-self"):
             if before[-1].pid != banner.pid or before[-1].time < banner.time - 1:
                 break
             following = before.pop()
