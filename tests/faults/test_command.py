@@ -15,6 +15,8 @@ import pytest
 from tests.faults.rig import number, runs
 from tests.ssh.helpers import eventually
 
+pytestmark = pytest.mark.slow
+
 CONDORTOP = Path(sys.executable).with_name("condortop")
 
 

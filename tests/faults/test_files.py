@@ -124,6 +124,7 @@ def test_a_half_written_line_is_shown_once_whole(watching, way):
 
 
 @pytest.mark.parametrize("way", ["paramiko", "ssh"])
+@pytest.mark.slow
 def test_a_10_mb_line_and_nul_bytes(watching, way):
     _, watch = watching(way)
     watch.log.append(watch.log.lines(1)[:-1] + b"x" * 10_000_000 + b"\n")

@@ -3,14 +3,18 @@
 import queue
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 
 from condortop.core.host import FAILED, LOST, OK
 from condortop.remote.errors import SourceError
+from condortop.remote.frame_reader import SILENCE
 from condortop.remote.stream_link import StreamLink
 from tests.ssh.asking_server import AskingServer
 from tests.ssh.helpers import Answers, eventually
+
+pytestmark = pytest.mark.slow
 
 TRANSPORTS = ["paramiko", "ssh"]
 WAYS = [*TRANSPORTS, "paramiko+sftp", "ssh+sftp"]
@@ -155,3 +159,15 @@ def test_a_refused_password_is_never_retried(watching, watches, tmp_path):
     assert watch.reaches(FAILED)
     server.stop()
     assert LOST not in watch.states and len(server.received) == len(answers.asked) <= 3
+
+
+def test_a_probe_among_many_beats_slowly_and_is_not_taken_for_frozen(watching, monkeypatch):
+    monkeypatch.setattr("condortop.remote.crowd.Crowd.beat", 9)
+    watch, heard = watching("paramiko")[1], set()
+
+    def was_silent_for_long():
+        heard.add(watch.host.heard)
+        return any(late - early > SILENCE for early, late in pairwise(sorted(heard)))
+
+    assert eventually(was_silent_for_long, 60)
+    assert LOST not in watch.states

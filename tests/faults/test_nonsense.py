@@ -49,6 +49,7 @@ ANSWERS = [
 ]
 
 
+@pytest.mark.slow
 def test_over_ssh(machines):
     good, bad = machines(), [machines() for _ in ANSWERS]
     for machine, answer in zip(bad, ANSWERS, strict=True):
@@ -98,6 +99,7 @@ class LyingLink(LocalLink):
 
 
 @pytest.mark.parametrize("about", ["pool", "job", "slot"])
+@pytest.mark.slow
 def test_no_spoilt_frame_stops_the_model(tmp_path, monkeypatch, about):
     row = [7, 1, "condor", "S", time.time(), 0.5, 9, "condor_starter -a slot1"]
     monkeypatch.setattr(site.Machine, "processes", lambda _: [row])

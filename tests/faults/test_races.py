@@ -15,6 +15,8 @@ from condortop.remote.probe.disk import Disk, Stat
 from condortop.remote.probe.server import Probe
 from condortop.remote.probe.site import Site
 
+pytestmark = pytest.mark.slow
+
 
 class RestlessDisk(Disk):
     def __init__(self, rng, scheme, inodes):

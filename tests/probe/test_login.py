@@ -26,6 +26,7 @@ def lines_of(machine, log, **options):
 
 @pytest.mark.parametrize("transport", ["paramiko", "ssh"])
 @pytest.mark.parametrize("shell", ["sh", "tcsh"])
+@pytest.mark.slow
 def test_banners_and_chatty_start_up_files(machines, tmp_path, transport, shell):
     if not shutil.which(shell):
         pytest.skip(f"no {shell}")

@@ -40,6 +40,7 @@ def test_a_broken_config_is_named(sshd, dialer):
     assert "nonsense" in str(error) and not error.retry
 
 
+@pytest.mark.slow
 def test_a_silent_server_times_out(sshd, dialer):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         error = failure(dialer(sshd.client_config(port=silent.getsockname()[1], ConnectTimeout=1)))

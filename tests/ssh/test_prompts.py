@@ -101,6 +101,7 @@ def test_a_server_cannot_fish_for_the_passphrase(locked_config, asking, dialer, 
     assert server.received == []
 
 
+@pytest.mark.slow
 def test_questions_come_one_at_a_time_and_outlast_the_timeout(asking, dialer):
     server = asking("password")
     server.config.write_text(server.config.read_text() + "ConnectTimeout 1\n")

@@ -4,6 +4,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
+
 from condortop.remote.ssh import builtin
 from condortop.remote.ssh.connection import Target
 from condortop.remote.ssh.dialer import PER_SERVER
@@ -19,6 +21,7 @@ def test_a_chain_of_jump_hosts_is_shared(sshd, dialer):
     assert sshd.logins() == 2 + 3
 
 
+@pytest.mark.slow
 def test_a_jump_host_that_died_or_froze_is_dialled_again(sshd, dialer, monkeypatch):
     monkeypatch.setattr(builtin, "_PING_SECONDS", 1)
     with Relay(sshd.port) as relay:
@@ -68,6 +71,7 @@ def test_a_proxy_command_that_exits_is_quoted(sshd, dialer):
     assert "no route" in str(error) and error.retry
 
 
+@pytest.mark.slow
 def test_handshakes_with_one_server_are_bounded(sshds, dialer):
     sshd = sshds("MaxStartups 10")
     with Relay(sshd.port) as relay, ThreadPoolExecutor() as pool:
