@@ -73,10 +73,10 @@ def _lines(answer: Run) -> list[tuple[str, str]]:
 
 def one_host(bench: Workbench) -> Iterator[Result]:
     small, grep = Traced(bench, ONE_HOST, 300).over_ssh(bench.sshd.config)
-    yield ratio(f"Trace a job over SSH in {bench.size(300)}", small.seconds, "`ssh host grep`", grep.seconds, 2)
+    yield ratio(f"Trace a job over SSH in {bench.size(300)}", small.seconds, "`ssh host grep`", grep.seconds, 1)
     traced = Traced(bench, ONE_HOST, 3000)
     large, grep = traced.over_ssh(bench.sshd.config)
-    yield ratio(f"The same in {bench.size(3000)}", large.seconds, "`ssh host grep`", grep.seconds, 1)
+    yield ratio(f"The same in {bench.size(3000)}", large.seconds, "`ssh host grep`", grep.seconds, 0.5)
     before = f"in {bench.size(300)}: {small.megabytes:.0f} MB"
     yield Result(
         "... memory", f"{large.megabytes:.0f} MB", before, "within 20%", large.megabytes <= 1.2 * small.megabytes

@@ -15,7 +15,9 @@ from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Role, Span, all_of, first_of, near
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import (
+    Moved,
     Need,
+    after,
     at,
     before,
 )
@@ -150,8 +152,10 @@ class ShadowLeads(Leads):
     outline = ("Request to run on", " terminated: ", "is being evicted", "into Hold", 'ERROR "', "EXITING WITH")
 
     def of_span(self, span: Span, host: Host) -> Iterator[Need]:
-        if span.pid and not span.find("exit", "reported"):  # a stack dump names only the pid
-            yield Need(span.origin, at(span.first), texts=(f"for process {span.pid} ",), most=1)
+        """A stack dump names only the pid. It comes before the job's next shadow, so the search can end there."""
+        if span.pid and not span.find("exit", "reported"):
+            line = after(at(span.last), f"for process {span.pid} ", f"shadow for job {span.job}")
+            yield Need(span.origin, Moved(line, -1), line)
 
     def of_clock(self, log: LogInfo) -> Iterable[Need]:
         return clock_sample(log, "Request to run on")

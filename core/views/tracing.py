@@ -170,17 +170,19 @@ class TracingView(View):
         self.calibrate()
         self._planned_for = news
         self.jobs = self.select()
-        self.planner.ask(self._gather(idle))
+        case = JobsCase(self.model, self.scope, self.jobs, self.now())
+        self.planner.ask(self._gather(idle, case))
+        # While the ids are still being searched for, a rule would take the jobs to be in no log.
+        if self.jobs or not any(feed.busy for feed in self.feeds.values() if feed.peer.host.status == OK):
+            self.planner.ask(rule_needs(case))
         self._traced = {feed for feed in idle.values() if feed.answered}
 
-    def _gather(self, idle: dict[str, Feed]) -> Iterable[Need]:
+    def _gather(self, idle: dict[str, Feed], case: Case) -> Iterable[Need]:
         saved = {name: feed for name, feed in idle.items() if not self.hosts[name].live}
         if saved and sum(log.size for feed in saved.values() for log in feed.logs) <= SMALL:
             yield from (Need(log.origin, most=None) for feed in saved.values() for log in feed.logs)
-        case = JobsCase(self.model, self.scope, self.jobs, self.now())
         yield from self.needs(case)
         yield from self._trace.needs(idle, self.selectors(), self.jobs)
-        yield from rule_needs(case)
 
     def _follow(self, feeds: dict[str, Feed], may_begin: bool) -> None:
         seen_on = sightings(feeds, self.jobs)
