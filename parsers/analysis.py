@@ -40,13 +40,8 @@ class Analysis(NamedTuple):
     last_rejection: str
     largest: dict[str, int]
     """The most of each resource that any slot has in all, such as Memory. condor_status gives these."""
-
-    @property
-    def key_lines(self) -> list[str]:
-        """The conditions that no slot meets, and the counts that are not 0."""
-        unmet = [row[0] for row in _CONDITION.finditer(self.text) if row[2] in _NONE]
-        counts = [row[0] for row in _COUNT.finditer(self.text) if row[1] != "0"]
-        return [" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(self.text)]
+    key_lines: list[str]
+    """The conditions that no slot meets, the counts that are not 0, and the last rejection."""
 
 
 def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
@@ -78,7 +73,14 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
         tries_draining=bool(_COUNTS_SLOTS.search(text)),
         last_rejection=rejection[1] if rejection else "",
         largest=largest,
+        key_lines=_key_lines(text),
     )
+
+
+def _key_lines(text: str) -> list[str]:
+    unmet = [row[0] for row in _CONDITION.finditer(text) if row[2] in _NONE]
+    counts = [row[0] for row in _COUNT.finditer(text) if row[1] != "0"]
+    return [" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(text)]
 
 
 def _unmet(text: str) -> list[Condition]:

@@ -31,9 +31,9 @@ def stand_ins(job: Job, logs: Iterable[str], clocks: Clocks) -> dict[str, list[L
     told += [(record, None) for record in all_of(unplaced, *_WOULD_LOG[SCHED])]
     told.sort(key=lambda each: clocks.time(each[0]))
     lines = []
-    for order, (record, index) in enumerate(told):
+    for order, (record, its_attempt) in enumerate(told):
         time = clocks.time(record)
-        lines.append(Line(record, time, f"from {record.file}", key=(time // 1, LAST_RANK, order), attempt=index))
+        lines.append(Line(record, time, f"from {record.file}", key=(time // 1, LAST_RANK, order), attempt=its_attempt))
     by_log = {log: [line for line in lines if line.record.kind in _WOULD_LOG.get(log, ())] for log in logs}
     return {log: its_lines for log, its_lines in by_log.items() if its_lines}
 
