@@ -41,7 +41,8 @@ def _each_value(assignments: str) -> str:
 
 
 def _query_values(url: str) -> str:
-    place, mark, query = url.partition("?")
+    """A fragment can hold parameters too."""
+    place, mark, query = url.partition("#" if "?" not in url and "=" in url.partition("#")[2] else "?")
     parameters = query.rstrip("'`,;:)]")
     if not parameters:
         return url
@@ -73,11 +74,15 @@ _QUOTED = r"""\\"(?:(?!\\").){0,4000}\\"|"(?:\\.|[^"\\\n]){0,4000}"(?!\w)|'[^'\n
 # One word, unless the XML or JSON string that it stands in ends first.
 _WORD = r"""(?:\\ |(?!</|",\s?")\S)+"""
 _VALUE = rf"({_QUOTED}|{_WORD})"
-_VARIABLE = r"[A-Za-z_][\w.%-]{0,200}="
+_VARIABLE = r"\w[\w.%-]{0,200}="
+# Inside one argument, as after `sh -c` or `curl -H`, HTCondor escapes or quotes each space.
+_SPACE = r"(?:\\ |' '|[ \t]|%20){1,9}"
 _VARIABLES_FOLLOW = rf"""(?=\\?["']{{0,2}}{_VARIABLE})"""
 _PLAINLY_SECRET = r"token|passw(?:or)?d|passphrase|secret|credentials?|signature|authz|(?:api|access|secret|private)key"
 _SECRET_NAME = rf"(?i:{_PLAINLY_SECRET}|(?<![a-z])pass|[-_.](?:key|pwd?|auth|creds?|jwt|cookie)|_pat)"
 _NAME_HINTS = ("token", "pass", "secret", "cred", "signat", "sig=", "auth", "key", "pw", "_pat", "jwt", "cookie")
+_TOKEN = r"[\w.~+/=-]+"
+_SCHEME = "(?i:basic|token|digest|negotiate|apikey)"
 _NO_VALUE = r"(?![=?!]|\.\.\.&|(?i:true|false|undefined|null|none)\b)"
 
 _SECRETS = (
@@ -85,7 +90,7 @@ _SECRETS = (
     _Secret(("#",), rf"#\n?\d[\d\n]{{0,20}}#\n?\d[\d\n]{{0,20}}#(\n?(?:\[[^\]#]{{0,2000}}\])?{_HEX})"),
     _Secret(("#",), r">\n?#(\d{5,20}(?:\n\d{1,20})?)(?![\d#]|\n#)"),
     _Secret(("#",), rf"""[Kk]ey ?=? ?["']?\w{{1,20}}#({_HEX})"""),
-    _Secret(("/key/",), r"/key/([0-9a-fA-F]{8,}|(?<=/key/)\w+(?=\s*$))"),  # the credd's login link
+    _Secret(("/key/",), r"(?:check_creds: .{0,300}/key/|/key/(?=[0-9a-fA-F]{8}))(\w+)"),  # the credd's login link
     _Secret(("generated password",), r"generated password (\S+)"),
     # Environments: in an ad or an event, as the starter logs one, and as docker and shells are given one.
     _Secret(("env",), r'(?i)\benv(?:ironment)?\w{0,5}"? ?[=:] ?"((?:\\.|""|[^"\\\n])+)', _names_only),
@@ -108,8 +113,8 @@ _SECRETS = (
         _dots_in_quotes,
     ),
     _Secret(
-        ("env ", "export ", "declare -x"),
-        rf"(?<![\w-])(?:env(?: -i)?|export|declare -x) ((?: ?{_VARIABLE}(?:{_QUOTED}|{_WORD}))+)",
+        ("env ", "env\\", "export", "declare -x"),
+        rf"(?<![\w-])(?:env(?: -i)?|export|declare -x){_SPACE}((?: ?{_VARIABLE}(?:{_QUOTED}|{_WORD}))+)",
         _each_value,
     ),
     _Secret(("env_",), rf"(?:APPTAINER|SINGULARITY)ENV_{_VARIABLE}{_VALUE}", _dots_in_quotes),
@@ -117,8 +122,11 @@ _SECRETS = (
     _Secret(("://",), r"://([^\s/]{1,2000}|[^\s/:@]{1,200}:(?!\d{1,5}/|//)[^\s@:]{1,200})@(?!sha\d{3}:)"),
     _Secret(("://",), r"""://((?:(?!,\w{1,20}://|\\")[^\s"<>|])+)""", _query_values),
     # HTTP headers, and programs that take a password after one letter.
-    _Secret(("bearer",), r"(?i:bearer)(?: +|%20)(?!(?i:tokens?|auth\w*|credentials?|realm|scheme)\b)([\w.~+/=-]+)"),
-    _Secret(("authorization:",), r"(?i:authorization: ?(?:basic|token|digest|negotiate|apikey) )([\w.~+/=-]+)"),
+    _Secret(("bearer",), rf"(?i:bearer){_SPACE}(?!(?i:tokens?|auth\w*|credentials?|realm|scheme)\b)({_TOKEN})"),
+    _Secret(
+        ("authorization:",),
+        rf"(?i:authorization:)(?:{_SPACE})?(?:{_SCHEME}{_SPACE}|(?=[\w-]{{0,20}}\d\w{{6}}))({_TOKEN})",
+    ),
     _Secret(("cookie:",), r"""Cookie: ?(\w{1,80}=[^"'\n]+)"""),
     _Secret(("-u ", "-user"), r"""(?<!\S)(?:-u |--user[ =])["']?(?!\d+:\d)[^\s:]{1,200}:([^\s"']+)"""),
     _Secret(
@@ -129,7 +137,7 @@ _SECRETS = (
     # Anything with a telling name: an option, a variable, a key of JSON or YAML, a header.
     _Secret(
         _NAME_HINTS,
-        rf"""(?<![\w-])(?=--?[A-Za-z])[\w.-]{{0,60}}{_SECRET_NAME}(?:["'], ?|[ \t]+|\n)(?!-|(?<=pwd )/){_VALUE}""",
+        rf"""(?<![\w-])(?=--?[A-Za-z])[\w.-]{{0,60}}{_SECRET_NAME}(?:["'], ?|{_SPACE}|\n)(?!-|(?<=pwd )/){_VALUE}""",
         _dots_in_quotes,
     ),
     _Secret(
@@ -140,7 +148,8 @@ _SECRETS = (
     # After a bare colon, as in "Failed to read token: No such file", plain words are no secret.
     _Secret(
         _NAME_HINTS,
-        rf"""(?m)(?:(?<=-)(?i:token|key|secret): ?|{_SECRET_NAME}: (?=\S{{1,4000}}$|[A-Za-z_-]{{0,80}}\d\w{{5}}))"""
+        rf"(?m)(?:(?<=-)(?i:token|key|secret):(?:{_SPACE})?"
+        rf"""|{_SECRET_NAME}: (?=\S{{1,4000}}$|[A-Za-z_-]{{0,80}}\d\w{{5}}))"""
         rf"(?![/<]|[A-Za-z][a-z]{{0,14}}\.?(?:\s|$)|\(null\)){_VALUE}",
         _dots_in_quotes,
     ),

@@ -36,7 +36,7 @@ class Sample:
 
 def sample_of(file: Found) -> Sample:
     data = file.sample()
-    if shared := prefix.of_file(data):
+    if not prefix.is_clean(data) and (shared := prefix.of_file(data)):
         data = shared.remove(data)
     return Sample(family(file.name), data.decode("utf-8-sig", "replace"))
 
