@@ -88,3 +88,19 @@ def test_job_ranges():
     assert job_ranges(["ap1#3.5", "ap1#3.1", "ap1#3.4", "ap1#3.6", "ap1#4.7"]) == "3.1, 3.4-6, 4.7"
     assert job_ranges(["ap1#3.1", "ap2#3.2"]) == "ap1#3.1, ap2#3.2"
     assert job_ranges([f"3.{proc}" for proc in (1, 3, 5, 6)], most=2) == "3.1, 3.3 and 2 more"
+
+
+def test_failures_in_one_stretch_of_time_are_told_so(tmp_path):
+    finding = only(read(tmp_path, sweep(40, dict.fromkeys(range(10, 16), 1)).files, "7").findings, "job-failed")
+    assert "All 6 ended from" in finding.summary and finding.summary.endswith("only before and after.")
+
+
+def test_failures_on_many_hosts_of_one_site_name_the_site(tmp_path):
+    events = ""
+    for proc in range(24):
+        failed, job = proc % 4 == 0, f"007.{proc:03}"
+        host = f"node{proc}.{'bad' if failed else 'good'}.example"
+        events += event(1, 100 * proc, f"Job executing on host: <192.0.2.{proc}:9618?alias={host}>", job)
+        events += event(5, 100 * proc + 90, f"Job terminated.\n(1) Normal termination (return value {failed:d})", job)
+    finding = only(read(tmp_path, {"job.log": events}, "7").findings, "job-failed")
+    assert finding.summary.endswith("All 6 ran at bad.example, where no job succeeded.")

@@ -155,3 +155,12 @@ def test_a_host_with_an_odd_collector_does_not_speak_for_the_pool(monkeypatch):
     others[0].answer("", "condor_status is not on the PATH")
     others[1].answer("")
     assert poll.census.collector == "cm" and not odd.asked
+
+
+def test_a_master_that_restarts_itself_within_a_second_has_not_crashed(tmp_path):
+    logs = Logs()
+    start(logs, "ep1/MasterLog", 0)
+    logs.say("ep1/MasterLog", 500, "Restarting master right away.", 'Doing exec( "/usr/sbin/condor_master" )')
+    start(logs, "ep1/MasterLog", 500)
+    snapshot = read(tmp_path, logs.files)
+    assert snapshot.findings == [] and snapshot.changes[-1].summary == "master restarted"
