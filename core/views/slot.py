@@ -89,7 +89,7 @@ class SlotView(RecentView):
         return super().reads(log) and (of_access_point or self._may_hold(host))
 
     def _may_hold(self, host: Host) -> bool:
-        if not (host.live and self.named):
+        if not (host.grows and self.named):
             return True  # whose files they are is known only once they are read
         return Names({host.name: host}).source(self.named) is not None
 
