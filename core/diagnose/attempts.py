@@ -67,15 +67,23 @@ def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Caus
 def _weigh(causes: list[Cause], job: Job) -> None:
     """Only what the job is stuck on now is an error, and only a job that is held can be released."""
     refusals = sum(attempt.outcome == "refused" for attempt in job.attempts)
+    # A starter that has just failed lingers, and so its slot refuses the next try.
+    failures = sum(attempt.failed for attempt in job.attempts) - refusals
     last = job.attempts[-1] if job.attempts else None
     holds = [cause for cause in causes if not cause.aside and _ends_in_a_hold(cause)]
     if holds and job.state == "held":
         max(holds, key=lambda cause: cause.time).held = True
+    tried = next((attempt for attempt in reversed(job.attempts) if attempt.outcome != "refused"), None)
+    stuck = any(cause.attempt is tried and cause.severity == ERROR and cause.kind != "held" for cause in causes)
     for cause in causes:
+        # A person who holds a job that keeps failing is not why it does not run.
+        if stuck and cause.kind == "held" and cause.severity == WARNING and not cause.attempt:
+            cause.severity = INFO
         was_held = _ends_in_a_hold(cause)
-        if cause.held or (cause.attempt is last and not was_held and job.state not in ("removed", "completed")):
+        refused = cause.kind == "activation-refused" and refusals <= _FEW_REFUSALS + failures
+        current = cause.attempt is last and not was_held and job.state not in ("removed", "completed")
+        if cause.held or (current and not (refused and failures)):
             continue
-        refused = cause.kind == "activation-refused" and refusals <= _FEW_REFUSALS
         if cause.severity == ERROR:
             cause.severity = WARNING
         elif cause.kind == "held" or refused:

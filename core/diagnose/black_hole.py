@@ -12,11 +12,12 @@ from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, listed, proof
 from condortop.core.diagnose.finding import ERROR, MOST_EVIDENCE, WARNING, Finding
-from condortop.core.diagnose.needs import lines_of_cluster, outlines
+from condortop.core.diagnose.needs import lines_of_cluster, outlines, periods
 from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.diagnose.streaks import (
     FEWEST_RUNS,
     NEIGHBOURHOOD,
+    QUICK,
     Conviction,
     Failures,
     Place,
@@ -59,6 +60,16 @@ def _runs_nearby(case: Case) -> Iterator[Need]:
     yield from outlines(times, NEIGHBOURHOOD)
     if times:
         yield from _whole_clusters(case)
+        yield from _reasons_of_holds(case)
+
+
+def _reasons_of_holds(case: Case) -> Iterator[Need]:
+    """An outline does not show why a run was held, and a streak takes runs that were held for one reason."""
+    held = [run for run in case.neighbours if run.outcome == "held" and run.host and failed_quickly(run)]
+    counts = Counter(run.host for run in held)
+    for host in {run.host for run in case.attempts if counts[run.host] >= FEWEST_RUNS and failed_quickly(run)}:
+        for start, end in periods((run.seen // 60 * 60 + 30 for run in held if run.host == host), 30 + QUICK):
+            yield Need(Logs(STARTER, host), start, end)
 
 
 def _whole_clusters(case: Case) -> Iterator[Need]:
@@ -122,7 +133,7 @@ def _finding(case: Case, place: Place, spells: list[Conviction], failures: Failu
 
 def _failures(runs: list[Attempt], failures: Failures) -> str:
     causes = [failures[run] for run in reversed(runs)]
-    how = result(runs[-1]) if causes[0].kind == "job-failed" else "failed"
+    how = result(runs[-1]) if runs[-1].outcome in ("exited", "signalled") else "failed"
     slowest = max(run.seconds or 0 for run in runs)
     when = "before they started" if all(map(never_ran, runs)) else f"within {lasted(max(slowest, 1))} of starting"
     why = next((cause.detail for cause in causes if cause.blame != Blame.UNKNOWN and cause.detail), "")

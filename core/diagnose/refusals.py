@@ -21,7 +21,8 @@ from condortop.parsers.record import SCHED, Record
 
 _CHANCE_REFUSALS = 2
 """So many refused claims come of slots that changed after they were advertised."""
-_REFUSAL_CODES = (1006, *range(1026, 1037))
+_NOT_ACTIVATED = 1006
+_REFUSAL_CODES = (_NOT_ACTIVATED, *range(1026, 1037))
 _REFUSALS = {
     "can't be split": "the partitionable slot had too little left for the request",
     "job requirements": "the job's Requirements did not hold there",
@@ -67,7 +68,7 @@ def activation_refused(attempt: Attempt) -> Cause | None:
     )
     if refused and refused.get("reason"):
         detail = quote(refused.get("reason"))
-    elif coded:
+    elif coded and (coded.number("hold") != _NOT_ACTIVATED or not _why_refused(said)):
         detail = quote(coded.get("reason")) or HOLD_CODES[coded.number("hold") or 0]
     else:
         told = (record.get("reason") for record in all_of(said, "activate-refused"))

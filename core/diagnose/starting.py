@@ -135,11 +135,21 @@ def container_not_created(attempt: Attempt) -> Cause | None:
         "The container of {job} did not start{where}",
         "Check `docker_image` and the job's Docker options in the submit file.",
         proof(reaped, first_of(attempt.starter, "exec")),
-        f"`docker create` exited with {exit_text(code)}",
+        f"`docker create{_image(attempt)}` exited with {exit_text(code)}",
         ERROR,
         blame=Blame.JOB_OR_MACHINE,
         gist="could not start their container",
     )
+
+
+def _image(attempt: Attempt) -> str:
+    """With a space before it, if it is known. In the arguments of `docker create` it comes just before the command."""
+    create, command = first_of(attempt.starter, "docker-create"), last_of(attempt.starter, "exec")
+    arguments = create.get("reason").split() if create else []
+    program = command.get("reason").removeprefix("docker:").split()[:1] if command else []
+    if program and program[0] in arguments[1:]:
+        return f" {quote(arguments[arguments.index(program[0], 1) - 1])}"
+    return ""
 
 
 @statement_rule("exec-failed", rank=Rank.FAULT, reads=("exec-failed",), codes=(6,))

@@ -111,11 +111,31 @@ def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) 
         elif _ran_well(run, now):
             last_good[None] = last_good[cluster_of(run)] = run.seen
     for streak in streaks:
+        streak.runs = _of_one_cause(streak.runs, failures)
         tries = Counter(run.label for run in streak.runs)
         # A few young jobs evicted for no known reason are no pattern, unless one is evicted again and again.
         if len(tries) < _FEWEST_JOBS and all(failures[run].blame == Blame.UNKNOWN for run in streak.runs):
             streak.runs = [run for run in streak.runs if tries[run.label] >= FEWEST_RUNS]
     return list(filter(_is_long_enough, streaks))
+
+
+def _of_one_cause(runs: list[Attempt], failures: Failures) -> list[Attempt]:
+    """Jobs that each fail for a reason of their own say nothing about the place. Keep the commonest reason."""
+    reasons = {run: _reason(failures[run]) for run in runs}
+    named = Counter(filter(None, reasons.values()))
+    commonest = max(named, key=lambda reason: named[reason], default=None)
+    # A run whose reason is not known may share that one. But each cluster tends to be held for its own.
+    one_cluster = len(set(map(cluster_of, runs))) < FEWEST_RUNS
+    unknown = {run for run in runs if not reasons[run] and (one_cluster or run.outcome != "held")}
+    return [run for run in runs if run in unknown or (commonest and reasons[run] == commonest)]
+
+
+def _reason(cause: Cause) -> tuple[str, str] | None:
+    if cause.blame == Blame.UNKNOWN or cause.kind == "reconnect-job-not-found":
+        return None
+    if cause.kind == "job-failed":  # the streak has one status already, and few error files are read
+        return cause.kind, ""
+    return cause.kind, cause.key[2] if cause.in_cluster is None else cause.in_cluster
 
 
 def _is_long_enough(streak: Streak) -> bool:

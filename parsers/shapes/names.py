@@ -32,7 +32,8 @@ ShapeName = Literal[
     "submit-host", "suspended", "vacate",
     # What ends or prevents a run, in a daemon's line or in the reason of a hold or an eviction.
     "activation-failed", "analysis", "checkpoint-failed", "checkpoint-stop", "complaint", "cool-down",
-    "credential-failed", "delegation-failed", "hook-failed", "java-failed", "missed-start", "queue-update-failed",
+    "credential-failed", "delegation-failed",
+    "docker-create", "hook-failed", "java-failed", "missed-start", "queue-update-failed",
     "sandbox-gone", "script-failed", "shadow-not-spawned", "shadow-signalled", "site-message", "stream-failed",
     "queue-code", "queue-reason", "transfer-stalled", "transformed", "vacate-expired", "wrapper-failed",
     # The master.

@@ -15,6 +15,7 @@ SHAPES = [
     Shape("account", r"Running job (?:\w+ )*?as user (?P<user>\S+)", "Running job as user nobody"),
     Shape("exec", r"About to exec <reason>", "About to exec /var/lib/condor/execute/dir_77/run.sh"),
     Shape("exec", r"Using wrapper \S+ to exec <reason>", "Using wrapper /usr/libexec/wrapper to exec run.sh"),
+    Shape("docker-create", r"Attempting to run: .*?docker create <reason>", "Attempting to run: docker create fit:v9"),
     Shape("spawned", r"Create_Process succeeded, pid=<pid>", "Create_Process succeeded, pid=81"),
     Shape(
         "reaped", r"Process exited, pid=<pid>, (?:status=<code>|signal=<signal>)", "Process exited, pid=81, status=0"

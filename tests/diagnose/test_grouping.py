@@ -104,6 +104,17 @@ def test_a_slot_that_fails_run_after_run_before_it_starts_is_a_black_hole(tmp_pa
     assert finding.summary.startswith(f"slot1@ep1 {words}: 380 runs failed before they started ({reason}).")
 
 
+@pytest.mark.parametrize(("reasons", "blamed"), [(["no cvmfs"] * 7, True), (NAMES, False)])
+def test_a_black_hole_takes_runs_that_fail_for_one_reason(tmp_path, reasons, blamed):
+    events = ""
+    for n, reason in enumerate(reasons):
+        job, good = f"001.{n:03}", f"001.{n + 10:03}"
+        hold = f"Job was held.\nPREPARE_JOB (a) failed (reported status 001): {reason}\nCode 19 Subcode 1"
+        events += executing(job, 10 * n) + executing(good, 10 * n, "ep2") + event(12, 10 * n + 2, hold, job)
+        events += event(5, 10 * n + 5, "Job terminated.\n(1) Normal termination (return value 0)", good)
+    assert ("black-hole" in kinds(findings(tmp_path, events=events))) == blamed
+
+
 def test_jobs_that_fail_to_start_everywhere_blame_no_slot(tmp_path):
     slots = [f"slot1@ep{n % 2 + 1}" for n in range(60)]
     events = "".join(event(7, 10 * n, f"Shadow exception!\nError from {slot}: bad") for n, slot in enumerate(slots))
