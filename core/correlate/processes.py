@@ -48,7 +48,8 @@ class ProcessList:
         }  # fmt: skip
         children = defaultdict(list)
         for process in found.values():
-            children[process.ppid if process.ppid in found and process.ppid != process.pid else None].append(process)
+            has_parent = process.ppid in found and process.ppid != process.pid
+            children[process.ppid if has_parent else None].append(process)
             earlier = before.get(process.pid)
             if earlier and abs(earlier.started - process.started) < 2 and now > self._taken:
                 process.started = earlier.started
@@ -60,7 +61,8 @@ class ProcessList:
         while waiting:
             process, parent, starter = waiting.pop()
             _classify(process, parent)
-            starter = process if process.role == "starter" and not starter else starter
+            if process.role == "starter" and not starter:
+                starter = process
             if under := starter or self._starters.get(_identity(process)):
                 starters[_identity(process)] = under
             ordered.append(process)
@@ -106,8 +108,9 @@ def _classify(process: Process, parent: Process | None) -> None:
     program = _PROGRAM.match(process.command.lstrip("["))
     process.depth = parent.depth + 1 if parent else 0
     if parent and parent.role in ("starter", "job"):  # a glidein's daemons are its job's processes too
-        process.role, process.slot = "starter" if process.command == parent.command else "job", parent.slot
-        process.role = "job" if parent.role == "job" else process.role
+        forked_starter = parent.role == "starter" and process.command == parent.command
+        process.role = "starter" if forked_starter else "job"
+        process.slot = parent.slot
     elif program:
         process.role = program[1] if program[1] in ("shadow", "starter") else "daemon"
         slot = _SLOT.search(process.command) if process.role == "starter" else None
@@ -132,8 +135,9 @@ def _adopt(orphan: Process, seen_under: Attempt | None, runs: list[Attempt], all
             orphan.doubtful = True
     elif len(runs) == 1 and (certain or all_known):
         orphan.role, orphan.mark = "job", "outside its starter's tree"
-    if orphan.role and len(ended or runs) == 1:
-        orphan.slot, orphan.job = (ended or runs)[0].slot, (ended or runs)[0].label
+    candidates = ended or runs
+    if orphan.role and len(candidates) == 1:
+        orphan.slot, orphan.job = candidates[0].slot, candidates[0].label
 
 
 def _began_under(orphan: Process, run: Attempt, clocks: Clocks) -> bool:
