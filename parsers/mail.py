@@ -45,10 +45,10 @@ def _body(data: bytes) -> str:
         message = message_from_bytes(data, policy=policy.default)
         parts = [part for part in message.walk() if not part.is_multipart()]
         without_html = [part for part in parts if part.get_content_type() != "text/html"]
-        contents = [part.get_content() for part in without_html or parts]
-        texts = [each if isinstance(each, str) else each.decode("utf-8", "replace") for each in contents]
+        bodies = [(part.get_payload(decode=True), part.get_content_charset("utf-8")) for part in without_html or parts]
+        texts = [body.decode(charset, "replace") for body, charset in bodies if isinstance(body, bytes)]
         return "\n\n".join([f"Date: {message['Date']}", *texts])
-    except (LookupError, ValueError, RecursionError):  # an unknown charset, or a header past repair
+    except (LookupError, ValueError, AttributeError, RecursionError):  # an unknown charset, or a broken header
         return ""
 
 

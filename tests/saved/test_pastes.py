@@ -2,11 +2,13 @@
 
 import html
 import quopri
+import random
 import textwrap
 from email.message import EmailMessage
 
 import pytest
 
+from condortop.parsers import mail
 from tests.diagnose.helpers import event, log
 from tests.saved.helpers import LOGS, SHADOW, STARTD, STARTER, STORY, opened, refusal, story
 
@@ -107,3 +109,23 @@ def test_a_mail_is_decoded_by_its_own_charset(tmp_path, charset, encoding):
     message.set_content(SHADOW.replace("is being evicted", "of jürgen is being evicted"), charset=charset, cte=encoding)
     (tmp_path / "mail.eml").write_bytes(bytes(message))
     assert any("of jürgen is" in line.text for line in opened(tmp_path / "mail.eml").stories[0].lines)
+
+
+def test_a_mail_that_names_no_charset_is_utf_8():
+    assert mail.plain_text("MIME-Version: 1.0\n\njürgen".encode()).endswith("\njürgen")
+
+
+def test_no_broken_mail_crashes_the_decoder():
+    message = EmailMessage()
+    message["Date"], message["Subject"] = "Tue, 4 Mar 2025 10:00:00 +0100", "jürgen's job"
+    message.set_content("jürgen")
+    message.add_attachment(SHADOW.encode(), "application", "octet-stream", filename="ShadowLog")
+    message.set_boundary("cut")
+    whole, with_log = bytes(message), 0
+    for seed in range(400):
+        chance, data = random.Random(seed), whole
+        for _ in range(3):
+            at = chance.randrange(420)
+            data = data[:at] + bytes(chance.choices(b"\";:=*(<@\n\xff?'0", k=2)) + data[at + chance.randrange(4) :]
+        with_log += "is being evicted" in mail.plain_text(data)
+    assert with_log > 20
