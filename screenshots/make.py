@@ -6,9 +6,8 @@ from screenshots.terminal import CONDORTOP, DEMO, FOLDER, READ, terminal
 PICTURES = [
     ("job", (200, 36), "--job ap1#8.0", "]"),
     ("job-120x40-light", (120, 40), "--job ap1#18.0 --theme light", ""),
-    ("job-80x24", (80, 24), "--job ap1#4.0", ""),
+    ("job-80x24", (80, 24), "--job ap3#40.3", ""),
     ("why", (100, 24), "--job ap3#46.0", "v"),
-    ("ad", (100, 30), "--job ap3#40.8", "a"),
     ("pool", (130, 36), "", ""),
     ("pool-80x24-light", (80, 24), "--theme light", ""),
     ("cluster", (120, 28), "--job ap3#40", ""),

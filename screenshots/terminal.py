@@ -75,9 +75,9 @@ class Terminal:
         return Image.open(io.BytesIO(png)).convert("RGB")
 
 
-def with_few_colours(picture: Image.Image) -> Image.Image:
+def with_few_colours(picture: Image.Image, count: int = 128) -> Image.Image:
     """A third of the size on disk."""
-    return picture.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    return picture.quantize(count, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
 
 
 @contextmanager
