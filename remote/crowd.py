@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import resource
+import sys
 import threading
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ _MANY = 50
 _MOST_FILES = 10240
 """macOS reports no hard limit, but refuses more than this."""
 _STACK = 1 << 20
+_SWITCH_SECONDS_PER_LINK = 0.000025
 
 
 class Crowd:
@@ -25,8 +27,8 @@ class Crowd:
 
     def join(self, link: object) -> None:
         self._links.add(link)
-        if len(self._links) == _MANY:
-            _make_room()
+        if len(self._links) % _MANY == 0:
+            _make_room(len(self._links))
 
     def leave(self, link: object) -> None:
         self._links.discard(link)
@@ -37,7 +39,7 @@ class Crowd:
         return min(max(len(self._links) // _BEATS_A_SECOND, BEAT), _SLOWEST_BEAT)
 
 
-def _make_room() -> None:
+def _make_room(links: int) -> None:
     """The usual limit is 1,024 open files, or 256 on macOS. A thread's usual stack takes 8 MB of address space."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
@@ -45,3 +47,5 @@ def _make_room() -> None:
         with suppress(OSError, ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     threading.stack_size(_STACK)
+    # Each thread that waits for Python's lock wakes once in every interval, and hundreds may wait together.
+    sys.setswitchinterval(max(sys.getswitchinterval(), links * _SWITCH_SECONDS_PER_LINK))

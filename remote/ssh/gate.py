@@ -1,4 +1,4 @@
-"""Bounds the handshakes under way."""
+"""Limits how many logins are under way at once."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ class Gate:
         self._patience = patience
         self._entered: dict[object, float] = {}
         self._changed = threading.Condition()
+        self._first_in_line = threading.Lock()
+        """Only its holder watches the clock. A thousand threads that all did would leave no time for the logins."""
 
     @contextmanager
     def passage(self) -> Iterator[None]:
         holder = object()
-        with self._changed:
+        with self._first_in_line, self._changed:
             while self._counted() >= self._width:
                 self._changed.wait(min(self._patience / 4, 1))
             self._entered[holder] = time.monotonic()

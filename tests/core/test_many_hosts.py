@@ -62,7 +62,7 @@ def test_an_access_point_far_down_the_list_is_found(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("count", "seconds"), [(1, 3), (59, 3), (60, 4), (150, 10), (1000, 15)])
 def test_many_links_beat_less_often(monkeypatch, count, seconds):
-    monkeypatch.setattr(crowd, "_make_room", lambda: None)
+    monkeypatch.setattr(crowd, "_make_room", lambda links: None)
     links = crowd.Crowd()
     for link in range(count + 1):
         links.join(link)
