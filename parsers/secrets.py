@@ -29,8 +29,20 @@ def _dots_in_quotes(value: str) -> str:
     return DOTS + value[len(value.rstrip("\"'`,;)]|")) :][-3:]
 
 
+# What a starter sets for every job, with the values that it gives them.
+_SET_BY_THE_STARTER = re.compile(
+    r"(?:[A-Z]{2,8}_(?:NUM|MAX)_THREADS|OMP_THREAD_LIMIT|CUBACORES|GOMAXPROCS|PYTHON_CPU_COUNT"
+    r"|TF_LOOP_PARALLEL_ITERATIONS|CONDOR_STARTER_PID|_CONDOR_JOB_PIDS|_CONDOR_HOW_CODE)=\d{0,7}"
+    r"|(?:HOME|TEMP|TMP|TMPDIR|(?:APPTAINER|SINGULARITY)_CACHEDIR"
+    r"|_CONDOR_(?:BIN|CHIRP_CONFIG|JOB_AD|JOB_IWD|MACHINE_AD|SCRATCH_DIR|WRAPPER_ERROR_FILE))=/[\w./-]*"
+    r"|BATCH_SYSTEM=HTCondor|_CHIRP_DELAYED_UPDATE_PREFIX=Chirp\*|_CONDOR_SLOT=slot[\d_]+"
+)
+
+
 def _names_only(variables: str) -> str:
-    """`A=1 B='x y'` to `A=... B=...`."""
+    """`A=1 B='x y'` to `A=... B=...`. An environment to which the job added nothing holds no secret."""
+    if "_CONDOR_SLOT=" in variables and all(map(_SET_BY_THE_STARTER.fullmatch, variables.split())):
+        return variables
     words = re.findall(r"(?:'[^']*'?|\\.|[^\s'])+", variables)
     names = [found[1] for word in words if (found := re.match(r"""\\?['"]?([A-Za-z_]\w{0,80})=(?!=*$)""", word))]
     return " ".join(f"{name}={DOTS}" for name in names) or DOTS

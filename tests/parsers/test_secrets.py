@@ -132,3 +132,10 @@ def test_no_text_around_a_secret_lays_it_open_or_crashes():
         before, after = ("".join(chance.choices([*BREAKS, "a", "7"], k=8)) for _ in range(2))
         text = f"{before} x {chance.choice(hidden)} {after}"
         assert "SEKRET" not in mask(text), text
+
+
+def test_an_environment_that_only_the_starter_set_stays_whole():
+    own = "Env = HOME=/home/ada OMP_NUM_THREADS=1 _CONDOR_JOB_PIDS= _CONDOR_SLOT=slot1_2"
+    assert mask(own) == own
+    for added in "HF_TOKEN=SEKRET", "_CONDOR_TOKEN=SEKRET", "TMP=SEKRET", "SEKRET":
+        assert "SEKRET" not in mask(f"{own} {added}")
