@@ -6,6 +6,7 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import takewhile
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
@@ -94,7 +95,7 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
         slot=slot or None,
         jobs=labels,
         time=latest.time,
-        gist=latest.gist,
+        gist=_shared_gist(group),
     )
 
 
@@ -119,6 +120,14 @@ def _summary(group: list[Cause], labels: list[str], where: str, case: Case) -> s
         differ = any(cause.detail != latest.detail for cause in group)
         summary += f", for example: {latest.detail}" if differ else f": {latest.detail}"
     return f"{summary[0].upper()}{summary[1:]}."
+
+
+def _shared_gist(group: list[Cause]) -> str:
+    """It is shown beside each job of the group, so it must not hold what only one of them said."""
+    gists = list(dict.fromkeys(cause.gist for cause in group))
+    shared = takewhile(lambda words: len(set(words)) == 1, zip(*map(str.split, gists), strict=False))
+    opening = " ".join(words[0] for words in shared)
+    return f"{opening} …" if len(gists) > 1 and opening else gists[0]
 
 
 def advice_of(group: list[Cause], case: Case) -> str:

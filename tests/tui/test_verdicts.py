@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.tui.driver import MEDIUM, PREEMPTED, SMALL, WIDE, recorded, staged
+from condortop.core.sources.demo import WORKFLOWS
+from tests.tui.driver import MEDIUM, PREEMPTED, SMALL, WIDE, demo, recorded, staged
 
 LONG = "Start of a verdict that " + "goes on and on about /a/long/path and " * 4 + "ends with its reason."
 
@@ -31,3 +32,9 @@ async def test_a_table_gives_the_kind_where_the_verdict_does_not_fit_and_the_sel
         assert ui.words.count(LONG) == 1
         await ui.press("3")
         assert ui.words.count("Start of") == ui.words.count(LONG) == 2
+
+
+async def test_a_job_of_a_group_is_not_shown_with_another_jobs_detail():
+    async with demo(MEDIUM, part=WORKFLOWS, job="40") as ui:
+        await ui.until("ValueError")
+        assert "out of range in row … " in ui.rows[ui.where("ap3#40.3 ")[1]]
