@@ -8,6 +8,7 @@ from textual.errors import NoWidget
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
+from condortop.tui.terminal import TerminalDriver
 from condortop.tui.widgets.canvas import Canvas
 from condortop.tui.widgets.listing import Listing
 
@@ -63,6 +64,9 @@ class OrderedInputApp(App[None], inherit_bindings=False):
             await super().on_event(event)
             return
         if isinstance(event, (events.MouseMove, events.MouseUp)):
+            return
+        if isinstance(self._driver, TerminalDriver) and self._driver.interrupted:
+            self.exit()  # as in a shell, Ctrl-C does not wait for what was typed before it
             return
         if not self.screen.is_mounted:
             await AwaitMount(self.screen, [self.screen])

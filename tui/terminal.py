@@ -14,6 +14,8 @@ from condortop.core.give_way import key_arrived
 
 
 class TerminalDriver(LinuxDriver):
+    interrupted = False
+    """Whether Ctrl-C was typed, even if the app has not come to it yet."""
     _closed = _suspended = False
 
     def suspend_application_mode(self) -> None:
@@ -46,6 +48,7 @@ class TerminalDriver(LinuxDriver):
     def process_message(self, message: Message) -> None:
         if isinstance(message, events.Key):
             key_arrived()
+            self.interrupted = self.interrupted or message.key == "ctrl+c"
         super().process_message(message)
 
     def run_input_thread(self) -> None:
