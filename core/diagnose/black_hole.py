@@ -48,36 +48,39 @@ def _quick_failures(causes: list[Cause]) -> Failures:
 
 
 def _runs_nearby(case: Case) -> Iterator[Need]:
-    """The runs that a quick failure is compared with, from the same kinds of log that tell of it."""
+    """The runs that a quick failure is compared with, from the same kinds of log that tell of it.
+
+    Their outcomes come first. Most quick failures stand alone, and then their owners and starters are not needed.
+    """
+    failures = list(filter(failed_quickly, case.attempts))
+    if not failures:
+        return
+    alike = Counter((run.host, run.outcome) for run in case.neighbours if run.failed)
     times = []
-    for attempt in filter(failed_quickly, case.attempts):
-        logs = [Logs(kind) for kind in (SCHED, SHADOW, EVENT) if attempt.of(kind)]
-        if not (attempt.shadow or attempt.events):
-            logs += [Logs(START), Logs(STARTER)]
-        elif attempt.host:
-            logs.append(Logs(STARTER, attempt.host))
+    for attempt in failures:
+        logs = [Logs(kind) for kind in (SHADOW, EVENT) if attempt.of(kind)]
+        if not logs:
+            logs = [Logs(SCHED), Logs(START), Logs(STARTER)]
+        elif attempt.host and alike[attempt.host, attempt.outcome] >= FEWEST_RUNS:
+            logs += [Logs(SCHED), Logs(STARTER, attempt.host)]
         times += [(each, attempt.seen) for each in logs]
     yield from outlines(times, NEIGHBOURHOOD)
-    if times:
-        yield from _whole_clusters(case)
-        yield from _reasons_of_holds(case)
+    yield from _whole_clusters(case)
+    yield from _reasons_of_holds(case)
 
 
 def _reasons_of_holds(case: Case) -> Iterator[Need]:
     """An outline does not show why a run was held, and a streak takes runs that were held for one reason."""
     held = [run for run in case.neighbours if run.outcome == "held" and run.host and failed_quickly(run)]
     counts = Counter(run.host for run in held)
-    for host in {run.host for run in case.attempts if counts[run.host] >= FEWEST_RUNS and failed_quickly(run)}:
+    for host in {run.host for run in set(held).intersection(case.attempts) if counts[run.host] >= FEWEST_RUNS}:
         for start, end in periods((run.seen // 60 * 60 + 30 for run in held if run.host == host), 30 + QUICK):
             yield Need(Logs(STARTER, host), start, end)
 
 
 def _whole_clusters(case: Case) -> Iterator[Need]:
     """Once several jobs of a cluster have failed quickly on one host, its long runs elsewhere count too."""
-    clusters = {cluster_of(run)[1] for run in case.attempts}
-    job_ids = [job_id for job_id in case.model.spans if job_id.partition(".")[0] in clusters]
-    runs = [run for job_id in job_ids for job in case.model.jobs_with_id(job_id) for run in job.attempts]
-    failures = Counter((run.host, cluster_of(run)) for run in runs if failed_quickly(run))
+    failures = Counter((run.host, cluster_of(run)) for run in case.neighbours if failed_quickly(run))
     last_failure = {
         cluster_of(run): run.seen
         for run in case.attempts
