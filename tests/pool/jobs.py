@@ -61,12 +61,6 @@ class Job:
     def done(self):
         return self.event("005|009|012", len(self.ids))
 
-    def hold_unless_held(self):
-        time.sleep(3)
-        if on(self.ap, f"condor_q {self.id} -af JobStatus").strip() != "5":
-            self.tool("condor_hold", "condor_hold")
-            self.event("012")
-
     def shadow(self):
         """The pid of this job's shadow. It must be the shadow's first job: only that one is on its command line."""
         return int(on(self.ap, f"pgrep -f '^condor_shadow .*{self.cluster}[.]0 '"))

@@ -1,8 +1,12 @@
 """Scenarios with what production pools have: containers, hooks, plugins and checkpoints. ep1 has the mocks."""
 
+import re
+import time
+
+from tests.pool.hosts import on
 from tests.pool.jobs import Job, at
 from tests.pool.site import OTHER
-from tests.pool.util import registrar
+from tests.pool.util import registrar, until
 
 SCENARIOS = {}
 scenario = registrar(SCENARIOS)
@@ -23,10 +27,15 @@ def apptainer(image):
     return f'+SingularityImage = "/srv/images/{image}.sif"\n'
 
 
-def gives_up(job):
-    """HTCondor either holds such a job or tries it again without end, by version."""
-    job.event("004|005|007|012")
-    job.hold_unless_held()
+def never_starts(label, args, extra):
+    """HTCondor either holds such a job or tries it again without end, by version. Here it gets two tries."""
+    job = Job(label, "ap1", args, f"{at('ep1')} && (NumShadowStarts ?: 0) < 2", SHORT_LEASE + extra)
+    stands = f"condor_q {job.id} -af JobStatus NumShadowStarts"
+    until(lambda: re.match(r"5|1 [2-9]", on("ap1", stands)), f"{label} to give up")
+    if on("ap1", stands).startswith("1"):
+        time.sleep(6)  # or the event log would read as if the hold had ended the last try
+        job.tool("condor_hold", "condor_hold")
+        job.event("012")
 
 
 @scenario
@@ -50,7 +59,7 @@ def docker_memory(s):
 @scenario
 def docker_no_image(s):
     "held: the Docker image cannot be pulled"
-    gives_up(on_ep1(s, 3, docker("absent")))
+    never_starts(s, 3, docker("absent"))
 
 
 @scenario
@@ -62,7 +71,7 @@ def apptainer_ok(s):
 @scenario
 def apptainer_corrupt(s):
     "Apptainer cannot open the job's image"
-    gives_up(on_ep1(s, 3, apptainer("corrupt")))
+    never_starts(s, 3, apptainer("corrupt"))
 
 
 @scenario
@@ -74,7 +83,7 @@ def hook_ok(s):
 @scenario
 def hook_fails(s):
     "held: a PREPARE_JOB hook fails"
-    gives_up(on_ep1(s, 3, '+HookKeyword = "SITE"\n+Dataset = "missing"'))
+    never_starts(s, 3, '+HookKeyword = "SITE"\n+Dataset = "missing"')
 
 
 @scenario
@@ -86,14 +95,14 @@ def plugin_ok(s):
 @scenario
 def plugin_input_404(s):
     "held: a plugin cannot find the input"
-    gives_up(on_ep1(s, 3, "transfer_input_files = store://data.pool.example/2026/absent.fa\noutput = out.$(Cluster)"))
+    on_ep1(s, 3, "transfer_input_files = store://data.pool.example/2026/absent.fa\noutput = out.$(Cluster)").done()
 
 
 @scenario
 def plugin_output_403(s):
     "held: a plugin may not store the output"
     remap = 'transfer_output_remaps = "result.dat = store://data.pool.example/readonly/result.dat"'
-    gives_up(on_ep1(s, "3 result", f"transfer_output_files = result.dat\n{remap}"))
+    on_ep1(s, "3 result", f"transfer_output_files = result.dat\n{remap}").done()
 
 
 @scenario
