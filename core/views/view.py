@@ -178,6 +178,8 @@ class View:
             return min(time.time(), self.scope.until or math.inf)
         logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
         last = max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
+        # A bundle of live hosts stands at the moment when it was saved, however long its logs had been quiet.
+        last = max([last, *(host.facts["now"] for host in self.hosts.values() if "kinds" in host.facts)])
         return min(last, self.scope.until or math.inf)
 
     def common_fields(self) -> dict[str, Any]:

@@ -1,10 +1,16 @@
 """A bundle saves what was shown."""
 
 import re
+import time
 
 import pytest
 
-from tests.bundle.helpers import Saved, verdict
+from condortop.core.bundle.save import Bundle
+from condortop.core.bundle.saved_view import saved_view
+from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.views.choice import scope_of
+from tests.bundle.helpers import Saved, read, verdict
+from tests.core.test_live import live
 from tests.support.logs import write
 from tests.support.runs import NOON, Logs
 
@@ -47,3 +53,17 @@ def test_jobs_that_a_finding_compares_with_come_along_and_the_user_is_told(tmp_p
     saved = Saved(tmp_path, terms="kind:black-hole")
     assert "black-hole" in dict(verdict(saved.opened)[1]) and verdict(saved.opened) == verdict(saved.shown)
     assert "also holds jobs that the filter hides" in saved.message
+
+
+def test_a_live_pool_opens_as_it_stood_when_it_was_saved(tmp_path):
+    logs = Logs(int(time.time()))
+    logs.run("5.0", -9000, -8900, slot="slot3", shadow=399, starter=600)
+    logs.claim(-600)
+    logs.run("6.0", -590, -500, code=2)
+    write(tmp_path, logs.files)
+    bundle = Bundle(str(tmp_path / "bundle.tar.gz"), anonymize=True)
+    shown = read(live(tmp_path, "ap1", "ep1"), scope_of(), "", bundle.watch)
+    bundle.save(shown)
+    sources = open_sources([bundle.path], Ssh())
+    opened = read(sources, *saved_view(sources))
+    assert [job.id for job in opened.jobs] == ["6.0"] and (opened.now, verdict(opened)) == (shown.now, verdict(shown))
