@@ -50,6 +50,8 @@ class Facts(Survey, total=False):
     """By log: the first and last stamp of the whole log that an excerpt was taken from."""
     is_excerpt: bool
     """Whether someone had picked its lines, as in a mail. A bundle is small either way."""
+    was_live: bool
+    """Whether a bundle was saved from the running host, so that its logs are complete up to `now`."""
     kinds: dict[str, str]
     """By file name: the kind of evidence that a bundle saved there."""
     processes: list[ProcessRow]

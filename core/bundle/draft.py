@@ -75,6 +75,7 @@ class Drafter:
         facts: dict[str, Any] = {key: value for key, value in host.facts.items() if key in _COPIED_FACTS}
         facts.update(name=host.name, loose=host.loose, names=self._names.aliases(host.name))
         facts["is_excerpt"] = self._names.is_excerpt(host.name)
+        facts["was_live"] = host.live or host.facts.get("was_live", False)
         facts.update(now=snapshot.now, latest=(last_stamp or snapshot.now) + 2 * DAY)
         facts["answers"] = [asdict(a) for a in snapshot.answers.values() if a.job.startswith(host.name + "#")]
         facts.update(error_files=error_files_to_save(host, snapshot), analyses=analyses_to_save(host, snapshot))

@@ -179,7 +179,7 @@ class View:
         logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
         last = max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
         # A bundle of live hosts stands at the moment when it was saved, however long its logs had been quiet.
-        last = max([last, *(host.facts["now"] for host in self.hosts.values() if "kinds" in host.facts)])
+        last = max([last, *(host.facts["now"] for host in self.hosts.values() if host.facts.get("was_live"))])
         return min(last, self.scope.until or math.inf)
 
     def common_fields(self) -> dict[str, Any]:
