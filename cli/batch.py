@@ -71,9 +71,9 @@ def _bundle(session: Session, scope: Scope, terms: Sequence[Term], args: Namespa
 
 
 def _follow(session: Session, scope: Scope, terms: Sequence[Term], as_json: bool) -> int:
-    from condortop.follow import Follower
+    from condortop.follow import NewsPrinter
 
-    follower = Follower(as_json)
+    follower = NewsPrinter(as_json)
     session.open(scope, follower.snapshot, terms, follower.lines)
     session.run(lambda: session.begun and session.settled and _hopeless(session))
     _report_failures(session)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from condortop.core.sources.opensearch.settings import Settings, from_table
+from condortop.core.sources.opensearch.settings import OpenSearchSettings, from_table
 from condortop.parsers.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Config:
     theme: str | None = None
     hosts: dict[str, list[str]] = field(default_factory=dict)
     rules: list[SiteRule] = field(default_factory=list)
-    opensearch: Settings = field(default_factory=Settings)
+    opensearch: OpenSearchSettings = field(default_factory=OpenSearchSettings)
 
 
 def load() -> Config:

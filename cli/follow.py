@@ -24,7 +24,7 @@ def _as_text(line: Line) -> str:
     return harmless(report.line_text(Line(line.record, line.time, attempt=line.attempt)))
 
 
-class Follower:
+class NewsPrinter:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self._printed: dict[Hashable, None] = {}

@@ -9,7 +9,7 @@ from condortop.parsers.job_ad import date, id_of, known_part
 from condortop.parsers.record import Origin, Record
 from condortop.parsers.secrets import mask
 from condortop.parsers.shapes.shape import Shape
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
 
@@ -42,7 +42,7 @@ def ad_record(ad: Ad, origin: Origin, file: str, position: int = 0) -> Record | 
 class AdSplitter(Splitter):
     """Ads are not cut into lines first, as a JSON file may be a single one."""
 
-    def __init__(self, origin: Origin, stamps: StampReader, table: Table | None = None) -> None:
+    def __init__(self, origin: Origin, stamps: StampReader, table: ShapeTable | None = None) -> None:
         super().__init__(origin, stamps, table)
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._rest = ""

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from condortop.parsers.header import header
 from condortop.parsers.record import GAP, LEFT_OUT, START, Origin, Record
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
 
@@ -23,7 +23,7 @@ _IN_HEADER = " \t(+-U0123456789"
 
 
 class DaemonLogSplitter(Splitter):
-    def __init__(self, origin: Origin, stamps: StampReader, table: Table | None = None) -> None:
+    def __init__(self, origin: Origin, stamps: StampReader, table: ShapeTable | None = None) -> None:
         super().__init__(origin, stamps, table)
         self._header = header(origin.kind, stamps.own_format).match
         # A slot's name or the rest of a site's own stamp may begin with any letter.

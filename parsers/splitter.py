@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.secrets import mask_records
-from condortop.parsers.shapes.table import Table, table_for
+from condortop.parsers.shapes.table import ShapeTable, table_for
 from condortop.parsers.stamps import StampReader
 
 LONGEST_RECORD = 65536
@@ -17,7 +17,7 @@ _STRAY = "\ufeff\ufffd\x1a"
 class Splitter:
     """Cuts one log into lines; a subclass groups them into records."""
 
-    def __init__(self, origin: Origin, stamps: StampReader, table: Table | None = None) -> None:
+    def __init__(self, origin: Origin, stamps: StampReader, table: ShapeTable | None = None) -> None:
         self.table = table or table_for(origin.kind)
         self.origin = origin
         self.stamps = stamps

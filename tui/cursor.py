@@ -24,7 +24,7 @@ def same(one: Record, other: Record) -> bool:
     return one.position == other.position and one.text == other.text and one.origin.host == other.origin.host
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     line: Line | None
     wrapped: bool
     """Whether the search went past the end and on from the other."""
@@ -199,7 +199,7 @@ class TimeCursor:
         index = self.events_passed() if step > 0 else last_before
         return self.events[index].line if 0 <= index < len(self.events) else None
 
-    def next_line(self, step: int, wanted: Callable[[Line], bool], folded_too: bool = False) -> Found:
+    def next_line(self, step: int, wanted: Callable[[Line], bool], folded_too: bool = False) -> SearchResult:
         """The nearest such line in that direction."""
         lines = (
             merged(self.story.lines, sorted(self.unrelated | self._stand_ins, key=KEY)) if folded_too else self.merged
@@ -210,8 +210,8 @@ class TimeCursor:
         else:
             ahead, behind = lines[:at][::-1], lines[at:][::-1]
         if found := next(filter(wanted, ahead), None):
-            return Found(found, wrapped=False)
-        return Found(next(filter(wanted, behind), None), wrapped=True)
+            return SearchResult(found, wrapped=False)
+        return SearchResult(next(filter(wanted, behind), None), wrapped=True)
 
     def show_unrelated(self, lines: list[Line]) -> None:
         """Takes other lines of one log, in file order. An empty list hides them again."""

@@ -13,9 +13,9 @@ from condortop.parsers.codes import HOLD_CODES
 from condortop.parsers.record import EVENT, SCHED, START, STARTER, Record
 from condortop.parsers.shapes import reasons
 from condortop.parsers.shapes.names import ShapeName, shapes
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 
-_REASONS = Table(reasons.SHAPES)
+_REASONS = ShapeTable(reasons.SHAPES)
 _CARRIERS = shapes("hold", "evicted", "vacate", "remote-error", "shadow-exception", "fatal", "queue-reason")
 _RELAYED = re.compile(r"^(?:Error from (?:starter on )?\S+: )+")
 _STOPS = shapes("vacate", "shutdown", "killing", "holding")

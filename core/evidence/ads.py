@@ -19,7 +19,7 @@ from condortop.parsers.classad import Ad
 from condortop.parsers.record import AD, Origin, Record
 from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import ShapeName
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 
 
 @dataclass(eq=False, slots=True)
@@ -90,7 +90,7 @@ class AdLeads(Leads):
 
 EVIDENCE = Evidence(
     log=AD,
-    shapes=Table([JOB_AD, EPOCH_AD, STARTD_AD]),
+    shapes=ShapeTable([JOB_AD, EPOCH_AD, STARTD_AD]),
     reader=AdReader,
     splitter=AdSplitter,
     leads=AdLeads(),

@@ -10,7 +10,7 @@ from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import Reader, Wanted
 from condortop.parsers.record import DAG_FILE, Origin, Record
 from condortop.parsers.shapes import dagman
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 from condortop.parsers.splitter import Splitter
 
 
@@ -41,7 +41,7 @@ def file_named_by(line: Record, folder: str) -> tuple[str, str]:
 
 EVIDENCE = Evidence(
     log=DAG_FILE,
-    shapes=Table(dagman.OF_A_DAG_FILE),
+    shapes=ShapeTable(dagman.OF_A_DAG_FILE),
     reader=DagFileReader,
     splitter=DagFileSplitter,
     leads=WholeFile(),

@@ -16,7 +16,7 @@ from condortop.parsers.record import DAGMAN, Origin, Record
 from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes import dagman
 from condortop.parsers.shapes.names import ShapeName, shapes
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 
 _TOLD_OF_THE_DAG = shapes(
     "banner", "exit", "dag-error", "dag-aborted", "dag-removed", "dag-halted", "rescue-used", "rescue-written",
@@ -96,5 +96,9 @@ class WholeFile(Leads):
 
 
 EVIDENCE = Evidence(
-    log=DAGMAN, shapes=Table(dagman.SHAPES), reader=DagmanReader, leads=WholeFile(), file_name=r"(?:.+\.)?dagman\.out"
+    log=DAGMAN,
+    shapes=ShapeTable(dagman.SHAPES),
+    reader=DagmanReader,
+    leads=WholeFile(),
+    file_name=r"(?:.+\.)?dagman\.out",
 )

@@ -17,7 +17,7 @@ from condortop.core.need import (
 from condortop.parsers.event_log import EVENT_SHAPES, EventLogSplitter
 from condortop.parsers.record import EVENT
 from condortop.parsers.selectors import JobSelector
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 
 
 class EventReader(RemarkReader):
@@ -35,5 +35,9 @@ class EventLeads(Leads):
 
 
 EVIDENCE = Evidence(
-    log=EVENT, shapes=Table(EVENT_SHAPES.values()), reader=EventReader, splitter=EventLogSplitter, leads=EventLeads()
+    log=EVENT,
+    shapes=ShapeTable(EVENT_SHAPES.values()),
+    reader=EventReader,
+    splitter=EventLogSplitter,
+    leads=EventLeads(),
 )

@@ -8,7 +8,7 @@ from condortop.core.evidence.leads import Leads
 from condortop.core.evidence.reader import Reader
 from condortop.parsers.daemon_log import DaemonLogSplitter
 from condortop.parsers.record import Origin
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
 
@@ -19,7 +19,7 @@ class Evidence:
 
     log: str
     """Its name: `Origin.kind`, the key in `Attempt.records`, and a line's `log` in JSON."""
-    shapes: Table
+    shapes: ShapeTable
     reader: type[Reader]
     """Ties its records to jobs."""
     splitter: type[Splitter] = DaemonLogSplitter

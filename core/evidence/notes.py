@@ -10,7 +10,7 @@ from condortop.core.need import Need
 from condortop.parsers.notes import NOTE_SHAPES, NotesSplitter
 from condortop.parsers.record import NOTES
 from condortop.parsers.selectors import JobSelector
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 
 
 class NotesLeads(Leads):
@@ -18,4 +18,6 @@ class NotesLeads(Leads):
         yield Need(log.origin)
 
 
-EVIDENCE = Evidence(log=NOTES, shapes=Table(NOTE_SHAPES), reader=Reader, splitter=NotesSplitter, leads=NotesLeads())
+EVIDENCE = Evidence(
+    log=NOTES, shapes=ShapeTable(NOTE_SHAPES), reader=Reader, splitter=NotesSplitter, leads=NotesLeads()
+)

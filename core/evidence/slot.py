@@ -13,7 +13,7 @@ LONG_IDLE = 60
 """Seconds of Claimed/Idle beyond the pause between two jobs."""
 
 
-class Change(NamedTuple):
+class StateChange(NamedTuple):
     time: float
     state: str
     activity: str
@@ -38,7 +38,7 @@ class Slot:
     activity: str = ""
     changed: Record | None = None
     owner: str = ""
-    history: deque[Change] = field(default_factory=lambda: deque(maxlen=300))
+    history: deque[StateChange] = field(default_factory=lambda: deque(maxlen=300))
     activation: Span | None = None
     """The span that takes the slot's lines now: it outlasts its job until the next job or claim."""
     before_change: Span | None = None
@@ -71,9 +71,9 @@ class Slot:
             self.state, _, activity = new.partition("/")
             self.activity = activity or self.activity or "Idle"
         self.changed, self.before_change = record, self.activation
-        self.history.append(Change(record.time, self.state, self.activity))
+        self.history.append(StateChange(record.time, self.state, self.activity))
 
     def delete(self, record: Record) -> None:
         """Newer versions delete a dynamic slot without logging a change of state."""
         self.state, self.activity, self.changed = "Delete", "", record
-        self.history.append(Change(record.time, self.state, self.activity))
+        self.history.append(StateChange(record.time, self.state, self.activity))

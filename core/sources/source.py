@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from condortop.core.host import STANDBY, Host
 from condortop.core.sources import typed
-from condortop.core.sources.opensearch.settings import SCHEMES, Settings
+from condortop.core.sources.opensearch.settings import SCHEMES, OpenSearchSettings
 from condortop.core.sources.reach import Source, local_source
 from condortop.parsers import ranges
 from condortop.remote.link import Link
@@ -58,7 +58,7 @@ class Ssh:
 
 
 def open_sources(
-    specs: Iterable[str], ssh: Ssh, follow: bool = False, opensearch: Settings | None = None
+    specs: Iterable[str], ssh: Ssh, follow: bool = False, opensearch: OpenSearchSettings | None = None
 ) -> list[Source]:
     """Connects to nothing yet."""
     named = dict.fromkeys(source for spec in specs for source in typed.resolve(spec))
@@ -70,14 +70,14 @@ def open_sources(
         from condortop.core.sources.saved import open_paths
 
         sources = open_paths(paths, follow)
-    remote = {url: _remote(url, ssh, opensearch or Settings()) for url in urls}
+    remote = {url: _remote(url, ssh, opensearch or OpenSearchSettings()) for url in urls}
     _name_apart(remote, taken={source.host.name for source in sources})
     for source in list(remote.values())[MOST_CONNECTED:]:
         source.host.status = STANDBY
     return sources + list(remote.values())
 
 
-def _remote(url: str, ssh: Ssh, opensearch: Settings) -> Source:
+def _remote(url: str, ssh: Ssh, opensearch: OpenSearchSettings) -> Source:
     if url.startswith(SCHEMES):
         from condortop.core.sources.opensearch.cluster import open_cluster
 

@@ -35,7 +35,7 @@ def gist(finding: Finding) -> str:
     return finding.gist or finding.kind
 
 
-class Reason(NamedTuple):
+class CountedReason(NamedTuple):
     jobs: int
     gist: str
     finding: Finding
@@ -45,7 +45,7 @@ class Reason(NamedTuple):
 class Tally:
     counts: dict[Standing, int]
     """In the order of `STANDINGS`, without those that no job has."""
-    reasons: list[Reason]
+    reasons: list[CountedReason]
     """The commonest first. A job counts once, under its verdict."""
     verdicts: dict[str, Finding]
     """By label: why a job failed, is held, was removed or waits."""
@@ -79,7 +79,7 @@ def tally_of(case: Case, findings: list[Finding]) -> Tally:
     commonest = Counter(verdicts.values()).most_common()
     return Tally(
         counts={name: counted[name] for name in STANDINGS if counted[name]},
-        reasons=[Reason(jobs, gist(finding), finding) for finding, jobs in commonest],
+        reasons=[CountedReason(jobs, gist(finding), finding) for finding, jobs in commonest],
         verdicts=verdicts,
     )
 

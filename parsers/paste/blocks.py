@@ -27,7 +27,7 @@ _TERMINAL = 80
 
 
 @dataclass
-class Entry:
+class PastedRecord:
     """One record."""
 
     text: str
@@ -42,17 +42,17 @@ class Entry:
 
 
 @dataclass
-class Block:
+class PastedBlock:
     """Log lines with no prose between them."""
 
     hint: str | None
     """The log that the prose above names."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[PastedRecord] = field(default_factory=list)
     guessed: bool = False
     """Whether neither its lines nor the prose above say which log it is."""
 
 
-def find_blocks(lines: list[str]) -> list[Block]:
+def find_blocks(lines: list[str]) -> list[PastedBlock]:
     """`lines` have no quote marks."""
     return _Paste(_single_spaced(lines)).blocks()
 
@@ -87,17 +87,17 @@ class _Paste:
         self.broken_at = Counter(len(lines[number]) for number in broken)
         """How many records go on in the next line, by the width of their first."""
 
-    def blocks(self) -> list[Block]:
-        blocks: list[Block] = []
-        block: Block | None = None
-        entry: Entry | None = None
+    def blocks(self) -> list[PastedBlock]:
+        blocks: list[PastedBlock] = []
+        block: PastedBlock | None = None
+        entry: PastedRecord | None = None
         for number, line in enumerate(self.bare):
             if self.starts[number] or (line.startswith(_CRASH) and not entry):
                 if not block:
                     introduction = self.bare[max(number - _LINES_OF_INTRODUCTION, 0) : number]
-                    block = Block(_log_named(" ".join(introduction)))
+                    block = PastedBlock(_log_named(" ".join(introduction)))
                     blocks.append(block)
-                entry = Entry(line, _log_named(self.files[number]), number)
+                entry = PastedRecord(line, _log_named(self.files[number]), number)
                 block.entries.append(entry)
             elif not _LETTER_OR_DIGIT.search(line):  # an empty line or a rule ends a record, but not a block
                 if line or not (entry and self._in_event(entry, number)):
@@ -109,7 +109,7 @@ class _Paste:
                 block = entry = None
         return blocks
 
-    def _rest_of(self, entry: Entry, number: int) -> str:
+    def _rest_of(self, entry: PastedRecord, number: int) -> str:
         """What a line adds to the record above it. Nothing if it is prose."""
         line = self.bare[number]
         if self._in_event(entry, number):
@@ -123,7 +123,7 @@ class _Paste:
             return line if self._ends_in_mid_word(number - 1) else " " + line
         return ""
 
-    def _in_event(self, entry: Entry, number: int) -> bool:
+    def _in_event(self, entry: PastedRecord, number: int) -> bool:
         """Whether a line is in the body of an event, though a web page may have lost its indent."""
         if not entry.is_event:
             return False

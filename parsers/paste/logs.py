@@ -8,7 +8,7 @@ from itertools import pairwise
 from condortop.parsers.header import header
 from condortop.parsers.identify import kind_by_name, kind_of_line
 from condortop.parsers.notes import find_notes
-from condortop.parsers.paste.blocks import Block, Entry, find_blocks
+from condortop.parsers.paste.blocks import PastedBlock, PastedRecord, find_blocks
 from condortop.parsers.paste.lines import time_of, unquoted
 from condortop.parsers.record import EVENT, NOTES, STARTER
 from condortop.parsers.stamps import StampReader
@@ -22,7 +22,7 @@ def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str
     blocks = find_blocks(lines)
     _name_by_own_words(blocks, name)
     _name_by_neighbours(blocks)
-    entries: dict[str, list[Entry]] = defaultdict(list)
+    entries: dict[str, list[PastedRecord]] = defaultdict(list)
     for entry in _each_once(blocks, stamps):
         entries[entry.log or UNKNOWN_LOG].append(entry)
     files = {log: _as_file(log, own) for log, own in entries.items()}
@@ -31,7 +31,7 @@ def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str
     return files
 
 
-def _name_by_own_words(blocks: list[Block], known: str | None) -> None:
+def _name_by_own_words(blocks: list[PastedBlock], known: str | None) -> None:
     for block in blocks:
         for entry in block.entries:
             kind = kind_of_line(entry.text)
@@ -43,7 +43,7 @@ def _name_by_own_words(blocks: list[Block], known: str | None) -> None:
             entry.log = known or entry.log or kind
 
 
-def _name_by_neighbours(blocks: list[Block]) -> None:
+def _name_by_neighbours(blocks: list[PastedBlock]) -> None:
     """A record that any daemon could have written is from the log of its pid, or else that of the record above."""
     by_pid = {_pid(entry): entry.log for block in blocks for entry in block.entries if entry.log and _pid(entry)}
     previous: str | None = None
@@ -61,12 +61,12 @@ def _name_by_neighbours(blocks: list[Block]) -> None:
                 previous = current = entry.log
 
 
-def _pid(entry: Entry) -> str:
+def _pid(entry: PastedRecord) -> str:
     found = header().match(entry.text)
     return (found and found[4]) or ""
 
 
-def _each_once(blocks: list[Block], stamps: StampReader) -> list[Entry]:
+def _each_once(blocks: list[PastedBlock], stamps: StampReader) -> list[PastedRecord]:
     """Replies quote lines again. A line counts as often as one quotation has it."""
     kept = []
     most_often: Counter[tuple[str | None, str]] = Counter()
@@ -88,6 +88,6 @@ def _each_once(blocks: list[Block], stamps: StampReader) -> list[Entry]:
     return kept
 
 
-def _as_file(log: str, entries: list[Entry]) -> str:
+def _as_file(log: str, entries: list[PastedRecord]) -> str:
     end = "\n...\n" if log == EVENT else "\n"
     return "".join(entry.text + end for entry in sorted(entries, key=lambda entry: (entry.time, entry.line)))

@@ -27,7 +27,7 @@ _MOST_OPENINGS = 20_000
 _GROUP = re.compile(r"\(\?P<(\w+)>")
 
 
-class Table:
+class ShapeTable:
     """Shapes, in the order in which they are tried, indexed by the letters with which their patterns can begin."""
 
     def __init__(self, shapes: Iterable[Shape]) -> None:
@@ -86,6 +86,6 @@ def _can_open(shape: Shape, letters: str) -> bool:
 
 
 @cache
-def table_for(kind: str) -> Table:
+def table_for(kind: str) -> ShapeTable:
     last = complaints.SHAPES if kind in (SHADOW, STARTER) else []
-    return Table([*OWN_SHAPES.get(kind, ()), *daemon.SHAPES, *last])
+    return ShapeTable([*OWN_SHAPES.get(kind, ()), *daemon.SHAPES, *last])

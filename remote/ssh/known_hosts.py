@@ -23,7 +23,7 @@ _ENTRY = re.compile(r"^[ \t]*(?:(@\S+)[ \t]+)?([^#@\s]\S*)[ \t]+(\S+)[ \t]+(\S+)
 
 
 @dataclass(frozen=True)
-class Entry:
+class KeyLine:
     marker: str
     kind: str
     key: str
@@ -127,11 +127,11 @@ class _File:
     """One known_hosts file, sorted so that looking up each of a thousand hosts is quick."""
 
     def __init__(self, text: str) -> None:
-        self._by_name: dict[str, list[Entry]] = {}
-        self._hashed: list[tuple[bytes, bytes, Entry]] = []
-        self._patterns: list[tuple[str, Entry]] = []
+        self._by_name: dict[str, list[KeyLine]] = {}
+        self._hashed: list[tuple[bytes, bytes, KeyLine]] = []
+        self._patterns: list[tuple[str, KeyLine]] = []
         for marker, hosts, kind, key in _ENTRY.findall(text):
-            entry = Entry(marker, kind, key)
+            entry = KeyLine(marker, kind, key)
             if hosts.startswith("|1|"):
                 with suppress(ValueError):
                     salt, digest = map(b64decode, hosts.split("|")[2:])
@@ -142,7 +142,7 @@ class _File:
                 for name in hosts.lower().split(","):
                     self._by_name.setdefault(name, []).append(entry)
 
-    def entries(self, name: str) -> list[Entry]:
+    def entries(self, name: str) -> list[KeyLine]:
         found = list(self._by_name.get(name, ()))
         found += [entry for hosts, entry in self._patterns if _matches(hosts, name)]
         return found + [entry for salt, digest, entry in self._hashed if _digest(name, salt) == digest]
@@ -153,7 +153,7 @@ def _parsed(path: Path, version: tuple[int, int]) -> _File:
     return _File(path.read_text(errors="replace"))
 
 
-def _entries(files: list[Path], name: str) -> list[Entry]:
+def _entries(files: list[Path], name: str) -> list[KeyLine]:
     found = []
     for path in files:
         with suppress(OSError):

@@ -5,7 +5,7 @@ import pytest
 from condortop.core.diagnose.cause import quote
 from condortop.parsers.codes import HOLD_CODES, SHADOW_STATUSES, hold_text
 from condortop.parsers.shapes import complaints, reasons
-from condortop.parsers.shapes.table import Table, table_for
+from condortop.parsers.shapes.table import ShapeTable, table_for
 from tests.diagnose.helpers import EP, event, findings, kinds, sched, shadow, shadow_exit, startd, starter
 from tests.diagnose.test_verdicts import EVICTED, VACATING
 from tests.support.logs import diagnosed
@@ -151,7 +151,7 @@ def test_every_code_and_status_of_htcondor_25_has_words():
 
 
 def test_each_reason_and_complaint_finds_its_own_shape():
-    assert [Table(reasons.SHAPES).find(shape.example) for shape in reasons.SHAPES] == reasons.SHAPES
+    assert [ShapeTable(reasons.SHAPES).find(shape.example) for shape in reasons.SHAPES] == reasons.SHAPES
     assert [table_for("StarterLog").find(shape.example) for shape in complaints.SHAPES] == complaints.SHAPES
 
 

@@ -13,7 +13,7 @@ from condortop.core.host import LOST, OK
 from condortop.core.session import Session
 from condortop.core.sources.demo import RECORDING, open_demo
 from condortop.core.sources.opensearch import catalog, cluster, searches, store
-from condortop.core.sources.opensearch.settings import Fields, Settings
+from condortop.core.sources.opensearch.settings import Fields, OpenSearchSettings
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views import tracing
 from condortop.core.views.choice import scope_of
@@ -117,7 +117,7 @@ def test_other_field_names_no_mapping_late_times_and_records_shipped_twice(serve
     twice = {f"{path}.old": text for path, text in logs.files.items()}
     server.add(index, [*filebeat(logs.files, lag=7), *filebeat(twice, lag=7)])
     for job in "5", "5.40":
-        answer = shipped(server.source(index), job, settings=Settings(Fields(host="node")))
+        answer = shipped(server.source(index), job, settings=OpenSearchSettings(Fields(host="node")))
         assert told(answer) == told(snapshot_of(open_sources([str(tmp_path)], Ssh()), job))
 
 
@@ -129,7 +129,7 @@ def test_a_large_index_is_read_for_its_last_hour_and_a_job_for_all_time(server, 
         logs.run(f"{number}.0", at, at + 60, shadow=400 + number, starter=700 + 2 * number)
         logs.release(at + 61)
     server.add(index, filebeat(logs.files))
-    url, settings = server.source(index), Settings(Fields(host="node"))
+    url, settings = server.source(index), OpenSearchSettings(Fields(host="node"))
     pool = shipped(url, settings=settings)
     assert ([job.id for job in pool.jobs], "last hour" in pool.window) == (["2.0"], True)
     assert [job.id for job in shipped(url, settings=settings, since=NOON + 8000).jobs] == ["1.0", "2.0"]
@@ -145,7 +145,7 @@ def test_a_job_keeps_its_end_when_there_is_too_much(server, index, monkeypatch):
     server.add(index, filebeat({"ap1/ShadowLog": logs.files["ap1/ShadowLog"]}))
     read = searches.Searches.read
     monkeypatch.setattr(searches.Searches, "read", lambda self, logs, what: read(self, logs, what._replace(most=100)))
-    answer = shipped(server.source(index), "7.0", settings=Settings(Fields(host="node")))
+    answer = shipped(server.source(index), "7.0", settings=OpenSearchSettings(Fields(host="node")))
     assert answer.jobs[0].attempts[0].exit_code == 3
     assert "too much was found in ShadowLog" in answer.window
 
@@ -175,7 +175,7 @@ def test_a_job_is_followed_through_a_rotation_a_new_file_and_a_lost_connection(s
     with (
         opensearch.shipping(server, index, hosts),
         Relay(server.port) as relay,
-        following(server.source(index, relay.port), scope_of("7.0"), Settings(timeout=5)) as latest,
+        following(server.source(index, relay.port), scope_of("7.0"), OpenSearchSettings(timeout=5)) as latest,
     ):
         before = logs.files
         (tmp_path / "ep1/StartLog").rename(tmp_path / "ep1/StartLog.old")
@@ -200,7 +200,7 @@ def test_a_late_record_takes_its_place_and_one_that_never_comes_is_a_gap(server,
         logs.say("ep1/StartLog", at * 5, f"slot1: line {at} " + "." * (100 + 80 * at))
     lines = list(filebeat(logs.files))
     server.add(index, lines[:1])
-    with following(server.source(index), scope_of(slot="slot1@ep1"), Settings(Fields(host="node"))) as latest:
+    with following(server.source(index), scope_of(slot="slot1@ep1"), OpenSearchSettings(Fields(host="node"))) as latest:
         server.add(index, lines[2:3])
         time.sleep(1)
         server.add(index, lines[1:2])

@@ -3,7 +3,7 @@
 import pytest
 
 from condortop.parsers.shapes.shape import Shape
-from condortop.parsers.shapes.table import Table
+from condortop.parsers.shapes.table import ShapeTable
 
 
 @pytest.mark.parametrize(
@@ -21,11 +21,11 @@ from condortop.parsers.shapes.table import Table
 )
 def test_every_wording_is_found(pattern, messages):
     shape = Shape("cause", pattern, messages[0])
-    table = Table([Shape("state", r"Changing state", "Changing state"), shape])
+    table = ShapeTable([Shape("state", r"Changing state", "Changing state"), shape])
     assert [table.find(message) for message in messages] == [shape] * len(messages)
     assert table.find("Something else") is None
 
 
 def test_a_misspelt_field_fails_when_its_table_is_made():
     with pytest.raises(ValueError, match="onwer"):
-        Table([Shape("owner", r"Remote owner is (?P<onwer>\S+)", "Remote owner is ada")])
+        ShapeTable([Shape("owner", r"Remote owner is (?P<onwer>\S+)", "Remote owner is ada")])

@@ -11,7 +11,7 @@ from typing import Any
 import opensearchpy
 
 from condortop.core.sources.opensearch.dispatcher import Json
-from condortop.core.sources.opensearch.settings import Address, Settings
+from condortop.core.sources.opensearch.settings import Endpoint, OpenSearchSettings
 from condortop.remote.errors import SourceError
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -21,7 +21,7 @@ _CREDENTIALS = "set CONDORTOP_OPENSEARCH_USER and CONDORTOP_OPENSEARCH_PASSWORD,
 
 
 class Client:
-    def __init__(self, address: Address, settings: Settings) -> None:
+    def __init__(self, address: Endpoint, settings: OpenSearchSettings) -> None:
         self._address, self._timeout = address, settings.timeout
         authorization = _authorization(settings)
         if authorization and not address.tls and address.host not in _LOOPBACK:
@@ -136,7 +136,7 @@ class Client:
         return text[:300]
 
 
-def _authorization(settings: Settings) -> str:
+def _authorization(settings: OpenSearchSettings) -> str:
     if settings.token:
         if not (settings.token.isascii() and settings.token.isprintable()):
             raise SourceError("the token holds a line break or another character that cannot be sent")

@@ -13,7 +13,7 @@ from condortop.core.host import CONNECTING, FAILED, LOST, OK, Host
 from condortop.core.sources.opensearch.catalog import ShippedHost, field_names, usable_fields
 from condortop.core.sources.opensearch.dispatcher import Dispatcher, in_thread
 from condortop.core.sources.opensearch.index import Index
-from condortop.core.sources.opensearch.settings import Fields, Settings, address
+from condortop.core.sources.opensearch.settings import Fields, OpenSearchSettings, address
 from condortop.core.sources.opensearch.store import OpenSearchStore
 from condortop.core.sources.reach import Central, Keeper, Source
 from condortop.core.sources.store import Reads, Store
@@ -27,7 +27,7 @@ POLL = 2.0
 RETRY = 5.0
 
 
-def open_cluster(url: str, settings: Settings) -> Source:
+def open_cluster(url: str, settings: OpenSearchSettings) -> Source:
     cluster = Cluster(url, settings.with_environment())
     if not find_spec("opensearchpy"):
         raise UsageError("reading from OpenSearch needs its client; run pip install 'condortop[opensearch]'")
@@ -35,7 +35,7 @@ def open_cluster(url: str, settings: Settings) -> Source:
 
 
 class Cluster(Central):
-    def __init__(self, url: str, settings: Settings) -> None:
+    def __init__(self, url: str, settings: OpenSearchSettings) -> None:
         self._address, self._settings = address(url), settings
         self.whole = Host(url, transport="OpenSearch")
         """Stands for all its hosts until they are known."""

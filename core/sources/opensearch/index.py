@@ -10,7 +10,7 @@ from condortop.core.need import MOST_LINES
 from condortop.core.sources.opensearch.catalog import Catalog, ShippedHost, ShippedLog
 from condortop.core.sources.opensearch.dispatcher import Dispatcher, Task
 from condortop.core.sources.opensearch.documents import Document
-from condortop.core.sources.opensearch.searches import FOR_EVER, Found, Searches, Selection
+from condortop.core.sources.opensearch.searches import FOR_EVER, DocumentsByLog, Searches, Selection
 from condortop.core.sources.opensearch.settings import Fields
 from condortop.parsers.record import MASTER, NEGOTIATOR, SCHED, SHADOW, START
 
@@ -116,14 +116,14 @@ class Index:
         self._hand_out(found, readers, cut)
 
     def _stream(self, low: int, readers: Readers) -> Task[None]:
-        def take(page: Found) -> bool:
+        def take(page: DocumentsByLog) -> bool:
             self._hand_out(page, [reader for reader in readers if reader[0] in page], True)
             return True
 
         yield from self.searches.pages([log for log, _ in readers], Selection(low, FOR_EVER), take)
         self._hand_out({}, readers, False)
 
-    def _hand_out(self, found: Found, readers: Readers, flag: bool) -> None:
+    def _hand_out(self, found: DocumentsByLog, readers: Readers, flag: bool) -> None:
         for log, receiver in readers:
             documents = found.get(log, [])
             log.owner.learn_zone(documents, self.catalog.fields.time)

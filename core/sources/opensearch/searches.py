@@ -27,7 +27,7 @@ _SAME_FILE = 900
 _ROTATION = 5
 _WINDOWS_A_SEARCH = 80
 
-Found = dict[ShippedLog, list[Document]]
+DocumentsByLog = dict[ShippedLog, list[Document]]
 
 
 class Selection(NamedTuple):
@@ -83,7 +83,7 @@ class Searches:
         selection = Selection(0, start, texts) if backwards else Selection(start, FOR_EVER, texts)
         found: list[Document] = []
 
-        def take(page: Found) -> bool:
+        def take(page: DocumentsByLog) -> bool:
             found.extend(page.get(log, ()))
             return len(found) < abs(count)
 
@@ -97,7 +97,7 @@ class Searches:
         self,
         logs: Sequence[ShippedLog],
         selection: Selection,
-        take: Callable[[Found], bool],
+        take: Callable[[DocumentsByLog], bool],
         backwards: bool = False,
         size: int | None = None,
     ) -> Task[bool]:
@@ -116,13 +116,13 @@ class Searches:
                 return False
             body = {**body, "search_after": hits[-1]["sort"], "size": min(body["size"] * 16, PAGE)}
 
-    def read(self, logs: Sequence[ShippedLog], selection: Selection) -> Task[tuple[Found, bool]]:
+    def read(self, logs: Sequence[ShippedLog], selection: Selection) -> Task[tuple[DocumentsByLog, bool]]:
         """The records, and whether the middle was left out because there were too many."""
-        found: Found = defaultdict(list)
+        found: DocumentsByLog = defaultdict(list)
         most = selection.most or FOR_EVER
         left = 0
 
-        def take(page: Found) -> bool:
+        def take(page: DocumentsByLog) -> bool:
             nonlocal left
             for log, documents in page.items():
                 found[log] += documents
@@ -140,7 +140,7 @@ class Searches:
             whole = (yield from self._add_context(found, most // 64)) and whole
         return found, not whole
 
-    def _add_context(self, found: Found, most_windows: int) -> Task[bool]:
+    def _add_context(self, found: DocumentsByLog, most_windows: int) -> Task[bool]:
         windows = [window for log, documents in found.items() for window in self._windows(log, documents)]
         fits = len(windows) <= most_windows + 2
         if not fits:
@@ -207,9 +207,9 @@ class Searches:
         sort += [{name: order} for name in (fields.offset, fields.host, fields.path)]
         return {"query": query, "sort": sort, "size": size, "_source": [fields.message]}
 
-    def _documents(self, hits: list[Json], logs: Sequence[ShippedLog], texts: tuple[str, ...]) -> Found:
+    def _documents(self, hits: list[Json], logs: Sequence[ShippedLog], texts: tuple[str, ...]) -> DocumentsByLog:
         by_place = {(log.owner.name, path): log for log in logs for path in log.counts}
-        found: Found = defaultdict(list)
+        found: DocumentsByLog = defaultdict(list)
         for hit in hits:
             milliseconds, offset, host, path = hit["sort"]
             text = _value(hit.get("_source", {}), self._fields.message)

@@ -30,7 +30,7 @@ class Fields(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class OpenSearchSettings:
     fields: Fields = field(default_factory=Fields)
     user: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
@@ -38,13 +38,13 @@ class Settings:
     ca_file: str = ""
     timeout: float = 30
 
-    def with_environment(self) -> Settings:
+    def with_environment(self) -> OpenSearchSettings:
         given: dict[str, Any] = {name: os.environ.get(variable) for name, variable in _VARIABLES.items()}
         return replace(self, **{name: value for name, value in given.items() if value})
 
 
 @dataclass(frozen=True)
-class Address:
+class Endpoint:
     host: str
     port: int
     prefix: str
@@ -53,7 +53,7 @@ class Address:
     tls: bool
 
 
-def address(url: str) -> Address:
+def address(url: str) -> Endpoint:
     if "@" in url:  # the URL is not repeated, as it may hold a password
         raise UsageError(
             "an OpenSearch URL must not hold a user or password, because the process list shows it; "
@@ -63,22 +63,22 @@ def address(url: str) -> Address:
     if not found or int(found["port"] or 9200) not in range(1, 65536):
         raise UsageError(f"{url.partition('?')[0]!r} is not of the form opensearch://HOST[:PORT]/INDEX")
     port = int(found["port"] or 9200)
-    return Address(found["host"].strip("[]"), port, found["prefix"], found["index"], tls=not found["plain"])
+    return Endpoint(found["host"].strip("[]"), port, found["prefix"], found["index"], tls=not found["plain"])
 
 
-def from_table(table: object) -> Settings:
+def from_table(table: object) -> OpenSearchSettings:
     """No message repeats a value, as any may be a secret."""
     if not isinstance(table, dict):
         raise UsageError('opensearch must be a table; write [opensearch], and under it user = "reader"')
     values = dict(table)
-    names, timeout = values.pop("fields", {}), values.pop("timeout", Settings.timeout)
+    names, timeout = values.pop("fields", {}), values.pop("timeout", OpenSearchSettings.timeout)
     if type(timeout) not in (int, float) or not 0 < timeout <= 3600:
         raise UsageError("opensearch.timeout must be a number of seconds, above 0 and up to 3600")
     if not isinstance(names, dict):
         raise UsageError('opensearch.fields must be a table; write [opensearch.fields], and under it host = "node"')
     _check_texts("opensearch", values, [*_VARIABLES, "timeout", "fields"])
     _check_texts("opensearch.fields", names, list(Fields._fields))
-    return Settings(Fields(**names), timeout=timeout, **values)
+    return OpenSearchSettings(Fields(**names), timeout=timeout, **values)
 
 
 def _check_texts(table: str, values: Mapping[str, object], keys: list[str]) -> None:
