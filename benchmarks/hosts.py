@@ -24,7 +24,7 @@ def _pool_screen(bench: Workbench, config: Path, count: int) -> Iterator[Termina
     pool, hosts = bench.pool(THREE_HOSTS, 1), bench.folder / "hosts"
     hosts.write_text(f"ap1:{pool.folder / 'ap1'}\nep[1-{count - 1}]:{pool.folder / 'ep1'}\n")
     with Terminal([CONDORTOP, "-F", config, "-f", hosts], bench.folder) as terminal:
-        terminal.painted(f" {count}/{count} hosts", 900)
+        terminal.painted(f" {count:,}/{count:,} hosts", 900)
         time.sleep(min(count / 10, 30))  # all hosts read their past at once, and starve the client of these same cores
         terminal.settle()
         yield terminal

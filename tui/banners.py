@@ -41,7 +41,7 @@ def reach(snapshot: Snapshot) -> list[Piece]:
     tried = [host for host in snapshot.sources if host.status not in (STANDBY, OFFERED)]
     reached = [host for host in tried if host.status == OK]
     lag = max((host.lag for host in reached if host.live), default=None)
-    hosts = f"{len(reached)}/{plural(len(tried), 'host')}"
+    hosts = f"{len(reached):,}/{plural(len(tried), 'host')}"
     pieces = [
         Piece(hosts, "muted" if len(reached) == len(tried) else "warning", "hosts"),
         Piece(snapshot.window, "muted", "older"),
