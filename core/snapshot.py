@@ -17,6 +17,7 @@ from condortop.core.line import Line
 from condortop.core.process import Process
 from condortop.core.rows import Answer, Change, HostRow, SlotRow
 from condortop.core.scope import Scope
+from condortop.parsers.labels import split_label
 from condortop.parsers.record import Record
 
 
@@ -130,7 +131,7 @@ class Snapshot:
 
     def job_name(self, label: str) -> str:
         """The label, unless only a file's name stands for its schedd."""
-        schedd, _, job_id = label.rpartition("#")
+        schedd, job_id = split_label(label)
         return job_id if schedd in self._file_names else label
 
     def line(self, record: Record) -> Line:

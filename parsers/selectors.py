@@ -7,6 +7,7 @@ from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
 from condortop.parsers.errors import UsageError
+from condortop.parsers.labels import job_label
 
 _ID = r"([0-9]{1,12})(?:\.([0-9]{1,9})(?:\.0+)?)?"
 # Through 7.0 a GlobalJobId has the submit time before the id.
@@ -23,7 +24,8 @@ class JobSelector(NamedTuple):
         return job_id.startswith(f"{self.cluster}.") if self.proc is None else job_id == f"{self.cluster}.{self.proc}"
 
     def __str__(self) -> str:
-        return f"{self.schedd}{'#' * bool(self.schedd)}{self.cluster}{'' if self.proc is None else f'.{self.proc}'}"
+        job_id = str(self.cluster) if self.proc is None else f"{self.cluster}.{self.proc}"
+        return job_label(self.schedd, job_id)
 
 
 class SlotSelector(NamedTuple):

@@ -14,6 +14,7 @@ from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
 from condortop.parsers.classad import Ad
 from condortop.parsers.event_details import dag_node
+from condortop.parsers.labels import job_label
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 
 Outcome = Literal[
@@ -92,7 +93,7 @@ class Attempt:
 
     @property
     def label(self) -> str:
-        return f"{self.schedd}#{self.job}" if self.schedd else self.job
+        return job_label(self.schedd, self.job)
 
     @property
     def place(self) -> str:
@@ -173,7 +174,7 @@ class Job:
 
     @property
     def label(self) -> str:
-        return f"{self.schedd}#{self.id}" if self.schedd else self.id
+        return job_label(self.schedd, self.id)
 
     @property
     def node(self) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import Host
+from condortop.parsers.labels import split_label
 
 _COMMAND = re.compile(r"`condor_(?P<tool>release|rm|hold|qedit|q|history|vacate_job)\b(?P<rest>[^`]*)`")
 
@@ -29,6 +30,6 @@ def address_advice(finding: Finding, hosts: Mapping[str, Host]) -> None:
 
 def _schedd_meant(words: list[str], labels: list[str]) -> str:
     """That of the job that the command names, or else of the finding's first job."""
-    jobs = [label.rpartition("#") for label in labels]
-    named = [schedd for schedd, _, job_id in jobs if job_id in words]
-    return next(iter(named or [schedd for schedd, _, _ in jobs]), "")
+    jobs = [split_label(label) for label in labels]
+    named = [schedd for schedd, job_id in jobs if job_id in words]
+    return next(iter(named or [schedd for schedd, _ in jobs]), "")

@@ -16,6 +16,7 @@ from condortop.core.fetch.saved_witnesses import restore_answers, restore_dossie
 from condortop.core.host import OK, Host
 from condortop.core.rows import Answer
 from condortop.core.sources.peer import Peer
+from condortop.parsers.labels import split_label
 from condortop.parsers.record import EVENT, SCHED
 
 
@@ -62,7 +63,7 @@ class Inquiry:
 
     def single_out(self, label: str) -> None:
         if label not in self._singled_out:
-            schedd, _, job_id = label.rpartition("#")
+            schedd, job_id = split_label(label)
             self._singled_out[label] = JobQuery(ids=(job_id,), schedd=schedd)
             self._jobs = []
             self.search([self._singled_out[label]])

@@ -28,6 +28,7 @@ from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
 from condortop.parsers.job_ad import SCHEDULER_UNIVERSE, date
+from condortop.parsers.labels import id_of, job_label
 from condortop.parsers.record import DAG_FILE, DAGMAN
 from condortop.parsers.selectors import JobSelector, job_selector
 
@@ -104,8 +105,7 @@ class DagSnapshot(ManyJobsSnapshot):
         some = f" ({len(shown)} of {len(self.rows):,}; --json has all)" if len(shown) < len(self.rows) else ""
         yield f"\nNodes, failures first{some}"
         cells = [
-            [row.name, row.state, row.tries or "", row.label.rpartition("#")[2], row.why.gist if row.why else ""]
-            for row in shown
+            [row.name, row.state, row.tries or "", id_of(row.label), row.why.gist if row.why else ""] for row in shown
         ]
         yield from report.table([["NODE", "STATE", "TRIES", "JOB", "WHY"], *cells])
 
@@ -130,7 +130,7 @@ class DagSnapshot(ManyJobsSnapshot):
     def _nodes(self, dag: Dag) -> list[document.Json]:
         told = []
         for node in dag.nodes:
-            jobs = [_label(self.schedd, job) for job in node.run.jobs]
+            jobs = [job_label(self.schedd, job) for job in node.run.jobs]
             told.append({"name": node.name, "state": node.state, "jobs": jobs, "retries": node.run.retries})
             if node.dag:
                 told[-1]["nodes"] = self._nodes(node.dag)
@@ -300,10 +300,6 @@ def _rows(dag: Dag, above: str, schedd: str, reasons: dict[Node, Finding]) -> It
         job_id = "".join(deciding_ids(node)[:1])
         why = reasons.get(node)
         is_news = why and (why.severity != INFO or why.gist)
-        yield NodeRow(above + node.name, node, _label(schedd, job_id) if job_id else "", why if is_news else None)
+        yield NodeRow(above + node.name, node, job_label(schedd, job_id) if job_id else "", why if is_news else None)
         if node.dag:
             yield from _rows(node.dag, f"{above}{node.name}/", schedd, reasons)
-
-
-def _label(schedd: str, job_id: str) -> str:
-    return f"{schedd}#{job_id}" if schedd else job_id

@@ -14,6 +14,7 @@ from condortop.core.story.stand_ins import stand_ins
 from condortop.core.views.slot import SlotScope
 from condortop.core.views.tracing import TracingView
 from condortop.core.wording import plural
+from condortop.parsers.labels import job_label
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.banners import verdict
@@ -188,7 +189,7 @@ class JobScreen(StoryScreen):
 
     def action_dag(self) -> None:
         if self.job and self.job.dag:
-            self.to_job(f"{self.job.schedd}#{self.job.dag}".lstrip("#"))
+            self.to_job(job_label(self.job.schedd, self.job.dag))
 
     def _verdict(self, width: int) -> list[Row]:
         if not (self.job and self.snapshot) or self.zoomed:

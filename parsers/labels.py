@@ -1,0 +1,17 @@
+"""A job's label, such as `ap1#12.0`. Where the schedd is not known, the label is the id alone."""
+
+from __future__ import annotations
+
+
+def job_label(schedd: str, job_id: str) -> str:
+    return f"{schedd}#{job_id}" if schedd else job_id
+
+
+def split_label(label: str) -> tuple[str, str]:
+    """The schedd and the job's id."""
+    schedd, _, job_id = label.rpartition("#")
+    return schedd, job_id
+
+
+def id_of(label: str) -> str:
+    return split_label(label)[1]
