@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from operator import attrgetter
 
 from condortop.parsers.address import address, short
 from condortop.parsers.record import AD, ERROR_FILE, EVENT, Record
@@ -14,6 +15,8 @@ _SLOT_AT_HOST = re.compile(r"\b((?:slot|vm)[\d_]+@[A-Za-z][\w-]*)(?:\.[\w-]+)+")
 
 Key = tuple[float, int, float]
 """A line's second, its rank within that second, and a serial number."""
+BY_KEY = attrgetter("key")
+"""Sorts lines."""
 
 
 @dataclass(eq=False, slots=True)

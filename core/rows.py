@@ -8,6 +8,9 @@ from typing import NamedTuple
 from condortop.core.correlate.job import Attempt
 from condortop.parsers.record import Record
 
+LONG_LIVED_DAEMONS = ("master", "startd", "schedd", "collector", "negotiator")
+"""Those that are looked for in a host's process list. The master is first, as it starts the others."""
+
 
 class Spell(NamedTuple):
     """A slot's state from a time on."""

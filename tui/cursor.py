@@ -9,12 +9,11 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
-from condortop.core.line import Line
+from condortop.core.line import BY_KEY, Line
 from condortop.core.snapshot import ClaimEvent, Story
 from condortop.core.story.builder import merged
 from condortop.parsers.record import Record
 
-KEY = attrgetter("key")
 _EVENT_KEY = attrgetter("line.key")
 NO_STORY = Story([], [], {}, [])
 
@@ -99,7 +98,7 @@ class TimeCursor:
             lines, panes, extra = story.lines, story.unfolded_panes, self.unrelated
         else:
             lines, panes, extra = story.shown, story.panes, self.unrelated | self._revealed | self._folded_stand_ins
-        added = sorted(extra | self._stand_ins, key=KEY)
+        added = sorted(extra | self._stand_ins, key=BY_KEY)
         self.merged = merged(lines, added)
         if self._stand_in_lanes:
             self.lanes = [
@@ -108,7 +107,7 @@ class TimeCursor:
             return
         for lane in range(len(self.logs)):
             parts = [part for log, part in panes.items() if part and self._lane_of_log(log) == lane]
-            own = parts[0] if len(parts) == 1 else sorted(chain(*parts), key=KEY)
+            own = parts[0] if len(parts) == 1 else sorted(chain(*parts), key=BY_KEY)
             self.lanes[lane] = merged(own, [line for line in added if self.lane_of(line) == lane])
 
     def _lane_of_log(self, log: str) -> int:
@@ -129,7 +128,7 @@ class TimeCursor:
         """Of the last line up to the moment, or of the first if all come later."""
         if not self.moment:
             return 0
-        return max(bisect_right(lines, self.moment.key, key=KEY) - 1, 0)
+        return max(bisect_right(lines, self.moment.key, key=BY_KEY) - 1, 0)
 
     @property
     def line(self) -> Line | None:
@@ -183,7 +182,7 @@ class TimeCursor:
         """The first line in view from that second on, or else the last."""
         if not self.merged:
             return None
-        index = bisect_left(self.merged, (time // 1,), key=KEY)
+        index = bisect_left(self.merged, (time // 1,), key=BY_KEY)
         return self.merged[min(index, len(self.merged) - 1)]
 
     def event_at(self, line: Line) -> ClaimEvent | None:
@@ -202,7 +201,9 @@ class TimeCursor:
     def next_line(self, step: int, wanted: Callable[[Line], bool], folded_too: bool = False) -> SearchResult:
         """The nearest such line in that direction."""
         lines = (
-            merged(self.story.lines, sorted(self.unrelated | self._stand_ins, key=KEY)) if folded_too else self.merged
+            merged(self.story.lines, sorted(self.unrelated | self._stand_ins, key=BY_KEY))
+            if folded_too
+            else self.merged
         )
         at = self.index(lines)
         if step > 0:
@@ -220,7 +221,7 @@ class TimeCursor:
 
 
 def _holds(lines: list[Line], line: Line) -> bool:
-    index = bisect_left(lines, line.key, key=KEY)
+    index = bisect_left(lines, line.key, key=BY_KEY)
     return index < len(lines) and lines[index] is line
 
 

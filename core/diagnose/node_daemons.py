@@ -9,16 +9,16 @@ from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.node import Node, Trouble
 from condortop.core.diagnose.node_config import ABOUT_CONFIG, fix_setting, knob_in
 from condortop.core.evidence.span import last_of
+from condortop.core.rows import LONG_LIVED_DAEMONS
 from condortop.parsers.codes import exit_text
 from condortop.parsers.record import Record
 
-_WATCHED = ("master", "startd", "schedd", "collector", "negotiator")
 _RESTART_SECONDS, _LIVE_RESTART_SECONDS = 60, 12
 """A daemon that exited in order is given this long to come back: in saved logs, and with a process list."""
 
 
 def stopped_daemon(node: Node) -> Trouble | None:
-    daemon = next((daemon for daemon in _WATCHED if _is_down(node, daemon)), None)
+    daemon = next((daemon for daemon in LONG_LIVED_DAEMONS if _is_down(node, daemon)), None)
     if not daemon:
         return None
     last = node.last_line(daemon)

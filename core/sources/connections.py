@@ -20,7 +20,6 @@ from condortop.remote.frames import Done, Frame, Hosts
 _MOST_FRAMES = 32
 """Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
 _BUSY_TICK, _IDLE_TICK, _LONGEST_TICK = 0.03, 0.25, 2.0
-_TICK_PER_HOST = 0.0001
 _PAUSE_A_HOST = 1e-4
 _ENDS_A_WAIT = ("done", "hello", "down")
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from condortop.core.correlate.claim_events import TROUBLE, claim_events
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
-from condortop.core.line import Key, Line
+from condortop.core.line import BY_KEY, Key, Line
 from condortop.core.scope import Scope
 from condortop.core.snapshot import ClaimEvent, Story
 from condortop.core.story.folding import RepeatFolding
@@ -21,7 +21,6 @@ from condortop.parsers.record import Origin, Record
 
 MOST_LINES = 50_000
 """A story that follows keeps this many."""
-_KEY = attrgetter("key")
 _EVENT_ORDER = attrgetter("time", "line.key")
 
 
@@ -51,8 +50,8 @@ class _SortedLines:
         self.by_log = self.by_log | grown
 
     def drop_before(self, key: Key) -> None:
-        self.merged = self.merged[bisect_left(self.merged, key, key=_KEY) :]
-        self.by_log = {log: lines[bisect_left(lines, key, key=_KEY) :] for log, lines in self.by_log.items()}
+        self.merged = self.merged[bisect_left(self.merged, key, key=BY_KEY) :]
+        self.by_log = {log: lines[bisect_left(lines, key, key=BY_KEY) :] for log, lines in self.by_log.items()}
 
 
 class StoryBuilder:
@@ -88,7 +87,7 @@ class StoryBuilder:
 
     def settle(self) -> list[Line]:
         """Puts the added lines in their places, and returns them."""
-        fresh = sorted(self._fresh, key=_KEY)
+        fresh = sorted(self._fresh, key=BY_KEY)
         self._fresh = []
         self._all.add(fresh)
         self._shown.add([line for line in fresh if not line.folded])
@@ -129,7 +128,7 @@ class StoryBuilder:
 
     def _unfold(self, witnesses: list[Line]) -> None:
         """A routine line matters after all where it is the only witness of a claim event."""
-        routine = sorted({line for line in witnesses if line.routine}, key=_KEY)
+        routine = sorted({line for line in witnesses if line.routine}, key=BY_KEY)
         for line in routine:
             line.routine = False
         self._shown.add(routine)
@@ -139,5 +138,5 @@ def merged(lines: list[Line], fresh: list[Line]) -> list[Line]:
     """Both are in order. Only the end of `lines` is sorted again, as that is where fresh ones mostly go."""
     if not fresh:
         return lines
-    start = bisect_left(lines, fresh[0].key, key=_KEY)
-    return lines[:start] + sorted(lines[start:] + fresh, key=_KEY)
+    start = bisect_left(lines, fresh[0].key, key=BY_KEY)
+    return lines[:start] + sorted(lines[start:] + fresh, key=BY_KEY)

@@ -12,7 +12,7 @@ from condortop.core.evidence.reader import DaemonReader
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.host import OK, Host, LogInfo
 from condortop.core.process import Process
-from condortop.core.rows import DaemonRow, HostRow, LogRow, SlotRow, Spell
+from condortop.core.rows import LONG_LIVED_DAEMONS, DaemonRow, HostRow, LogRow, SlotRow, Spell
 from condortop.core.views.view import View
 from condortop.core.wording import natural
 from condortop.parsers.address import short
@@ -20,7 +20,6 @@ from condortop.parsers.identify import DAEMONS
 
 _MINUTES = 30
 _MOST_RUNS = 200
-_LONG_LIVED = ("master", "startd", "schedd", "collector", "negotiator")
 
 
 def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
@@ -46,7 +45,7 @@ def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
             row.version = max(versions, key=lambda record: record.time).get("version")
         row.daemons = [_daemon_row(reader, listed) for reader in readers[name] if reader.origin.kind in DAEMONS]
         if listed is not None and host.facts.get("sees_daemons"):
-            row.running = frozenset(name for name in _LONG_LIVED if _pids_of(name, listed))
+            row.running = frozenset(name for name in LONG_LIVED_DAEMONS if _pids_of(name, listed))
         if row.submits:
             row.shadows = shadows[name] if listed is None else sum(process.role == "shadow" for process in listed)
         _count_runs(row, runs[name], now)

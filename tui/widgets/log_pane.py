@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from condortop.core.line import Line
+from condortop.core.line import BY_KEY, Line
 from condortop.core.wording import clock, plural
 from condortop.parsers.record import ERROR_FILE, SCHED, SHADOW, START, STARTER
-from condortop.tui.cursor import KEY, TimeCursor
+from condortop.tui.cursor import TimeCursor
 from condortop.tui.text import Piece, Row, fit, flat, highlighted, inked, joined, width_of, wrap
 from condortop.tui.widgets.listing import Listing
 
@@ -51,7 +51,7 @@ class LogPane(Listing):
         cursor = self.time_cursor
         lines = cursor.merged if self.lane is None else cursor.lanes[self.lane]
         if lines is not self.lines and self.top < len(self.lines):
-            self.top = bisect_left(lines, self.lines[self.top].key, key=KEY)
+            self.top = bisect_left(lines, self.lines[self.top].key, key=BY_KEY)
         if self.look.wrapped:
             self.shift = 0
         self.lines, self.at = lines, cursor.index(lines)

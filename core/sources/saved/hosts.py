@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from condortop.core.sources.saved import prefixed
 from condortop.core.sources.saved.kinds import sample_of
-from condortop.core.sources.saved.site import LARGEST_PASTE
+from condortop.core.sources.saved.site import LARGEST_PASTE, TIME_OF_DAY
 from condortop.parsers import mail
 from condortop.parsers.identify import kind_by_name
 from condortop.parsers.paste import lines as pasted
@@ -26,7 +26,6 @@ _ARCHIVE_SUFFIXES = re.compile(r"(?:[-_.]logs?)?(?:\.(?:tar|t?gz|zip|xz|bz2)){1,
 _AFFIXED_LOG = re.compile(r"(?:(.+)[-_.])?(S(?:tart|ched|hadow)Log|MasterLog)(?:\.old)?(?:[-_.](.+))?")
 _TEXT_SUFFIX = re.compile(r"(?<=.)\.(?:txt|log)$")
 _PATHS_IN_TEXT = re.compile(rb"(?m)^(?:==> \S{0,300}/|[^\s:]{1,300}/\w{1,40}Log)")
-_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")
 
 
 def named_by(folders: Sequence[str]) -> str:
@@ -107,7 +106,7 @@ def _texts_by_host(file: Found) -> dict[str, str]:
         for host, line in prefixed.with_hosts(mail.plain_text(data)):
             lines[host].append(line)
     texts = {host: "\n".join(own) + "\n" for host, own in lines.items()}
-    return {host: text for host, text in texts.items() if host or _TIME_OF_DAY.search(text)}
+    return {host: text for host, text in texts.items() if host or TIME_OF_DAY.search(text)}
 
 
 def _names_hosts(sample: bytes) -> bool:

@@ -24,7 +24,7 @@ _TOO_LARGE = (
 )
 _NOT_UNDERSTOOD = "has no line that begins with a time stamp condortop knows; check DEBUG_TIME_FORMAT"
 _TOO_DEEP = "lies inside too many archives; unpack the outer ones first"
-_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")
+TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")
 
 
 class SiteBuilder:
@@ -49,7 +49,7 @@ class SiteBuilder:
             self._add_log(file, sample, stated)
             return
         named = log_by_file_name(sample.name)
-        may_hold_logs = alone or bool(named or _TIME_OF_DAY.search(sample.text.replace("\0", "")))
+        may_hold_logs = alone or bool(named or TIME_OF_DAY.search(sample.text.replace("\0", "")))
         head = file.sample(512)
         reason = _TOO_DEEP if needs_unpacking(head) else refusal(head[:16])
         if not reason and (kind := kind_of(sample)):
