@@ -30,7 +30,9 @@ def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Na
     if args.check:
         from condortop.check import check
 
-        return ANSWERED if check(session) else PARTLY if _has_lines(session) else UNANSWERED
+        if check(session):
+            return ANSWERED
+        return PARTLY if _has_lines(session) else UNANSWERED
     if args.follow:
         return _follow(session, scope, terms, args.json)
 
@@ -73,8 +75,8 @@ def _bundle(session: Session, scope: Scope, terms: Sequence[Term], args: Namespa
 def _follow(session: Session, scope: Scope, terms: Sequence[Term], as_json: bool) -> int:
     from condortop.follow import NewsPrinter
 
-    follower = NewsPrinter(as_json)
-    session.open(scope, follower.snapshot, terms, follower.lines)
+    printer = NewsPrinter(as_json)
+    session.open(scope, printer.snapshot, terms, printer.lines)
     session.run(lambda: session.begun and session.settled and _hopeless(session))
     _report_failures(session)
     return UNANSWERED

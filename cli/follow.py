@@ -70,7 +70,9 @@ class NewsPrinter:
                 print(json.dumps({"type": kind, **fields}) if self.as_json else plain, flush=True)
 
         for host in snapshot.sources:
-            text = f"{host.name}: {host.status}{f'; {host.error}' if host.error else ''}"
+            text = f"{host.name}: {host.status}"
+            if host.error:
+                text += f"; {host.error}"
             tell("source", host.name, text, snapshot.now, document.source(host), text)
         if snapshot.missing:
             tell("note", "", True, snapshot.now, {"note": snapshot.missing}, snapshot.missing)

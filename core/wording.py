@@ -20,7 +20,10 @@ def harmless(text: str) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'h')) else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    ending = "es" if noun.endswith(("s", "h")) else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def lasted(seconds: float) -> str:
@@ -29,7 +32,9 @@ def lasted(seconds: float) -> str:
     days, hours = divmod(hours, 24)
     if days:
         return f"{days}d{hours:02}h"
-    return f"{hours}h{minutes:02}m" if hours else f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
 
 
 def clock(moment: float | None, date: bool = False) -> str:
@@ -45,7 +50,8 @@ def moment(then: float, now: float) -> str:
 def size(count: float) -> str:
     for unit in "B", "K", "M", "G":
         if count < 1000:
-            return f"{count:.{1 if count < 10 and unit != 'B' else 0}f}{unit}"
+            decimals = 1 if count < 10 and unit != "B" else 0
+            return f"{count:.{decimals}f}{unit}"
         count /= 1024
     return f"{count:.1f}T"
 

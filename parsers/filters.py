@@ -50,9 +50,15 @@ def _grammar() -> pp.ParserElement:
         | term(("exit", "attempts"), r"[<>]?-?[0-9]{1,12}", "a number, such as 0, !0 or >1")
         | term(("since",), r"(?:[0-9]{1,9}[smhdw])+", "a duration, such as 30m or 2d")
     )
-    bare = pp.Regex(rf"!?{word}(?!\S)").set_parse_action(lambda t: [":", "!" * (t[0][0] == "!"), [t[0].lstrip("!")]])
+    bare = pp.Regex(rf"!?{word}(?!\S)").set_parse_action(lambda tokens: _term_without_key(tokens[0]))
     end = pp.StringEnd().set_name(f"a word, or one of {', '.join(key + ':' for key in KEYS)}")
     return pp.ZeroOrMore(pp.Group(known | bare)) + end
+
+
+def _term_without_key(word: str) -> list[str | list[str]]:
+    """A bare word, in the three parts that a term with a key has."""
+    negation = "!" if word.startswith("!") else ""
+    return [":", negation, [word.lstrip("!")]]
 
 
 def parse_filter(text: str) -> list[Term]:

@@ -32,8 +32,9 @@ _STRUCTURED_EVENT = re.compile(r'"EventTypeNumber"\s*[:>]')
 def kind_by_name(name: str) -> str | None:
     if _SECOND_SCHEDDS_LOG.match(name):
         return SCHED
-    found = LOG_NAME.match(name)
-    return _NAMES[found[1].lower()] if found else NOTES if name == NOTES else None
+    if found := LOG_NAME.match(name):
+        return _NAMES[found[1].lower()]
+    return NOTES if name == NOTES else None
 
 
 def slot_by_name(name: str) -> str:

@@ -13,5 +13,5 @@ def split_label(label: str) -> tuple[str, str]:
     return schedd, job_id
 
 
-def id_of(label: str) -> str:
+def id_in(label: str) -> str:
     return split_label(label)[1]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from condortop.core.correlate.model import Model
 from condortop.core.host import Host
 from condortop.core.snapshot import Snapshot
-from condortop.parsers.labels import id_of
+from condortop.parsers.labels import id_in
 from condortop.parsers.record import AD, MASTER, NEGOTIATOR, SCHED, START, Origin, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -40,8 +40,8 @@ def narrowest_first(snapshot: Snapshot, kept: Kept, hosts: dict[str, Host]) -> I
     shown = {job.label for job in snapshot.jobs}
     of_findings = {label for finding in snapshot.findings for label in finding.jobs}
     clusters = {_cluster(label) for label in of_findings}
-    ids = {id_of(label) for label in shown}
-    cluster_ids = {id_of(cluster) for cluster in clusters}
+    ids = {id_in(label) for label in shown}
+    cluster_ids = {id_in(cluster) for cluster in clusters}
     model = Model(hosts, lambda job_id: job_id in ids or _cluster(job_id) in cluster_ids)
     for origin, records in kept.items():
         model.reader(origin).feed(records)

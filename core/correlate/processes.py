@@ -41,11 +41,18 @@ class ProcessList:
         before = {process.pid: process for process in self.processes or ()}
         found = {
             int(pid): Process(
-                self.host, int(pid), int(ppid), str(user), str(state),
-                start - skew, float(cpu), int(memory), mask(str(command)),
+                host=self.host,
+                pid=int(pid),
+                ppid=int(ppid),
+                user=str(user),
+                state=str(state),
+                started=start - skew,
+                cpu_seconds=float(cpu),
+                memory=int(memory),
+                command=mask(str(command)),
             )
             for pid, ppid, user, state, start, cpu, memory, command in rows
-        }  # fmt: skip
+        }
         children = defaultdict(list)
         for process in found.values():
             has_parent = process.ppid in found and process.ppid != process.pid

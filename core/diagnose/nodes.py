@@ -94,7 +94,8 @@ def _of_many(case: Case, group: list[tuple[Node, Trouble]]) -> Finding:
     hosts = sorted((node.host.name for node, _ in group), key=natural)
     finding = _of_one(case, node, first)
     since = _since(first, case.now)
-    finding.summary = f"{len(hosts):,} nodes have {first.state}{f', the first{since}' if since else ''}: "
+    earliest = f", the first{since}" if since else ""
+    finding.summary = f"{len(hosts):,} nodes have {first.state}{earliest}: "
     finding.summary += f"{first.reason}. They are {listed(hosts, 5)}."
     finding.evidence = [record for _, trouble in group for record in trouble.evidence[:2]]
     finding.count, finding.host, finding.hosts, finding.slot = len(hosts), None, hosts, None

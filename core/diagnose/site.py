@@ -108,8 +108,10 @@ def site_messages(case: Case, causes: list[Cause]) -> Iterator[Finding]:
 def _matches(case: Case, reader: Reader) -> list[tuple[SiteRule, Record]]:
     def search() -> list[tuple[SiteRule, Record]]:
         rules = [rule for rule in _RULES if rule.log == reader.origin.kind]
+        if not rules:
+            return []
         found = []
-        for record in reader.noted(*reader.notes) if rules else []:
+        for record in reader.noted(*reader.notes):
             if rule := next((rule for rule in rules if rule.says(record)), None):
                 found.append((rule, record))
         return found

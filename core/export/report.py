@@ -194,7 +194,8 @@ def findings_section(findings: list[Finding], snapshot: Snapshot) -> Iterator[st
 
 
 def answer_section(answer: Answer) -> Iterator[str]:
-    yield f"\nFrom {answer.source or 'HTCondor'}{f': {answer.error}' if answer.error else ''}"
+    error = f": {answer.error}" if answer.error else ""
+    yield f"\nFrom {answer.source or 'HTCondor'}{error}"
     yield from table([name, "=", in_words(name, value)] for name, value in answer.ad.items())
     if answer.analysis:
         yield f"\nFrom condor_q -better-analyze\n{answer.analysis}"

@@ -28,7 +28,7 @@ from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
 from condortop.parsers.job_ad import SCHEDULER_UNIVERSE, date
-from condortop.parsers.labels import id_of, job_label
+from condortop.parsers.labels import id_in, job_label
 from condortop.parsers.record import DAG_FILE, DAGMAN
 from condortop.parsers.selectors import JobSelector, job_selector
 
@@ -105,7 +105,7 @@ class DagSnapshot(ManyJobsSnapshot):
         some = f" ({len(shown)} of {len(self.rows):,}; --json has all)" if len(shown) < len(self.rows) else ""
         yield f"\nNodes, failures first{some}"
         cells = [
-            [row.name, row.state, row.tries or "", id_of(row.label), row.why.gist if row.why else ""] for row in shown
+            [row.name, row.state, row.tries or "", id_in(row.label), row.why.gist if row.why else ""] for row in shown
         ]
         yield from report.table([["NODE", "STATE", "TRIES", "JOB", "WHY"], *cells])
 

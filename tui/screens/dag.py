@@ -9,7 +9,7 @@ from textual.widget import Widget
 from condortop.core.diagnose.finding import Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.dag import DagSnapshot, NodeRow
-from condortop.parsers.labels import id_of
+from condortop.parsers.labels import id_in
 from condortop.tui.columns import why_column
 from condortop.tui.screens.lists import ListsScreen
 from condortop.tui.screens.view import share
@@ -40,7 +40,7 @@ class DagScreen(ListsScreen):
             Column("NODES", lambda row: row.name, widest=40),
             Column("STATE", _state),
             Column("TRIES", lambda row: str(row.tries or ""), lambda row: row.tries, figures=True),
-            Column("JOB", lambda row: id_of(row.label)),
+            Column("JOB", lambda row: id_in(row.label)),
             why_column(lambda row: row.why),
         ]
         self.nodes = Table("nodes", columns, lambda row: row.name)

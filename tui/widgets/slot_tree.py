@@ -56,7 +56,8 @@ class TreeRow:
         return self.failed >= 3 and self.share >= 0.5
 
     def total(self, what: str) -> float | None:
-        known = [getattr(slot, what) for slot in ([self.slot] if self.slot else self.slots)]
+        slots = [self.slot] if self.slot else self.slots
+        known = [getattr(slot, what) for slot in slots]
         return sum(filter(None, known)) if any(value is not None for value in known) else None
 
 
