@@ -7,11 +7,19 @@ from condortop.core.diagnose.finding import INFO, Finding
 
 STILL_GOING = 15 * 60
 """A fault of the pool is taken to be over once it has not recurred for this long."""
-_USERS_OWN = frozenset(
-    (
-        *("job-failed", "held", "removed", "memory-limit", "runtime-limit", "never-matched", "exec-failed"),
-        *("file-transfer-failed", "container-failed", "user-log-unwritable", "dag-failed", "factory-paused"),
-    )
+USERS_OWN = (
+    "job-failed",
+    "held",
+    "removed",
+    "memory-limit",
+    "runtime-limit",
+    "never-matched",
+    "exec-failed",
+    "file-transfer-failed",
+    "container-failed",
+    "user-log-unwritable",
+    "dag-failed",
+    "factory-paused",
 )
 """Kinds that a job's owner can fix. Where one node causes them, a black hole says so."""
 
@@ -21,7 +29,7 @@ def most_urgent_first(findings: list[Finding], case: Case) -> list[Finding]:
     waiting = {job.label for job in case.jobs if job.state in ("held", "idle")}
 
     def urgency(finding: Finding) -> tuple[bool, bool, bool, bool]:
-        users_own = finding.kind in _USERS_OWN
+        users_own = finding.kind in USERS_OWN
         goes_on = finding.lasting or not waiting.isdisjoint(finding.jobs)
         if not users_own and not goes_on:
             # A finding without a time, or in lines that someone chose, cannot be said to be over.
