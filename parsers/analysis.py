@@ -25,6 +25,7 @@ class Condition(NamedTuple):
 class Analysis(NamedTuple):
     job: str
     text: str
+    """With the knobs of the job's concurrency limits after it, where the negotiator gave them."""
     unmet: list[Condition]
     """The conditions that no slot meets, without those that are only one choice among several."""
     slots: int

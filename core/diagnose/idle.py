@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.matching import MATCH_ADVICE, REJECTED
 from condortop.core.diagnose.rule import job_rule
@@ -16,6 +16,7 @@ from condortop.core.evidence.span import Role
 from condortop.core.wording import plural
 from condortop.parsers.analysis import Analysis, Condition
 from condortop.parsers.classad import Ad
+from condortop.parsers.limits import knob_of, limits_in
 from condortop.parsers.record import Record
 
 _NEVER = "{job} can never run on the slots that the pool has now"
@@ -27,7 +28,7 @@ _RESOURCES = {
     "Disk": ("request_disk", " KB", "more disk"),
 }
 _ABOUT_A_RESOURCE = re.compile(r"\b(Memory|GPUs|Cpus|Disk) >= (?:MY\.)?Request\1\b", re.I)
-_LIMIT = re.compile(r"concurrency limit (.+) reached")
+_LIMIT = re.compile(r"concurrency limit (.*)reached")
 _NO_MATCH = "no match found"
 
 
@@ -40,7 +41,8 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
     if not analysis:
         yield from _rejected(job, dossier.job_ad)
         return
-    cause = _too_large(analysis, ad) or _no_slot(analysis) or _waiting(analysis, ad)
+    never = _too_large(analysis, ad) or _no_slot(analysis) or _limit_too_low(analysis, ad)
+    cause = never or _limit_reached(analysis, ad) or _waiting(analysis)
     stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
     text = "\n".join(analysis.key_lines)
     said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
@@ -80,11 +82,11 @@ def _no_slot(analysis: Analysis) -> Cause | None:
         advice = "The collector lists no slot. Start the startds, or wait for glideins to join."
         return Cause("never-matched", head, advice, [], gist="find no slot in the pool")
     if unmet := _never_met(analysis):
-        detail = f"no slot meets {quote(unmet.text)}"
+        detail = f"no slot meets the requirement `{quote(unmet.text)}`"
         if unmet.parts:
             detail += ", though some slot meets each part"
         advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
-        gist = f"need {quote(unmet.text, 50)}"
+        gist = f"require `{quote(unmet.text, 50)}`"
         return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
     if analysis.unwilling and not analysis.unmet:
         head = "{job} cannot run while every slot that fits refuses"
@@ -106,17 +108,41 @@ def _never_met(analysis: Analysis) -> Condition | None:
     return analysis.unmet[0] if analysis.unmet and not may_fit_later else None
 
 
-def _waiting(analysis: Analysis, ad: Ad) -> Cause:
-    limit = _LIMIT.match(analysis.last_rejection)
-    if limit and ad.text("ConcurrencyLimits"):
-        name = quote(limit[1], 60)
-        advice = (
-            "It starts once jobs that hold the limit end. If none does, the limit is too low for it: ask for it to be "
-            "raised on the central manager."
-        )
-        detail = f"the concurrency limit {name} is reached"
-        gist = f"wait on the {name} limit"
-        return Cause("never-matched", "{job} must wait", advice, [], detail, INFO, gist=gist, signature=name)
+def _limit_too_low(analysis: Analysis, ad: Ad) -> Cause | None:
+    for name, amount in limits_in(ad.text("ConcurrencyLimits")).items():
+        knob = knob_of(name, analysis.text)
+        if knob and float(knob.value) < amount:
+            head = "{job} can never run under the pool's concurrency limits"
+            detail = f"the limit {name} is {knob.value}, and a job needs {amount:g} of it"
+            advice = (
+                f"The central manager has {knob}. Have an administrator raise it, or correct `concurrency_limits` "
+                "in the submit file."
+            )
+            gist = f"need more than the {name} limit allows"
+            return Cause("never-matched", head, advice, [], detail, gist=gist, signature=name)
+    return None
+
+
+def _limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:
+    rejection = _LIMIT.match(analysis.last_rejection)
+    own = list(limits_in(ad.text("ConcurrencyLimits")))
+    if not rejection or not own:
+        return None
+    # The negotiator's list also holds the limits that stopped the user's other jobs.
+    names = [name for name in own if name in limits_in(rejection[1])] or own
+    name = " or ".join(names)
+    knobs = [str(knob) for each in names if (knob := knob_of(each, analysis.text))]
+    advice = "It starts once jobs that hold the limit end."
+    if len(knobs) == len(names):
+        advice += f" The central manager has {listed(knobs)}."
+    else:
+        advice += " If none does, the limit is too low for it: ask for it to be raised on the central manager."
+    detail = f"the concurrency limit {name} is reached"
+    gist = f"wait on the {name} limit"
+    return Cause("never-matched", "{job} must wait", advice, [], detail, INFO, gist=gist, signature=name)
+
+
+def _waiting(analysis: Analysis) -> Cause:
     if analysis.matching:
         detail = f"{plural(analysis.matching, 'slot')} can run such a job"
     else:

@@ -11,6 +11,7 @@ from condortop.core.sources.peer import Peer
 from condortop.parsers.analysis import Analysis, parse_analyses
 from condortop.parsers.classad import Ad, parse_ads
 from condortop.parsers.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, status_of
+from condortop.parsers.limits import knob_of, limits_in
 
 MOST_GROUPS = 50
 _SECONDS = 20
@@ -19,6 +20,8 @@ _AGAIN = 300
 _RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 _TOTALS = ",".join(f"TotalSlot{name}" for name in _RESOURCES)
 _SLOTS = ["condor_status", "-constraint", "DynamicSlot =!= true", "-long", "-attributes", _TOTALS]
+_LIMITS = ["condor_config_val", "-negotiator", "-dump", "LIMIT"]
+_LIMITS_SECONDS = 5
 _NEEDS_NO_SLOT = (SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE)
 
 Group = tuple[str, ...]
@@ -42,12 +45,20 @@ class IdleJobs:
         period = (time.monotonic() - self._opened) // _AGAIN
         new = [group for group in largest_first[:MOST_GROUPS] if self._errands.is_new(("idle", group), period)]
         if new:
-            self._analyse(peer, schedd, {min(groups[group], key=lambda job: job.order).id: group for group in new})
+            self._analyse(peer, schedd, [min(groups[group], key=lambda job: job.order) for group in new])
 
-    def _analyse(self, peer: Peer, schedd: str, groups: dict[str, Group]) -> None:
-        """`groups` are by the id of the job that stands for each: its first, which the negotiator tries."""
+    def _analyse(self, peer: Peer, schedd: str, jobs: list[Job]) -> None:
+        """Each job stands for a group. It is its first, which the negotiator tries."""
         errands = self._errands
+        groups = {job.id: _group(job) for job in jobs}
+        limits = {job.id: limits_in(job.ad.text("ConcurrencyLimits")) for job in jobs}
+        config = ""
         argv = ["condor_q", *peer.host.schedd_options(schedd), "-allusers", "-better-analyze", *groups]
+
+        def on_limits(output: str, error: str) -> None:
+            nonlocal config
+            config = output
+            errands.run(peer, _SLOTS, _SECONDS, on_slots)
 
         def on_slots(output: str, error: str) -> None:
             slots = parse_ads(output)
@@ -57,12 +68,17 @@ class IdleJobs:
         def on_analyses(output: str, error: str, largest: dict[str, int]) -> None:
             for job_id, analysis in parse_analyses(output, largest).items():
                 if job_id in groups:
-                    self._analyses[groups[job_id]] = analysis
+                    knobs = filter(None, (knob_of(limit, config) for limit in limits[job_id]))
+                    text = "\n".join([analysis.text, *map(str, knobs)])
+                    self._analyses[groups[job_id]] = analysis._replace(text=text)
             errands.notes.pop(("analysis", schedd), None)
             if error:
                 errands.notes["analysis", schedd] = f"The idle jobs were not analysed: {error.rstrip('.')}."
 
-        errands.run(peer, _SLOTS, _SECONDS, on_slots)
+        if any(limits.values()):
+            errands.run(peer, _LIMITS, _LIMITS_SECONDS, on_limits)
+        else:
+            errands.run(peer, _SLOTS, _SECONDS, on_slots)
 
     def _tell(self, job: Job) -> None:
         analysis = self._analyses.get(_group(job))

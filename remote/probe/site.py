@@ -12,6 +12,7 @@ from .owned import read_owned
 
 USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "/pilot/log", "C:/condor/log")
 _QUERY_TOOLS = ("condor_q", "condor_status", "condor_history", "condor_fetchlog")
+_LIMITS_QUERY = ["condor_config_val", "-negotiator", "-dump", "LIMIT"]  # with other options, this tool can set knobs
 
 
 def zone_changes(now: float) -> List[List[int]]:
@@ -144,7 +145,7 @@ class Machine(Site):
         return condor_processes()
 
     def run(self, argv: List[str], seconds: float) -> str:
-        if argv[0] not in _QUERY_TOOLS:
+        if argv[0] not in _QUERY_TOOLS and argv != _LIMITS_QUERY:
             raise OSError("{} is not one of HTCondor's query tools".format(argv[0]))
         config = self._config or self._choose_config()[0]
         if self._folder and config.log_folder and not config.logs_to(self._folder):

@@ -39,7 +39,7 @@ def test_a_users_idle_jobs_by_reason_with_one_analysis_a_group(waiting):
         "7": (3, "warning", "request_memory is 4,000,000 MB, and no slot has more than 8,192 MB"),
         "9": (2, "warning", "no slot has a GPU"),
         "10": (2, "info", "the concurrency limit matlab is reached"),
-        "17": (2, "warning", 'no slot meets OpSys == "PLAN9" || HasFoo'),
+        "17": (2, "warning", 'no slot meets the requirement `OpSys == "PLAN9" || HasFoo'),
     }
     for cluster, (count, severity, words) in due.items():
         finding = by_cluster[cluster]
@@ -59,6 +59,26 @@ def test_a_job_that_fits_a_full_machine_only_waits(ap):
     ap.answer("condor_q-better-analyze", text)
     ap.answer("condor_status", SLOTS)
     assert [(finding.kind, finding.severity) for finding in ap.read("7.0").findings] == [("waiting", "info")]
+
+
+@pytest.mark.parametrize(
+    ("asked", "config", "severity", "words"),
+    [
+        ("matlab", "MATLAB_LIMIT = 2", "info", "the concurrency limit matlab is reached"),
+        ("matlab", "matlab_LIMIT = 0", "warning", "the limit matlab is 0, and a job needs 1 of it"),
+        ("db.a:3", "CONCURRENCY_LIMIT_DEFAULT_db = 2", "warning", "the limit db.a is 2, and a job needs 3 of it"),
+    ],
+)
+def test_a_limit_that_is_too_low_is_told_from_one_that_is_in_use(ap, asked, config, severity, words):
+    analyses = (DATA / "analyses-25.txt").read_text().replace("limit matlab reached", "limit another, matlab reached")
+    ap.answer("condor_q", ap.idle_ad("10.0", ConcurrencyLimits=asked))
+    ap.answer("condor_q-better-analyze", analyses)
+    ap.answer("condor_status", SLOTS)
+    tool = ap.folder / "bin/condor_config_val"
+    tool.write_text(f'#!/bin/sh\n[ "$1" = -negotiator ] && echo "CONCURRENCY_LIMIT_DEFAULT = 99\n{config}"\n')
+    tool.chmod(0o755)
+    (finding,) = ap.read("10.0").findings
+    assert finding.severity == severity and words in finding.summary and config in finding.advice
 
 
 def test_a_user_is_found_in_the_logs_alone(ap):
