@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -13,9 +14,11 @@ from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, word
 from condortop.core.diagnose.dags import ending_of, how_to_resume, submit_error
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding
 from condortop.core.diagnose.node_scripts import SCRIPT_ADVICE, script_result
+from condortop.core.evidence.dag_run import NodeRun
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
+_UNSTARTED = "Correct the script's path in the DAG file. The script must be executable and begin with a #! line."
 _FEW = 5
 """Every node's job is a cluster of its own. More findings than this with one gist are told as one."""
 
@@ -101,7 +104,7 @@ class _Teller:
             gist = verdict.kind, verdict.gist
             return state, gist if self._alike[gist] > _FEW else verdict
         if run.failed_script and not run.failed_job:
-            return state, run.failed_script.get("which"), script_result(run.failed_script)
+            return state, run.failed_script.get("which"), _script_outcome(run, run.failed_script)
         if run.submit_errors:
             return state, pattern_of(submit_error(run))
         if state == "running":
@@ -129,13 +132,14 @@ class _Teller:
         if verdict := self._verdict(group[0]):
             finding = self._retold(group, verdict, "dag-failed", head)
             if script and len(group) == 1:
-                finding.summary += f" Its POST script then {script_result(script)}."
+                finding.summary += f" Its POST script then {_script_outcome(run, script)}."
         elif script and not run.failed_job:
             which = script.get("which")
             command = f" `{run.commands[which]}`" if which in run.commands and len(group) == 1 else ""
-            summary = f"{head}. {its} {which} script{command} {script_result(script)}"
+            summary = f"{head}. {its} {which} script{command} {_script_outcome(run, script)}"
             summary += ", so no job was submitted." if which == "PRE" else ", though the job had succeeded."
-            finding = self._new(group, "dag-failed", summary, f"Fix what the script checks. {SCRIPT_ADVICE}")
+            advice = _UNSTARTED if run.unstarted_script else f"Fix what the script checks. {SCRIPT_ADVICE}"
+            finding = self._new(group, "dag-failed", summary, advice)
             finding.gist = f"in a {which} script"
         elif run.submit_errors:
             summary = f"{head}. {its} job could not be submitted: {submit_error(run)}."
@@ -187,9 +191,18 @@ class _Teller:
         )
 
 
+def _script_outcome(run: NodeRun, failure: Record) -> str:
+    if not run.unstarted_script:
+        return script_result(failure)
+    reason = run.unstarted_script.get("reason")
+    error = re.search(r"errno[ =]+\d+ \((.+?)\)", reason)
+    return f"could not be started ({quote(error[1] if error else reason)})"
+
+
 def _lines_of(node: Node) -> list[Record]:
     run = node.run
-    return proof(run.failed_job, run.failed_script, *run.submit_errors[-2:], run.script) or proof(run.last)
+    failures = run.failed_job, run.unstarted_script, run.failed_script, *run.submit_errors[-2:]
+    return proof(*failures, run.script) or proof(run.last)
 
 
 def _was_stopped(standing: Standing) -> bool:

@@ -25,6 +25,8 @@ class NodeRun:
     script: Record | None = None
     """Where the script began that is running now."""
     failed_script: Record | None = None
+    unstarted_script: Record | None = None
+    """Why its last script could not be started. DAGMan then reports an exit status that the script never gave."""
     failed_job: Record | None = None
     """Where the first job of this try failed or was removed."""
     failed_id: str = ""
@@ -167,7 +169,9 @@ class DagRun:
             case "aborted":
                 node.job_ended(record.get("job"), record)
             case "node-script-started":
-                node.state, node.script = "running", record
+                node.state, node.script, node.unstarted_script = "running", record, None
+            case "node-script-unstarted":
+                node.unstarted_script = record
             case "node-script-done" | "node-script-failed":
                 node.script_ended(record)
             case "node-skipped":

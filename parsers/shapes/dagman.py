@@ -81,6 +81,11 @@ OF_A_NODE = [
         rf"{_SCRIPT} (?:failed with status <code>|died on signal <signal>)",
         "PRE Script of Node fit failed with status 37",
     ),
+    error(
+        "node-script-unstarted",
+        r"Create_Process(?:: Cannot access specified executable |\(.{1,500}\): child (?:exec )?failed )<reason>",
+        'Create_Process: Cannot access specified executable "check.sh": errno = 2 (No such file or directory)',
+    ),
     Shape(
         "node-skipped",
         rf"PRE_SKIP return value -?\d+ indicates we are done \(successfully\) with node {_NODE}",

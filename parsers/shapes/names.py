@@ -48,7 +48,8 @@ ShapeName = Literal[
     "dag-aborted", "dag-batch", "dag-cleanup", "dag-error", "dag-halted", "dag-input", "dag-outermost", "dag-part",
     "dag-removed", "dag-progress", "dag-size", "dag-unhalted", "node-assigned", "node-declared", "node-event",
     "node-list", "node-listed", "node-listed-error", "node-listed-job", "node-listed-script", "node-premarked",
-    "node-retry", "node-script-done", "node-script-failed", "node-script-started", "node-skipped", "node-sub-dag",
+    "node-retry", "node-script-done", "node-script-failed", "node-script-started",
+    "node-script-unstarted", "node-skipped", "node-sub-dag",
     "node-submit-error", "node-submitting", "node-unsubmitted", "post-script", "rescue-used", "rescue-written",
     # Event logs.
     "disconnected", "executing", "remote-error", "submitted", "transfer",

@@ -88,6 +88,14 @@ def test_a_nodes_job_knows_its_node_and_its_post_script(version, only, tmp_path)
     assert snapshot.findings[0].kind == "dag-failed" and "annotate exited with status 59" in summaries(snapshot)[0]
 
 
+def test_a_script_that_is_missing_is_not_said_to_have_exited(tmp_path):
+    log = DagmanLog().start(7, 1).run("a").say("Running POST script of Node a...")
+    log.say('Create_Process: Cannot access specified executable "x.sh": errno = 2 (No such file or directory)')
+    log.say("POST Script of node a failed with status 1").exit(1)
+    (finding,) = read(tmp_path, log.files("a")).findings
+    assert "POST script could not be started (No such file or directory)" in finding.summary
+
+
 def test_a_healthy_dag_raises_no_alarm(tmp_path):
     log = DagmanLog().start(7, 3).run("a", 1).say("Retrying node a (retry #1 of 2)...").run("a").run("b", 5)
     log.say("Running POST script of Node b...", "POST Script of node b completed successfully.").submit("c")
