@@ -36,7 +36,7 @@ _CRASH = re.compile(
     r"|^thread '.*' (?:\(\d+\) )?panicked at |^panic: "  # Rust, Go
     r"|^ERROR: \w+Error"  # Julia
     r"|^Fortran runtime error|^forrtl: severe"
-    r"|^Can't locate \S+ in @INC"  # Perl
+    r"|^Can't locate \S+ in @INC|^syntax error at \S+ line \d"  # Perl
     r"|:\d+:in .* \([\w:]+\)$"  # Ruby
     r"|: Assertion .* failed"
     r"|error while loading shared libraries|symbol lookup error|version `.*' not found"
@@ -58,10 +58,15 @@ _CHATTER = re.compile(
 )
 # These say that something failed, and not what.
 _ECHO = re.compile(
-    r"(?i)^Execution halted|^g?make(?:\[\d+\])?: \*\*\*|^Error termination|\bsee above\b"
+    r"(?i)^Execution halted|^Execution of \S+ aborted|^BEGIN failed--|^Compilation failed in require"
+    r"|^g?make(?:\[\d+\])?: \*\*\*|^Error termination|\bsee above\b"
     r"|\b(?:exit(?:ed)?|returned|failed)(?: with)?(?: non-zero)?(?: exit)? (?:status|code) -?\d+\W*$"
     r"|^\W*(?:fatal|error)\W+[\w./ -]{0,40}\bfailed\W*$"
 )
+_NO_COMMAND = re.compile(r": (?:command )?not found$")
+_R_ERROR = re.compile(r"Error(?: in |:)")
+_R_REASON = re.compile(r"! (.+)|\s+(cannot open (?:compressed )?file .*|.*: cannot open shared object.*)")
+_R_LINES = 8
 _GOES_ON = re.compile(r":$|^Error using |^terminate called ")
 
 
@@ -105,6 +110,8 @@ def telling_line(lines: list[str]) -> Telling | None:
             last_words = text
         if weight is None:
             ordinary += 1
+        elif best and _follows_from(text, best, ordinary):
+            continue
         elif best is None or weight >= best.weight or _survived(best, weight, ordinary):
             best = _Candidate(weight, text, ordinary)
     if best and ordinary - best.ordinary_before <= _LONG_AGO:
@@ -112,6 +119,12 @@ def telling_line(lines: list[str]) -> Telling | None:
     if last_words:
         return Telling(" ".join(last_words.split()), is_error=False)
     return None
+
+
+def _follows_from(text: str, earlier: _Candidate, ordinary: int) -> bool:
+    """A script goes on after a command that was not found, and then misses the files that it would have written."""
+    is_next = ordinary == earlier.ordinary_before
+    return is_next and bool(_NO_COMMAND.search(earlier.text)) and "No such file" in text and not _CRASH.search(text)
 
 
 def _survived(earlier: _Candidate, weight: _Weight, ordinary: int) -> bool:
@@ -157,8 +170,8 @@ def _statements(lines: list[str]) -> Iterator[tuple[_Weight | None, str]]:
             index += 1
         elif weight := _weight(line):
             text, index = _with_sequel(lines, index)
-            if cause := _root_cause(lines, index):
-                text = f"{text}; caused by {cause}"
+            if cause := _root_cause(lines, index) or _r_reason(text, lines[index : index + _R_LINES]):
+                text = f"{text.rstrip('.:')}; caused by {cause}"
             yield weight, re.sub(r'^Exception in thread ".*?" ', "", text)
         else:
             yield None, line
@@ -171,6 +184,14 @@ def _with_sequel(lines: list[str], index: int) -> tuple[str, int]:
     if _GOES_ON.search(line) and index + 1 < len(lines) and not _FRAME.match(lines[index + 1]):
         return f"{line} {lines[index + 1].strip()}", index + 2
     return line, index + 1
+
+
+def _r_reason(error: str, following: list[str]) -> str:
+    """R names the missing file only in a warning after the error, and rlang puts the reason on a line with `!`."""
+    if not _R_ERROR.match(error):
+        return ""
+    reasons = [found[1] or found[2] for line in following if (found := _R_REASON.match(line))]
+    return reasons[-1] if reasons else ""
 
 
 def _root_cause(lines: list[str], index: int) -> str:

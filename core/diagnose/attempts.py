@@ -11,6 +11,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import preemption, put_back
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
+from condortop.core.diagnose.failures import join_retries
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.holds import is_routine, removal, removed
 from condortop.core.diagnose.rule import Rank, Rule, StatementJudge
@@ -48,6 +49,7 @@ def _causes_of(job: Job, case: Case) -> list[Cause]:
             causes += (place(cause, attempt, job.label, case) for cause in attempt_causes(_until_end(attempt, case)))
         causes += (place(cause, None, job.label, case) for cause in _while_idle(job, case))
         _weigh(causes, job)
+        join_retries(causes)
     shapes = {record.kind for span in job.spans for record in span.marks}
     for rule in rulebook().jobs:
         if rule.reads and rule.reads.isdisjoint(shapes):

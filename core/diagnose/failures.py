@@ -23,12 +23,26 @@ _ADVICE_BY_STATUS = {
     127: "The job's script calls a program that is not on {host}. Send it with the job, or give its full path.",
 }
 _ADVICE_BY_ERROR = {
-    r"error while loading shared libraries|version `.*' not found": (
+    r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
         "The program needs a library that {host} lacks. Send it with the job and set LD_LIBRARY_PATH, or run the job "
         "in a container."
     ),
-    r"No module named|there is no package called|Can't locate \S+ in @INC|ClassNotFoundException": (
+    r"No module named|cannot import name|there is no package called|Can't locate \S+ in @INC|ClassNotFoundException"
+    r"|NoClassDefFoundError|Cannot find module|Package \S+ not found|cannot load such file|module\(s\) are unknown": (
         "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
+    ),
+    r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": _ADVICE_BY_STATUS[127],
+    r"CUDA.*out of memory": "The GPU's memory ran out. Use smaller batches, or raise `gpus_minimum_memory`.",
+    r"Java heap space": "Java's heap ran out. Raise `-Xmx`, and `request_memory` with it.",
+    r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory": (
+        "The program ran out of memory. Raise `request_memory`, or make it use less."
+    ),
+    r"No space left on device|Disk quota exceeded": (
+        "A disk was full. Raise `request_disk` if the job wrote in its own folder, or else free space where it wrote."
+    ),
+    r"No such file or directory|FileNotFound": (
+        "The job did not find a file on {host}. If it is an input, add it to `transfer_input_files`, and open it by "
+        "its name alone."
     ),
 }
 _KILLED = (
@@ -37,6 +51,7 @@ _KILLED = (
 )
 _CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
 _FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
+_DAGMAN = "A scheduler universe job is nearly always DAGMan, which exits like this when one of its nodes has failed."
 
 
 class Failure(NamedTuple):
@@ -100,14 +115,35 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,
-        gist=quote(error, 60) or failure.brief,
+        gist=quote(error, 60) or _gist(failure, line),
         # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
         in_cluster=pattern_of(error),
         signature=pattern_of(error),
     )
 
 
+def _gist(failure: Failure, last_line: Record | None) -> str:
+    return f"{failure.brief} ({quote(last_line.text, 40)})" if last_line else failure.brief
+
+
+def join_retries(causes: list[Cause]) -> None:
+    """Each run overwrites the error file, so earlier runs that ended the same way join the one whose line is left."""
+    told = next((cause for cause in causes if cause.attempt and cause.in_cluster and error_line(cause.attempt)), None)
+    if not told:
+        return
+    for cause in causes:
+        if cause.in_cluster == "" and not cause.aside and _way_of_ending(cause) == _way_of_ending(told):
+            cause.head, cause.key, cause.in_cluster, cause.gist = told.head, told.key, told.in_cluster, told.gist
+
+
+def _way_of_ending(cause: Cause) -> tuple[str, str, str]:
+    failure = own_failure(cause.attempt) if cause.attempt else None
+    return cause.kind, failure.brief if failure else "", cause.head.partition("{after}")[2]
+
+
 def _advice(failure: Failure) -> str:
+    if failure.record.is_a("scheduler-exit") and failure.code == 1:
+        return _DAGMAN
     if failure.number == _KILL:
         return _KILLED
     if failure.number == _TERMINATE:

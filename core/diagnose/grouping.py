@@ -12,6 +12,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
 from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
+from condortop.core.diagnose.same_words import by_wording
 from condortop.core.evidence.span import last_of
 from condortop.core.wording import lasted, plural
 
@@ -30,7 +31,7 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
         else:
             in_cluster[cause.label.rpartition(".")[0], cause.kind, cause.head, cause.in_cluster].append(cause)
     by_program: dict[Hashable, list[list[Cause]]] = defaultdict(list)
-    for group in in_cluster.values():
+    for group in by_wording(in_cluster.values()):
         first = group[0]
         if first.key[2] and all(cause.key == first.key for cause in group):
             alike[first.key, first.aside] += group
@@ -146,8 +147,16 @@ def advice_of(group: list[Cause], case: Case) -> str:
         policy = source.facts.get("policy", {})
         values = [f"{knob} = {quote(str(value))}" for knob, value in policy.items() if knob in latest.knobs and value]
         advice += f" {name} now has {' and '.join(values)}." if values else ""
+    if latest.kind == "job-failed" and not latest.detail and not case.about_jobs and _can_be_asked(latest, case):
+        advice = f"Open the job, with Enter or `--job {shlex.quote(latest.label)}`, to see its own error. {advice}"
     held = list(dict.fromkeys(_job_id(cause.label) for cause in group if cause.held))
     return f"{advice} {_release(held, latest.edit)}" if held else advice
+
+
+def _can_be_asked(cause: Cause, case: Case) -> bool:
+    """Only a job's own view reads its error file, or a DAG's log."""
+    source = case.model.hosts.get(cause.label.rpartition("#")[0].rpartition("@")[2])
+    return bool(source and source.live and source.facts.get("tools"))
 
 
 def _release(ids: list[str], edit: str) -> str:

@@ -6,13 +6,14 @@ import re
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose import transfers
-from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
+from condortop.core.diagnose.cause import Blame, Cause, listed, marks, proof, quote, saying, words
 from condortop.core.diagnose.failures import failed_job, own_failure
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.codes import FIRST_VACATE_CODE, HOLD_CODES, hold_text
+from condortop.parsers.job_ad import in_words, memory_used
 from condortop.parsers.record import Record
 
 _BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING, _OUT_OF_RESOURCES = 1, 15, 16, 34
@@ -41,6 +42,8 @@ _ADVICE_BY_REASON = {
     r"The job attribute \w+ expression": _ADVICE[3],
     r"The system macro \w+ expression": _ADVICE[26],
 }
+_HOLD_POLICIES = {"PeriodicHold": "periodic_hold", "OnExitHold": "on_exit_hold"}
+_MEASURE = re.compile(r"\b(?:MemoryUsage|ResidentSetSize|DiskUsage|RequestMemory|RequestDisk)\b")
 _NO_REASON = "Reason unspecified"
 
 
@@ -71,6 +74,8 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     head = "{job} went on hold{where}{after}" + (f" with {hold_text(code)}" if code else "")
     cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR, edit=_EDITS.get(code or 0, ""))
     cause.gist = quote(reason, 60) if code not in (46, 47) else "ran too long"
+    if code in (3, 26):
+        cause.advice = _values_tested(reason, attempt) + cause.advice
     if code in _POLICIES:
         cause.blame = Blame.POLICY
     if code == _SUBMITTED_ON_HOLD:
@@ -83,7 +88,20 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     return _with_exit(attempt, cause) if code in (3, 26) else cause
 
 
+def _values_tested(reason: str, attempt: Attempt) -> str:
+    """The usage and requests that a policy's expression names, as a sentence."""
+    ad, values = attempt.ad, []
+    for name in dict.fromkeys(_MEASURE.findall(reason)):
+        number = memory_used(ad) if name == "MemoryUsage" else ad.number(name)
+        if number is not None:
+            values.append(f"{name} was {in_words(name, str(number))}")
+    return f"{listed(values, 4)}. " if values else ""
+
+
 def _advice(record: Record, code: int | None) -> str:
+    for attribute, command in _HOLD_POLICIES.items():
+        if code == 3 and record.get("reason").startswith(f"The job attribute {attribute} "):
+            return f"The submit file's `{command}` did this. Change it, or fix what it tests."
     for pattern, advice in _ADVICE_BY_REASON.items():
         if code not in _ADVICE and re.match(pattern, record.get("reason")):
             return advice

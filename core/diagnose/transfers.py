@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import told_to_stop
-from condortop.core.diagnose.cause import Blame, Cause, advice_for, pattern_of, proof, quote
+from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, pattern_of, proof, quote
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.rule import Rank, statement_rule
 from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.evidence.error_file import telling_of
 from condortop.core.evidence.span import first_of
 from condortop.parsers.record import STARTER
 from condortop.parsers.shapes.names import shapes
@@ -102,7 +103,10 @@ def input_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     found = failures(attempt, said)
     if not found or found[0].error.direction != "input" or not found[0].error.problem:
         return None
-    return _cause("Input", found, _input_advice(found[0]))
+    advice = _input_advice(found[0])
+    if found[0].name and found[0].name == attempt.ad.text("Cmd") and not found[0].error.writing:
+        advice = "That is the job's `executable`. Correct its path, or put the file there for its owner to read."
+    return _cause("Input", found, advice)
 
 
 def _input_advice(failure: Failure) -> str:
@@ -136,7 +140,13 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if not found or not found[0].error.problem:
         return None
     what = "Output" if found[0].error.direction == "output" else "File"
-    return _cause(what, found, _output_advice(attempt, found[0]))
+    cause = _cause(what, found, _output_advice(attempt, found[0]))
+    # A script exits with its last command's status, so an earlier command may have failed to write the file.
+    line = first_of(marks(attempt), "error-line")
+    if found[0].missing_output and line and telling_of(line).is_error:
+        cause.detail += f". The job's error file says: {quote(line.get('reason'))}"
+        cause.evidence.append(line)
+    return cause
 
 
 def _output_advice(attempt: Attempt, failure: Failure) -> str:

@@ -10,6 +10,8 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.export import document, report
+from condortop.core.fetch.errands import Errands
+from condortop.core.fetch.saved_witnesses import restore_dossiers
 from condortop.core.host import OK
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot
@@ -74,12 +76,25 @@ class PoolView(RecentView):
         super().prepare()
         self._queues: dict[str, QueuePoll] = {}
         """By schedd."""
+        self._restored = False
 
     def advance(self) -> bool:
         has_read = super().advance()
+        if has_read and self.session.settled and not self._restored:
+            self._restore()
         if self.asks:
             self._poll_queues(has_read and self.session.settled)
         return has_read and (self.follow or not any(queue.pending for queue in self._queues.values()))
+
+    def _restore(self) -> None:
+        """Take up the error lines and analyses that a bundle has kept."""
+        self._restored = True
+        saved = [host for host in self.hosts.values() if host.facts.get("error_files") or host.facts.get("analyses")]
+        if saved:
+            self.model.refresh()
+            errands = Errands(self.session.peers, self.model, lambda origin, records: self.mark_changed())
+            for host in saved:
+                restore_dossiers(errands, host)
 
     def _poll_queues(self, has_read: bool) -> None:
         for feed in self.feeds.values():

@@ -32,6 +32,19 @@ LIBRARY = "./fit: error while loading shared libraries: libgsl.so.27: cannot ope
             "Error in file(f) : cannot open\nIn addition: Warning message:\nIn file(f) :\n  cannot open file\n",
             "Error in file(f) : cannot open",
         ),
+        (
+            "Error in file(f) : cannot open\nIn addition: Warning message:\nIn file(f) :\n  cannot open file 'a.csv'\n",
+            "Error in file(f) : cannot open; caused by cannot open file 'a.csv'",
+        ),
+        (
+            "Error in `f()`:\nIn argument x.\nCaused by error:\n! object 'y' not found\nExecution halted\n",
+            "Error in `f()`: In argument x; caused by object 'y' not found",
+        ),
+        (
+            'syntax error at a.pl line 3, near "}"\nExecution of a.pl aborted due to compilation errors.\n',
+            'syntax error at a.pl line 3, near "}"',
+        ),
+        ("a: 2: bwa: not found\na: 3: cannot open out.sam: No such file or directory\n", "a: 2: bwa: not found"),
         (JAVA, "java.lang.IllegalStateException: no model; caused by java.io.FileNotFoundException: m.bin"),
         (
             "+ blastn q\nrun.sh: line 4: blastn: command not found\ncp: cannot stat 'out': No such file\n+ exit 1\n",
