@@ -149,7 +149,7 @@ def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) 
         elif os.path.exists(name) or not settings.path.exists():
             specs += read_host_list(name)
         else:
-            raise UsageError(f"{name} is no file, and no list under [hosts] in {settings.path}")
+            raise UsageError(f"{name} is neither a file nor a list under [hosts] in {settings.path}")
     if specs or args.pool:
         return open_sources(specs, ssh, args.follow, settings.opensearch)
     if here := this_machine():

@@ -95,7 +95,7 @@ class StreamLink(Link):
             if header["type"] == "beat" and not self._reconnect:
                 stalled = header["stalled"] if greeted else time.monotonic() - began
                 if stalled > _PATIENCE:
-                    raise SourceError(f"its probe got nowhere for {_PATIENCE} s; the file system of its logs may hang")
+                    raise SourceError(f"reading stalled for {_PATIENCE} s; the file system of its logs may be hung")
             self._deliver(header, data)
 
     def _without_python(self, connection: Connection, failure: ProbeDidNotStartError) -> None:

@@ -29,8 +29,8 @@ from condortop.parsers.record import Origin, Record
 from condortop.remote.found import Found, Gathered
 
 _READ_IT = "Paths, arguments and hold reasons can still name people, so read it before you send it."
-_HOLDS_OTHERS = "It also holds jobs that the filter hides, as its findings rest on them."
-_WORDS_LEFT = "A name that is also a word of HTCondor's messages was replaced only where a name stands."
+_HOLDS_OTHERS = "It also holds jobs that the filter hides, because its findings need them."
+_WORDS_LEFT = "Some names are also words in HTCondor's messages. They were replaced only where they are clearly names."
 _NO_SAFE_NAMES = "was not saved, as made-up names would change its verdict; save it without --anonymize and edit it"
 
 Verdict = tuple[list[tuple[Any, ...]], list[tuple[str, int]]]

@@ -191,7 +191,7 @@ class AdJoiner:
         if begun and (begun[-1].end is None or written < begun[-1].end + NOISE):
             begun[-1].records[ERROR_FILE] = [file.mark]
         else:
-            problem = f"Its error file {file.path} last changed while the job was not running, so it may be another's."
+            problem = f"Its error file {file.path} last changed while it was not running, and may be another job's."
             job.error_file = replace(file, problem=problem, mark=None)
 
 

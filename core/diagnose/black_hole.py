@@ -129,7 +129,7 @@ def _finding(case: Case, place: Place, spells: list[Conviction], failures: Failu
         slot=slot or None,
         jobs=list(dict.fromkeys(run.label for run in runs)),
         time=runs[-1].end or runs[-1].seen,
-        gist=f"fell into the black hole{case.on(place.host, slot)}",
+        gist=f"failed in the black hole{case.on(place.host, slot)}",
         explains=runs,
     )
 
@@ -148,14 +148,14 @@ def _comparison(case: Case, place: Place, good: list[Attempt]) -> str:
         return "There are no runs elsewhere to compare"
     places = {case.on(run.host, run.slot if place.slot else "").removeprefix(" on ") for run in good}
     where = listed(sorted(name or "other machines" for name in places))
-    return f"{plural(len(good), 'run')} of similar jobs went well on {where}"
+    return f"{plural(len(good), 'run')} of similar jobs succeeded on {where}"
 
 
 def _advice(case: Case, place: Place, runs: list[Attempt]) -> str:
     name = shlex.quote(case.host_name(place.host) or "HOST")
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
     sentences = [
-        f"Take it out with `condor_off -peaceful -startd {name}`.",
+        f"Take it out of the pool with `condor_off -peaceful -startd {name}`.",
         "USER_JOB_WRAPPER, a missing mount and the disk under EXECUTE are the usual causes.",
     ]
     if any(run.outcome in ("exited", "signalled") for run in runs):

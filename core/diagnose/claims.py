@@ -31,15 +31,15 @@ class _Why(NamedTuple):
 _KEPT = _Why("the last job asked for that with keep_claim_idle", "The schedd lets the claim go when that time is over.")
 _LEFT = _Why(
     "the last job ended, and the schedd kept the claim without using it",
-    "`keep_claim_idle` in the submit file does that, and DAGMan sets it, but only D_FULLDEBUG logs it. A schedd that "
-    "is down or stuck does it too. `condor_vacate` frees the slot.",
+    "Either the job set `keep_claim_idle`, as DAGMan's jobs do, or the schedd is down or stuck. SchedLog shows "
+    "`keep_claim_idle` only with D_FULLDEBUG. `condor_vacate` frees the slot.",
 )
 _ACCOUNT = _Why("the starter could not get an account for the job", "The account-failed finding says what to fix.")
 _BACKLOG = _Why("the schedd was behind on starting shadows", backlog.ADVICE)
 _UNKNOWN = _Why(
     "these logs do not say why",
-    "The owner's schedd started no shadow for the claim. `condor_vacate` frees the slot, and CLAIM_WORKLIFE bounds a "
-    "claim's age.",
+    "The owner's schedd started no shadow for the claim. `condor_vacate` frees the slot. CLAIM_WORKLIFE sets how "
+    "long a claim may be reused.",
 )
 
 

@@ -78,7 +78,7 @@ def _lease_expired(attempt: Attempt, head: str, advice: str, evidence: list[Reco
     return Cause(
         "lease-expired",
         head,
-        f"{advice} A longer `job_lease_duration` outlasts longer breaks.",
+        f"{advice} To survive longer outages, raise `job_lease_duration`.",
         proof(*evidence, abandoned, _loss(attempt), error, lost),
         trouble,
         blame=Blame.CONNECTION,
@@ -96,7 +96,7 @@ def job_not_found(attempt: Attempt) -> Cause | None:
     moving = first_of(attempt.shadow, "transfer-error")
     advice = "The starter had died or been stopped, or the machine had restarted."
     if not attempt.startd:
-        advice += " If you can log in to it, `condortop {name} --job {id}` tells which."
+        advice += " If you can log in to the machine, run `condortop {name} --job {id}` to see which."
     return Cause(
         "reconnect-job-not-found",
         "The startd no longer had {job}{where} when the shadow came to reconnect",

@@ -105,11 +105,11 @@ def crash(case: Case, who: str, deaths: list[Death], mailed: list[Record]) -> Fi
     else:
         summary = f"{who} restarted{_often(deaths)} with no exit line"
         summary += "" if ranked else ": a crash, a kill -9 or a power cut"
-        advice = f"No line of MasterLog here says how it ended. {REPORT}"
+        advice = f"No MasterLog line that was read says how it ended. {REPORT}"
     sentences = [advice]
     if ranked:
         summary += f". {_figures(ranked[0])}"
-        sentences.insert(0, "That this message comes first does not prove that it is the cause.")
+        sentences.insert(0, "The message comes before the crashes, but it may not be their cause.")
         sentences += [f"{_figures(other)}." for other in ranked[1:]]
     elif sum(map(bool, lives)) > 1 and not sent:
         sentences.append(f"No message is more common in the last {WINDOW}s before the crashes than at other times.")
@@ -126,7 +126,7 @@ def _killed(who: str, deaths: list[Death], manners: list[_Manner], sent: list[Re
     by = senders[0] if len(senders) == 1 else f"other processes (uid {listed(dump.get('uid') for dump in sent)})"
     some = "" if len(sent) == len(deaths) else f"{len(sent)} of them "
     summary = f"{who} was killed{_often(deaths)} by {listed(manner.brief for manner in manners)}, {some}sent by {by}"
-    return summary, f"Someone sent the signal, so this is no bug in the daemon. It came from {listed(senders)}."
+    return summary, f"Someone sent the signal, so this is not a bug in the daemon. It came from {listed(senders)}."
 
 
 def _crashed(who: str, deaths: list[Death], manners: list[_Manner]) -> tuple[str, str]:
@@ -149,7 +149,7 @@ def stacks(records: list[Record]) -> str:
 def _figures(found: Precursor) -> str:
     return (
         f'The message "{quote(found.message, 90)}" came in the last {WINDOW}s before {len(found.records)} of '
-        f"{found.crashes} crashes, and in {found.usual} of {found.windows} other such spans"
+        f"{found.crashes} crashes, and in {found.usual} of {found.windows} other periods of that length"
     )
 
 

@@ -104,7 +104,7 @@ def _add_harm(case: Case, finding: Finding, hit: list[Attempt]) -> None:
         finding.severity = WARNING
         finding.summary = f"{finding.summary} The run went on."
     elif hit and not case.about_jobs:
-        finding.advice += f" It hit {plural(len(hit), 'run')}, of which {lost or 'none'} ended early."
+        finding.advice += f" It affected {plural(len(hit), 'run')}, of which {lost or 'none'} ended early."
 
 
 def _from_mail(case: Case, notes: list[Record]) -> Finding:

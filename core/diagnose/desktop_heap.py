@@ -82,7 +82,7 @@ def _of_jobs(case: Case, host: str, runs: list[Attempt], tables: list[Record]) -
     sure = bool(tables) or len({run.job.partition(".")[0] for run in runs}) > 1 or len(runs) > 2
     verb = "has probably" if sure else "may have"
     who = job_words(runs[0].label, case) if len(runs) == 1 and runs[0].job else plural(len(runs), "run")
-    basis = f"and {_table_words(tables)}" if tables else "as a process does that gets no desktop"
+    basis = f"and {_table_words(tables)}" if tables else "which is how a process exits when it gets no desktop"
     status = exit_text(runs[-1].exit_code or 0)
     summary = f"Windows{case.on(host)} {verb} run out of desktop heap: {who} exited at once with {status}, {basis}."
     advice = f"This is inferred, as a program can return that status too. A reboot frees leaked desktops. {_REMEDY}"

@@ -131,7 +131,8 @@ def checkpointed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return Cause(
         "evicted",
         "{job} saved a checkpoint{where}{after} and {was} queued again, as the claim was ending",
-        "No work was lost. The job goes on from its checkpoint in a new claim. CLAIM_WORKLIFE bounds a claim's age.",
+        "No work was lost. The job goes on from its checkpoint in a new claim. "
+        "CLAIM_WORKLIFE sets how long a claim may be reused.",
         proof(*told, *_trail(attempt)),
         severity=INFO,
         gist="moved on after a checkpoint",
@@ -156,8 +157,8 @@ def suspended(job: Job, case: Case) -> Iterator[Cause]:
     attempt = job.attempts[-1]
     record = last_of(attempt.starter, "suspended", "resumed") or last_of(attempt.events, "suspended", "resumed")
     if record and record.is_a("suspended"):
-        head = "{job} {was} suspended{where}, and made no progress since"
-        advice = "SUSPEND on {host}, or condor_suspend, did that. After condor_suspend, run `condor_continue {id}`."
+        head = "{job} {was} suspended{where}, and {was} not continued"
+        advice = "If someone ran condor_suspend, run `condor_continue {id}`. Otherwise change SUSPEND on {host}."
         yield Cause("suspended", head, advice, [record], attempt=attempt, gist="are suspended")
 
 
@@ -210,7 +211,7 @@ def _after_an_error(attempt: Attempt) -> Cause | None:
     if not error or (stop and stop.number("hold") != _RELEASED):
         return None
     detail = f"the last error in {error.origin.kind} was: {quote(error.message)}"
-    advice = "No rule knows this error, so it may not be the cause. If the job is evicted again, fix what it names."
+    advice = "This error may not be the cause. If the job is evicted again, fix what the error names."
     return Cause("evicted", EVICTED, advice, [error], detail, blame=Blame.UNKNOWN, gist="were evicted after an error")
 
 
@@ -223,12 +224,12 @@ def _unknown(attempt: Attempt) -> Cause:
         detail = "neither StartLog nor StarterLog gives one"
         advice = "If it repeats, set STARTD_DEBUG = D_COMMAND and STARTER_DEBUG = D_FULLDEBUG on {host}."
     elif attempt.startd:
-        detail = "StartLog gives none, and StarterLog is not here"
+        detail = "StartLog gives none, and StarterLog was not read"
     elif told_to_stop(attempt):
         detail = "its starter was told to stop, and only StartLog can say by whom"
     elif attempt.shadow or attempt.events:
-        detail = "only StartLog or StarterLog there can say, and their lines are not here"
+        detail = "only StartLog or StarterLog there can say, and no line of theirs was read"
     else:
-        detail = "shadow status 107 is no cause, and only ShadowLog and that machine's logs can say more"
+        detail = "shadow status 107 does not say why, and only ShadowLog and that machine's logs can say more"
     head = EVICTED + " for an unknown reason"
     return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist="were evicted for an unknown reason")

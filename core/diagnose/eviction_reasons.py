@@ -109,8 +109,8 @@ REASONS = (
     Reason(
         "claim-lost",
         f"{_LOST} because the schedd's keep-alives stopped",
-        "The schedd was down or overloaded, or a firewall drops the keep-alives. A longer `job_lease_duration` or "
-        "MAX_CLAIM_ALIVES_MISSED outlasts short breaks.",
+        "The schedd was down or overloaded, or a firewall drops the keep-alives. To survive longer outages, raise "
+        "`job_lease_duration` or MAX_CLAIM_ALIVES_MISSED.",
         "lost their claim",
         phrases=("claim lease expired",),
         blame=Blame.CONNECTION,
@@ -135,7 +135,7 @@ REASONS = (
     ),
     Reason(
         "evicted",
-        f"{EVICTED} by the schedd, as condor_vacate_job asks",
+        f"{EVICTED} by the schedd, as happens after condor_vacate_job",
         "Someone asked for it on the access point, and nothing failed.",
         "were vacated",
         codes=(1004, 1022),

@@ -38,7 +38,8 @@ def skewed_clocks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         if skew.evidence:
             other = f"{case.host_name(skew.evidence[0].origin.host) or 'the access point'}'s"
         verb = "may be" if skew.pairs == 1 else "is"
-        basis = f" (beyond any zone; from {plural(skew.pairs, 'start')} that both logged)" if skew.pairs else ""
+        starts = plural(skew.pairs, "job start")
+        basis = f" (time zones aside, going by {starts} that both logged)" if skew.pairs else ""
         yield Finding(
             "clock-skew",
             INFO if case.about_jobs or skew.pairs == 1 else WARNING,
@@ -76,7 +77,7 @@ def _leak(case: Case, host: str, leaked: list[Process]) -> Finding:
         severity=INFO if case.about_jobs and doubtful else WARNING,
         summary=f"{plural(len(leaked), 'process')}{case.on(host)} {outlived} {whose} and {holds} {memory}: {what}.",
         advice=f"{basis} If it is not wanted, run `kill {first.pid}` there. With cgroups (BASE_CGROUP) or a dedicated "
-        "account for each slot, the starter ends all that a job began.",
+        "account for each slot, the starter ends every process that a job started.",
         count=len(leaked),
         host=host,
         slot=first.slot if len(leaked) == 1 and first.slot else None,

@@ -182,6 +182,7 @@ def false_start(node: Node) -> Trouble | None:
         reason="START is false" if is_literal else f"START is false for any job ({quote(expression)})",
         since=node.case.time(reconfig) if reconfig and is_literal else None,
         or_earlier=True,
-        advice="`condor_config_val -name {host} -startd -verbose START` shows the file that sets it.",
+        advice="To let jobs start, change START and run `condor_reconfig -name {host}`. "
+        "`condor_config_val -name {host} -startd -verbose START` shows the file that sets it.",
         evidence=proof(reconfig) if is_literal else [],
     )

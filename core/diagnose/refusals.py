@@ -76,10 +76,10 @@ def activation_refused(attempt: Attempt) -> Cause | None:
     if not detail and not first_of(said, "refused", "gave-up", "activate-refused"):
         head = "The shadow did not start {job}{where}"
         advice = "The job goes back to the queue. If this repeats, SHADOW_DEBUG = D_FULLDEBUG logs each step."
-        detail = "it exited with status 108, which a refusal and an unreachable startd both give"
+        detail = "it exited with status 108, so the startd either refused the job or could not be reached"
         if error := last_error(attempt):
             detail, said = f"the last error in {error.origin.kind} was: {quote(error.message)}", [error, *said]
-    detail = (detail or "StartLog's reason is not here") + _unmet(said)
+    detail = (detail or "the reason is in StartLog, and was not among the lines read") + _unmet(said)
     cause = Cause("activation-refused", head, advice, said, detail, blame=Blame.JOB_OR_MACHINE, knobs=("START",))
     cause.gist = "were refused by a startd"
     return cause

@@ -50,7 +50,9 @@ def _authentication(case: Case, reader: Reader, records: list[Record]) -> Findin
 def _permission(case: Case, reader: Reader, level: str, records: list[Record]) -> Finding:
     if not records[-1].get("peer"):  # the client's side
         said = f"was denied access by another daemon{_times(records)}: {quote(records[-1].message)}"
-        advice = "Add this user to the ALLOW_ setting of that daemon. With its host as a source, a finding names which."
+        advice = (
+            "Add this user to the ALLOW_ setting of that daemon. To see which setting, add its host to the sources."
+        )
         return _finding(case, reader, records, said, advice)
     who = listed((quote(f"{record.get('user')} from {record.get('peer')}", 80) for record in records), 2)
     commands = listed(found[1] for record in records if (found := re.search(r"\((\w+)\)", record.get("what"))))

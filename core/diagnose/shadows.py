@@ -103,7 +103,7 @@ def shadow_died(attempt: Attempt) -> Cause | None:
     if signal == 9:
         advice = KILLED
     elif crash and sender(crash):
-        advice = "Another process sent the signal, so this is no bug in the shadow. Find that process."
+        advice = "Another process sent the signal, so this is not a bug in the shadow. Find that process."
     # A local-universe job has a starter in place of a shadow.
     daemon = "starter" if died and died.get("what") else "shadow"
     head = f"The {daemon} of {{job}}{{where}} died{{after}}"
@@ -153,7 +153,7 @@ def vanished(attempt: Attempt) -> Cause | None:
         "The shadow of {job}{where} logged no end, and the job was started again",
         "The shadow was killed, or the schedd or its machine went down.",
         (attempt.shadow or attempt.events or marks(attempt))[-1:],
-        "inferred, it died or was killed",
+        "it is inferred that the shadow died or was killed",
         gist="lost their shadow",
     )
 
@@ -207,7 +207,7 @@ def cooling_down(job: Job, case: Case) -> Iterator[Cause]:
     record = last_of(job.marks(Role.QUEUE), "cool-down")
     if record and job.state == "idle" and (not job.attempts or case.time(record) >= job.attempts[-1].seen):
         head = "The schedd makes {job} wait before the next run"
-        advice = "SYSTEM_ON_VACATE_COOL_DOWN on the access point sets how long."
+        advice = "SYSTEM_ON_VACATE_COOL_DOWN on the access point sets how long it waits."
         yield Cause("waiting", head, advice, [record], severity=INFO, aside=True)
 
 

@@ -24,7 +24,7 @@ from condortop.remote.probe.log import DELETED
 Handler = Callable[[Reply, bytes], None]
 _SAVE_THE_JOURNAL = "run `journalctl -u condor -o short-iso > condor.txt` there, and give condortop that file"
 _STALLED = 10
-_STUCK = "its probe is stuck in a read; the file system of its logs may hang"
+_STUCK = "its probe is stuck in a read; the file system of its logs may be hung"
 
 
 class Peer:
@@ -175,7 +175,7 @@ class Peer:
         hello = self.host.facts
         errors = [*hello["errors"], *filter(None, map(_trouble, self.host.logs.values()))]
         if errors and errors[0].endswith(DELETED):
-            return f"cannot read {errors[0]}; a daemon that holds it open logs to nowhere until it is restarted"
+            return f"cannot read {errors[0]}; if a daemon holds it open, its new lines are lost until it restarts"
         if errors:
             denied = "denied" in errors[0].lower() and self.host.live
             advice = "try --sudo" if denied else "check the path and its permissions"

@@ -25,7 +25,7 @@ def test_a_node_where_jobs_fail_at_once_while_their_like_run_elsewhere_is_a_blac
     assert (finding.kind, finding.host, finding.count) == ("black-hole", "ep3", 6)
     assert (
         "6 runs exited with status 127" in finding.summary
-        and "3 runs of similar jobs went well on ep1" in finding.summary
+        and "3 runs of similar jobs succeeded on ep1" in finding.summary
     )
     assert "`condor_off -peaceful -startd ep3`" in finding.advice
 

@@ -122,8 +122,8 @@ def test_a_hung_file_system_is_not_a_quiet_log(odd, watches, monkeypatch):
     watch = watches(odd.log, odd.config)
     watch.catch_up()
     (odd.folder / "flag-hang").touch()
-    assert eventually(lambda: "may hang" in (watch.host.error or ""))
-    assert "may hang" in odd.read().hosts[0].error
+    assert eventually(lambda: "may be hung" in (watch.host.error or ""))
+    assert "may be hung" in odd.read().hosts[0].error
     odd.log.write()
     (odd.folder / "flag-hang").unlink()
     assert watch.catch_up() == odd.log.all
