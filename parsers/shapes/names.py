@@ -64,6 +64,8 @@ FieldName = Literal[
     "message", "name", "new", "old", "owner", "peer", "pid", "platform", "proc", "program", "reason", "schedd",
     "sender", "si_code", "signal", "slot", "startd", "starter", "subcode", "uid", "universe", "user", "version",
     "victim", "folder", "node", "what", "which",
+    # Of the mark that a view puts where lines were lost.
+    "since", "until",
 ]
 # fmt: on
 
