@@ -22,7 +22,7 @@ _STARTS_WITHIN = 5
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class DagNode:
     run: NodeRun
     state: NodeState
     dag: Dag | None = None
@@ -38,7 +38,7 @@ class Dag:
     run: DagRun
     id: str
     """Of its DAGMan job; empty if no log gives it."""
-    nodes: list[Node] = field(default_factory=list)
+    nodes: list[DagNode] = field(default_factory=list)
     unnamed: Counter[NodeState] = field(default_factory=Counter)
     """Nodes that DAGMan counts, and that no file at hand names."""
     parent: Dag | None = None
@@ -109,7 +109,7 @@ def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
         run.last = job.dossier.last
         if (state := _state_in_ads(job)) != "running":
             run.job_ended(job.id, None if state == "succeeded" else run.last)
-    dag.nodes = [Node(run, run.state) for run in runs.values()]
+    dag.nodes = [DagNode(run, run.state) for run in runs.values()]
     return dag
 
 
@@ -134,9 +134,9 @@ def _dag(run: DagRun, reader: DagmanReader, files: _Files) -> Dag:
     for name in dict.fromkeys([*declared, *sorted(done_before), *run.nodes]):
         if node := run.nodes.get(name):
             cut_short = over and node.state in ("running", "waiting")
-            dag.nodes.append(Node(node, _when_cut_short(run) if cut_short else node.state))
+            dag.nodes.append(DagNode(node, _when_cut_short(run) if cut_short else node.state))
         else:
-            dag.nodes.append(Node(NodeRun(name), "done" if name in done_before else not_begun))
+            dag.nodes.append(DagNode(NodeRun(name), "done" if name in done_before else not_begun))
     unnamed = max((run.size or 0) - len(dag.nodes), 0)
     succeeded = run.exit is not None and not run.exit.number("code") and not dag.tally["failed"]
     dag.unnamed["done"] = unnamed if succeeded else min(max(run.done - dag.tally["done"], 0), unnamed)
@@ -177,7 +177,7 @@ def _put_under_their_nodes(dags: list[Dag]) -> None:
                     node.dag, inner.parent, inner.id = inner, dag, node.run.jobs[-1]
 
 
-def _run_by(node: Node, outer: Dag, namesakes: list[Dag]) -> Dag | None:
+def _run_by(node: DagNode, outer: Dag, namesakes: list[Dag]) -> Dag | None:
     """Among the DAGs whose file has the right name, the latest that began while the node ran."""
     assert node.run.last
     until = float("inf") if node.state == "running" else node.run.last.time + _STARTS_WITHIN

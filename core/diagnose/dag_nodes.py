@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from condortop.core.correlate.dags import Dag, Node
+from condortop.core.correlate.dags import Dag, DagNode
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, words
@@ -29,7 +29,7 @@ class Standing:
 
     name: str
     """With the names of the sub-DAG nodes above it, as in `inner/fit`."""
-    node: Node
+    node: DagNode
     dag: Dag
     job: Job | None
 
@@ -47,7 +47,7 @@ def standings(dag: Dag, jobs: Mapping[str, Job], above: str = "") -> Iterator[St
             yield Standing(above + node.name, node, dag, next(iter(held + deciding), None))
 
 
-def deciding_ids(node: Node) -> list[str]:
+def deciding_ids(node: DagNode) -> list[str]:
     if node.run.failed_job:
         return [node.run.failed_id]
     if node.run.submit_errors or (node.run.failed_script and node.run.failed_script.get("which") == "PRE"):
@@ -57,7 +57,7 @@ def deciding_ids(node: Node) -> list[str]:
 
 def by_node(
     dag: Dag, nodes: list[Standing], verdicts: Mapping[str, Finding], findings: list[Finding], case: Case
-) -> tuple[list[Finding], dict[Node, Finding]]:
+) -> tuple[list[Finding], dict[DagNode, Finding]]:
     """The DAG's findings, worst first, and the one that tells of each node. `verdicts` are its jobs', by label."""
     teller = _Teller(dag, verdicts, case)
     groups: dict[Hashable, list[Standing]] = defaultdict(list)
@@ -199,7 +199,7 @@ def _script_outcome(run: NodeRun, failure: Record) -> str:
     return f"could not be started ({quote(error[1] if error else reason)})"
 
 
-def _lines_of(node: Node) -> list[Record]:
+def _lines_of(node: DagNode) -> list[Record]:
     run = node.run
     failures = run.failed_job, run.unstarted_script, run.failed_script, *run.submit_errors[-2:]
     return proof(*failures, run.script) or proof(run.last)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from condortop.core.correlate.dags import Dag, Node, dag_in_ads, dags_of
+from condortop.core.correlate.dags import Dag, DagNode, dag_in_ads, dags_of
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.dag_nodes import by_node, deciding_ids, standings
@@ -56,7 +56,7 @@ class DagScope(Scope):
 class NodeRow(NamedTuple):
     name: str
     """With the sub-DAG nodes above it, as in `inner/fit`."""
-    node: Node
+    node: DagNode
     label: str
     """Of the job that decides it; empty if it has had none."""
     why: Finding | None
@@ -295,7 +295,7 @@ def _job_of(dag: Dag, jobs: list[Job]) -> Job | None:
     return next(reversed(told or jobs), None)
 
 
-def _rows(dag: Dag, above: str, schedd: str, reasons: dict[Node, Finding]) -> Iterator[NodeRow]:
+def _rows(dag: Dag, above: str, schedd: str, reasons: dict[DagNode, Finding]) -> Iterator[NodeRow]:
     for node in dag.nodes:
         job_id = "".join(deciding_ids(node)[:1])
         why = reasons.get(node)

@@ -19,7 +19,7 @@ _USUAL_DAEMONS = {"MASTER", "SCHEDD", "STARTD", "COLLECTOR", "NEGOTIATOR", "SHAR
 _SECONDS = 10
 
 
-class Config:
+class CondorConfig:
     """`environment` chooses the HTCondor, by CONDOR_CONFIG. Without condor_config_val there are no knobs."""
 
     def __init__(self, environment: Dict[str, str]) -> None:

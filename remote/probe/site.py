@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Any, Dict, List, Optional, Tuple
 
-from .config import CE_CONFIG, POLICY_KNOBS, REPORTED_KNOBS, Config, personal_condor
+from .config import CE_CONFIG, POLICY_KNOBS, REPORTED_KNOBS, CondorConfig, personal_condor
 from .disk import Disk
 from .owned import read_owned
 
@@ -92,7 +92,7 @@ class Machine(Site):
     def __init__(self, folder: Optional[str]) -> None:
         super().__init__(Disk())
         self._folder = (folder.rstrip("/") or "/") if folder else None
-        self._config: Optional[Config] = None
+        self._config: Optional[CondorConfig] = None
 
     def survey(self) -> Dict[str, Any]:
         config, ce_folder = self._choose_config()
@@ -123,15 +123,15 @@ class Machine(Site):
             "reader": "Python {}.{}".format(*sys.version_info),
         }
 
-    def _choose_config(self) -> Tuple[Config, str]:
+    def _choose_config(self) -> Tuple[CondorConfig, str]:
         """The HTCondor whose logs are read, and the log folder of an HTCondor-CE that is not read."""
         environment = dict(os.environ)
         if "CONDOR_CONFIG" not in environment and not os.path.isdir(USUAL_FOLDERS[0]):
             environment.update(personal_condor())
-        usual = Config(environment)
+        usual = CondorConfig(environment)
         if usual.is_ce or not os.path.exists(CE_CONFIG):
             return usual, ""
-        entry_point = Config(dict(environment, CONDOR_CONFIG=CE_CONFIG))
+        entry_point = CondorConfig(dict(environment, CONDOR_CONFIG=CE_CONFIG))
         if self._folder:
             return (entry_point if entry_point.logs_to(self._folder) else usual), ""
         if not entry_point.has_run():
