@@ -16,6 +16,7 @@ from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITI
 from condortop.core.diagnose.node_scripts import SCRIPT_ADVICE, script_result
 from condortop.core.evidence.dag_run import NodeRun
 from condortop.core.wording import lasted, plural
+from condortop.parsers.labels import id_in
 from condortop.parsers.record import Record
 
 _UNSTARTED = "Correct the script's path in the DAG file. The script must be executable and begin with a #! line."
@@ -77,7 +78,7 @@ def by_node(
 
 
 def _is_dagmans_exit(finding: Finding, dagman_ids: set[str]) -> bool:
-    ids = {label.rpartition("#")[2] for label in finding.jobs}
+    ids = {id_in(label) for label in finding.jobs}
     return finding.kind in ("job-failed", "removed") and ids <= dagman_ids
 
 

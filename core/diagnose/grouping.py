@@ -15,6 +15,7 @@ from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.same_words import by_wording
 from condortop.core.evidence.span import last_of
 from condortop.core.wording import lasted, plural
+from condortop.parsers.labels import id_in, split_label
 
 _FEW_HOSTS = 5
 """A machine's fault is told host by host, unless more hosts than this have it and so the fault is the pool's."""
@@ -141,7 +142,7 @@ def advice_of(group: list[Cause], case: Case) -> str:
     sentences = re.split(r"(?<=\.) (?=[A-Z`])", latest.advice)
     advice = " ".join(sentence for sentence in sentences if not any(field in sentence for field in unknown))
     advice = advice or latest.advice
-    advice = advice.replace("{id}", _job_id(latest.label) or "JOB").replace("{name}", shlex.quote(name or "HOST"))
+    advice = advice.replace("{id}", id_in(latest.label) or "JOB").replace("{name}", shlex.quote(name or "HOST"))
     advice = advice.replace("{host}", "those machines" if len(hosts) > 1 else name or "that machine")
     if source := case.model.hosts.get(_host(latest)):
         policy = source.facts.get("policy", {})
@@ -149,7 +150,7 @@ def advice_of(group: list[Cause], case: Case) -> str:
         advice += f" {name} now has {' and '.join(values)}." if values else ""
     if latest.kind == "job-failed" and not latest.detail and not case.about_jobs and _can_be_asked(latest, case):
         advice = f"Open the job, with Enter or `--job {shlex.quote(latest.label)}`, to see its own error. {advice}"
-    held = list(dict.fromkeys(_job_id(cause.label) for cause in group if cause.held))
+    held = list(dict.fromkeys(id_in(cause.label) for cause in group if cause.held))
     return f"{advice} {_release(held, latest.edit)}" if held else advice
 
 
@@ -168,13 +169,9 @@ def _release(ids: list[str], edit: str) -> str:
     return f"To try again, run `condor_release {some}`.{rest}"
 
 
-def _job_id(label: str) -> str:
-    return label.rpartition("#")[2]
-
-
 def job_words(label: str, case: Case) -> str:
     """The schedd is named only where it tells jobs apart."""
-    schedd, _, job_id = label.rpartition("#")
+    schedd, job_id = split_label(label)
     plain = len(case.jobs) == 1 or case.schedds < 2 or case.model.names.is_loose(schedd)
     return f"job {job_id if plain else label}"
 

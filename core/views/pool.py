@@ -136,7 +136,16 @@ class PoolView(RecentView):
         hosts = host_rows(self, jobs, now)
         processes = self.processes(list(self.feeds))
         slots = slot_rows(self, jobs, processes, self.collector.census)
-        case = Case(self.model, self.scope, jobs, now, slots, processes, hosts, self.collector.census)
+        case = Case(
+            self.model,
+            self.scope,
+            jobs,
+            now,
+            slots=slots,
+            processes=processes,
+            hosts=hosts,
+            census=self.collector.census,
+        )
         window = absence.window(self, absence.recent(self))
         if self.forgotten:
             window += f"; only the last {self.most_jobs:,} jobs are kept"
