@@ -20,7 +20,7 @@ from condortop.parsers.limits import knob_of, limits_in
 from condortop.parsers.record import Record
 
 _NEVER = "{job} can never run on the slots that the pool has now"
-_WAITS = "{job} must only wait {its} turn"
+_WAITS = "{job} can run, and must wait {its} turn"
 _RESOURCES = {
     "Memory": ("request_memory", " MB", "more memory"),
     "GPUs": ("request_gpus", "", "more GPUs"),

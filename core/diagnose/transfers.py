@@ -264,11 +264,11 @@ def transfer_broke(attempt: Attempt, said: list[Statement]) -> Cause | None:
     cut = first_of(attempt.shadow, "starter-lost", "network-error") or first_of(attempt.starter, "shadow-lost")
     error = last_error(attempt)
     if error:
-        detail = f"no file is blamed, and the last error in {error.origin.kind} was: {quote(error.message)}"
+        detail = f"the logs name no file, and the last error in {error.origin.kind} was: {quote(error.message)}"
     elif first_of(attempt.shadow + attempt.events, "reconnected"):
-        detail = "no file is blamed, and the shadow had lost its starter and reconnected"
+        detail = "the logs name no file, and the shadow had lost its starter and reconnected"
     else:
-        detail = "the connection broke, and no file is blamed" if cut else "no file is blamed"
+        detail = "the connection broke, and the logs name no file" if cut else "the logs name no file"
     return Cause(
         KIND,
         (direction.capitalize() or "File") + " transfer failed for {job}{where}",

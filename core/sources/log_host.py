@@ -1,4 +1,4 @@
-"""A log host: `host:/dir`, where the folder holds the logs of other machines (docs/log-host.md).
+"""A log host: `host:/dir`, where the folder holds the logs of other machines (docs/files.md).
 
 Its files are sorted into hosts here, by the code that sorts a local folder. They are searched and followed there.
 """

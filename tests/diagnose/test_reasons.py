@@ -221,7 +221,7 @@ def test_a_crash_comes_before_the_output_that_it_never_wrote(tmp_path, mock, kin
         (
             {"shadow": shadow(f"9 {NO_OUTPUT.partition(': |')[0]}\n9 transkey is invalid!" + shadow_exit(9, 107))},
             "file-transfer-failed",
-            "no file is blamed, and the last error in ShadowLog was: transkey is invalid!",
+            "the logs name no file, and the last error in ShadowLog was: transkey is invalid!",
         ),
     ],
 )

@@ -86,4 +86,4 @@ def _check_texts(table: str, values: Mapping[str, object], keys: list[str]) -> N
         if key not in keys:
             raise UsageError(f"unknown key {key!r} in [{table}]; the keys are {', '.join(keys)}")
         if not (isinstance(value, str) and value):
-            raise UsageError(f"{table}.{key} must be a text in quotes")
+            raise UsageError(f"{table}.{key} must be text in quotes")
