@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SOURCE := cli core parsers remote tui
 # OpenSearch runs as `nobody`, who must be able to read this folder.
 export OPENSEARCH_PREFIX ?= /var/tmp/condortop-opensearch
 # Tests with these markers need a server or root, and have targets of their own.
@@ -48,7 +49,9 @@ lint: .venv/ready
 	.venv-lint/bin/ruff format --check .
 	.venv-lint/bin/mypy -p condortop
 
+# An installed condortop has its bytecode, and without it every start would compile the source again.
 bench: .venv/ready
+	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks $(ROWS)
 
 screenshots: .venv/ready
@@ -62,4 +65,5 @@ clean:
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e '.[test]'
+	$(BIN)/python -m compileall -q $(SOURCE)
 	touch $@

@@ -55,7 +55,7 @@ def test_a_host_from_a_log_is_read_where_its_key_is_known(sshd, tmp_path):
 def test_with_an_unknown_key_it_is_only_offered(sshd, tmp_path):
     config = sshd.client_config("Host ep1*\n  HostKeyAlias stranger\n  StrictHostKeyChecking no")
     snapshot = read(config, [f"ap1:{tmp_path}/ap1"], "1.0")
-    assert snapshot.hosts[1].status == "offered" and "host key" in snapshot.stories[0].empty["StartLog"]
+    assert snapshot.hosts[1].status == "offered" and "no login" in snapshot.stories[0].empty["StartLog"]
     assert sshd.logins() == 1
 
 

@@ -60,6 +60,7 @@ def bare_logs(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zones_known", [True, False])
 def test_a_trace_equals_reading_everything(sample, bare_logs, monkeypatch, zones_known):
     opened = open_sources([str(RECORDING if zones_known else bare_logs)], Ssh())
