@@ -156,7 +156,7 @@ def advice_of(group: list[Cause], case: Case) -> str:
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:
     """Only a job's own view reads its error file, or a DAG's log."""
-    source = case.model.hosts.get(cause.label.rpartition("#")[0].rpartition("@")[2])
+    source = case.model.hosts.get(split_label(cause.label)[0].rpartition("@")[2])
     return bool(source and source.live and source.facts.get("tools"))
 
 

@@ -41,7 +41,7 @@ _PLUGIN_ADVICE = {
 }
 
 
-class Failure(NamedTuple):
+class TransferFailure(NamedTuple):
     said: Statement
     error: TransferError
 
@@ -69,13 +69,13 @@ class Failure(NamedTuple):
         return error.direction == "output" and gone and not error.writing and not error.by_plugin
 
 
-def failures(attempt: Attempt, said: Iterable[Statement]) -> list[Failure]:
+def failures(attempt: Attempt, said: Iterable[Statement]) -> list[TransferFailure]:
     """The attempt's failed transfers: those of input first, and of each those that say most first."""
-    found = [Failure(each, _error_in(each)) for each in said]
+    found = [TransferFailure(each, _error_in(each)) for each in said]
     stated = [failure.error.direction for failure in found if failure.error.direction]
     usual = stated[0] if stated else _likely_direction(attempt)
     found = [
-        Failure(each, error._replace(direction=error.direction or usual))
+        TransferFailure(each, error._replace(direction=error.direction or usual))
         for each, error in found
         if error.direction or not stated  # a bare line repeats one that is wrapped
     ]
@@ -109,7 +109,7 @@ def input_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return _cause("Input", found, advice)
 
 
-def _input_advice(failure: Failure) -> str:
+def _input_advice(failure: TransferFailure) -> str:
     error, name = failure.error, quote(failure.name)
     if error.by_plugin:
         return _plugin_advice(failure, "transfer_input_files")
@@ -128,7 +128,7 @@ def _input_advice(failure: Failure) -> str:
     return advice_for(error.problem, by_problem, f"Fix `{name}` or take it out of `transfer_input_files`.")
 
 
-def _plugin_advice(failure: Failure, option: str) -> str:
+def _plugin_advice(failure: TransferFailure, option: str) -> str:
     otherwise = "Check the URL in `OPTION`. If it is right, the fault is the plugin's on {host}, or the server's."
     said = failure.error.problem.replace(failure.error.path, "")
     return advice_for(said, _PLUGIN_ADVICE, otherwise).replace("OPTION", option)
@@ -149,7 +149,7 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return cause
 
 
-def _output_advice(attempt: Attempt, failure: Failure) -> str:
+def _output_advice(attempt: Attempt, failure: TransferFailure) -> str:
     error, name = failure.error, quote(failure.name)
     if error.by_plugin:
         return _plugin_advice(failure, "output_destination` or `transfer_output_remaps")
@@ -191,7 +191,7 @@ def checkpoint_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return _cause("Checkpoint", found, advice)
 
 
-def _cause(what: str, found: list[Failure], advice: str) -> Cause:
+def _cause(what: str, found: list[TransferFailure], advice: str) -> Cause:
     failure = found[0]
     error, name = failure.error, failure.name
     base = re.split(r"[/\\]", name.rstrip("/\\"))[-1]
