@@ -67,6 +67,7 @@ _NO_COMMAND = re.compile(r": (?:command )?not found$")
 _R_ERROR = re.compile(r"Error(?: in |:)")
 _R_REASON = re.compile(r"! (.+)|\s+(cannot open (?:compressed )?file .*|.*: cannot open shared object.*)")
 _R_LINES = 8
+_PADDING = re.compile(r'^Exception in thread ".*?" | \(@INC (?:contains|entries checked): [^)]*\)?')
 _GOES_ON = re.compile(r":$|^Error using |^terminate called ")
 
 
@@ -172,7 +173,7 @@ def _statements(lines: list[str]) -> Iterator[tuple[_Weight | None, str]]:
             text, index = _with_sequel(lines, index)
             if cause := _root_cause(lines, index) or _r_reason(text, lines[index : index + _R_LINES]):
                 text = f"{text.rstrip('.:')}; caused by {cause}"
-            yield weight, re.sub(r'^Exception in thread ".*?" ', "", text)
+            yield weight, _PADDING.sub("", text)
         else:
             yield None, line
             index += 1

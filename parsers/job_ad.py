@@ -20,7 +20,7 @@ ESSENTIAL = (
     "JobStatus", "EnteredCurrentStatus", "CompletionDate", "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode", "RemoveReason", "VacateReason",
     "VacateReasonCode", "VacateReasonSubCode", "LastVacateTime", "ExitBySignal", "ExitCode", "ExitSignal",
-    "LastRejMatchReason", "ConcurrencyLimits",
+    "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime",
     # Its last run.
     "NumShadowStarts", "RemoteHost", "LastRemoteHost", "JobCurrentStartDate", "LastRemoteWallClockTime",
     "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate", "JobCurrentStartExecutingDate",
@@ -58,7 +58,7 @@ _STATUSES: dict[int | None, Status] = {
 SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 12
 _STATUS_NAMES = dict(enumerate(("Idle", "Running", "Removed", "Completed", "Held", "Sending output", "Suspended"), 1))
 _UNIVERSES = {5: "Vanilla", 7: "Scheduler", 9: "Grid", 10: "Java", 11: "Parallel", 12: "Local", 13: "VM"}
-_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime")
+_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime", "DeferralTime")
 _UNITS = {
     **dict.fromkeys(("RequestMemory", "MemoryUsage", "MemoryProvisioned"), "MB"),
     **dict.fromkeys(("RequestDisk", "DiskUsage", "DiskProvisioned", "ResidentSetSize"), "KB"),

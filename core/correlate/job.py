@@ -103,7 +103,7 @@ class Attempt:
     @property
     def failed(self) -> bool:
         if self.outcome == "exited":
-            return bool(self.exit_code)
+            return bool(self.exit_code) and self.exit_code != self.ad.number("JobSuccessExitCode")
         return self.outcome not in ("running", "unknown", "removed")
 
     @property

@@ -81,6 +81,12 @@ def quote(text: str, most: int = _LONG_QUOTE) -> str:
     return text if len(text) <= most else _shortened(text, most)
 
 
+def opening(text: str, most: int) -> str:
+    """For words whose beginning tells the most, such as a program's error or a reason that a person wrote."""
+    text = quote(text, _LONGEST_READ)
+    return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0].rstrip(',:;')} …"
+
+
 def _shortened(text: str, most: int) -> str:
     clauses = list(dict.fromkeys(_CLAUSE.findall(text)))
 

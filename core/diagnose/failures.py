@@ -7,7 +7,7 @@ from typing import NamedTuple
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.outcome import put_back, told_to_stop
 from condortop.core.diagnose import transfers
-from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, pattern_of, proof, quote, words
+from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, opening, pattern_of, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.statements import Statement
@@ -18,6 +18,7 @@ from condortop.parsers.record import Record
 
 _KILL, _TERMINATE = 9, 15
 _SHELL_SIGNAL = 128
+_LONGEST_ERROR = 500
 _ADVICE_BY_STATUS = {
     126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
     127: "The job's script calls a program that is not on {host}. Send it with the job, or give its full path.",
@@ -83,6 +84,8 @@ class Failure(NamedTuple):
 
 def own_failure(attempt: Attempt) -> Failure | None:
     """Also where the attempt went on to be held or queued again, and so has no exit status of its own."""
+    if attempt.outcome == "exited" and attempt.exit_code and not attempt.failed:
+        return None
     if attempt.ending and (attempt.exit_code or attempt.signal is not None):
         return Failure(attempt.ending, attempt.exit_code, attempt.signal)
     if attempt.exit_code == 0 or told_to_stop(attempt):
@@ -104,7 +107,7 @@ def error_line(attempt: Attempt) -> Record | None:
 def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
     """`sequel` goes on with the sentence."""
     line = error_line(attempt)
-    detail = quote(line.get("reason")) if line else ""
+    detail = opening(line.get("reason"), _LONGEST_ERROR) if line else ""
     error = detail if line and telling_of(line).is_error else ""
     # The loader also exits with 127, so the usual meaning of a status gives way to what the job said.
     how = failure.brief if error and failure.code in _ADVICE_BY_STATUS else failure.words
@@ -115,7 +118,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,
-        gist=quote(error, 60) or _gist(failure, line),
+        gist=opening(error, 60) or _gist(failure, line),
         # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
         in_cluster=pattern_of(error),
         signature=pattern_of(error),
@@ -123,7 +126,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
 
 
 def _gist(failure: Failure, last_line: Record | None) -> str:
-    return f"{failure.brief} ({quote(last_line.text, 40)})" if last_line else failure.brief
+    return f"{failure.brief} ({opening(last_line.text, 40)})" if last_line else failure.brief
 
 
 def join_retries(causes: list[Cause]) -> None:

@@ -6,7 +6,7 @@ import re
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose import transfers
-from condortop.core.diagnose.cause import Blame, Cause, listed, marks, proof, quote, saying, words
+from condortop.core.diagnose.cause import Blame, Cause, listed, marks, opening, proof, quote, saying, words
 from condortop.core.diagnose.failures import failed_job, own_failure
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rule import Rank, attempt_rule, statement_rule
@@ -73,7 +73,7 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
         return Cause("held", head, "Someone asked for it.", evidence, quote(own_words), gist="were held by condor_hold")
     head = "{job} went on hold{where}{after}" + (f" with {hold_text(code)}" if code else "")
     cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR, edit=_EDITS.get(code or 0, ""))
-    cause.gist = quote(reason, 60) if code not in (46, 47) else "ran too long"
+    cause.gist = _gist("held", reason) if code not in (46, 47) else "ran too long"
     if code in (3, 26):
         cause.advice = _values_tested(reason, attempt) + cause.advice
     if code in _POLICIES:
@@ -86,6 +86,11 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
         cause.edit = f"RequestDisk {2 * too_little or 'KILOBYTES'}"
         cause.blame = Blame.ELSEWHERE
     return _with_exit(attempt, cause) if code in (3, 26) else cause
+
+
+def _gist(done: str, reason: str) -> str:
+    policy = re.match(r"The (?:job attribute|system macro) (\w+) expression", reason)
+    return f"were {done} by {policy[1]}" if policy else opening(reason, 60)
 
 
 def _values_tested(reason: str, attempt: Attempt) -> str:
@@ -191,7 +196,7 @@ def removal(records: list[Record]) -> Cause:
     if reason.startswith("The job attribute"):
         advice = "The submit file's `periodic_remove` did this."
     advice += " Keep the job within that policy, and submit it again."
-    return Cause("removed", head, advice, evidence, quote(reason), blame=Blame.POLICY, gist=quote(reason, 60))
+    return Cause("removed", head, advice, evidence, quote(reason), blame=Blame.POLICY, gist=_gist("removed", reason))
 
 
 @attempt_rule("removed", rank=Rank.DECISION, outranks=("eviction",))

@@ -13,7 +13,7 @@ from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.matching import MATCH_ADVICE, REJECTED
 from condortop.core.diagnose.rule import job_rule
 from condortop.core.evidence.span import Role
-from condortop.core.wording import plural
+from condortop.core.wording import lasted, plural
 from condortop.parsers.analysis import Analysis, Condition
 from condortop.parsers.classad import Ad
 from condortop.parsers.limits import knob_of, limits_in
@@ -41,8 +41,14 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
     if not analysis:
         yield from _rejected(job, dossier.job_ad)
         return
-    never = _too_large(analysis, ad) or _no_slot(analysis) or _limit_too_low(analysis, ad)
-    cause = never or _limit_reached(analysis, ad) or _waiting(analysis)
+    cause = (
+        _too_large(analysis, ad)
+        or _deferred(analysis, ad, case.now)
+        or _no_slot(analysis)
+        or _limit_too_low(analysis, ad)
+        or _limit_reached(analysis, ad)
+        or _waiting(analysis)
+    )
     stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
     text = "\n".join(analysis.key_lines)
     said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
@@ -72,6 +78,17 @@ def _too_large(analysis: Analysis, ad: Ad) -> Cause | None:
             advice = "Take request_gpus out of the submit file, or submit to a pool that has GPUs."
         return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=gist)
     return None
+
+
+def _deferred(analysis: Analysis, ad: Ad, now: float) -> Cause | None:
+    """Its Requirements match no slot until shortly before its time. That time may be an expression."""
+    given, start = ad.text("DeferralTime"), ad.number("DeferralTime")
+    if analysis.matching or not given or (start is not None and start <= now):
+        return None
+    detail = f"{lasted(start - now)} from now" if start else quote(given)
+    head = "{job} must wait for the start that `deferral_time` or `cron_*` sets"
+    advice = "It is matched to a slot shortly before that time."
+    return Cause("waiting", head, advice, [], detail, INFO, gist="wait for their start time", signature="")
 
 
 def _no_slot(analysis: Analysis) -> Cause | None:

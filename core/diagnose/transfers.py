@@ -20,6 +20,7 @@ from condortop.parsers.transfer_error import Direction, TransferError, transfer_
 
 KIND = "file-transfer-failed"
 SHAPES = shapes("transfer-error", "transfer-detail")
+_POLICY_HOLDS = (1, 3, 26, 46, 47)
 CODES = (11, 12, 13, 18, 32, 33)
 _BY_CODE: dict[int, Direction] = {12: "output", 13: "input", 32: "input", 33: "output"}
 _TOO_LARGE = (32, 33)
@@ -103,10 +104,20 @@ def input_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     found = failures(attempt, said)
     if not found or found[0].error.direction != "input" or not found[0].error.problem:
         return None
+    if not found[0].error.by_plugin and _was_cut_short(attempt):
+        return None
     advice = _input_advice(found[0])
     if found[0].name and found[0].name == attempt.ad.text("Cmd") and not found[0].error.writing:
         advice = "That is the job's `executable`. Correct its path, or put the file there for its owner to read."
     return _cause("Input", found, advice)
+
+
+def _was_cut_short(attempt: Attempt) -> bool:
+    """Whether a person or a policy had ended the run before the shadow's transfer failed."""
+    first = first_of(attempt.shadow, "hold", "aborted", "told-to-stop", "transfer-error")
+    if not first or not first_of(attempt.shadow, "transfer-error"):
+        return False
+    return first.is_a("aborted", "told-to-stop") or (first.is_a("hold") and first.number("hold") in _POLICY_HOLDS)
 
 
 def _input_advice(failure: TransferFailure) -> str:

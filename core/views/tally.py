@@ -56,9 +56,13 @@ class Tally:
 
     @property
     def reasons_text(self) -> str:
-        parts = [f"{reason.jobs:,} {reason.gist}" for reason in self.reasons[:_MOST_REASONS]]
-        if others := self.reasons[_MOST_REASONS:]:
-            parts.append(f"{sum(reason.jobs for reason in others):,} for other reasons")
+        by_gist = Counter[str]()  # one error may have held some jobs and ended others
+        for reason in self.reasons:
+            by_gist[reason.gist] += reason.jobs
+        commonest = by_gist.most_common()
+        parts = [f"{jobs:,} {words}" for words, jobs in commonest[:_MOST_REASONS]]
+        if others := commonest[_MOST_REASONS:]:
+            parts.append(f"{sum(jobs for _, jobs in others):,} for other reasons")
         return ", ".join(parts)
 
     def __str__(self) -> str:

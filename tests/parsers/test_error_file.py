@@ -45,6 +45,10 @@ LIBRARY = "./fit: error while loading shared libraries: libgsl.so.27: cannot ope
             'syntax error at a.pl line 3, near "}"',
         ),
         ("a: 2: bwa: not found\na: 3: cannot open out.sam: No such file or directory\n", "a: 2: bwa: not found"),
+        (
+            "Can't locate A.pm in @INC (@INC entries checked: /etc/perl /usr/lib) at a.pl line 1.\nBEGIN failed--\n",
+            "Can't locate A.pm in @INC at a.pl line 1.",
+        ),
         (JAVA, "java.lang.IllegalStateException: no model; caused by java.io.FileNotFoundException: m.bin"),
         (
             "+ blastn q\nrun.sh: line 4: blastn: command not found\ncp: cannot stat 'out': No such file\n+ exit 1\n",

@@ -81,6 +81,13 @@ def test_a_limit_that_is_too_low_is_told_from_one_that_is_in_use(ap, asked, conf
     assert finding.severity == severity and words in finding.summary and config in finding.advice
 
 
+def test_a_deferred_job_waits_for_its_time(ap):
+    ap.answer("condor_q", ap.idle_ad("17.0", DeferralTime=ap.began + 9000))
+    ap.answer("condor_q-better-analyze", (DATA / "analyses-25.txt").read_text())
+    (finding,) = ap.read("17.0").findings
+    assert (finding.kind, finding.severity) == ("waiting", "info") and "`deferral_time`" in finding.summary
+
+
 def test_a_user_is_found_in_the_logs_alone(ap):
     ap.logs.run("1.0", 10, 20, code=1)
     ap.logs.run("2.0", 30, 40, shadow=401, starter=710, owner="adam")

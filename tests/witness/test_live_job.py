@@ -82,7 +82,7 @@ def test_a_job_that_succeeded_is_not_accused_for_its_chatter(ap):
 def test_an_error_file_that_another_run_wrote_is_not_quoted(failed, second):
     failed.error_file("7.0", TRACEBACK, second)
     snapshot = failed.read("7.0")
-    assert "'tf'" not in snapshot.findings[0].summary and "another's" in snapshot.jobs[0].error_file.problem
+    assert "'tf'" not in snapshot.findings[0].summary and "another job's" in snapshot.jobs[0].error_file.problem
 
 
 def test_of_jobs_that_share_an_error_file_only_the_last_gets_its_line(ap):

@@ -1,5 +1,7 @@
 """What error files add to the findings of retried jobs, sweeps and the pool."""
 
+import time
+
 import pytest
 
 from condortop.core.session import Session
@@ -49,11 +51,14 @@ def test_the_advice_follows_the_error_line(ap, line, advice):
 
 def test_runs_that_failed_alike_are_one_finding(ap):
     ap.logs.run("7.0", 2, shadow=399, starter=690)
-    ap.logs.say("ep1/StarterLog.slot1", 6, "(pid:690) Process exited, pid=691, status=127")
     ap.logs.say("ap1/ShadowLog", 6, "(7.0) (399): Job 7.0 is being put back in the job queue: OnExitRemove")
     ap.logs.say("ap1/SchedLog", 6, "Shadow pid 399 for job 7.0 exited with status 107")
     ap.logs.run("7.0", 10, 20, code=127)
-    ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=127, CompletionDate=ap.began + 20, NumShadowStarts=2))
+    stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(ap.began + 6))
+    requeued = "\t(0) Job terminated and was requeued\n\t(1) Normal termination (return value 127)\n"
+    (ap.folder / "job.log").write_text(f"004 (007.000.000) {stamp} Job was evicted.\n{requeued}...\n")
+    ended = {"ExitCode": 127, "CompletionDate": ap.began + 20, "NumShadowStarts": 2}
+    ap.answer("condor_history", ap.ad("7.0", 4, UserLog="job.log", **ended))
     ap.error_file("7.0", "sh: 1: bwa: not found")
     (finding,) = [finding for finding in ap.read("7.0").findings if finding.kind == "job-failed"]
     assert finding.summary.endswith("(2 times), for example: sh: 1: bwa: not found.")
@@ -74,6 +79,28 @@ def test_a_hold_policy_comes_with_the_values_that_it_tested(ap):
     ap.answer("condor_q", ap.ad("7.0", 5, HoldReason=reason, HoldReasonCode=3, DiskUsage=2000, RequestDisk=10))
     advice = ap.read("7.0").findings[0].advice
     assert advice.startswith("DiskUsage was 2,000 KB and RequestDisk was 10 KB. The submit file's `periodic_hold` did")
+
+
+def test_a_long_error_line_keeps_its_beginning(ap):
+    (finding,) = sweep(ap, ["ValueError: no column x. Tried: " + ", ".join(f"/data/set/{n}" for n in range(70))])
+    assert "ValueError: no column x" in finding.summary and finding.gist.startswith("ValueError: no column x")
+
+
+def test_the_status_that_the_submit_file_calls_success_is_no_failure(ap):
+    ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=3, JobSuccessExitCode=3))
+    assert ap.read("7.0").findings == []
+
+
+def test_a_transfer_that_a_hold_cut_short_is_not_the_cause(ap):
+    ap.logs.run("7.0", 10)
+    said = (
+        "Job 7.0 going into Hold state (code 26,0): site rule",
+        "DoUpload: SHADOW at 10.0.0.1 failed to send file(s) to <10.0.0.2:1>: |Error: sending file /home/ada/run.sh",
+    )
+    ap.logs.say("ap1/ShadowLog", 11, *(f"(7.0) (400): {line}" for line in said))
+    ap.logs.say("ap1/SchedLog", 11, "Shadow pid 400 for job 7.0 exited with status 112")
+    (finding,) = ap.read("7.0").findings
+    assert finding.summary.endswith(": site rule.")
 
 
 def test_the_pool_view_of_a_bundle_has_its_error_lines():
