@@ -52,7 +52,8 @@ def _runs_nearby(case: Case) -> Iterator[Need]:
 
     Their outcomes come first. Most quick failures stand alone, and then their owners and starters are not needed.
     """
-    failures = list(filter(failed_quickly, case.attempts))
+    failed = [job for job in case.jobs if any(map(failed_quickly, job.attempts))]
+    failures = _quick_failures(causes_of_all(failed, case))
     if not failures:
         return
     alike = Counter((run.host, run.outcome) for run in case.neighbours if run.failed)
