@@ -12,6 +12,7 @@ _REFERENCE = re.compile(r"(?<![\w)\]])\[\d+\]")
 _COUNT = re.compile(r"^ +(\d{1,12}) (?:slots )?((?:are|reject|match|would) .*)", re.M)
 _COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
+NO_NEGOTIATOR = "The collector lists no negotiator."
 _NONE = ("0", "never")
 _LONGEST_CONDITION = 400
 
@@ -25,7 +26,7 @@ class Condition(NamedTuple):
 class Analysis(NamedTuple):
     job: str
     text: str
-    """With the knobs of the job's concurrency limits after it, where the negotiator gave them."""
+    """After it come the knobs of the job's concurrency limits, and `NO_NEGOTIATOR` if that is so."""
     unmet: list[Condition]
     """The conditions that no slot meets, without those that are only one choice among several."""
     slots: int

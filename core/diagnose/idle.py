@@ -14,7 +14,7 @@ from condortop.core.diagnose.matching import MATCH_ADVICE, REJECTED
 from condortop.core.diagnose.rule import job_rule
 from condortop.core.evidence.span import Role
 from condortop.core.wording import lasted, plural
-from condortop.parsers.analysis import Analysis, Condition
+from condortop.parsers.analysis import NO_NEGOTIATOR, Analysis, Condition
 from condortop.parsers.classad import Ad
 from condortop.parsers.limits import knob_of, limits_in
 from condortop.parsers.record import Record
@@ -46,6 +46,7 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
         or _deferred(analysis, ad, case.now)
         or _no_slot(analysis)
         or _limit_too_low(analysis, ad)
+        or _no_negotiator(analysis)
         or _limit_reached(analysis, ad)
         or _waiting(analysis)
     )
@@ -138,6 +139,14 @@ def _limit_too_low(analysis: Analysis, ad: Ad) -> Cause | None:
             gist = f"need more than the {name} limit allows"
             return Cause("never-matched", head, advice, [], detail, gist=gist, signature=name)
     return None
+
+
+def _no_negotiator(analysis: Analysis) -> Cause | None:
+    if not analysis.text.endswith(NO_NEGOTIATOR):
+        return None
+    head = "{job} cannot be matched, because the collector lists no negotiator"
+    advice = "Have an administrator start it, with `condor_on -negotiator` on the central manager."
+    return Cause("never-matched", head, advice, [], gist="wait for a negotiator")
 
 
 def _limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:

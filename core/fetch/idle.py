@@ -8,7 +8,7 @@ from collections import defaultdict
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.errands import Errands
 from condortop.core.sources.peer import Peer
-from condortop.parsers.analysis import Analysis, parse_analyses
+from condortop.parsers.analysis import NO_NEGOTIATOR, Analysis, parse_analyses
 from condortop.parsers.classad import Ad, parse_ads
 from condortop.parsers.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, status_of
 from condortop.parsers.limits import knob_of, limits_in
@@ -21,7 +21,8 @@ _RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 _TOTALS = ",".join(f"TotalSlot{name}" for name in _RESOURCES)
 _SLOTS = ["condor_status", "-constraint", "DynamicSlot =!= true", "-long", "-attributes", _TOTALS]
 _LIMITS = ["condor_config_val", "-negotiator", "-dump", "LIMIT"]
-_LIMITS_SECONDS = 5
+_NEGOTIATORS = ["condor_status", "-negotiator", "-af", "Name"]
+_SHORT_SECONDS = 5
 _NEEDS_NO_SLOT = (SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE)
 
 Group = tuple[str, ...]
@@ -52,33 +53,39 @@ class IdleJobs:
         errands = self._errands
         groups = {job.id: _group(job) for job in jobs}
         limits = {job.id: limits_in(job.ad.text("ConcurrencyLimits")) for job in jobs}
-        config = ""
         argv = ["condor_q", *peer.host.schedd_options(schedd), "-allusers", "-better-analyze", *groups]
+        largest: dict[str, int] = {}
+        config, remarks = "", []
+
+        def on_slots(output: str, error: str) -> None:
+            slots = parse_ads(output)
+            largest.update({name: _most(slots, name) for name in _RESOURCES if slots})
+            errands.run(peer, _NEGOTIATORS, _SHORT_SECONDS, on_negotiators)
+
+        def on_negotiators(output: str, error: str) -> None:
+            if largest and not error and not output.strip():
+                remarks.append(NO_NEGOTIATOR)
+            if any(limits.values()) and not remarks:
+                errands.run(peer, _LIMITS, _SHORT_SECONDS, on_limits)
+            else:
+                errands.run(peer, argv, _SECONDS, on_analyses)
 
         def on_limits(output: str, error: str) -> None:
             nonlocal config
             config = output
-            errands.run(peer, _SLOTS, _SECONDS, on_slots)
+            errands.run(peer, argv, _SECONDS, on_analyses)
 
-        def on_slots(output: str, error: str) -> None:
-            slots = parse_ads(output)
-            largest = {name: _most(slots, name) for name in _RESOURCES if slots}
-            errands.run(peer, argv, _SECONDS, lambda text, failure: on_analyses(text, failure, largest))
-
-        def on_analyses(output: str, error: str, largest: dict[str, int]) -> None:
+        def on_analyses(output: str, error: str) -> None:
             for job_id, analysis in parse_analyses(output, largest).items():
                 if job_id in groups:
                     knobs = filter(None, (knob_of(limit, config) for limit in limits[job_id]))
-                    text = "\n".join([analysis.text, *map(str, knobs)])
+                    text = "\n".join([analysis.text, *map(str, knobs), *remarks])
                     self._analyses[groups[job_id]] = analysis._replace(text=text)
             errands.notes.pop(("analysis", schedd), None)
             if error:
                 errands.notes["analysis", schedd] = f"The idle jobs were not analysed: {error.rstrip('.')}."
 
-        if any(limits.values()):
-            errands.run(peer, _LIMITS, _LIMITS_SECONDS, on_limits)
-        else:
-            errands.run(peer, _SLOTS, _SECONDS, on_slots)
+        errands.run(peer, _SLOTS, _SECONDS, on_slots)
 
     def _tell(self, job: Job) -> None:
         analysis = self._analyses.get(_group(job))

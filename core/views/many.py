@@ -12,7 +12,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.export import document, report
 from condortop.core.snapshot import Snapshot
-from condortop.core.views.tally import Tally, failures_first, gist, standing, tally_of
+from condortop.core.views.tally import Tally, failures_first, gist, of_one_job, standing, tally_of
 from condortop.core.views.traits import with_traits
 from condortop.core.wording import job_ranges
 
@@ -102,7 +102,7 @@ class ManyJobsSnapshot(Snapshot):
         for job in shown:
             verdict = self.tally.verdicts.get(job.label)
             row = report.job_row(job, self)
-            rows.append([*row, gist(verdict) if verdict and gist(verdict) != row[-1] else ""])
+            rows.append([*row, of_one_job(gist(verdict)) if verdict and gist(verdict) != row[-1] else ""])
         yield from report.headed_table((*report.JOB_HEADINGS, "WHY"), rows)
 
     def json_fields(self) -> document.Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -18,6 +19,7 @@ MARKS: dict[Standing, str] = dict(zip(STANDINGS, ".>_-?xH", strict=True))
 """For a map of procs in plain text."""
 _WORST_FIRST: tuple[Standing, ...] = ("held", "failed", "idle", "removed", "unknown", "running", "succeeded")
 _MOST_REASONS = 6
+_SINGULAR = {"were": "was", "are": "is"} | {verb: f"{verb}s" for verb in ("ask", "find", "need", "require", "wait")}
 
 
 def standing(job: Job) -> Standing:
@@ -33,6 +35,14 @@ def failures_first(jobs: list[Job]) -> list[Job]:
 
 def gist(finding: Finding) -> str:
     return finding.gist or finding.kind
+
+
+def of_one_job(words: str) -> str:
+    """A gist is worded for several jobs."""
+    verb, space, rest = words.partition(" ")
+    if verb not in _SINGULAR:
+        return words
+    return _SINGULAR[verb] + space + re.sub(r"\btheir\b", "its", rest)
 
 
 class CountedReason(NamedTuple):
@@ -60,7 +70,7 @@ class Tally:
         for reason in self.reasons:
             by_gist[reason.gist] += reason.jobs
         commonest = by_gist.most_common()
-        parts = [f"{jobs:,} {words}" for words, jobs in commonest[:_MOST_REASONS]]
+        parts = [f"{jobs:,} {of_one_job(words) if jobs == 1 else words}" for words, jobs in commonest[:_MOST_REASONS]]
         if others := commonest[_MOST_REASONS:]:
             parts.append(f"{sum(jobs for _, jobs in others):,} for other reasons")
         return ", ".join(parts)

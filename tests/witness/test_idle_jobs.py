@@ -88,6 +88,16 @@ def test_a_deferred_job_waits_for_its_time(ap):
     assert (finding.kind, finding.severity) == ("waiting", "info") and "`deferral_time`" in finding.summary
 
 
+def test_without_a_negotiator_a_job_does_not_only_wait_its_turn(ap):
+    ap.answer("condor_q", ap.idle_ad("7.0", RequestMemory=8000))
+    ap.answer("condor_q-better-analyze", (DATA / "analyses-23.txt").read_text())
+    ap.answer("condor_status", SLOTS)
+    ap.behave("condor_status", '[ "$1" != -negotiator ] || exit 0')
+    snapshot = ap.read(user="ada")
+    assert next(report(snapshot)) == "User ada: 1 idle: 1 waits for a negotiator."
+    assert snapshot.findings[0].severity == "warning"
+
+
 def test_a_user_is_found_in_the_logs_alone(ap):
     ap.logs.run("1.0", 10, 20, code=1)
     ap.logs.run("2.0", 30, 40, shadow=401, starter=710, owner="adam")
