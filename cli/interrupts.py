@@ -3,13 +3,40 @@
 from __future__ import annotations
 
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
+
+_interrupted = False
+
+
+def _on_interrupt(number: int, frame: FrameType | None) -> None:
+    global _interrupted
+    _interrupted = True
+    raise KeyboardInterrupt
+
+
+@contextmanager
+def interrupts_remembered() -> Iterator[None]:
+    """Python drops an exception that is raised in a callback, such as an import's. The next hold raises it again."""
+    global _interrupted
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        yield
+        return
+    before = signal.signal(signal.SIGINT, _on_interrupt)
+    try:
+        yield
+    finally:
+        _interrupted = False
+        signal.signal(signal.SIGINT, before)
 
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
     """Ctrl-C waits for imports: raised inside one, it can turn into another error or get lost."""
+    if _interrupted:
+        raise KeyboardInterrupt
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from condortop.interrupts import interrupts_held
+from condortop.interrupts import interrupts_held, interrupts_remembered
 
 INTERNAL_ERROR, INTERRUPTED = 70, 130
 """70 is EX_SOFTWARE. Python's own status for an exception is 1, which would read as "job not found"."""
@@ -18,7 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
             garbage.collect_rarely()
             from condortop.command import run_command
-        return run_command(argv)
+        with interrupts_remembered():
+            return run_command(argv)
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -32,14 +33,13 @@ _KEPT = _Why("the last job asked for that with keep_claim_idle", "The schedd let
 _LEFT = _Why(
     "the last job ended, and the schedd kept the claim without using it",
     "Either the job set `keep_claim_idle`, as DAGMan's jobs do, or the schedd is down or stuck. SchedLog shows "
-    "`keep_claim_idle` only with D_FULLDEBUG. `condor_vacate` frees the slot.",
+    "`keep_claim_idle` only with D_FULLDEBUG. {free}",
 )
-_ACCOUNT = _Why("the starter could not get an account for the job", "The account-failed finding says what to fix.")
+_ACCOUNT = _Why("the starter could not get an account for the job", "Give the job's user an account on that machine.")
 _BACKLOG = _Why("the schedd was behind on starting shadows", backlog.ADVICE)
 _UNKNOWN = _Why(
     "these logs do not say why",
-    "The owner's schedd started no shadow for the claim. `condor_vacate` frees the slot. CLAIM_WORKLIFE sets how "
-    "long a claim may be reused.",
+    "The owner's schedd started no shadow for the claim. CLAIM_WORKLIFE sets how long a claim may be reused. {free}",
 )
 
 
@@ -142,6 +142,14 @@ def _user(owner: str) -> str:
     return owner.partition("@")[0]
 
 
+def _how_to_free(case: Case, idle: _Idle) -> str:
+    host = case.host_name(idle.host)
+    if idle.over or not host:
+        return ""
+    name = f"{idle.slot}@{host}" if idle.slot else host
+    return f"To free the slot, run `condor_vacate {shlex.quote(name)}`."
+
+
 def _finding(case: Case, group: list[_Idle]) -> Finding:
     """The longest comes first in `group`."""
     longest = group[0]
@@ -165,7 +173,7 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
         kind="claimed-idle",
         severity=INFO if harmless else WARNING,
         summary=f"{summary}: {longest.why.words}.",
-        advice=longest.why.advice,
+        advice=longest.why.advice.replace("{free}", _how_to_free(case, longest)).strip(),
         evidence=evidence,
         count=len(group),
         host=longest.host if len({host for host, _ in places}) == 1 else None,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterator
 
@@ -15,7 +14,6 @@ from condortop.core.evidence.dag_run import NodeRun
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
 
-_GLUED_LINE = re.compile(r"\n\s*\d[\d/-]{4,9} \d\d:\d\d:\d\d")
 _MOST_QUOTED = 3
 
 
@@ -86,5 +84,5 @@ def how_to_resume(dag: Dag) -> str:
 
 
 def submit_error(node: NodeRun) -> str:
-    """The last line is the most exact. DAGMan leaves it unfinished, so the log's next line may be glued to it."""
-    return quote(_GLUED_LINE.split(node.submit_errors[-1].message)[0].split("Submit:-1:")[-1])
+    """The last line is the most exact."""
+    return quote(words(node.submit_errors[-1]))

@@ -1,17 +1,21 @@
 """The real command on a pseudo-terminal, ended in every way."""
 
+import math
 import os
 import pty
+import re
 import select
 import signal
 import subprocess
 import termios
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
+from condortop.interrupts import interrupts_held, interrupts_remembered
 from tests.support.command import COMMAND
 from tests.support.logs import write
 
@@ -119,15 +123,29 @@ def test_a_terminal_that_takes_no_output_does_not_hold_off_sigterm(logs):
 
 @pytest.mark.slow
 def test_ctrl_c_at_any_stage_of_starting_prints_no_traceback(logs):
-    # By the CPU time used, so that the stages are the same on a busy machine. Python itself needs the first 50 ms.
-    for cpu_seconds in 0.08, 0.12, 0.16, 0.2, 0.25, 0.3, 0.4, 0.5:
+    # By the CPU time used, so that the stages are the same on a busy machine. What Python does before `main` is
+    # beyond our reach, so the count begins when `main` holds Ctrl-C back.
+    for cpu_seconds in 0, 0.04, 0.08, 0.12, 0.17, 0.22, 0.3, 0.4:
         with running(logs) as program:
-            process, output = psutil.Process(program.child.pid), b""
-            while sum(process.cpu_times()[:2]) < cpu_seconds and b"quit" not in output:
+            process, output, due = psutil.Process(program.child.pid), b"", math.inf
+            while (used := sum(process.cpu_times()[:2])) < due and b"quit" not in output:
+                if due == math.inf and re.search(r"SigBlk:\s*0*2\n", Path(f"/proc/{process.pid}/status").read_text()):
+                    due = used + cpu_seconds
                 if select.select([program.screen], [], [], 0.002)[0]:
                     output += os.read(program.screen, 1 << 16)
-            program.child.send_signal(signal.SIGINT)
-            while select.select([program.screen], [], [], 0.1)[0] or program.child.poll() is None:
-                if select.select([program.screen], [], [], 0)[0]:
+            pressed = -math.inf
+            while program.child.poll() is None or select.select([program.screen], [], [], 0)[0]:
+                if time.monotonic() - pressed > 10:  # again, as a user would, so that the test cannot hang
+                    program.child.send_signal(signal.SIGINT)
+                    pressed = time.monotonic()
+                if select.select([program.screen], [], [], 0.05)[0]:
                     output += os.read(program.screen, 1 << 16)
             assert b"Traceback" not in output and program.child.returncode == 130 and program.restored
+
+
+def test_an_interrupt_that_python_dropped_is_raised_again():
+    with interrupts_remembered():
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        with pytest.raises(KeyboardInterrupt), interrupts_held():
+            pass
