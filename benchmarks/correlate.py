@@ -36,7 +36,8 @@ def everything(bench: Workbench) -> Iterator[Result]:
     attempts, growth = _attempts(large), many.rounds / few.rounds
     require(abs(attempts / _attempts(small) / growth - 1) < 0.02, "attempts do not grow in step with the logs")
     work = f"Correlate everything in {bench.size(300)} ({attempts:,} attempts)"
-    yield ratio(work, large.seconds, "one `re` match a line", bare.seconds, 10)
+    yield ratio(work, large.seconds, "one `re` match a line", bare.seconds, 8)
+    yield Result("... memory", f"{large.megabytes:.0f} MB", "", "under 300 MB", large.megabytes < 300)
     slower, peer = large.seconds / small.seconds, f"{bench.size(30)}: {small.seconds:.2f} s"
     yield Result(
         f"... time for {growth:.1f} times the logs",

@@ -104,7 +104,8 @@ class JobView(TracingView):
         return sorted(name for name in names if name in self.hosts and self.hosts[name].status == OK)
 
     def processes_changed(self, host: str) -> None:
-        self.changed = self.changed or host in self._running_on()
+        if self.session.process_lists[host].processes and host in self._running_on():
+            self.changed = True
 
     def select(self) -> list[Job]:
         jobs = [

@@ -34,6 +34,7 @@ _IDLE_DUTY, _STALEST = 150, 15.0
 """The same while no line comes and only ages and loads move, up to so many seconds."""
 _TYPING_DUTY = 30
 """The same while the user types, so that a key seldom meets a snapshot in the making."""
+_ADVANCE_DUTY = 20
 
 
 class View:
@@ -74,7 +75,7 @@ class View:
         self._version = -1
         self._published = self._rest = self._idle_rest = self._typing_rest = 0.0
         self._latest: Snapshot | None = None
-        self._lines_due = 0.0
+        self._lines_due = self._advance_due = 0.0
         self._arounds: list[Around] = []
         self.prepare()
 
@@ -104,7 +105,7 @@ class View:
         if self._version != self.session.version:
             self._version, self.changed = self.session.version, True
             self.planner.keep_up()
-        ready = self.advance() and self.session.settled
+        ready = self._advance_when_due() and self.session.settled
         if other := self.instead():
             self._hand_over(other)
             return
@@ -124,6 +125,15 @@ class View:
             self._publish()
         else:
             self.changed = False
+
+    def _advance_when_due(self) -> bool:
+        """Advancing looks at every job, so a large view that nothing has changed does it less often."""
+        if self.ready and not self.changed and time.monotonic() < self._advance_due:
+            return True
+        began = time.thread_time()
+        done = self.advance()
+        self._advance_due = time.monotonic() + min((time.thread_time() - began) * _ADVANCE_DUTY, _STALEST)
+        return done
 
     def _hand_over(self, scope: Scope) -> None:
         self.close()
