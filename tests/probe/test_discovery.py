@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -86,6 +87,13 @@ def test_a_personal_condor_that_only_its_master_knows_of(tmp_path, monkeypatch):
     monkeypatch.setattr(site, "USUAL_FOLDERS", ("/nowhere",))
     environment = {"CONDOR_CONFIG": tmp_path / "config", "PATH": tmp_path}
     with subprocess.Popen([tmp_path / "condor_master", "60"], env=environment) as master:
+        # Popen can return before the kernel shows the environment.
+        while not Path(f"/proc/{master.pid}/environ").read_bytes():
+            time.sleep(0.01)
+        # A real condor_master of this user's, such as a test pool's, would be found first.
+        listdir = os.listdir
+        pids = [str(os.getpid()), str(master.pid)]
+        monkeypatch.setattr(os, "listdir", lambda folder: pids if folder == "/proc" else listdir(folder))
         host = site.Machine(None)
         host.survey()
         master.kill()
