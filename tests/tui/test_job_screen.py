@@ -291,3 +291,9 @@ async def test_the_panes_of_an_unreachable_node_show_what_the_history_knows(tmp_
         assert "StarterLog is missing; from other sources" in ui.words and "queued 1m" in ui.words
         await ui.press("a")
         await ui.until("JobStatus Completed")
+
+
+async def test_the_end_of_a_claim_does_not_read_as_condor_release():
+    async with staged(WIDE, job=PREEMPTED) as ui:
+        assert "› claim released" in ui.words
+        assert "› released" not in ui.words
