@@ -24,6 +24,7 @@ ROWS = {
     "node": node.stale_starter_logs,
     "store": store.two_sizes,
     "correlate": correlate.everything,
+    "clocks": correlate.three_hosts,
     "cluster": cluster.many_procs,
     "dag": cluster.many_nodes,
     "frame": screen.first_frame,

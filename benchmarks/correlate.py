@@ -6,8 +6,8 @@ import json
 import sys
 from collections.abc import Iterator
 
-from benchmarks.logs import ONE_HOST, Pool
-from benchmarks.measure import CONDORTOP, Result, Run, ratio, require, run, side_by_side
+from benchmarks.logs import ONE_HOST, THREE_HOSTS, Pool
+from benchmarks.measure import CONDORTOP, Result, Run, peak_with_workers, ratio, require, run, side_by_side
 from benchmarks.workbench import Workbench
 
 BARE = r"""
@@ -19,25 +19,46 @@ def main(match=re.compile(r"(\d\d/\d\d/\d\d \d\d:\d\d:\d\d) (?:\(pid:(\d+)\) )?(
                 match(line)
 main()
 """
+WITHOUT_WORKERS = """
+from condortop.core.views import pool
+from condortop.main import main
+pool.WORTH_WORKERS = 1 << 60
+raise SystemExit(main())
+"""
 
 
 def _attempts(answer: Run) -> int:
     return sum(len(job["attempts"]) for job in json.loads(answer.output)["jobs"])
 
 
-def _measure(bench: Workbench, pool: Pool, warm_up: bool) -> list[Run]:
+def _measure(bench: Workbench, pool: Pool) -> list[Run]:
     commands = [[CONDORTOP, pool.folder, "--json"], [sys.executable, "-c", BARE, *pool.paths()]]
-    return side_by_side(commands, bench.folder, 3, warm_up)
+    ours, bare = side_by_side(commands, bench.folder, 5)
+    alone = run([sys.executable, "-c", WITHOUT_WORKERS, pool.folder, "--json"], bench.folder)
+    require(ours.output == alone.output, "workers gave another answer than one process")
+    ours.megabytes = _megabytes(bench, pool)
+    return [ours, bare, alone]
+
+
+def _megabytes(bench: Workbench, pool: Pool) -> float:
+    return peak_with_workers([CONDORTOP, pool.folder, "--json"], bench.folder)
+
+
+def _rows(work: str, ours: Run, bare: Run, alone: Run) -> Iterator[Result]:
+    result = ratio(f"{work} ({_attempts(ours):,} attempts)", ours.seconds, "one `re` match a line", bare.seconds, 8)
+    yield result._replace(ours=f"{result.ours}; {ours.cpu:.1f} CPU s")
+    beside = f"without workers: {alone.megabytes:.0f} MB, {alone.seconds:.1f} s"
+    yield Result(
+        "... memory, with its workers", f"{ours.megabytes:.0f} MB", beside, "under 300 MB", ours.megabytes < 300
+    )
 
 
 def everything(bench: Workbench) -> Iterator[Result]:
     few, many = bench.pool(ONE_HOST, 30), bench.pool(ONE_HOST, 300)
-    (small, _), (large, bare) = _measure(bench, few, True), _measure(bench, many, False)
-    attempts, growth = _attempts(large), many.rounds / few.rounds
-    require(abs(attempts / _attempts(small) / growth - 1) < 0.02, "attempts do not grow in step with the logs")
-    work = f"Correlate everything in {bench.size(300)} ({attempts:,} attempts)"
-    yield ratio(work, large.seconds, "one `re` match a line", bare.seconds, 8)
-    yield Result("... memory", f"{large.megabytes:.0f} MB", "", "under 300 MB", large.megabytes < 300)
+    (small, *_), (large, bare, alone) = _measure(bench, few), _measure(bench, many)
+    growth = many.rounds / few.rounds
+    require(abs(_attempts(large) / _attempts(small) / growth - 1) < 0.02, "attempts do not grow in step with the logs")
+    yield from _rows(f"Correlate everything in {bench.size(300)}", large, bare, alone)
     slower, peer = large.seconds / small.seconds, f"{bench.size(30)}: {small.seconds:.2f} s"
     yield Result(
         f"... time for {growth:.1f} times the logs",
@@ -52,11 +73,17 @@ def everything(bench: Workbench) -> Iterator[Result]:
         chatty.fill(1).chatter(20_000)
     padded = run([CONDORTOP, chatty.folder, "--json"], bench.folder)
     require(_attempts(padded) == _attempts(small), "lines of no job changed the attempts")
-    each = (large.megabytes - small.megabytes) * 1000 / (attempts - _attempts(small))
+    megabytes = _megabytes(bench, chatty)
     yield Result(
         f"... memory in {bench.size(30)} with three times the lines and the same attempts",
-        f"{padded.megabytes:.0f} MB",
-        f"without: {small.megabytes:.0f} MB; {bench.size(300)}: {large.megabytes:.0f} MB, {each:.0f} kB an attempt",
+        f"{megabytes:.0f} MB",
+        f"without: {small.megabytes:.0f} MB",
         "within 20%",
-        padded.megabytes <= 1.2 * small.megabytes,
+        megabytes <= 1.2 * small.megabytes,
     )
+
+
+def three_hosts(bench: Workbench) -> Iterator[Result]:
+    """Their clocks must also be fitted to each other."""
+    work = f"Correlate everything in {bench.size(300)} from three hosts"
+    yield from _rows(work, *_measure(bench, bench.pool(THREE_HOSTS, 300)))

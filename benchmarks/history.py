@@ -17,6 +17,8 @@ from tests.pool.handle import Pool
 
 ADS = 15_000
 RUNS = 7
+_SCREEN_RUNS = 15
+"""The time to a verdict varies by a tenth from run to run, which is all that the goal allows."""
 _MOST_CPU = 0.5
 _NOISE = 1.1
 
@@ -52,7 +54,8 @@ def recent_job(bench: Workbench) -> Iterator[Result]:
         work = f"Open a recent job among {ads:,} ads: CPU on the access point"
         yield Result(work, f"{ours:.2f} s", f"`--no-ask`: {logs_alone:.2f} s", "under 0.5 s", ours < _MOST_CPU)
 
-        turns = [[_first_verdict([*command, *more], bench) for more in ([], ["--no-ask"])] for _ in range(RUNS)]
+        commands = command, [*command, "--no-ask"]
+        turns = [[_first_verdict(each, bench) for each in commands] for _ in range(_SCREEN_RUNS)]
         ours, logs_alone = map(median, zip(*turns, strict=True))
         beside, reached = f"`--no-ask`: {logs_alone:.2f} s", ours <= _NOISE * logs_alone
         yield Result("... first verdict on the screen", f"{ours:.2f} s", beside, "no later, within 10%", reached)

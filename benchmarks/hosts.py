@@ -57,7 +57,7 @@ def idle_hosts(bench: Workbench) -> Iterator[Result]:
 
 
 @contextmanager
-def _stand_in_server(bench: Workbench) -> Iterator[Path]:
+def stand_in_server(bench: Workbench) -> Iterator[Path]:
     """Gives an ssh_config that reaches it."""
     port, sshd = free_port(), bench.sshd
     command = [sys.executable, "-m", "benchmarks.stand_in", str(port), sshd.host_key, sshd.authorized_keys]
@@ -71,7 +71,7 @@ def _stand_in_server(bench: Workbench) -> Iterator[Path]:
 
 def thousand_hosts(bench: Workbench) -> Iterator[Result]:
     count, seconds = max(bench.scaled(1000), 2), max(bench.scaled(60), 10)
-    with _stand_in_server(bench) as config, _pool_screen(bench, config, count) as terminal:
+    with stand_in_server(bench) as config, _pool_screen(bench, config, count) as terminal:
         before = _connections(terminal.process)
         (client,) = _shares_of_a_core([terminal.process], seconds)
         kept = len(before & _connections(terminal.process))

@@ -38,7 +38,7 @@ class _IdleNode(Machine):
 async def _serve(session: asyncssh.SSHServerProcess[bytes]) -> None:
     size = int(re.findall(r"read\((\d+)\)", session.command or "")[0])
     program = zlib.decompress(await session.stdin.readexactly(size)).decode()
-    folder, marker = ast.literal_eval(program.rpartition("module.main")[2].strip())
+    folder, marker = ast.literal_eval(program.splitlines()[-1].removeprefix("main"))
     loop = asyncio.get_running_loop()
 
     def write(data: bytes) -> None:

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from condortop import arguments, config
 from condortop.core import garbage
-from condortop.core.scope import Scope
 from condortop.core.sources.head_start import connect_early
 from condortop.core.sources.reach import Source
 from condortop.core.sources.source import Ssh, open_sources, this_machine
@@ -25,12 +24,14 @@ from condortop.parsers.errors import UsageError
 from condortop.prompt import ask_in_terminal
 
 if TYPE_CHECKING:
+    from condortop.core.scope import Scope
     from condortop.core.session import Session
     from condortop.parsers.filters import Term
 
 BAD_USAGE = 2
 _SCREEN_CRASHED = 1
 """Textual prints an exception itself, and ends with this status."""
+_FEW_HOSTS = 10
 
 
 def run_command(argv: Sequence[str] | None) -> int:
@@ -61,7 +62,6 @@ def _run(args: Namespace) -> int:
         return 0
     settings, (since, until) = config.load(), _window(args)
     _check_selectors(args)
-    terms = _terms(args.filter)
     printing = args.batch or args.json or args.follow or args.check or args.bundle or args.fail_on
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
@@ -69,40 +69,55 @@ def _run(args: Namespace) -> int:
     on_screen = on_screen and bool(args.pool or any(source.link or source.central for source in sources))
     with closing(ssh):
         with interrupts_held(), garbage.no_collections():
+            if args.pool or len(sources) > _FEW_HOSTS:
+                from condortop.remote.crowd import share_one_heap
+
+                share_one_heap()
             if not on_screen:
                 _log_in_meanwhile(sources, ssh, args.follow)
-            from condortop.core.bundle.saved_view import saved_view
-            from condortop.core.diagnose.site import teach
             from condortop.core.session import Session
-            from condortop.core.views.choice import scope_of
 
-        teach(settings.rules)
-        scope = scope_of(args.job, args.slot, args.user)
-        if scope == scope_of():
-            # A bundle opens on what it was saved for. Its other lines are only context.
-            saved = saved_view(sources)
-            scope = saved.scope
-            args.filter = args.filter or saved.filter
-            terms = _terms(args.filter)
+            scope = _scope(args, sources)
+            if settings.rules:
+                from condortop.core.diagnose.site import teach
+
+                teach(settings.rules)
+            if not on_screen:
+                from condortop.batch import print_answer
+                from condortop.core.views.view import view_class
+
+                view_class(scope)  # loads it, while Ctrl-C waits
         scope = replace(scope, since=since or scope.since, until=until or scope.until)
         with closing(Session(sources, ssh, on_screen or args.follow, args.pool)) as session:
             session.logs_only, session.prints_ads = args.no_ask, args.ask
             session.fetches_logs = args.fetchlog
             if on_screen:
                 return _show(session, scope, args, settings)
-            from condortop.batch import print_answer
+            return print_answer(session, scope, _terms(args.filter), args)
 
-            return print_answer(session, scope, terms, args)
+
+def _scope(args: Namespace, sources: list[Source]) -> Scope:
+    """Unless asked for another, a bundle opens on what it was saved for, and its filter goes into `args`."""
+    from condortop.core.bundle.saved_view import saved_view
+    from condortop.core.views.choice import scope_of
+
+    scope = scope_of(args.job, args.slot, args.user)
+    if scope != scope_of():
+        return scope
+    saved = saved_view(sources)
+    args.filter = args.filter or saved.filter
+    _check_selectors(args)
+    return saved.scope
 
 
 def _log_in_meanwhile(sources: list[Source], ssh: Ssh, follow: bool) -> None:
-    """The hosts start their probes while the rest is imported. paramiko comes first, as the logins wait for it."""
+    """The hosts start their probes while the rest is imported."""
     ssh.prompter = ask_in_terminal if os.isatty(0) else None
     ssh.reconnect = follow
-    if connect_early(sources) and ssh.transport != "ssh":
-        from condortop.remote.ssh.loader import load_paramiko
-
-        load_paramiko()
+    if connect_early(sources):
+        # Each step of a login or a request passes between threads, and by default waits 5 ms for one that imports.
+        sys.setswitchinterval(0.0005)
+        ssh.load()
 
 
 def _window(args: Namespace) -> tuple[float | None, float | None]:
@@ -114,11 +129,12 @@ def _window(args: Namespace) -> tuple[float | None, float | None]:
 
 
 def _check_selectors(args: Namespace) -> None:
-    """A mistake in one is refused before any login."""
+    """A mistake in one, or in the filter, is refused before any login."""
     parsers = (selectors.job_selector, args.job), (selectors.slot_selector, args.slot), (selectors.user_name, args.user)
     for parse, text in parsers:
         if text is not None:
             parse(text)
+    _terms(args.filter)
 
 
 def _terms(text: str) -> list[Term]:
@@ -168,7 +184,8 @@ def _show(session: Session, scope: Scope, args: Namespace, settings: config.Conf
         os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)
     try:
         with SignalWatch(session.close) as signals:
-            from condortop.tui.app import run
+            with garbage.no_collections():
+                from condortop.tui.app import run
 
             status = run(session, scope, signals, args.filter, args.theme or settings.theme)
     except UsageError as error:

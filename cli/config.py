@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from condortop.core.sources.opensearch.settings import OpenSearchSettings, from_table
 from condortop.parsers.errors import UsageError
 
 if TYPE_CHECKING:
     from condortop.core.diagnose.site import SiteRule
+    from condortop.core.sources.opensearch.settings import OpenSearchSettings
 
 _LARGEST = 1 << 20
 
@@ -24,7 +24,7 @@ class Config:
     theme: str | None = None
     hosts: dict[str, list[str]] = field(default_factory=dict)
     rules: list[SiteRule] = field(default_factory=list)
-    opensearch: OpenSearchSettings = field(default_factory=OpenSearchSettings)
+    opensearch: OpenSearchSettings | None = None
 
 
 def load() -> Config:
@@ -51,10 +51,13 @@ def load() -> Config:
             line = ""
         raise UsageError(f"{path} is not valid TOML: {error}{line}") from None
     config = Config(path, settings.pop("theme", None), settings.pop("hosts", {}))
-    try:
-        config.opensearch = from_table(settings.pop("opensearch", {}))
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+    if "opensearch" in settings:
+        from condortop.core.sources.opensearch.settings import from_table
+
+        try:
+            config.opensearch = from_table(settings.pop("opensearch"))
+        except UsageError as error:
+            raise UsageError(f"{path}: {error}") from None
     if "rules" in settings:
         from condortop.site_rules import site_rules  # it loads the rules, which a login need not wait for
 

@@ -10,6 +10,10 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _LONGEST_WAIT = 0.1
 """For one key, so that a stuck screen does not stop the reading."""
@@ -35,6 +39,13 @@ def give_way() -> None:
     """Not for the screen's own thread."""
     if not _painted.is_set() and not _painted.wait(_LONGEST_WAIT):
         _painted.set()
+
+
+def giving_way(items: Iterable[T]) -> Iterator[T]:
+    """For a loop over all jobs or lines: gives way before each."""
+    for item in items:
+        give_way()
+        yield item
 
 
 def user_is_typing() -> bool:

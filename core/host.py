@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, TypedDict
 
 from condortop.core.schedd import Schedd
@@ -63,7 +63,7 @@ class Facts(Survey, total=False):
     analyses: list[SavedAnalysis]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class LogInfo:
     origin: Origin
     state: LogState
@@ -78,6 +78,11 @@ class LogInfo:
     """The zone that its stamps state, if they do."""
     structured: bool = False
     """An event log in XML or JSON."""
+    slot: str = field(init=False)
+    """The slot that a StarterLog is named for, or ""."""
+
+    def __post_init__(self) -> None:
+        self.slot = slot_by_name(self.origin.name) if self.origin.kind == STARTER else ""
 
     @classmethod
     def without_files(cls, origin: Origin) -> LogInfo:
@@ -95,10 +100,6 @@ class LogInfo:
     @property
     def size(self) -> int:
         return sum(file["size"] for file in self.state["files"])
-
-    @cached_property
-    def slot(self) -> str:
-        return slot_by_name(self.origin.name) if self.origin.kind == STARTER else ""
 
 
 @dataclass(eq=False)
@@ -127,6 +128,7 @@ class Host:
     """The files and folders that were left out when it was opened, each with the reason."""
     _by_slot: dict[str, list[LogInfo]] = field(default_factory=dict, init=False, repr=False)
     _indexed: int = field(default=0, init=False, repr=False)
+    _schedd_logs_among: tuple[int, bool] = field(default=(0, False), init=False, repr=False)
 
     @property
     def all_skipped(self) -> list[str]:
@@ -181,13 +183,21 @@ class Host:
 
     @property
     def submits(self) -> bool:
-        return bool(self.logs_of(SCHED, SHADOW)) or self.has_a_queue
+        """Views ask this of every host at every step, so its logs are looked through only when one has been added."""
+        if self._schedd_logs_among[0] != len(self.logs):
+            self._schedd_logs_among = len(self.logs), bool(self.logs_of(SCHED, SHADOW))
+        return self._schedd_logs_among[1] or self.has_a_queue
 
     @property
     def has_a_queue(self) -> bool:
         """Whether a schedd can be asked here, also by someone who may not read its logs."""
-        return self.facts.get("tools", False) and "SCHEDD" in re.findall(r"\w+", self.knob("DAEMON_LIST").upper())
+        return self.facts.get("tools", False) and _lists_a_schedd(self.knob("DAEMON_LIST"))
 
     @property
     def executes(self) -> bool:
         return bool(self.logs_of(START)) or any(log.slot for log in self.logs.values())
+
+
+@lru_cache(maxsize=100)
+def _lists_a_schedd(daemon_list: str) -> bool:
+    return "SCHEDD" in re.findall(r"\w+", daemon_list.upper())

@@ -20,7 +20,7 @@ class Spell(NamedTuple):
     activity: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class SlotRow:
     host: str
     name: str
@@ -85,7 +85,7 @@ class DaemonRow(NamedTuple):
     """None where there is no process list."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class HostRow:
     name: str
     status: str

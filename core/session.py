@@ -6,16 +6,23 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from condortop.core.scope import Scope
-from condortop.core.snapshot import Snapshot
 from condortop.core.sources.connections import Connections
-from condortop.core.views.view import VIEWS, OnLines, View
 
 if TYPE_CHECKING:
+    from condortop.core.snapshot import Snapshot
+    from condortop.core.views.view import OnLines, View
     from condortop.parsers.filters import Term
 
 
 class Session(Connections):
     """`open` is for any thread."""
+
+    def start(self) -> None:
+        """Returns once the logins can go ahead, so that the hosts start their probes while a view is loaded."""
+        logs_in = any(peer.source.target for peer in self.peers.values())
+        super().start()
+        if logs_in:
+            self.ssh.load()
 
     def open(
         self,
@@ -25,9 +32,13 @@ class Session(Connections):
         on_lines: OnLines | None = None,
         follow: bool | None = None,
     ) -> View:
-        kind = VIEWS[type(scope)]
+        from condortop.core.views.view import view_class  # the first frame is drawn before the model is loaded
+        from condortop.core.views.warm_up import warm_up
+
+        kind = view_class(scope)
         view = kind(self, scope, on_snapshot, terms, on_lines, self.follow if follow is None else follow)
         self.call(lambda: self.views.append(view))
+        self.chores = warm_up()
         return view
 
     def read(self, scope: Scope, terms: Sequence[Term] = (), prepare: Callable[[View], None] | None = None) -> Snapshot:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from condortop.parsers.secrets import mask
+from condortop.parsers.telling import Telling
 
 _LONGEST_LINE = 1000
 _WENT_ON = 3
@@ -82,12 +83,6 @@ class _Candidate(NamedTuple):
     text: str
     ordinary_before: int
     """How many lines of ordinary output come before it."""
-
-
-class Telling(NamedTuple):
-    line: str
-    is_error: bool
-    """False if no line reads like an error, and this is only the last thing that the job said."""
 
 
 def plain_lines(text: str) -> list[str]:

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
 
-from condortop.parsers.mail import unescape
+from condortop.parsers.header import EVENT_HEADER, EVENT_STAMP
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.shapes.shape import Shape
 from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import FRACTION_AND_ZONE
 
-EVENT_PREFIX = r"\d{3} \(\d{1,12}\.-?\d{1,9}\.\d+\) "
-_STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d"
-EVENT_HEADER = re.compile(rf"(\d{{3}}) \((\d{{1,12}})\.(-?\d{{1,9}})\.\d+\) ({_STAMP}){FRACTION_AND_ZONE} *")
-_EVENT_TIME = re.compile(rf"({_STAMP}){FRACTION_AND_ZONE}")
+_EVENT_TIME = re.compile(rf"({EVENT_STAMP}){FRACTION_AND_ZONE}")
 _XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*(?:<[sire]>([^<]*)</[sire]>|<b v="(\w+)"\s*/>)', re.S)
 
 # Number: name, and the words of the classic form.
@@ -68,8 +64,8 @@ _NUMERIC = ("code", "signal", "hold", "subcode")
 
 
 class EventLogSplitter(Splitter):
-    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
-        for line, size in lines:
+    def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
+        for line, size in zip(lines, sizes, strict=True):
             if EVENT_HEADER.match(line) or line.startswith(("<c>", "{")):
                 self._start(position, 0, line)
             elif line.strip() == "...":
@@ -125,6 +121,8 @@ class EventLogSplitter(Splitter):
 
 def _attributes(text: str) -> dict[str, str]:
     if text.startswith("<"):
+        from condortop.parsers.mail import unescape
+
         return {name: unescape(value or flag) for name, value, flag in _XML_ATTRIBUTE.findall(text)}
     try:
         return {name: str(value) for name, value in json.loads(text).items()}

@@ -1,4 +1,4 @@
-"""The header that dprintf puts before each message (src/condor_utils/dprintf.cpp)."""
+"""The header that dprintf puts before each message (src/condor_utils/dprintf.cpp), and that of an event."""
 
 import re
 from functools import cache
@@ -8,6 +8,10 @@ from condortop.parsers.stamps import FRACTION_AND_ZONE, any_stamp
 
 JOB_ID = r"\d{1,12}\.\d{1,9}"
 SLOT = r"[A-Za-z][A-Za-z0-9_.-]{0,40}?\d{1,6}(?:_\d{1,6})?"
+
+EVENT_PREFIX = r"\d{3} \(\d{1,12}\.-?\d{1,9}\.\d+\) "
+EVENT_STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|\d\d?/\d\d?(?:/\d\d)? \d\d:\d\d:\d\d"
+EVENT_HEADER = re.compile(rf"(\d{{3}}) \((\d{{1,12}})\.(-?\d{{1,9}})\.\d+\) ({EVENT_STAMP}){FRACTION_AND_ZONE} *")
 
 _OPTIONS = r"(?:\(fd:\d+\) )?(?:\(pid:(\d{1,10})\) ?)?(?:\((?:tid:|cid:|bt:|D_)[^)\n]{1,80}\) ?)*"
 # Each gives the same three groups: job, the shadow's pid, slot.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from condortop.parsers import inventory
 from condortop.parsers.errors import UsageError
 
 LARGEST_LIST = 4 << 20
@@ -22,6 +21,8 @@ _TABLE_END = re.compile(r"(?:Machines|Total\w*)\s+(?:Owner|Total\w+)\b")
 
 def entries(data: bytes) -> list[tuple[int, str]]:
     """Each line of a saved list that names sources, with its number."""
+    from condortop.parsers import inventory
+
     if len(data) > LARGEST_LIST:
         raise UsageError(f"is larger than {LARGEST_LIST >> 20} MiB; list each host once, or use --pool")
     if b"\0" in data.rstrip(b"\0"):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.shape import Shape
@@ -62,8 +61,8 @@ def _demangle(symbol: str) -> str:
 class NotesSplitter(Splitter):
     """Reads notes that blank lines part."""
 
-    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
-        for line, size in lines:
+    def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
+        for line, size in zip(lines, sizes, strict=True):
             if not line:
                 self._close()
             elif self._open and not any(shape.regex.match(line) for shape in NOTE_SHAPES[1:]) and line[:3] != "#0 ":

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from functools import cache
+import re
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from condortop.parsers.errors import UsageError
 
-if TYPE_CHECKING:
-    from pyparsing import ParserElement
-
 MOST_HOSTS = 20_000
 _EXAMPLE = "write it like ep[01-40]"
+# Not pyparsing, which takes 4 MB and 90 ms to load.
+_PLAIN = re.compile(r"[^\[\]]+")
+_IPV6 = re.compile(r"\[(?=[0-9a-fA-F:.]{0,45}::|(?:[0-9a-fA-F]{1,4}:){6})[0-9a-fA-F:.]{2,45}\]")
+_NUMBERS = re.compile(r"\s*(?P<first>[0-9]{1,9})(?:[-:–](?P<last>[0-9]{1,9})(?::(?P<step>[1-9][0-9]{0,8}))?)?\s*")
+_LETTERS = re.compile(r"\s*(?P<first>[a-z])[-:](?P<last>[a-z])\s*")
 
 
 class _Range(NamedTuple):
@@ -34,30 +36,39 @@ class _Range(NamedTuple):
         return [chr(letter) for letter in self.values]
 
 
-@cache
-def _grammar() -> ParserElement:
-    import pyparsing as pp
+def _parts(text: str) -> list[str | list[_Range]]:
+    """Plain texts, and the ranges in each pair of brackets."""
+    parts: list[str | list[_Range]] = []
+    at = 0
+    while at < len(text):
+        if plain := _PLAIN.match(text, at) or _IPV6.match(text, at):
+            parts.append(plain[0])
+            at = plain.end()
+        else:
+            ranges, at = _bracket(text, at)
+            parts.append(ranges)
+    return parts
 
-    numbers = pp.Regex(r"(?P<first>[0-9]{1,9})(?:[-:–](?P<last>[0-9]{1,9})(?::(?P<step>[1-9][0-9]{0,8}))?)?")
-    letters = pp.Regex(r"(?P<first>[a-z])[-:](?P<last>[a-z])")
-    one = (numbers | letters).set_parse_action(
-        lambda found: _Range(found.first, found.last or found.first, int(found.step or 1))
-    )
-    ranges = pp.Group(pp.Suppress("[") - pp.DelimitedList(one) - pp.Suppress("]"))
-    ipv6 = pp.Regex(r"\[(?=[0-9a-fA-F:.]{0,45}::|(?:[0-9a-fA-F]{1,4}:){6})[0-9a-fA-F:.]{2,45}\]")
-    return pp.OneOrMore(ipv6 | ranges | pp.CharsNotIn("[]"))
+
+def _bracket(text: str, at: int) -> tuple[list[_Range], int]:
+    """The ranges in the brackets that open at this place, and where the text goes on."""
+    ranges: list[_Range] = []
+    while text.startswith("," if ranges else "[", at):
+        at += 1
+        found = _NUMBERS.match(text, at) or _LETTERS.match(text, at)
+        if not found:
+            break
+        step = found.groupdict().get("step") or 1
+        ranges.append(_Range(found["first"], found["last"] or found["first"], int(step)))
+        at = found.end()
+        if text.startswith("]", at):
+            return ranges, at + 1
+    raise UsageError(f"{text!r} has a bad range at character {at + 1}; {_EXAMPLE}")
 
 
 def expand(text: str) -> list[str]:
     """`ep[08-10,12]` to four names."""
-    if "[" not in text and "]" not in text:
-        return [text]
-    from pyparsing import ParseBaseException
-
-    try:
-        parts = _grammar().parse_string(text, parse_all=True).as_list()
-    except ParseBaseException as error:
-        raise UsageError(f"{text!r} has a bad range at character {error.column}; {_EXAMPLE}") from None
+    parts = _parts(text)
     brackets = [part for part in parts if isinstance(part, list)]
     if any(not each.values for ranges in brackets for each in ranges):
         raise UsageError(f"{text!r} has a range that runs backwards; {_EXAMPLE}")

@@ -68,12 +68,14 @@ class Record:
         return self.given.get("message", self.text[self.body :]) if self.given else self.text[self.body :]
 
     def get(self, field: FieldName) -> str:
-        """A field of its shape, or "". Matched anew each time, as most records are never asked."""
+        """A field of its shape, or "". Found anew each time, as most records are never asked."""
         if self.given is not None:
             return self.given.get(field, "")
-        if self.shape is None or field not in self.shape.fields:
+        if (shape := self.shape) is None:
             return ""
-        found = self.shape.regex.match(self.text, self.body)
+        if (places := shape.places) is not None:
+            return self.text[places[field]] if field in places else ""
+        found = shape.regex.match(self.text, self.body) if field in shape.fields else None
         value = (found and found[field]) or ""
         return " ".join(value.split()) if "\n" in value else value
 

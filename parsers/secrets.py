@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import compress
 
+from condortop.parsers.digits import tells_digits_apart
 from condortop.parsers.record import Record
 
 DOTS = "..."
@@ -73,6 +74,10 @@ class _Secret:
     @cached_property
     def regex(self) -> re.Pattern[str]:
         return re.compile(self.pattern)
+
+    @cached_property
+    def minds_digits(self) -> bool:
+        return tells_digits_apart(self.pattern)
 
     def replace(self, found: re.Match[str]) -> str:
         start, end = found.span(found.lastindex or 0)
@@ -200,6 +205,11 @@ def _masked(text: str, secrets: list[_Secret]) -> str:
 def mask(text: str) -> str:
     """Secrets become three dots, as in HTCondor's own public claim ids."""
     return _masked(text, _possible(_outline(text)))
+
+
+def may_hold_a_secret(text: str) -> bool:
+    """False only if `mask` changes nothing, whichever digits stand in the place of this text's."""
+    return any(secret.minds_digits or secret.regex.search(text) for secret in _possible(_outline(text)))
 
 
 def mask_records(records: list[Record]) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.secrets import mask_records
 from condortop.parsers.shapes.table import ShapeTable, table_for
@@ -73,9 +71,10 @@ class Splitter:
             lines = [line.rstrip("\r").lstrip(_STRAY) for line in lines]
         if max(sizes) > LONGEST_RECORD:
             lines = [line[: LONGEST_RECORD // 4] + CUT_MARK if len(line) > LONGEST_RECORD else line for line in lines]
-        self._lines(position, zip(lines, sizes, strict=True))
+        self._lines(position, lines, sizes)
 
-    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
+    def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
+        """`sizes` are the lines' bytes in the file."""
         raise NotImplementedError
 
     def _start(self, position: int, time: float, line: str) -> Record:
@@ -94,17 +93,20 @@ class Splitter:
             self._ready.append(self._open)
             self._open = None
 
+    def _finish(self, records: list[Record]) -> None:
+        mask_records(records)
+        self._describe(records)
+
     def _describe(self, records: list[Record]) -> None:
-        """Give finished records their shapes."""
+        """Give masked records their shapes."""
         self.table.describe(records)
 
     def _take(self) -> list[Record]:
         ready, self._ready = self._ready, []
-        mask_records(ready)
         if self._unfinished and self._unfinished[0] in ready:
             first = ready.index(self._unfinished[0])
             ready, self._ready = ready[:first], ready[first:]
-        self._describe(ready)
+        self._finish(ready)
         return ready
 
 

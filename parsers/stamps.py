@@ -151,15 +151,17 @@ class StampReader:
         self.written = 0.0
         """About when the next stamps were written, if that is known. It settles the repeated hour in a quiet log."""
         self._previous = 0.0
-        self._minute, self._minute_began = "", 0.0
-        """The last stamp without its seconds, where they end it and the rest has only one meaning."""
+        self._hour, self._hour_began = "", 0.0
+        """The last stamp without its `MM:SS`, if that ends it and every stamp of that hour has only one meaning."""
+        self._last_hour = ""
+        """An hour is worth remembering only from its second stamp on."""
 
     def read(self, stamp: str, zone: str | None = None) -> float | None:
         """None for an impossible date."""
-        if stamp[:-2] == self._minute and not zone and stamp[-2:] < "60":
-            self._previous = self._minute_began + int(stamp[-2:])
+        if stamp[:-5] == self._hour and not zone and stamp[-5] < "6" and stamp[-2] < "6":
+            self._previous = self._hour_began + int(stamp[-5:-3]) * 60 + int(stamp[-2:])
             return self._previous
-        self._minute = ""
+        self._hour = ""
         found = next(filter(None, (re.fullmatch(pattern, stamp) for pattern in patterns(self.own_format))), None)
         if not found:
             return None
@@ -180,9 +182,15 @@ class StampReader:
         # Shadows' stamps step back by seconds; only the repeated hour steps back by minutes.
         again = second and (120 < self._previous - first < 2 * HOUR or abs(second[-1] - self.written) < 120)
         self._previous = second[-1] if again else first
-        if not (second or self.yearless) and found.end("S") == len(stamp):
-            self._minute, self._minute_began = stamp[:-2], first - int(fields["S"])
+        is_busy, self._last_hour = stamp[:-5] == self._last_hour, stamp[:-5]
+        if is_busy and not self.yearless and (found.start("M"), found.end("S")) == (len(stamp) - 5, len(stamp)):
+            self._remember_hour(stamp[:-5], wall - wall % HOUR)
         return self._previous
+
+    def _remember_hour(self, text: str, wall: float) -> None:
+        began, ended = self.zone.instants(wall), self.zone.instants(wall + HOUR - 1)
+        if len(began) == 1 and ended == [began[0] + HOUR - 1]:
+            self._hour, self._hour_began = text, began[0]
 
     def _wall(self, fields: dict[str, str]) -> float | None:
         month = MONTHS.index(fields["b"]) + 1 if "b" in fields else int(fields["m"])

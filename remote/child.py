@@ -11,6 +11,8 @@ import threading
 from contextlib import suppress
 from functools import cache
 
+from condortop.remote.transport import Rest
+
 ERROR_BYTES = 4096
 """How much of the end of a command's error output is kept."""
 _CONNECTION_BROKE = 255
@@ -92,6 +94,9 @@ class ChildChannel:
         except (OSError, ValueError):
             return b""
         raise TimeoutError
+
+    def rest(self, rest: Rest) -> bool:
+        return False
 
     def send(self, data: bytes) -> None:
         self._child.socket.sendall(data)

@@ -7,16 +7,17 @@ import sys
 import threading
 from contextlib import suppress
 
-from condortop.remote.probe.server import BEAT
+from condortop.remote.probe.protocol import BEAT
 
-_BEATS_A_SECOND = 15
-"""Of all hosts together. Each one wakes three threads here."""
-_SLOWEST_BEAT = 15.0
+_BEATS_A_SECOND = 25
+"""Of all hosts together. Each one wakes a thread here."""
+_SLOWEST_BEAT = 7.0
 _MANY = 50
 _MOST_FILES = 10240
 """macOS reports no hard limit, but refuses more than this."""
 _STACK = 1 << 20
 _SWITCH_SECONDS_PER_LINK = 0.000025
+_M_ARENA_MAX = -8
 
 
 class Crowd:
@@ -37,6 +38,17 @@ class Crowd:
     def beat(self) -> float:
         """The seconds between a probe's heartbeats."""
         return min(max(len(self._links) // _BEATS_A_SECOND, BEAT), _SLOWEST_BEAT)
+
+
+def share_one_heap() -> None:
+    """glibc gives threads up to eight heaps a core, and each keeps what it once needed: 45 MB on 32 cores.
+
+    Python runs one thread at a time, so one heap is no slower. Call it before the ninth thread fixes the limit.
+    """
+    import ctypes
+
+    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def _make_room(links: int) -> None:

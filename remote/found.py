@@ -42,7 +42,9 @@ class Found:
             return data[:most]
         if self.is_short and self.opening is not None:
             return self.opening[:most]
-        head = self.disk.read(self.path, [(0, 16)])[0]
+        head = self.disk.read(self.path, [(0, _SHORT)])[0]
+        if len(head) < _SHORT and not (head.startswith(b"\0") or contents.is_packed(head)):
+            return head[:most]
         return contents.beginning(self.disk, self.path, head, most)[1]
 
     def sample(self, most: int = contents.SAMPLE) -> bytes:

@@ -10,45 +10,31 @@ from pathlib import Path
 
 from condortop.remote.errors import SourceError
 
-_MODULES = (
-    "disk",
-    "prefix",
-    "contents",
-    "rotation",
-    "log",
-    "search",
-    "follow",
-    "workers",
-    "excerpts",
-    "owned",
-    "config",
-    "site",
-    "processes",
-    "server",
-    "turns",
-    "tree",
-    "saved",
-    "guests",
-    "stream",
-)
 _PYTHONS = "python3 /usr/libexec/platform-python python"
 NO_PYTHON = 86
 
+# A module is compiled when it is imported, as that is most of the probe's start and a trace needs only some.
 _LOADER = """
-import sys, types
-sys.modules["probe"] = types.ModuleType("probe")
-sys.modules["probe"].__path__ = []
-for name, source in {sources!r}:
-    module = sys.modules["probe." + name] = types.ModuleType("probe." + name)
-    module.__package__ = "probe"
-    exec(compile(source, "condortop probe: " + name, "exec"), vars(module))
-module.main({folder!r}, {marker!r})
+import sys
+from importlib.machinery import ModuleSpec
+sources = {sources!r}
+class Finder:
+    def find_spec(self, name, path, target=None):
+        return ModuleSpec(name, self, is_package=name == "probe") if name in sources else None
+    def create_module(self, spec):
+        return None
+    def exec_module(self, module):
+        exec(compile(sources[module.__name__], "condortop " + module.__name__, "exec"), vars(module))
+sys.meta_path.insert(0, Finder())
+from probe.stream import main
+main({folder!r}, {marker!r})
 """
 
 
 @cache
-def _sources() -> list[tuple[str, str]]:
-    return [(name, (Path(__file__).parent / "probe" / f"{name}.py").read_text("utf-8")) for name in _MODULES]
+def _sources() -> dict[str, str]:
+    paths = sorted((Path(__file__).parent / "probe").glob("*.py"))
+    return {f"probe.{path.stem}".removesuffix(".__init__"): path.read_text("utf-8") for path in paths}
 
 
 @cache

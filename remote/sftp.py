@@ -17,7 +17,8 @@ from paramiko import SFTPError, SSHException
 from condortop.remote.errors import SourceError
 from condortop.remote.frame_reader import SILENCE
 from condortop.remote.probe.disk import Disk, Stat
-from condortop.remote.probe.server import BEAT, Emit, Probe, Request
+from condortop.remote.probe.protocol import BEAT
+from condortop.remote.probe.server import Emit, Probe, Request
 from condortop.remote.probe.site import USUAL_FOLDERS, Site
 from condortop.remote.transport import Connection
 

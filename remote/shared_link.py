@@ -8,13 +8,16 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 from condortop.remote.errors import NONSENSE, SourceError
 from condortop.remote.frames import Down, Frame, Request, Up
 from condortop.remote.link import Deliver, Link
-from condortop.remote.probe.guests import FOLDER
-from condortop.remote.probe.saved import Saved
+from condortop.remote.probe.protocol import FOLDER
+
+if TYPE_CHECKING:
+    from condortop.remote.probe.saved import Saved
 
 
 class Trunk:
@@ -28,9 +31,12 @@ class Trunk:
         self._users = 1
         self._up: Up | None = None
         self._down: Down | None = None
-        self._answers: queue.Queue[tuple[Frame, bytes]] = queue.Queue()
-        self._announcer = ThreadPoolExecutor(1, "log host")
+        self._answers: queue.SimpleQueue[tuple[Frame, bytes]] = queue.SimpleQueue()
+
+    @cached_property
+    def _announcer(self) -> ThreadPoolExecutor:
         """Tells the branches of ups and downs, in order. The reader's own thread must not wait for the reader."""
+        return ThreadPoolExecutor(1, "log host")
 
     def open(self, deliver: Deliver) -> None:
         """`deliver` gets the frames of the log host's own probe."""
@@ -89,7 +95,7 @@ class Trunk:
     def _tell_all(self, frame: Up | Down) -> None:
         with self._lock:
             if frame["type"] == "up":
-                self._up, self._down, self._answers = frame, None, queue.Queue()
+                self._up, self._down, self._answers = frame, None, queue.SimpleQueue()
             else:
                 self._up, self._down = None, frame
                 self._answers.put((frame, b""))

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.hosts import stand_in_server
 from benchmarks.logs import ONE_HOST, THREE_HOSTS
-from benchmarks.measure import BenchmarkError, run
+from benchmarks.measure import CONDORTOP, BenchmarkError, run
 from benchmarks.trace import Traced
 from benchmarks.workbench import Workbench
+from tests.support.sshd import Sshd, available
 
 
 @pytest.mark.parametrize("hosts", [ONE_HOST, THREE_HOSTS])
@@ -31,3 +33,12 @@ def test_only_the_whole_answer_passes(tmp_path, hosts):
     ]:
         with pytest.raises(BenchmarkError, match=complaint):
             traced.check(wrong, grep)
+
+
+@pytest.mark.skipif(not available(), reason="needs sshd")
+def test_the_stand_in_server_understands_how_a_probe_is_started(tmp_path):
+    bench = Workbench(tmp_path, Sshd(tmp_path), 1)
+    folder = bench.pool(THREE_HOSTS, 0.1).folder / "ep1"
+    with stand_in_server(bench) as config:
+        answer = run([CONDORTOP, "-F", config, f"ep1:{folder}", "--batch", "--no-ask"], tmp_path)
+    assert b"Read 1 source." in answer.output and b"slot1" in answer.output

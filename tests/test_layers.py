@@ -26,8 +26,9 @@ def test_imports_follow_the_arrows(folder):
 
 
 CORE_ORDER = [
-    *("bundle", "session", "views", "export", "story", "fetch", "snapshot", "diagnose", "sources", "rows"),
+    *("bundle", "session", "views", "bulk", "export", "story", "fetch", "snapshot", "diagnose", "sources", "rows"),
     *("scope", "correlate", "evidence", "need", "process", "line", "host", "schedd", "wording", "give_way", "garbage"),
+    "blocks",
 ]
 """Each may import only those after it."""
 

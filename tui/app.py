@@ -15,10 +15,9 @@ from textual.binding import Binding
 from textual.events import Callback
 from textual.screen import Screen
 
-from condortop.core.garbage import CollectorBetweenKeys
+from condortop.core.garbage import CollectorBetweenKeys, no_collections
 from condortop.core.give_way import key_painted
-from condortop.core.scope import Scope
-from condortop.core.views.pool import PoolScope
+from condortop.core.scope import PoolScope, Scope
 from condortop.parsers.errors import UsageError
 from condortop.tui.input import InputScreen, OrderedInputApp
 from condortop.tui.logins import LoginPrompts
@@ -109,10 +108,16 @@ class CondorTop(OrderedInputApp):
                 self._watches.remove(watch)
 
     def on_ready(self) -> None:
-        self.session.start()
-        self._draw_news()
+        self.call_after_refresh(self._start_reading)
         self.set_interval(1, self._every_second)
         self.theme_changed_signal.subscribe(self, self._repaint)
+
+    def _start_reading(self) -> None:
+        """Only now that the first frame is up. The hosts are logged in to while the model loads."""
+        with no_collections():
+            self.session.start()
+            self._watches[0].open()
+        self._draw_news()
 
     def _every_second(self) -> None:
         self.collector.tick()
@@ -184,9 +189,11 @@ class CondorTop(OrderedInputApp):
 
     def after_input(self) -> None:
         self.redraw()
-        self.call_after_refresh(self._after_painting)
+        # Twice, as the first call can reach the screen before its widgets have asked to be painted.
+        self.call_after_refresh(self.call_after_refresh, self._after_painting)
 
     def _after_painting(self) -> None:
+        self.collector.key_painted()
         if self._news.is_set() and time.monotonic() - self._news_drawn_at > _REST_WHILE_TYPING:
             self._draw_news()
             self.call_after_refresh(key_painted)
@@ -194,7 +201,9 @@ class CondorTop(OrderedInputApp):
             key_painted()
 
     def visit(self, scope: Scope, evidence: Record | None = None, job: Job | None = None) -> None:
-        self.push_screen(self._screen_for(scope, Opening(evidence, job)))
+        screen = self._screen_for(scope, Opening(evidence, job))
+        screen.source.open()
+        self.push_screen(screen)
 
     def visit_hosts(self, watch: Watch, host: str = "") -> None:
         from condortop.tui.screens.hosts import HostsScreen

@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
-from condortop.core.diagnose.finding import Finding
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY
-from condortop.core.rows import HostRow
-from condortop.core.snapshot import Snapshot
 from condortop.core.wording import clock, lasted, plural
 from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.text import Piece, Row, inked, joined, paragraph, spread, width_of
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.finding import Finding
+    from condortop.core.rows import HostRow
+    from condortop.core.snapshot import Snapshot
 
 SLOW = 2
 """Seconds of lag that are worth a warning."""

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
-from condortop.core.rows import SlotRow
 from condortop.core.views.tally import standing
 from condortop.core.wording import clock, lasted, result
+from condortop.parsers.codes import hold_text, signal_name
 from condortop.tui.text import Piece, Row, width_of
 from condortop.tui.widgets.table import Column, Item, Table
+
+if TYPE_CHECKING:
+    from condortop.core.correlate.job import Attempt, Job
+    from condortop.core.rows import SlotRow
 
 Now = Callable[[], float]
 JobName = Callable[[str], str]
@@ -51,6 +56,19 @@ def ending(run: Attempt) -> Row:
     return [mark, Piece(f" {result(run)}", mark.ink)]
 
 
+def _short_ending(run: Attempt) -> Row:
+    """Without the meaning of its code."""
+    text = result(run)
+    if run.signal is not None:
+        text = signal_name(run.signal)
+    elif run.exit_code is not None:
+        text = f"exit status {run.exit_code}"
+    elif run.hold_code is not None:
+        text = hold_text(run.hold_code).partition(" (")[0]
+    mark = run_mark(run)
+    return [mark, Piece(f" {text}", mark.ink)]
+
+
 def age(length: float | None) -> str:
     return "" if length is None else lasted(length)
 
@@ -88,17 +106,23 @@ def _job_identity(job: Job) -> Hashable:
 
 
 def job_table(title: str, verdict: Callable[[str], Finding | None], name: JobName = str) -> Table[Job]:
-    columns: list[Column[Job]] = [
-        Column(title, lambda job: name(job.label), lambda job: job.order),
-        Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12),
-        Column("STATE", job_state),
-        Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
-        Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
-        Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
-        Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44),
-        why_column(lambda job: verdict(job.label)),
-    ]
-    return Table("jobs", columns, _job_identity)
+    label: Column[Job] = Column(title, lambda job: name(job.label), lambda job: job.order)
+    owner: Column[Job] = Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12)
+    state: Column[Job] = Column("STATE", job_state)
+    tries: Column[Job] = Column(
+        "TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True
+    )
+    slot: Column[Job] = Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else "")
+    last: Column[Job] = Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True)
+    whole: Column[Job] = Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44)
+    short: Column[Job] = Column("RESULT", lambda job: _short_ending(job.attempts[-1]) if job.attempts else "")
+    why: Column[Job] = why_column(lambda job: verdict(job.label))
+    return Table(
+        "jobs",
+        [label, owner, state, tries, slot, last, whole, why],
+        _job_identity,
+        when_narrow=[label, state, short, replace(why, widest=34), owner, slot, tries, last],
+    )
 
 
 def outcome_table(verdict: Callable[[str], Finding | None], name: JobName, now: Now) -> Table[Job]:
@@ -131,7 +155,7 @@ def run_table(now: Now, name: JobName) -> Table[Attempt]:
         Column("SLOT", lambda run: run.slot),
         Column("START", lambda run: clock(run.start)),
         Column("FOR", lambda run: age(run.seconds_by(now())), figures=True),
-        Column("RESULT", ending),
+        Column("RESULT", ending, instead=lambda run, room: _short_ending(run)),
     ]
     return Table("runs", columns, lambda run: (run.job, run.slot, run.seen))
 

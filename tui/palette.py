@@ -25,7 +25,7 @@ class Palette:
         self._inks = _terminal_inks() if theme.ansi else _theme_inks(variables, theme.dark)
         self._inks.update(bold=Style(bold=True), match=self._inks["warning"] + Style(reverse=True, bold=True))
         self._style = lru_cache(None)(self._mix)
-        self.paint = lru_cache(2048)(self._paint)
+        self.paint = lru_cache(512)(self._paint)  # a few screens; a row takes up to 7 kB
 
     def _mix(self, ink: str) -> Style:
         return Style.chain(self._inks["text"], *(self._inks[name] for name in ink.split()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from condortop.core.scope import Scope
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from condortop.core.correlate.job import Job
     from condortop.core.session import Session
     from condortop.core.snapshot import Snapshot
+    from condortop.core.views.view import View
     from condortop.parsers.filters import Term
     from condortop.parsers.record import Record
 
@@ -34,7 +36,14 @@ class Watch:
         self.scope, self.terms, self.opening = scope, terms, opening
         self.snapshot: Snapshot | None = None
         self._session, self._wake = session, wake
-        self.view = session.open(scope, self._take, terms=terms)
+
+    @cached_property
+    def view(self) -> View:
+        """Opened on first use, which loads the model."""
+        return self._session.open(self.scope, self._take, terms=self.terms)
+
+    def open(self) -> View:
+        return self.view
 
     def _take(self, snapshot: Snapshot) -> None:
         if snapshot.scope != self.scope and self.view.successor:

@@ -130,7 +130,7 @@ class AdJoiner:
         if attempt.outcome in ("exited", "signalled", "held", "removed", "evicted"):
             # A startd that is taking its slot back kills a slow starter itself.
             marks = [mark for mark in marks if mark.kind != "starter-exit"]
-        attempt.records[AD] = [*attempt.of(AD), *marks]
+        attempt.put(AD, [*attempt.of(AD), *marks])
         if not ended:
             if attempt.outcome == "unknown" and not attempt.end:
                 attempt.outcome = "running"
@@ -152,13 +152,13 @@ class AdJoiner:
                 ended_it = last.outcome == status and (ended_it or not since)
             if ended_it:
                 told = [mark for mark in last.of(AD) if mark.kind not in ("evicted", "hold", "aborted")]
-                last.records[AD] = [*told, *dossier.marks]
+                last.put(AD, [*told, *dossier.marks])
                 _settle(last)
         held = [attempt for attempt in job.attempts if attempt.outcome == "held"]
         if held and status != "held" and not first_of(held[-1].of(AD), "hold") and not held[-1].events:
             stamp = (held[-1].end or held[-1].seen) - self.clocks.shift(dossier.origin, job_ad.time)
             if hold := last_hold_in(job_ad, stamp):
-                held[-1].records[AD] = [*held[-1].of(AD), hold]
+                held[-1].put(AD, [*held[-1].of(AD), hold])
                 _fill_in_codes(held[-1])
         if status and not self._is_outdated(status, since, job):
             job.state = status
@@ -189,7 +189,7 @@ class AdJoiner:
         written = self._time(dossier, file.mark.time)
         begun = [attempt for attempt in job.attempts if attempt.seen <= written + 1]
         if begun and (begun[-1].end is None or written < begun[-1].end + NOISE):
-            begun[-1].records[ERROR_FILE] = [file.mark]
+            begun[-1].put(ERROR_FILE, [file.mark])
         else:
             problem = f"Its error file {file.path} last changed while it was not running, and may be another job's."
             job.error_file = replace(file, problem=problem, mark=None)

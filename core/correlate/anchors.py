@@ -46,6 +46,8 @@ class Clock(NamedTuple):
 
 
 Edge = tuple[Clock, Clock]
+ExactStart = tuple[Origin, str, int, float]
+"""A log, a job id, and the position and stamp of the record of an attempt's start."""
 
 
 class Anchor(NamedTuple):
@@ -76,18 +78,31 @@ def starts(span: Span) -> list[Record]:
     return all_of(marks, *_ANCHORS.get(span.role, ()))
 
 
+def exact_starts(span: Span) -> list[Record]:
+    return starts(span) if span.role in EXACT else []
+
+
 def pairs_by_edge(
-    jobs: Iterable[Iterable[Span]],
+    jobs: Iterable[tuple[str, frozenset[Origin]]],
+    spans_of: Callable[[str], list[Span]],
     clock_of: Callable[[Origin], Clock],
     time_of: Callable[[Record], float],
     names: Names,
 ) -> dict[Edge, list[Pair]]:
-    """For each two clocks, in their sorted order, a bounded sample of the records that may be of one moment."""
+    """For each two clocks, in their sorted order, a bounded sample of the records that may be of one moment.
+
+    `jobs` gives each id with its logs.
+    """
     pairs: dict[Edge, list[Pair]] = defaultdict(list)
-    for spans in jobs:
-        clocks = sorted({clock_of(span.origin) for span in spans})
-        if all(len(pairs.get(edge, ())) >= _ENOUGH_PAIRS for edge in combinations(clocks, 2)):
+    sampled: set[frozenset[Origin]] = set()
+    for job_id, logs in jobs:
+        if logs in sampled:
             continue
+        edges = combinations(sorted(set(map(clock_of, logs))), 2)
+        if all(len(pairs.get(edge, ())) >= _ENOUGH_PAIRS for edge in edges):
+            sampled.add(logs)
+            continue
+        spans = spans_of(job_id)
         anchors = [anchor for span in spans for anchor in _anchors(span, clock_of(span.origin), time_of, names)]
         for group in _comparable_groups(anchors, names):
             for one, other in combinations(sorted(group, key=lambda anchor: anchor.clock), 2):

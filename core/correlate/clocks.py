@@ -9,14 +9,14 @@ from __future__ import annotations
 import heapq
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from condortop.core.correlate.anchors import EXACT, NOISE, WIDEST, Clock, Pair, beyond_zone, pairs_by_edge, starts, vote
+from condortop.core.correlate.anchors import NOISE, WIDEST, Clock, Pair, beyond_zone, pairs_by_edge, vote
+from condortop.core.correlate.job_spans import JobSpans
 from condortop.core.correlate.names import Names
 from condortop.core.correlate.repeated_hour import Repeat, settle_quiet_logs
-from condortop.core.evidence.span import Span
 from condortop.core.host import Host
 from condortop.parsers.record import AD, START, STARTER, Origin, Record
 from condortop.parsers.stamps import HOUR, hour_of
@@ -25,10 +25,11 @@ __all__ = ["NOISE", "Clocks", "Skew"]
 
 Steps = list[tuple[float, float]]
 """From each stamp on, the seconds to add."""
-Jobs = Collection[Iterable[Span]]
+_Start = tuple[float, str]
+"""When an attempt began on its log's own clock, and its job."""
 _AS_IT_IS: Steps = [(0, 0)]
 _BEFORE_A_START = 5
-_WITHIN_NOISE = sorted(range(-NOISE, NOISE + 1), key=abs)
+_WITHIN_NOISE = range(-NOISE, NOISE + 1)
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Clocks:
         steps = self.steps.get(self.clock(origin), _AS_IT_IS)
         if len(steps) == 1 and origin not in self._repeats:
             self._constant[origin] = steps[0][1]
-        return steps[max(bisect_right(steps, (stamp, WIDEST)) - 1, 0)][1]
+        return _step_at(steps, stamp)
 
     def shift(self, origin: Origin, stamp: float) -> float:
         """The seconds to add to a stamp. One that a log holds twice is taken as the first."""
@@ -81,15 +82,15 @@ class Clocks:
     def _local(self, record: Record) -> float:
         """On its host's clock, had that never been set back."""
         repeat = self._repeats.get(record.origin)
-        return repeat.time(record) if repeat else record.time
+        return repeat.time(record.position, record.time) if repeat else record.time
 
-    def calibrate(self, jobs: Jobs, names: Names, set_back: Iterable[Record] = ()) -> None:
+    def calibrate(self, jobs: JobSpans, names: Names, set_back: Iterable[Record] = ()) -> None:
         """`set_back` holds the first record after each log that steps back as clocks do in autumn."""
         self._fit(jobs, names)
         self._find_repeats(list(set_back))
         if self._repeats:
             self._constant.clear()
-            settle_quiet_logs(jobs, self._repeats, self._time_by_first_fit)
+            settle_quiet_logs(map(jobs.of, jobs.ids), self._repeats, self._time_by_first_fit)
             self._fit(jobs, names)
 
     def _time_by_first_fit(self, record: Record) -> float:
@@ -123,7 +124,7 @@ class Clocks:
         """The quarter hours by which a log's stamps are ahead of the common clock in UTC."""
         return round((self._hosts[origin.host].zone.offset(stamp) - self.offset(origin, stamp)) / (HOUR / 4))
 
-    def _fit(self, jobs: Jobs, names: Names) -> None:
+    def _fit(self, jobs: JobSpans, names: Names) -> None:
         self.steps, self.skews = {}, []
         clocks = {self.clock(log.origin) for host in self._hosts.values() for log in host.logs.values()}
         for clock in sorted(clocks):
@@ -136,22 +137,23 @@ class Clocks:
             self._spread(clocks, jobs, names)
         self._constant.clear()
 
-    def _spread(self, clocks: set[Clock], jobs: Jobs, names: Names) -> None:
+    def _spread(self, clocks: set[Clock], jobs: JobSpans, names: Names) -> None:
         """From the clocks that are known to their neighbours, the best attested first."""
         clock_of = cache(self.clock)
+        exact: dict[Clock, list[_Start]] = defaultdict(list)
+        for origin, job_id, position, stamp in jobs.exact_starts():
+            repeat = self._repeats.get(origin)
+            exact[clock_of(origin)].append((repeat.time(position, stamp) if repeat else stamp, job_id))
+
+        latest_first = ((job_id, jobs.logs_of(job_id)) for job_id in reversed(jobs.ids))  # only so many are compared
         neighbours: dict[Clock, dict[Clock, list[Pair]]] = defaultdict(dict)
-        for (one, other), pairs in pairs_by_edge(reversed(list(jobs)), clock_of, self._local, names).items():
+        for (one, other), pairs in pairs_by_edge(latest_first, jobs.of, clock_of, self._local, names).items():
             neighbours[one][other] = pairs
             neighbours[other][one] = [pair.reversed() for pair in pairs]
-        exact: dict[Clock, list[Span]] = defaultdict(list)
-        for spans in jobs:
-            for span in spans:
-                if span.role in EXACT:
-                    exact[clock_of(span.origin)].append(span)
 
         @cache
-        def moments(clock: Clock) -> set[tuple[str | None, int]]:
-            return {(span.job, int(self.time(record))) for span in exact[clock] for record in starts(span)}
+        def moments(clock: Clock) -> set[tuple[str, int]]:
+            return {(job, int(stamp + _step_at(self.steps[clock], stamp))) for stamp, job in exact[clock]}
 
         best: list[tuple[bool, int, Clock, Clock, list[Pair]]] = []
 
@@ -189,15 +191,18 @@ class Clocks:
         self.skews.append(Skew(clock.host, skew, [middle.known, middle.other], moments))
         return -(zone + skew)
 
-    def _summer_steps(self, shift: float, spans: list[Span], known: set[tuple[str | None, int]]) -> Steps:
+    def _summer_steps(self, shift: float, own: list[_Start], known: set[tuple[str, int]]) -> Steps:
         """Where only one of two hosts changes to or from summer time, the offset between them moves by an hour."""
         steps: Steps = []
-        own = [(self._local(record), span.job or "") for span in spans for record in starts(span)]
         for stamp, job in sorted(own):
             for each in shift, shift - HOUR, shift + HOUR:
                 second = int(stamp + each)
-                if any((job, second + noise) in known for noise in _WITHIN_NOISE):
+                if (job, second) in known or any((job, second + noise) in known for noise in _WITHIN_NOISE):
                     if not steps or steps[-1][1] != each:
                         steps.append((stamp - _BEFORE_A_START, each))
                     break
         return steps or [(0, shift)]
+
+
+def _step_at(steps: Steps, stamp: float) -> float:
+    return steps[max(bisect_right(steps, (stamp, WIDEST)) - 1, 0)][1]

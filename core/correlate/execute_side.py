@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from operator import attrgetter
 
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
@@ -14,9 +15,12 @@ from condortop.core.evidence.span import Role, Span, first_of
 from condortop.parsers.address import address, split_slot
 
 _SLOWEST_BANNER = 60
+_JOB = attrgetter("job")
 
 
 def execute_attempts(activations: list[Span], starters: list[Span], sources: Sources) -> list[Attempt]:
+    if not activations and not starters:
+        return []
     clocks = sources.clocks
     by_host: dict[str, list[Span]] = defaultdict(list)
     for starter in starters:
@@ -30,8 +34,9 @@ def execute_attempts(activations: list[Span], starters: list[Span], sources: Sou
         candidates = named[host].between(start, end) if host in named else []
         candidates = [span for span in candidates if span not in taken]
         for place in _places(activation):
-            spans = sources.nameless.begun(place, clocks, start, end)
-            candidates += [span for span in spans if span.role is Role.STARTER_RUN]
+            for span in sources.nameless.begun(place, clocks, start, end):
+                if span.role is Role.STARTER_RUN:
+                    candidates.append(span)
         closest = _closest(activation, candidates, clocks)
         taken.add(closest)
         runs.append(attempt_of(activation, closest, clocks))
@@ -113,7 +118,7 @@ def _distance(activation: Span, starter: Span, clocks: Clocks) -> float:
 
 def _submitter(run: Attempt, sources: Sources) -> str:
     """The access point that the execute side names."""
-    if any(record.job for record in run.starter) and first_of(run.starter, "job-id"):
+    if any(map(_JOB, run.starter)) and first_of(run.starter, "job-id"):
         return run.host  # only a local-universe starter has the job's id in its headers
     named = first_of(run.starter, "submit-host")
     global_id = first_of(run.startd, "global-id")

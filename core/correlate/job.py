@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from condortop.core.correlate.job_process import JobProcess, job_process
 from condortop.core.evidence.ad_runs import AdRun
@@ -23,36 +24,22 @@ Outcome = Literal[
 JobState = Literal["idle", "running", "completed", "held", "removed", "unknown"]
 _PARALLEL = ("PARALLEL", "MPI")
 _NO_AD = Ad({})
+_FIELD_OF = {SCHED: "sched", SHADOW: "shadow", START: "startd", STARTER: "starter", EVENT: "events"}
 
 
-class _RecordsOf:
-    """A short name for one kind of evidence in `Attempt.records`."""
-
-    def __init__(self, log: str) -> None:
-        self._log = log
-
-    def __get__(self, attempt: Attempt | None, owner: object = None) -> list[Record]:
-        if attempt is None:
-            return ()  # type: ignore[return-value]  # dataclass asks for the default, and refuses a list
-        return attempt.records[self._log]
-
-    def __set__(self, attempt: Attempt, records: list[Record]) -> None:
-        attempt.records[self._log] = records or []
-
-
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Attempt:
     """One try at running a job on a slot."""
 
-    records: dict[str, list[Record]] = field(default_factory=dict, init=False)
-    """Its marks in each kind of evidence, by `Evidence.log`."""
     schedd: str = ""
     job: str = ""
-    sched: _RecordsOf = _RecordsOf(SCHED)
-    shadow: _RecordsOf = _RecordsOf(SHADOW)
-    startd: _RecordsOf = _RecordsOf(START)
-    starter: _RecordsOf = _RecordsOf(STARTER)
-    events: _RecordsOf = _RecordsOf(EVENT)
+    sched: list[Record] = field(default_factory=list)
+    shadow: list[Record] = field(default_factory=list)
+    startd: list[Record] = field(default_factory=list)
+    starter: list[Record] = field(default_factory=list)
+    events: list[Record] = field(default_factory=list)
+    others: dict[str, list[Record]] = field(default_factory=dict)
+    """Its marks in every other kind of evidence, by `Evidence.log`."""
     spans: list[Span] = field(default_factory=list)
 
     host: str = ""
@@ -89,7 +76,25 @@ class Attempt:
 
     def of(self, log: str) -> list[Record]:
         """Its marks in one kind of evidence."""
-        return self.records.get(log, [])
+        return getattr(self, _FIELD_OF[log]) if log in _FIELD_OF else self.others.get(log, [])
+
+    def put(self, log: str, records: list[Record]) -> None:
+        """Replace them."""
+        if log in _FIELD_OF:
+            setattr(self, _FIELD_OF[log], records)
+        else:
+            self.others[log] = records
+
+    def add(self, record: Record) -> None:
+        log = record.origin.kind
+        if marks := self.of(log):
+            marks.append(record)
+        else:
+            self.put(log, [record])
+
+    @property
+    def other_marks(self) -> list[Record]:
+        return [record for records in self.others.values() for record in records] if self.others else []
 
     @property
     def label(self) -> str:
@@ -140,6 +145,25 @@ class Attempt:
         return self.process.reaped
 
     @property
+    def never_ran(self) -> bool:
+        """Whether it ended before the job's program began."""
+        if self.starter:
+            return not self.spawned
+        return self.outcome == "refused" or (self.start is None and bool(self.events))
+
+    @property
+    def source(self) -> str:
+        """The source whose logs hold its slot. Where that is a file, `host` may have a better name."""
+        for span in self.spans:
+            if span.slot:
+                return span.origin.host
+        return self.host
+
+    @property
+    def nameless_spans(self) -> Sequence[Span]:
+        return [span for span in self.spans if not span.job]
+
+    @property
     def is_parallel(self) -> bool:
         return any(record.get("universe") in _PARALLEL for record in all_of(self.starter, "job-id"))
 
@@ -166,6 +190,8 @@ class Job:
     dossier: Dossier | None = None
     error_file: ErrorFile | None = None
     """None unless it has been looked for."""
+    causes: Sequence[Any] | None = field(default=None, init=False, repr=False)
+    """Where the rules keep what they found. The join makes a new Job when its lines change, so this is never stale."""
 
     @property
     def ad(self) -> Ad:
@@ -177,11 +203,19 @@ class Job:
         return job_label(self.schedd, self.id)
 
     @property
+    def json(self) -> str:
+        """Empty unless a worker has written it, while it had the records at hand."""
+        return ""
+
+    @property
     def node(self) -> str:
         """Its node's name, if it is a DAG's."""
-        told = (span.node for span in self.spans if isinstance(span, NodeSpan))
-        logged = (dag_node(record) for record in self.marks(Role.EVENTS))
-        return self.ad.text("DAGNodeName") or next(told, "") or next(filter(None, logged), "")
+        if self.dossier and (name := self.ad.text("DAGNodeName")):
+            return name
+        for span in self.spans:
+            if isinstance(span, NodeSpan) and span.node:
+                return span.node
+        return next(filter(None, map(dag_node, self.marks(Role.EVENTS))), "")
 
     @property
     def dag(self) -> str:
@@ -204,4 +238,8 @@ class Job:
         return len(self.attempts) == 1 and self.attempts[0].untroubled
 
     def marks(self, *roles: Role) -> list[Record]:
-        return [record for span in self.spans if span.role in roles for record in span.marks]
+        marks = []
+        for span in self.spans:
+            if span.role in roles:
+                marks += span.marks
+        return marks

@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
+from operator import attrgetter
 
 from condortop.core.correlate import outcome
 from condortop.core.correlate.ad_side import AdJoiner
@@ -26,10 +28,13 @@ from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.address import address
 
+_PLACE = attrgetter("origin.host", "origin.path", "first.position")
+_SCHEDD = attrgetter("schedd")
+
 
 def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
     by_role: dict[Role, list[Span]] = defaultdict(list)
-    ordered = sorted(spans, key=lambda span: (span.origin.host, span.origin.path, span.first.position))
+    ordered = sorted(spans, key=_PLACE)
     if sources.names.copies:
         ordered = without_copies(ordered, sources.names)
     for span in ordered:
@@ -38,8 +43,9 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
     attempts = shadow_attempts(by_role[Role.QUEUE], by_role[Role.RUN], sources)
     schedd_of = {span: sources.names.schedd(span.origin) for span in by_role[Role.QUEUE]}
     """For each span that is about a job as a whole."""
-    for span in distinct_tellings(by_role[Role.EVENTS], sources):
-        schedd_of[span] = join_events(span, attempts, schedd_of.values(), sources)
+    if Role.EVENTS in by_role:
+        for span in distinct_tellings(by_role[Role.EVENTS], sources):
+            schedd_of[span] = join_events(span, attempts, schedd_of.values(), sources)
     runs = execute_attempts(by_role[Role.ACTIVATION], by_role[Role.STARTER_RUN], sources)
     pair(attempts, runs, schedd_of.values(), sources)
     if not attempts and not by_role[Role.EVENTS] and not by_role[Role.ADS]:
@@ -49,18 +55,21 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
                 attempts += retold_attempts(span, sources)
 
     # An event log cut after its first event does not name the schedd, but the execute side may.
-    for span in [span for span, schedd in schedd_of.items() if not schedd]:
-        schedd_of[span] = _schedd_of_its_attempts(span, attempts)
+    for span, schedd in schedd_of.items():
+        if not schedd:
+            schedd_of[span] = _schedd_of_its_attempts(span, attempts)
     for span in by_role[Role.MATCHES] + by_role[Role.REMARKS]:
         known = [*schedd_of.values(), *(attempt.schedd for attempt in attempts)]
         certain = sources.names.schedd_at(span.first.get("address")) if span.role is Role.MATCHES else None
         schedd_of[span] = certain or sources.known_as(_schedd_named_by(span, sources), known)
 
-    jobs = [job for whole in _by_schedd(job_id, attempts, schedd_of) for job in generations(whole, sources.clocks)]
+    jobs = []
+    for whole in _by_schedd(job_id, attempts, schedd_of):
+        jobs += generations(whole, sources.clocks)
     for job in jobs:
         _finish(job, sources)
-    if dossiers := [span for span in by_role[Role.ADS] if isinstance(span, Dossier)]:
-        return AdJoiner(sources).join(jobs, dossiers)
+    if ads := by_role[Role.ADS]:
+        return AdJoiner(sources).join(jobs, [span for span in ads if isinstance(span, Dossier)])
     return jobs
 
 
@@ -77,8 +86,7 @@ def _schedd_named_by(span: Span, sources: Sources) -> str:
 
 
 def _by_schedd(job_id: str, attempts: list[Attempt], schedd_of: dict[Span, str]) -> list[Job]:
-    schedds = sorted({*schedd_of.values(), *(attempt.schedd for attempt in attempts)})
-    jobs = {schedd: Job(schedd, job_id) for schedd in schedds}
+    jobs = {schedd: Job(schedd, job_id) for schedd in sorted({*schedd_of.values(), *map(_SCHEDD, attempts)})}
     for attempt in sorted(attempts, key=when_seen):
         jobs[attempt.schedd].attempts.append(attempt)
     for span, schedd in schedd_of.items():
@@ -93,25 +101,28 @@ def _finish(job: Job, sources: Sources) -> None:
         timeline = Timeline(job.attempts, when_seen)
         for record in remarks:
             if then := timeline.latest(clocks.time(record)):
-                then.records.setdefault(record.origin.kind, []).append(record)
+                then.add(record)
     for attempt in job.attempts:
         attempt.job = job.id
         _fill_in_pids(attempt)
         superseded = attempt is not job.attempts[-1]
-        outcome.settle(attempt, superseded, _speaks_until(attempt, sources), clocks)
+        outcome.settle(attempt, superseded, partial(_speaks_until, attempt, sources), clocks)
         for node in attempt.nodes:
             _fill_in_pids(node)
             outcome.settle_node(node, attempt, clocks)
 
     matches = [span for span in job.spans if span.role is Role.MATCHES]
+    owners, rejected = [attempt.owner for attempt in job.attempts], False
     if matches:
         assign_matches(job.attempts, all_of(job.marks(Role.MATCHES), "matched"), clocks)
-    rejected = any(outcome.still_rejected(span, sources.stamps(span.origin)[1]) for span in matches)
+        rejected = any(outcome.still_rejected(span, sources.stamps(span.origin)[1]) for span in matches)
+        owners += [user(span.first.get("owner")) for span in matches]
     job.state = outcome.state(job, rejected, clocks)
-    owners = [*(attempt.owner for attempt in job.attempts), *(user(span.first.get("owner")) for span in matches)]
     job.owner = next(filter(None, owners), "").partition("@")[0]
 
-    spans = [*job.spans, *(span for attempt in job.attempts for span in attempt.spans)]
+    spans = list(job.spans)
+    for attempt in job.attempts:
+        spans += attempt.spans
     times = [clocks.time(record) for span in spans for record in (span.first, span.last)]
     # An event log's span goes to one job, though the execute side may put its attempts in two.
     times = times or [clocks.time(record) for attempt in job.attempts for record in attempt.events]
@@ -119,10 +130,9 @@ def _finish(job: Job, sources: Sources) -> None:
 
 
 def _fill_in_pids(attempt: Attempt) -> None:
-    process = attempt.process
-    if process.spawned and not process.in_docker:
+    if attempt.starter and (process := attempt.process).spawned and not process.in_docker:
         attempt.job_pid = process.spawned.number("pid")
-    if not attempt.starter_pid and (pid := first_value(attempt.events, "starter")):
+    if attempt.events and not attempt.starter_pid and (pid := first_value(attempt.events, "starter")):
         attempt.starter_pid = int(pid)
 
 

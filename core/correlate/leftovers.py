@@ -25,8 +25,8 @@ _LONGEST_CLAIM_WAIT = 3600
 def nameless_run(attempt: Attempt, sources: Sources) -> Attempt | None:
     """A starter that never named the job, or the tail of an activation whose start was rotated away."""
     clocks = sources.clocks
-    began, ended = lifetime(attempt, clocks)
     for host in _possible_hosts(attempt, sources):
+        began, ended = lifetime(attempt, clocks)
         spans = list(sources.nameless.begun((host, attempt.slot), clocks, began - NOISE, ended + NOISE))
         if attempt.slot and sources.names.is_loose(host):  # a paste does not say which slot's StarterLog it quotes
             spans += sources.nameless.begun((host, ""), clocks, began - NOISE, ended + NOISE)

@@ -37,6 +37,7 @@ class Names:
         self.copies = self._find_copies()
         """For each source whose daemons have another source's name, that other source."""
         self._resolved: dict[str, str | None] = {}
+        self._canonical: dict[tuple[str, ...], str] = {}
         self._schedds: dict[str, list[Schedd]] = {}
 
     def _find_copies(self) -> dict[str, str]:
@@ -84,7 +85,11 @@ class Names:
 
     def canonical(self, *names: str) -> str:
         """The source that these names of one machine stand for; else the first of them."""
-        given = [name for name in names if name]
+        if names not in self._canonical:
+            self._canonical[names] = self._choose(list(filter(None, names)))
+        return self._canonical[names]
+
+    def _choose(self, given: list[str]) -> str:
         # Behind a connection broker, private addresses repeat across sites.
         for name in given:
             source = self.source(name)
@@ -119,8 +124,10 @@ class Names:
 
     def schedd(self, origin: Origin) -> str:
         """The schedd that writes a SchedLog. A host's second schedd is `name@host`."""
-        writers = [schedd.label for schedd in self._second_schedds(origin.host) if schedd.log == origin.name]
-        return writers[0] if writers else origin.host
+        for schedd in self._second_schedds(origin.host):
+            if schedd.log == origin.name:
+                return schedd.label
+        return origin.host
 
     def schedd_called(self, name: str) -> str:
         """The label of a schedd that a user or a GlobalJobId names, such as `batch@ap1.example.org`."""

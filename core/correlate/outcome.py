@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from condortop.core.correlate.clocks import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job, JobState, Outcome
 from condortop.core.evidence.schedd import STARTS
@@ -34,9 +36,12 @@ _STILL_IDLE = 300
 
 def last_shadow(attempt: Attempt) -> tuple[list[Record], list[Record]]:
     """The SchedLog and ShadowLog marks of the shadow that saw the attempt last."""
-    starts = [index for index, record in enumerate(attempt.sched) if record.kind in STARTS]
-    runs = [span for span in attempt.spans if span.role == Role.RUN and span.pid in (None, attempt.shadow_pid)]
-    return attempt.sched[starts[-1] if starts else 0 :], runs[-1].marks if runs else []
+    started = last_of(attempt.sched, *STARTS)
+    sched = attempt.sched[attempt.sched.index(started) :] if started else attempt.sched
+    for span in reversed(attempt.spans):
+        if span.role is Role.RUN and span.pid in (None, attempt.shadow_pid):
+            return sched, span.marks
+    return sched, []
 
 
 def preemption(attempt: Attempt) -> Record | None:
@@ -62,18 +67,18 @@ def told_to_stop(attempt: Attempt) -> Record | None:
 
 def put_back(attempt: Attempt) -> Record | None:
     """Where a job that had exited was queued again, as by max_retries. An event log calls that an eviction."""
-    for event in all_of(attempt.events, "evicted"):
-        if event.get("code") or event.get("signal"):
+    for event in attempt.events:
+        if event.is_a("evicted") and (event.get("code") or event.get("signal")):
             return event
     return first_of(attempt.shadow, "put-back")
 
 
-def settle(attempt: Attempt, superseded: bool, submit_side_ends: float, clocks: Clocks) -> None:
-    """Fill in the outcome. `submit_side_ends` is the last time of which the access point's logs can speak."""
+def settle(attempt: Attempt, superseded: bool, submit_side_ends: Callable[[], float], clocks: Clocks) -> None:
+    """Fill in the outcome. `submit_side_ends` gives the last time of which the access point's logs can speak."""
     ending = _submit_side(attempt, superseded, clocks)
     if not ending:
         ending = _execute_side(attempt)
-        if ending and attempt.submit_side and clocks.time(ending[1]) <= submit_side_ends:
+        if ending and attempt.submit_side and clocks.time(ending[1]) <= submit_side_ends():
             ending = None
     if not ending:
         attempt.outcome = _without_ending(attempt, superseded)

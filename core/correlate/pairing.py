@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from operator import itemgetter
 
 from condortop.core.correlate.clocks import NOISE
 from condortop.core.correlate.job import Attempt
@@ -26,7 +27,7 @@ _LAST_RESORT = 1e9
 def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sources: Sources) -> None:
     """Give each attempt its run, the best fits first. A run that fits none is added as an attempt of its own."""
     paired: set[Attempt] = set()
-    for _, attempt, run in sorted(_fits(attempts, runs, sources), key=lambda fit: fit[0]):
+    for _, attempt, run in _fits(attempts, runs, sources):
         if attempt not in paired and run not in paired:
             paired.update((attempt, run))
             _merge(attempt, run, sources.names)
@@ -34,11 +35,16 @@ def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sou
         if attempt not in paired and (unnamed := nameless_run(attempt, sources)):
             _merge(attempt, unnamed, sources.names)
         attempt.spans += refusals(attempt, sources)
-    schedds = {*known, *(attempt.schedd for attempt in attempts)}
     left = [run for run in runs if run not in paired]
     for run in left:
         run.host = _shown(run.host, "", sources.names)
-    for run in gather_nodes(attempts, left, sources):
+    if unpaired := gather_nodes(attempts, left, sources):
+        _add_unpaired(attempts, unpaired, known, sources)
+
+
+def _add_unpaired(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sources: Sources) -> None:
+    schedds = {*known, *(attempt.schedd for attempt in attempts)}
+    for run in runs:
         # A run that names no access point may be any one's, where there are several.
         if run.schedd or len(sources.names.access_points) < 2:
             run.schedd = sources.known_as(run.schedd, schedds)
@@ -46,7 +52,11 @@ def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sou
         attempts.append(run)
 
 
-def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> Iterator[tuple[float, Attempt, Attempt]]:
+def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> list[tuple[float, Attempt, Attempt]]:
+    """Each with its cost, the best first."""
+    if not runs:
+        return []
+    fits = []
     by_schedd: dict[str, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         if not was_refused(attempt):
@@ -57,7 +67,8 @@ def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> Ite
             for attempt in timeline.around(run.seen, _FURTHEST):
                 cost = _cost(attempt, run, sources)
                 if cost is not None:
-                    yield cost, attempt, run
+                    fits.append((cost, attempt, run))
+    return sorted(fits, key=itemgetter(0))
 
 
 def _cost(attempt: Attempt, run: Attempt, sources: Sources) -> float | None:

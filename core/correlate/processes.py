@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from condortop.core.correlate.clocks import Clocks
-from condortop.core.correlate.job import Attempt
 from condortop.core.process import Process
 from condortop.parsers.secrets import mask
-from condortop.remote.frames import ProcessRow
+
+if TYPE_CHECKING:
+    from condortop.core.correlate.clocks import Clocks
+    from condortop.core.correlate.job import Attempt
+    from condortop.remote.frames import ProcessRow
 
 _PROGRAM = re.compile(r"(?i)(?:\S*[/\\])?condor_(\w+)")
 _SLOT = re.compile(r" -a (\S+)")
@@ -44,12 +48,12 @@ class ProcessList:
                 host=self.host,
                 pid=int(pid),
                 ppid=int(ppid),
-                user=str(user),
+                user=sys.intern(str(user)),
                 state=str(state),
                 started=start - skew,
                 cpu_seconds=float(cpu),
                 memory=int(memory),
-                command=mask(str(command)),
+                command=sys.intern(mask(str(command))),  # most hosts run the same daemons
             )
             for pid, ppid, user, state, start, cpu, memory, command in rows
         }

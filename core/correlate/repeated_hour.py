@@ -36,9 +36,9 @@ class Repeat:
         """For the first pass."""
         return -HOUR if self.unknown_zone and stamp < self.start + HOUR else 0
 
-    def time(self, record: Record) -> float:
-        again = self.holds(record.time) and (record.position >= self.position or record.time >= self.stamp)
-        return record.time + self.shift(record.time) + (HOUR if again else 0)
+    def time(self, position: int, stamp: float) -> float:
+        again = self.holds(stamp) and (position >= self.position or stamp >= self.stamp)
+        return stamp + self.shift(stamp) + (HOUR if again else 0)
 
 
 def settle_quiet_logs(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from operator import attrgetter
 
@@ -27,11 +26,13 @@ _MOST_UNUSED_MATCHES = 200
 
 def shadow_attempts(queues: list[Span], runs: list[Span], sources: Sources) -> list[Attempt]:
     """One for each shadow, but a shadow that only reconnects goes on with the attempt before."""
-    by_host: dict[str, list[Attempt]] = defaultdict(list)
+    by_host: dict[str, list[Attempt]] = {}
+    stints: list[Attempt] = []
     for queue in queues:
-        by_host[queue.origin.host] += _stints(queue, sources.names.schedd(queue.origin), sources.clocks)
-    timelines = {host: Timeline(stints, when_seen) for host, stints in by_host.items()}
-    stints = [stint for found in by_host.values() for stint in found]
+        found = _stints(queue, sources.names.schedd(queue.origin), sources.clocks)
+        by_host.setdefault(queue.origin.host, []).extend(found)
+        stints += found
+    timelines = {host: Timeline(found, when_seen) for host, found in by_host.items()}
     for run in runs:
         seen = sources.clocks.time(run.first)
         timeline = timelines.get(run.origin.host)
@@ -54,11 +55,12 @@ def _stints(queue: Span, schedd: str, clocks: Clocks) -> list[Attempt]:
     """The latest stint of each shadow. Under None, the latest of all, which takes the lines that name no pid."""
     lead_up: list[Record] = []
     for record in queue.marks:
-        if record.kind in _LEAD_UP:
+        kind = record.kind
+        if kind in _LEAD_UP:
             lead_up.append(record)
             continue
         pid = record.number("pid")
-        if record.kind in STARTS or (pid and pid not in by_pid):
+        if kind in STARTS or (pid and pid not in by_pid):
             stints.append(Attempt(schedd, sched=lead_up, shadow_pid=pid, seen=clocks.time(record)))
             by_pid[pid] = by_pid[None] = stints[-1]
             lead_up = []
@@ -68,9 +70,11 @@ def _stints(queue: Span, schedd: str, clocks: Clocks) -> list[Attempt]:
 
 
 def _stint_of(run: Span, seen: float, stints: Timeline[Attempt], clocks: Clocks) -> Attempt | None:
-    nearby = stints.around(seen, _SLOWEST_SHADOW)
-    fitting = [stint for stint in nearby if not stint.spans and _fits(stint, run, seen, clocks)]
-    return min(fitting, key=lambda stint: abs(stint.seen - seen), default=None)
+    best, least = None, math.inf
+    for stint in stints.around(seen, _SLOWEST_SHADOW):
+        if not stint.spans and abs(stint.seen - seen) < least and _fits(stint, run, seen, clocks):
+            best, least = stint, abs(stint.seen - seen)
+    return best
 
 
 def _fits(stint: Attempt, run: Span, seen: float, clocks: Clocks) -> bool:
@@ -85,6 +89,8 @@ def _fits(stint: Attempt, run: Span, seen: float, clocks: Clocks) -> bool:
 
 
 def _with_reconnections(stints: list[Attempt]) -> list[Attempt]:
+    if len(stints) < 2:
+        return stints
     attempts: list[Attempt] = []
     latest: dict[str, Attempt] = {}
     for stint in sorted(stints, key=when_seen):

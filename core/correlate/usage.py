@@ -36,8 +36,13 @@ class Usage(NamedTuple):
         return ", ".join(parts)
 
 
+_UNKNOWN = Usage(None, None, None, None, None)
+
+
 def usage_of(job: Job, index: int) -> Usage:
     attempt = job.attempts[index]
+    if not (attempt.events or attempt.ad_run or attempt.startd_run):
+        return _UNKNOWN
     memory, memory_requested = _resource(attempt, "Memory")
     disk, disk_requested = _resource(attempt, "Disk")
     return Usage(

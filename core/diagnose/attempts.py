@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+from functools import cache
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.outcome import preemption, put_back
@@ -17,7 +17,7 @@ from condortop.core.diagnose.holds import is_routine, removal, removed
 from condortop.core.diagnose.rule import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.statements import statements
-from condortop.core.evidence.span import Role, all_of, first_of
+from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.give_way import give_way
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import START, STARTER, Record
@@ -27,22 +27,19 @@ _FEW_REFUSALS = 2
 _AFTERMATH = 10
 _SAME_HOLD = 5
 """Seconds within which several witnesses tell of one hold."""
-_KNOWN: WeakKeyDictionary[Job, list[Cause]] = WeakKeyDictionary()
-"""The join makes a new Job whenever its lines change, so these never go stale."""
 
 
 def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
     causes: list[Cause] = []
     for job in jobs:
-        known = _KNOWN.get(job)
-        if known is None:
+        if job.causes is None:
             give_way()
-            known = _KNOWN[job] = _causes_of(job, case)
-        causes += known
+            job.causes = causes_of(job, case) or ()
+        causes += job.causes
     return causes
 
 
-def _causes_of(job: Job, case: Case) -> list[Cause]:
+def causes_of(job: Job, case: Case) -> list[Cause]:
     causes: list[Cause] = []
     if job.state != "completed" or not job.untroubled or not job.attempts[0].shadow:
         for attempt in job.attempts:
@@ -54,7 +51,8 @@ def _causes_of(job: Job, case: Case) -> list[Cause]:
     for rule in rulebook().jobs:
         if rule.reads and rule.reads.isdisjoint(shapes):
             continue
-        causes += (place(cause, cause.attempt, job.label, case) for cause in rule.judge(job, case))
+        for cause in rule.judge(job, case):
+            causes.append(place(cause, cause.attempt, job.label, case))
     return causes
 
 
@@ -63,7 +61,17 @@ def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Caus
     cause.attempt, cause.label = attempt, label
     cause.time = case.time(cause.evidence[0]) if cause.evidence else 0
     cause.key = cause.kind, cause.head, pattern_of(cause.detail) if cause.signature is None else cause.signature
+    if attempt and cause.in_cluster is not None:
+        cause.program = _program(attempt)
     return cause
+
+
+def _program(attempt: Attempt) -> tuple[str, str] | None:
+    command = last_of(attempt.starter, "exec")
+    if not command or not attempt.owner:
+        return None
+    name = command.get("reason").partition(" ")[0].rpartition("/")[2]
+    return None if name.startswith("condor_exec") else (attempt.owner, name)
 
 
 def _weigh(causes: list[Cause], job: Job) -> None:
@@ -105,9 +113,8 @@ def _until_end(attempt: Attempt, case: Case) -> Attempt:
     if not late:
         return attempt
     cut = replace(attempt)
-    cut.records = dict(attempt.records)
     for log in late:
-        cut.records[log] = [record for record in attempt.of(log) if case.time(record) <= end] or attempt.of(log)
+        cut.put(log, [record for record in attempt.of(log) if case.time(record) <= end] or attempt.of(log))
     return cut
 
 
@@ -139,23 +146,23 @@ def hold_alone(records: list[Record]) -> Cause | None:
     code = next(filter(None, (record.number("hold") for record in records)), None)
     attempt = Attempt(outcome="held", ending=records[0], hold_code=code)
     for record in records:
-        attempt.records.setdefault(record.origin.kind, []).append(record)
+        attempt.add(record)
     return next(attempt_causes(attempt), None)
 
 
 def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
     """Why the attempt ended, or what ails it; then what only came with that."""
-    alarming = [record for record in marks(attempt) if record.shape and record.shape.tone == "error"]
+    its_marks = marks(attempt)
+    alarming = [record for record in its_marks if record.shape and record.shape.tone == "error"]
     exited = attempt.outcome in ("exited", "signalled") and attempt.submit_side
     untroubled = attempt.outcome in ("running", "exited") and not _ails(attempt, alarming)
     well = not attempt.failed and (exited or untroubled)
     if put_back(attempt):
         well = attempt.exit_code == 0
-    elif well and not first_of(marks(attempt), "reconnected", "shadow-back"):
+    elif well and not first_of(its_marks, "reconnected", "shadow-back"):
         return
-    rules = [rule for rule in rulebook().attempts if rule.rank == Rank.ASIDE or _is_asked(rule, well, exited)]
     main = None
-    for rule, cause in judgements(attempt, rules):
+    for rule, cause in judgements(attempt, _rules_asked(well, exited)):
         if rule.rank == Rank.ASIDE:
             cause.aside = cause.aside or (main is not None and cause.severity == INFO)
             yield cause
@@ -171,8 +178,10 @@ def _ails(attempt: Attempt, alarming: list[Record]) -> bool:
     return bool(alarming or preemption(attempt) or first_of(attempt.sched, "shadow-signalled"))
 
 
-def _is_asked(rule: Rule[StatementJudge], well: bool, exited: bool) -> bool:
-    return not well and (rule.after_exit or not exited)
+@cache
+def _rules_asked(well: bool, exited: bool) -> list[Rule[StatementJudge]]:
+    rules = rulebook().attempts
+    return [rule for rule in rules if rule.rank == Rank.ASIDE or (not well and (rule.after_exit or not exited))]
 
 
 def judgements(attempt: Attempt, rules: list[Rule[StatementJudge]]) -> Iterator[tuple[Rule[StatementJudge], Cause]]:
@@ -183,9 +192,11 @@ def judgements(attempt: Attempt, rules: list[Rule[StatementJudge]]) -> Iterator[
     for rule in rules:
         if found and rule.rank != Rank.ASIDE:
             continue
-        if (rule.reads or rule.codes) and rule.reads.isdisjoint(shapes) and rule.codes.isdisjoint(codes):
-            continue
-        its_own = [each for each in said if each.kind in rule.reads or each.code in rule.codes]
+        its_own = []
+        if rule.reads or rule.codes:
+            if rule.reads.isdisjoint(shapes) and rule.codes.isdisjoint(codes):
+                continue
+            its_own = [each for each in said if each.kind in rule.reads or each.code in rule.codes]
         if cause := rule.judge(attempt, its_own):
             found = True
             yield rule, cause

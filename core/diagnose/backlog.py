@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median_high
 from typing import NamedTuple
 
 from condortop.core.correlate.clocks import Clocks
@@ -130,8 +129,8 @@ def _pace(case: Case, schedd: str, start: float, end: float) -> float:
     """The usual seconds between two starts of a shadow, or 0 if that is under a second."""
     runs = [run for run in case.neighbours if run.schedd == schedd and start <= run.seen <= end]
     starts = sorted(run.seen for run in runs if first_of(run.sched, "shadow-started"))
-    gaps = [later - earlier for earlier, later in pairwise(starts)]
-    usual = median_high(gaps) if gaps else 0
+    gaps = sorted(later - earlier for earlier, later in pairwise(starts))
+    usual = gaps[len(gaps) // 2] if gaps else 0
     return usual if usual >= 1 else 0
 
 

@@ -24,7 +24,6 @@ from condortop.core.diagnose.streaks import (
     cluster_of,
     convictions,
     failed_quickly,
-    never_ran,
     signature,
 )
 from condortop.core.need import Logs, Need
@@ -139,7 +138,8 @@ def _failures(runs: list[Attempt], failures: Failures) -> str:
     causes = [failures[run] for run in reversed(runs)]
     how = result(runs[-1]) if runs[-1].outcome in ("exited", "signalled") else "failed"
     slowest = max(run.seconds or 0 for run in runs)
-    when = "before they started" if all(map(never_ran, runs)) else f"within {lasted(max(slowest, 1))} of starting"
+    never_ran = all(run.never_ran for run in runs)
+    when = "before they started" if never_ran else f"within {lasted(max(slowest, 1))} of starting"
     why = next((cause.detail for cause in causes if cause.blame != Blame.UNKNOWN and cause.detail), "")
     return f"{plural(len(runs), 'run')} {how} {when}" + (f" ({why})" if why else "")
 

@@ -59,6 +59,8 @@ class Cause:
     """What must be the same in two causes for them to be one."""
     in_cluster: str | None = None
     """What must be the same within one cluster, where less will do than between clusters."""
+    program: tuple[str, str] | None = None
+    """Whose executable the job ran, and which. Known only with `in_cluster`."""
     host: str = ""
     """Where it happened, if not on the attempt's machine."""
     knobs: tuple[str, ...] = ()
@@ -75,6 +77,8 @@ def proof(*records: Record | None) -> list[Record]:
 
 def quote(text: str, most: int = _LONG_QUOTE) -> str:
     """A log's words, fit to stand in a sentence. A long one loses the clauses that name no file, error or limit."""
+    if not text:
+        return ""
     text = " ".join(text[:_LONGEST_READ].split())
     text = re.sub(r"^(?:Error from (?:starter on )?\S+: )+", "", text)
     text = re.sub(r"<[\w.:\[\]-]+:\d+(?:\?[^<>]*)?>", lambda found: short(address(found[0]).host), text).rstrip(". ")
@@ -107,12 +111,12 @@ def _shortened(text: str, most: int) -> str:
 
 def pattern_of(text: str) -> str:
     """Without what differs from job to job: numbers, and hashes or random names that hold a digit."""
-    return re.sub(r"\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b|\d+", "N", text[:_LONGEST_READ])
+    return re.sub(r"\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b|\d+", "N", text[:_LONGEST_READ]) if text else ""
 
 
 def marks(attempt: Attempt) -> list[Record]:
     """Its records in every kind of evidence."""
-    return [record for records in attempt.records.values() for record in records]
+    return [*attempt.sched, *attempt.shadow, *attempt.startd, *attempt.starter, *attempt.events, *attempt.other_marks]
 
 
 def saying(records: Iterable[Record], *phrases: str) -> Record | None:

@@ -16,6 +16,7 @@ from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.rule import Rank, host_rule
 from condortop.core.evidence.leads import DAEMON_ENDS
 from condortop.core.evidence.reader import DaemonReader
+from condortop.core.give_way import giving_way
 from condortop.core.need import Logs, Moved, Need, Time, at
 from condortop.core.wording import plural
 from condortop.parsers.notes import frames
@@ -30,11 +31,11 @@ def _hit(case: Case, host: str, daemon: str, deaths: list[Death]) -> list[tuple[
     if daemon not in ("schedd", "startd", "master"):
         return []
     times, loose, hit = [death.time for death in deaths], case.model.names.is_loose(host), []
-    for run in case.attempts:
-        index = bisect_left(times, run.seen)
-        if index < len(times) and times[index] <= _until(run, case):
-            submits, executes = run.schedd.rpartition("@")[2] == host, run.host == host
-            if loose or (submits and daemon != "startd") or (executes and daemon != "schedd"):
+    for run in giving_way(case.attempts):
+        executes = daemon != "schedd" and run.host == host
+        if loose or executes or (daemon != "startd" and run.schedd.rpartition("@")[2] == host):
+            index = bisect_left(times, run.seen)
+            if index < len(times) and times[index] <= _until(run, case):
                 hit.append((run, deaths[index]))
     return hit
 

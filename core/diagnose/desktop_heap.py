@@ -33,18 +33,29 @@ def _leaked(table: Record) -> int:
     return len(re.findall(r"Service-0x\w+-(?!3e[4-7]\$)\w+\$", table.text))
 
 
-def _windows_hosts(case: Case) -> set[str]:
+def _platforms(case: Case) -> tuple[set[str], set[str]]:
+    """The hosts that run Windows, and those that surely do not."""
     banners = [banner for reader in case.readers if (banner := reader.facts.get("platform"))]
-    return {banner.origin.host for banner in banners if re.search("(?i)(?<!dar)win", banner.get("platform"))}
+    windows = {banner.origin.host for banner in banners if re.search("(?i)(?<!dar)win", banner.get("platform"))}
+    return windows, {banner.origin.host for banner in banners}.difference(windows, case.model.names.loose_sources)
 
 
-def _on_windows(attempt: Attempt, hosts: set[str]) -> bool:
-    command = first_of(attempt.starter, "exec")
+def _on_windows(attempt: Attempt, hosts: set[str], others: set[str]) -> bool:
     if attempt.exit_code == DLL_INIT_FAILED or attempt.host in hosts:
         return True
+    if attempt.source in others:
+        return False
+    command = first_of(attempt.starter, "exec")
     if command and ":" in command.text[command.body :]:
         return bool(re.match(r"\"?[A-Za-z]:[\\/]", command.get("reason")))
     return bool(attempt.starter) and attempt.starter[0].origin.host in hosts
+
+
+def _shadow_never_began(run: Attempt) -> bool:
+    if run.starter_pid or (run.seconds or 0) > _INSTANT or first_of(run.shadow, "accepted"):
+        return False
+    status = last_of(run.sched, "shadow-exit")
+    return status is not None and status.number("code") in _STATUSES
 
 
 def _table_words(tables: list[Record]) -> str:
@@ -59,16 +70,14 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     tables = tables if tables and _leaked(tables[-1]) >= _LEAK else []
     jobs: dict[str, list[Attempt]] = defaultdict(list)
     shadows: dict[str, list[Attempt]] = defaultdict(list)
-    windows = _windows_hosts(case) if causes else set()
+    windows, others = _platforms(case) if causes else (set(), set())
     for cause in causes:
         run = cause.attempt
         if run and cause.kind == "job-failed" and run.exit_code in _STATUSES:
-            if (tables or _on_windows(run, windows)) and (run_seconds(run) or 0) <= _INSTANT:
+            if (tables or _on_windows(run, windows, others)) and (run_seconds(run) or 0) <= _INSTANT:
                 jobs[run.host].append(run)
-        elif run and cause.kind == "shadow-exceptions" and not cause.aside and not first_of(run.shadow, "accepted"):
-            status = last_of(run.sched, "shadow-exit")
-            if status and status.number("code") in _STATUSES and (run.seconds or 0) <= _INSTANT:
-                shadows[run.schedd].append(run)
+        elif run and cause.kind == "shadow-exceptions" and not cause.aside and _shadow_never_began(run):
+            shadows[run.schedd].append(run)
     for host, runs in jobs.items():
         yield _of_jobs(case, host, runs, tables)
     for schedd, runs in shadows.items():

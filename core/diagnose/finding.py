@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from condortop.core.correlate.job import Attempt
-from condortop.parsers.record import Record
+if TYPE_CHECKING:
+    from condortop.core.correlate.job import Attempt
+    from condortop.parsers.record import Record
 
 ERROR, WARNING, INFO = "error", "warning", "info"
 SEVERITIES = ERROR, WARNING, INFO

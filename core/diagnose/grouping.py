@@ -13,7 +13,6 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
 from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.same_words import by_wording
-from condortop.core.evidence.span import last_of
 from condortop.core.wording import lasted, plural
 from condortop.parsers.labels import id_in, split_label
 
@@ -36,8 +35,8 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
         first = group[0]
         if first.key[2] and all(cause.key == first.key for cause in group):
             alike[first.key, first.aside] += group
-        elif program := _program(first):
-            by_program[first.kind, first.head, first.in_cluster, program].append(group)
+        elif first.program:
+            by_program[first.kind, first.head, first.in_cluster, first.program].append(group)
         else:
             yield group
     # A workflow makes each job a cluster of its own.
@@ -48,15 +47,6 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
             yield from clusters
     for group in alike.values():
         yield from _by_host(group, case)
-
-
-def _program(cause: Cause) -> tuple[str, str] | None:
-    """Whose executable the job ran, and which."""
-    command = last_of(cause.attempt.starter, "exec") if cause.attempt else None
-    if not command or not cause.attempt or not cause.attempt.owner:
-        return None
-    name = command.get("reason").partition(" ")[0].rpartition("/")[2]
-    return None if name.startswith("condor_exec") else (cause.attempt.owner, name)
 
 
 def _by_host(group: list[Cause], case: Case) -> Iterable[list[Cause]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from statistics import median
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
@@ -44,6 +43,8 @@ def _slack(seconds: float) -> float:
 
 
 def _length(runs: list[Attempt]) -> float:
+    from statistics import median
+
     return median(run.seconds or 0 for run in runs)
 
 

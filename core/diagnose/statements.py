@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import words
-from condortop.core.evidence.span import first_of
+from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.codes import HOLD_CODES
-from condortop.parsers.record import EVENT, SCHED, START, STARTER, Record
+from condortop.parsers.record import EVENT, SCHED, START, Record
 from condortop.parsers.shapes import reasons
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import ShapeTable
@@ -61,11 +61,9 @@ class Statement(NamedTuple):
 
 def statements(attempt: Attempt) -> list[Statement]:
     """The starter's first, as it is nearest to most faults."""
-    records = list(_of_starter(attempt.starter))
-    for log, marks in attempt.records.items():
-        if log != STARTER:
-            records += marks
-    carriers = {record: _code(record, attempt) for record in records if _carries_reason(record)}
+    records = [*_of_starter(attempt.starter), *attempt.sched, *attempt.shadow, *attempt.startd, *attempt.events]
+    records += attempt.other_marks
+    carriers = {record: _code(record, attempt) for record in all_of(records, *_CARRIERS) if _is_about_the_job(record)}
     authored = _AUTHORED.intersection(carriers.values())
     said = []
     for record in records:
@@ -82,10 +80,8 @@ def _code(record: Record, attempt: Attempt) -> int | None:
     return coded.number("hold") if coded else None
 
 
-def _carries_reason(record: Record) -> bool:
-    if record.kind not in _CARRIERS:
-        return False
-    # A startd's or schedd's fatal error is about that daemon, not about the job.
+def _is_about_the_job(record: Record) -> bool:
+    """A startd's or schedd's fatal error is about that daemon."""
     return not (record.is_a("fatal") and record.origin.kind in (START, SCHED))
 
 

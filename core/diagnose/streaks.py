@@ -7,11 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause
+from condortop.core.give_way import giving_way
 
 QUICK = 20
 NEIGHBOURHOOD = 600
@@ -22,6 +24,7 @@ _ENDLESS = 20
 """So many failed starts in a row speak against a place, even if they are all one job's."""
 _MOST_COMPARED = 400
 _USUAL_FAILURES = 0.1
+_IN_ORDER = attrgetter("seen", "schedd", "job")
 
 Failures = dict[Attempt, Cause]
 Family = tuple[str, str]
@@ -61,45 +64,35 @@ class Conviction(NamedTuple):
     """Of similar jobs elsewhere. Empty if there was nothing to compare."""
 
 
-def never_ran(attempt: Attempt) -> bool:
-    """Whether it ended before the job's program began."""
-    if attempt.starter:
-        return not attempt.spawned
-    return attempt.outcome == "refused" or (attempt.start is None and bool(attempt.events))
-
-
 def failed_quickly(attempt: Attempt) -> bool:
     if not attempt.failed:
         return False
     if attempt.seconds is not None and attempt.seconds <= QUICK:
         return True
-    return attempt.outcome not in ("exited", "signalled") and never_ran(attempt)
+    return attempt.outcome not in ("exited", "signalled") and attempt.never_ran
 
 
 def signature(attempt: Attempt) -> tuple[int | None, int | None, bool]:
     return attempt.exit_code, attempt.signal, attempt.outcome == "refused"
 
 
-def _in_order(attempt: Attempt) -> tuple[float, str, str]:
-    return attempt.seen, attempt.schedd, attempt.job
-
-
-def _place(attempt: Attempt, by_slot: bool) -> Place:
-    return Place(attempt.host, attempt.slot if by_slot else "")
+def _place(attempt: Attempt, by_slot: bool) -> tuple[str, str]:
+    """A plain tuple, which equals its `Place` and is quicker to make."""
+    return attempt.host, attempt.slot if by_slot else ""
 
 
 def _ran_well(attempt: Attempt, now: float) -> bool:
     if attempt.outcome == "exited" and not attempt.exit_code:
         return True
     end = now if attempt.outcome == "running" else attempt.end
-    return not never_ran(attempt) and bool(attempt.start and end and end - attempt.start > 3 * QUICK)
+    return not attempt.never_ran and bool(attempt.start and end and end - attempt.start > 3 * QUICK)
 
 
 def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) -> list[Streak]:
     streaks: list[Streak] = []
     current: dict[object, Streak] = {}
     last_good: dict[Family | None, float] = {}
-    for run in sorted(runs, key=_in_order):
+    for run in giving_way(sorted(runs, key=_IN_ORDER)):
         if run in failures:
             streak = current.get(signature(run))
             before = streak.runs[-1] if streak else run
@@ -110,7 +103,8 @@ def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) 
             streak.runs.append(run)
         elif _ran_well(run, now):
             last_good[None] = last_good[cluster_of(run)] = run.seen
-    for streak in streaks:
+    streaks = [streak for streak in streaks if len(streak.runs) >= FEWEST_RUNS]
+    for streak in giving_way(streaks):
         streak.runs = _of_one_cause(streak.runs, failures)
         tries = Counter(run.label for run in streak.runs)
         # A few young jobs evicted for no known reason are no pattern, unless one is evicted again and again.
@@ -154,14 +148,14 @@ class _Comparison:
         self.suspects: dict[tuple[Kin, Family], set[Place]] = defaultdict(set)
         self.others: dict[tuple[Kin, Family], list[Attempt]] = defaultdict(list)
         kins = {streak.kin for streak in streaks}
-        for streak in streaks:
+        for streak in giving_way(streaks):
             for kin in kins:
                 for family in set(map(kin, streak.runs)):
                     self.suspects[kin, family].add(streak.place)
         suspect = {run for streak in streaks for run in streak.runs}
-        rest = sorted((run for run in case.neighbours if run not in suspect and run.host), key=_in_order)
+        rest = sorted((run for run in giving_way(case.neighbours) if run not in suspect and run.host), key=_IN_ORDER)
         for kin in kins:
-            for run in rest:
+            for run in giving_way(rest):
                 self.others[kin, kin(run)].append(run)
 
     def elsewhere(self, streak: Streak) -> Iterator[Attempt]:
@@ -209,17 +203,17 @@ def convictions(case: Case, failures: Failures) -> list[Conviction]:
     left, convicted = dict(failures), []
     for by_slot in False, True:
         counts = Counter(_place(run, by_slot) for run in left if run.host and (run.slot or not by_slot))
-        places: dict[Place, list[Attempt]] = {place: [] for place, count in counts.items() if count >= FEWEST_RUNS}
+        places: dict[tuple[str, str], list[Attempt]] = {place: [] for place, n in counts.items() if n >= FEWEST_RUNS}
         if not places:
             continue
-        for run in case.neighbours:
+        for run in giving_way(case.neighbours):
             if (place := _place(run, by_slot)) in places:
                 places[place].append(run)
-        streaks = [streak for place, runs in places.items() for streak in _streaks(place, runs, left, case.now)]
+        streaks = [streak for place, runs in places.items() for streak in _streaks(Place(*place), runs, left, case.now)]
         if not streaks:
             continue
         comparison = _Comparison(case, streaks, failures, by_slot)
-        for conviction in filter(None, map(comparison.verdict, streaks)):
+        for conviction in filter(None, map(comparison.verdict, giving_way(streaks))):
             convicted.append(conviction)
             for run in conviction.streak.runs:
                 del left[run]

@@ -14,6 +14,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.evidence.span import Role, Span, all_of
+from condortop.core.give_way import giving_way
 from condortop.parsers.record import SCHED, SHADOW, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -24,7 +25,7 @@ _MOST_SPANS = 200
 
 def _runs(case: Case, spans: list[Span]) -> Iterator[Attempt]:
     starters = [span for span in spans if span.role is Role.STARTER_RUN]
-    for span in spans:
+    for span in giving_way(spans):
         if span.role is Role.REFUSAL:
             if not all("still" in record.text or "again" in record.text for record in span.marks):  # only a delay
                 yield Attempt(spans=[span], host=span.origin.host, slot=span.slot, outcome="refused", ending=span.last)
@@ -49,7 +50,7 @@ def _causes(case: Case, spans: list[Span]) -> list[Cause]:
     causes = []
     for run in _runs(case, spans):
         if not run.ending:
-            settle(run, False, 0, case.model.clocks)
+            settle(run, False, lambda: 0, case.model.clocks)
         causes += [place(cause, run, "", case) for cause in attempt_causes(run)]
     return causes
 
@@ -67,7 +68,7 @@ def _of_execute_side(case: Case) -> list[Cause]:
         causes += case.remembered(("unnamed", key), version, partial(_causes, case, found))
     if not causes:
         return []
-    joined = {span for run in case.neighbours for span in run.spans if not span.job}
+    joined = {span for run in giving_way(case.neighbours) for span in run.nameless_spans}
     return [cause for cause in causes if cause.attempt and joined.isdisjoint(cause.attempt.spans)]
 
 
@@ -77,7 +78,7 @@ def _of_access_point(case: Case, told: set[Record]) -> Iterator[Cause]:
         if reader.origin.kind not in (SCHED, SHADOW):
             continue
         on_purpose = {record.get("pid") for record in reader.noted("shadow-signalled")}
-        for record in records:
+        for record in giving_way(records):
             if record in told or record.job or (record.is_a("shadow-died") and record.get("pid") in on_purpose):
                 continue
             if reader.origin.kind == SHADOW or record.kind == "user-log-failed":

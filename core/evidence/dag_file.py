@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable
 
 from condortop.core.evidence.dagman import WholeFile
 from condortop.core.evidence.kind import Evidence
@@ -17,8 +16,8 @@ from condortop.parsers.splitter import Splitter
 class DagFileSplitter(Splitter):
     """Keeps only the lines that declare nodes. The others, such as VARS, may hold anything."""
 
-    def _lines(self, position: int, lines: Iterable[tuple[str, int]]) -> None:
-        for line, size in lines:
+    def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
+        for line, size in zip(lines, sizes, strict=True):
             if self.table.find(line):
                 self._start(position, 0, line)
             position += size + 1

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from condortop.parsers.error_file import Telling
 from condortop.parsers.record import ERROR_FILE, Origin, Record
 from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.telling import Telling
 
 _SANDBOX = re.compile(r"(?:/[\w.-]+)*/dir_\d+/(?:scratch/)?")
 """It differs from run to run, and says nothing."""

@@ -18,7 +18,7 @@ class Evidence:
     """Each module of this folder that describes a kind has one of these, and `kinds.py` lists it."""
 
     log: str
-    """Its name: `Origin.kind`, the key in `Attempt.records`, and a line's `log` in JSON."""
+    """Its name: `Origin.kind`, what `Attempt.of` takes, and a line's `log` in JSON."""
     shapes: ShapeTable
     reader: type[Reader]
     """Ties its records to jobs."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from condortop.core.evidence.span import Role, Span
+from condortop.core.evidence.span import Role, Span, first_of
 from condortop.parsers.address import Address, address
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
@@ -27,6 +28,7 @@ OF_EVERY_RUN = shapes(
 """Shapes that every healthy run logs. To spare memory, these alone are not noted; their spans have them."""
 MOST_NOTES = 200
 MOST_RESTARTS = 50
+_MOST_WHOLE_LIVES = 16
 _MOST_ADDRESSES = 8
 _OUT_OF_ORDER = 120
 """Seconds by which the lines of processes that share a log may step back."""
@@ -44,7 +46,7 @@ class Reader:
         """The latest records of each shape, whichever job they are about."""
         self.counts: Counter[ShapeName] = Counter()
         self.facts: dict[ShapeName, Record] = {}
-        """The last record of each shape."""
+        """The last record of each shape. A StarterLog keeps only that of its platform."""
         self.addresses: set[Address] = set()
         self.set_back: Record | None = None
         """The first record after the log's clock went back an hour, where its zone does not account for that."""
@@ -83,6 +85,9 @@ class Reader:
 
     def forget(self, span: Span) -> None:
         """Let go of a span that the model has dropped."""
+
+    def finish(self) -> None:
+        """No more records will come. Let go of the spans that were kept only to add to them."""
 
     def skip_ahead(self) -> None:
         """What follows comes after a stretch in which only the wanted jobs' lines were read."""
@@ -140,6 +145,9 @@ class RemarkReader(Reader):
         if self._by_job.get(span.job) is span:
             del self._by_job[span.job]
 
+    def finish(self) -> None:
+        self._by_job.clear()
+
 
 @dataclass
 class Restart:
@@ -156,6 +164,11 @@ class Restart:
         meant = last & {"shutdown", "parent-gone", "exec-self"} and not last & {"crash", "fatal"}
         return not last or "exit" in last or bool(meant)
 
+    @cached_property
+    def crashed(self) -> bool:
+        """Whether it ended neither cleanly nor on a fatal error."""
+        return not self.clean and not first_of(self.before[-30:], "fatal")
+
 
 class DaemonReader(Reader):
     """For a log that one long-lived daemon writes."""
@@ -165,8 +178,8 @@ class DaemonReader(Reader):
 
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)
-        self.restarts: deque[Restart] = deque(maxlen=MOST_RESTARTS)
-        self.versions: deque[Record] = deque(maxlen=MOST_RESTARTS)
+        self.restarts: list[Restart] = []
+        self.versions: list[Record] = []
         """The version line of each start."""
         self.recent: deque[Record] = deque(maxlen=self.remembered)
 
@@ -179,6 +192,7 @@ class DaemonReader(Reader):
                 self._restarted(record)
             elif record.shape and record.shape.name == "version":
                 self.versions.append(record)
+                del self.versions[:-MOST_RESTARTS]
         self.recent.extend(records[start:])
         super().feed(records)
 
@@ -196,3 +210,14 @@ class DaemonReader(Reader):
         if restart.clean:
             restart.before = restart.before[-30:]
         self.restarts.append(restart)
+        del self.restarts[:-MOST_RESTARTS]
+        if restart.crashed and not self.wanted:  # a job in view may have met any crash, however long ago
+            self._shorten_an_old_life()
+
+    def _shorten_an_old_life(self) -> None:
+        """Only the latest crashes are compared with each other. Of an earlier life, the two ends are enough."""
+        crashes = [restart for restart in self.restarts if restart.crashed]
+        if len(crashes) > _MOST_WHOLE_LIVES:
+            restart = crashes[-_MOST_WHOLE_LIVES - 1]
+            if len(restart.before) > 31 and not first_of(restart.before[:-22], "fatal", "crash"):
+                restart.before = [restart.before[0], *restart.before[-30:]]

@@ -129,6 +129,10 @@ class ScheddReader(DaemonReader):
         if span.job and self._by_job.get(span.job) is span:
             del self._by_job[span.job]
 
+    def finish(self) -> None:
+        self._by_job.clear()
+        self._by_shadow.clear()
+
 
 class ScheddLeads(Leads):
     outline = ("Started shadow for", "Shadow pid")

@@ -38,6 +38,7 @@ class ShadowReader(Reader):
         super().__init__(origin, wanted)
         self._by_pid: dict[int | None, Span] = {}
         self._by_job: dict[str, Span] = {}
+        """Each job's latest shadow, until it ends."""
         self._starting: dict[str, Span] = {}
         """Shadows that have named their job but not yet put it in a header."""
         self._exited: dict[int | None, Span] = {}
@@ -71,6 +72,8 @@ class ShadowReader(Reader):
 
     def _end(self, span: Span, kind: ShapeName) -> None:
         span.closed = True
+        if span.job and self._by_job.get(span.job) is span:
+            del self._by_job[span.job]
         if kind in _LAST_LINES:
             self._by_pid.pop(span.pid, None)
             self._exited[span.pid] = span
@@ -116,7 +119,7 @@ class ShadowReader(Reader):
             return current
         elif starting and record.time - starting.last.time < 5 and not first_of(starting.marks, "switching"):
             span = self._disown_banner(self._starting.pop(job), record.pid)
-        elif kind not in _OPENINGS and job in self._by_job and not self._by_job[job].closed:
+        elif kind not in _OPENINGS and job in self._by_job:
             return self._by_job[job]  # a child that the shadow forked
         else:
             span = self._by_job[job] = self.empty_span(Role.RUN, record, job, record.pid)
@@ -138,6 +141,10 @@ class ShadowReader(Reader):
         for by_job in self._by_job, self._starting:
             if span.job and by_job.get(span.job) is span:
                 del by_job[span.job]
+
+    def finish(self) -> None:
+        for spans in self._by_pid, self._exited, self._by_job, self._starting:
+            spans.clear()
 
 
 def _is_one_banner(lines: list[Record]) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from condortop.parsers.record import Record
 
 LONG_IDLE = 60
 """Seconds of Claimed/Idle beyond the pause between two jobs."""
+_MOST_CHANGES = 300
 
 
 class StateChange(NamedTuple):
@@ -31,14 +31,15 @@ class IdleSpell:
     """The claim's activation before it, if there was one."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Slot:
     name: str
     state: str = ""
     activity: str = ""
     changed: Record | None = None
     owner: str = ""
-    history: deque[StateChange] = field(default_factory=lambda: deque(maxlen=300))
+    history: list[StateChange] = field(default_factory=list)
+    """Not a deque, which takes 760 bytes even for one change."""
     activation: Span | None = None
     """The span that takes the slot's lines now: it outlasts its job until the next job or claim."""
     before_change: Span | None = None
@@ -71,9 +72,14 @@ class Slot:
             self.state, _, activity = new.partition("/")
             self.activity = activity or self.activity or "Idle"
         self.changed, self.before_change = record, self.activation
-        self.history.append(StateChange(record.time, self.state, self.activity))
+        self._add_to_history(record)
 
     def delete(self, record: Record) -> None:
         """Newer versions delete a dynamic slot without logging a change of state."""
         self.state, self.activity, self.changed = "Delete", "", record
+        self._add_to_history(record)
+
+    def _add_to_history(self, record: Record) -> None:
         self.history.append(StateChange(record.time, self.state, self.activity))
+        if len(self.history) > _MOST_CHANGES:
+            del self.history[0]

@@ -102,8 +102,15 @@ def first_of(records: Sequence[Record], *kinds: ShapeName) -> Record | None:
 
 
 def last_of(records: Sequence[Record], *kinds: ShapeName) -> Record | None:
-    return first_of(records[::-1], *kinds)
+    for record in reversed(records):
+        if record.shape and record.shape.name in kinds:
+            return record
+    return None
 
 
 def all_of(records: Sequence[Record], *kinds: ShapeName) -> list[Record]:
-    return [record for record in records if record.shape and record.shape.name in kinds]
+    found = []  # before Python 3.12, a loop is quicker than a comprehension for so few
+    for record in records:
+        if record.shape and record.shape.name in kinds:
+            found.append(record)
+    return found

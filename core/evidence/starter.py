@@ -73,6 +73,8 @@ class StarterReader(Reader):
 
     def feed(self, records: list[Record]) -> None:
         super().feed(records)
+        # A pool has a StarterLog for every slot, and the other facts would hold each one's whole banner.
+        self.facts = {kind: record for kind, record in self.facts.items() if kind == "platform"}
         if is_data_slot(self._slot):  # a starter that holds a cluster's common files never names a job, and runs none
             self.touched = {span: None for span in self.touched if span.job}
 
@@ -195,12 +197,18 @@ class StarterLeads(Leads):
 
     def before_window(self, log: LogInfo, window: Window) -> Iterator[Need]:
         """The starter that was running then, and those under which a process that now has no starter began."""
-        yield Need(log.origin, Moved(before(window.start, BANNER), -1), window.start, most=_MOST_OLD_LINES)
+        yield Need(log.origin, _top_of_banner(window.start), window.start, most=_MOST_OLD_LINES)
         orphans = [process for process in window.older if not process.role]
         for orphan in orphans[-_MOST_ORPHANS:]:
             then = Time(orphan.started + 1)
             end = earliest(after(then, BANNER), window.start)
-            yield Need(log.origin, Moved(before(then, BANNER), -1), end, most=_MOST_OLD_LINES // 4)
+            yield Need(log.origin, _top_of_banner(then), end, most=_MOST_OLD_LINES // 4)
+
+
+def _top_of_banner(place: Place) -> Place:
+    """The row of stars above the last banner. A line more would be the end of another starter, and make a span."""
+    banner = before(place, BANNER)
+    return latest(before(banner, "****"), Moved(banner, -1))
 
 
 def starters_at(log: LogInfo, time: Time) -> Need:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import datetime
-from functools import lru_cache
+from datetime import datetime, timedelta, timezone
+from functools import cache, lru_cache
+from time import localtime
 from typing import Any
 
 from condortop.core.correlate.clocks import Clocks
@@ -21,28 +22,35 @@ from condortop.core.snapshot import ClaimEvent, Snapshot, Story
 
 SCHEMA = 1
 Json = dict[str, Any]
+as_text = json.JSONEncoder(check_circular=False).encode
 
 
 @lru_cache(maxsize=1024)
 def iso(time: float | None) -> str | None:
     if not time:
         return None
-    return datetime.fromtimestamp(time).astimezone().isoformat(timespec="milliseconds" if time % 1 else "seconds")
+    moment = datetime.fromtimestamp(time, _zone(localtime(time).tm_gmtoff))
+    return moment.isoformat("T", "milliseconds" if time % 1 else "seconds")
+
+
+@cache
+def _zone(east: int) -> timezone:
+    return timezone(timedelta(seconds=east))
 
 
 def document(snapshot: Snapshot) -> Json:
-    whole = _with_lazy_jobs(snapshot)
-    return whole | {"jobs": list(whole["jobs"])}
+    whole: Json = json.loads("".join(document_text(snapshot)))
+    return whole
 
 
 def document_text(snapshot: Snapshot) -> Iterator[str]:
     """The document in pieces, so that a pool's jobs are never all held as JSON at once."""
     for number, (key, value) in enumerate(_with_lazy_jobs(snapshot).items()):
         yield (", " if number else "{") + f"{json.dumps(key)}: "
-        if key == "jobs":
+        if isinstance(value, Iterator):
             yield "["
-            for index, each in enumerate(value):
-                yield (", " if index else "") + json.dumps(each)
+            for index, text in enumerate(value):
+                yield (", " if index else "") + text
             yield "]"
         else:
             yield json.dumps(value)
@@ -50,12 +58,11 @@ def document_text(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _with_lazy_jobs(snapshot: Snapshot) -> Json:
-    stories = {story.job: story for story in snapshot.stories}
     whole: Json = {
         "schema": SCHEMA,
         "window": snapshot.window,
         "sources": [source(host) for host in snapshot.sources],
-        "jobs": (job(each, snapshot.clocks, stories.get(each)) for each in snapshot.jobs),
+        "jobs": _job_texts(snapshot),
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }
     whole |= snapshot.json_fields()
@@ -66,6 +73,12 @@ def _with_lazy_jobs(snapshot: Snapshot) -> Json:
     if snapshot.processes or any(host.live for host in snapshot.hosts):
         whole["processes"] = [process(each) for each in snapshot.processes]
     return whole
+
+
+def _job_texts(snapshot: Snapshot) -> Iterator[str]:
+    stories = {story.job: story for story in snapshot.stories}
+    for each in snapshot.jobs:
+        yield each.json or as_text(job(each, snapshot.clocks, stories.get(each)))
 
 
 def source(host: HostRow) -> Json:

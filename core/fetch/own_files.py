@@ -14,9 +14,9 @@ from condortop.core.evidence.span import Role
 from condortop.core.fetch.errands import FEW_JOBS, Errands
 from condortop.core.sources.owned import FileEnd, OwnedFile
 from condortop.core.sources.peer import Peer
-from condortop.parsers.error_file import Telling, plain_lines, telling_line
 from condortop.parsers.job_ad import date
 from condortop.parsers.record import EVENT, Origin, Record
+from condortop.parsers.telling import Telling
 
 _MOST_ERROR_FILES = 2000
 _ERROR_BYTES, _ERROR_BYTES_FOR_FEW = 16 << 10, 256 << 10
@@ -129,6 +129,8 @@ def _stage(job: Job, few: bool) -> tuple[object, ...]:
 
 
 def _lines_and_telling(data: bytes, cut: bool) -> tuple[list[str], Telling | None]:
+    from condortop.parsers.error_file import plain_lines, telling_line
+
     lines = plain_lines(data.decode("utf-8", "replace"))
     lines = lines[1:] if cut and len(lines) > 1 else lines
     return lines[-_LINES_KEPT:], telling_line(lines)

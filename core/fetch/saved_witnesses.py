@@ -12,8 +12,8 @@ from condortop.core.fetch.errands import Errands
 from condortop.core.host import Host, SavedAnalysis, SavedErrorFile
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.analysis import parse_analyses
-from condortop.parsers.error_file import Telling
 from condortop.parsers.record import AD, ERROR_FILE
+from condortop.parsers.telling import Telling
 
 _UNQUOTED = re.compile(r"-?[0-9.]+|undefined|true|false")
 _EXPRESSIONS = ("Requirements", "MemoryUsage", "RequestCpus", "RequestMemory", "RequestDisk")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Protocol
 
@@ -15,12 +15,13 @@ from condortop.core.sources.discovery import Inventory, Scout
 from condortop.core.sources.peer import Peer
 from condortop.core.sources.reach import Source
 from condortop.core.sources.source import Ssh
-from condortop.remote.frames import Done, Frame, Hosts
+from condortop.remote.frames import Beat, Done, Frame, Hosts
 
 _MOST_FRAMES = 32
 """Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
 _BUSY_TICK, _IDLE_TICK, _LONGEST_TICK = 0.03, 0.25, 2.0
 _PAUSE_A_HOST = 1e-4
+_NO_CHORE = object()
 _ENDS_A_WAIT = ("done", "hello", "down")
 
 
@@ -59,9 +60,13 @@ class Connections:
         """What ended the model thread."""
         self.on_failure: Callable[[BaseException], None] | None = None
         self.views: list[Stepping] = []
+        self.chores: Iterator[object] = iter(())
+        """Small steps of work that can wait until the model has nothing else to do."""
         # Not a SimpleQueue, whose get() in CPython can miss its timeout and wait for ever.
         self._inbox: queue.Queue[Callable[[], None]] = queue.Queue()
         self._room = threading.Semaphore(_MOST_FRAMES)
+        self._beats: dict[Peer, tuple[Beat, float]] = {}
+        """Each host's last heartbeat, with when it came. They wait for the next step, as waking for each is costly."""
         self._inventory: Inventory | None = None
         self._closed = self.begun = self._urgent = self._stirred = False
         for source in sources:
@@ -165,6 +170,7 @@ class Connections:
             due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self.views) else _IDLE_TICK)
             if self._urgent:
                 due = stepped + pause
+            self._do_chores(due)
             try:
                 self._inbox.get(timeout=max(due - time.monotonic(), 0))()
                 if time.monotonic() < max(due, stepped + _BUSY_TICK):
@@ -175,6 +181,11 @@ class Connections:
             self._step()
             # A step looks at every host, so among a thousand there cannot be one for each answer.
             stepped, pause = time.monotonic(), min((time.thread_time() - began) * 10, len(self.hosts) * _PAUSE_A_HOST)
+
+    def _do_chores(self, due: float) -> None:
+        while self._inbox.empty() and time.monotonic() < due:
+            if next(self.chores, _NO_CHORE) is _NO_CHORE:
+                return
 
     def _run_in_thread(self) -> None:
         try:
@@ -187,6 +198,8 @@ class Connections:
 
     def _step(self) -> None:
         self._urgent = self._stirred = False
+        for peer in list(self._beats):
+            self._take_beat(peer)
         self._scout.step()
         if self._inventory:
             self._inventory.step()
@@ -196,12 +209,20 @@ class Connections:
 
     def _deliver(self, peer: Peer, frame: Frame, data: bytes) -> None:
         received = time.time()
-        if not self._closed:
+        if frame["type"] == "beat":
+            self._beats[peer] = frame, received
+        elif not self._closed:
             self._room.acquire()
             self._inbox.put(partial(self._take, peer, frame, data, received))
 
+    def _take_beat(self, peer: Peer) -> None:
+        if waiting := self._beats.pop(peer, None):
+            beat, received = waiting
+            peer.take(beat, b"", received)
+
     def _take(self, peer: Peer, frame: Frame, data: bytes, received: float) -> None:
         self._room.release()
+        self._take_beat(peer)  # or it might be taken for one of the next connection
         if frame["type"] == "hosts":
             self._take_hosts(peer.host.name, frame)
             return

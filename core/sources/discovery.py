@@ -16,7 +16,6 @@ from condortop.core.sources.reach import Source, failed
 from condortop.core.sources.source import MOST_CONNECTED, Ssh
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.classad import parse_table
-from condortop.remote.probe.site import Machine
 from condortop.remote.ssh.connection import Target
 
 MOST_FROM_LOGS = 50
@@ -98,6 +97,8 @@ class Inventory:
                 session.dial(self._via)
 
     def _ask_here(self) -> None:
+        from condortop.remote.probe.site import Machine
+
         try:
             output, error = Machine(None).run(self._argv, _SECONDS), ""
         except OSError as failure:

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 import time
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY, Facts, LogInfo
 from condortop.core.sources.reach import Source
 from condortop.core.sources.skipped import first_few, skipped_text
-from condortop.parsers.event_log import EVENT_HEADER, EVENT_PREFIX
-from condortop.parsers.header import header
+from condortop.parsers.header import EVENT_HEADER, EVENT_PREFIX, header
 from condortop.parsers.identify import LOG_OF, kind_by_name
 from condortop.parsers.record import EVENT, NEGOTIATOR, STARTER, Origin
 from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
 from condortop.remote.errors import NONSENSE, HostKeyUnknown
 from condortop.remote.frames import Beat, Done, Down, Hello, Listed, LogState, ProbeFrame, Reply, Request, Up
 from condortop.remote.link import Deliver, Link
-from condortop.remote.probe.log import DELETED
+from condortop.remote.probe.protocol import DELETED
 
+T = TypeVar("T")
 Handler = Callable[[Reply, bytes], None]
 _SAVE_THE_JOURNAL = "run `journalctl -u condor -o short-iso > condor.txt` there, and give condortop that file"
 _STALLED = 10
@@ -140,7 +141,7 @@ class Peer:
         host = self.host
         before = self._stamp_patterns()
         names = dict.fromkeys([*host.facts.get("names", ()), *frame.get("names", ())])
-        host.facts = cast(Facts, {**frame, "names": list(names)})
+        host.facts = cast(Facts, {**_shared(frame), "names": list(names)})
         self.now = float(frame["now"])
         if host.live:
             # Timed from the frame's arrival: the probe takes a while to start, but a frame only half a round trip.
@@ -151,6 +152,7 @@ class Peer:
             self._zone_from_file_times()
         for log in self._early_logs:
             self._log(log)
+        self._early_logs = []
         if not host.logs_of(NEGOTIATOR):
             # MatchLog repeats part of NegotiatorLog, so it is read only when that is missing.
             for matches in host.logs_of("MatchLog"):
@@ -216,19 +218,17 @@ class Peer:
             host.error = self._complaint() if host.status == OK else None
 
     def _log(self, frame: Listed) -> None:
-        host, path = self.host, frame["path"]
-        state = LogState(
-            path=path, count=frame["count"], error=frame["error"], files=frame["files"], skipped=frame["skipped"]
-        )
+        host, path, files = self.host, _shared(frame["path"]), _shared(frame["files"])
+        state = LogState(path=path, count=frame["count"], error=frame["error"], files=files, skipped=frame["skipped"])
         if path not in host.logs:
-            name = path.rpartition("/")[2]
+            name = _shared(path.rpartition("/")[2])
             host.logs[path] = LogInfo(Origin(host.name, path, kind_of_log(name, frame["role"]), name), state)
         log = host.logs[path]
         changed = (state["error"], state["skipped"]) != (log.state["error"], log.state["skipped"])
         log.state, log.end, log.whole = state, frame["end"], frame.get("whole") or frame["end"]
         if host.status == OK and (changed or state["error"] or state["skipped"]):
             host.error = self._complaint()
-        if (files := state["files"]) and "first" in frame:
+        if files and "first" in frame:
             stamps = self.stamp_reader(files[0]["mtime"])
             log.first = stamp_of(frame["first"], stamps) or log.first
             stamps = self.stamp_reader(files[-1]["mtime"])
@@ -242,6 +242,17 @@ class Peer:
     def stamp_reader(self, mtime: float) -> StampReader:
         latest = self.host.facts.get("latest") or mtime + 2 * DAY
         return StampReader(self.host.zone, latest, self.host.knob("DEBUG_TIME_FORMAT"))
+
+
+def _shared(value: T) -> T:
+    """The same, with one copy of each text for all hosts. Their knobs, paths and JSON keys are nearly alike."""
+    if isinstance(value, str):
+        return cast(T, sys.intern(value))
+    if isinstance(value, list):
+        return cast(T, [_shared(item) for item in value])
+    if isinstance(value, dict):
+        return cast(T, {sys.intern(key): _shared(item) for key, item in value.items()})
+    return value
 
 
 def _trouble(log: LogInfo) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from condortop.core.host import OK, LogInfo
 from condortop.core.need import MOST_LINES, After, At, Before, Earliest, Edge, Latest, Moved, Need, Place, Stamp, Time
@@ -15,8 +15,10 @@ from condortop.core.sources.peer import Peer
 from condortop.core.sources.store import Chunk, Listener, Reads, Store
 from condortop.parsers.record import REACH
 from condortop.parsers.stamps import HOUR, may_repeat
-from condortop.remote.frames import Data, Done, Reply
-from condortop.remote.probe.search import Spot
+from condortop.remote.frames import Data, Done, Frame, Reply
+
+if TYPE_CHECKING:
+    from condortop.remote.probe.search import Spot
 
 END = 1 << 62
 LINE = 128
@@ -78,6 +80,7 @@ class ProbeStore(Store):
         self._asked: Counter[str] = Counter()
         self._whole: set[str] = set()
         self._unanswered: dict[Need, LogInfo] = {}
+        self._last_asked: dict[str, Need] = {}
         self._greeting = 0
         self._starts: dict[str, Spot] = {}
         self._later = ""
@@ -87,6 +90,10 @@ class ProbeStore(Store):
     @property
     def busy(self) -> bool:
         return not self.listed or bool(self._unanswered)
+
+    def awaits(self, path: str) -> bool:
+        """A probe answers in the order in which it is asked."""
+        return self._last_asked.get(path) in self._unanswered
 
     def keep_up(self) -> None:
         peer = self.peer
@@ -128,6 +135,7 @@ class ProbeStore(Store):
             self._whole.add(path)
         for need in needs:
             self._unanswered[need] = log
+            self._last_asked[path] = need
             self._request(log, need)
 
     def holds_whole(self, log: LogInfo) -> bool:
@@ -225,12 +233,34 @@ class ProbeStore(Store):
         return Chunk(frame["file"], at, data, adjoins, frame["mtime"])
 
     def stream(self, starts: Mapping[str, Place], later: str, listener: Listener) -> None:
+        spots: dict[tuple[Place, int | None], Spot] = {}  # most logs start alike, and a quiet one keeps its spot
         for path, place in starts.items():
-            spot = self._spot(self.logs[path], place, -1)
+            log = self.logs[path]
+            spot = spots.setdefault((place, log.east), self._spot(log, place, -1))
             self._starts[path] = self._limits[path] if spot == END else spot
         self._later, self._listener = later, listener
         self._excerpts.clear()
+        self._asked.clear()
         self._request_stream(listener)
+
+    def stream_at_once(self, log: LogInfo, start: Place, on_chunk: Callable[[Chunk], None]) -> bool:
+        """One local log to its end, in a forked process. False if it changed meanwhile, or could not all be read."""
+        surprises = []
+
+        def take(frame: Frame, data: bytes) -> None:
+            if frame["type"] == "data":
+                if chunk := self._chunk(log.origin.path, _Piece(frame["at"], data, frame)):
+                    on_chunk(chunk)
+            elif frame["type"] != "done" or frame.get("error"):
+                surprises.append(frame)
+
+        from condortop.remote.local_link import LocalLink
+
+        if not isinstance(self.peer.link, LocalLink):
+            return False
+        logs = {log.origin.path: (self._spot(log, start, -1), self._limits[log.origin.path])}
+        self.peer.link.answer_at_once({"op": "follow", "id": 0, "logs": logs, "live": False, "later": ""}, take)
+        return not surprises
 
     def _request_stream(self, listener: Listener) -> None:
         logs = {path: (spot, self._limits.get(path, END)) for path, spot in self._starts.items()}

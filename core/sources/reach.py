@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from condortop.core.host import FAILED, Host
-from condortop.core.sources.store import Reads, Store
-from condortop.remote.errors import SourceError
-from condortop.remote.link import Link, LocalLink
-from condortop.remote.probe.site import Site
-from condortop.remote.ssh.connection import Target
+from condortop.remote.link import Link
+
+if TYPE_CHECKING:
+    from condortop.core.sources.store import Reads, Store
+    from condortop.remote.errors import SourceError
+    from condortop.remote.probe.site import Site
+    from condortop.remote.ssh.connection import Target
 
 
 class Keeper(Protocol):
@@ -54,6 +56,8 @@ class Source:
 
 
 def local_source(host: Host, site: Site) -> Source:
+    from condortop.remote.local_link import LocalLink
+
     return Source(host, lambda _: LocalLink(site, host.live), site=site)
 
 

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 from condortop.core.host import STANDBY, Host
 from condortop.core.sources import typed
-from condortop.core.sources.opensearch.settings import SCHEMES, OpenSearchSettings
+from condortop.core.sources.opensearch import SCHEMES
 from condortop.core.sources.reach import Source, local_source
 from condortop.parsers import ranges
 from condortop.remote.link import Link
-from condortop.remote.probe.site import Machine
 from condortop.remote.ssh.connection import Prompter, Target
 
 if TYPE_CHECKING:
+    from condortop.core.sources.opensearch.settings import OpenSearchSettings
     from condortop.remote.ssh.dialer import Dialer
 
 MOST_CONNECTED = 1000
@@ -52,6 +52,13 @@ class Ssh:
 
         return Source(Host(name, live=True, facts={"names": [target.host]}), link, target.trusted, target)
 
+    def load(self) -> None:
+        """Logins wait for paramiko. Call this before loading anything that the hosts need not wait for."""
+        if self.transport != "ssh":
+            from condortop.remote.ssh.loader import load_paramiko
+
+            load_paramiko()
+
     def close(self) -> None:
         if self.used:
             self.dialer.close()
@@ -70,14 +77,14 @@ def open_sources(
         from condortop.core.sources.saved import open_paths
 
         sources = open_paths(paths, follow)
-    remote = {url: _remote(url, ssh, opensearch or OpenSearchSettings()) for url in urls}
+    remote = {url: _remote(url, ssh, opensearch) for url in urls}
     _name_apart(remote, taken={source.host.name for source in sources})
     for source in list(remote.values())[MOST_CONNECTED:]:
         source.host.status = STANDBY
     return sources + list(remote.values())
 
 
-def _remote(url: str, ssh: Ssh, opensearch: OpenSearchSettings) -> Source:
+def _remote(url: str, ssh: Ssh, opensearch: OpenSearchSettings | None) -> Source:
     if url.startswith(SCHEMES):
         from condortop.core.sources.opensearch.cluster import open_cluster
 
@@ -120,6 +127,8 @@ def _name_apart(sources: dict[str, Source], taken: set[str]) -> None:
 
 def this_machine() -> Source | None:
     """None if HTCondor has no logs here."""
+    from condortop.remote.probe.site import Machine
+
     site = Machine(None)
     if not (site.survey()["syslog"] or site.folders or site.named):
         return None

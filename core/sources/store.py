@@ -62,6 +62,10 @@ class Store(ABC):
     def busy(self) -> bool:
         """Whether the listing or a need is unanswered."""
 
+    def awaits(self, path: str) -> bool:
+        """Whether more of this log is still to come."""
+        return self.busy
+
     @abstractmethod
     def keep_up(self) -> None:
         """Called when any host comes or goes: list the logs, or take up again what a lost connection left."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from condortop.core.sources.opensearch.settings import SCHEMES, address
+from condortop.core.sources.opensearch import SCHEMES
 from condortop.parsers import host_list, ranges
 from condortop.parsers.errors import UsageError
 from condortop.parsers.identify import LOG_NAME
@@ -28,6 +28,8 @@ def resolve(text: str, folder: str = "") -> list[str]:
     if text == "-" or _is_path(text, folder):
         return [_path(text, folder)]
     if text.startswith(SCHEMES):  # its commas divide indices
+        from condortop.core.sources.opensearch.settings import address
+
         address(text)
         return [text]
     if len(text) > _LONGEST and "," not in text:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from condortop.core.correlate.claim_events import TROUBLE, claim_events
 from condortop.core.correlate.clocks import Clocks
 from condortop.core.correlate.job import Job
+from condortop.core.give_way import give_way, giving_way
 from condortop.core.line import BY_KEY, Key, Line
 from condortop.core.scope import Scope
 from condortop.core.snapshot import ClaimEvent, Story
@@ -43,10 +44,10 @@ class _SortedLines:
 
     def add(self, fresh: list[Line]) -> None:
         fresh_by_log = defaultdict(list)
-        for line in fresh:
+        for line in giving_way(fresh):
             fresh_by_log[line.record.origin.kind].append(line)
         self.merged = merged(self.merged, fresh)
-        grown = {log: merged(self.by_log.get(log, []), lines) for log, lines in fresh_by_log.items()}
+        grown = {log: merged(self.by_log.get(log, []), lines) for log, lines in giving_way(fresh_by_log.items())}
         self.by_log = self.by_log | grown
 
     def drop_before(self, key: Key) -> None:
@@ -91,22 +92,23 @@ class StoryBuilder:
         self._fresh = []
         self._all.add(fresh)
         self._shown.add([line for line in fresh if not line.folded])
-        if self.bounded and len(self._all.merged) > MOST_LINES * 5 // 4:
+        if self.bounded and len(self._all.merged) > MOST_LINES + MOST_LINES // 10:
             self._drop(len(self._all.merged) - MOST_LINES)
         return fresh
 
     def _drop(self, count: int) -> None:
         lines = self._all.merged
-        for line in lines[:count]:
+        for line in giving_way(lines[:count]):
             self._witnesses.pop(line.record, None)
         self._all.drop_before(lines[count].key)
+        give_way()
         self._shown.drop_before(lines[count].key)
         self._folding = RepeatFolding()  # or new lines could fold into one that is gone
         self.dropped += count
 
     def story(self, jobs: Iterable[Job], empty: dict[str, str], job: Job | None = None) -> Story:
         """With those claim events of `jobs` that its lines witness."""
-        events = sorted((event for each in jobs for event in self._events_of(each)), key=_EVENT_ORDER)
+        events = sorted((event for each in giving_way(jobs) for event in self._events_of(each)), key=_EVENT_ORDER)
         self._unfold([event.line for event in events])
         return Story(
             lines=self._all.merged,
@@ -139,4 +141,6 @@ def merged(lines: list[Line], fresh: list[Line]) -> list[Line]:
     if not fresh:
         return lines
     start = bisect_left(lines, fresh[0].key, key=BY_KEY)
-    return lines[:start] + sorted(lines[start:] + fresh, key=BY_KEY)
+    together = lines + fresh
+    together[start:] = sorted(together[start:], key=BY_KEY)
+    return together

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 import re
 
-from condortop.core.scope import Scope
-from condortop.core.views.cluster import ClusterScope
-from condortop.core.views.job import JobScope
-from condortop.core.views.pool import PoolScope
-from condortop.core.views.slot import SlotScope
-from condortop.core.views.user import UserScope
+from condortop.core.scope import ClusterScope, JobScope, PoolScope, Scope, SlotScope, UserScope
 from condortop.parsers.selectors import job_selector, slot_selector, user_name
 
 

@@ -11,9 +11,10 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.factory import Pause, finding_of_pause
 from condortop.core.diagnose.finding import Finding
+from condortop.core.scope import ClusterScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
-from condortop.core.views.job import JobScope, JobView
+from condortop.core.views.job import JobView
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
 from condortop.core.views.polls import PACE
 from condortop.core.views.rows import host_rows
@@ -24,12 +25,6 @@ from condortop.parsers.classad import parse_table
 _MAP_WIDTH, _MOST_MAP_ROWS = 100, 10
 _FACTORY_COLUMNS = ("JobMaterializePaused", "JobMaterializePauseReason")
 _FACTORY_SECONDS = 5
-
-
-@dataclass(frozen=True)
-class ClusterScope(JobScope):
-    screen = "cluster"
-    about_many_jobs = True
 
 
 @dataclass(frozen=True, kw_only=True)

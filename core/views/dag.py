@@ -17,7 +17,7 @@ from condortop.core.export import document, report
 from condortop.core.fetch.ad_search import JobQuery
 from condortop.core.fetch.dag_files import MOST_DAGS, DagFiles, is_dagman, log_path
 from condortop.core.need import Logs, Need
-from condortop.core.scope import Scope
+from condortop.core.scope import DagScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
 from condortop.core.views import absence
@@ -39,18 +39,6 @@ _WORST_FIRST: tuple[NodeState, ...] = ("failed", "running", "waiting", "never-ru
 _IN_TALLY: tuple[NodeState, ...] = ("done", "running", "failed", "waiting", "never-run")
 _JOB_STATES: dict[str, JobState] = {"running": "running", "removed": "removed"}
 _NOT_A_SUCCESS = f"(JobStatus != 4 || ExitCode =!= 0 || JobUniverse == {SCHEDULER_UNIVERSE})"
-
-
-@dataclass(frozen=True)
-class DagScope(Scope):
-    job: JobSelector | None = None
-    """Its DAGMan job. None for the DAG whose files are the sources."""
-
-    screen = "dag"
-    about_jobs = about_many_jobs = True
-
-    def __str__(self) -> str:
-        return str(self.job or "dag")
 
 
 class NodeRow(NamedTuple):

@@ -14,7 +14,6 @@ from condortop.core.host import Host
 from condortop.core.sources.reach import Source, local_source
 from condortop.core.views.lacks import unreached
 from condortop.parsers.identify import kind_by_name
-from condortop.remote.probe.saved import Saved
 
 MOST_NODES = 8
 
@@ -53,6 +52,8 @@ class Fetcher:
         self._errands.notes["fetchlog", name] = f"condor_fetchlog got no logs from {name}: {why}."
 
     def _fetched(self, name: str, machine: str, texts: dict[str, str], why_none: str) -> None:
+        from condortop.remote.probe.saved import Saved
+
         if not texts:
             self._failed(name, why_none)
             return

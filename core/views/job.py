@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
@@ -15,11 +14,10 @@ from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.export.report import job_section
 from condortop.core.fetch.dag_files import is_dagman
 from condortop.core.host import OK
-from condortop.core.scope import Scope
+from condortop.core.scope import DagScope, JobScope, Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
 from condortop.core.views import absence
-from condortop.core.views.dag import DagScope
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
@@ -27,24 +25,6 @@ from condortop.parsers.record import DAGMAN
 from condortop.parsers.selectors import JobSelector
 
 _MOST_STORIES = 8
-
-
-@dataclass(frozen=True)
-class JobScope(Scope):
-    job: JobSelector
-
-    screen = "job"
-    about_jobs = True
-
-    def __str__(self) -> str:
-        return str(self.job)
-
-    def names_job(self, job_id: str) -> bool:
-        return self.job.has(job_id)
-
-    @property
-    def named_host(self) -> str:
-        return self.job.schedd.rpartition("@")[2]
 
 
 class JobSnapshot(Snapshot):

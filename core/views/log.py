@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from condortop.core.export.report import lines_section
 from condortop.core.fetch.window import window_start
 from condortop.core.host import OK, LogInfo
-from condortop.core.scope import Scope
+from condortop.core.scope import LogScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
 from condortop.core.views.rows import host_rows
@@ -17,17 +16,6 @@ from condortop.core.views.view import View, shows
 from condortop.parsers.record import Origin, Record
 
 _TAIL_LINES = 8000
-
-
-@dataclass(frozen=True)
-class LogScope(Scope):
-    host: str
-    path: str
-
-    screen = "log"
-
-    def __str__(self) -> str:
-        return f"log-{self.host}"
 
 
 class LogSnapshot(Snapshot):

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.evidence import collector
 from condortop.core.evidence.collector import Census
+from condortop.core.give_way import giving_way
 from condortop.core.host import OK
 from condortop.core.sources import queries
 from condortop.core.sources.peer import Peer
@@ -162,7 +163,7 @@ class QueuePoll:
 def queue_counts(jobs: list[Job], polls: dict[str, QueuePoll], settled: bool) -> dict[str, int]:
     """How many jobs are running, idle and held. `jobs` are as the logs have them."""
     logged: dict[str, Counter[str]] = {schedd: Counter() for schedd in polls}
-    for job in jobs:
+    for job in giving_way(jobs):
         logged.setdefault(job.schedd, Counter())[job.state] += 1
     total: Counter[str] = Counter()
     for schedd, counts in logged.items():

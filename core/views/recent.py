@@ -35,15 +35,16 @@ class RecentView(View):
         return not self.scope.until and not self.session.logs_only
 
     def advance(self) -> bool:
-        has_read = True
-        for name, feed in self.feeds.items():
-            if feed.peer.host.status != OK:
-                continue
+        feeds = {name: feed for name, feed in self.feeds.items() if feed.peer.host.status == OK}
+        for name, feed in feeds.items():
             if feed.listed:
                 listed = self.session.poll_processes(name, self.process_interval(name) if self.follow else math.inf)
-                if not feed.streaming:
-                    self._read(name, feed, listed)
-            has_read = has_read and feed.current
+                if listed and name not in self._clock_at:
+                    self._ask_for_the_past(name, feed)
+        waiting = [feed for feed in feeds.values() if not feed.streaming]
+        answered = [feed for feed in waiting if feed.peer.host.name in self._clock_at and not feed.busy]
+        self.read_on(answered, is_all=len(answered) == len(waiting) and self.session.settled)
+        has_read = all(feed.current for feed in feeds.values())
         # Which collector to ask is decided among all hosts, but a slow host is not waited for long.
         if self.asks and (self.session.settled or time.time() - self._opened > _PATIENCE):
             self.collector.step(self.session.peers.values(), self.session.collector)
@@ -68,25 +69,34 @@ class RecentView(View):
     def process_interval(self, name: str) -> float:
         return max(2, len(self.feeds) / 4)
 
-    def _read(self, name: str, feed: Feed, listed: bool) -> None:
+    def _ask_for_the_past(self, name: str, feed: Feed) -> None:
+        """What comes before the window, and all of each log whose reading stops."""
         host, until = feed.peer.host, self.scope.until or 0
+        self._clock_at[name] = feed.store.now
+        processes = self.session.process_lists[name].processes or []
+        opened = self.scope.since or feed.store.now - RECENT
+        self.planner.ask(before_window(feed.logs, self._window_start, processes, opened), exactly=True)
+        end: Place = Time(until + 1) if self._fitted else Stamp(until + host.skew + 1)
+        up_to_end = [Need(log.origin, self._window_start(log), end, most=None) for log in feed.logs if self._stops(log)]
+        self.planner.ask(up_to_end, exactly=True, clocks=self._fitted)
 
-        def start(log: LogInfo) -> Place:
-            return window_start(self.scope, host, log, self._clock_at[name])
-
-        # Reading stops at `--until`, so slots and jobs stand as they stood then.
-        stopping = [log for log in feed.logs if until and (host.zone_known or self._fitted) and not log.structured]
-        if listed and name not in self._clock_at:
-            self._clock_at[name] = feed.store.now
-            processes = self.session.process_lists[name].processes or []
-            opened = self.scope.since or feed.store.now - RECENT
-            self.planner.ask(before_window(feed.logs, start, processes, opened), exactly=True)
-            end: Place = Time(until + 1) if self._fitted else Stamp(until + host.skew + 1)
-            up_to_end = [Need(log.origin, start(log), end, most=None) for log in stopping]
-            self.planner.ask(up_to_end, exactly=True, clocks=self._fitted)
-        if listed and not feed.busy:
+    def read_on(self, feeds: list[Feed], is_all: bool) -> None:
+        """Stream the hosts that have answered. `is_all` says that no other is waited for."""
+        for feed in feeds:
             feed.read_excerpts()
-            feed.stream(lambda log: END_OF_LOG if log in stopping else start(log), LATER_LOGS)
+            feed.stream(self.stream_start, LATER_LOGS)
+
+    def stream_start(self, log: LogInfo) -> Place:
+        return END_OF_LOG if self._stops(log) else self._window_start(log)
+
+    def _window_start(self, log: LogInfo) -> Place:
+        name = log.origin.host
+        return window_start(self.scope, self.hosts[name], log, self._clock_at[name])
+
+    def _stops(self, log: LogInfo) -> bool:
+        """Reading stops at `--until`, so slots and jobs stand as they stood then."""
+        has_a_clock = self.hosts[log.origin.host].zone_known or self._fitted
+        return bool(self.scope.until and has_a_clock and not log.structured)
 
     def period(self) -> Scope:
         """The scope, with the default window filled in."""

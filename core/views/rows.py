@@ -10,6 +10,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.evidence.collector import Census
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.evidence.startd import StartdReader
+from condortop.core.give_way import giving_way
 from condortop.core.host import OK, Host, LogInfo
 from condortop.core.process import Process
 from condortop.core.rows import LONG_LIVED_DAEMONS, DaemonRow, HostRow, LogRow, SlotRow, Spell
@@ -25,10 +26,10 @@ _MOST_RUNS = 200
 def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
     runs: dict[str, list[Attempt]] = defaultdict(list)
     shadows: Counter[str] = Counter()
-    for job in jobs:
+    for job in giving_way(jobs):
         for attempt in job.attempts:
             # A local or scheduler job says nothing of its access point as a node.
-            if attempt.slot or attempt.shadow or attempt.host != attempt.schedd.rpartition("@")[2]:
+            if attempt.slot or attempt.host != attempt.schedd.rpartition("@")[2] or attempt.shadow:
                 for run in attempt.runs:
                     runs[run.host].append(run)
         if job.state == "running" and job.attempts and job.attempts[-1].shadow_pid is not None:
@@ -128,7 +129,7 @@ def _count_runs(row: HostRow, runs: list[Attempt], now: float) -> None:
     lengths = sorted(seconds for run in runs if (seconds := run.seconds) is not None)
     if lengths:
         row.median_seconds = (lengths[len(lengths) // 2] + lengths[(len(lengths) - 1) // 2]) / 2
-    for run in runs:
+    for run in giving_way(runs):
         if run.start and (ago := max(int(now - run.start) // 60, 0)) < _MINUTES:
             row.starts[-1 - ago] += 1
 
@@ -137,10 +138,9 @@ def slot_rows(view: View, jobs: list[Job], processes: list[Process], census: Cen
     rows = {
         (row.host, row.name): row for reader in view.model.readers_of(StartdReader) for row in _logged(view, reader)
     }
-    attempts = [run for job in jobs for attempt in job.attempts for run in attempt.runs if run.slot]
-    for attempt in sorted(attempts, key=lambda attempt: attempt.seen):
-        source = next((span.origin.host for span in attempt.spans if span.slot), attempt.host)
-        if source in view.hosts:
+    attempts = [run for job in giving_way(jobs) for attempt in job.attempts for run in attempt.runs if run.slot]
+    for attempt in giving_way(sorted(attempts, key=lambda attempt: attempt.seen)):
+        if (source := attempt.source) in view.hosts:
             rows.setdefault((source, attempt.slot), SlotRow(source, attempt.slot)).runs.append(attempt)
     for row in rows.values():
         del row.runs[:-_MOST_RUNS]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.names import Names
@@ -14,8 +13,9 @@ from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.export import document, report
+from condortop.core.give_way import giving_way
 from condortop.core.host import STANDBY, Host, LogInfo
-from condortop.core.scope import Scope
+from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources import discovery
 from condortop.core.views import absence
@@ -25,22 +25,6 @@ from condortop.core.views.tail import Tail
 from condortop.core.views.view import shows
 from condortop.parsers.address import within
 from condortop.parsers.record import NEGOTIATOR, START, STARTER, Origin, Record
-from condortop.parsers.selectors import SlotSelector
-
-
-@dataclass(frozen=True)
-class SlotScope(Scope):
-    slot: SlotSelector
-
-    screen = "slot"
-    logs = Scope.logs - {NEGOTIATOR}
-
-    def __str__(self) -> str:
-        return str(self.slot)
-
-    @property
-    def named_host(self) -> str:
-        return self.slot.host
 
 
 class SlotSnapshot(Snapshot):
@@ -72,6 +56,7 @@ class SlotSnapshot(Snapshot):
 class SlotView(RecentView):
     scope: SlotScope
     most_jobs = 3000
+    logs = RecentView.logs - {NEGOTIATOR}
 
     def prepare(self) -> None:
         super().prepare()
@@ -161,9 +146,10 @@ class SlotView(RecentView):
         def here(host: str, slot: str) -> bool:
             return within(slot, self.slot) and (loose or host == place)
 
-        jobs = [
-            job for job in everyone if any(here(run.host, run.slot) for attempt in job.attempts for run in attempt.runs)
-        ]
+        def ran_here(job: Job) -> bool:
+            return any(here(run.host, run.slot) for attempt in job.attempts for run in attempt.runs)
+
+        jobs = [job for job in giving_way(everyone) if ran_here(job)]
         on_host = self.processes([holder] if holder else [])
         slots = [row for row in slot_rows(self, everyone, on_host, self.collector.census) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]

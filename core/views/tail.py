@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from condortop.core.correlate.job import Job
+from condortop.core.give_way import giving_way
 from condortop.core.line import Line
 from condortop.core.snapshot import Story
 from condortop.core.story.builder import MOST_LINES, StoryBuilder
@@ -41,7 +42,7 @@ class Tail:
             self._waiting[:0] = [(line.record, line.why) for line in told]
             dropped, self._builder = self._builder.dropped, StoryBuilder(clocks, view.follow, view.scope)
             self._builder.dropped = dropped
-        spans = [(span, job.id) for job in jobs for attempt in job.attempts for span in attempt.spans]
+        spans = [(span, job.id) for job in giving_way(jobs) for attempt in job.attempts for span in attempt.spans]
         dividers = {span.find("job-id"): job for span, job in spans if span.origin.kind == START}
         dividers |= {span.first: job for span, job in spans if span.origin.kind == STARTER}
         fresh = self._add_waiting(dividers)
@@ -64,7 +65,7 @@ class Tail:
         return self._story
 
     def _add_waiting(self, dividers: dict[Record | None, str]) -> list[Line]:
-        for record, why in self._waiting:
+        for record, why in giving_way(self._waiting):
             rank = 1 if record.origin.kind == STARTER else 0  # within a second, the startd acts first
             self._builder.add(record, why, rank=rank, divider=dividers.pop(record, ""))
         self._waiting = []

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from condortop.core.correlate.job import Job
-from condortop.core.diagnose.attempts import causes_of_all
-from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import INFO, Finding
+
+if TYPE_CHECKING:
+    from condortop.core.correlate.job import Job
+    from condortop.core.diagnose.case import Case
 
 Standing = Literal["succeeded", "running", "idle", "removed", "unknown", "failed", "held"]
 """A job's state, with `completed` told apart by how it ended."""
@@ -105,6 +106,8 @@ def _verdict(job: Job, findings: list[Finding], case: Case) -> Finding:
     last = job.attempts[-1] if job.attempts else None
     if explaining := next((finding for finding in findings if last in finding.explains), None):
         return explaining
+    from condortop.core.diagnose.attempts import causes_of_all  # a screen loads this module before any rule
+
     causes = [cause for cause in causes_of_all([job], case) if not cause.aside]
     causes.sort(key=lambda cause: (cause.severity != INFO, cause.time))
     return next((finding for finding in findings if causes and finding.kind == causes[-1].kind), findings[0])

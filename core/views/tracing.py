@@ -150,10 +150,16 @@ class TracingView(View):
             return False
         self._plan({name: feed for name, feed in feeds.items() if not feed.busy and not feed.streaming})
         self._reach_execute_hosts()
+        if not self.follow:  # a screen would show the verdict of half the logs
+            self._read_ahead(feeds.values())
         done = self.session.settled and all(feed.answered for feed in feeds.values())
         if self.follow:
             self._follow(feeds, done or time.monotonic() - self._opened > _PATIENCE)
         return done
+
+    def _read_ahead(self, feeds: Iterable[Feed]) -> None:
+        """Parse the logs that have come, while their host searches the others."""
+        self._traced -= {feed for feed in feeds if feed.busy and feed.read_ahead()}
 
     def _plan(self, idle: dict[str, Feed]) -> None:
         read = [feed for feed in idle.values() if feed.read_excerpts()]
@@ -173,7 +179,8 @@ class TracingView(View):
         case = JobsCase(self.model, self.scope, self.jobs, self.now())
         self.planner.ask(self._gather(idle, case))
         # While the ids are still being searched for, a rule would take the jobs to be in no log.
-        if self.jobs or not any(feed.busy for feed in self.feeds.values() if feed.peer.host.status == OK):
+        reached = [feed for feed in self.feeds.values() if feed.peer.host.status == OK]
+        if self.jobs or (self.feeds and not any(feed.busy for feed in reached)):
             self.planner.ask(rule_needs(case))
         self._traced = {feed for feed in idle.values() if feed.answered}
 

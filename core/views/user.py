@@ -11,7 +11,7 @@ from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.fetch.ad_search import MOST_ADS, JobQuery
 from condortop.core.need import Logs, Need, Time
-from condortop.core.scope import Scope
+from condortop.core.scope import UserScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import absence
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
@@ -25,18 +25,6 @@ from condortop.parsers.stamps import DAY
 MOST_TRACED = 100
 """So many jobs are looked up in the logs of live hosts. The others are known by their ads."""
 _IN_THE_QUEUE = ("idle", "running", "held")
-
-
-@dataclass(frozen=True)
-class UserScope(Scope):
-    user: str
-
-    screen = "many"
-    about_jobs = True
-    about_many_jobs = True
-
-    def __str__(self) -> str:
-        return self.user
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,12 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
+from condortop.core.evidence.kinds import KINDS
 from condortop.core.fetch.planner import Planner
 from condortop.core.give_way import give_way, user_is_typing
 from condortop.core.host import OK, LogInfo
@@ -41,6 +43,8 @@ class View:
     """The methods up to `step` are for any thread."""
 
     most_jobs = 20_000
+    logs = frozenset(kind.log for kind in KINDS)
+    """The kinds of log that it reads."""
 
     def __init__(
         self,
@@ -138,7 +142,8 @@ class View:
     def _hand_over(self, scope: Scope) -> None:
         self.close()
         scope = replace(scope, since=self.scope.since, until=self.scope.until)
-        successor = VIEWS[type(scope)](self.session, scope, self.on_snapshot, self.terms, self.on_lines, self.follow)
+        kind = view_class(scope)
+        successor = kind(self.session, scope, self.on_snapshot, self.terms, self.on_lines, self.follow)
         self.session.call(lambda: self.session.views.append(successor))
         successor.brief, successor.kept = self.brief, self.kept
         if self.kept:
@@ -217,7 +222,7 @@ class View:
         """A host has listed its processes anew."""
 
     def reads(self, log: LogInfo) -> bool:
-        return log.origin.kind in self.scope.logs
+        return log.origin.kind in self.logs
 
     def restart(self, log: LogInfo) -> None:
         self._taken_in = None
@@ -272,14 +277,21 @@ class View:
 
 
 SomeView = TypeVar("SomeView", bound=type[View])
-VIEWS: dict[type[Scope], type[View]] = {}
+_VIEWS: dict[type[Scope], type[View]] = {}
 
 
 def shows(scope: type[Scope]) -> Callable[[SomeView], SomeView]:
     """Makes a class the view that is opened for a kind of scope."""
 
     def register(view: SomeView) -> SomeView:
-        VIEWS[scope] = view
+        _VIEWS[scope] = view
         return view
 
     return register
+
+
+def view_class(scope: Scope) -> type[View]:
+    """That of `JobScope` is in `views/job.py`, and so on. Each is imported on use, as a command needs only one."""
+    if type(scope) not in _VIEWS:
+        import_module(f"{__package__}.{type(scope).__name__.removesuffix('Scope').lower()}")
+    return _VIEWS[type(scope)]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from condortop.parsers.event_log import EVENT_HEADER
+from condortop.parsers.header import EVENT_HEADER
 from condortop.parsers.identify import LOG_NAME, kind_by_name
 from condortop.parsers.paste.lines import has_no_header, starts_record, without_grep
 from condortop.parsers.record import STARTER

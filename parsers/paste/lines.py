@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from condortop.parsers.event_log import EVENT_HEADER
-from condortop.parsers.header import header
+from condortop.parsers.header import EVENT_HEADER, header
 from condortop.parsers.stamps import StampReader
 
 _QUOTE_MARKS = re.compile(r"(?:[ \t\xa0]*(?:>|\||#(?![0-9])|\*(?=\d)))+ ?")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 
+from condortop.parsers.digits import tells_digits_apart
 from condortop.parsers.record import MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.shapes import complaints, daemon, master, negotiator, schedd, shadow, startd, starter
 from condortop.parsers.shapes.names import FIELD_NAMES
@@ -20,10 +21,9 @@ OWN_SHAPES = {
     NEGOTIATOR: negotiator.SHAPES,
 }
 _SITE_MESSAGE = Shape("site-message", "", "", "error")
-_UNSEEN = Shape("", "", "")
-_LONGEST_REMEMBERED, _MOST_REMEMBERED = 200, 5000
 _KEY = 8
 _MOST_OPENINGS = 20_000
+_DIGIT = re.compile("[0-9]")
 _GROUP = re.compile(r"\(\?P<(\w+)>")
 
 
@@ -33,7 +33,6 @@ class ShapeTable:
     def __init__(self, shapes: Iterable[Shape]) -> None:
         self.shapes = tuple(shapes)
         self._by_opening: dict[str, tuple[Shape, ...]] = {}
-        self._seen: dict[str, Shape | None] = {}
         self._by_letter: dict[str, list[Shape]] = {}
         self.site_patterns: list[re.Pattern[str]] = []
         """What a site's own rules look for. A line that holds one, and has no shape, is a `site-message`."""
@@ -61,24 +60,25 @@ class ShapeTable:
                 return shape
         return None
 
+    def shape_of(self, text: str, body: int) -> Shape | None:
+        """The same, but any other message that tells of a full disk has that shape."""
+        return self.find(text, body) or (daemon.DISK_FULL if daemon.NO_SPACE in text[body:] else None)
+
+    def minds_digits(self, text: str, body: int) -> bool:
+        """Whether this message with other digits might have another shape."""
+        opening = _DIGIT.split(text[body : body + _KEY])[0]
+        return any(_can_open(shape, opening) for shape in self._minding_digits)
+
+    @cached_property
+    def _minding_digits(self) -> list[Shape]:
+        return [shape for shape in self.shapes if tells_digits_apart(shape.pattern)]
+
     def describe(self, records: Iterable[Record]) -> None:
-        """`find` for many records. Most messages have been seen before, word for word."""
-        seen = self._seen
         for record in records:
-            message = record.text[record.body :]
-            shape = seen.get(message, _UNSEEN)
-            if shape is _UNSEEN:
-                shape = self.find(record.text, record.body)
-                if shape is None and daemon.NO_SPACE in message:
-                    shape = daemon.DISK_FULL
-                if len(message) <= _LONGEST_REMEMBERED:
-                    seen[message] = shape
-            if shape:
+            if shape := self.shape_of(record.text, record.body):
                 record.shape = shape
-            elif self.site_patterns and any(pattern.search(message) for pattern in self.site_patterns):
+            elif any(pattern.search(record.text[record.body :]) for pattern in self.site_patterns):
                 record.shape = _SITE_MESSAGE
-        if len(seen) > _MOST_REMEMBERED:
-            seen.clear()
 
 
 def _can_open(shape: Shape, letters: str) -> bool:

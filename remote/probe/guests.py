@@ -14,12 +14,12 @@ from typing import Any, Dict, List
 
 from . import contents
 from .disk import Disk
+from .protocol import FOLDER
 from .saved import Saved
 from .server import Emit, Probe, Request
 from .tree import Tree
 from .turns import Turns
 
-FOLDER = 0
 _SAMPLE_OF_A_LOG = 1 << 12
 _FILES_A_FRAME = 100
 _THREADS = 4

@@ -9,10 +9,10 @@ from typing import Any, Dict, List, Optional, Tuple
 
 from .contents import HEAD, Contents, UnreadableError, open_contents
 from .disk import Disk, Stat
+from .protocol import DELETED
 from .rotation import family, is_packed_copy, oldest_first
 
 OFFSET_BITS = 40
-DELETED = "it was deleted"
 _REMEMBERED = 8
 
 
@@ -38,11 +38,11 @@ class File:
 
     @property
     def start(self) -> int:
-        return position(self.number, 0)
+        return self.number << OFFSET_BITS
 
     @property
     def end(self) -> int:
-        return position(self.number, self.size)
+        return self.number << OFFSET_BITS | self.size
 
 
 class Log:
@@ -177,8 +177,10 @@ class Log:
 
     def read(self, file: File, offset: int, size: int) -> bytes:
         size = max(0, min(size, file.size - offset))
+        ranges = [(offset, size)] if offset == 0 and size >= file.head else [(offset, size), (0, file.head)]
         try:
-            data, head = self._contents[file.name].read([(offset, size), (0, file.head)])
+            parts = self._contents[file.name].read(ranges)
+            data, head = parts[0], parts[-1]
         except (FileNotFoundError, PermissionError, KeyError):
             data = head = b""
         if len(data) < size or not file.begins(head):
@@ -188,11 +190,8 @@ class Log:
 
     def between(self, start: int, end: int) -> List[Tuple[File, int, int]]:
         """The files that hold these positions, each with its offsets."""
-        return [
-            (file, max(start, file.start) - file.start, min(end, file.end) - file.start)
-            for file in self.files
-            if file.start < end and start < file.end and start < end
-        ]
+        parts = [(file, max(start - file.start, 0), min(end - file.start, file.size)) for file in self.files]
+        return [(file, low, high) for file, low, high in parts if low < high]
 
     def step(self, where: int, distance: int) -> int:
         """The position so many bytes on, or back, across files."""

@@ -92,8 +92,12 @@ class Searcher:
                 high, size = high - size, min(size * 2, CHUNK)
         return 0
 
+    def _read_chunk(self, file: File, offset: int, size: int) -> bytes:
+        self._chunk, self._chunk_start = self.log.read(file, offset, size), file.start + offset
+        return self._chunk
+
     def _read(self, file: File, offset: int, size: int) -> bytes:
-        """From the chunk last searched if it can, as the edges of each hit are looked for there."""
+        """From the last chunk if it can, as the edges of each hit are looked for there."""
         position, size = file.start + offset - self._chunk_start, min(size, file.size - offset)
         if position >= 0 and position + size <= len(self._chunk):
             return self._chunk[position : position + size]
@@ -101,8 +105,7 @@ class Searcher:
 
     def _in_chunk(self, texts: List[bytes], file: File, low: int, high: int) -> List[int]:
         lead = min(low, 2)
-        data = self.log.read(file, low - lead, high - low + lead + max(map(len, texts)) + 2)
-        self._chunk, self._chunk_start = data, file.start + low - lead
+        data = self._read_chunk(file, low - lead, high - low + lead + max(map(len, texts)) + 2)
         found = set()
         for text in texts:
             # For a text as short as a job's id, rfind is nearly twice as fast as find.
@@ -176,9 +179,11 @@ class Searcher:
             middle = (low + high) // 2
             low, high = (middle, high) if early(file, middle) else (low, middle)
         lead = min(low, 1)
+        above = b""
         for found in self.stamps.header.finditer(self.log.read(file, low - lead, high - low + 64), lead):
-            if not self.stamps.is_before(found.group(1), epoch, wall):
+            if found.group(1) != above and not self.stamps.is_before(found.group(1), epoch, wall):
                 return file.start + low - lead + found.start()
+            above = found.group(1)
         return self.record_end(file.start + high)
 
     def edges(self) -> Dict[str, Any]:
@@ -186,9 +191,9 @@ class Searcher:
         if not self.log.files:
             return {}
         oldest, newest = self.log.files[0], self.log.files[-1]
+        tail = self._read_chunk(newest, max(newest.size - _GLANCE, 0), _GLANCE)
         first = (self._next_stamp(oldest, 0) or (0, b""))[0]
         last = self.record_start(newest.end - 1) - newest.start
-        texts = {"first": self.log.read(oldest, first, 64), "last": self.log.read(newest, last, 64)}
-        tail = self.log.read(newest, max(newest.size - _GLANCE, 0), _GLANCE)
+        texts = {"first": self._read(oldest, first, 64), "last": self._read(newest, last, 64)}
         whole = newest.end - len(tail.rpartition(b"\n")[2])
         return dict({name: text.decode("utf-8-sig", "replace") for name, text in texts.items()}, whole=whole)

@@ -10,6 +10,7 @@ from .disk import Stat
 from .excerpts import excerpts, frames
 from .follow import Follower, Progress
 from .log import Log, MovedError
+from .protocol import BEAT
 from .rotation import family
 from .search import Searcher, Stamps
 from .site import Site
@@ -17,7 +18,6 @@ from .site import Site
 Request = Dict[str, Any]
 Emit = Callable[[Dict[str, Any], bytes], None]
 POLL = 0.1
-BEAT = 3.0
 _RETRIES = 20
 _OUTPUT_A_FRAME = 1 << 20
 

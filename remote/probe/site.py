@@ -8,7 +8,6 @@ from typing import Any, Dict, List, Optional, Tuple
 
 from .config import CE_CONFIG, POLICY_KNOBS, REPORTED_KNOBS, CondorConfig, personal_condor
 from .disk import Disk
-from .owned import read_owned
 
 USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "/pilot/log", "C:/condor/log")
 _QUERY_TOOLS = ("condor_q", "condor_status", "condor_history", "condor_fetchlog")
@@ -154,4 +153,6 @@ class Machine(Site):
         return config.run(argv, seconds)
 
     def read_owned(self, wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
+        from .owned import read_owned
+
         return read_owned(wanted)

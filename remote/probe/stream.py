@@ -2,18 +2,19 @@
 
 import json
 import os
-import struct
 import sys
 import threading
 import time
-from typing import Any, Dict, Optional
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Dict, Optional
 
-from .guests import Guests
+from .protocol import LENGTHS
 from .server import Probe
 from .site import Machine
 from .workers import worker_count
 
-LENGTHS = struct.Struct("!II")
+if TYPE_CHECKING:
+    from .guests import Guests
 
 
 def encode(header: Dict[str, Any], data: bytes) -> bytes:
@@ -33,12 +34,18 @@ def main(folder: Optional[str], marker: str) -> None:
             except OSError:
                 os._exit(0)
 
+    @lru_cache(maxsize=None)
+    def guests() -> "Guests":
+        from .guests import Guests
+
+        return Guests(folder or "", emit)
+
     def listen() -> None:
         try:
             for line in sys.stdin.buffer:
                 request = json.loads(line)
                 if "site" in request:
-                    guests.take(request)
+                    guests().take(request)
                 else:
                     probe.requests.put(request)
         finally:
@@ -51,7 +58,6 @@ def main(folder: Optional[str], marker: str) -> None:
 
     probe = Probe(Machine(folder), emit)
     probe.workers = worker_count()
-    guests = Guests(folder or "", emit)
     output.write(marker.encode())  # all that a login shell printed lies before this
     output.flush()
     for task in listen, beat:

@@ -42,4 +42,6 @@ def too_short(settings: Settings, key_type: str, bits: int) -> str | None:
 
 
 def _is_in(name: str, patterns: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns.split(","))
+    """Most patterns are plain names, and fnmatch would compile each of those too."""
+    listed = patterns.split(",")
+    return name in listed or any(fnmatchcase(name, pattern) for pattern in listed if "*" in pattern or "?" in pattern)

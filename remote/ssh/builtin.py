@@ -15,17 +15,16 @@ from paramiko.common import cMSG_SERVICE_REQUEST
 from paramiko.packet import Packetizer
 from paramiko.ssh_exception import IncompatiblePeer
 
-from condortop.remote.child import ERROR_BYTES
 from condortop.remote.errors import SourceError, last_line
 from condortop.remote.ssh import failures
 from condortop.remote.ssh.algorithms import allowed, key_type_of, too_short
 from condortop.remote.ssh.auth import authenticate
 from condortop.remote.ssh.carrier import Carrier
+from condortop.remote.ssh.channel import BROKEN, ParamikoChannel, close_channel
 from condortop.remote.ssh.known_hosts import KnownHost
 from condortop.remote.ssh.login import LOGIN_SECONDS, Login
 from condortop.remote.ssh.settings import Settings
 
-_BROKEN = (paramiko.SSHException, EOFError, OSError)
 _IDLE_SECONDS = 60
 """How long an idle connection's thread sleeps. paramiko's own 0.1 s costs 8% of a core at 200 hosts."""
 _PING_SECONDS = 5
@@ -53,7 +52,7 @@ class _Transport(paramiko.Transport):
 
     def run(self) -> None:
         # Closing a tunnel whose jump host has gone raises here, and Python would print that over the screen.
-        with suppress(*_BROKEN):
+        with suppress(*BROKEN):
             super().run()
 
     def _send_message(self, message: paramiko.Message) -> None:
@@ -66,68 +65,19 @@ class _Transport(paramiko.Transport):
             self._asked_for_service = True
         super()._send_message(message)  # type: ignore[misc]
 
+    def forget_login(self) -> None:
+        """paramiko would keep the user's key, and all else that it logged in with, as long as the connection."""
+        self.auth_handler = self.completion_event = None
+
     def _parse_disconnect(self, message: paramiko.Message) -> None:
         self.dismissed = self.initial_kex_done
-
-
-class ParamikoChannel:
-    def __init__(self, channel: paramiko.Channel) -> None:
-        self._channel = channel
-        self._errors = b""
-        self._is_quiet = False
-        """Whether it has given output, and no error output."""
-
-    def recv(self, size: int, timeout: float) -> bytes:
-        deadline = time.monotonic() + timeout
-        # Unread error output uses up the window that output needs, so the wait is broken off to read it.
-        nap = timeout * 0.6 if self._is_quiet else 1
-        while True:
-            try:
-                self._read_errors()
-                self._channel.settimeout(min(max(deadline - time.monotonic(), 0.001), nap))
-                data = self._channel.recv(size)
-                self._is_quiet = not self._errors
-                return data
-            except TimeoutError:
-                nap = 1
-                if time.monotonic() >= deadline:
-                    raise
-            except _BROKEN:
-                return b""
-
-    def send(self, data: bytes) -> None:
-        offset = 0
-        while offset < len(data):
-            try:
-                sent = self._channel.send(data[offset : offset + 32768])
-            except TimeoutError:  # the reader's timeout, which paramiko applies to both
-                continue
-            except _BROKEN:
-                sent = 0
-            if not sent:
-                raise BrokenPipeError("the channel is closed")
-            offset += sent
-
-    def outcome(self) -> tuple[int | None, str]:
-        self._channel.status_event.wait(1)
-        with suppress(*_BROKEN):
-            self._read_errors()
-        status = self._channel.exit_status
-        return (None if status < 0 else status), self._errors.decode(errors="replace")
-
-    def close(self) -> None:
-        _close_channel(self._channel)
-
-    def _read_errors(self) -> None:
-        if self._channel.recv_stderr_ready():
-            self._errors = (self._errors + self._channel.recv_stderr(1 << 22))[-ERROR_BYTES:]
 
 
 class ParamikoConnection:
     transport = "paramiko"
 
     def __init__(self, settings: Settings, carrier: Carrier) -> None:
-        self._settings = settings
+        self._timeout = settings.timeout
         self._carrier = carrier
         self.closed = False
         self._session = _Transport(carrier.stream, packetizer_class=_Packetizer)
@@ -136,27 +86,28 @@ class ParamikoConnection:
         carrier.stream.settimeout(_IDLE_SECONDS)
 
     def log_in(self, login: Login, known: KnownHost, unlocked: dict[Path, paramiko.PKey], can_defer: bool) -> None:
-        session = self._session
+        settings, session = login.settings, self._session
         # The login keeps the time, as paramiko's clocks would run on during a question.
         session.banner_timeout = session.handshake_timeout = threading.TIMEOUT_MAX / 2
         session.auth_timeout = math.inf
         try:
-            self._choose_algorithms(known)
-            with login.limit(self._settings.timeout, self.close):
+            self._choose_algorithms(settings, known)
+            with login.limit(self._timeout, self.close):
                 session.start_client()
             key = session.get_remote_server_key()
-            if fault := too_short(self._settings, key.get_name(), key.get_bits()):
+            if fault := too_short(settings, key.get_name(), key.get_bits()):
                 raise failures.host_key_too_short(fault)
             known.check_address(self._carrier.address, key.get_base64())
             known.verify(key.get_name(), key.get_base64(), login)
             with login.limit(LOGIN_SECONDS, self.close):
                 authenticate(session, login, unlocked, can_defer)
-        except (SourceError, *_BROKEN) as error:
+        except (SourceError, *BROKEN) as error:
             self.close()
             raise login.failure or self._explain(error, login) from None
+        session.forget_login()
 
-    def _choose_algorithms(self, known: KnownHost) -> None:
-        settings, session = self._settings, self._session
+    def _choose_algorithms(self, settings: Settings, known: KnownHost) -> None:
+        session = self._session
         options = session.get_security_options()
         options.ciphers = allowed(settings, "ciphers", options.ciphers)
         options.digests = allowed(settings, "macs", options.digests)
@@ -189,8 +140,9 @@ class ParamikoConnection:
         refusal = SourceError("The server refuses to run a command; check MaxSessions and the account's limits.")
         with self._request(refusal):
             channel = self._session.open_session()
+            running = ParamikoChannel(channel)
             channel.exec_command(command)
-        return ParamikoChannel(channel)
+        return running
 
     def refusal(self, status: int | None, complaint: str) -> None:
         """A host that let us in but started no Python may still have SFTP."""
@@ -198,7 +150,7 @@ class ParamikoConnection:
     def sftp(self) -> paramiko.SFTPClient:
         with self._request(failures.no_sftp()):
             channel = self._session.open_session()
-            channel.settimeout(self._settings.timeout)
+            channel.settimeout(self._timeout)
             channel.invoke_subsystem("sftp")
             return paramiko.SFTPClient(channel)
 
@@ -207,16 +159,16 @@ class ParamikoConnection:
         address = settings.hostname, settings.port
         try:
             channel = self._session.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=settings.timeout)
-        except _BROKEN as error:
+        except BROKEN as error:
             reason = error.text if isinstance(error, paramiko.ChannelException) else error
             raise failures.unreachable(f"the jump host says: {reason}") from None
-        return Carrier(channel, lambda: _close_channel(channel))
+        return Carrier(channel, lambda: close_channel(channel))
 
     def alive(self) -> bool:
         """Asks the server, unless it has just answered. A frozen connection is closed."""
         with self._pinging:
             if time.monotonic() - self._answered > 1:
-                with suppress(*_BROKEN), self._limit(_PING_SECONDS):
+                with suppress(*BROKEN), self._limit(_PING_SECONDS):
                     self._session.global_request("keepalive@openssh.com")
                 self._answered = time.monotonic()
         return self._session.is_active()
@@ -224,15 +176,15 @@ class ParamikoConnection:
     def close(self) -> None:
         self.closed = True
         self._carrier.close()
-        with suppress(*_BROKEN):
+        with suppress(*BROKEN):
             self._session.close()
 
     @contextmanager
     def _request(self, refusal: SourceError) -> Iterator[None]:
         try:
-            with self._limit(self._settings.timeout):
+            with self._limit(self._timeout):
                 yield
-        except (paramiko.SFTPError, *_BROKEN) as error:
+        except (paramiko.SFTPError, *BROKEN) as error:
             lost = isinstance(error, TimeoutError) or not self._session.is_active()
             raise (failures.link_lost() if lost else refusal) from None
 
@@ -246,8 +198,3 @@ class ParamikoConnection:
             yield
         finally:
             timer.cancel()
-
-
-def _close_channel(channel: paramiko.Channel) -> None:
-    with suppress(*_BROKEN):
-        channel.close()

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from paramiko import Channel
 
 _FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
+_READ_AHEAD = 400
+"""Bytes enough for a heartbeat."""
 
 
 @dataclass(frozen=True)
@@ -30,21 +32,27 @@ class Carrier:
     """The server's IP address, if the connection is direct."""
 
 
-class _QuickAckSocket(socket.socket):
-    """sshd holds a small packet back until its last is acknowledged, which Linux would put off for 40 ms."""
+class _SshSocket(socket.socket):
+    """Reads ahead, as paramiko asks for each packet in two or three pieces."""
+
+    _ahead = b""
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
-        data = super().recv(size, flags)
-        if sys.platform == "linux":
-            self.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
-        return data
+        data = self._ahead
+        if not data:
+            data = super().recv(max(size, _READ_AHEAD), flags)
+            # sshd holds a small packet back until its last is acknowledged, which Linux would put off for 40 ms.
+            if sys.platform == "linux":
+                self.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        self._ahead = data[size:]
+        return data[:size]
 
 
 def direct(settings: Settings) -> Carrier:
     host, address = settings.hostname, ""
     if family := _FAMILIES.get(settings.get("addressfamily")):
         host = str(socket.getaddrinfo(host, settings.port, family)[0][4][0])
-    sock = _QuickAckSocket(fileno=socket.create_connection((host, settings.port), settings.timeout).detach())
+    sock = _SshSocket(fileno=socket.create_connection((host, settings.port), settings.timeout).detach())
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with suppress(OSError):  # a server that turns us away may have hung up already
         address = sock.getpeername()[0]

@@ -30,7 +30,7 @@ def sshd(tmp_path, monkeypatch):
     for name in scripts:
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:/usr/bin:/bin")
-    with Sshd(tmp_path, f"SetEnv PATH={tmp_path}/bin:/usr/bin:/bin") as server:
+    with Sshd(tmp_path, PATH=f"{tmp_path}/bin:/usr/bin:/bin") as server:
         yield server
 
 
@@ -45,9 +45,9 @@ def read(config, specs, job=None, collector=None):
 
 def test_a_host_from_a_log_is_read_where_its_key_is_known(sshd, tmp_path):
     snapshot = read(sshd.config, [f"ap1:{tmp_path}/ap1"], "1.0")
-    assert [(host.name, host.status, host.given) for host in snapshot.hosts] == [
-        ("ap1", "ok", True),
-        ("ep1", "ok", False),
+    assert [(host.name, host.status, host.error, host.given) for host in snapshot.hosts] == [
+        ("ap1", "ok", None, True),
+        ("ep1", "ok", None, False),
     ]
     assert [job.attempts[0].job_pid for job in snapshot.jobs] == [701]
 

@@ -23,3 +23,10 @@ def test_a_key_that_is_never_painted_holds_the_model_up_once(monkeypatch):
     give_way.key_arrived()
     give_way.give_way()
     assert give_way._painted.is_set()
+
+
+def test_a_loop_gives_way_before_each_item(monkeypatch):
+    done = []
+    monkeypatch.setattr(give_way, "give_way", lambda: done.append("gave way"))
+    done.extend(give_way.giving_way("ab"))
+    assert done == ["gave way", "a", "gave way", "b"]

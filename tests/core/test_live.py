@@ -2,10 +2,13 @@
 
 import os
 import time
+from contextlib import closing
 
 import pytest
 
+from condortop.core.evidence.span import Role
 from condortop.core.host import Host
+from condortop.core.scope import PoolScope
 from condortop.core.session import Session
 from condortop.core.sources.reach import local_source
 from condortop.core.sources.source import Ssh
@@ -56,6 +59,18 @@ def test_what_began_before_the_window_and_goes_on_is_shown(weekend):
     assert (rows["slot2"].state, rows["slot2"].activity, rows["slot2"].owner) == ("Claimed", "Idle", "bio")
     assert round((snapshot.now - rows["slot2"].since) / DAY) == 2
     assert ("claimed-idle", "slot2") in [(finding.kind, finding.slot) for finding in snapshot.findings]
+
+
+def test_no_end_of_an_earlier_starter_is_read_with_the_last_one(tmp_path):
+    logs = Logs(int(time.time()))
+    logs.run("1.0", -3 * DAY, -3 * DAY + 60)
+    logs.run("2.0", -2 * DAY, shadow=401, starter=710)
+    write(tmp_path, logs.files)
+    with closing(Session(live(tmp_path, "ep1"), Ssh(), follow=False)) as session:
+        session.read(PoolScope())
+        model = session.views[0].model
+    assert list(model.spans) == ["2.0"]
+    assert [span for span in model.nameless.of_host("ep1") if span.role is Role.STARTER_RUN] == []
 
 
 def test_since_reaches_further_back(weekend):

@@ -1,5 +1,6 @@
 """More hosts than can each have a thread, or a connection."""
 
+import platform
 import subprocess
 import sys
 import threading
@@ -60,7 +61,7 @@ def test_an_access_point_far_down_the_list_is_found(tmp_path, monkeypatch):
     }
 
 
-@pytest.mark.parametrize(("count", "seconds"), [(1, 3), (59, 3), (60, 4), (150, 10), (1000, 15)])
+@pytest.mark.parametrize(("count", "seconds"), [(1, 3), (99, 3), (100, 4), (175, 7), (1000, 7)])
 def test_many_links_beat_less_often(monkeypatch, count, seconds):
     monkeypatch.setattr(crowd, "_make_room", lambda links: None)
     links = crowd.Crowd()
@@ -80,6 +81,22 @@ def test_many_links_raise_the_limit_on_open_files():
             links.join(link)
             os.dup(1)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+@pytest.mark.parametrize(("hosts", "shared"), [(2, False), (11, True)])
+def test_the_threads_of_many_hosts_share_one_heap(tmp_path, hosts, shared):
+    logs = Logs()
+    for number in range(1, hosts):
+        logs.run(f"{number}.0", number, number + 1, ep=f"ep{number}", shadow=400 + number)
+    write(tmp_path, logs.files)
+    code = """if True:
+        import ctypes, sys
+        from condortop.main import main
+        main([sys.argv[1], "--batch"])
+        ctypes.CDLL(None).malloc_stats()"""
+    stats = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True).stderr
+    assert "Arena 0:" in stats and ("Arena 1:" not in stats) == shared
 
 
 @pytest.mark.skipif(not available(), reason="needs sshd")

@@ -76,7 +76,7 @@ def test_a_followed_story_keeps_its_newest_lines_in_file_order(monkeypatch):
         builder.add(record(5000 + number - 600 * (number > 950), str(number)), "")  # the clock steps back
         builder.settle()
     story = builder.story([], {})
-    assert 100 <= len(story.lines) <= 125 and story.dropped + len(story.lines) == story.total == 1000
+    assert 100 <= len(story.lines) <= 110 and story.dropped + len(story.lines) == story.total == 1000
     assert [int(line.text) for line in story.panes["StartLog"]] == list(range(story.dropped, 1000))
 
 

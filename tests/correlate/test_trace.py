@@ -11,7 +11,7 @@ from condortop.core.sources.demo import RECORDING
 from condortop.core.sources.reach import local_source
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views import tracing
-from condortop.remote.link import LocalLink
+from condortop.remote.local_link import LocalLink
 from tests.support.logs import snapshot_of, write
 
 

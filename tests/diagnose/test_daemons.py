@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from condortop.core.evidence import reader
+from condortop.core.export.document import document
 from tests.diagnose.helpers import EP, START, findings, finished, kinds, log, only, sched
 from tests.support.logs import read
 
@@ -28,10 +30,10 @@ def dump(code=1, sender=4, function="_ZN9Scheduler9negotiateEiP6Stream"):
     )
 
 
-def busy_log(seed, planted):
-    """Five lives of ten minutes, with some messages much rarer than others."""
+def busy_log(seed, planted, lives=5):
+    """Lives of ten minutes, with some messages much rarer than others."""
     chance, lines = random.Random(seed), []
-    for life in range(5):
+    for life in range(lives):
         start = life * 700
         timed = [(0, BANNER)]
         for _ in range(900):
@@ -41,7 +43,7 @@ def busy_log(seed, planted):
         moments = [chance.randrange(1, 580), 599 - chance.randrange(7) if planted else chance.randrange(1, 580)]
         timed += [(moment, f"Expiring the credential of {name}") for moment in moments]
         lines += [f"{start + moment} {text}" for moment, text in sorted(timed, key=lambda pair: pair[0])]
-    return "\n".join([*lines, f"3500 {BANNER}"])
+    return "\n".join([*lines, f"{lives * 700} {BANNER}"])
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -49,6 +51,14 @@ def test_a_planted_precursor_is_found_in_a_busy_log_with_both_figures(tmp_path, 
     (finding,) = findings(tmp_path, sched=busy_log(seed, planted=True))
     assert (finding.kind, finding.count) == ("daemon-crash", 5)
     assert '"Expiring the credential' in finding.summary and "before 5 of 5 crashes, and in 5 of 29" in finding.summary
+
+
+def test_a_crash_loop_gives_the_same_finding_though_early_lives_are_shortened(tmp_path, monkeypatch):
+    files = {"ap1/SchedLog": log(busy_log(0, planted=True, lives=20))}
+    shortened = document(read(tmp_path, files))["findings"]
+    monkeypatch.setattr(reader, "_MOST_WHOLE_LIVES", reader.MOST_RESTARTS)
+    assert shortened == document(read(tmp_path, files))["findings"]
+    assert shortened[0]["count"] == 20 and "before 12 of 12 crashes" in shortened[0]["summary"]
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -97,6 +97,14 @@ def test_shadows_that_exit_128_beside_a_hundred_others_are_out_of_desktop_heap(t
     assert (finding.kind, finding.host) == ("desktop-heap", "ap1") and "while 100 others ran" in finding.summary
 
 
+@pytest.mark.parametrize("had_a_starter", [False, True])
+def test_a_shadow_that_got_as_far_as_a_starter_did_not_lack_a_desktop(tmp_path, had_a_starter):
+    sched = f"0 Started shadow for job 1.0 on slot1@ep1 {EP} for alice, (shadow pid = 400)\n"
+    sched += "2 Shadow pid 400 for job 1.0 exited with status 128"
+    execute_side = {"starter": starter("")} if had_a_starter else {}
+    assert ("desktop-heap" in kinds(findings(tmp_path, sched=sched, **execute_side))) != had_a_starter
+
+
 def backlog(delay):
     numbers = range(1, 6)
     claims = (f"0 slot{n}: Remote owner is alice@x\n0 slot{n}: Changing state: Unclaimed -> Claimed" for n in numbers)

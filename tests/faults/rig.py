@@ -16,7 +16,7 @@ from condortop.core.sources.reach import Source
 from condortop.core.sources.source import Ssh, open_sources
 from condortop.core.views.log import LogScope
 from condortop.core.views.pool import PoolScope
-from condortop.remote.link import LocalLink
+from condortop.remote.local_link import LocalLink
 from condortop.remote.probe import site
 from tests.ssh.helpers import eventually
 from tests.support.relay import Relay
@@ -71,8 +71,8 @@ class Machine:
             (self.bin / "python3").symlink_to(os.path.realpath(python))
         self.log = NumberedLog(folder / "log" / "StartLog")
         self.log.write()
-        variables = {"HOME": folder, "PATH": self.bin, "TZ": "UTC"} | environment
-        self.sshd = Sshd(folder, f"SetEnv {' '.join(f'{k}={v}' for k, v in variables.items())}\n{sshd_config}")
+        variables = {"HOME": folder, "PATH": self.bin, "TZ": "UTC", "CONDOR_CONFIG": folder / "condor_config"}
+        self.sshd = Sshd(folder, sshd_config, **variables | environment)
         self.sshd.start()
         self.relay = Relay(self.sshd.port)
         self.config = self.sshd.client_config(port=self.relay.port)

@@ -14,6 +14,7 @@ import pytest
 
 from tests.faults.rig import number, runs
 from tests.ssh.helpers import eventually
+from tests.support.processes import has_ended
 
 pytestmark = pytest.mark.slow
 
@@ -94,11 +95,4 @@ def test_no_probe_stays_behind(machines, transport, how):
         started = [probe, *psutil.Process(process.pid).children(recursive=True)]
         process.send_signal(how)
         process.wait(20)
-    assert eventually(lambda: not any(map(alive, started)))
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    assert eventually(lambda: all(map(has_ended, started)))

@@ -17,7 +17,7 @@ from condortop.core.views.slot import SlotScope
 from condortop.parsers.selectors import job_selector, slot_selector
 from condortop.remote.errors import SourceError
 from condortop.remote.frame_reader import checked_header
-from condortop.remote.link import LocalLink
+from condortop.remote.local_link import LocalLink
 from condortop.remote.probe import site
 from condortop.remote.probe.stream import LENGTHS
 from tests.faults.rig import NumberedLog, number

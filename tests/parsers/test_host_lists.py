@@ -1,5 +1,8 @@
 """Host lists in each form. Nothing here is connected to."""
 
+import subprocess
+import sys
+
 import pytest
 
 from condortop.core.sources.typed import read_host_list, resolve
@@ -78,6 +81,10 @@ def test_the_command_line_takes_lists_and_slots_too(typed, due):
         ("ssh://a b", "line 1: .* not a path"),
         ("http://ap1", "not a path"),
         ("ap1\nep[3-1]", "line 2: .* backwards"),
+        ("ep[1-x]", "bad range at character 5"),
+        ("ep[1,]", "bad range at character 6"),
+        ("ep[1-3", "bad range at character 7"),
+        ("ep1-3]", "bad range at character 6"),
         ("[a]\nep1 ep2", "line 2: 'ep2'"),
         ("[a]\n[a:vars]\nx=1", "no host"),
     ],
@@ -96,3 +103,12 @@ def test_a_range_in_a_path_gives_those_paths(tmp_path, monkeypatch):
     assert resolve("ep[3-4]") == ["ssh://ep3", "ssh://ep4"]
     with pytest.raises(UsageError, match=r"no file or folder \./ep4"):
         resolve("./ep[3-4]")
+
+
+def test_a_range_is_read_without_pyparsing():
+    code = """if True:
+        import sys
+        from condortop.core.sources.typed import resolve
+        print(*resolve("r[a-b]n[1,3]"), "pyparsing" in sys.modules)"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed.split() == ["ssh://ran1", "ssh://ran3", "ssh://rbn1", "ssh://rbn3", "False"]

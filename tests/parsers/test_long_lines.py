@@ -12,7 +12,8 @@ import pytest
 
 from condortop.core.evidence.kinds import KINDS, evidence_of
 from condortop.core.line import Line
-from condortop.parsers import address, identify, notes
+from condortop.parsers import address, notes
+from condortop.parsers.line_kinds import kind_of_line
 from condortop.parsers.record import EVENT, NOTES, SCHED, SHADOW, START, STARTER
 from condortop.parsers.shapes import reasons
 from tests.parsers.helpers import parse
@@ -94,7 +95,7 @@ def test_splitters_headers_and_readers_are_linear(kind):
     assert [case for case in cases if blows_up(partial(read_and_show, kind), *case)] == []
 
 
-@pytest.mark.parametrize("read", [address.address.__wrapped__, address.is_ip, identify.kind_of_line, notes.frames])
+@pytest.mark.parametrize("read", [address.address.__wrapped__, address.is_ip, kind_of_line, notes.frames])
 def test_the_small_parsers_are_linear(read):
     pieces = (*FILLERS, *OWN_FILLERS, *LINE_FILLERS)
     cases = [(opening, piece) for opening in ("", "<", "#0 ", STAMP) for piece in pieces]

@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import pytest
 
-from condortop.parsers import address, classad, host_list, identify, mail, ranges, selectors
+from condortop.parsers import address, classad, host_list, mail, ranges, selectors
 from condortop.parsers.errors import UsageError
 from condortop.parsers.filters import parse_filter
+from condortop.parsers.line_kinds import kinds_of_lines
 from condortop.parsers.paste.logs import extract
 from condortop.parsers.record import EVENT, MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER
 from condortop.parsers.shapes.table import OWN_SHAPES
@@ -93,7 +94,7 @@ def test_no_paste_crashes_its_parser():
         top = "Date: Thu, 2 Jan 2025\nMIME-Version: 1.0\n\n<pre>My StarterLog.slot1, $CondorVersion: 6.8.0 Jul 19 2006"
         text = mail.plain_text("\n".join(mangled(rng, line) for line in [top, *(quote + x for x in lines)]).encode())
         latest = mail.last_sent(text) or mail.last_built(text) or utc("2025-06-01")
-        identify.kinds_of_lines(text.split("\n"))
+        kinds_of_lines(text.split("\n"))
         found += len(extract(text, StampReader(Zone(), latest)))
     assert found > 300
 

@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from condortop.parsers.stamps import HOUR, Zone
+from condortop.parsers.stamps import HOUR, StampReader, Zone
 from tests.parsers.helpers import parse, utc
 
 CHICAGO = Zone([(0, -6 * HOUR), (utc("2025-03-09 08:00"), -5 * HOUR), (utc("2025-11-02 07:00"), -6 * HOUR)])
@@ -50,3 +52,14 @@ def test_a_stated_zone_beats_the_hosts():
 def test_seconds_within_one_minute():
     found = times(["01/02/25 03:04:05", "01/02/25 03:04:59", "01/02/25 03:04:61", "01/02/25 03:04:00"])
     assert found == [utc(f"2025-01-02 03:04:{second}") for second in ("05", "59", "00")]
+
+
+@pytest.mark.parametrize("step", [3600, 1800, -1800, -3600])
+def test_a_stamp_is_read_the_same_after_others_of_its_hour(step):
+    """Some zones change by half an hour, and some at a quarter to the hour."""
+    change = 1_741_000_500
+    zone = Zone([(0, 0), (change, step)])
+    reader = StampReader(zone, change + 86400)
+    for instant in range(change - 7200, change + 7200, 67):
+        stamp = time.strftime("%m/%d/%y %H:%M:%S", time.gmtime(instant + zone.offset(instant)))
+        assert reader.read(stamp) == instant

@@ -28,7 +28,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not available(), reason="no s
 @pytest.fixture
 def server(tmp_path):
     python = os.environ.get("CONDORTOP_TEST_PYTHON36", sys.executable)
-    with Sshd(tmp_path, f"SetEnv PATH={os.path.dirname(python)}:/usr/bin:/bin") as running:
+    with Sshd(tmp_path, PATH=f"{os.path.dirname(python)}:/usr/bin:/bin") as running:
         yield running
 
 

@@ -16,6 +16,7 @@ from condortop.remote.ssh.choice import beyond_paramiko
 from condortop.remote.ssh.connection import Target
 from condortop.remote.ssh.settings import parse_hop, resolve
 from tests.ssh.helpers import Answers, eventually, failure, read_all, works
+from tests.support.processes import has_ended
 from tests.support.sshd import free_port, keygen, public
 
 needs_ssh = pytest.mark.skipif(not shutil.which("ssh"), reason="no ssh")
@@ -177,10 +178,3 @@ def test_nothing_outlives_a_killed_condortop(sshd, transport, tmp_path):
             ours = psutil.Process(process.pid).children(recursive=True) + sshd.processes()
             process.kill()
         assert eventually(lambda: all(map(has_ended, ours)) and not os.listdir(runtime))
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.processes import end
+
 SSHD = shutil.which("sshd", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]))
 ALIAS = "test-sshd"
 """The HostKeyAlias under which every host name knows the server's key."""
@@ -40,11 +42,11 @@ def free_port():
 
 
 class Sshd:
-    """`extra_config` holds sshd_config lines, which win over the defaults here."""
+    """`extra_config` holds sshd_config lines, which win over the defaults here. Commands get `environment`."""
 
     available = staticmethod(available)
 
-    def __init__(self, tmp_path, extra_config=""):
+    def __init__(self, tmp_path, extra_config="", **environment):
         self.port = free_port()
         self.folder = Path(tmp_path) / f"sshd-{self.port}"
         self.folder.mkdir(parents=True)
@@ -59,6 +61,8 @@ class Sshd:
         self.config = self.client_config()
         self._process = None
         sftp = "" if "Subsystem" in extra_config else "Subsystem sftp internal-sftp"
+        # Without CONDOR_CONFIG, a probe would ask any condor_master that runs here, such as another test's.
+        variables = {"HOME": self.folder, "CONDOR_CONFIG": os.devnull} | environment
         (self.folder / "sshd_config").write_text(
             f"""ListenAddress 127.0.0.1:{self.port}
             HostKey {self.host_key}
@@ -72,7 +76,7 @@ class Sshd:
             PasswordAuthentication no
             KbdInteractiveAuthentication no
             PermitUserRC no
-            SetEnv HOME={self.folder}
+            SetEnv {" ".join(f"{name}={value}" for name, value in variables.items())}
             """
         )
 
@@ -125,9 +129,7 @@ class Sshd:
             sessions = self.processes()
             self._process.kill()
             self._process.wait()
-            for process in sessions:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
+            end(sessions)
 
     def __enter__(self):
         self.start()

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from condortop.core.sources.demo import WORKFLOWS
 from condortop.tui.screens.hosts import HostsScreen
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.log import LogScreen
@@ -121,3 +122,28 @@ async def test_the_hosts_view_opens_any_log():
         assert "log of cm" in ui.text and ui.line.log == "NegotiatorLog"
         await ui.press("escape", "escape")
         assert isinstance(ui.screen, PoolScreen) and not ui.screen.source.view.closed
+
+
+@pytest.mark.parametrize("size", [SMALL, (100, 30), MEDIUM, WIDE])
+async def test_a_job_s_row_gives_its_whole_result_and_why(size):
+    async with staged(size) as ui:
+        await ui.press("3", "z")
+        row = ui.rows[ui.where("ap1#15.53")[1]]
+        assert re.search(r"✗ exit(ed with)? status 128 +✗ .*black hole", row)
+
+
+async def test_no_result_is_cut_on_a_small_screen():
+    async with demo((80, 100), WORKFLOWS) as ui:
+        await ui.press("3", "z")
+        assert "✗ hold code 13 ✗ lacked in.8" in ui.words and "…" not in ui.text
+
+
+async def test_a_narrow_table_of_jobs_keeps_its_other_columns_and_its_order():
+    async with staged(MEDIUM) as ui:
+        await ui.click("TRIES")
+        await ui.resize(SMALL)
+        await ui.until(lambda: "TRIES" not in ui.text)
+        await ui.press(*["right"] * 4)
+        assert re.search(r"OWNER +SLOT +TRIES▼ +LAST", ui.text)
+        await ui.press("S")
+        assert not ui.screen.jobs.items[0].attempts

@@ -7,7 +7,7 @@ from condortop.core.rows import SlotRow, Spell
 from condortop.core.snapshot import Story
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.text import plain
-from condortop.tui.widgets.state_band import state_band
+from condortop.tui.widgets.state_band import _names_by_cell, state_band
 from tests.support.logs import write
 from tests.tui.driver import MEDIUM, WIDE, demo, folder, recorded, staged
 
@@ -126,3 +126,17 @@ def test_the_band_gives_each_state_its_share_and_a_legend():
     band, axis = map(plain, state_band([SlotRow("ep1", "slot1", history=history)], 100, 180, 100, 90))
     assert band.split()[1] == "┃" + "·" * 19 + "▆" * 40 + "▂" * 20
     assert all(word in axis for word in ("▆ Busy", "▂ Claimed/Idle", "· Unclaimed")) and "Preempting" not in axis
+
+
+async def test_a_key_does_not_work_out_the_bands_again_while_news_waits():
+    async with staged(slot="slot1@ep2") as ui:
+        worked_out = _names_by_cell.cache_info().misses
+        ui.screen.source.snapshot = replace(ui.screen.snapshot, now=ui.screen.snapshot.now + 5)
+        ui.screen.update()
+        assert worked_out and _names_by_cell.cache_info().misses == worked_out
+
+
+async def test_a_run_s_result_is_shortened_rather_than_cut():
+    async with staged((56, 60), slot="slot1@ep2") as ui:
+        await ui.press("3", "z")
+        assert "✓ exit status 0" in ui.text and "exited with stat…" not in ui.text

@@ -9,8 +9,8 @@ from textual.widget import Widget
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.rows import Change, DaemonRow, HostRow, LogRow
+from condortop.core.scope import LogScope
 from condortop.core.snapshot import Snapshot
-from condortop.core.views.log import LogScope
 from condortop.core.wording import clock, lasted, plural, size
 from condortop.tui.banners import connection
 from condortop.tui.keys import key

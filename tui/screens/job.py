@@ -9,10 +9,9 @@ from textual.widget import Widget
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
+from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.story.stand_ins import stand_ins
-from condortop.core.views.slot import SlotScope
-from condortop.core.views.tracing import TracingView
 from condortop.core.wording import plural
 from condortop.parsers.labels import job_label
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
@@ -264,7 +263,6 @@ class JobScreen(StoryScreen):
             self.say("The error file was not read, as only the job's ad names it, and no ad was found.")
 
     def action_fetch_logs(self) -> None:
-        assert isinstance(self.source.view, TracingView)
         self.source.view.fetch_logs()
 
     def action_slot(self) -> None:

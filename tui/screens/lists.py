@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from condortop.core.diagnose.finding import Finding
+from typing import TYPE_CHECKING
+
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.text import Piece, Row
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.problems import Problems
 from condortop.tui.widgets.table import Table
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.finding import Finding
 
 _FILTER_HELP = (
     "Such as owner:bio exit:!0 host:ep* since:30m. "

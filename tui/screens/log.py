@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
+from condortop.core.scope import LogScope
 from condortop.core.snapshot import Snapshot
-from condortop.core.views.log import LogScope
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen

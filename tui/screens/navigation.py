@@ -6,21 +6,24 @@ import os
 import re
 from dataclasses import replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
-from condortop.core.correlate.job import Job
-from condortop.core.diagnose.finding import Finding
 from condortop.core.host import FAILED, OFFERED, STANDBY
-from condortop.core.line import Line
-from condortop.core.rows import HostRow
+from condortop.core.scope import LogScope
 from condortop.core.views.choice import scope_of, scope_typed
-from condortop.core.views.log import LogScope
 from condortop.parsers.errors import UsageError
-from condortop.parsers.record import Record
 from condortop.tui.banners import offered
 from condortop.tui.keys import groups, key
 from condortop.tui.screens import pages
 from condortop.tui.screens.sheet import Sheet
 from condortop.tui.screens.view import ViewScreen
+
+if TYPE_CHECKING:
+    from condortop.core.correlate.job import Job
+    from condortop.core.diagnose.finding import Finding
+    from condortop.core.line import Line
+    from condortop.core.rows import HostRow
+    from condortop.parsers.record import Record
 
 _HOUR = 3600
 _REACHES = (6 * _HOUR, 24 * _HOUR, 7 * 24 * _HOUR, 30 * 24 * _HOUR)

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby, zip_longest
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.binding import Binding
 
-from condortop.core.diagnose.finding import Finding
-from condortop.core.line import Line
-from condortop.core.snapshot import Snapshot
 from condortop.core.wording import clock, plural
-from condortop.parsers.record import Record
 from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.screens.sheet import Entry, entries
 from condortop.tui.text import Piece, Row, fit, paragraph
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.finding import Finding
+    from condortop.core.line import Line
+    from condortop.core.snapshot import Snapshot
+    from condortop.parsers.record import Record
 
 _MARKS = {
     "Lines": "▸ your line   › each other log's line at that time   ◆ claim event   ✗ error   ≠ lines were lost here   "

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 
-from condortop.core.diagnose.finding import Finding
-from condortop.core.rows import HostRow
-from condortop.core.snapshot import Snapshot
-from condortop.core.views.slot import SlotScope
+from condortop.core.scope import SlotScope
 from condortop.parsers.selectors import SlotSelector
 from condortop.tui.columns import job_table, verdicts
 from condortop.tui.keys import key
@@ -20,6 +18,11 @@ from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.slot_tree import SlotTree
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.finding import Finding
+    from condortop.core.rows import HostRow
+    from condortop.core.snapshot import Snapshot
 
 
 class PoolScreen(ListsScreen):

@@ -157,9 +157,10 @@ class SlotScreen(StoryScreen):
         return [] if self.zoomed else verdict(self.findings, width, self.app.size.height, timed=True)
 
     def _band(self, width: int) -> list[Row]:
-        if not self.slots or self.zoomed:
+        if not (self.snapshot and self.slots) or self.zoomed:
             return []
-        now, lines, run = self.source.now, self.cursor.merged, self.runs.selected
+        # Not the newest snapshot's time, or a key would have to work out every band again.
+        now, lines, run = self.snapshot.now, self.cursor.merged, self.runs.selected
         most = max((self.app.size.height - 18) // 4, 1)
         # Where not all fit, the selected run's slot comes first, then those that ran jobs.
         selected = run.slot if run else ""

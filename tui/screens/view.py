@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.timer import Timer
 from textual.widget import Widget
 
-from condortop.core.snapshot import Snapshot
 from condortop.core.wording import harmless
 from condortop.tui import banners
 from condortop.tui.input import InputScreen
@@ -20,6 +19,7 @@ from condortop.tui.widgets.canvas import Block, Canvas
 from condortop.tui.widgets.listing import Listing
 
 if TYPE_CHECKING:
+    from condortop.core.snapshot import Snapshot
     from condortop.tui.app import CondorTop
 
 _FEWEST_LIST_ROWS = 5

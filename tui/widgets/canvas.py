@@ -22,6 +22,7 @@ class Canvas(Widget):
         super().__init__(id=id)
         self.rows: list[Row] = []
         self._drawn = Size()
+        self._painted: list[Strip] = []
 
     def draw(self, width: int, height: int) -> list[Row]:
         raise NotImplementedError
@@ -41,7 +42,11 @@ class Canvas(Widget):
             self._drawn = self.size
             self.rows = self.draw(*self._drawn)
             self._styles_cache.clear()
-        return super().render_lines(crop)
+        # Textual has put each of these in its own cache. That cycle would keep them until a full garbage collection.
+        for strip in self._painted:
+            strip._divide_cache.clear()
+        self._painted = super().render_lines(crop)
+        return self._painted
 
     def render_line(self, y: int) -> Strip:
         palette = cast("CondorTop", self.app).palette

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from typing import TYPE_CHECKING
 
-from condortop.core.diagnose.finding import Finding
 from condortop.core.wording import clock
 from condortop.tui.columns import severity
 from condortop.tui.text import Piece, Row, fit, inked, paragraph
 from condortop.tui.widgets.listing import Listing
+
+if TYPE_CHECKING:
+    from condortop.core.diagnose.finding import Finding
 
 _TIMES_FROM, _KINDS_FROM = 110, 160
 """Widths at which there is room for those columns."""

@@ -7,16 +7,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from condortop.core.correlate.job import Attempt
-from condortop.core.diagnose.finding import Finding
 from condortop.core.host import OK, STANDBY
-from condortop.core.rows import HostRow, SlotRow
 from condortop.core.wording import natural, plural, size
 from condortop.tui.banners import connection
 from condortop.tui.columns import JobName, Now, age, busy, run_strip, severity, slot_state
 from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.table import Column, Table
+
+if TYPE_CHECKING:
+    from condortop.core.correlate.job import Attempt
+    from condortop.core.diagnose.finding import Finding
+    from condortop.core.rows import HostRow, SlotRow
 
 _SPARKS = "·▁▂▃▄▅▆▇█"
 _MOST_MARKS = 28

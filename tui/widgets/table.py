@@ -15,6 +15,7 @@ _MARGIN = 3
 """Cells before the first column, for the pointer."""
 _NARROWEST_CUT = 14
 """A column of text is cut to fit if it keeps this many cells; otherwise it is left out."""
+_WIDE = 120
 
 
 class _Cell(NamedTuple):
@@ -44,9 +45,17 @@ class Column(Generic[Item]):
 class Table(Listing, Generic[Item]):
     """The first column's title names the table. Columns that do not fit are reached by panning."""
 
-    def __init__(self, id: str, columns: list[Column[Item]], identity: Callable[[Item], Hashable]) -> None:
+    def __init__(
+        self,
+        id: str,
+        columns: list[Column[Item]],
+        identity: Callable[[Item], Hashable],
+        when_narrow: list[Column[Item]] | None = None,
+    ) -> None:
+        """`when_narrow` has columns of the same titles, with those that matter most first."""
         super().__init__(id)
         self.columns, self.identity = columns, identity
+        self._when_wide, self._when_narrow = columns, when_narrow or columns
         self.items: Sequence[Item] = ()
         self.sorted_by: int | None = None
         self.flipped = False
@@ -114,9 +123,19 @@ class Table(Listing, Generic[Item]):
             self.shift = max(min(self.shift + step, len(self.columns) - 2), 0)
 
     def draw(self, width: int, height: int) -> list[Row]:
+        self._use(self._when_wide if width >= _WIDE else self._when_narrow)
         self._measure_columns(height)
         self._place_columns(width - _MARGIN)
         return super().draw(width, height)
+
+    def _use(self, columns: list[Column[Item]]) -> None:
+        if columns is self.columns:
+            return
+        titles = [column.title for column in columns]
+        if self.sorted_by is not None:
+            self.sorted_by = titles.index(self.columns[self.sorted_by].title)
+        self.columns, self.shift, self._widths = columns, 0, [len(title) for title in titles]
+        self.forget()
 
     def _measure_columns(self, height: int) -> None:
         near = [self._cells_of(index) for index in range(max(self.at - height, 0), min(self.at + height, self.count))]

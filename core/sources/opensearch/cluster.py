@@ -27,8 +27,8 @@ POLL = 2.0
 RETRY = 5.0
 
 
-def open_cluster(url: str, settings: OpenSearchSettings) -> Source:
-    cluster = Cluster(url, settings.with_environment())
+def open_cluster(url: str, settings: OpenSearchSettings | None) -> Source:
+    cluster = Cluster(url, (settings or OpenSearchSettings()).with_environment())
     if not find_spec("opensearchpy"):
         raise UsageError("reading from OpenSearch needs its client; run pip install 'condortop[opensearch]'")
     return Source(cluster.whole, central=cluster)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from condortop.parsers.errors import UsageError
 
-SCHEMES = ("opensearch://", "opensearch+http://")
 _URL = re.compile(
     r"opensearch(?P<plain>\+http)?://(?P<host>\w[\w.-]*|\[[0-9a-fA-F:.]+\])(?::(?P<port>[0-9]{1,5}))?"
     r"(?P<prefix>(?:/\w[\w.-]*)*)/(?P<index>[\w*][\w.*,:+-]*|\.\w[\w.*,:+-]*)/?",

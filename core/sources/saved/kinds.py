@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from condortop.core.evidence.kinds import log_by_file_name
 from condortop.parsers.classad import holds_job_ads
-from condortop.parsers.identify import is_structured_event_log, kind_by_name, kinds_of_lines
+from condortop.parsers.identify import kind_by_name
+from condortop.parsers.line_kinds import is_structured_event_log, kinds_of_lines
 from condortop.parsers.paste import lines as pasted
 from condortop.parsers.paste.logs import UNKNOWN_LOG
 from condortop.parsers.record import AD, EVENT, NOTES
@@ -27,7 +29,7 @@ class Sample:
     text: str
     """The start of the file, without the prefixes of `cat -n`, journalctl and the like."""
 
-    @property
+    @cached_property
     def lines(self) -> list[str]:
         """Whole lines only, unless there is just one."""
         lines = [line.rstrip("\r").lstrip("\0\ufeff\ufffd") for line in self.text.split("\n")]
@@ -64,8 +66,12 @@ def _stamped_log(sample: Sample) -> str | None:
     has_colours = "m\x1b[K" in sample.text
     has_old_mac_line_ends = "\r" in sample.text.strip() and "\n" not in sample.text
     lines = [line for line in sample.lines if line.strip() not in ("", "...")]
+    if has_colours or has_old_mac_line_ends or not lines:
+        return None
+    if named and all(map(pasted.starts_record, lines[: len(lines) // 2 + 1])):
+        return named  # most lines are records, whatever the second half holds
     unstamped = [line for line in lines if not pasted.starts_record(line)]
-    if has_colours or has_old_mac_line_ends or len(unstamped) == len(lines):
+    if len(unstamped) == len(lines):
         return None
     # A daemon's own log can quote a line too, but it opens with a record and has few others.
     is_mostly_records = pasted.starts_record(lines[0]) and len(unstamped) < len(lines) / 2

@@ -1,0 +1,11 @@
+"""What the client must know of the probe. It loads nothing else of it, unless it runs one itself."""
+
+import struct
+
+LENGTHS = struct.Struct("!II")
+"""A frame on a pipe begins with the lengths of its JSON and of its raw bytes."""
+BEAT = 3.0
+"""The seconds between two heartbeats."""
+DELETED = "it was deleted"
+FOLDER = 0
+"""On a log host, the site that is the folder itself."""
