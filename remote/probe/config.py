@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from itertools import islice
-from typing import Any, Dict, List, Sequence
+from typing import Any, Dict, Iterator, List, Sequence
 
 CE_CONFIG = "/etc/condor-ce/condor_config"
 _LOG_KNOB = re.compile(r"(?:(\w+)\.)?(SCHEDD|SHADOW|STARTD|STARTER|MASTER|NEGOTIATOR|COLLECTOR|EVENT)_LOG$")
@@ -136,15 +137,23 @@ def _config_error(complaint: str) -> Dict[str, Any]:
 
 def personal_condor() -> Dict[str, str]:
     """CONDOR_CONFIG and PATH of a condor_master of this user's, which an SSH command's shell does not set."""
-    for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else []):
-        try:
-            if os.stat("/proc/" + pid).st_uid != os.getuid():
-                continue
-            with open("/proc/{}/comm".format(pid)) as comm:
-                if comm.read().strip() != "condor_master":
-                    continue
-            with open("/proc/{}/environ".format(pid), errors="replace") as environ:
-                return dict(re.findall("(?:^|\0)(CONDOR_CONFIG|PATH)=([^\0]*)", environ.read()))
-        except OSError:
-            continue
+    for variables in _own_masters():
+        if "CONDOR_CONFIG" in variables and not os.path.exists(variables["CONDOR_CONFIG"]):
+            continue  # it runs in a container
+        # A master finds its programs by its knobs, so the tools may be only on the login's PATH.
+        variables["PATH"] = os.pathsep.join(filter(None, [variables.get("PATH"), os.environ.get("PATH")]))
+        return variables
     return {}
+
+
+def _own_masters() -> Iterator[Dict[str, str]]:
+    for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else []):
+        process = "/proc/" + pid
+        with suppress(OSError):
+            if os.stat(process).st_uid == os.getuid() and _text(process + "/comm") == "condor_master\n":
+                yield dict(re.findall("(?:^|\0)(CONDOR_CONFIG|PATH)=([^\0]*)", _text(process + "/environ")))
+
+
+def _text(path: str) -> str:
+    with open(path, "rb") as file:
+        return os.fsdecode(file.read())

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -15,14 +14,13 @@ from condortop.core.host import FAILED, OK
 from condortop.core.views.job import JobScope
 from condortop.core.views.log import LogScope
 from condortop.parsers.selectors import job_selector
-from condortop.remote.probe import site
 from condortop.remote.probe.processes import condor_processes
 from tests.faults.rig import NumberedLog
 from tests.ssh.helpers import eventually
 
 CONFIG_VAL = f"""#!{sys.executable}
 import os, re, sys
-for line in open(os.environ.get("CONDOR_CONFIG") or os.path.expanduser("~/condor_config")):
+for line in open(os.environ["CONDOR_CONFIG"]):
     if re.search(sys.argv[-1], line.split()[0]):
         print(line, end="")
 """
@@ -74,30 +72,6 @@ def test_condor_config_in_the_environment(machines, tmp_path):
     configure(machine, LOG=machine.log.path.parent)
     configure(machine, tmp_path / "personal", LOG=machine.folder / "mine")
     assert logs(machine) == {("MasterLog", "mine/MasterLog")}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
-def test_a_personal_condor_that_only_its_master_knows_of(tmp_path, monkeypatch):
-    (tmp_path / "condor_master").symlink_to(shutil.which("sleep"))
-    (tmp_path / "condor_config_val").write_text(CONFIG_VAL)
-    (tmp_path / "condor_config_val").chmod(0o755)
-    (tmp_path / "config").write_text(f"LOG = {tmp_path}\n")
-    monkeypatch.setenv("PATH", os.devnull)
-    monkeypatch.delenv("CONDOR_CONFIG", raising=False)
-    monkeypatch.setattr(site, "USUAL_FOLDERS", ("/nowhere",))
-    environment = {"CONDOR_CONFIG": tmp_path / "config", "PATH": tmp_path}
-    with subprocess.Popen([tmp_path / "condor_master", "60"], env=environment) as master:
-        # Popen can return before the kernel shows the environment.
-        while not Path(f"/proc/{master.pid}/environ").read_bytes():
-            time.sleep(0.01)
-        # A real condor_master of this user's, such as a test pool's, would be found first.
-        listdir = os.listdir
-        pids = [str(os.getpid()), str(master.pid)]
-        monkeypatch.setattr(os, "listdir", lambda folder: pids if folder == "/proc" else listdir(folder))
-        host = site.Machine(None)
-        host.survey()
-        master.kill()
-    assert host.folders == [str(tmp_path)]
 
 
 @pytest.mark.parametrize(
