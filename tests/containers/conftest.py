@@ -6,10 +6,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.pool.lifecycle import build
 from tests.pool.settings import HOME, SUITE
+from tests.support.processes import end
 
 POOL_OF_ONE = """
 cat > /etc/condor/config.d/50-mini <<END
@@ -38,6 +40,7 @@ class Podman:
         )
         engine = 'runtime = "runc"\ncgroup_manager = "cgroupfs"\nevents_logger = "file"'
         (folder / "containers.conf").write_text(f'[engine]\n{engine}\ntmp_dir = "{folder}/tmp"\n')
+        self.store = folder / "store"
         self.socket = folder / "api.sock"
         self.environment = {
             "PATH": os.environ["PATH"],
@@ -57,6 +60,16 @@ class Podman:
         limits = ["--ulimit", "nofile=4096:4096", "--ulimit", "nproc=4096:4096"]
         options = ["--name", name, "--hostname", name, "--network", "none", *limits]
         self("run", "-d", *options, "--rootfs", f"{HOME}/root-{SUITE}:O", "sh", "-c", script)
+
+    def helpers(self):
+        """The conmon of each of our containers and execs, and the `podman container cleanup` that it ends with."""
+        return [p for p in psutil.process_iter(["cmdline"]) if str(self.store) in (p.info["cmdline"] or ())]
+
+    def close(self):
+        self("rm", "--all", "--force", "--time=0")
+        # A cleanup makes the store's folders again, and the one for a Docker exec comes five minutes later.
+        while helpers := self.helpers():
+            end(helpers)
 
     def wait_until(self, condition):
         """`condition` is a shell command, run in `mini`."""
@@ -85,5 +98,6 @@ def podman():
                 assert podman.socket.exists()
                 yield podman
             finally:
-                podman("rm", "--all", "--force", "--time=0")
                 server.kill()
+                server.wait()
+                podman.close()
