@@ -48,9 +48,9 @@ def enter(role):
     ]
 
 
-def on(role, script, user=None, input=""):
+def on(role, script, user=None, input="", stderr=None):
     as_user = ["setpriv", "--reuid", user, "--regid", user, "--init-groups", "--reset-env"] if user else []
-    return sh(*enter(role), *as_user, "bash", "-c", "cd; " + script, input=input)
+    return sh(*enter(role), *as_user, "bash", "-c", "cd; " + script, input=input, stderr=stderr)
 
 
 def disk(role, path):

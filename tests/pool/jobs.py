@@ -2,6 +2,8 @@
 
 import random
 import re
+import subprocess as sp
+import sys
 import time
 
 from tests.pool.hosts import on, read
@@ -30,11 +32,23 @@ def description(label, args, where, extra, count=1):
     )
 
 
+def submit(ap, command, user, text, tries=3):
+    """A schedd can fail to authenticate condor_submit at random. No job is queued then, so it is safe to try again."""
+    try:
+        return on(ap, command, user, text, stderr=sp.PIPE)
+    except sp.CalledProcessError as error:
+        print(error.stderr, file=sys.stderr)
+        if tries == 1 or "Failed to connect to local queue manager" not in error.stderr:
+            raise
+    time.sleep(1)
+    return submit(ap, command, user, text, tries - 1)
+
+
 class Job:
     """A submitted cluster; the methods act on its first job."""
 
     def __init__(self, label, ap, args, where=HEALTHY, extra="", count=1, user=USER, command="condor_submit -terse -"):
-        reply = on(ap, command, user, description(label, args, where, extra, count))
+        reply = submit(ap, command, user, description(label, args, where, extra, count))
         self.ap, self.user, self.cluster = ap, user, int(re.search(r"(?:^|cluster )(\d+)\.", reply, re.M)[1])
         self.ids = [f"{self.cluster}.{n}" for n in range(count)]
         self.id = self.ids[0]

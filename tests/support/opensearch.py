@@ -120,6 +120,8 @@ def _start(prefix, folder, port):
         "path.data": folder / "data",
         "path.logs": folder / "logs",
         "cluster.routing.allocation.disk.threshold_enabled": "false",
+        # Otherwise garbage that is not yet collected counts too, and a bulk load into this small heap can get a 429.
+        "indices.breaker.total.use_real_memory": "false",
     }
     (config / "opensearch.yml").write_text("".join(f"{name}: {value}\n" for name, value in settings.items()))
     environment = {
