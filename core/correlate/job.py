@@ -38,7 +38,7 @@ class Attempt:
     startd: list[Record] = field(default_factory=list)
     starter: list[Record] = field(default_factory=list)
     events: list[Record] = field(default_factory=list)
-    others: dict[str, list[Record]] = field(default_factory=dict)
+    others: dict[str, list[Record]] = field(default_factory=dict, kw_only=True)
     """Its marks in every other kind of evidence, by `Evidence.log`."""
     spans: list[Span] = field(default_factory=list)
 
