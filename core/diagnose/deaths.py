@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import proof
-from condortop.core.evidence.reader import DaemonReader, Reader
+from condortop.core.evidence.reader import LAST_LINES, QUOTED_LINES, DaemonReader, Reader
 from condortop.core.evidence.span import last_of
 from condortop.core.give_way import giving_way
 from condortop.parsers.identify import DAEMONS
@@ -40,7 +40,7 @@ class Death:
     @property
     def evidence(self) -> list[Record]:
         """With no stack dump, the lines just before the end are all there is."""
-        ending = self.before[-1:] if self.last_words and not self.exception else self.before[-8:]
+        ending = self.before[-1:] if self.last_words and not self.exception else self.before[-QUOTED_LINES:]
         return proof(self.last_words, *self.master, *ending, self.banner)
 
 
@@ -61,7 +61,7 @@ def _own(case: Case, reader: DaemonReader) -> list[Death]:
     deaths, pasted = [], reader.origin.host in case.excerpts
     for restart in reader.restarts:
         if not restart.clean and restart.banner.get("daemon") not in ("SHADOW", "STARTER"):
-            words = _last_words(restart.before[-30:])
+            words = _last_words(restart.before[-LAST_LINES:])
             # In a paste, a long gap is more likely a cut between two excerpts.
             if words or not pasted or restart.banner.time - restart.before[-1].time <= LONGEST_BACKOFF:
                 deaths.append(Death(case.time(words or restart.before[-1]), restart.before, words, restart.banner))

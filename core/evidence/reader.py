@@ -28,6 +28,10 @@ OF_EVERY_RUN = shapes(
 """Shapes that every healthy run logs. To spare memory, these alone are not noted; their spans have them."""
 MOST_NOTES = 200
 MOST_RESTARTS = 50
+LAST_LINES = 30
+"""So many lines at the end of a daemon's life tell how it ended."""
+QUOTED_LINES = 8
+"""So many lines that lead up to a death are shown as evidence."""
 _MOST_WHOLE_LIVES = 16
 _MOST_ADDRESSES = 8
 _OUT_OF_ORDER = 120
@@ -160,14 +164,14 @@ class Restart:
     @property
     def clean(self) -> bool:
         """A daemon that is told to stop may be killed before its exit line, and a master restarts by exec."""
-        last = {record.kind for record in self.before[-30:]}
+        last = {record.kind for record in self.before[-LAST_LINES:]}
         meant = last & {"shutdown", "parent-gone", "exec-self"} and not last & {"crash", "fatal"}
         return not last or "exit" in last or bool(meant)
 
     @cached_property
     def crashed(self) -> bool:
         """Whether it ended neither cleanly nor on a fatal error."""
-        return not self.clean and not first_of(self.before[-30:], "fatal")
+        return not self.clean and not first_of(self.before[-LAST_LINES:], "fatal")
 
 
 class DaemonReader(Reader):
@@ -208,7 +212,7 @@ class DaemonReader(Reader):
         adjoins = before and following.at - before[-1].at < GAP
         restart = Restart(banner, before if adjoins else [])
         if restart.clean:
-            restart.before = restart.before[-30:]
+            restart.before = restart.before[-LAST_LINES:]
         self.restarts.append(restart)
         del self.restarts[:-MOST_RESTARTS]
         if restart.crashed and not self.wanted:  # a job in view may have met any crash, however long ago
@@ -219,5 +223,7 @@ class DaemonReader(Reader):
         crashes = [restart for restart in self.restarts if restart.crashed]
         if len(crashes) > _MOST_WHOLE_LIVES:
             restart = crashes[-_MOST_WHOLE_LIVES - 1]
-            if len(restart.before) > 31 and not first_of(restart.before[:-22], "fatal", "crash"):
-                restart.before = [restart.before[0], *restart.before[-30:]]
+            life = restart.before
+            would_lose_evidence = first_of(life[: QUOTED_LINES - LAST_LINES], "fatal", "crash")
+            if len(life) > 1 + LAST_LINES and not would_lose_evidence:
+                restart.before = [life[0], *life[-LAST_LINES:]]
