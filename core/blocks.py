@@ -13,7 +13,7 @@ _ITEMS_A_BLOCK = 32
 class Blocks:
     def __init__(self) -> None:
         self._full = bytearray()
-        """All in one, as a forked process gets its own copy of any small object that it so much as looks at."""
+        """One buffer for all blocks. A forked process would copy the memory of each small object that it reads."""
         self._starts = [0]
         self._last: list[bytes] = []
 

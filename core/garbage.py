@@ -53,7 +53,7 @@ class CollectorBetweenKeys:
         self._key_at = 0.0
         self._tidied_at = time.monotonic()
         self._blocks_left = 0
-        """By the last full collection."""
+        """The blocks of memory still in use after the last full collection."""
 
     def __enter__(self) -> None:
         self._thresholds = gc.get_threshold()

@@ -1,4 +1,4 @@
-"""What a job's error file comes to. It lies apart from the patterns that find it, which most commands never need."""
+"""The line of a job's error file that says most. Kept apart from the patterns that find it, which load slowly."""
 
 from typing import NamedTuple
 

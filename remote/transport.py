@@ -17,7 +17,7 @@ class Rest(NamedTuple):
     wake: Callable[[], None]
     """Is called once, when the rest ends. Error output and the end of output also end it."""
     patience: float
-    """So many seconds without output end it too."""
+    """The rest also ends after this many seconds without output."""
 
 
 class Channel(Protocol):

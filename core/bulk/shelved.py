@@ -29,7 +29,7 @@ def _plain_fields(kind: type[Attempt | Job]) -> list[str]:
 
 
 _WORKED_OUT = ("never_ran", "source")
-"""From an attempt's records. They are asked of every attempt."""
+"""Properties that need an attempt's records. Rules ask them of every attempt, so a worker sends their values."""
 _OF_JOB, _OF_ATTEMPT = _plain_fields(Job), [*_plain_fields(Attempt), *_WORKED_OUT]
 _JOB_VALUES, _ATTEMPT_VALUES = attrgetter(*_OF_JOB), attrgetter(*_OF_ATTEMPT)
 _ON_THE_SHELF = [field.name for field in fields(Attempt) if field.name not in _OF_ATTEMPT]
@@ -56,7 +56,7 @@ class ShelvedJob(Job):
     model: Model
     written: Blocks | None = None
     number = 0
-    """Of its JSON in `written`."""
+    """The index of its JSON in `written`."""
 
     @property
     def json(self) -> str:

@@ -79,7 +79,7 @@ class Attempt:
         return getattr(self, _FIELD_OF[log]) if log in _FIELD_OF else self.others.get(log, [])
 
     def put(self, log: str, records: list[Record]) -> None:
-        """Replace them."""
+        """Replace its marks in one kind of evidence."""
         if log in _FIELD_OF:
             setattr(self, _FIELD_OF[log], records)
         else:
@@ -204,7 +204,7 @@ class Job:
 
     @property
     def json(self) -> str:
-        """Empty unless a worker has written it, while it had the records at hand."""
+        """The job as JSON, if a worker wrote that while it had the records at hand. Otherwise empty."""
         return ""
 
     @property

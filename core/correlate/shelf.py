@@ -81,7 +81,7 @@ class Packed:
 
     @property
     def jobs(self) -> list[str]:
-        """Of each span."""
+        """The job id of each span."""
         return self._jobs.decode().split("\0")[:-1]
 
     def exact_starts(self, origin: Origin) -> Iterator[ExactStart]:
@@ -95,7 +95,7 @@ class Shelf:
         self._places: dict[str, list[int]] = defaultdict(list)
         """By job id. Each holds the number of a log and that of a span in it."""
         self._in_use: dict[Origin, dict[int, Record]] = defaultdict(dict)
-        """By position."""
+        """For each log and position, the one copy of that record that may be kept."""
 
     def put(self, origin: Origin, packed: Packed) -> None:
         for place, job_id in enumerate(packed.jobs, len(self._logs) * _SPANS_A_LOG):
@@ -115,7 +115,7 @@ class Shelf:
         return first if first is record or _CONTENT(first) == _CONTENT(record) else record
 
     def use(self, spans: Iterable[Span]) -> None:
-        """Make these spans' records the ones, or replace them with those that already are."""
+        """Replace each record of these spans with `the_one` of its line."""
         for span in spans:
             span.first, span.last = self.the_one(span.first), self.the_one(span.last)
             span.marks = list(map(self.the_one, span.marks))

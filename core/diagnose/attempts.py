@@ -34,12 +34,12 @@ def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
     for job in jobs:
         if job.causes is None:
             give_way()
-            job.causes = causes_of(job, case) or ()
+            job.causes = _causes_of(job, case) or ()
         causes += job.causes
     return causes
 
 
-def causes_of(job: Job, case: Case) -> list[Cause]:
+def _causes_of(job: Job, case: Case) -> list[Cause]:
     causes: list[Cause] = []
     if job.state != "completed" or not job.untroubled or not job.attempts[0].shadow:
         for attempt in job.attempts:

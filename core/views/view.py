@@ -291,7 +291,7 @@ def shows(scope: type[Scope]) -> Callable[[SomeView], SomeView]:
 
 
 def view_class(scope: Scope) -> type[View]:
-    """That of `JobScope` is in `views/job.py`, and so on. Each is imported on use, as a command needs only one."""
+    """The view of `JobScope` is in `views/job.py`, and so on. Each is imported on use, as a command needs one."""
     if type(scope) not in _VIEWS:
         import_module(f"{__package__}.{type(scope).__name__.removesuffix('Scope').lower()}")
     return _VIEWS[type(scope)]

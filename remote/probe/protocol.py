@@ -1,4 +1,4 @@
-"""What the client must know of the probe. It loads nothing else of it, unless it runs one itself."""
+"""The constants that client and probe share. The client loads the rest of the probe only to run one itself."""
 
 import struct
 
