@@ -20,12 +20,12 @@ from typing import Any
 
 import asyncssh
 
+from condortop.remote.probe.scheduler import Scheduler
 from condortop.remote.probe.server import Probe
 from condortop.remote.probe.site import Machine
 from condortop.remote.probe.stream import encode
-from condortop.remote.probe.turns import Turns
 
-_TURNS = Turns()
+_TURNS = Scheduler()
 _BOOTED = time.time() - 86400
 _DAEMONS = "condor_master", "condor_procd", "condor_shared_port", "condor_startd"
 

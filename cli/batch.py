@@ -14,12 +14,12 @@ from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
 from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
-from condortop.core.views.lacks import was_never_read
+from condortop.core.views.missing_evidence import was_never_read
 from condortop.core.views.view import View
 from condortop.core.wording import harmless
 
 if TYPE_CHECKING:
-    from condortop.parsers.filters import Term
+    from condortop.parsers.user_input.filters import Term
 
 ANSWERED, NOT_FOUND, UNANSWERED, PARTLY, PROBLEM_FOUND = range(5)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from condortop.core.fetch import fetchlog
+from condortop.core.fetch.queries import fetchlog
 from condortop.core.host import OK, STANDBY, Host
 from condortop.core.session import Session
 from condortop.core.sources import queries

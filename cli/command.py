@@ -15,18 +15,18 @@ from typing import TYPE_CHECKING
 from condortop import arguments, config
 from condortop.core import garbage
 from condortop.core.sources.head_start import connect_early
-from condortop.core.sources.reach import Source
-from condortop.core.sources.source import Ssh, open_sources, this_machine
+from condortop.core.sources.opening import Ssh, open_sources, this_machine
+from condortop.core.sources.source import Source
 from condortop.core.sources.typed import read_host_list
 from condortop.interrupts import interrupts_held
-from condortop.parsers import selectors
 from condortop.parsers.errors import UsageError
+from condortop.parsers.user_input import selectors
 from condortop.prompt import ask_in_terminal
 
 if TYPE_CHECKING:
     from condortop.core.scope import Scope
     from condortop.core.session import Session
-    from condortop.parsers.filters import Term
+    from condortop.parsers.user_input.filters import Term
 
 BAD_USAGE = 2
 _SCREEN_CRASHED = 1
@@ -70,7 +70,7 @@ def _run(args: Namespace) -> int:
     with closing(ssh):
         with interrupts_held(), garbage.no_collections():
             if args.pool or len(sources) > _FEW_HOSTS:
-                from condortop.remote.crowd import share_one_heap
+                from condortop.remote.limits import share_one_heap
 
                 share_one_heap()
             if not on_screen:
@@ -79,7 +79,7 @@ def _run(args: Namespace) -> int:
 
             scope = _scope(args, sources)
             if settings.rules:
-                from condortop.core.diagnose.site import teach
+                from condortop.core.diagnose.rules.job.configured import teach
 
                 teach(settings.rules)
             if not on_screen:
@@ -140,7 +140,7 @@ def _check_selectors(args: Namespace) -> None:
 def _terms(text: str) -> list[Term]:
     if not text:
         return []
-    from condortop.parsers.filters import parse_filter
+    from condortop.parsers.user_input.filters import parse_filter
 
     return parse_filter(text)
 

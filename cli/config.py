@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from condortop.parsers.errors import UsageError
 
 if TYPE_CHECKING:
-    from condortop.core.diagnose.site import SiteRule
-    from condortop.core.sources.opensearch.settings import OpenSearchSettings
+    from condortop.core.diagnose.rules.job.configured import SiteRule
+    from condortop.core.sources.stores.opensearch.settings import OpenSearchSettings
 
 _LARGEST = 1 << 20
 
@@ -52,7 +52,7 @@ def load() -> Config:
         raise UsageError(f"{path} is not valid TOML: {error}{line}") from None
     config = Config(path, settings.pop("theme", None), settings.pop("hosts", {}))
     if "opensearch" in settings:
-        from condortop.core.sources.opensearch.settings import from_table
+        from condortop.core.sources.stores.opensearch.settings import from_table
 
         try:
             config.opensearch = from_table(settings.pop("opensearch"))

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from condortop.core.diagnose.finding import ERROR, SEVERITIES
-from condortop.core.diagnose.site import GROUP, LOGS, SiteRule
+from condortop.core.diagnose.rules.job.configured import GROUP, LOGS, SiteRule
 from condortop.parsers.errors import UsageError
 
 _REQUIRED = ("log", "pattern", "sentence", "advice")

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, TypedDict
 
 from condortop.core.schedd import Schedd
-from condortop.parsers.identify import slot_by_name
+from condortop.parsers.logs.identify import slot_by_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Origin
 from condortop.parsers.stamps import LocalZone, Zone
 from condortop.remote.frames import LogState, ProcessRow, Seconds, Survey

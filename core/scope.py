@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from condortop.parsers.selectors import JobSelector, SlotSelector
+from condortop.parsers.user_input.selectors import JobSelector, SlotSelector
 
 
 @dataclass(frozen=True, kw_only=True)

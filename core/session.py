@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from condortop.core.loop import Connections
 from condortop.core.scope import Scope
-from condortop.core.sources.connections import Connections
 
 if TYPE_CHECKING:
     from condortop.core.snapshot import Snapshot
     from condortop.core.views.view import OnLines, View
-    from condortop.parsers.filters import Term
+    from condortop.parsers.user_input.filters import Term
 
 
 class Session(Connections):

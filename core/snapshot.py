@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.line import Line

@@ -137,7 +137,7 @@ def hour_of(instant: float) -> float:
 
 
 class StampReader:
-    """Turns the stamps of one log, in file order, into seconds since the epoch."""
+    """Scheduler the stamps of one log, in file order, into seconds since the epoch."""
 
     def __init__(self, zone: Zone, latest: float, own_format: str = "") -> None:
         self.zone = zone

@@ -26,7 +26,21 @@ def test_imports_follow_the_arrows(folder):
 
 
 CORE_ORDER = [
-    *("bundle", "session", "views", "bulk", "export", "story", "fetch", "snapshot", "diagnose", "sources", "rows"),
+    *(
+        "bundle",
+        "session",
+        "views",
+        "summary",
+        "bulk",
+        "export",
+        "story",
+        "fetch",
+        "snapshot",
+        "diagnose",
+        "loop",
+        "sources",
+        "rows",
+    ),
     *("scope", "correlate", "evidence", "need", "process", "line", "host", "schedd", "wording", "give_way", "garbage"),
     "blocks",
 ]

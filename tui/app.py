@@ -32,8 +32,8 @@ from condortop.tui.widgets.canvas import Canvas
 if TYPE_CHECKING:
     from condortop.core.correlate.job import Job
     from condortop.core.session import Session
-    from condortop.parsers.filters import Term
     from condortop.parsers.record import Record
+    from condortop.parsers.user_input.filters import Term
 
 _REST, _REST_WHILE_TYPING = 0.05, 0.4
 """Seconds from drawing one snapshot to drawing the next."""
@@ -56,7 +56,7 @@ class CondorTop(OrderedInputApp):
         self._terms: list[Term] = []
         self._watches: list[Watch] = []
         if filter_text:
-            from condortop.parsers.filters import parse_filter
+            from condortop.parsers.user_input.filters import parse_filter
 
             self._terms = parse_filter(filter_text)
         for own in "dark", "light":

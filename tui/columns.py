@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
-from condortop.core.views.tally import standing
+from condortop.core.summary.tally import standing
 from condortop.core.wording import clock, lasted, result
 from condortop.parsers.codes import hold_text, signal_name
 from condortop.tui.text import Piece, Row, width_of

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from condortop.core.session import Session
     from condortop.core.snapshot import Snapshot
     from condortop.core.views.view import View
-    from condortop.parsers.filters import Term
     from condortop.parsers.record import Record
+    from condortop.parsers.user_input.filters import Term
 
 
 class Opening(NamedTuple):

@@ -14,7 +14,7 @@ from condortop.core.correlate.model import Model
 from condortop.core.correlate.shelf import Packed, Shelf
 from condortop.core.evidence.reader import Reader
 from condortop.core.evidence.span import Span
-from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.logs.feed import Feed
 from condortop.core.host import LogInfo
 from condortop.core.need import Place
 from condortop.parsers.record import Record

@@ -82,7 +82,7 @@ def can_be_shelved(job: Job) -> bool:
 
 
 class Shelver:
-    """Turns a job into plain values in a worker, and those into a shelved job here. It is made before the fork."""
+    """Scheduler a job into plain values in a worker, and those into a shelved job here. It is made before the fork."""
 
     def __init__(self, model: Model) -> None:
         self._model = model

@@ -11,7 +11,7 @@ from condortop.core.bundle.draft import Draft, SavedHost
 from condortop.core.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from condortop.parsers.filters import Term
+    from condortop.parsers.user_input.filters import Term
 
 _KEYS_WITH_NAMES = ("", "owner", "host", "schedd", "job")
 

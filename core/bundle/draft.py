@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from condortop.core.bundle.selection import Kept
-from condortop.core.correlate.names import Names
-from condortop.core.fetch.saved_witnesses import analyses_to_save, error_files_to_save
+from condortop.core.correlate.host_names import Names
+from condortop.core.fetch.queries.saved_witnesses import analyses_to_save, error_files_to_save
 from condortop.core.host import Host
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.record import AD, EVENT, GAP, LEFT_OUT, NOTES, REACH, Origin, Record

@@ -16,17 +16,17 @@ from condortop.core.bundle.anonymous import AnonymousDrafter
 from condortop.core.bundle.draft import Draft, Drafter
 from condortop.core.bundle.saved_view import saved_view
 from condortop.core.export.report import report
-from condortop.core.fetch.window import RECENT
+from condortop.core.fetch.logs.window import RECENT
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
 from condortop.core.sources import manifest
-from condortop.core.sources.reach import local_source
+from condortop.core.sources.opening import Ssh
+from condortop.core.sources.saved.found import Found, Gathered
 from condortop.core.sources.saved.paths import Sorter
-from condortop.core.sources.source import Ssh
+from condortop.core.sources.source import local_source
 from condortop.core.views.view import View
 from condortop.parsers.errors import UsageError
 from condortop.parsers.record import Origin, Record
-from condortop.remote.found import Found, Gathered
 
 _READ_IT = "Paths, arguments and hold reasons can still name people, so read it before you send it."
 _HOLDS_OTHERS = "It also holds jobs that the filter hides, because its findings need them."
@@ -146,7 +146,7 @@ class Bundle:
 
 def _reopened(draft: Draft) -> Snapshot:
     """What condortop would show for this bundle."""
-    from condortop.parsers.filters import parse_filter
+    from condortop.parsers.user_input.filters import parse_filter
 
     hosts, texts = draft.members()
     files = [Found((), "", manifest.NAME, 0, json.dumps({"format": manifest.FORMAT, "hosts": hosts}).encode())]

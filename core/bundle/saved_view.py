@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from condortop.core.scope import Scope
-from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Source
 from condortop.core.views.choice import scope_of
 
 

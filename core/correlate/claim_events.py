@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.outcome import last_shadow, preemption, put_back, requeued
+from condortop.core.correlate.join.outcome import last_shadow, preemption, put_back, requeued
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import FieldName, ShapeName

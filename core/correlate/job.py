@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from condortop.core.correlate.job_process import JobProcess, job_process
+from condortop.core.correlate.join.job_process import JobProcess, job_process
 from condortop.core.evidence.ad_runs import AdRun
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
-from condortop.parsers.classad import Ad
-from condortop.parsers.event_details import dag_node
 from condortop.parsers.labels import job_label
+from condortop.parsers.logs.event_details import dag_node
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.tools.classad import Ad
 
 Outcome = Literal[
     "running", "exited", "signalled", "held", "removed", "evicted", "refused", "shadow_exception", "lost", "unknown"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from condortop.core.correlate.anchors import ExactStart, exact_starts
+from condortop.core.correlate.clocks.anchors import ExactStart, exact_starts
 from condortop.core.evidence.span import Span
 from condortop.parsers.record import Origin
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
+from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.job_spans import JobSpans
-from condortop.core.correlate.join import join
-from condortop.core.correlate.nameless import Nameless, Place
-from condortop.core.correlate.names import Names
-from condortop.core.correlate.sources import Sources
+from condortop.core.correlate.join.nameless import Nameless, Place
+from condortop.core.correlate.join.sources import Sources
+from condortop.core.correlate.join.steps import join
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Span

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from typing import Literal, NamedTuple
 
-from condortop.core.correlate.clocks import NOISE, Clocks
+from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.evidence.span import Role, all_of, first_of
-from condortop.parsers.event_details import TransferStep, transfer_step
-from condortop.parsers.job_ad import date
+from condortop.parsers.logs.event_details import TransferStep, transfer_step
 from condortop.parsers.record import Record
+from condortop.parsers.tools.job_ad import date
 
 PhaseName = Literal["queued", "input", "run", "output"]
 PHASE_NAMES: tuple[PhaseName, ...] = ("queued", "input", "run", "output")

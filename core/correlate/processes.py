@@ -14,7 +14,7 @@ from condortop.core.process import Process
 from condortop.parsers.secrets import mask
 
 if TYPE_CHECKING:
-    from condortop.core.correlate.clocks import Clocks
+    from condortop.core.correlate.clocks.fit import Clocks
     from condortop.core.correlate.job import Attempt
     from condortop.remote.frames import ProcessRow
 

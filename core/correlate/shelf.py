@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any
 
 from condortop.core.blocks import Blocks
-from condortop.core.correlate.anchors import ExactStart, exact_starts
+from condortop.core.correlate.clocks.anchors import ExactStart, exact_starts
 from condortop.core.evidence.span import Role, Span
 from condortop.parsers.record import Origin, Record
 from condortop.parsers.shapes.shape import Shape

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.evidence.span import last_of
 from condortop.core.wording import plural, size
-from condortop.parsers.event_details import transfer_step, used_and_requested
-from condortop.parsers.job_ad import memory_used
+from condortop.parsers.logs.event_details import transfer_step, used_and_requested
+from condortop.parsers.tools.job_ad import memory_used
 
 _KB, _MB = 1 << 10, 1 << 20
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import cache
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.outcome import preemption, put_back
+from condortop.core.correlate.join.outcome import preemption, put_back
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
-from condortop.core.diagnose.failures import join_retries
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
-from condortop.core.diagnose.holds import is_routine, removal, removed
-from condortop.core.diagnose.rule import Rank, Rule, StatementJudge
+from condortop.core.diagnose.registry import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
+from condortop.core.diagnose.rules.job.failures import join_retries
+from condortop.core.diagnose.rules.job.holds import is_routine, removal, removed
 from condortop.core.diagnose.statements import statements
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.give_way import give_way

@@ -9,9 +9,9 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.grouping import finding_of, groups
-from condortop.core.diagnose.rule import Rank
+from condortop.core.diagnose.registry import Rank
 from condortop.core.diagnose.rulebook import rulebook
-from condortop.core.diagnose.unnamed import unnamed_causes
+from condortop.core.diagnose.rules.unnamed import unnamed_causes
 from condortop.core.give_way import give_way
 
 

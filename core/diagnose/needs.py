@@ -9,8 +9,8 @@ from dataclasses import replace
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.need import Logs, Need, Time
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.stamps import HOUR
+from condortop.parsers.user_input.selectors import JobSelector
 
 _MOST_OUTLINE = 16_000
 

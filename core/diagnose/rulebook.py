@@ -1,4 +1,4 @@
-"""Every rule of this folder, in order."""
+"""Every rule under `rules/`, in order."""
 
 from __future__ import annotations
 
@@ -6,12 +6,11 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple
 
-from condortop.core.diagnose import rule
+from condortop.core.diagnose import registry, rules
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.rule import HostJudge, JobJudge, Rule, StatementJudge, in_order
+from condortop.core.diagnose.registry import HostJudge, JobJudge, Rule, StatementJudge, in_order
 from condortop.core.need import Need
 
 
@@ -24,14 +23,14 @@ class Rulebook(NamedTuple):
 @cache
 def rulebook() -> Rulebook:
     """A rule registers itself when its module is imported, so no list of modules has to be kept."""
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        import_module(f"{__package__}.{module.name}")
-    return Rulebook(in_order(rule.ATTEMPT_RULES), in_order(rule.JOB_RULES), in_order(rule.HOST_RULES))
+    for module in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
+        import_module(module.name)
+    return Rulebook(in_order(registry.ATTEMPT_RULES), in_order(registry.JOB_RULES), in_order(registry.HOST_RULES))
 
 
 def rule_needs(case: Case) -> Iterator[Need]:
     """What the rules need beyond the lines of the jobs in view."""
     book = rulebook()
-    for needs in dict.fromkeys(each.needs for rules in book for each in rules):
+    for needs in dict.fromkeys(each.needs for group in book for each in group):
         if needs:
             yield from needs(case)

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from condortop.parsers.classad import Ad
-from condortop.parsers.job_ad import date, status_of
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.tools.classad import Ad
+from condortop.parsers.tools.job_ad import date, status_of
 
 _EXECUTING = Shape("executing", "", "the job began to run")
 _TERMINATED = Shape("terminated", "", "the job ended")

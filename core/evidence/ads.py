@@ -13,13 +13,13 @@ from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Role, Span
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import Need
-from condortop.parsers.ad_log import EPOCH_AD, JOB_AD, STARTD_AD, AdSplitter
-from condortop.parsers.analysis import Analysis
-from condortop.parsers.classad import Ad
 from condortop.parsers.record import AD, Origin, Record
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.shapes.table import ShapeTable
+from condortop.parsers.tools.ad_log import EPOCH_AD, JOB_AD, STARTD_AD, AdSplitter
+from condortop.parsers.tools.analysis import Analysis
+from condortop.parsers.tools.classad import Ad
+from condortop.parsers.user_input.selectors import JobSelector
 
 
 @dataclass(eq=False, slots=True)

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from condortop.parsers.address import split_slot
-from condortop.parsers.classad import parse_table
+from condortop.parsers.tools.classad import parse_table
 
 _BROKEN = 'isString(SlotBrokenReason) ? replaceAll("[[:space:]]+", SlotBrokenReason, " ") : ""'
 """The reason holds tabs and line breaks, which would break the table."""

@@ -7,10 +7,10 @@ import posixpath
 from condortop.core.evidence.dagman import WholeFile
 from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import Reader, Wanted
+from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import DAG_FILE, Origin, Record
 from condortop.parsers.shapes import dagman
 from condortop.parsers.shapes.table import ShapeTable
-from condortop.parsers.splitter import Splitter
 
 
 class DagFileSplitter(Splitter):

@@ -13,10 +13,10 @@ from condortop.core.evidence.span import Role, Span
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import Need
 from condortop.parsers.record import DAGMAN, Origin, Record
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes import dagman
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import ShapeTable
+from condortop.parsers.user_input.selectors import JobSelector
 
 _TOLD_OF_THE_DAG = shapes(
     "banner", "exit", "dag-error", "dag-aborted", "dag-removed", "dag-halted", "rescue-used", "rescue-written",

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from condortop.parsers.logs.error_line import ErrorLine
 from condortop.parsers.record import ERROR_FILE, Origin, Record
 from condortop.parsers.shapes.shape import Shape
-from condortop.parsers.telling import Telling
 
 _SANDBOX = re.compile(r"(?:/[\w.-]+)*/dir_\d+/(?:scratch/)?")
 """It differs from run to run, and says nothing."""
@@ -27,7 +27,7 @@ class ErrorFile:
     """The line that tells why the job failed, if it did. Its time is when the file last changed."""
 
 
-def error_line(host: str, path: str, job_id: str, written: float, telling: Telling) -> Record:
+def error_line(host: str, path: str, job_id: str, written: float, telling: ErrorLine) -> Record:
     """A line that reads like no error is not given as the reason, only as the last that the job said."""
     origin = Origin(host, path, ERROR_FILE, path.rpartition("/")[2], absolute=True)
     shape, reason = _ERROR_LINE, _SANDBOX.sub("", telling.line)
@@ -36,5 +36,5 @@ def error_line(host: str, path: str, job_id: str, written: float, telling: Telli
     return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=shape, given={"reason": reason})
 
 
-def telling_of(mark: Record) -> Telling:
-    return Telling(mark.text, is_error=mark.shape is not _LAST_LINE)
+def telling_of(mark: Record) -> ErrorLine:
+    return ErrorLine(mark.text, is_error=mark.shape is not _LAST_LINE)

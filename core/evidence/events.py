@@ -14,10 +14,10 @@ from condortop.core.host import Host, LogInfo
 from condortop.core.need import (
     Need,
 )
-from condortop.parsers.event_log import EVENT_SHAPES, EventLogSplitter
+from condortop.parsers.logs.event_log import EVENT_SHAPES, EventLogSplitter
 from condortop.parsers.record import EVENT
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.table import ShapeTable
+from condortop.parsers.user_input.selectors import JobSelector
 
 
 class EventReader(RemarkReader):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from condortop.core.evidence.leads import Leads
 from condortop.core.evidence.reader import Reader
-from condortop.parsers.daemon_log import DaemonLogSplitter
+from condortop.parsers.logs.daemon_log import DaemonLogSplitter
+from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import Origin
 from condortop.parsers.shapes.table import ShapeTable
-from condortop.parsers.splitter import Splitter
 from condortop.parsers.stamps import StampReader
 
 

@@ -19,7 +19,7 @@ from condortop.core.evidence import (
 )
 from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import DaemonReader
-from condortop.parsers.identify import kind_by_name
+from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.shapes.table import table_for
 
 KINDS = (

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from condortop.core.evidence.span import Span
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import END_OF_LOG, START_OF_LOG, Moved, Need, Place, before
-from condortop.parsers.selectors import JobSelector
+from condortop.parsers.user_input.selectors import JobSelector
 
 BANNER = "STARTING UP"
 DAEMON_ENDS = (BANNER, "Stack dump for", 'ERROR "')

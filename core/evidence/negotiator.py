@@ -18,9 +18,9 @@ from condortop.core.need import (
 )
 from condortop.parsers.address import address
 from condortop.parsers.record import NEGOTIATOR, Origin, Record
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
+from condortop.parsers.user_input.selectors import JobSelector
 
 _VERDICTS = shapes("matched", "rejected")
 

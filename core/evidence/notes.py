@@ -7,10 +7,10 @@ from condortop.core.evidence.leads import Leads
 from condortop.core.evidence.reader import Reader
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import Need
-from condortop.parsers.notes import NOTE_SHAPES, NotesSplitter
+from condortop.parsers.logs.notes import NOTE_SHAPES, NotesSplitter
 from condortop.parsers.record import NOTES
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.table import ShapeTable
+from condortop.parsers.user_input.selectors import JobSelector
 
 
 class NotesLeads(Leads):

@@ -24,10 +24,10 @@ from condortop.core.need import (
     at,
 )
 from condortop.parsers.record import SCHED, Origin, Record
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import FieldName, ShapeName, shapes
 from condortop.parsers.shapes.schedd import NAMES_JOB
 from condortop.parsers.shapes.table import table_for
+from condortop.parsers.user_input.selectors import JobSelector
 
 STARTS = shapes("shadow-started", "shadow-reused", "local-started")
 _BY_PID = shapes("child-hung", "shadow-hung", "shadow-died")

@@ -28,11 +28,11 @@ from condortop.core.need import (
     latest,
 )
 from condortop.parsers.address import is_data_slot, within
-from condortop.parsers.identify import slot_by_name
+from condortop.parsers.logs.identify import slot_by_name
 from condortop.parsers.record import START, STARTER, Origin, Record
-from condortop.parsers.selectors import JobSelector
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import table_for
+from condortop.parsers.user_input.selectors import JobSelector
 
 # What a forked child, or a starter before its banner, may say too.
 _ANYONES = shapes(

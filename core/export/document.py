@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from time import localtime
 from typing import Any
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.phases import PHASE_NAMES, Phase, phases_of
 from condortop.core.correlate.usage import Usage, usage_of

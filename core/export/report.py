@@ -17,8 +17,8 @@ from condortop.core.process import Process
 from condortop.core.rows import Answer, HostRow, SlotRow
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
-from condortop.parsers.job_ad import in_words
 from condortop.parsers.record import Record
+from condortop.parsers.tools.job_ad import in_words
 
 _MOST_JOBS = _MOST_CHANGES = 50
 _MOST_EVIDENCE = 5

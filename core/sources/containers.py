@@ -7,9 +7,9 @@ from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from condortop.parsers.errors import UsageError
-from condortop.remote.container import Container
-from condortop.remote.link import Link
-from condortop.remote.stream_link import StreamLink
+from condortop.remote.links.link import Link
+from condortop.remote.links.stream_link import StreamLink
+from condortop.remote.transports.container import Container
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,252}", re.ASCII)
 _URL = re.compile(r"(?P<program>\w+)://(?P<name>[^/?]*)(?P<folder>/[^?]*)?(?:\?(?P<query>.*))?", re.DOTALL)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from condortop.core.sources.reach import Source, local_source
+from condortop.core.sources.source import Source, local_source
 from condortop.parsers.header import header
 from condortop.parsers.stamps import DAY, StampReader, Zone
 from condortop.remote.probe.disk import Stat

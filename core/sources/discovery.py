@@ -8,15 +8,15 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from condortop.core.correlate.names import Names
+from condortop.core.correlate.host_names import Names
 from condortop.core.host import CONNECTING, OK, STANDBY, Host
 from condortop.core.sources import queries
-from condortop.core.sources.peer import Peer
-from condortop.core.sources.reach import Source, failed
-from condortop.core.sources.source import MOST_CONNECTED, Ssh
+from condortop.core.sources.opening import MOST_CONNECTED, Ssh
+from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.source import Source, failed
 from condortop.parsers.address import is_ip, short
-from condortop.parsers.classad import parse_table
-from condortop.remote.ssh.connection import Target
+from condortop.parsers.tools.classad import parse_table
+from condortop.remote.transports.ssh.connection import Target
 
 MOST_FROM_LOGS = 50
 _ROLES = ("Scheduler", "Negotiator", "Machine", "StartD")
@@ -29,18 +29,18 @@ class Roster(Protocol):
 
     ssh: Ssh
     hosts: dict[str, Host]
-    peers: dict[str, Peer]
+    peers: dict[str, ProbeClient]
 
-    def add(self, source: Source) -> Peer: ...
+    def add(self, source: Source) -> ProbeClient: ...
 
-    def dial(self, peer: Peer) -> None: ...
+    def dial(self, peer: ProbeClient) -> None: ...
 
     def call(self, action: Callable[[], None]) -> None: ...
 
 
-def add_host(session: Roster, name: str, like: Peer | None, trusted: bool = False) -> Peer | None:
+def add_host(session: Roster, name: str, like: ProbeClient | None, trusted: bool = False) -> ProbeClient | None:
     """The new host gets the same user as `like`. If `like` was typed without its domain, so is the new host."""
-    from condortop.remote.ssh.settings import is_plain_name
+    from condortop.remote.transports.ssh.settings import is_plain_name
 
     if not is_plain_name(name):
         return None
@@ -63,7 +63,7 @@ class Scout:
     def __init__(self, session: Roster) -> None:
         self._session = session
         self._waiting = deque(peer for peer in session.peers.values() if peer.host.status == STANDBY)
-        self._visiting: list[Peer] = []
+        self._visiting: list[ProbeClient] = []
 
     @property
     def pending(self) -> bool:
@@ -86,7 +86,7 @@ class Inventory:
         self.session, self.collector = session, collector
         self.pending = True
         self._argv = ["condor_status", "-pool", collector, "-any", "-af:t", "MyType", "Machine"]
-        self._via: Peer | None = None
+        self._via: ProbeClient | None = None
         self._asked = bool(shutil.which("condor_status"))
         if self._asked:
             threading.Thread(target=self._ask_here, daemon=True).start()

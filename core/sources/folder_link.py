@@ -6,8 +6,8 @@ import threading
 
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import Frame, Hello
-from condortop.remote.link import Link
-from condortop.remote.shared_link import ConnectionLostError, Trunk
+from condortop.remote.links.link import Link
+from condortop.remote.links.shared_link import ConnectionLostError, Trunk
 
 
 class FolderLink(Link):

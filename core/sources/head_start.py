@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 
-from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Source
 from condortop.remote.frames import Frame
-from condortop.remote.link import Link
+from condortop.remote.links.link import Link
 
 _MOST_HOSTS = 8
 """More logins would only hold the loading up."""

@@ -13,18 +13,18 @@ from dataclasses import replace
 from typing import IO, TypedDict
 
 from condortop.core.host import Host
-from condortop.core.sources.reach import Source, local_source
 from condortop.core.sources.saved import hosts
+from condortop.core.sources.saved.found import Found, Gathered
+from condortop.core.sources.saved.gather import TOO_MANY_FILES, Folder, found_in
+from condortop.core.sources.saved.host_files import NO_LINES
 from condortop.core.sources.saved.paths import Sorter
-from condortop.core.sources.saved.site import NO_LINES
+from condortop.core.sources.source import Source, local_source
 from condortop.remote.errors import NONSENSE, SourceError
-from condortop.remote.found import Found, Gathered
-from condortop.remote.frame_reader import checker
 from condortop.remote.frames import Seconds
-from condortop.remote.gather import TOO_MANY_FILES, Folder, found_in
+from condortop.remote.links.frame_reader import checker
+from condortop.remote.links.shared_link import Trunk
 from condortop.remote.probe.disk import Disk
 from condortop.remote.probe.saved import Saved
-from condortop.remote.shared_link import Trunk
 
 _LARGEST_PART = 64 << 20
 _READ = 1 << 22

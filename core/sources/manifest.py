@@ -8,9 +8,9 @@ from functools import cache
 from typing import IO, Any, Literal, cast, get_type_hints
 
 from condortop.core.host import Facts
+from condortop.core.sources.saved.found import Found
 from condortop.remote.errors import SourceError
-from condortop.remote.found import Found
-from condortop.remote.frame_reader import Check, checker
+from condortop.remote.links.frame_reader import Check, checker
 
 FORMAT = 2
 NAME = "condortop-bundle.json"

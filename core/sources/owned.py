@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from condortop.core.sources.peer import Peer
+from condortop.core.sources.probe_client import ProbeClient
 from condortop.remote.frames import Reply
 
 MOST_BYTES = 30 << 20
@@ -35,7 +35,7 @@ class FileEnd(NamedTuple):
     """Why it was not read, as a clause such as "it is not a regular file"."""
 
 
-def read_owned(peer: Peer, files: Sequence[OwnedFile], then: Callable[[list[FileEnd]], None]) -> None:
+def read_owned(peer: ProbeClient, files: Sequence[OwnedFile], then: Callable[[list[FileEnd]], None]) -> None:
     """One request for all the files. `then` gets an answer for each, in their order."""
     ends: list[FileEnd] = []
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from condortop.core.sources.peer import Peer
+from condortop.core.sources.probe_client import ProbeClient
 from condortop.parsers.secrets import mask
 from condortop.remote.frames import Reply
 
@@ -12,7 +12,7 @@ TOTALS = ["condor_q", "-allusers", "-totals"]
 _MOST_OUTPUT = 64 << 20
 
 
-def run(peer: Peer, argv: list[str], seconds: float, then: Callable[[str, str], None]) -> None:
+def run(peer: ProbeClient, argv: list[str], seconds: float, then: Callable[[str, str], None]) -> None:
     """`then` gets the output and the error."""
 
     parts: list[str] = []

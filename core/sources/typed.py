@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from condortop.core.sources.opensearch import SCHEMES
-from condortop.parsers import host_list, ranges
+from condortop.core.sources.stores.opensearch import SCHEMES
 from condortop.parsers.errors import UsageError
-from condortop.parsers.identify import LOG_NAME
+from condortop.parsers.logs.identify import LOG_NAME
+from condortop.parsers.user_input import host_list, ranges
 
 _HOST = r"(?:(?P<user>[\w.\\$][\w.\\@$-]*)@)?(?P<host>\w[\w.-]*|\[[0-9a-fA-F:.]+\])"
 SSH_URL = re.compile(rf"ssh://{_HOST}(?::(?P<port>[0-9]{{1,5}}))?(?P<folder>/.*)?", re.A)
@@ -28,7 +28,7 @@ def resolve(text: str, folder: str = "") -> list[str]:
     if text == "-" or _is_path(text, folder):
         return [_path(text, folder)]
     if text.startswith(SCHEMES):  # its commas divide indices
-        from condortop.core.sources.opensearch.settings import address
+        from condortop.core.sources.stores.opensearch.settings import address
 
         address(text)
         return [text]

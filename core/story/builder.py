@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from condortop.core.correlate.claim_events import TROUBLE, claim_events
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.give_way import give_way, giving_way
 from condortop.core.line import BY_KEY, Key, Line

@@ -7,7 +7,7 @@ and from its step in that attempt, and a cause sorts before its effect in anothe
 from __future__ import annotations
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.outcome import told_to_stop
+from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 

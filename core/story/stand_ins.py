@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.evidence.span import Role, all_of
 from condortop.core.line import Line

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from condortop.core.correlate.clocks import Clocks
-from condortop.core.fetch.feed import Feed
+from condortop.core.correlate.clocks.fit import Clocks
+from condortop.core.fetch.logs.feed import Feed
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
 from condortop.core.need import Moved, Need, at
-from condortop.core.sources.peer import Peer
+from condortop.core.sources.probe_client import ProbeClient
 from condortop.parsers.record import Record
 
 _LINES = 32
@@ -18,7 +18,7 @@ _LINES = 32
 class Around:
     """A small reading of its own, so that these lines stay out of the view's model."""
 
-    def __init__(self, peer: Peer, line: Line, on_lines: Callable[[list[Line]], None]) -> None:
+    def __init__(self, peer: ProbeClient, line: Line, on_lines: Callable[[list[Line]], None]) -> None:
         self._own, self._on_lines = line.record, on_lines
         self._feed = Feed(peer, self, lambda log: log.origin is self._own.origin, follow=False)
         self._records: list[Record] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from condortop.core.scope import ClusterScope, JobScope, PoolScope, Scope, SlotScope, UserScope
-from condortop.parsers.selectors import job_selector, slot_selector, user_name
+from condortop.parsers.user_input.selectors import job_selector, slot_selector, user_name
 
 
 def scope_of(job: str | None = None, slot: str | None = None, user: str | None = None) -> Scope:

@@ -9,18 +9,18 @@ from itertools import islice
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.factory import Pause, finding_of_pause
 from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.rules.job.factory import Pause, finding_of_pause
+from condortop.core.fetch.queries.polls import PACE
 from condortop.core.scope import ClusterScope
 from condortop.core.snapshot import Snapshot
-from condortop.core.views import absence
+from condortop.core.summary.tally import MARKS, Standing, standing
+from condortop.core.views import missing_lines
 from condortop.core.views.job import JobView
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
-from condortop.core.views.polls import PACE
 from condortop.core.views.rows import host_rows
-from condortop.core.views.tally import MARKS, Standing, standing
 from condortop.core.views.view import shows
-from condortop.parsers.classad import parse_table
+from condortop.parsers.tools.classad import parse_table
 
 _MAP_WIDTH, _MOST_MAP_ROWS = 100, 10
 _FACTORY_COLUMNS = ("JobMaterializePaused", "JobMaterializePauseReason")
@@ -120,5 +120,5 @@ class ClusterView(JobView):
             stories=self.stories(fields["jobs"]) if wants_lines else [],
             processes=case.processes,
             procs=procs if one_cluster else {},
-            missing="" if found else absence.of_job(self),
+            missing="" if found else missing_lines.of_job(self),
         )

@@ -9,28 +9,28 @@ from typing import NamedTuple
 from condortop.core.correlate.dags import Dag, DagNode, dag_in_ads, dags_of
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case, JobsCase
-from condortop.core.diagnose.dag_nodes import by_node, deciding_ids, standings
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.diagnose.findings import diagnose
+from condortop.core.diagnose.rules.dag.nodes import by_node, deciding_ids, standings
 from condortop.core.evidence.dag_run import NodeState
 from condortop.core.export import document, report
-from condortop.core.fetch.ad_search import JobQuery
-from condortop.core.fetch.dag_files import MOST_DAGS, DagFiles, is_dagman, log_path
+from condortop.core.fetch.queries.ad_search import JobQuery
+from condortop.core.fetch.queries.dag_files import MOST_DAGS, DagFiles, is_dagman, log_path
 from condortop.core.need import Logs, Need
 from condortop.core.scope import DagScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
-from condortop.core.views import absence
+from condortop.core.summary.tally import tally_of
+from condortop.core.views import missing_lines
 from condortop.core.views.many import ManyJobsSnapshot
 from condortop.core.views.rows import host_rows
-from condortop.core.views.tally import tally_of
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
-from condortop.parsers.job_ad import SCHEDULER_UNIVERSE, date
 from condortop.parsers.labels import id_in, job_label
 from condortop.parsers.record import DAG_FILE, DAGMAN
-from condortop.parsers.selectors import JobSelector, job_selector
+from condortop.parsers.tools.job_ad import SCHEDULER_UNIVERSE, date
+from condortop.parsers.user_input.selectors import JobSelector, job_selector
 
 _MOST_TRACED = 50
 """Nodes whose jobs are searched for in the daemons' logs. The others are judged by their ads and events."""
@@ -248,7 +248,7 @@ class DagView(TracingView):
         return DagSnapshot(
             **self.common_fields(),
             now=case.now,
-            window=absence.window(self, None),
+            window=missing_lines.window(self, None),
             hosts=host_rows(self, [], case.now),
             jobs=[dagman, *self.jobs[1:]] if dagman else self.jobs,
             dagman=dagman,

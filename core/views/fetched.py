@@ -7,13 +7,13 @@ from collections.abc import Callable
 from functools import partial
 
 from condortop.core.correlate.job import Job
-from condortop.core.fetch import fetchlog
-from condortop.core.fetch.errands import Errands
-from condortop.core.fetch.histories import startd_of
+from condortop.core.fetch.queries import fetchlog
+from condortop.core.fetch.queries.histories import startd_of
+from condortop.core.fetch.queries.runner import Errands
 from condortop.core.host import Host
-from condortop.core.sources.reach import Source, local_source
-from condortop.core.views.lacks import unreached
-from condortop.parsers.identify import kind_by_name
+from condortop.core.sources.source import Source, local_source
+from condortop.core.views.missing_evidence import unreached
+from condortop.parsers.logs.identify import kind_by_name
 
 MOST_NODES = 8
 

@@ -10,8 +10,8 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.rows import HostRow, SlotRow
 from condortop.parsers.address import short
-from condortop.parsers.filters import Term
-from condortop.parsers.selectors import duration
+from condortop.parsers.user_input.filters import Term
+from condortop.parsers.user_input.selectors import duration
 
 Fields = dict[str, list[str]]
 

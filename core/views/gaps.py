@@ -6,7 +6,7 @@ import time
 from collections import deque
 from typing import NamedTuple
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.host import LogInfo
 from condortop.core.wording import clock
 from condortop.parsers.record import Origin, Record

@@ -12,17 +12,17 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.export.report import job_section
-from condortop.core.fetch.dag_files import is_dagman
+from condortop.core.fetch.queries.dag_files import is_dagman
 from condortop.core.host import OK
 from condortop.core.scope import DagScope, JobScope, Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
-from condortop.core.views import absence
+from condortop.core.views import missing_lines
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
 from condortop.parsers.record import DAGMAN
-from condortop.parsers.selectors import JobSelector
+from condortop.parsers.user_input.selectors import JobSelector
 
 _MOST_STORIES = 8
 
@@ -115,7 +115,7 @@ class JobView(TracingView):
             fresh = story.update(job, self.gaps.marks)
             if self.on_lines and fresh:
                 self.on_lines(fresh)
-            stories.append(story.builder.story([job], absence.of_job_logs(job, self), job))
+            stories.append(story.builder.story([job], missing_lines.of_job_logs(job, self), job))
         self._stories = kept
         return stories
 
@@ -143,11 +143,11 @@ class JobView(TracingView):
             findings=findings,
             stories=[] if listed else self.stories(jobs),
             processes=case.processes,
-            missing=absence.of_job(self) if self.ready and not jobs else "",
+            missing=missing_lines.of_job(self) if self.ready and not jobs else "",
         )
 
     def window(self) -> str:
-        window = absence.window(self, None)
+        window = missing_lines.window(self, None)
         if cut := sorted(name for feed in self.feeds.values() for name in feed.store.cut):
             return f"{window}; too much was found in {', '.join(cut)} to fetch it all"
         return window

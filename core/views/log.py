@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from condortop.core.export.report import lines_section
-from condortop.core.fetch.window import window_start
+from condortop.core.fetch.logs.window import window_start
 from condortop.core.host import OK, LogInfo
 from condortop.core.scope import LogScope
 from condortop.core.snapshot import Snapshot
-from condortop.core.views import absence
+from condortop.core.views import missing_lines
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tail import Tail
 from condortop.core.views.view import View, shows
@@ -46,11 +46,11 @@ class LogView(View):
 
     def snapshot(self) -> Snapshot:
         log, now = self.hosts[self.host].logs.get(self.path), self.now()
-        empty = {log.origin.kind: absence.of_log(self, self.host, log.origin.kind, 0, log.slot)} if log else {}
+        empty = {log.origin.kind: missing_lines.of_log(self, self.host, log.origin.kind, 0, log.slot)} if log else {}
         return LogSnapshot(
             **self.common_fields(),
             now=now,
-            window=absence.window(self, absence.recent(self, _TAIL_LINES)),
+            window=missing_lines.window(self, missing_lines.recent(self, _TAIL_LINES)),
             hosts=host_rows(self, [], now),
             jobs=[],
             findings=[],

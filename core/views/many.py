@@ -12,12 +12,12 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.export import document, report
 from condortop.core.snapshot import Snapshot
-from condortop.core.views.tally import Tally, failures_first, gist, of_one_job, standing, tally_of
-from condortop.core.views.traits import with_traits
+from condortop.core.summary.tally import Tally, failures_first, gist, of_one_job, standing, tally_of
+from condortop.core.summary.traits import with_traits
 from condortop.core.wording import job_ranges
 
 if TYPE_CHECKING:
-    from condortop.parsers.filters import Term
+    from condortop.parsers.user_input.filters import Term
 
 MOST_REPORT_LINES = 100
 _FEWEST_JOB_LINES = 14

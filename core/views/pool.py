@@ -11,22 +11,22 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.export import document, report
-from condortop.core.fetch.errands import Errands
-from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.saved_witnesses import restore_dossiers
+from condortop.core.fetch.logs.feed import Feed
+from condortop.core.fetch.queries.polls import COUNTED, QueuePoll, queue_counts
+from condortop.core.fetch.queries.runner import Errands
+from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
 from condortop.core.host import OK
 from condortop.core.scope import DagScope, PoolScope, Scope
 from condortop.core.snapshot import Snapshot
-from condortop.core.views import absence
-from condortop.core.views.changes import changes_in
-from condortop.core.views.polls import COUNTED, QueuePoll, queue_counts
+from condortop.core.summary.changes import changes_in
+from condortop.core.summary.urgency import most_urgent_first
+from condortop.core.views import missing_lines
 from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
-from condortop.core.views.urgency import most_urgent_first
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
 from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT, NEGOTIATOR, SCHED, SHADOW, START, STARTER
-from condortop.parsers.selectors import job_selector
+from condortop.parsers.user_input.selectors import job_selector
 
 WORTH_WORKERS = 8 << 20
 """Bytes of saved logs."""
@@ -171,7 +171,7 @@ class PoolView(RecentView):
             hosts=hosts,
             census=self.collector.census,
         )
-        window = absence.window(self, absence.recent(self))
+        window = missing_lines.window(self, missing_lines.recent(self))
         if self.forgotten:
             window += f"; only the last {self.most_jobs:,} jobs are kept"
         snapshot = PoolSnapshot(

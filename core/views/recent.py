@@ -6,14 +6,14 @@ import math
 import time
 from dataclasses import replace
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Job
-from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.window import RECENT, before_window, window_start
+from condortop.core.fetch.logs.feed import Feed
+from condortop.core.fetch.logs.window import RECENT, before_window, window_start
+from condortop.core.fetch.queries.polls import CollectorPoll
 from condortop.core.host import OK, LogInfo
 from condortop.core.need import END_OF_LOG, Need, Place, Stamp, Time
 from condortop.core.scope import Scope
-from condortop.core.views.polls import CollectorPoll
 from condortop.core.views.view import LATER_LOGS, View
 
 _PATIENCE = 3

@@ -17,7 +17,7 @@ from condortop.core.rows import LONG_LIVED_DAEMONS, DaemonRow, HostRow, LogRow, 
 from condortop.core.views.view import View
 from condortop.core.wording import natural
 from condortop.parsers.address import short
-from condortop.parsers.identify import DAEMONS
+from condortop.parsers.logs.identify import DAEMONS
 
 _MINUTES = 30
 _MOST_RUNS = 200

@@ -6,8 +6,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Job
-from condortop.core.correlate.names import Names
 from condortop.core.diagnose.case import SlotCase
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.findings import diagnose
@@ -18,7 +18,7 @@ from condortop.core.host import STANDBY, Host, LogInfo
 from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources import discovery
-from condortop.core.views import absence
+from condortop.core.views import missing_lines
 from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.tail import Tail
@@ -129,7 +129,9 @@ class SlotView(RecentView):
         self._last[origin] = dict.fromkeys(list(last)[-200:])
 
     def _story(self, holder: str, jobs: list[Job]) -> Story:
-        empty = {kind: absence.of_log(self, holder or self.named, kind, 0, self.slot) for kind in (START, STARTER)}
+        empty = {
+            kind: missing_lines.of_log(self, holder or self.named, kind, 0, self.slot) for kind in (START, STARTER)
+        }
         for name, tail in self._tails.items():
             if name != holder:
                 tail.trim()
@@ -177,7 +179,7 @@ class SlotView(RecentView):
         return SlotSnapshot(
             **self.common_fields(),
             now=now,
-            window=absence.window(self, absence.recent(self)),
+            window=missing_lines.window(self, missing_lines.recent(self)),
             hosts=hosts,
             jobs=jobs,
             findings=findings,
@@ -192,7 +194,7 @@ class SlotView(RecentView):
         if not self.named and len(having) > 1:
             return f"Several hosts have a {self.slot}. Name one, as in {self.slot}@{having[0]}."
         if self.named and not (holder and self.hosts[holder].logs):
-            return absence.of_log(self, holder or self.named, START, 0)
+            return missing_lines.of_log(self, holder or self.named, START, 0)
         rows = slot_rows(self, jobs, [], self.collector.census)
         missing = f"Slot {self.scope} is in none of the logs."
         if others := [row.name for row in rows if row.host == holder and row.name]:

@@ -9,20 +9,20 @@ from typing import Any
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.rulebook import rule_needs
-from condortop.core.fetch.ad_search import JobQuery
-from condortop.core.fetch.errands import FEW_JOBS
-from condortop.core.fetch.feed import Feed
-from condortop.core.fetch.inquiry import Inquiry
-from condortop.core.fetch.trace import Trace, sightings
+from condortop.core.fetch.logs.feed import Feed
+from condortop.core.fetch.logs.trace import Trace, sightings
+from condortop.core.fetch.queries.ad_search import JobQuery
+from condortop.core.fetch.queries.job_ads import Inquiry
+from condortop.core.fetch.queries.runner import FEW_JOBS
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
 from condortop.core.views.fetched import Fetcher
-from condortop.core.views.lacks import notes_on, unreached
+from condortop.core.views.missing_evidence import notes_on, unreached
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED, Origin, Record
-from condortop.parsers.selectors import JobSelector
+from condortop.parsers.user_input.selectors import JobSelector
 
 SMALL = 256 << 10
 """Saved logs up to this size are read whole, which is quicker than searching them."""

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.findings import diagnose
-from condortop.core.fetch.ad_search import MOST_ADS, JobQuery
+from condortop.core.fetch.queries.ad_search import MOST_ADS, JobQuery
 from condortop.core.need import Logs, Need, Time
 from condortop.core.scope import UserScope
 from condortop.core.snapshot import Snapshot
-from condortop.core.views import absence
+from condortop.core.views import missing_lines
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
 from condortop.parsers.record import NEGOTIATOR, SCHED
-from condortop.parsers.selectors import JobSelector, job_selector
 from condortop.parsers.stamps import DAY
+from condortop.parsers.user_input.selectors import JobSelector, job_selector
 
 MOST_TRACED = 100
 """So many jobs are looked up in the logs of live hosts. The others are known by their ads."""
@@ -112,8 +112,8 @@ class UserView(TracingView):
 
     def _window(self) -> str:
         if not self._has_ads:
-            return absence.window(self, "the logs of the last 24 hours" if self._since else None)
-        return f"the queue, and jobs that ended {absence.window(self, 'in the last 24 hours')}"
+            return missing_lines.window(self, "the logs of the last 24 hours" if self._since else None)
+        return f"the queue, and jobs that ended {missing_lines.window(self, 'in the last 24 hours')}"
 
     def _missing(self) -> str:
         if not any(host.submits or not host.live for host in self.hosts.values()):

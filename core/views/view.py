@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
 from condortop.core.evidence.kinds import KINDS
-from condortop.core.fetch.planner import Planner
+from condortop.core.fetch.logs.planner import Planner
 from condortop.core.give_way import give_way, user_is_typing
 from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
+from condortop.core.loop import Connections
 from condortop.core.process import Process
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
-from condortop.core.sources.connections import Connections
 from condortop.core.views.around import Around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
 
 if TYPE_CHECKING:
-    from condortop.parsers.filters import Term
+    from condortop.parsers.user_input.filters import Term
 
 OnLines = Callable[[list[Line]], None]
 LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event)"

@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from condortop.parsers.header import EVENT_HEADER
-from condortop.parsers.identify import LOG_NAME, kind_by_name
+from condortop.parsers.logs.identify import LOG_NAME, kind_by_name
+from condortop.parsers.logs.splitter import LONGEST_RECORD
 from condortop.parsers.paste.lines import has_no_header, starts_record, without_grep
 from condortop.parsers.record import STARTER
-from condortop.parsers.splitter import LONGEST_RECORD
 
 _EVENT_BODY = re.compile(
     r"\(\d\) |Usr \d|\d+\s+-\s|Code \d|Error from|via condor_|SlotName|Reason|Can not re|Job (?:not|dis)"

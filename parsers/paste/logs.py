@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from condortop.parsers.header import header
-from condortop.parsers.identify import kind_by_name
-from condortop.parsers.line_kinds import kind_of_line
-from condortop.parsers.notes import find_notes
+from condortop.parsers.logs.identify import kind_by_name
+from condortop.parsers.logs.line_kinds import kind_of_line
+from condortop.parsers.logs.notes import find_notes
 from condortop.parsers.paste.blocks import PastedBlock, PastedRecord, find_blocks
 from condortop.parsers.paste.lines import time_of, unquoted
 from condortop.parsers.record import EVENT, NOTES, STARTER

@@ -14,7 +14,7 @@ from .site import Machine
 from .workers import worker_count
 
 if TYPE_CHECKING:
-    from .guests import Guests
+    from .log_host import Guests
 
 
 def encode(header: Dict[str, Any], data: bytes) -> bytes:
@@ -36,7 +36,7 @@ def main(folder: Optional[str], marker: str) -> None:
 
     @lru_cache(maxsize=None)
     def guests() -> "Guests":
-        from .guests import Guests
+        from .log_host import Guests
 
         return Guests(folder or "", emit)
 

@@ -7,9 +7,9 @@ from condortop.core.bundle.save import Bundle
 from condortop.core.bundle.saved_view import saved_view
 from condortop.core.session import Session
 from condortop.core.sources.demo import RECORDING
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
-from condortop.parsers.filters import parse_filter
+from condortop.parsers.user_input.filters import parse_filter
 
 
 def read(sources, scope, terms, prepare=None):

@@ -7,7 +7,7 @@ import pytest
 
 from condortop.core.bundle.save import Bundle
 from condortop.core.bundle.saved_view import saved_view
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.bundle.helpers import Saved, read, verdict
 from tests.core.test_live import live

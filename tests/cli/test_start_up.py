@@ -9,11 +9,11 @@ import pytest
 
 from condortop.core.host import FAILED, Host
 from condortop.core.session import Session
-from condortop.core.sources.reach import Source
-from condortop.core.sources.source import Ssh
+from condortop.core.sources.opening import Ssh
+from condortop.core.sources.source import Source
 from condortop.core.views.choice import scope_of
 from condortop.remote.launch import program
-from condortop.remote.local_link import LocalLink
+from condortop.remote.links.local_link import LocalLink
 from condortop.remote.probe.site import Machine
 from tests.support.sshd import Sshd
 
@@ -36,7 +36,7 @@ def test_a_trace_over_ssh_loads_no_other_view_and_no_probe(folder, tmp_path):
 
 def test_paramiko_knows_its_version_without_loading_the_metadata_library():
     loaded = loaded_by(f"""
-from condortop.remote.ssh.loader import load_paramiko
+from condortop.remote.transports.ssh.loader import load_paramiko
 load_paramiko()
 import importlib, paramiko
 assert paramiko.__version__ == {version("paramiko")!r} and not hasattr(importlib, "metadata")
@@ -64,7 +64,7 @@ def test_the_probe_compiles_only_what_it_uses():
     probe = subprocess.run(listing_imports, shell=True, input=payload, capture_output=True)
     loaded = set(probe.stderr.decode().split())
     assert probe.stdout == marker and "probe.search" in loaded
-    assert loaded.isdisjoint({"probe.guests", "probe.owned", "probe.processes"})
+    assert loaded.isdisjoint({"probe.log_host", "probe.owned", "probe.processes"})
 
 
 def test_chores_give_way_to_anything_that_comes():

@@ -6,7 +6,7 @@ import pytest
 
 from condortop.core.session import Session
 from condortop.main import main
-from condortop.parsers.selectors import moment
+from condortop.parsers.user_input.selectors import moment
 
 
 @pytest.mark.parametrize(

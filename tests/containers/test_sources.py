@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.sources.typed import read_host_list
 from condortop.parsers.errors import UsageError
 from tests.support.logs import snapshot_of, write

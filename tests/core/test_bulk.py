@@ -22,10 +22,10 @@ from condortop.core.evidence.span import Span
 from condortop.core.export.document import document
 from condortop.core.export.report import report
 from condortop.core.sources.demo import RECORDING
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views import pool
-from condortop.parsers.filters import parse_filter
 from condortop.parsers.record import Record
+from condortop.parsers.user_input.filters import parse_filter
 from tests.correlate.test_autumn import CHANGES, busy_night, due, timing
 from tests.support.command import COMMAND
 from tests.support.logs import snapshot_of, write

@@ -7,7 +7,7 @@ from condortop.core.export.report import report
 from condortop.core.views.cluster import ClusterSnapshot
 from condortop.core.views.job import JobSnapshot
 from condortop.core.wording import job_ranges
-from condortop.parsers.filters import parse_filter
+from condortop.parsers.user_input.filters import parse_filter
 from tests.diagnose.helpers import event, kinds, log, only
 from tests.support.logs import read
 from tests.support.runs import sweep

@@ -6,7 +6,7 @@ import pytest
 
 from condortop.core.session import Session
 from condortop.core.sources import discovery
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.support.logs import write
 from tests.support.runs import Logs

@@ -1,6 +1,6 @@
 import pytest
 
-from condortop.parsers.filters import parse_filter
+from condortop.parsers.user_input.filters import parse_filter
 from tests.support.logs import read
 from tests.support.runs import Logs
 

@@ -10,10 +10,10 @@ from condortop.core.evidence.span import Role
 from condortop.core.host import Host
 from condortop.core.scope import PoolScope
 from condortop.core.session import Session
-from condortop.core.sources.reach import local_source
-from condortop.core.sources.source import Ssh
+from condortop.core.sources.opening import Ssh
+from condortop.core.sources.source import local_source
 from condortop.core.views.job import JobScope
-from condortop.parsers.selectors import job_selector
+from condortop.parsers.user_input.selectors import job_selector
 from condortop.remote.probe.site import Machine
 from tests.support.logs import grow, read, snapshot_of, write
 from tests.support.runs import NOON, Logs

@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from condortop.core.session import Session
-from condortop.core.sources import source
+from condortop.core.sources import opening
 from condortop.core.sources.head_start import connect_early
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
-from condortop.remote import crowd
+from condortop.remote import limits
 from tests.ssh.helpers import eventually
 from tests.support.logs import snapshot_of, write
 from tests.support.runs import Logs
@@ -39,7 +39,7 @@ def test_folders_share_a_few_threads(tmp_path):
 
 @pytest.mark.skipif(not available(), reason="needs sshd")
 def test_an_access_point_far_down_the_list_is_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "MOST_CONNECTED", 1)
+    monkeypatch.setattr(opening, "MOST_CONNECTED", 1)
     logs = Logs()
     for number in 1, 2, 3:
         logs.run(f"{number}.0", number, number + 1, ep=f"ep{number}", shadow=400 + number)
@@ -63,8 +63,8 @@ def test_an_access_point_far_down_the_list_is_found(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("count", "seconds"), [(1, 3), (99, 3), (100, 4), (175, 7), (1000, 7)])
 def test_many_links_beat_less_often(monkeypatch, count, seconds):
-    monkeypatch.setattr(crowd, "_make_room", lambda links: None)
-    links = crowd.Crowd()
+    monkeypatch.setattr(limits, "_make_room", lambda links: None)
+    links = limits.Crowd()
     for link in range(count + 1):
         links.join(link)
     links.leave(0)
@@ -74,7 +74,7 @@ def test_many_links_beat_less_often(monkeypatch, count, seconds):
 def test_many_links_raise_the_limit_on_open_files():
     code = """if True:
         import os, resource
-        from condortop.remote.crowd import Crowd
+        from condortop.remote.limits import Crowd
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 2000))
         links = Crowd()
         for link in range(1000):

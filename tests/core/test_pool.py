@@ -9,8 +9,8 @@ import pytest
 from condortop.core.correlate.job import Job
 from condortop.core.export.document import document
 from condortop.core.export.report import report
+from condortop.core.fetch.queries import polls
 from condortop.core.host import OK, Host
-from condortop.core.views import polls
 from tests.diagnose.helpers import kinds
 from tests.support.logs import read
 from tests.support.runs import NOON, Logs

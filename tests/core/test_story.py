@@ -1,6 +1,6 @@
 import pytest
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.host import Host
 from condortop.core.line import Line
 from condortop.core.story import builder as story_module

@@ -8,10 +8,10 @@ import pytest
 
 from condortop.core.export import document
 from condortop.core.sources.demo import RECORDING
-from condortop.core.sources.reach import local_source
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
+from condortop.core.sources.source import local_source
 from condortop.core.views import tracing
-from condortop.remote.local_link import LocalLink
+from condortop.remote.links.local_link import LocalLink
 from tests.support.logs import snapshot_of, write
 
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from condortop.core.export.document import document
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from tests.support.logs import snapshot_of
 
 DATA = Path(__file__).with_name("data")

@@ -8,7 +8,7 @@ import pytest
 from condortop.core.export.document import document
 from condortop.core.export.report import report
 from condortop.core.views.dag import DagSnapshot
-from condortop.parsers.filters import parse_filter
+from condortop.parsers.user_input.filters import parse_filter
 from tests.dag.helpers import DATA, DagmanLog, nodes_in_json, opened, states, summaries
 from tests.support.logs import read, write
 

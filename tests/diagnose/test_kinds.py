@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from condortop.core.diagnose.rulebook import rulebook
-from condortop.core.views.urgency import USERS_OWN
+from condortop.core.summary.urgency import USERS_OWN
 
 KINDS = {kind for rules in rulebook() for rule in rules for kind in rule.kinds}
 NOT_USERS_OWN = """

@@ -7,7 +7,7 @@ import pytest
 
 from condortop.core.evidence import collector
 from condortop.core.session import Session
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views import pool
 from condortop.core.views.pool import PoolScope
 from condortop.core.wording import clock

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 import pytest
 
 from condortop.core.diagnose.attempts import judgements
-from condortop.core.diagnose.rule import Rank, Rule, in_order
+from condortop.core.diagnose.registry import Rank, Rule, in_order
 from condortop.core.diagnose.rulebook import rulebook
 from tests.diagnose.helpers import EP, event, findings, kinds, log, sched, shadow, shadow_exit, startd, starter
 from tests.diagnose.test_production import VERDICTS, files_of

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from condortop.core.diagnose.site import teach
+from condortop.core.diagnose.rules.job.configured import teach
 from condortop.main import main
 from tests.diagnose.helpers import log, shadow, shadow_exit, starter
 from tests.support.logs import write

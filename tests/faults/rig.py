@@ -12,11 +12,11 @@ import psutil
 
 from condortop.core.host import Host
 from condortop.core.session import Session
-from condortop.core.sources.reach import Source
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
+from condortop.core.sources.source import Source
 from condortop.core.views.log import LogScope
 from condortop.core.views.pool import PoolScope
-from condortop.remote.local_link import LocalLink
+from condortop.remote.links.local_link import LocalLink
 from condortop.remote.probe import site
 from tests.ssh.helpers import eventually
 from tests.support.relay import Relay

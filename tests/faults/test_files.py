@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from condortop.parsers.splitter import CUT_MARK
+from condortop.parsers.logs.splitter import CUT_MARK
 from condortop.parsers.stamps import DAY, HOUR
 from tests.parsers.helpers import utc
 from tests.ssh.helpers import eventually
@@ -15,7 +15,7 @@ READERS = ["local", "paramiko", "paramiko+sftp"]
 
 @pytest.fixture(autouse=True)
 def quick_sftp(monkeypatch):
-    monkeypatch.setattr("condortop.remote.sftp._POLL", 0.1)
+    monkeypatch.setattr("condortop.remote.links.sftp._POLL", 0.1)
 
 
 @pytest.mark.parametrize("way", READERS)

@@ -9,8 +9,8 @@ import pytest
 
 from condortop.core.host import FAILED, LOST, OK
 from condortop.remote.errors import SourceError
-from condortop.remote.frame_reader import SILENCE
-from condortop.remote.stream_link import StreamLink
+from condortop.remote.links.frame_reader import SILENCE
+from condortop.remote.links.stream_link import StreamLink
 from tests.ssh.asking_server import AskingServer
 from tests.ssh.helpers import Answers, eventually
 
@@ -117,8 +117,8 @@ def odd(machines):
 
 
 def test_a_hung_file_system_is_not_a_quiet_log(odd, watches, monkeypatch):
-    monkeypatch.setattr("condortop.core.sources.peer._STALLED", 0.5)
-    monkeypatch.setattr("condortop.remote.stream_link._PATIENCE", 0.5)
+    monkeypatch.setattr("condortop.core.sources.probe_client._STALLED", 0.5)
+    monkeypatch.setattr("condortop.remote.links.stream_link._PATIENCE", 0.5)
     watch = watches(odd.log, odd.config)
     watch.catch_up()
     (odd.folder / "flag-hang").touch()
@@ -162,7 +162,7 @@ def test_a_refused_password_is_never_retried(watching, watches, tmp_path):
 
 
 def test_a_probe_among_many_beats_slowly_and_is_not_taken_for_frozen(watching, monkeypatch):
-    monkeypatch.setattr("condortop.remote.crowd.Crowd.beat", 9)
+    monkeypatch.setattr("condortop.remote.limits.Crowd.beat", 9)
     watch, heard = watching("paramiko")[1], set()
 
     def was_silent_for_long():

@@ -9,15 +9,15 @@ import pytest
 
 from condortop.core.host import FAILED, OK, Host
 from condortop.core.session import Session
-from condortop.core.sources.reach import Source
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
+from condortop.core.sources.source import Source
 from condortop.core.views.job import JobScope
 from condortop.core.views.pool import PoolScope
 from condortop.core.views.slot import SlotScope
-from condortop.parsers.selectors import job_selector, slot_selector
+from condortop.parsers.user_input.selectors import job_selector, slot_selector
 from condortop.remote.errors import SourceError
-from condortop.remote.frame_reader import checked_header
-from condortop.remote.local_link import LocalLink
+from condortop.remote.links.frame_reader import checked_header
+from condortop.remote.links.local_link import LocalLink
 from condortop.remote.probe import site
 from condortop.remote.probe.stream import LENGTHS
 from tests.faults.rig import NumberedLog, number

@@ -5,11 +5,11 @@ from collections import deque
 
 import pytest
 
-from condortop.core.fetch.feed import Feed
+from condortop.core.fetch.logs.feed import Feed
 from condortop.core.host import Host
 from condortop.core.need import START_OF_LOG
-from condortop.core.sources.peer import Peer
-from condortop.core.sources.reach import Source
+from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.source import Source
 from condortop.remote.errors import SourceError
 from condortop.remote.probe.disk import Disk, Stat
 from condortop.remote.probe.server import Probe
@@ -85,7 +85,7 @@ class Bench(Site):
     def __init__(self, disk):
         super().__init__(disk)
         self.folders, self.seen, self.frames = ["/log"], [], deque()
-        self.peer = Peer(Source(Host("ep1"), lambda _: self))
+        self.peer = ProbeClient(Source(Host("ep1"), lambda _: self))
         self.feed = Feed(self.peer, self, lambda log: True, follow=True)
         self.peer.connect(None, True)
 

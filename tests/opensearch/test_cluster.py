@@ -12,9 +12,9 @@ from condortop.core.export import document
 from condortop.core.host import LOST, OK
 from condortop.core.session import Session
 from condortop.core.sources.demo import RECORDING, open_demo
-from condortop.core.sources.opensearch import catalog, cluster, searches, store
-from condortop.core.sources.opensearch.settings import Fields, OpenSearchSettings
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
+from condortop.core.sources.stores.opensearch import catalog, cluster, searches, store
+from condortop.core.sources.stores.opensearch.settings import Fields, OpenSearchSettings
 from condortop.core.views import tracing
 from condortop.core.views.choice import scope_of
 from tests.support import opensearch

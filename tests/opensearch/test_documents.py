@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from condortop.core.sources.opensearch import words
-from condortop.core.sources.opensearch.documents import Chunker, Document, in_file_order
+from condortop.core.sources.stores.opensearch import words
+from condortop.core.sources.stores.opensearch.documents import Chunker, Document, in_file_order
 
 
 def written(chance, like_rsyslog):

@@ -14,7 +14,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from condortop.core.sources.opensearch import cluster
+from condortop.core.sources.stores.opensearch import cluster
 from condortop.main import main
 from tests.support.opensearch import FIELDS, free_port
 
@@ -174,7 +174,7 @@ def test_certificates_are_checked_before_a_credential_is_sent(server, ask, tmp_p
 
 
 def test_credentials_go_over_plain_http_only_to_this_machine(server, ask, monkeypatch):
-    monkeypatch.setattr("condortop.core.sources.opensearch.client._LOOPBACK", ())
+    monkeypatch.setattr("condortop.core.sources.stores.opensearch.client._LOOPBACK", ())
     assert "not sent over plain HTTP" in ask(server.url)[1]
     assert not server.authorizations
 

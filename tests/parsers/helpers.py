@@ -1,7 +1,7 @@
 from datetime import datetime, timezone
 
-from condortop.parsers.daemon_log import DaemonLogSplitter
-from condortop.parsers.event_log import EventLogSplitter
+from condortop.parsers.logs.daemon_log import DaemonLogSplitter
+from condortop.parsers.logs.event_log import EventLogSplitter
 from condortop.parsers.record import EVENT, SCHED, Origin
 from condortop.parsers.stamps import StampReader, Zone
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from condortop.parsers.classad import parse_ads, whole_ads
+from condortop.parsers.tools.classad import parse_ads, whole_ads
 
 FIRST = {
     "ClusterId": "12",

@@ -1,6 +1,6 @@
 import pytest
 
-from condortop.parsers.error_file import Telling, plain_lines, telling_line
+from condortop.parsers.logs.error_file import ErrorLine, plain_lines, telling_line
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "run.py", line 3, in <module>\n    raise Error("failed")\n'
 TQDM = "\r  0%|          | 0/9 [00:00<?, ?it/s]\r 44%|████▍     | 4/9 [00:01<00:01,  3.20it/s]"
@@ -67,7 +67,7 @@ LIBRARY = "./fit: error while loading shared libraries: libgsl.so.27: cannot ope
     ],
 )
 def test_the_line_that_tells(text, due):
-    assert telling_line(plain_lines(text)) == Telling(due, is_error=True)
+    assert telling_line(plain_lines(text)) == ErrorLine(due, is_error=True)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_warnings_and_progress_bars_tell_nothing(text):
 
 def test_an_error_that_the_job_outlived_by_far_is_not_the_reason():
     text = "ERROR: mirror is down\n" + "".join(f"chunk {number}\n" for number in range(200))
-    assert telling_line(plain_lines(text)) == Telling("chunk 199", is_error=False)
+    assert telling_line(plain_lines(text)) == ErrorLine("chunk 199", is_error=False)
 
 
 def test_the_lines_are_as_a_terminal_leaves_them_and_hold_no_secret():

@@ -12,8 +12,9 @@ import pytest
 
 from condortop.core.evidence.kinds import KINDS, evidence_of
 from condortop.core.line import Line
-from condortop.parsers import address, notes
-from condortop.parsers.line_kinds import kind_of_line
+from condortop.parsers import address
+from condortop.parsers.logs import notes
+from condortop.parsers.logs.line_kinds import kind_of_line
 from condortop.parsers.record import EVENT, NOTES, SCHED, SHADOW, START, STARTER
 from condortop.parsers.shapes import reasons
 from tests.parsers.helpers import parse

@@ -6,14 +6,17 @@ from itertools import pairwise
 
 import pytest
 
-from condortop.parsers import address, classad, host_list, mail, ranges, selectors
+from condortop.parsers import address
 from condortop.parsers.errors import UsageError
-from condortop.parsers.filters import parse_filter
-from condortop.parsers.line_kinds import kinds_of_lines
+from condortop.parsers.logs.line_kinds import kinds_of_lines
+from condortop.parsers.paste import mail
 from condortop.parsers.paste.logs import extract
 from condortop.parsers.record import EVENT, MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER
 from condortop.parsers.shapes.table import OWN_SHAPES
 from condortop.parsers.stamps import StampReader, Zone
+from condortop.parsers.tools import classad
+from condortop.parsers.user_input import host_list, ranges, selectors
+from condortop.parsers.user_input.filters import parse_filter
 from tests.parsers.helpers import parse, splitter, utc
 from tests.parsers.test_records import DUMP, HELD
 from tests.parsers.test_secrets import SECRETS

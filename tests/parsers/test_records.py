@@ -1,7 +1,7 @@
 import pytest
 
+from condortop.parsers.logs.splitter import CUT_MARK, LONGEST_RECORD
 from condortop.parsers.record import EVENT, GAP, SHADOW, START
-from condortop.parsers.splitter import CUT_MARK, LONGEST_RECORD
 from tests.parsers.helpers import parse, splitter, texts, utc
 
 A, B = "01/02/25 03:04:05", "01/02/25 03:04:06"

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from condortop.parsers.logs.splitter import LONGEST_RECORD
 from condortop.parsers.secrets import mask
-from condortop.parsers.splitter import LONGEST_RECORD
 from tests.parsers.helpers import splitter, texts
 
 STARTD = "<192.0.2.5:9618?CCBID=192.0.2.1:9618#77&noUDP>"

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from condortop.core.sources import manifest
 from condortop.core.sources.demo import RECORDING, WORKFLOWS
-from condortop.parsers.job_ad import ATTRIBUTES
 from condortop.parsers.secrets import mask
+from condortop.parsers.tools.job_ad import ATTRIBUTES
 from tests.pool.hosts import disk, on
 from tests.pool.lifecycle import down, up
 from tests.pool.pack_demo import packed

@@ -13,7 +13,7 @@ from pytest import approx
 from condortop.core.host import FAILED, OK
 from condortop.core.views.job import JobScope
 from condortop.core.views.log import LogScope
-from condortop.parsers.selectors import job_selector
+from condortop.parsers.user_input.selectors import job_selector
 from condortop.remote.probe.processes import condor_processes
 from tests.faults.rig import NumberedLog
 from tests.ssh.helpers import eventually

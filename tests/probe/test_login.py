@@ -11,7 +11,7 @@ import pytest
 from condortop.core.host import FAILED, OK
 from condortop.core.views.job import JobScope
 from condortop.core.views.log import LogScope
-from condortop.parsers.selectors import job_selector
+from condortop.parsers.user_input.selectors import job_selector
 from tests.faults.rig import NumberedLog, number
 from tests.ssh.helpers import eventually
 

@@ -7,9 +7,9 @@ import pytest
 
 from condortop.core.host import OK, Host
 from condortop.core.session import Session
+from condortop.core.sources.opening import Ssh
 from condortop.core.sources.owned import OwnedFile, read_owned
-from condortop.core.sources.reach import local_source
-from condortop.core.sources.source import Ssh
+from condortop.core.sources.source import local_source
 from condortop.remote.probe import owned
 from condortop.remote.probe.site import Machine
 

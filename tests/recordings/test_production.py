@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from condortop.core.export.document import document
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from tests.support.logs import snapshot_of, write
 
 HEALTHY = ("docker-ok", "apptainer-ok", "hook-ok", "plugin-ok", "checkpoint")

@@ -1,6 +1,6 @@
 """One evicted job in three logs, and what condortop makes of it."""
 
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from tests.diagnose.helpers import EP, log, shadow, shadow_exit, startd, starter
 from tests.support.logs import snapshot_of
 

@@ -7,9 +7,8 @@ import zipfile
 
 import pytest
 
-from condortop.core.sources.saved import open_paths
-from condortop.core.sources.source import Ssh, open_sources
-from condortop.remote import archives
+from condortop.core.sources.opening import Ssh, open_sources
+from condortop.core.sources.saved import archives, open_paths
 from tests.diagnose.helpers import EP, event, log, stamp
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, refusal, story
 from tests.support.logs import snapshot_of, write

@@ -14,7 +14,7 @@ import pytest
 from condortop.core.export.document import document
 from condortop.core.session import Session
 from condortop.core.sources.demo import RECORDING
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.saved.helpers import LOGS, SHADOW
 from tests.saved.test_kept import prefixed

@@ -4,7 +4,7 @@ import pytest
 
 from condortop.core.bundle.anonymize import Anonymizer
 from condortop.core.sources.saved.prefixed import without_prefixes
-from condortop.parsers import mail
+from condortop.parsers.paste import mail
 from condortop.parsers.paste.logs import extract
 from condortop.parsers.secrets import mask
 from condortop.parsers.stamps import StampReader, Zone

@@ -8,7 +8,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from condortop.parsers import mail
+from condortop.parsers.paste import mail
 from tests.diagnose.helpers import event, log
 from tests.saved.helpers import LOGS, SHADOW, STARTD, STARTER, STORY, opened, refusal, story
 

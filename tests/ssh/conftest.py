@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from condortop.remote.ssh.dialer import Dialer
+from condortop.remote.transports.ssh.dialer import Dialer
 from tests.ssh.asking_server import AskingServer
 from tests.support.sshd import Sshd, available
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from condortop.remote.errors import SourceError
-from condortop.remote.ssh.connection import Target
+from condortop.remote.transports.ssh.connection import Target
 
 
 def read_all(channel):

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from condortop.remote.errors import SourceError
-from condortop.remote.ssh.connection import Target
+from condortop.remote.transports.ssh.connection import Target
 from tests.ssh.helpers import read_all, works
 from tests.support.relay import Relay
 

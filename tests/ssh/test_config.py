@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from condortop.remote.ssh import auth
-from condortop.remote.ssh.choice import beyond_paramiko
-from condortop.remote.ssh.connection import Target
-from condortop.remote.ssh.settings import parse_hop, resolve
+from condortop.remote.transports.ssh import auth
+from condortop.remote.transports.ssh.choice import beyond_paramiko
+from condortop.remote.transports.ssh.connection import Target
+from condortop.remote.transports.ssh.settings import parse_hop, resolve
 from tests.ssh.helpers import Answers, eventually, failure, read_all, works
 from tests.support.processes import has_ended
 from tests.support.sshd import free_port, keygen, public
@@ -161,13 +161,13 @@ def test_hops():
 
 
 def test_importing_the_dialer_leaves_paramiko_out():
-    code = "import sys, condortop.remote.ssh.dialer; print('paramiko' in sys.modules)"
+    code = "import sys, condortop.remote.transports.ssh.dialer; print('paramiko' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code]) == b"False\n"
 
 
 def test_nothing_outlives_a_killed_condortop(sshd, transport, tmp_path):
     code = f"""if True:
-        from condortop.remote.ssh.dialer import Dialer, Target
+        from condortop.remote.transports.ssh.dialer import Dialer, Target
         channel = Dialer({str(sshd.config)!r}, {transport!r}).connect(Target("ap1")).start("echo; cat")
         print(channel.recv(1, 20), flush=True)
         channel.recv(1, 60)"""

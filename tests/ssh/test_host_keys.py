@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from condortop.remote.errors import HostKeyUnknown
-from condortop.remote.ssh.connection import Target
-from condortop.remote.ssh.settings import is_plain_name
+from condortop.remote.transports.ssh.connection import Target
+from condortop.remote.transports.ssh.settings import is_plain_name
 from tests.ssh.helpers import Answers, failure, works
 from tests.support.relay import Relay
 from tests.support.sshd import ALIAS, keygen, public

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from condortop.remote.ssh.connection import Target
+from condortop.remote.transports.ssh.connection import Target
 from tests.ssh.asking_server import CODE, PASSWORD
 from tests.ssh.helpers import Answers, connect_all, eventually, failure, works
 from tests.support.sshd import keygen, public

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from condortop.remote.ssh.algorithms import allowed
-from condortop.remote.ssh.connection import Target
-from condortop.remote.ssh.failures import NeedsSystemSsh
-from condortop.remote.ssh.known_hosts import KnownHost
-from condortop.remote.ssh.settings import Settings, resolve
+from condortop.remote.transports.ssh.algorithms import allowed
+from condortop.remote.transports.ssh.connection import Target
+from condortop.remote.transports.ssh.failures import NeedsSystemSsh
+from condortop.remote.transports.ssh.known_hosts import KnownHost
+from condortop.remote.transports.ssh.settings import Settings, resolve
 from tests.ssh.helpers import Answers, failure, works
 from tests.support.sshd import ALIAS, keygen, public
 

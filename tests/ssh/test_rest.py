@@ -7,11 +7,11 @@ from functools import partial
 
 import pytest
 
-from condortop.remote.frame_reader import FrameReader
+from condortop.remote.links.frame_reader import FrameReader
+from condortop.remote.links.stream_link import StreamLink
 from condortop.remote.probe.stream import encode
-from condortop.remote.ssh.connection import Target
-from condortop.remote.stream_link import StreamLink
-from condortop.remote.transport import Rest
+from condortop.remote.transports.ssh.connection import Target
+from condortop.remote.transports.transport import Rest
 from tests.ssh.helpers import eventually, read_all
 from tests.support.relay import Relay
 

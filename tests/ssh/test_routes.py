@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from condortop.remote.ssh import builtin
-from condortop.remote.ssh.connection import Target
-from condortop.remote.ssh.dialer import PER_SERVER
-from condortop.remote.ssh.gate import Gate
+from condortop.remote.transports.ssh import builtin
+from condortop.remote.transports.ssh.connection import Target
+from condortop.remote.transports.ssh.dialer import PER_SERVER
+from condortop.remote.transports.ssh.gate import Gate
 from tests.ssh.helpers import Answers, connect_all, eventually, failure, works
 from tests.support.relay import Relay
 from tests.support.sshd import free_port, keygen, public

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from condortop.core.session import Session
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.support.parity import assert_planner_agrees
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from condortop.core.export import document
-from condortop.core.sources import probe_store
+from condortop.core.sources.stores import probe_store
 from condortop.core.views import tracing
 from condortop.parsers.record import REACH
 

@@ -14,7 +14,7 @@ from textual.keys import _character_to_key
 
 from condortop.core.session import Session
 from condortop.core.sources.demo import RECORDING
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from condortop.tui.app import CondorTop
 from condortop.tui.screens.view import ViewScreen

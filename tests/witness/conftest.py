@@ -10,8 +10,8 @@ import pytest
 
 from condortop.core.host import Host
 from condortop.core.session import Session
-from condortop.core.sources.reach import local_source
-from condortop.core.sources.source import Ssh
+from condortop.core.sources.opening import Ssh
+from condortop.core.sources.source import local_source
 from condortop.core.views.choice import scope_of
 from condortop.remote.probe.site import Machine
 from tests.support.logs import write

@@ -4,7 +4,7 @@ import pytest
 
 from condortop.core.export.report import report
 from condortop.core.host import FAILED, Host
-from condortop.core.sources.reach import Source
+from condortop.core.sources.source import Source
 
 NOT_CONNECTED = 'echo "couldn\'t connect to daemon ep1 at <10.0.0.1:9618>" >&2; exit 1'
 

@@ -7,8 +7,8 @@ import pytest
 
 from condortop.core.bundle.save import Bundle
 from condortop.core.export.document import document
-from condortop.core.fetch import ad_search
-from condortop.core.sources.source import Ssh, open_sources
+from condortop.core.fetch.queries import ad_search
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.support.logs import grow, snapshot_of, write
 from tests.support.runs import Logs

@@ -6,7 +6,7 @@ import pytest
 
 from condortop.core.session import Session
 from condortop.core.sources.demo import open_demo
-from condortop.core.sources.source import Ssh
+from condortop.core.sources.opening import Ssh
 from condortop.core.views.choice import scope_of
 
 

@@ -9,8 +9,8 @@ from condortop.core.correlate.phases import phases_of
 from condortop.core.correlate.usage import usage_of
 from condortop.core.export.document import document
 from condortop.core.story.stand_ins import stand_ins
-from condortop.parsers.classad import parse_ads
-from condortop.parsers.job_ad import in_words
+from condortop.parsers.tools.classad import parse_ads
+from condortop.parsers.tools.job_ad import in_words
 from tests.support.logs import read
 from tests.support.runs import NOON, Logs
 

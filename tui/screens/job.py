@@ -15,7 +15,7 @@ from condortop.core.story.stand_ins import stand_ins
 from condortop.core.wording import plural
 from condortop.parsers.labels import job_label
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
-from condortop.parsers.selectors import SlotSelector
+from condortop.parsers.user_input.selectors import SlotSelector
 from condortop.tui.banners import verdict
 from condortop.tui.columns import job_state, job_table, verdicts
 from condortop.tui.cursor import NO_STORY

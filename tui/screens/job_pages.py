@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.rows import Answer
-from condortop.parsers.job_ad import in_words
+from condortop.parsers.tools.job_ad import in_words
 from condortop.tui.screens.sheet import Entry, entries
 from condortop.tui.text import Piece, Row, inked, paragraph
 

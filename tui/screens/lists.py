@@ -74,12 +74,12 @@ class ListsScreen(NavigatingScreen):
             self.show_findings([self.problems.selected] if self.problems.selected else [])
 
     async def action_filter(self) -> None:
-        from condortop.parsers.filters import parse_filter
+        from condortop.parsers.user_input.filters import parse_filter
 
         await self.app.ask("Filter", self._narrow, text=_FILTER_HELP, value=self.filter_text, check=parse_filter)
 
     def _narrow(self, text: str) -> None:
-        from condortop.parsers.filters import parse_filter
+        from condortop.parsers.user_input.filters import parse_filter
 
         self.filter_text = text.strip()
         self.source.narrow(parse_filter(text))

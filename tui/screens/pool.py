@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from textual.widget import Widget
 
 from condortop.core.scope import SlotScope
-from condortop.parsers.selectors import SlotSelector
+from condortop.parsers.user_input.selectors import SlotSelector
 from condortop.tui.columns import job_table, verdicts
 from condortop.tui.keys import key
 from condortop.tui.screens.lists import ListsScreen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from condortop.core.correlate.clocks import Clocks
+from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.phases import Phase, PhaseName, phases_of
 from condortop.core.correlate.usage import usage_of

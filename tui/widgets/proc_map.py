@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from itertools import groupby
 
 from condortop.core.correlate.job import Job
-from condortop.core.views.tally import Standing, Tally, gist, standing
+from condortop.core.summary.tally import Standing, Tally, gist, standing
 from condortop.tui.text import Piece, Row, width_of
 from condortop.tui.widgets.listing import Listing
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from condortop.core.evidence import dag_file
 from condortop.core.evidence.kinds import log_by_file_name
+from condortop.core.sources.saved.found import Gathered
+from condortop.core.sources.saved.gather import gather
 from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT, Origin
 from condortop.parsers.stamps import LocalZone, StampReader
-from condortop.remote.found import Gathered
-from condortop.remote.gather import gather
 
 _WRITTEN_BY_DAGMAN = (".dagman.out", ".dagman.log", ".nodes.log", ".rescue[0-9][0-9][0-9]")
 _MOST_INPUT_FILES = 1000

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from condortop.core.sources.saved import prefixed
+from condortop.core.sources.saved.found import Found
+from condortop.core.sources.saved.host_files import LARGEST_PASTE, TIME_OF_DAY
 from condortop.core.sources.saved.kinds import sample_of
-from condortop.core.sources.saved.site import LARGEST_PASTE, TIME_OF_DAY
-from condortop.parsers import mail
-from condortop.parsers.identify import kind_by_name
+from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.paste import lines as pasted
-from condortop.remote.found import Found
+from condortop.parsers.paste import mail
 from condortop.remote.probe import prefix
 from condortop.remote.probe.contents import MOST_UNPACKED
 from condortop.remote.probe.rotation import family

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from condortop.core.evidence.kinds import log_by_file_name
-from condortop.parsers.classad import holds_job_ads
-from condortop.parsers.identify import kind_by_name
-from condortop.parsers.line_kinds import is_structured_event_log, kinds_of_lines
+from condortop.core.sources.saved.found import Found
+from condortop.parsers.logs.identify import kind_by_name
+from condortop.parsers.logs.line_kinds import is_structured_event_log, kinds_of_lines
 from condortop.parsers.paste import lines as pasted
 from condortop.parsers.paste.logs import UNKNOWN_LOG
 from condortop.parsers.record import AD, EVENT, NOTES
-from condortop.remote.found import Found
+from condortop.parsers.tools.classad import holds_job_ads
 from condortop.remote.probe import prefix
 from condortop.remote.probe.rotation import family
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, Facts, Host
 from condortop.core.sources import manifest
-from condortop.core.sources.reach import Source, failed, local_source
 from condortop.core.sources.saved import dag_folder, hosts, syslog, year
-from condortop.core.sources.saved.site import NO_LINES, SiteBuilder
+from condortop.core.sources.saved.found import Found, Gathered, Skipped
+from condortop.core.sources.saved.gather import cannot_be_read
+from condortop.core.sources.saved.host_files import NO_LINES, SiteBuilder
 from condortop.core.sources.skipped import skipped_text
+from condortop.core.sources.source import Source, failed, local_source
 from condortop.remote.errors import SourceError
-from condortop.remote.found import Found, Gathered, Skipped
-from condortop.remote.gather import cannot_be_read
 from condortop.remote.probe.saved import Saved
 
 MakeSource = Callable[[Host, Saved], Source]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from condortop.parsers.identify import kind_by_name
+from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.paste import lines as pasted
 from condortop.remote.probe import prefix
 

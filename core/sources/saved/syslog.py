@@ -11,11 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from condortop.core.sources.saved.found import Found
 from condortop.parsers.header import JOB_ID, SLOT
-from condortop.parsers.identify import LOG_OF
+from condortop.parsers.logs.identify import LOG_OF
 from condortop.parsers.paste.lines import starts_record
 from condortop.parsers.record import SHADOW, STARTER
-from condortop.remote.found import Found
 from condortop.remote.probe import prefix
 from condortop.remote.probe.contents import HEAD, MOST_UNPACKED
 from condortop.remote.probe.rotation import family, oldest_first

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from condortop.core.sources.saved.found import Found
 from condortop.core.sources.saved.kinds import sample_of
-from condortop.parsers import mail
+from condortop.parsers.paste import mail
 from condortop.parsers.paste.lines import time_of
 from condortop.parsers.stamps import DAY, LocalZone, StampReader
-from condortop.remote.found import Found
 
 _FILES_TRIED = 200
 _LINES_TRIED = 40

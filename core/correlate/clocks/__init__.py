@@ -1,0 +1,1 @@
+"""Putting all logs on one clock."""

@@ -1,0 +1,208 @@
+"""Putting all logs on one clock.
+
+A live host tells its zone and time. Files do not, so their offsets are worked out from moments that two logs
+both record.
+"""
+
+from __future__ import annotations
+
+import heapq
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from condortop.core.correlate.clocks.anchors import NOISE, WIDEST, Clock, Pair, beyond_zone, pairs_by_edge, vote
+from condortop.core.correlate.clocks.repeated_hour import Repeat, settle_quiet_logs
+from condortop.core.correlate.host_names import Names
+from condortop.core.correlate.job_spans import JobSpans
+from condortop.core.host import Host
+from condortop.parsers.record import AD, START, STARTER, Origin, Record
+from condortop.parsers.stamps import HOUR, hour_of
+
+__all__ = ["NOISE", "Clocks", "Skew"]
+
+Steps = list[tuple[float, float]]
+"""From each stamp on, the seconds to add."""
+_Start = tuple[float, str]
+"""When an attempt began on its log's own clock, and its job."""
+_AS_IT_IS: Steps = [(0, 0)]
+_BEFORE_A_START = 5
+_WITHIN_NOISE = range(-NOISE, NOISE + 1)
+
+
+@dataclass
+class Skew:
+    """What is left of a host's offset after the zone."""
+
+    host: str
+    seconds: float
+    evidence: list[Record]
+    pairs: int = 0
+
+
+class Clocks:
+    def __init__(self, hosts: Mapping[str, Host]) -> None:
+        self._hosts = hosts
+        self.steps: dict[Clock, Steps] = {}
+        self.skews: list[Skew] = []
+        self._repeats: dict[Origin, Repeat] = {}
+        self._constant: dict[Origin, float] = {}
+        """The shift of each log that has the same one throughout, as nearly all have."""
+
+    def clock(self, origin: Origin) -> Clock:
+        absolute = origin.absolute or origin.kind == AD
+        return Clock(origin.host, absolute, origin.kind in (START, STARTER) and self._hosts[origin.host].loose)
+
+    def offset(self, origin: Origin, stamp: float) -> float:
+        """The seconds that put a log's clock on the common one, leaving a repeated hour aside."""
+        steps = self.steps.get(self.clock(origin), _AS_IT_IS)
+        if len(steps) == 1 and origin not in self._repeats:
+            self._constant[origin] = steps[0][1]
+        return _step_at(steps, stamp)
+
+    def shift(self, origin: Origin, stamp: float) -> float:
+        """The seconds to add to a stamp. One that a log holds twice is taken as the first."""
+        if origin in self._constant:
+            return self._constant[origin]
+        back = self._repeats[origin].shift(stamp) if origin in self._repeats else 0
+        return back + self.offset(origin, stamp + back)
+
+    def time(self, record: Record) -> float:
+        """0 if the record has none."""
+        shift = self._constant.get(record.origin)
+        if shift == 0 or not record.time:
+            return record.time
+        if shift is not None:
+            return record.time + shift
+        local = self._local(record)
+        return local + self.offset(record.origin, local)
+
+    def _local(self, record: Record) -> float:
+        """On its host's clock, had that never been set back."""
+        repeat = self._repeats.get(record.origin)
+        return repeat.time(record.position, record.time) if repeat else record.time
+
+    def calibrate(self, jobs: JobSpans, names: Names, set_back: Iterable[Record] = ()) -> None:
+        """`set_back` holds the first record after each log that steps back as clocks do in autumn."""
+        self._fit(jobs, names)
+        self._find_repeats(list(set_back))
+        if self._repeats:
+            self._constant.clear()
+            settle_quiet_logs(map(jobs.of, jobs.ids), self._repeats, self._time_by_first_fit)
+            self._fit(jobs, names)
+
+    def _time_by_first_fit(self, record: Record) -> float:
+        return self._local(record) + self.offset(record.origin, record.time)
+
+    def _find_repeats(self, set_back: list[Record]) -> None:
+        """A step in one log holds for every host whose clock shows the same time."""
+        shown = {record.origin: record for record in set_back}
+        latest = {self._wall_offset(each.origin, each.time): each for each in sorted(set_back, key=self._local)}
+        for host in self._hosts.values():
+            logs = [log for log in host.logs.values() if log.east is None and log.first]
+            known = host.zone.repeated(min(log.first for log in logs), max(log.last for log in logs)) if logs else None
+            for origin in (log.origin for log in logs):
+                if own := shown.get(origin):
+                    self._repeats[origin] = Repeat(hour_of(own.time), unknown_zone=True, position=own.position)
+                elif start := self._shared_hour(origin, latest):
+                    self._repeats[origin] = Repeat(start, unknown_zone=True)
+                elif known:
+                    self._repeats[origin] = Repeat(known, unknown_zone=False)
+
+    def _shared_hour(self, origin: Origin, set_back: dict[int, Record]) -> float | None:
+        host = self._hosts[origin.host]
+        if host.live or origin.absolute != host.zone_known:  # its stamps need no zone
+            return None
+        for wall_offset, record in set_back.items():
+            if self._wall_offset(origin, record.time) == wall_offset:
+                return hour_of(record.time)
+        return None
+
+    def _wall_offset(self, origin: Origin, stamp: float) -> int:
+        """The quarter hours by which a log's stamps are ahead of the common clock in UTC."""
+        return round((self._hosts[origin.host].zone.offset(stamp) - self.offset(origin, stamp)) / (HOUR / 4))
+
+    def _fit(self, jobs: JobSpans, names: Names) -> None:
+        self.steps, self.skews = {}, []
+        clocks = {self.clock(log.origin) for host in self._hosts.values() for log in host.logs.values()}
+        for clock in sorted(clocks):
+            host = self._hosts[clock.host]
+            if host.live or "skew" in host.facts:
+                skew = host.skew if host.live else host.facts["skew"]
+                self.steps[clock] = [(0, -round(skew) if abs(skew) > NOISE else 0)]
+                self.skews.append(Skew(host.name, skew, []))
+        if len(clocks) > 1 and not clocks <= self.steps.keys():
+            self._spread(clocks, jobs, names)
+        self._constant.clear()
+
+    def _spread(self, clocks: set[Clock], jobs: JobSpans, names: Names) -> None:
+        """From the clocks that are known to their neighbours, the best attested first."""
+        clock_of = cache(self.clock)
+        exact: dict[Clock, list[_Start]] = defaultdict(list)
+        for origin, job_id, position, stamp in jobs.exact_starts():
+            repeat = self._repeats.get(origin)
+            exact[clock_of(origin)].append((repeat.time(position, stamp) if repeat else stamp, job_id))
+
+        latest_first = ((job_id, jobs.logs_of(job_id)) for job_id in reversed(jobs.ids))  # only so many are compared
+        neighbours: dict[Clock, dict[Clock, list[Pair]]] = defaultdict(dict)
+        for (one, other), pairs in pairs_by_edge(latest_first, jobs.of, clock_of, self._local, names).items():
+            neighbours[one][other] = pairs
+            neighbours[other][one] = [pair.reversed() for pair in pairs]
+
+        @cache
+        def moments(clock: Clock) -> set[tuple[str, int]]:
+            return {(job, int(stamp + _step_at(self.steps[clock], stamp))) for stamp, job in exact[clock]}
+
+        best: list[tuple[bool, int, Clock, Clock, list[Pair]]] = []
+
+        def offer_neighbours(known: Clock) -> None:
+            for other, pairs in neighbours[known].items():
+                if other in clocks and other not in self.steps and (agreeing := vote(pairs)):
+                    heapq.heappush(best, (not agreeing[0].exact, -len(agreeing), known, other, agreeing))
+
+        for known in list(self.steps):
+            offer_neighbours(known)
+        roots = iter(sorted(clocks, key=self._rank_as_root))
+        while len(self.steps) < len(clocks):
+            if best:
+                _, _, known, clock, agreeing = heapq.heappop(best)
+                if clock in self.steps:
+                    continue
+                shift = self._agreed_shift(clock, agreeing)
+                self.steps[clock] = self._summer_steps(shift, exact[clock], moments(known))
+            else:
+                clock = next(root for root in roots if root not in self.steps)
+                self.steps[clock] = _AS_IT_IS
+            offer_neighbours(clock)
+
+    def _rank_as_root(self, clock: Clock) -> tuple[bool, bool, Clock]:
+        """With no clock to go by, stamps that state their zone are trusted first, and then an access point's."""
+        return not clock.absolute, clock.execute_side or not self._hosts[clock.host].submits, clock
+
+    def _agreed_shift(self, clock: Clock, agreeing: list[Pair]) -> float:
+        middle = agreeing[len(agreeing) // 2]
+        offset = self._local(middle.other) - self.time(middle.known)
+        zone, skew = round(offset - beyond_zone(offset)), round(beyond_zone(offset))
+        if not middle.exact or abs(beyond_zone(offset)) <= NOISE + 1:
+            return -zone
+        moments = len({pair.known for pair in agreeing})
+        self.skews.append(Skew(clock.host, skew, [middle.known, middle.other], moments))
+        return -(zone + skew)
+
+    def _summer_steps(self, shift: float, own: list[_Start], known: set[tuple[str, int]]) -> Steps:
+        """Where only one of two hosts changes to or from summer time, the offset between them moves by an hour."""
+        steps: Steps = []
+        for stamp, job in sorted(own):
+            for each in shift, shift - HOUR, shift + HOUR:
+                second = int(stamp + each)
+                if (job, second) in known or any((job, second + noise) in known for noise in _WITHIN_NOISE):
+                    if not steps or steps[-1][1] != each:
+                        steps.append((stamp - _BEFORE_A_START, each))
+                    break
+        return steps or [(0, shift)]
+
+
+def _step_at(steps: Steps, stamp: float) -> float:
+    return steps[max(bisect_right(steps, (stamp, WIDEST)) - 1, 0)][1]

@@ -1,0 +1,1 @@
+"""Joining spans into jobs and attempts."""

@@ -1,0 +1,118 @@
+"""Pairing the access point's attempts with the execute side's runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import itemgetter
+
+from condortop.core.correlate.clocks.fit import NOISE
+from condortop.core.correlate.host_names import Names
+from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.join.leftovers import nameless_run, refusals
+from condortop.core.correlate.join.location import REQUESTS, seconds_outside, was_refused
+from condortop.core.correlate.join.parallel import gather_nodes
+from condortop.core.correlate.join.sources import Sources
+from condortop.core.correlate.join.submit_side import when_seen
+from condortop.core.correlate.timeline import Timeline
+from condortop.core.evidence.span import first_of
+from condortop.parsers.address import short, within
+
+_FURTHEST = 120
+"""Seconds that may lie between two logs' records of one activation."""
+_LONGEST_LEASE = 3600
+_LAST_RESORT = 1e9
+
+
+def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sources: Sources) -> None:
+    """Give each attempt its run, the best fits first. A run that fits none is added as an attempt of its own."""
+    paired: set[Attempt] = set()
+    for _, attempt, run in _fits(attempts, runs, sources):
+        if attempt not in paired and run not in paired:
+            paired.update((attempt, run))
+            _merge(attempt, run, sources.names)
+    for attempt in attempts:
+        if attempt not in paired and (unnamed := nameless_run(attempt, sources)):
+            _merge(attempt, unnamed, sources.names)
+        attempt.spans += refusals(attempt, sources)
+    left = [run for run in runs if run not in paired]
+    for run in left:
+        run.host = _shown(run.host, "", sources.names)
+    if unpaired := gather_nodes(attempts, left, sources):
+        _add_unpaired(attempts, unpaired, known, sources)
+
+
+def _add_unpaired(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sources: Sources) -> None:
+    schedds = {*known, *(attempt.schedd for attempt in attempts)}
+    for run in runs:
+        # A run that names no access point may be any one's, where there are several.
+        if run.schedd or len(sources.names.access_points) < 2:
+            run.schedd = sources.known_as(run.schedd, schedds)
+        schedds.add(run.schedd)
+        attempts.append(run)
+
+
+def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> list[tuple[float, Attempt, Attempt]]:
+    """Each with its cost, the best first."""
+    if not runs:
+        return []
+    fits = []
+    by_schedd: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in attempts:
+        if not was_refused(attempt):
+            by_schedd[attempt.schedd].append(attempt)
+    for found in by_schedd.values():
+        timeline = Timeline(found, when_seen)
+        for run in runs:
+            for attempt in timeline.around(run.seen, _FURTHEST):
+                cost = _cost(attempt, run, sources)
+                if cost is not None:
+                    fits.append((cost, attempt, run))
+    return sorted(fits, key=itemgetter(0))
+
+
+def _cost(attempt: Attempt, run: Attempt, sources: Sources) -> float | None:
+    """How badly a run fits an attempt, in about seconds. None if it cannot be that attempt's."""
+    if attempt.slot and run.slot and not within(run.slot, attempt.slot):
+        return None
+    other_schedd = sources.names.differ(attempt.schedd.rpartition("@")[2], run.schedd)
+    if other_schedd and run.schedd in sources.hosts:
+        return None
+    doubt = (attempt.host != run.host) + other_schedd
+    accepted = first_of(attempt.shadow, "accepted")
+    if sources.names.differ(attempt.host, run.host):
+        # A copy of a host's logs, or a pilot, goes by another name. The same job, slot and second outweigh that.
+        same_moment = attempt.start and run.start and abs(attempt.start - run.start) <= NOISE + 1
+        return _LAST_RESORT + doubt if same_moment and attempt.slot == run.slot else None
+    if accepted and run.start:
+        apart = abs(sources.clocks.time(accepted) - run.start)
+        # Behind NAT the addresses differ, so then only the same second will do.
+        return apart + doubt if apart <= (NOISE + 1 if other_schedd else _FURTHEST) else None
+    gap = seconds_outside(attempt, run.seen, sources.clocks)
+    if other_schedd or gap > (_FURTHEST if run.start else _LONGEST_LEASE):
+        return None
+    # Stamps are cut to the second, so a gap within the noise must not outweigh whose start is nearer.
+    return _FURTHEST + max(gap - NOISE, 0) + doubt + min(abs(attempt.seen - run.seen), 1e6) / 1e6
+
+
+def _merge(attempt: Attempt, run: Attempt, names: Names) -> None:
+    attempt.startd, attempt.starter = run.startd, run.starter
+    attempt.spans += run.spans
+    attempt.host = _shown(run.host, attempt.host, names)
+    attempt.slot = run.slot or attempt.slot
+    attempt.owner = attempt.owner or run.owner
+    attempt.starter_pid = run.starter_pid or attempt.starter_pid
+    attempt.start = attempt.start or run.start
+    attempt.schedd = attempt.schedd or run.schedd
+    if not first_of(attempt.sched, "shadow-started", "shadow-reused") and not first_of(attempt.shadow, *REQUESTS):
+        attempt.seen = min(attempt.seen, run.seen)
+
+
+def _shown(source: str, as_logged: str, names: Names) -> str:
+    """A loose source's name is a file's, so the logs' own name for the host says more."""
+    if not names.is_loose(source):
+        return source
+    if as_logged not in ("", source):
+        return as_logged
+    aliases = names.aliases(source)
+    return aliases[0] if len(aliases) == 1 and short(aliases[0]) != short(source) else source

@@ -1,0 +1,1 @@
+"""The rules, in a folder for each subject."""

@@ -1,0 +1,92 @@
+"""Peers that a daemon could not authenticate, or would not authorize."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.diagnose.needs import lines_near_trouble
+from condortop.core.diagnose.registry import host_rule
+from condortop.core.diagnose.rules.daemon.deaths import daemon_of
+from condortop.core.evidence.reader import MOST_NOTES, Reader
+from condortop.core.wording import plural
+from condortop.parsers.record import Record
+
+
+def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:
+    host = reader.origin.host
+    summary = f"The {daemon_of(reader)}{case.on(host)} {said}."
+    return Finding(
+        records[0].kind, WARNING, summary, advice, records[::-1], len(records), host, time=case.time(records[-1])
+    )
+
+
+def _times(records: list[Record]) -> str:
+    if len(records) >= MOST_NOTES:
+        return f" (at least {plural(len(records), 'time')})"
+    return f" ({plural(len(records), 'time')})" if len(records) > 1 else ""
+
+
+def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:
+    peers = listed(quote(peer, 60) for record in records if (peer := record.get("peer"))) or "a peer"
+    methods = listed(re.findall(r"authenticate\s+using\s+(\w+)", " ".join(record.text for record in records[-20:])), 5)
+    incoming = any(record.message.startswith("DC_") for record in records)
+    said = f"could not authenticate {peers}" if incoming else f"could not authenticate itself to {peers}"
+    said += _times(records)
+    if methods:
+        said += f": {methods} failed"
+    advice = (
+        "Give both sides a method in common in SEC_DEFAULT_AUTHENTICATION_METHODS, with a valid token, key or "
+        "certificate. FS works only within one machine. `condor_ping -verbose` tests the fix."
+    )
+    return _finding(case, reader, records, said, advice)
+
+
+def _permission(case: Case, reader: Reader, level: str, records: list[Record]) -> Finding:
+    if not records[-1].get("peer"):  # the client's side
+        said = f"was denied access by another daemon{_times(records)}: {quote(records[-1].message)}"
+        advice = (
+            "Add this user to the ALLOW_ setting of that daemon. To see which setting, add its host to the sources."
+        )
+        return _finding(case, reader, records, said, advice)
+    who = listed((quote(f"{record.get('user')} from {record.get('peer')}", 80) for record in records), 2)
+    commands = listed(found[1] for record in records if (found := re.search(r"\((\w+)\)", record.get("what"))))
+    knob = f"ALLOW_{level}" if level else "ALLOW_WRITE (HOSTALLOW_WRITE in old versions)"
+    advice = f"If they should get in, add them to {knob} and take them out of any DENY_ setting."
+    advice += " Then run `condor_reconfig` on that host."
+    if any(re.search("unmapped|unauthenticated", record.get("user")) for record in records):
+        advice += " `unmapped` means that authentication was skipped, or that the map file lacks the identity."
+    access = f"{level} access" if level else "access"
+    said = f"denied {access} to {who}{_times(records)}"
+    if commands:
+        said += f", for {commands}"
+    return _finding(case, reader, records, said, advice)
+
+
+def _of_one_log(case: Case, reader: Reader, records: list[Record]) -> list[Finding]:
+    failures = [record for record in records if record.kind == "authentication-failed"]
+    denials: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        if record.kind == "permission-denied":
+            level = re.search(r"access level (\w+)", record.get("what"))
+            unknown = "" if record.get("peer") else "client"
+            denials[level[1] if level else unknown].append(record)
+    found = [_permission(case, reader, level, denied) for level, denied in denials.items()]
+    return [*found, _authentication(case, reader, failures)] if failures else found
+
+
+@host_rule(
+    "authentication-failed",
+    "permission-denied",
+    reads=("authentication-failed", "permission-denied"),
+    needs=lines_near_trouble,
+)
+def refused_peers(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    for reader, records in case.noted("authentication-failed", "permission-denied"):
+        version = case.model.clocks, records
+        yield from case.remembered(("security", reader.origin), version, partial(_of_one_log, case, reader, records))

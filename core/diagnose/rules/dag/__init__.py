@@ -1,0 +1,1 @@
+"""Rules about a DAG and its nodes."""

@@ -1,0 +1,88 @@
+"""What befell a DAG as a whole. `dag_nodes.py` tells of its nodes, in the DAG's own view."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from condortop.core.correlate.dags import Dag, dags_of
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, proof, quote, words
+from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.registry import host_rule
+from condortop.core.evidence.dag_run import NodeRun
+from condortop.core.wording import plural
+from condortop.parsers.record import Record
+
+_MOST_QUOTED = 3
+
+
+@host_rule("dag-failed", replaces=("job-failed",))
+def failed_dags(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    """In the pool's list, one finding leads to each DAG that failed."""
+    if not case.about_pool:
+        return
+    for dag in dags_of(case.model):
+        if dag.parent or dag.state != "failed" or not case.covers(case.time(dag.run.last)):
+            continue
+        finding = ending_of(dag, case) or _of_failed_nodes(dag, case)
+        jobs = [job for each in dag.with_sub_dags() for job in case.model.jobs_with_id(each.id)]
+        finding.severity, finding.explains = WARNING, [attempt for job in jobs for attempt in job.attempts]
+        yield finding
+
+
+def _of_failed_nodes(dag: Dag, case: Case) -> Finding:
+    failed = [node for node in dag.nodes if node.state == "failed"]
+    summary = f"{_title(dag)} failed in {plural(len(failed), 'node')}: {listed(node.name for node in failed)}."
+    return _finding(dag, case, summary, how_to_resume(dag), proof(dag.run.exit, *(node.run.last for node in failed)))
+
+
+def ending_of(dag: Dag, case: Case) -> Finding | None:
+    """Why it stopped, where that is not a node's failure."""
+    run = dag.run
+    if run.removed:
+        finding = _finding(dag, case, f"{_title(dag)} was removed from the queue.", how_to_resume(dag), [run.removed])
+        finding.kind, finding.severity = "removed", WARNING
+        return finding
+    if run.halted and dag.state == "running":
+        advice = f"To let it go on, run `htcondor dag resume {dag.id or 'ID'}`, or delete {dag.name}.halt."
+        finding = _finding(dag, case, f"{_title(dag)} is halted, so it starts no more nodes.", advice, [run.halted])
+        finding.kind, finding.severity = "dag-waiting", WARNING
+        return finding
+    if dag.state != "failed" or dag.tally["failed"]:
+        return None
+    errors = run.errors[-_MOST_QUOTED - 1 :]
+    reasons = "; ".join(dict.fromkeys(quote(words(record)).rstrip("!") for record in errors))
+    status = f"DAGMan exited with status {run.exit.get('code')}" if run.exit else "DAGMan gave up"
+    when = "" if run.nodes else " before any node ran"
+    advice = how_to_resume(dag) if run.nodes else f"Fix {dag.name}, then submit it again."
+    return _finding(dag, case, f"{_title(dag)} failed{when}: {reasons or status}.", advice, proof(*errors, run.exit))
+
+
+def _title(dag: Dag) -> str:
+    return f"{'Sub-DAG' if dag.parent else 'DAG'} {dag.name}".strip()
+
+
+def _finding(dag: Dag, case: Case, summary: str, advice: str, evidence: list[Record]) -> Finding:
+    jobs = [job for job in case.model.jobs_with_id(dag.id) if any(span.origin is dag.run.origin for span in job.spans)]
+    return Finding(
+        kind="dag-failed",
+        severity=ERROR,
+        summary=summary,
+        advice=advice,
+        evidence=evidence,
+        jobs=[job.label for job in jobs],
+        time=case.time(dag.run.last),
+    )
+
+
+def how_to_resume(dag: Dag) -> str:
+    if not dag.run.rescue_written:
+        return ""
+    command = shlex.join(["condor_submit_dag", *(dag.run.files or [dag.name])])
+    return f"To go on from {dag.run.rescue_written.get('name')}, run `{command}`."
+
+
+def submit_error(node: NodeRun) -> str:
+    """The last line is the most exact."""
+    return quote(words(node.submit_errors[-1]))

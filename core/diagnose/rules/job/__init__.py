@@ -1,0 +1,1 @@
+"""Rules about one job or one of its attempts."""

@@ -1,0 +1,204 @@
+"""A shadow and its starter, or its startd, out of touch."""
+
+from __future__ import annotations
+
+import re
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.registry import Rank, attempt_rule
+from condortop.core.evidence.span import all_of, first_of, last_of
+from condortop.core.wording import lasted, plural
+from condortop.parsers.record import Record
+
+_NETWORK = "A firewall or NAT that drops idle connections is the usual cause. A lower TCP_KEEPALIVE_INTERVAL helps."
+_LOST_TOUCH = "The shadow and starter of {job}{where} lost touch"
+_STARTD = (
+    "Start the startd on {host} if it is down. If it runs, it is blocked, often by a file system under EXECUTE, or "
+    "its port is closed to the access point."
+)
+_TROUBLES = {
+    "no daemon is currently registered": "the startd was no longer registered with its CCB broker",
+    "no route to host": "no route to host",
+    "connection refused": "connection refused",
+    "timed out": "connection timed out",
+    "timeout": "connection timed out",
+}
+_RECONNECT_FAILED = 1008
+_LOST_ITS_SHADOW = 2
+_LONG_SILENCE = 120
+
+
+def _trouble(attempt: Attempt) -> tuple[Record | None, str]:
+    errors = all_of(attempt.shadow, "network-error")
+    for phrase, trouble in _TROUBLES.items():
+        if record := saying(errors, phrase):
+            return record, trouble
+    return None, ""
+
+
+def _loss(attempt: Attempt) -> Record | None:
+    return (
+        first_of(attempt.shadow, "starter-lost", "reconnecting")
+        or first_of(attempt.events, "disconnected")
+        or saying(all_of(attempt.shadow, "fatal") + all_of(attempt.events, "shadow-exception"), "can no longer ")
+    )
+
+
+def _reconnect_failures(attempt: Attempt) -> list[Record]:
+    said = all_of(marks(attempt), "reconnect-failed", "evicted")
+    return [record for record in said if record.is_a("reconnect-failed") or record.number("hold") == _RECONNECT_FAILED]
+
+
+@attempt_rule("lease-expired", rank=Rank.DECISION, reads=("reconnect-failed", "evicted"), outranks=("eviction",))
+def machine_out_of_reach(attempt: Attempt) -> Cause | None:
+    """The startd drops the claim at the same time, and for the same reason."""
+    failed = saying(_reconnect_failures(attempt), "disconnected too long", "expired")
+    if not failed:
+        return None
+    found = re.search(r"(\d{1,9})\s+seconds", failed.message)
+    lease = f"{lasted(int(found[1]))} lease" if found else "lease"
+    if stopped := first_of(attempt.sched, "shadow-signalled"):
+        head = f"The {lease} of {{job}}{{where}} ran out while the schedd was shut down"
+        return _lease_expired(attempt, head, "Restart the schedd sooner.", proof(failed, stopped))
+    head = f"The {lease} of {{job}}{{where}} ran out while the machine was out of reach"
+    return _lease_expired(attempt, head, "The machine was down, or the network to it was.", [failed])
+
+
+@attempt_rule("lease-expired", rank=Rank.SYMPTOM, reads=("lease-over",), outranks=("transfer_broke",))
+def shadow_out_of_reach(attempt: Attempt) -> Cause | None:
+    head = "The lease of {job}{where} ran out while the shadow was out of reach"
+    return _lease_expired(attempt, head, "The access point was down, or the network to it was.", [])
+
+
+def _lease_expired(attempt: Attempt, head: str, advice: str, evidence: list[Record]) -> Cause:
+    error, trouble = _trouble(attempt)
+    abandoned, lost = first_of(attempt.starter, "lease-over"), first_of(attempt.starter, "shadow-lost")
+    return Cause(
+        "lease-expired",
+        head,
+        f"{advice} To survive longer outages, raise `job_lease_duration`.",
+        proof(*evidence, abandoned, _loss(attempt), error, lost),
+        trouble,
+        blame=Blame.CONNECTION,
+        gist="outlasted their lease",
+    )
+
+
+@attempt_rule(
+    "reconnect-job-not-found", rank=Rank.SYMPTOM, reads=("reconnect-failed", "evicted"), outranks=("transfer_broke",)
+)
+def job_not_found(attempt: Attempt) -> Cause | None:
+    record = saying(_reconnect_failures(attempt), "not found")
+    if not record:
+        return None
+    moving = first_of(attempt.shadow, "transfer-error")
+    advice = "The starter had died or been stopped, or the machine had restarted."
+    if not attempt.startd:
+        advice += " If you can log in to the machine, run `condortop {name} --job {id}` to see which."
+    return Cause(
+        "reconnect-job-not-found",
+        "The startd no longer had {job}{where} when the shadow came to reconnect",
+        advice,
+        proof(record, _loss(attempt), moving),
+        "the connection broke during a file transfer" if moving else "",
+        blame=Blame.JOB_OR_MACHINE,
+        gist="lost their starter",
+    )
+
+
+@attempt_rule("startd-unresponsive", rank=Rank.SYMPTOM, reads=("network-error", "activation-failed"))
+def startd_out_of_reach(attempt: Attempt) -> Cause | None:
+    if attempt.outcome != "refused" or first_of(attempt.shadow, "accepted", "refused"):
+        return None
+    error, trouble = _trouble(attempt)
+    failed = first_of(attempt.shadow, "activation-failed")
+    if failed and not trouble:
+        # The shared port daemon takes the connection, and closes it when it finds no startd.
+        error = saying(all_of(attempt.shadow, "network-error"), "closed abnormally")
+        trouble = "the connection was closed before any answer" if error else quote(words(failed))
+    if not error and not failed:
+        return None
+    head = "The shadow could not reach the startd to start {job}{where}"
+    cause = Cause("startd-unresponsive", head, _STARTD, proof(error, failed), trouble)
+    cause.blame, cause.gist = Blame.CONNECTION, "could not reach a startd"
+    return cause
+
+
+@attempt_rule("startd-unresponsive", rank=Rank.ASIDE, reads=("deactivate-failed",))
+def stop_unanswered(attempt: Attempt) -> Cause | None:
+    """After an eviction `Could not send command to startd` is routine. After a timeout it is not."""
+    failures = all_of(attempt.shadow, "deactivate-failed")
+    error, trouble = _trouble(attempt)
+    if not error:
+        error, trouble = next((record for record in failures if record.get("reason")), None), "the reply timed out"
+    failures = [record for record in failures if error and record.at >= error.at]
+    if not error or not failures or _loss(attempt) or attempt.outcome == "refused":
+        return None
+    silence = failures[-1].time - error.time
+    tries = f" on {len(failures)} tries over {lasted(silence)}" if len(failures) > 1 and silence else ""
+    return Cause(
+        "startd-unresponsive",
+        "The startd did not answer the shadow's order to stop {job}{where}",
+        _STARTD,
+        proof(failures[0], error, failures[-1]),
+        trouble + tries,
+        ERROR if silence > _LONG_SILENCE else WARNING,
+        aside=attempt.outcome != "running" and silence <= _LONG_SILENCE,
+        blame=Blame.CONNECTION,
+    )
+
+
+@attempt_rule("disconnected", rank=Rank.LAST_RESORT, outranks=("unexplained",))
+def never_reconnected(attempt: Attempt) -> Cause | None:
+    if attempt.outcome not in ("lost", "running", "unknown") or first_of(attempt.sched[-2:], "shadow-signalled"):
+        return None
+    ended = first_of(attempt.startd, "starter-exit")
+    loss, side = _loss_and_side(attempt)
+    if not loss and ended and ended.number("code") == _LOST_ITS_SHADOW and not attempt.submit_side:
+        return _lost_touch([ended], "the starter gave up with status 2 (it lost its shadow)")
+    if not loss or _reconnections(side):
+        return None
+    error, trouble = _trouble(attempt)
+    if final := first_of(side, "reconnect-failed"):
+        return _lost_touch(proof(final, loss, error), quote(final.get("reason")))
+    details = [trouble]
+    if attempt.outcome == "running" and side is not attempt.starter:
+        details.append("the shadow is trying to reconnect")
+    return _lost_touch(proof(loss, error), "; ".join(filter(None, details)))
+
+
+@attempt_rule("disconnected", rank=Rank.ASIDE, reads=("reconnected", "shadow-back"))
+def reconnected(attempt: Attempt) -> Cause | None:
+    loss, side = _loss_and_side(attempt)
+    backs = _reconnections(side)
+    if not loss or not backs:
+        return None
+    times = f"after {lasted(backs[0].time - loss.time)}" if len(backs) == 1 else plural(len(backs), "time")
+    cause = _lost_touch(proof(loss, *backs[:10]), f"they reconnected {times}, and the run went on")
+    cause.severity = INFO
+    if loss.is_a("reconnecting"):
+        cause.head = "A new shadow took over {job}{where} after the schedd restarted"
+        cause.advice = "Nothing was lost. A schedd that restarts starts new shadows, which find the running jobs again."
+        cause.detail, cause.blame = "the run went on", Blame.ELSEWHERE
+    return cause
+
+
+def _loss_and_side(attempt: Attempt) -> tuple[Record | None, list[Record]]:
+    """The first line about a lost connection, and the marks of the log that has it."""
+    loss = _loss(attempt)
+    if not loss and not attempt.submit_side:
+        loss = first_of(attempt.starter, "shadow-lost")
+    return loss, attempt.of(loss.origin.kind) if loss else []
+
+
+def _reconnections(side: list[Record]) -> list[Record]:
+    """Empty unless the last loss was followed by one."""
+    backs = all_of(side, "reconnected", "shadow-back")
+    last = last_of(side, "starter-lost", "reconnecting", "disconnected", "shadow-lost", "reconnected", "shadow-back")
+    return backs if backs and last is backs[-1] else []
+
+
+def _lost_touch(evidence: list[Record], detail: str) -> Cause:
+    return Cause("disconnected", _LOST_TOUCH, _NETWORK, evidence, detail, blame=Blame.CONNECTION, gist="lost touch")

@@ -1,0 +1,75 @@
+"""A cluster whose job factory (late materialization) has stopped making jobs."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.need import Logs, Need
+from condortop.parsers.record import EVENT, SCHED, Record
+from condortop.parsers.shapes.names import shapes
+
+_SHAPES = shapes("factory-failed", "factory-paused", "factory-resumed")
+_TEXTS = ("failed to create ClassAd for Job", "Failing Materialize", "job factory", "digest for factory")
+_INVALID, _HELD = -1, 1
+"""The pause codes that are a problem. The others mean that it has no more items, or was removed."""
+_FAILED_JOB = re.compile(r"failed to create ClassAd for Job \d+\.(\d+) : ")
+
+
+class Pause(NamedTuple):
+    cluster: str
+    code: int
+    reason: str
+    proc: str = ""
+    """The job that it could not make."""
+
+
+def _needs(case: Case) -> Iterator[Need]:
+    if case.scope.about_many_jobs or not case.jobs:
+        yield Need(Logs(SCHED), texts=_TEXTS, most=2000)
+        yield Need(Logs(EVENT), texts=("Job Materialization",), most=2000)
+
+
+@host_rule("factory-paused", rank=Rank.FAULT, reads=_SHAPES, needs=_needs)
+def paused_factories(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    by_cluster: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    for reader in case.readers:
+        for record in reader.noted(*_SHAPES):
+            by_cluster[record.origin.host, record.get("cluster")].append(record)
+    clusters = {job.id.partition(".")[0] for job in case.jobs} if case.scope.about_many_jobs else set()
+    for (_, cluster), records in by_cluster.items():
+        last = max(reversed(records), key=case.time)
+        # The same pause may be in SchedLog and the event log. The line that gives a reason is the one to quote.
+        evidence = [record for record in records if case.time(last) - case.time(record) <= 2]
+        evidence.sort(key=lambda record: not record.get("reason"))
+        told = evidence[0]
+        code = _INVALID if told.kind == "factory-failed" else told.number("code") or _HELD
+        pause = Pause(cluster, code, told.get("reason"), told.get("proc"))
+        in_view = case.about_pool or cluster in clusters or case.scope.names_job(f"{cluster}.{pause.proc or 0}")
+        finding = finding_of_pause(pause) if in_view and last.kind != "factory-resumed" else None
+        if finding and case.covers(case.time(last)):
+            finding.evidence, finding.time = evidence, case.time(last)
+            yield finding
+
+
+def finding_of_pause(pause: Pause) -> Finding | None:
+    if pause.code not in (_INVALID, _HELD):
+        return None
+    failed_job = _FAILED_JOB.match(pause.reason)
+    proc = failed_job[1] if failed_job else pause.proc
+    # The event log has "|" for each line break.
+    reason = quote(re.sub(r"Submit:-?\d+:|\|(?=\s|$)", " ", _FAILED_JOB.sub("", pause.reason)))
+    summary = f"The factory of cluster {pause.cluster} is paused and materializes no more jobs"
+    if proc:
+        summary += f". It could not make job {pause.cluster}.{proc}"
+    summary += f": {reason}." if reason else "."
+    if proc or pause.code == _INVALID:
+        advice = "Fix the submit file or that row of its items, then submit the remaining rows again."
+        return Finding("factory-paused", ERROR, summary, advice)
+    return Finding("factory-paused", WARNING, summary, f"`condor_release {pause.cluster}` resumes it.")

@@ -1,0 +1,202 @@
+"""Jobs that failed by themselves."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.join.outcome import put_back, told_to_stop
+from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, opening, pattern_of, proof, quote, words
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
+from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.statements import Statement
+from condortop.core.evidence.error_file import telling_of
+from condortop.core.evidence.span import all_of, first_of
+from condortop.parsers.codes import exit_text, signal_name, signal_text
+from condortop.parsers.record import Record
+
+_KILL, _TERMINATE = 9, 15
+_SHELL_SIGNAL = 128
+_LONGEST_ERROR = 500
+_ADVICE_BY_STATUS = {
+    126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
+    127: "The job's script calls a program that is not on {host}. Send it with the job, or give its full path.",
+}
+_ADVICE_BY_ERROR = {
+    r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
+        "The program needs a library that {host} lacks. Send it with the job and set LD_LIBRARY_PATH, or run the job "
+        "in a container."
+    ),
+    r"No module named|cannot import name|there is no package called|Can't locate \S+ in @INC|ClassNotFoundException"
+    r"|NoClassDefFoundError|Cannot find module|Package \S+ not found|cannot load such file|module\(s\) are unknown": (
+        "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
+    ),
+    r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": _ADVICE_BY_STATUS[127],
+    r"CUDA.*out of memory": "The GPU's memory ran out. Use smaller batches, or raise `gpus_minimum_memory`.",
+    r"Java heap space": "Java's heap ran out. Raise `-Xmx`, and `request_memory` with it.",
+    r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory": (
+        "The program ran out of memory. Raise `request_memory`, or make it use less."
+    ),
+    r"No space left on device|Disk quota exceeded": (
+        "A disk was full. Raise `request_disk` if the job wrote in its own folder, or else free space where it wrote."
+    ),
+    r"No such file or directory|FileNotFound": (
+        "The job did not find a file on {host}. If it is an input, add it to `transfer_input_files`, and open it by "
+        "its name alone."
+    ),
+}
+_KILLED = (
+    "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher `request_memory`. "
+    "`dmesg` on {host} shows it to root."
+)
+_CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
+_FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
+_DAGMAN = "A scheduler universe job is nearly always DAGMan, which exits like this when one of its nodes has failed."
+
+
+class Failure(NamedTuple):
+    """How the job's own process ended badly."""
+
+    record: Record
+    code: int | None
+    signal: int | None
+
+    @property
+    def words(self) -> str:
+        if self.signal is not None:
+            return f"died of {signal_text(self.signal)}"
+        return f"exited with {exit_text(self.code or 0)}"
+
+    @property
+    def brief(self) -> str:
+        if self.signal is not None:
+            return f"died of {signal_name(self.signal)}"
+        return f"exited with status {self.code}"
+
+    @property
+    def number(self) -> int | None:
+        """The signal, also where a shell has reported it as a status."""
+        if self.signal is not None:
+            return self.signal
+        return self.code - _SHELL_SIGNAL if self.code and self.code > _SHELL_SIGNAL else None
+
+
+def own_failure(attempt: Attempt) -> Failure | None:
+    """Also where the attempt went on to be held or queued again, and so has no exit status of its own."""
+    if attempt.outcome == "exited" and attempt.exit_code and not attempt.failed:
+        return None
+    if attempt.ending and (attempt.exit_code or attempt.signal is not None):
+        return Failure(attempt.ending, attempt.exit_code, attempt.signal)
+    if attempt.exit_code == 0 or told_to_stop(attempt):
+        return None
+    for record in proof(*all_of(marks(attempt), "output-lost", "terminated", "evicted"), attempt.reaped):
+        failure = Failure(record, record.number("code"), record.number("signal"))
+        if failure.code or failure.signal is not None:
+            # Only StarterLog can tell these two signals from an eviction.
+            evicted = not attempt.starter and failure.number in (_KILL, _TERMINATE)
+            return None if evicted else failure
+    return None
+
+
+def error_line(attempt: Attempt) -> Record | None:
+    """The line of the job's error file that tells why it failed."""
+    return first_of(marks(attempt), "error-line")
+
+
+def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
+    """`sequel` goes on with the sentence."""
+    line = error_line(attempt)
+    detail = opening(line.get("reason"), _LONGEST_ERROR) if line else ""
+    error = detail if line and telling_of(line).is_error else ""
+    # The loader also exits with 127, so the usual meaning of a status gives way to what the job said.
+    how = failure.brief if error and failure.code in _ADVICE_BY_STATUS else failure.words
+    return Cause(
+        "job-failed",
+        f"{{job}} {how}{{where}}{{after}}{sequel}",
+        advice_for(error, _ADVICE_BY_ERROR, _advice(failure)),
+        proof(failure.record, line, attempt.reaped, attempt.spawned),
+        detail,
+        blame=Blame.JOB_OR_MACHINE,
+        gist=opening(error, 60) or _gist(failure, line),
+        # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
+        in_cluster=pattern_of(error),
+        signature=pattern_of(error),
+    )
+
+
+def _gist(failure: Failure, last_line: Record | None) -> str:
+    return f"{failure.brief} ({opening(last_line.text, 40)})" if last_line else failure.brief
+
+
+def join_retries(causes: list[Cause]) -> None:
+    """Each run overwrites the error file, so earlier runs that ended the same way join the one whose line is left."""
+    told = next((cause for cause in causes if cause.attempt and cause.in_cluster and error_line(cause.attempt)), None)
+    if not told:
+        return
+    for cause in causes:
+        if cause.in_cluster == "" and not cause.aside and _way_of_ending(cause) == _way_of_ending(told):
+            cause.head, cause.key, cause.in_cluster, cause.gist = told.head, told.key, told.in_cluster, told.gist
+
+
+def _way_of_ending(cause: Cause) -> tuple[str, str, str]:
+    failure = own_failure(cause.attempt) if cause.attempt else None
+    return cause.kind, failure.brief if failure else "", cause.head.partition("{after}")[2]
+
+
+def _advice(failure: Failure) -> str:
+    if failure.record.is_a("scheduler-exit") and failure.code == 1:
+        return _DAGMAN
+    if failure.number == _KILL:
+        return _KILLED
+    if failure.number == _TERMINATE:
+        return "HTCondor did not send the signal. Find the script or person on {host} that ends processes."
+    if failure.signal is not None:
+        return _CRASHED
+    return _ADVICE_BY_STATUS.get(failure.code or 0, _FAILED)
+
+
+@statement_rule(
+    "job-failed", rank=Rank.SYMPTOM, reads=transfers.SHAPES, codes=transfers.CODES, outranks=("output_failed",)
+)
+def failed_before_output(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    failure, lost = own_failure(attempt), transfers.failures(attempt, said)
+    if not failure or not lost or not lost[0].missing_output:
+        return None
+    cause = failed_job(attempt, failure, ", before {it} wrote {its} output")
+    cause.advice += f" The missing `{quote(lost[0].name)}` only follows from that."
+    cause.evidence.append(lost[0].said.record)
+    cause.severity = ERROR if attempt.outcome == "held" else WARNING
+    return cause
+
+
+@attempt_rule("job-failed", rank=Rank.LAST_RESORT, after_exit=True)
+def job_failed(attempt: Attempt) -> Cause | None:
+    if attempt.outcome not in ("exited", "signalled"):
+        return None
+    if failure := own_failure(attempt):
+        return failed_job(attempt, failure)
+    again = put_back(attempt)
+    if again and attempt.exit_code is None and _by_max_retries(again):
+        head = "{job} failed{where}{after}"
+        detail = "ShadowLog does not give the exit status of a run that is retried"
+        return Cause("job-failed", head, _FAILED, [again], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
+    return None
+
+
+def _by_max_retries(requeue: Record) -> bool:
+    return "JobMaxRetries" in words(requeue)
+
+
+@attempt_rule("requeued", rank=Rank.ASIDE, reads=("put-back", "evicted"))
+def requeued(attempt: Attempt) -> Cause | None:
+    record = put_back(attempt)
+    if not record:
+        return None
+    if _by_max_retries(record):
+        head = "{job} {was} queued again by `max_retries`"
+        advice = "The job runs again until it succeeds or has used up `max_retries`."
+        return Cause("requeued", head, advice, [record], severity=INFO, aside=True)
+    advice = "Change `on_exit_remove` in the submit file if the job should have left the queue."
+    head = "{job} ended and {was} queued again by the submit file's policy"
+    return Cause("requeued", head, advice, [record], quote(words(record)), INFO, aside=True)

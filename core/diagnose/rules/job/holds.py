@@ -1,0 +1,222 @@
+"""Jobs that a person or a policy held or removed."""
+
+from __future__ import annotations
+
+import re
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.cause import Blame, Cause, listed, marks, opening, proof, quote, saying, words
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
+from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.rules.job.failures import failed_job, own_failure
+from condortop.core.diagnose.statements import Statement, last_error
+from condortop.core.evidence.span import all_of, first_of
+from condortop.parsers.codes import FIRST_VACATE_CODE, HOLD_CODES, hold_text
+from condortop.parsers.record import Record
+from condortop.parsers.tools.job_ad import in_words, memory_used
+
+_BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING, _OUT_OF_RESOURCES = 1, 15, 16, 34
+_DISK = 104
+_POLICIES = (3, 21, 26, 46, 47)
+_ADVICE = {
+    3: "The submit file's `periodic_hold` or `on_exit_hold` did this. Change it, or fix what it tests.",
+    5: "A policy expression in the submit file uses an attribute that is not defined. Correct the expression.",
+    14: "Create that folder again, or correct `initialdir`. The job's owner must be able to enter it.",
+    15: "The submit file has `hold = true`.",
+    17: "Upgrade HTCondor on the access point, as its shadow cannot run this job.",
+    20: "Set a later `deferral_time`, or a longer `deferral_window`.",
+    21: "The machine's WANT_HOLD did this. Change the job to keep within it, or change it on {host}.",
+    24: "Upgrade HTCondor on the access point, as it has no shadow for this kind of job.",
+    25: "Correct the `cron_*` settings in the submit file.",
+    26: "The access point's SYSTEM_PERIODIC_HOLD did this. Keep the job within it, or have an admin change it.",
+    27: "SYSTEM_PERIODIC_HOLD on the access point uses an attribute that is not defined. An admin must correct it.",
+    46: "Raise `allowed_job_duration` in the submit file, or make the job shorter.",
+    47: "Raise `allowed_execute_duration` in the submit file, or make the job shorter or save checkpoints.",
+}
+_EDITS = {46: "AllowedJobDuration SECONDS", 47: "AllowedExecuteDuration SECONDS"}
+# The schedd logs its own holds without their codes.
+_ADVICE_BY_REASON = {
+    r"(?i)cannot expand \$\$": "Require a machine that has this attribute, or give a default: `$$(NAME:default)`.",
+    r"File '.*' is missing or not executable": "Create the executable, and make it executable with `chmod +x`.",
+    r"The job attribute \w+ expression": _ADVICE[3],
+    r"The system macro \w+ expression": _ADVICE[26],
+}
+_HOLD_POLICIES = {"PeriodicHold": "periodic_hold", "OnExitHold": "on_exit_hold"}
+_MEASURE = re.compile(r"\b(?:MemoryUsage|ResidentSetSize|DiskUsage|RequestMemory|RequestDisk)\b")
+_NO_REASON = "Reason unspecified"
+
+
+@statement_rule("held", rank=Rank.DECISION, reads=("hold", "vacate", "evicted"), outranks=("machine_hold",))
+def held_for_a_reason(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    """What else failed when a job was held is an effect of the hold."""
+    if attempt.outcome != "held" and (attempt.sched or attempt.events):
+        return None
+    told = next(filter(_gives_a_reason, sorted(said, key=lambda each: each.code is None)), None)
+    if not told or attempt.hold_code in transfers.CODES:
+        return None
+    return _hold(attempt, told.record, told.code or attempt.hold_code)
+
+
+def _gives_a_reason(said: Statement) -> bool:
+    if said.code is None:
+        return said.kind == "hold" and bool(said.record.get("reason"))
+    return 0 < said.code < FIRST_VACATE_CODE and said.code not in transfers.CODES
+
+
+def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
+    reason = record.get("reason")
+    evidence = proof(record, *all_of(marks(attempt), "hold")[:3])
+    if reason.startswith("via condor_hold") or code == _BY_USER:
+        head = f"{{job}} {{was}} put on hold{{where}}{{after}}{_by_whom(reason)} with condor_hold"
+        own_words = "" if reason.startswith("via condor_hold") else re.sub(r" ?\(by user [^)]*\)", "", reason)
+        return Cause("held", head, "Someone asked for it.", evidence, quote(own_words), gist="were held by condor_hold")
+    head = "{job} went on hold{where}{after}" + (f" with {hold_text(code)}" if code else "")
+    cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR, edit=_EDITS.get(code or 0, ""))
+    cause.gist = _gist("held", reason) if code not in (46, 47) else "ran too long"
+    if code in (3, 26):
+        cause.advice = _values_tested(reason, attempt) + cause.advice
+    if code in _POLICIES:
+        cause.blame = Blame.POLICY
+    if code == _SUBMITTED_ON_HOLD:
+        cause.severity = WARNING
+    if record.number("subcode") == _DISK and code in (21, _OUT_OF_RESOURCES):
+        too_little = max(attempt.ad.number("DiskUsage") or 0, attempt.ad.number("RequestDisk") or 0)
+        cause.advice = "Raise `request_disk` in the submit file."
+        cause.edit = f"RequestDisk {2 * too_little or 'KILOBYTES'}"
+        cause.blame = Blame.ELSEWHERE
+    return _with_exit(attempt, cause) if code in (3, 26) else cause
+
+
+def _gist(done: str, reason: str) -> str:
+    policy = re.match(r"The (?:job attribute|system macro) (\w+) expression", reason)
+    return f"were {done} by {policy[1]}" if policy else opening(reason, 60)
+
+
+def _values_tested(reason: str, attempt: Attempt) -> str:
+    """The usage and requests that a policy's expression names, as a sentence."""
+    ad, values = attempt.ad, []
+    for name in dict.fromkeys(_MEASURE.findall(reason)):
+        number = memory_used(ad) if name == "MemoryUsage" else ad.number(name)
+        if number is not None:
+            values.append(f"{name} was {in_words(name, str(number))}")
+    return f"{listed(values, 4)}. " if values else ""
+
+
+def _advice(record: Record, code: int | None) -> str:
+    for attribute, command in _HOLD_POLICIES.items():
+        if code == 3 and record.get("reason").startswith(f"The job attribute {attribute} "):
+            return f"The submit file's `{command}` did this. Change it, or fix what it tests."
+    for pattern, advice in _ADVICE_BY_REASON.items():
+        if code not in _ADVICE and re.match(pattern, record.get("reason")):
+            return advice
+    return _ADVICE.get(code or 0, "Fix what the reason names.")
+
+
+def _with_exit(attempt: Attempt, hold: Cause) -> Cause:
+    """A policy such as on_exit_hold only reports the job's own failure, so that comes first in the sentence."""
+    failure = None if first_of(attempt.shadow, "evicted") else own_failure(attempt)
+    if not failure:
+        return hold
+    cause = failed_job(attempt, failure, ", and so went on hold")
+    cause.kind, cause.severity = "held", ERROR
+    cause.detail = f"{cause.detail} ({hold.detail})" if cause.detail else hold.detail
+    cause.evidence = proof(*hold.evidence, *cause.evidence)
+    return cause
+
+
+def _by_whom(reason: str) -> str:
+    found = re.search(r"\(by user ([^)\s]+)\)", reason)
+    return f" by {found[1]}" if found else ""
+
+
+def is_routine(hold: Record) -> bool:
+    """Every job that is submitted with -spool is held until its input has arrived."""
+    return hold.number("hold") == _SPOOLING or hold.get("reason").startswith("Spooling input")
+
+
+@attempt_rule("held", rank=Rank.DECISION, reads=("cause", "holding"), outranks=("eviction",))
+def machine_hold(attempt: Attempt) -> Cause | None:
+    record = saying(all_of(attempt.startd, "cause"), "want_hold is true")
+    if not attempt.submit_side and not attempt.startd:
+        record = first_of(attempt.starter, "holding")
+    if not record:
+        return None
+    return Cause(
+        "held",
+        "{job} {was} put on hold{where}{after} by the machine's WANT_HOLD policy",
+        "That policy usually guards memory or disk. Raise the job's request, or change WANT_HOLD on {host}.",
+        proof(record, saying(attempt.startd, "preempt is true"), first_of(attempt.starter, "holding")),
+        "this version of HTCondor does not log which limit it was",
+        ERROR,
+        blame=Blame.POLICY,
+        gist="were held by WANT_HOLD",
+        knobs=("WANT_HOLD",),
+    )
+
+
+@attempt_rule("held", rank=Rank.LAST_RESORT)
+def held_otherwise(attempt: Attempt) -> Cause | None:
+    if attempt.outcome != "held" or not attempt.ending:
+        return None
+    holds = all_of(marks(attempt), "hold")
+    told = next((record for record in holds if record.get("reason") not in ("", _NO_REASON)), None)
+    if told or attempt.hold_code in HOLD_CODES.keys() - {0}:
+        return _hold(attempt, told or attempt.ending, attempt.hold_code)
+    if missed := first_of(marks(attempt), "missed-start"):
+        return _hold(attempt, missed, 20)
+    evidence = proof(attempt.ending, *holds[:3])
+    head = "{job} went on hold{where}{after}"
+    if error := last_error(attempt):
+        detail = f"the last error in {error.origin.kind} was: {quote(error.message)}"
+        return Cause("held", head, "Fix what that error names.", [error, *evidence], detail, ERROR)
+    advice = (
+        "The job's ad has the reason. condortop reads it on a live access point, or from a saved `condor_q -l {id}` "
+        "that is given as a source."
+    )
+    return Cause("held", head, advice, evidence, "these logs do not give the reason", ERROR, blame=Blame.UNKNOWN)
+
+
+def removal(records: list[Record]) -> Cause:
+    record = next((record for record in records if record.get("reason")), records[0])
+    reason, evidence = record.get("reason"), proof(record, *records)
+    head = "{job} {was} removed{where}{after}"
+    if reason.startswith("via condor_rm"):
+        head += f"{_by_whom(reason)} with condor_rm"
+        return Cause("removed", head, "Someone asked for it, and nothing failed.", evidence, "", INFO, gist="condor_rm")
+    if not reason:
+        advice = "The job's ad says who removed it. condortop reads it on a live access point, or from a saved history."
+        return Cause("removed", head, advice, evidence, "these logs do not say by whom", INFO)
+    if re.match(r"(?i)(?:removed because <)?OtherJobRemoveRequirements|.*\bDAG\w* (?:job )?(?:abort|remov)", reason):
+        advice = "DAGMan removes the jobs of its nodes when the DAG is removed or aborted."
+        return Cause("removed", head, advice, evidence, quote(reason), INFO, gist="were removed with their DAG")
+    if _by_whom(reason):
+        return Cause("removed", head, "Someone asked for it, and gave this reason.", evidence, quote(reason), INFO)
+    advice = "SYSTEM_PERIODIC_REMOVE on the access point, or the submit file's `periodic_remove`, did this."
+    if reason.startswith("The job attribute"):
+        advice = "The submit file's `periodic_remove` did this."
+    advice += " Keep the job within that policy, and submit it again."
+    return Cause("removed", head, advice, evidence, quote(reason), blame=Blame.POLICY, gist=_gist("removed", reason))
+
+
+@attempt_rule("removed", rank=Rank.DECISION, outranks=("eviction",))
+def removed(attempt: Attempt) -> Cause | None:
+    if attempt.outcome != "removed":
+        return None
+    said = sorted(all_of(marks(attempt), "aborted"), key=lambda record: words(record) == record.message)
+    return removal(proof(*said[:3], attempt.ending, first_of(attempt.shadow, "told-to-stop")))
+
+
+@attempt_rule("removed", rank=Rank.LAST_RESORT, outranks=("unexplained",))
+def stopped_on_request(attempt: Attempt) -> Cause | None:
+    """ShadowLog alone cannot tell a removal from a hold."""
+    if attempt.outcome != "unknown" or not attempt.ending or attempt.ending.get("code") != "102":
+        return None
+    return Cause(
+        "removed",
+        "The schedd told the shadow to stop {job}{where}{after}",
+        "Add SchedLog or the job's event log to the sources to see which it was.",
+        proof(attempt.ending, first_of(attempt.shadow, "told-to-stop")),
+        "it was removed or held, and ShadowLog cannot tell which",
+        INFO,
+    )

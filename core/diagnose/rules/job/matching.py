@@ -1,0 +1,51 @@
+"""Jobs that the negotiator rejects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, proof, quote
+from condortop.core.diagnose.finding import INFO, WARNING
+from condortop.core.diagnose.registry import job_rule
+from condortop.core.evidence.span import Role, all_of, last_of
+from condortop.core.wording import lasted, plural
+from condortop.parsers.record import SCHED
+
+REJECTED = "The negotiator rejected {job}, and no run followed"
+MATCH_ADVICE = (
+    "In a full pool this is only the wait for a free slot. Otherwise loosen the job's `requirements` or lower its "
+    "requests."
+)
+_PATIENCE = 300
+"""Seconds of rejections that are only a busy pool's normal wait."""
+
+
+@job_rule("never-matched", reads=("rejected",))
+def never_matched(job: Job, case: Case) -> Iterator[Cause]:
+    if job.dossier and job.dossier.analysis:
+        return  # `idle` says why
+    said = all_of(job.marks(Role.MATCHES), "matched", "rejected")
+    match = last_of(said, "matched")
+    since = job.attempts[-1].seen if job.attempts else 0
+    rejections = [record for record in said[said.index(match) + 1 if match else 0 :] if case.time(record) > since]
+    if not rejections or job.state not in ("idle", "unknown"):
+        return
+    submit = case.model.hosts.get(job.schedd)
+    logs = submit.logs_of(SCHED) if submit else []
+    if logs and all(
+        log.first + case.model.clocks.shift(log.origin, log.first) > case.time(rejections[-1]) for log in logs
+    ):
+        return  # it may have run before that SchedLog begins
+    waited, still = rejections[-1].time - rejections[0].time, job.state == "idle"
+    times = f" ({plural(len(rejections), 'time')} in {lasted(waited)})" if len(rejections) > 1 else ""
+    yield Cause(
+        "never-matched",
+        REJECTED + ("" if still else " (perhaps removed since)"),
+        MATCH_ADVICE,
+        proof(rejections[-1], rejections[0]),
+        quote(rejections[-1].get("reason") or "no reason given") + times,
+        WARNING if still and waited >= _PATIENCE else INFO,
+        gist="were rejected by the negotiator",
+    )

@@ -1,0 +1,125 @@
+"""Runs that ran out of memory or disk space."""
+
+from __future__ import annotations
+
+import re
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.cause import Blame, Cause, proof, quote
+from condortop.core.diagnose.finding import ERROR, WARNING
+from condortop.core.diagnose.registry import Rank, statement_rule
+from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.statements import LAST_MOMENTS, Statement
+from condortop.core.evidence.span import first_of
+from condortop.parsers.record import SCHED, SHADOW
+from condortop.parsers.shapes.names import shapes
+from condortop.parsers.tools.job_ad import memory_used
+
+_OUT_OF_RESOURCES = 34
+_MEMORY, _DISK = 102, 104
+_MEGABYTES = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
+_FULL = re.compile(r"(?i)no space left on device|disk quota exceeded|not enough space on the disk")
+_MAY_NAME_A_FULL_DISK = transfers.SHAPES | shapes(
+    "checkpoint-failed", "complaint", "container-failed", "disk-full", "fatal", "setup-failed", "shadow-exception",
+    "stream-failed", "user-log-failed",
+)  # fmt: skip
+DISK_ADVICE = (
+    "Free space or inodes on that disk, or raise the quota. On an execute point, RESERVED_DISK keeps room free, and "
+    "`request_disk` keeps jobs away from slots that are too small."
+)
+
+
+@statement_rule(
+    "memory-limit",
+    rank=Rank.FAULT,
+    reads=("over-memory", "transformed"),
+    codes=(21, _OUT_OF_RESOURCES),
+    after_exit=True,
+    outranks=("executable",),
+)
+def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = next(filter(_is_about_memory, sorted(said, key=lambda each: each.kind == "transformed")), None)
+    if not told:
+        return None
+    text = re.sub(r"\s*Consider (?:resubmitting|requesting)[^.]*\.?", "", told.text)
+    limit = _MEGABYTES.search(text)
+    too_little = max(
+        int(limit[1]) if limit else 0, memory_used(attempt.ad) or 0, attempt.ad.number("RequestMemory") or 0
+    )
+    cause = Cause(
+        "memory-limit",
+        "{job} went over the memory limit{where}{after}",
+        "Raise `request_memory` in the submit file.",
+        [told.record],
+        quote(text) if told.record.get("reason") else "",
+        ERROR,
+        gist="went over the memory limit",
+        signature=limit[1] if limit else "",
+        in_cluster="",
+        edit=f"RequestMemory {2 * too_little or 'MEGABYTES'}",
+    )
+    raised = first_of(attempt.sched, "transformed")
+    if raised and raised.get("name") == "RequestMemory":
+        cause.head += ", and {was} queued again with more"
+        cause.advice = "`retry_request_memory` has already raised the request. Start with more to save the lost run."
+        cause.evidence, cause.severity = proof(told.record, raised), WARNING
+    return cause
+
+
+def _is_about_memory(said: Statement) -> bool:
+    if said.kind == "transformed":
+        return said.record.get("name") == "RequestMemory"
+    subcode = said.record.number("subcode")
+    if said.kind == "over-memory" or subcode == _MEMORY:
+        return True
+    # Before there were subcodes, this code was also used for disk.
+    return said.code == _OUT_OF_RESOURCES and subcode != _DISK and "memory" in said.text.lower()
+
+
+@statement_rule("memory-limit", rank=Rank.FAULT, reads=("host-out-of-memory",), after_exit=True)
+def machine_out_of_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    return Cause(
+        "memory-limit",
+        "The machine ran out of memory and evicted {job}{where}{after}",
+        "Something else on {host} uses memory that the slots promise. Lower MEMORY or raise RESERVED_MEMORY there.",
+        [said[0].record],
+        "the job was within its request",
+        blame=Blame.MACHINE,
+        gist="met a machine out of memory",
+    )
+
+
+@statement_rule(
+    "disk-full",
+    rank=Rank.FAULT,
+    reads=_MAY_NAME_A_FULL_DISK,
+    outranks=("input_failed", "sandbox_failed", "user_log", "standard_files", "container", "checkpoint_failed"),
+)
+def disk_full(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    moved = [each for each in said if each.kind in transfers.SHAPES]
+    for failure in transfers.failures(attempt, moved):
+        if _FULL.search(failure.error.problem) and not failure.error.by_plugin:
+            return _full(attempt, failure.said, failure.detail, at_access_point=failure.error.direction == "output")
+    for each in said:
+        full = each.kind == "disk-full" or (each not in moved and _FULL.search(each.text))
+        if full and _near_the_end(attempt, each):
+            at_access_point = each.record.origin.kind in (SHADOW, SCHED) or each.kind == "user-log-failed"
+            return _full(attempt, each, quote(each.text), at_access_point and not each.relayed)
+    return None
+
+
+def _near_the_end(attempt: Attempt, said: Statement) -> bool:
+    return attempt.of(said.record.origin.kind)[-1].time - said.record.time <= LAST_MOMENTS or not attempt.spawned
+
+
+def _full(attempt: Attempt, said: Statement, detail: str, at_access_point: bool) -> Cause:
+    head = "{job} ran into a full disk{where}"
+    cause = Cause("disk-full", head, DISK_ADVICE, [said.record], detail, ERROR, gist="ran into a full disk")
+    cause.signature = ""
+    if at_access_point:
+        cause.head = "{job} ran into a full disk on the access point{named}"
+        cause.advice = "Free space on that disk of the access point, or raise the owner's quota there."
+        cause.host = attempt.schedd.rpartition("@")[2] or said.record.origin.host
+    else:
+        cause.blame = Blame.MACHINE
+    return cause

@@ -1,0 +1,1 @@
+"""Rules about an execute host and its slots."""

@@ -1,0 +1,182 @@
+"""Claims that stand idle."""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, proof
+from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.registry import host_rule
+from condortop.core.diagnose.rules.daemon import backlog
+from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
+from condortop.core.evidence.span import Role, last_of
+from condortop.core.evidence.startd import StartdReader
+from condortop.core.wording import lasted
+from condortop.parsers.record import Record
+
+_WASTEFUL = 600
+_MOST_CAUSES = 200
+_SLACK = 10
+
+
+class _Why(NamedTuple):
+    words: str
+    advice: str
+
+
+_KEPT = _Why("the last job asked for that with keep_claim_idle", "The schedd lets the claim go when that time is over.")
+_LEFT = _Why(
+    "the last job ended, and the schedd kept the claim without using it",
+    "Either the job set `keep_claim_idle`, as DAGMan's jobs do, or the schedd is down or stuck. SchedLog shows "
+    "`keep_claim_idle` only with D_FULLDEBUG. {free}",
+)
+_ACCOUNT = _Why("the starter could not get an account for the job", "Give the job's user an account on that machine.")
+_BACKLOG = _Why("the schedd was behind on starting shadows", backlog.ADVICE)
+_UNKNOWN = _Why(
+    "these logs do not say why",
+    "The owner's schedd started no shadow for the claim. CLAIM_WORKLIFE sets how long a claim may be reused. {free}",
+)
+
+
+@dataclass(kw_only=True)
+class _Idle:
+    host: str
+    slot: str
+    owner: str
+    seconds: float
+    until: float
+    over: bool = False
+    why: _Why = _UNKNOWN
+    evidence: list[Record] = field(default_factory=list)
+    """Empty if only the collector knows of it."""
+
+
+@host_rule("claimed-idle")
+def claimed_idle(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    causes = [cause for cause in causes if cause.kind in ("account-failed", backlog.KIND)][-_MOST_CAUSES:]
+    logged = list(_logged(case, causes))
+    alike: dict[tuple[str, _Why, bool], list[_Idle]] = defaultdict(list)
+    for idle in (*logged, *_from_collector(case, logged)):
+        alike[idle.owner, idle.why, idle.over].append(idle)
+    for group in alike.values():
+        yield _finding(case, sorted(group, key=lambda idle: -idle.seconds))
+
+
+def _logged(case: Case, causes: list[Cause]) -> Iterator[_Idle]:
+    own = {record for attempt in case.attempts for record in attempt.startd} if case.about_jobs else None
+    for reader in case.model.readers_of(StartdReader):
+        host, known_until = reader.origin.host, _known_until(case, reader)
+        for spell in reader.spells():
+            began = case.time(spell.began)
+            until = case.time(spell.ended) if spell.ended else known_until
+            if until - began < LONG_IDLE or (own is not None and spell.began not in own):
+                continue
+            if not case.has_slot(host, spell.slot) or not case.scope.covers(began, until):
+                continue
+            why, witness = _why(case, spell, until, causes)
+            yield _Idle(
+                host=host,
+                slot=spell.slot,
+                owner=_user(spell.owner),
+                seconds=until - began,
+                until=until,
+                over=bool(spell.ended),
+                why=why,
+                evidence=proof(spell.began, spell.ended, witness),
+            )
+
+
+def _from_collector(case: Case, logged: list[_Idle]) -> Iterator[_Idle]:
+    going_on = {(idle.host, idle.slot) for idle in logged if not idle.over}
+    for row in case.slots:
+        if not row.from_collector or (row.state, row.activity) != ("Claimed", "Idle"):
+            continue
+        seconds = case.now - (row.since or case.now)
+        if seconds >= LONG_IDLE and (row.host, row.name) not in going_on:
+            yield _Idle(host=row.host, slot=row.name, owner=_user(row.owner), seconds=seconds, until=case.now)
+
+
+def _known_until(case: Case, reader: StartdReader) -> float:
+    """A copied log says nothing of the time after its host's last line."""
+    host = case.model.hosts[reader.origin.host]
+    if host.live or host.facts.get("was_live"):
+        return case.now
+    logs = [host.logs[reader.origin.path]] if host.loose else host.logs.values()
+    return min(case.now, max(log.last + case.model.clocks.shift(log.origin, log.last) for log in logs))
+
+
+def _why(case: Case, spell: IdleSpell, until: float, causes: list[Cause]) -> tuple[_Why, Record | None]:
+    if kept := _request_to_keep(case, spell):
+        return _KEPT, kept
+    host, began = spell.began.origin.host, case.time(spell.began)
+    for cause in causes:
+        run = cause.attempt
+        if not run:
+            continue
+        if cause.kind == backlog.KIND:
+            if began <= cause.time <= until + _SLACK and _user(run.owner) == _user(spell.owner):
+                return _BACKLOG, cause.evidence[0]
+        elif run.host == host and run.slot in ("", spell.slot) and began - _SLACK <= cause.time <= until:
+            return _ACCOUNT, cause.evidence[0]
+    exit_line = spell.previous.find("starter-exit") if spell.previous else None
+    if exit_line and exit_line.number("code") == 0:
+        return _LEFT, exit_line
+    return _UNKNOWN, None
+
+
+def _request_to_keep(case: Case, spell: IdleSpell) -> Record | None:
+    if not spell.previous or not spell.previous.job:
+        return None
+    for job in case.model.jobs_with_id(spell.previous.job):
+        if any(spell.previous in attempt.spans for attempt in job.attempts):
+            return last_of(job.marks(Role.QUEUE), "keep-claim")
+    return None
+
+
+def _user(owner: str) -> str:
+    return owner.partition("@")[0]
+
+
+def _how_to_free(case: Case, idle: _Idle) -> str:
+    host = case.host_name(idle.host)
+    if idle.over or not host:
+        return ""
+    name = f"{idle.slot}@{host}" if idle.slot else host
+    return f"To free the slot, run `condor_vacate {shlex.quote(name)}`."
+
+
+def _finding(case: Case, group: list[_Idle]) -> Finding:
+    """The longest comes first in `group`."""
+    longest = group[0]
+    places = list(dict.fromkeys((idle.host, idle.slot) for idle in group))
+    evidence = [record for idle in group for record in idle.evidence]
+    summary = listed(case.on(*place).removeprefix(" on ") or "The slot" for place in places)
+    if longest.over:
+        summary += " stood"
+    else:
+        summary += " has been" if len(places) == 1 else " have been"
+    summary += " Claimed/Idle for up to" if len(group) > 1 else " Claimed/Idle for"
+    summary += f" {lasted(longest.seconds)}"
+    if longest.owner:
+        summary += f", claimed by {longest.owner}"
+    if not evidence:
+        summary += " (from condor_status)"
+    # An excerpt may just leave the activation out.
+    brief = longest.seconds < _WASTEFUL and (longest.over or longest.host in case.excerpts)
+    harmless = longest.why is _KEPT or case.about_jobs or brief
+    return Finding(
+        kind="claimed-idle",
+        severity=INFO if harmless else WARNING,
+        summary=f"{summary}: {longest.why.words}.",
+        advice=longest.why.advice.replace("{free}", _how_to_free(case, longest)).strip(),
+        evidence=evidence,
+        count=len(group),
+        host=longest.host if len({host for host, _ in places}) == 1 else None,
+        slot=longest.slot if len(places) == 1 and longest.slot else None,
+        time=max(idle.until for idle in group),
+    )

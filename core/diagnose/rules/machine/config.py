@@ -1,0 +1,84 @@
+"""A node whose configuration HTCondor refuses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from condortop.core.diagnose.cause import listed, proof, quote
+from condortop.core.diagnose.finding import ERROR, WARNING
+from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.evidence.span import last_of
+
+ABOUT_CONFIG = re.compile(
+    r"(?i)condor configuration|config file|configuration (?:error|setting)|syntax error in \w+ expression"
+    r"|required attribute|invalid execute directory|ran out of system resources|slot_type|machine_resource_|slot type"
+)
+
+
+def unreadable_config(node: Node) -> Trouble | None:
+    """A daemon that meets this error exits without a word in its log, so only condor_config_val can tell of it."""
+    facts, case = node.host.facts, node.case
+    error = facts.get("config_error")
+    if not error or case.scope.until:
+        return None
+    later = proof(node.last("master", "banner"), node.last("startd", "banner"), node.last("master", "daemon-started"))
+    if any(case.time(record) > facts.get("now", 0) - node.host.skew for record in later):
+        return None
+    if node.running is None:
+        remark = "No daemon can start or reconfigure until it is fixed."
+    elif "master" in node.running:
+        remark = "Its daemons still run, but will exit at the next reconfig."
+    else:
+        remark = "Its master is not running."
+    changed = facts.get("config_changed")
+    return Trouble(
+        kind="config-error",
+        state="had an error in its configuration",
+        gist="config error",
+        reason=quote(error, 300),
+        since=changed - node.host.skew if changed else None,
+        remark=remark,
+        advice="Fix that line. If the master has exited, then run `systemctl start condor` on {host}.",
+        evidence=proof(node.last_line("master"), node.last_line("startd")) if not node.running else [],
+    )
+
+
+def bad_settings(node: Node) -> Iterator[Trouble]:
+    """Settings that a daemon refused when it last read them, and went on without."""
+    for daemon in "master", "startd":
+        records = node.of_this_life(daemon, "bad-config", "reconfig")
+        read = last_of(records, "reconfig")
+        refused = [record for record in records if record.kind == "bad-config"]
+        if daemon == "master":
+            # The master reads its configuration before it logs the reconfig.
+            current = [record for record in refused if not read or record.time >= read.time - 1]
+        else:
+            current = [record for record in refused if not read or record.position > read.position]
+        if current:
+            knobs = {record.get("name") for record in current}
+            first = next(record for record in refused if record.get("reason") == current[-1].get("reason"))
+            yield Trouble(
+                kind="config-error",
+                severity=ERROR if knobs & {"START", ""} else WARNING,
+                state="had an error in its configuration",
+                gist="config error",
+                reason=listed(quote(record.get("reason")) for record in current),
+                since=node.case.time(first),
+                remark="No job can start on it." if "START" in knobs else "",
+                advice=fix_setting(min(knobs), "run `condor_reconfig -name {host}`"),
+                evidence=current[::-1],
+            )
+
+
+def knob_in(error: str) -> str:
+    if "execute directory" in error:
+        return "EXECUTE"
+    found = re.search(r"\b[A-Z]+(?:_[A-Z\d]+)+\b", error)
+    return found[0] if found else ""
+
+
+def fix_setting(knob: str, then: str) -> str:
+    if not knob:
+        return f"Fix that setting, then {then}."
+    return f"Fix {knob}, then {then}. On the node, `condor_config_val -verbose {knob}` shows the file that sets it."

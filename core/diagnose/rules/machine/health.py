@@ -1,0 +1,86 @@
+"""What ails a host: a full disk, a wrong clock, processes that jobs left behind."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
+from condortop.core.diagnose.needs import lines_near_trouble
+from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.rules.job.resources import DISK_ADVICE
+from condortop.core.process import Process
+from condortop.core.wording import lasted, plural, size
+
+SKEWED = 10
+
+
+@host_rule("disk-full", rank=Rank.FAULT, reads=("disk-full",), outranks=("daemon_deaths",), needs=lines_near_trouble)
+def full_disks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    told = {record for cause in causes if cause.kind != "job-failed" for record in cause.evidence}
+    for reader, records in case.noted("disk-full"):
+        if records := [record for record in records if record not in told]:
+            host = reader.origin.host
+            summary = f"A disk{case.on(host)} is full: {quote(records[-1].message)}."
+            yield Finding(
+                "disk-full", ERROR, summary, DISK_ADVICE, records[::-1], len(records), host, time=case.time(records[-1])
+            )
+
+
+@host_rule("clock-skew")
+def skewed_clocks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    for skew in case.model.clocks.skews:
+        if abs(skew.seconds) < SKEWED or not case.has_host(skew.host):
+            continue
+        other = "this machine's"
+        if skew.evidence:
+            other = f"{case.host_name(skew.evidence[0].origin.host) or 'the access point'}'s"
+        verb = "may be" if skew.pairs == 1 else "is"
+        starts = plural(skew.pairs, "job start")
+        basis = f" (time zones aside, going by {starts} that both logged)" if skew.pairs else ""
+        yield Finding(
+            "clock-skew",
+            INFO if case.about_jobs or skew.pairs == 1 else WARNING,
+            f"The clock{case.on(skew.host) or ' of the execute point'} {verb} {lasted(abs(skew.seconds))} "
+            f"{'ahead of' if skew.seconds > 0 else 'behind'} {other}{basis}.",
+            "condortop shows the times corrected. Fix NTP on the host that is wrong, as skew breaks tokens and leases.",
+            skew.evidence,
+            host=skew.host,
+            time=case.now,
+        )
+
+
+@host_rule("leaked-process")
+def leaked_processes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    by_host: dict[str, list[Process]] = defaultdict(list)
+    for process in case.processes:
+        in_view = case.has_job(process.job) and case.has_slot(process.host, process.slot)
+        if process.role == "leaked" and in_view:
+            by_host[process.host].append(process)
+    for host, leaked in by_host.items():
+        yield _leak(case, host, leaked)
+
+
+def _leak(case: Case, host: str, leaked: list[Process]) -> Finding:
+    first, jobs = leaked[0], list(dict.fromkeys(process.job for process in leaked if process.job))
+    doubtful = all(process.doubtful for process in leaked)
+    outlived = "may have outlived" if doubtful else "outlived"
+    whose = f"job {listed(jobs)}" if jobs else "a job"
+    holds = "holds" if len(leaked) == 1 else "hold"
+    memory = size(sum(process.memory for process in leaked))
+    what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
+    basis = f"The process list shows it: {first.mark}." if first.mark else "The process list shows it."
+    return Finding(
+        kind="leaked-process",
+        severity=INFO if case.about_jobs and doubtful else WARNING,
+        summary=f"{plural(len(leaked), 'process')}{case.on(host)} {outlived} {whose} and {holds} {memory}: {what}.",
+        advice=f"{basis} If it is not wanted, run `kill {first.pid}` there. With cgroups (BASE_CGROUP) or a dedicated "
+        "account for each slot, the starter ends every process that a job started.",
+        count=len(leaked),
+        host=host,
+        slot=first.slot if len(leaked) == 1 and first.slot else None,
+        jobs=jobs,
+        time=max(process.started for process in leaked),
+    )

@@ -1,0 +1,102 @@
+"""Nodes that take no jobs, each with its reason and since when."""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed
+from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.rules.machine.config import bad_settings, unreadable_config
+from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
+from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, false_start, slots_left_out
+from condortop.core.diagnose.rules.machine.state import Node, Trouble, nodes_of
+from condortop.core.diagnose.rules.machine.updates import gone_from_collector
+from condortop.core.wording import moment, natural
+from condortop.parsers.address import is_ip
+
+_FEW_NODES = 3
+"""More nodes than this with one reason are told as one finding: the fault is then the pool's."""
+
+
+@host_rule(
+    "config-error",
+    "node-missing",
+    "slot-broken",
+    "node-draining",
+    "node-closed",
+    rank=Rank.FAULT,
+    outranks=("daemon_deaths",),
+)
+def nodes_that_take_no_jobs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    if case.about_jobs:
+        return
+    alike: dict[tuple[str, str, str], list[tuple[Node, Trouble]]] = defaultdict(list)
+    for node in nodes_of(case):
+        for trouble in _troubles(node):
+            alike[trouble.kind, trouble.state, trouble.reason].append((node, trouble))
+    for group in alike.values():
+        if len(group) > _FEW_NODES:
+            yield _of_many(case, group)
+        else:
+            yield from (_of_one(case, node, trouble) for node, trouble in group)
+
+
+def _troubles(node: Node) -> list[Trouble]:
+    config = unreadable_config(node)
+    if config and not node.running:
+        return [config]
+    if stopped := stopped_daemon(node):
+        return [stopped]
+    troubles = [config, *bad_settings(node)]
+    for check in gone_from_collector, broken_slots, slots_left_out, draining, false_start:
+        troubles.append(check(node))
+    return [trouble for trouble in troubles if trouble]
+
+
+def _since(trouble: Trouble, now: float) -> str:
+    if not trouble.since:
+        return ""
+    return f" since {moment(trouble.since, now)}{' or earlier' if trouble.or_earlier else ''}"
+
+
+def _full_name(node: Node) -> str:
+    """As HTCondor's tools want it, and safe to paste into a shell."""
+    names = [ad.machine for ad in node.ads[:1]] + node.host.facts.get("names", [])
+    full = (name for name in names if "." in name and not is_ip(name))
+    name = next(full, node.case.host_name(node.host.name))
+    return shlex.quote(name) if name else "HOST"
+
+
+def _of_one(case: Case, node: Node, trouble: Trouble) -> Finding:
+    name = case.host_name(node.host.name) or "The node"
+    summary = f"{name} has {trouble.state}{_since(trouble, case.now)}: {trouble.reason}. {trouble.remark}"
+    return Finding(
+        trouble.kind,
+        trouble.severity,
+        summary.rstrip(),
+        trouble.advice.replace("{host}", _full_name(node)),
+        trouble.evidence,
+        host=node.host.name,
+        hosts=[node.host.name],
+        slot=trouble.slot or None,
+        time=trouble.since or case.now,
+        lasting=True,
+        gist=trouble.gist,
+    )
+
+
+def _of_many(case: Case, group: list[tuple[Node, Trouble]]) -> Finding:
+    node, first = min(group, key=lambda pair: pair[1].since or case.now)
+    hosts = sorted((node.host.name for node, _ in group), key=natural)
+    finding = _of_one(case, node, first)
+    since = _since(first, case.now)
+    earliest = f", the first{since}" if since else ""
+    finding.summary = f"{len(hosts):,} nodes have {first.state}{earliest}: "
+    finding.summary += f"{first.reason}. They are {listed(hosts, 5)}."
+    finding.evidence = [record for _, trouble in group for record in trouble.evidence[:2]]
+    finding.count, finding.host, finding.hosts, finding.slot = len(hosts), None, hosts, None
+    return finding

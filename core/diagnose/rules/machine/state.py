@@ -1,0 +1,92 @@
+"""All that is known of one machine's present state, for the rules about nodes that take no jobs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.finding import ERROR
+from condortop.core.evidence.collector import SlotAd
+from condortop.core.evidence.reader import DaemonReader
+from condortop.core.host import Host
+from condortop.parsers.logs.identify import DAEMONS
+from condortop.parsers.record import Record
+from condortop.parsers.shapes.names import ShapeName
+
+
+@dataclass(kw_only=True)
+class Trouble:
+    """One reason why a node takes no jobs."""
+
+    kind: str
+    state: str
+    """Follows the node's name and "has", as in "been draining"."""
+    gist: str
+    """The state in a word or two."""
+    reason: str
+    advice: str
+    """`{host}` stands for the node."""
+    since: float | None = None
+    or_earlier: bool = False
+    """Whether it may have begun before `since`."""
+    remark: str = ""
+    """A further sentence, about this node alone."""
+    evidence: list[Record] = field(default_factory=list)
+    severity: str = ERROR
+    slot: str = ""
+
+
+@dataclass
+class Node:
+    case: Case
+    host: Host
+    logs: dict[str, DaemonReader]
+    """By daemon, such as `startd`."""
+    ads: list[SlotAd]
+    running: frozenset[str] | None
+    """The daemons in its process list, or None if that cannot be told."""
+
+    def of_this_life(self, daemon: str, *kinds: ShapeName) -> list[Record]:
+        """The daemon's records of these shapes since it last started."""
+        reader = self.logs.get(daemon)
+        if not reader:
+            return []
+        banner = reader.facts.get("banner")
+        start = banner.position if banner else -1
+        return [record for record in reader.noted(*kinds) if record.position > start and self._has_happened(record)]
+
+    def last(self, daemon: str, kind: ShapeName) -> Record | None:
+        record = self.logs[daemon].facts.get(kind) if daemon in self.logs else None
+        return record if record and self._has_happened(record) else None
+
+    def last_line(self, daemon: str) -> Record | None:
+        recent = self.logs[daemon].recent if daemon in self.logs else None
+        return recent[-1] if recent else None
+
+    def _has_happened(self, record: Record) -> bool:
+        until = self.case.scope.until
+        return not until or self.case.time(record) <= until
+
+    def ads_after(self, record: Record | None) -> list[SlotAd]:
+        """Its ads, unless the log has said something newer."""
+        if record is None:
+            return self.ads
+        return [ad for ad in self.ads if ad.heard and ad.heard > self.case.time(record) + 1]
+
+
+def nodes_of(case: Case) -> list[Node]:
+    logs: dict[str, dict[str, DaemonReader]] = defaultdict(dict)
+    for reader in case.readers:
+        if isinstance(reader, DaemonReader) and reader.origin.kind in DAEMONS:
+            logs[reader.origin.host].setdefault(DAEMONS[reader.origin.kind], reader)
+    ads: dict[str | None, list[SlotAd]] = defaultdict(list)
+    if case.census:
+        for ad in case.census.ads:
+            ads[case.model.names.source(ad.machine)].append(ad)
+    running = {row.name: row.running for row in case.hosts}
+    return [
+        Node(case, host, logs[name], ads[name], running.get(name))
+        for name, host in case.model.hosts.items()
+        if case.has_daemon(name, "startd")
+    ]

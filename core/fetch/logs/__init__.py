@@ -1,0 +1,1 @@
+"""Fetching the log lines that evidence and rules need."""

@@ -1,0 +1,156 @@
+"""One view's reading of one host: excerpts of the past first, then a stream. Chunks come in and records go out."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from condortop.core.evidence.kinds import evidence_of
+from condortop.core.host import LogInfo
+from condortop.core.need import Need, Place
+from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.stores.probe_store import ProbeStore
+from condortop.core.sources.stores.store import Chunk, Reads
+from condortop.parsers.record import EVENT, Record
+from condortop.parsers.stamps import DAY
+
+
+class Sink(Protocol):
+    def restart(self, log: LogInfo) -> None:
+        """The log is about to be given again from its start."""
+
+    def records(self, log: LogInfo, records: list[Record]) -> None: ...
+
+    def gap(self, log: LogInfo) -> None:
+        """A file went before all of it could be read."""
+
+
+class _Reading:
+    """One log's chunks on their way to records."""
+
+    def __init__(self, log: LogInfo, peer: ProbeClient) -> None:
+        self.log, self.peer = log, peer
+        self.splitter = evidence_of(log.origin.kind).new_splitter(log.origin, peer.stamp_reader(0))
+        self.in_gap = False
+
+    def feed(self, chunk: Chunk, dated: bool) -> list[Record]:
+        """`dated` says that the chunk's records are about as old as its file."""
+        self.splitter.stamps.written = chunk.written if dated else 0
+        self.splitter.stamps.latest = self.peer.host.facts.get("latest") or chunk.written + 2 * DAY
+        self.in_gap = False
+        return self.splitter.feed(chunk.file, chunk.position, chunk.data, chunk.adjoins)
+
+    def flush(self, final: bool) -> list[Record]:
+        """An event says itself where it ends; a daemon's record is taken as whole when nothing follows."""
+        if final or self.log.origin.kind != EVENT:
+            return self.splitter.flush(final)
+        return []
+
+
+class Feed:
+    def __init__(self, peer: ProbeClient, sink: Sink, reads: Reads, follow: bool) -> None:
+        self.peer, self.sink, self.follow = peer, sink, follow
+        central = peer.source.central
+        self.store = central.store(peer.host, reads, follow) if central else ProbeStore(peer, reads, follow)
+        self.streaming = self.current = False
+        self.began = time.time()
+        self.read_elsewhere: set[LogInfo] = set()
+        """Logs that `stream` leaves out, as a worker has read them."""
+        self._readings: dict[str, _Reading] = {}
+        self._asked: set[Need] = set()
+        self._fresh = False
+        """Whether the stream has caught up, so that what comes was just written."""
+
+    @property
+    def listed(self) -> bool:
+        return self.store.listed
+
+    @property
+    def busy(self) -> bool:
+        return self.store.busy
+
+    @property
+    def answered(self) -> bool:
+        """Whether all that was asked for has come, and has been given to the sink."""
+        return not self.store.busy and not self.store.changed
+
+    @property
+    def logs(self) -> list[LogInfo]:
+        return list(self.store.logs.values())
+
+    def keep_up(self) -> None:
+        self.store.keep_up()
+
+    def ask(self, log: LogInfo, needs: Iterable[Need], exactly: bool) -> None:
+        """Pass on those that were not asked before."""
+        if new := [need for need in dict.fromkeys(needs) if need not in self._asked]:
+            self._asked.update(new)
+            self.store.ask(log, new, exactly)
+
+    def read_excerpts(self) -> bool:
+        """Give the sink each log that has new excerpts, from its start. False if there is none."""
+        return self._read(sorted(self.store.changed))
+
+    def read_ahead(self) -> bool:
+        """The same while the store is busy, for the logs of which no more is to come."""
+        return self._read(sorted(path for path in self.store.changed if not self.store.awaits(path)))
+
+    def _read(self, changed: list[str]) -> bool:
+        self.store.changed.difference_update(changed)
+        for path in changed:
+            log = self.store.logs[path]
+            reading = self._readings[path] = _Reading(log, self.peer)
+            self.sink.restart(log)
+            for chunk in self.store.excerpts(log):
+                self.sink.records(log, reading.feed(chunk, self.store.dates_chunks))
+            self.sink.records(log, reading.flush(final=not self.follow))
+        return bool(changed)
+
+    def stream(self, start: Callable[[LogInfo], Place], later: str) -> None:
+        """Read each log on from a place. `later` matches the names of logs to be read if they appear."""
+        self.streaming = True
+        self._asked.clear()  # a host that streams is asked nothing more
+        starts = {path: start(log) for path, log in self.store.logs.items() if log not in self.read_elsewhere}
+        self.store.stream(starts, later if self.follow else "", self)
+
+    def read_at_once(self, log: LogInfo, start: Place, after_chunk: Callable[[], None]) -> bool:
+        """In a worker: give the sink one log from a place to its end. False if that could not be done."""
+
+        def take(chunk: Chunk) -> None:
+            self.chunk(log, chunk, more=True)
+            after_chunk()
+
+        if not isinstance(self.store, ProbeStore) or not self.store.stream_at_once(log, start, take):
+            return False
+        self.sink.records(log, self._reading(log).flush(final=True))
+        return True
+
+    def _reading(self, log: LogInfo) -> _Reading:
+        if log.origin.path not in self._readings:
+            self._readings[log.origin.path] = _Reading(log, self.peer)
+        return self._readings[log.origin.path]
+
+    def chunk(self, log: LogInfo, chunk: Chunk, more: bool) -> None:
+        reading = self._reading(log)
+        records = reading.feed(chunk, self._fresh or self.store.dates_chunks)
+        if self.follow and not more:
+            records += reading.flush(final=False)
+        self.sink.records(log, records)
+
+    def gap(self, log: LogInfo) -> None:
+        reading = self._reading(log)
+        if not reading.in_gap:  # the same gap is found again after each reconnection
+            reading.in_gap = True
+            self.sink.records(log, reading.flush(final=True))
+            self.sink.gap(log)
+
+    def caught_up(self, lost: bool) -> None:
+        if not self.follow:
+            for reading in self._readings.values():
+                self.sink.records(reading.log, reading.flush(final=True))
+        self._fresh = not lost
+        self.current = self.current or self._fresh
+
+    def close(self) -> None:
+        self.store.close()

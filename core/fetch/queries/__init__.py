@@ -1,0 +1,1 @@
+"""Asking live hosts what their logs do not say."""

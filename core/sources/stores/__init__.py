@@ -1,0 +1,1 @@
+"""Where a host's logs are kept."""

@@ -1,0 +1,1 @@
+"""What many jobs or findings come to, taken together."""

@@ -1,0 +1,1 @@
+"""Logs, and the files that jobs write."""

@@ -1,0 +1,129 @@
+"""A daemon's log to records."""
+
+from __future__ import annotations
+
+import re
+
+from condortop.parsers.header import header
+from condortop.parsers.logs.line_forms import UNSURE, line_forms
+from condortop.parsers.logs.splitter import Splitter
+from condortop.parsers.record import GAP, LEFT_OUT, Origin, Record
+from condortop.parsers.shapes.table import ShapeTable
+from condortop.parsers.stamps import StampReader
+
+# A crash handler writes these with no header, and in ShadowLog the line above is anyone's.
+_SIGNAL, _DUMP = "Caught signal ", "Stack dump for process "
+# HTCondor 24 and 25.0 write a banner's pid line in two pieces, and other shadows get in between.
+_FIRST_PIECE, _SECOND_PIECE = re.compile(r"\*\* PID = \d+"), " RealUID = "
+_SAME_WRITE = 60
+"""Seconds that may lie between the stamps of two records that ran into each other."""
+_PIECES_APART = 1 << 14
+
+
+class DaemonLogSplitter(Splitter):
+    def __init__(self, origin: Origin, stamps: StampReader, table: ShapeTable | None = None) -> None:
+        super().__init__(origin, stamps, table)
+        self._header = header(origin.kind, stamps.own_format).match
+        self._forms = line_forms(origin.kind, stamps.own_format, self.table)
+        self._stamp = self._zone = ""
+        self._second: float | None = None
+        self._time = 0.0
+
+    def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
+        # Every line of every log passes here, hence the locals and the inlining. Most repeat the header above.
+        ready, origin, file, shift = self._ready, self.origin, self.file, self._at_minus_position
+        head, head_ends, new, last = "", 0, object.__new__, self._open
+        for line, size, form in zip(lines, sizes, self._forms.of(lines), strict=True):
+            if form:
+                body, parts, shape, may_be_glued = form
+                if body != head_ends or not line.startswith(head):
+                    stamp, fraction, zone, writer, named_job, shadow, named_slot = parts(line)
+                    if stamp != self._stamp or zone != self._zone:
+                        self._stamp, self._zone, self._second = stamp, zone, self.stamps.read(stamp, zone)
+                    if self._second is None:
+                        form, head_ends = None, 0
+                    else:
+                        time = self._time = self._second + float("." + fraction) if fraction else self._second
+                        pid = int(shadow or writer) if shadow or writer else None
+                        head, head_ends, job, slot = line[:body], body, named_job or None, named_slot or None
+            if not form:
+                self._open = last
+                self._headerless(position, line)
+                shift, head_ends, last = self._at_minus_position, 0, self._open
+                position += size + 1
+                continue
+            if last is not None:
+                ready.append(last)
+            last = new(Record)  # twice as fast as calling Record
+            last.origin, last.file, last.position = origin, file, position
+            last.at, last.time, last.text = position + shift, time, line
+            last.body, last.pid, last.job = body, pid, job
+            last.slot, last.shape, last.given = slot, shape, None
+            if may_be_glued:
+                self._open = last
+                self._unglue(last, stamp[:5])
+                head_ends, last = 0, self._open
+            position += size + 1
+        self._open = last
+        self._stop_waiting(position)
+
+    def _finish(self, records: list[Record]) -> None:
+        if self.table.site_patterns:
+            unsure = [record for record in records if record.shape is UNSURE or record.shape is None]
+        else:
+            unsure = [record for record in records if record.shape is UNSURE]
+        for record in unsure:
+            record.shape = None
+        super()._finish(unsure)
+
+    def _stop_waiting(self, position: int) -> None:
+        while self._unfinished and position - self._unfinished[0].position > _PIECES_APART:
+            del self._unfinished[0]
+
+    def _headerless(self, position: int, line: str) -> None:
+        if line == LEFT_OUT:
+            self._close()
+            self._at_minus_position += GAP
+            return
+        self._stop_waiting(position)
+        last = self._open
+        if line.startswith(_SECOND_PIECE) and self._unfinished:
+            self._unfinished.pop(0).text += line
+        elif not line.strip():
+            return
+        elif self._is_indented_record(line):
+            self._lines(position + 1, [line[1:]], [0])
+        elif last is None or line.startswith(_SIGNAL) or (line.startswith(_DUMP) and not _awaits_dump(last)):
+            self._start(position, self._time, line).shape = UNSURE
+        else:
+            self._continue(last, line)
+            last.shape = UNSURE
+
+    def _is_indented_record(self, line: str) -> bool:
+        """A message that ends in a line break and a tab, as a job transform's does, leaves the tab before the next."""
+        found = self._header(line, 1) if line.startswith("\t") else None
+        time = self.stamps.read(found[1], found[3]) if found else None
+        return time is not None and time > self._time - _SAME_WRITE
+
+    def _unglue(self, record: Record, opening: str) -> None:
+        """Split off a record that another process wrote before this one's line was finished."""
+        line, time = record.text, record.time
+        start = line.find(opening, record.body)
+        while start > 0:
+            before = line[start - 1]
+            unfinished = before.isalnum() or before in ").!" or line.startswith("Rejected ", record.body)
+            found = self._header(line, start) if unfinished else None
+            stamp = self.stamps.read(found[1], found[3]) if found and found.end() > found.end(1) else None
+            if stamp and abs(stamp - time) < _SAME_WRITE:
+                if line.count(opening, start) > 20:  # no honest line; spare the recursion
+                    return
+                record.text, record.shape = line[:start], UNSURE
+                if _FIRST_PIECE.fullmatch(record.text, record.body):
+                    self._unfinished.append(record)
+                self._lines(record.position + start, [line[start:]], [0])
+                return
+            start = line.find(opening, start + 1)
+
+
+def _awaits_dump(record: Record) -> bool:
+    return record.text.startswith(_SIGNAL) and _DUMP not in record.text

@@ -1,0 +1,43 @@
+"""Which log a file is, by its lines."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from condortop.parsers.header import EVENT_HEADER, header
+from condortop.parsers.logs.identify import LOG_OF
+from condortop.parsers.record import EVENT, SHADOW, STARTER
+from condortop.parsers.shapes.table import OWN_SHAPES, table_for
+
+_STRUCTURED_EVENT = re.compile(r'"EventTypeNumber"\s*[:>]')
+
+
+def is_structured_event_log(sample: str) -> bool:
+    return sample.lstrip().startswith(("<", "{")) and bool(_STRUCTURED_EVENT.search(sample))
+
+
+def kind_of_line(line: str) -> str | None:
+    """The one log that can hold this line, if there is just one."""
+    if EVENT_HEADER.match(line):
+        return EVENT
+    kinds = set()
+    for kind, own in OWN_SHAPES.items():
+        found = header(kind).match(line)
+        if not found:
+            return None
+        shape = table_for(kind).find(line, found.end())
+        if found[6] or (found[7] and re.match(r"(?:slot|vm)\d", found[7])):
+            return kind
+        if shape in own:
+            kinds.add(kind)
+        elif shape and shape.name in ("banner", "exit") and (named := shape.regex.match(line, found.end())):
+            return LOG_OF.get(named["daemon"])
+    if kinds == {SHADOW, STARTER}:  # a shadow's line would have carried its job id
+        return STARTER
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def kinds_of_lines(lines: Iterable[str]) -> Counter[str]:
+    return Counter(filter(None, map(kind_of_line, lines)))

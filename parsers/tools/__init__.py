@@ -1,0 +1,1 @@
+"""What HTCondor's tools print."""

@@ -1,0 +1,115 @@
+"""The attributes of a job's ad that condortop reads. No other is asked for or kept, so no environment ever is."""
+
+from __future__ import annotations
+
+import re
+import time
+from typing import Literal
+
+from condortop.parsers.codes import hold_text, signal_text
+from condortop.parsers.tools.classad import Ad
+
+# fmt: off
+ESSENTIAL = (
+    # Which job it is.
+    "ClusterId", "ProcId", "GlobalJobId", "Owner", "OsUser", "QDate", "JobUniverse", "TotalSubmitProcs",
+    "DAGManJobId", "DAGNodeName", "AutoClusterId",
+    # Its files.
+    "Iwd", "Cmd", "Err", "MATCH_EXP_Err", "UserLog", "DAGManNodesLog",
+    # Where it stands, and why.
+    "JobStatus", "EnteredCurrentStatus", "CompletionDate", "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
+    "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode", "RemoveReason", "VacateReason",
+    "VacateReasonCode", "VacateReasonSubCode", "LastVacateTime", "ExitBySignal", "ExitCode", "ExitSignal",
+    "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime",
+    # Its last run.
+    "NumShadowStarts", "RemoteHost", "LastRemoteHost", "JobCurrentStartDate", "LastRemoteWallClockTime",
+    "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate", "JobCurrentStartExecutingDate",
+    "JobCurrentStartTransferOutputDate", "JobCurrentFinishTransferOutputDate",
+    "CheckpointNumber", "MachineAttrGLIDEIN_Site0", "JOB_GLIDEIN_Site",
+    # What it asked for and used.
+    "RequestCpus", "RequestGPUs", "RequestMemory", "RequestDisk", "MemoryUsage", "ResidentSetSize", "DiskUsage",
+    # Only in an epoch ad, and only in a startd's.
+    "EpochAdType", "EpochWriteDate", "RunInstanceID", "StarterExitStatus", "BadputCausedByDraining", "JobPid",
+)
+"""Asked for also when there are thousands of jobs."""
+ATTRIBUTES = (
+    *ESSENTIAL,
+    "JobBatchName", "Args", "Arguments", "Out", "TransferInput", "TransferOutput", "ShouldTransferFiles",
+    "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent", "ContainerImage", "DockerImage",
+    "Requirements", "Rank", "JobPrio", "AcctGroup", "PeriodicHold", "PeriodicRelease", "PeriodicRemove", "OnExitHold",
+    "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
+    "ReleaseReason", "NumHolds", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
+    "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage",
+    "MemoryProvisioned", "DiskProvisioned", "CondorVersion",
+)
+# fmt: on
+_KNOWN = {name: name for name in ATTRIBUTES}
+
+Status = Literal["idle", "running", "removed", "completed", "held"]
+_STATUSES: dict[int | None, Status] = {
+    1: "idle",
+    2: "running",
+    3: "removed",
+    4: "completed",
+    5: "held",
+    6: "running",  # transferring output
+    7: "running",  # suspended
+}
+SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 12
+_STATUS_NAMES = dict(enumerate(("Idle", "Running", "Removed", "Completed", "Held", "Sending output", "Suspended"), 1))
+_UNIVERSES = {5: "Vanilla", 7: "Scheduler", 9: "Grid", 10: "Java", 11: "Parallel", 12: "Local", 13: "VM"}
+_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime", "DeferralTime")
+_UNITS = {
+    **dict.fromkeys(("RequestMemory", "MemoryUsage", "MemoryProvisioned"), "MB"),
+    **dict.fromkeys(("RequestDisk", "DiskUsage", "DiskProvisioned", "ResidentSetSize"), "KB"),
+    **dict.fromkeys(("JobLeaseDuration", "AllowedJobDuration", "AllowedExecuteDuration"), "s"),
+}
+
+
+def known_part(ad: Ad) -> Ad:
+    """Its names are shared with every other ad's, which saves half the memory."""
+    return Ad({_KNOWN[name]: value for name, value in ad.attributes.items() if name in _KNOWN})
+
+
+def id_of(ad: Ad) -> str:
+    """Empty for an ad that is no job's."""
+    cluster, proc = ad.number("ClusterId"), ad.number("ProcId")
+    if cluster is None or proc is None or min(cluster, proc) < 0:
+        return ""
+    return f"{cluster}.{proc}"
+
+
+def status_of(ad: Ad) -> Status | None:
+    return _STATUSES.get(ad.number("JobStatus"))
+
+
+def date(ad: Ad, name: str) -> int:
+    """0 if it is not set. HTCondor writes 0 or -1 for what has not happened."""
+    seconds = ad.number(name) or 0
+    return seconds if 0 < seconds < 1e10 else 0
+
+
+def in_words(name: str, value: str) -> str:
+    """A value as `Ad.text` gives it, with codes and dates spelled out."""
+    if not re.fullmatch(r"-?[0-9]{1,15}", value):
+        return value
+    number = int(value)
+    if name == "JobStatus":
+        return _STATUS_NAMES.get(number, value)
+    if name == "JobUniverse":
+        return _UNIVERSES.get(number, value)
+    if name.endswith("ReasonCode"):
+        return hold_text(number)
+    if name == "ExitSignal":
+        return signal_text(number)
+    if name.endswith("Date") or name in _TIMES:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(number)) if 0 < number < 1e10 else "never"
+    return f"{number:,} {_UNITS[name]}" if name in _UNITS else value
+
+
+def memory_used(ad: Ad) -> int | None:
+    """In MB. MemoryUsage is nearly always an expression that rounds ResidentSetSize up."""
+    given, resident = ad.number("MemoryUsage"), ad.number("ResidentSetSize")
+    if given is None and resident is not None:
+        return (resident + 1023) // 1024
+    return given

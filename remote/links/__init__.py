@@ -1,0 +1,1 @@
+"""Links carry requests to a probe, and its frames back."""

@@ -1,0 +1,44 @@
+"""The link to a probe that runs in this process."""
+
+from __future__ import annotations
+
+from itertools import cycle
+
+from condortop.remote.errors import SourceError
+from condortop.remote.frames import Request
+from condortop.remote.links.link import Deliver, Link
+from condortop.remote.probe.scheduler import Scheduler
+from condortop.remote.probe.server import POLL, Probe
+from condortop.remote.probe.site import Site
+
+_FILE_THREADS = cycle([Scheduler() for _ in range(4)])
+"""Shared by all folders. There are a few, so that one folder on a slow file system does not hold up all."""
+
+
+class LocalLink(Link):
+    """A probe in this process. `live` says that the logs are this machine's own, and not saved ones."""
+
+    def __init__(self, site: Site, live: bool = False, poll: float = POLL) -> None:
+        self._probe = Probe(site, self._emit, poll)
+        self._transport = "local" if live else "files"
+        self._turns = next(_FILE_THREADS)
+
+    def _start(self) -> None:
+        self._turns.add(self._probe, self._crashed)
+        self._turns.call(lambda: self._report_up(self._transport, self._send))
+
+    def _send(self, request: Request) -> None:
+        self._turns.ask(self._probe, request)
+
+    def answer_at_once(self, request: Request, deliver: Deliver) -> None:
+        """For a forked process, which lacks the probe's thread. All later frames go to `deliver` too."""
+        self._deliver = deliver
+        self._probe.answer(request)
+        while self._probe.following:
+            self._probe.follow()
+
+    def _crashed(self, error: Exception) -> None:
+        self._report_down(SourceError(f"reading stopped: {error!r}"))
+
+    def close(self) -> None:
+        self._turns.remove(self._probe)

@@ -1,0 +1,158 @@
+"""A probe at the other end of a transport, started again whenever it is lost."""
+
+from __future__ import annotations
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from condortop.remote.errors import SourceError
+from condortop.remote.launch import program
+from condortop.remote.limits import Crowd
+from condortop.remote.links.frame_reader import FrameReader, ProbeDidNotStartError
+from condortop.remote.links.link import Link
+from condortop.remote.links.outbox import Outbox
+from condortop.remote.probe.protocol import BEAT
+from condortop.remote.transports.ssh.loader import load_paramiko
+from condortop.remote.transports.transport import Connection, Transport
+
+_CROWD = Crowd()
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
+_PATIENCE = 60
+"""How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
+
+_BEFORE_QUIET = ("beat", "done")
+"""Frames after which nothing need follow soon."""
+_Work = Callable[[], bool]
+"""Reads from the host. True if it stopped in order to rest, and False if the connection is over."""
+
+
+class StreamLink(Link):
+    """Its thread ends while the host sends only heartbeats, where the transport allows, and starts again for more."""
+
+    def __init__(self, transport: Transport, folder: str | None, sudo: str | None, reconnect: bool) -> None:
+        self._connect, self._folder, self._sudo, self._reconnect = transport, folder, sudo, reconnect
+        self._closed = threading.Event()
+        self._connection: Connection | None = None
+        self._end_sftp: Callable[[], None] = lambda: None
+        self._pause = self._dialled = 0.0
+        self._greeted, self._beat = False, BEAT
+
+    def _start(self) -> None:
+        _CROWD.join(self)
+        self._run_in_thread(self._dial)
+
+    def _run_in_thread(self, work: _Work) -> None:
+        threading.Thread(target=self._run, args=(work,), name="link", daemon=True).start()
+
+    def close(self) -> None:
+        _CROWD.leave(self)
+        self._closed.set()
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        self._end_sftp()
+        if self._connection:
+            self._connection.close()
+
+    def _run(self, work: _Work) -> None:
+        while not self._closed.is_set():
+            try:
+                if work():
+                    return
+                error = SourceError("the connection was closed")
+            except SourceError as failure:
+                error = failure
+            except (OSError, EOFError) as failure:
+                error = SourceError(f"the connection was lost: {failure}", retry=True)
+            except Exception as failure:  # a dead thread would pass for a quiet log
+                error = SourceError(f"reading stopped: {failure!r}")
+            self._hang_up()
+            if self._closed.is_set():
+                return
+            if not (error.retry and self._reconnect):
+                _CROWD.leave(self)
+                self._report_down(error)
+                return
+            self._wait_to_retry(error)
+            work = self._dial
+
+    def _wait_to_retry(self, error: SourceError) -> None:
+        lasted = time.monotonic() - self._dialled > 2 * _LONGEST_PAUSE
+        self._pause = min(self._pause * 2, _LONGEST_PAUSE) if self._pause and not lasted else _FIRST_PAUSE
+        self._report_down(error, self._pause)
+        self._closed.wait(self._pause * random.uniform(0.7, 1))
+
+    def _dial(self) -> bool:
+        self._dialled = time.monotonic()
+        command, payload, marker = program(self._folder, self._sudo)
+        connection = self._connection = self._connect()
+        channel = connection.start(command)
+        outbox = Outbox(channel)
+        outbox.write(payload)
+        # Said before the probe answers, so that the first request rides along with its code.
+        self._report_up(connection.transport, outbox.put)
+        frames = FrameReader(channel)
+        try:
+            frames.await_marker(marker)
+        except ProbeDidNotStartError as failure:
+            channel.close()
+            self._without_python(connection, failure)
+            return False
+        self._greeted, self._beat = False, BEAT
+        return self._read(frames, outbox)
+
+    def _read(self, frames: FrameReader, outbox: Outbox) -> bool:
+        began = time.monotonic()
+        while not self._closed.is_set():
+            self._keep_pace(frames, outbox)
+            header, data = frames.read()
+            self._greeted = self._greeted or header["type"] == "hello"
+            if header["type"] == "beat" and not self._reconnect:
+                stalled = header["stalled"] if self._greeted else time.monotonic() - began
+                if stalled > _PATIENCE:
+                    raise SourceError(f"reading stalled for {_PATIENCE} s; the file system of its logs may be hung")
+            self._deliver(header, data)
+            if header["type"] in _BEFORE_QUIET and self._reconnect and self._rest(frames, outbox):
+                return True
+        return False
+
+    def _keep_pace(self, frames: FrameReader, outbox: Outbox) -> None:
+        if self._greeted and _CROWD.beat > self._beat:
+            self._beat = _CROWD.beat
+            frames.expect_beats(self._beat)
+            outbox.put({"op": "pace", "seconds": self._beat})
+
+    def _rest(self, frames: FrameReader, outbox: Outbox) -> bool:
+        def wake() -> None:
+            try:
+                if not self._closed.is_set():
+                    self._run_in_thread(partial(self._read, frames, outbox))
+            except RuntimeError:  # with no reader, the host would pass for a quiet one
+                self._report_down(SourceError("reading stopped, as no thread could be started; raise `ulimit -u`"))
+
+        return frames.rest(lambda beat: self._deliver(beat, b""), wake)
+
+    def _without_python(self, connection: Connection, failure: ProbeDidNotStartError) -> None:
+        if refusal := connection.refusal(failure.status, str(failure)):
+            raise refusal
+        if failure.retry:
+            raise failure
+        if self._sudo:
+            complaint = " ".join(str(failure).split())[:200]
+            raise SourceError(
+                f"could not run Python as {self._sudo} ({complaint}); --sudo needs a NOPASSWD rule for it"
+            )
+        load_paramiko()
+        from condortop.remote.links.sftp import SftpProbe
+
+        try:
+            probe = SftpProbe(connection, self._folder, self._emit)
+        except SourceError as error:
+            raise error if error.retry else SourceError(f"has no Python 3.6 or later, and {error}") from None
+        self._end_sftp = lambda: probe.requests.put(None)
+        self._report_up(f"{connection.transport}, SFTP", probe.requests.put)
+        if not self._closed.is_set():
+            probe.serve()
