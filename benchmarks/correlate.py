@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.logs import ONE_HOST, THREE_HOSTS, Pool
-from benchmarks.measure import CONDORTOP, Result, Run, peak_with_workers, ratio, require, run, side_by_side
+from benchmarks.measure import CONDORTOP, Result, Run, ratio, require, run, side_by_side
 from benchmarks.workbench import Workbench
 
 BARE = r"""
@@ -19,12 +19,6 @@ def main(match=re.compile(r"(\d\d/\d\d/\d\d \d\d:\d\d:\d\d) (?:\(pid:(\d+)\) )?(
                 match(line)
 main()
 """
-WITHOUT_WORKERS = """
-from condortop.core.views import pool
-from condortop.main import main
-pool.WORTH_WORKERS = 1 << 60
-raise SystemExit(main())
-"""
 
 
 def _attempts(answer: Run) -> int:
@@ -33,32 +27,20 @@ def _attempts(answer: Run) -> int:
 
 def _measure(bench: Workbench, pool: Pool) -> list[Run]:
     commands = [[CONDORTOP, pool.folder, "--json"], [sys.executable, "-c", BARE, *pool.paths()]]
-    ours, bare = side_by_side(commands, bench.folder, 5)
-    alone = run([sys.executable, "-c", WITHOUT_WORKERS, pool.folder, "--json"], bench.folder)
-    require(ours.output == alone.output, "workers gave another answer than one process")
-    ours.megabytes = _megabytes(bench, pool)
-    return [ours, bare, alone]
+    return side_by_side(commands, bench.folder, 3, warm_up=False)
 
 
-def _megabytes(bench: Workbench, pool: Pool) -> float:
-    return peak_with_workers([CONDORTOP, pool.folder, "--json"], bench.folder)
-
-
-def _rows(work: str, ours: Run, bare: Run, alone: Run) -> Iterator[Result]:
-    result = ratio(f"{work} ({_attempts(ours):,} attempts)", ours.seconds, "one `re` match a line", bare.seconds, 8)
-    yield result._replace(ours=f"{result.ours}; {ours.cpu:.1f} CPU s")
-    beside = f"without workers: {alone.megabytes:.0f} MB, {alone.seconds:.1f} s"
-    yield Result(
-        "... memory, with its workers", f"{ours.megabytes:.0f} MB", beside, "under 300 MB", ours.megabytes < 300
-    )
+def _rows(work: str, ours: Run, bare: Run) -> Iterator[Result]:
+    yield ratio(f"{work} ({_attempts(ours):,} attempts)", ours.seconds, "one `re` match a line", bare.seconds, 11)
+    yield Result("... memory", f"{ours.megabytes:.0f} MB", "", "at most 450 MB", ours.megabytes <= 450)
 
 
 def everything(bench: Workbench) -> Iterator[Result]:
     few, many = bench.pool(ONE_HOST, 30), bench.pool(ONE_HOST, 300)
-    (small, *_), (large, bare, alone) = _measure(bench, few), _measure(bench, many)
+    (small, *_), (large, bare) = _measure(bench, few), _measure(bench, many)
     growth = many.rounds / few.rounds
     require(abs(_attempts(large) / _attempts(small) / growth - 1) < 0.02, "attempts do not grow in step with the logs")
-    yield from _rows(f"Correlate everything in {bench.size(300)}", large, bare, alone)
+    yield from _rows(f"Correlate everything in {bench.size(300)}", large, bare)
     slower, peer = large.seconds / small.seconds, f"{bench.size(30)}: {small.seconds:.2f} s"
     yield Result(
         f"... time for {growth:.1f} times the logs",
@@ -73,7 +55,7 @@ def everything(bench: Workbench) -> Iterator[Result]:
         chatty.fill(1).chatter(20_000)
     padded = run([CONDORTOP, chatty.folder, "--json"], bench.folder)
     require(_attempts(padded) == _attempts(small), "lines of no job changed the attempts")
-    megabytes = _megabytes(bench, chatty)
+    megabytes = padded.megabytes
     yield Result(
         f"... memory in {bench.size(30)} with three times the lines and the same attempts",
         f"{megabytes:.0f} MB",

@@ -6,15 +6,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
-
-import psutil
 
 from benchmarks.logs import MB
 
@@ -63,18 +59,6 @@ def run(command: Command, home: Path) -> Run:
         seconds, cpu, kilobytes, status = map(float, figures.read().split() or (0, 0, 0, 127))
     require(not status, f"{command[0]} ended with status {status:g}: {done.stderr.decode()[-500:]}")
     return Run(seconds, cpu, kilobytes * 1024 / MB, done.stdout)
-
-
-def peak_with_workers(command: Command, home: Path) -> float:
-    """The megabytes of a command and its child processes together, with each page that they share counted once."""
-    peak = 0
-    with psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=environment(home)) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):  # a worker has just ended
-                peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children())))
-            time.sleep(0.02)
-    require(not process.returncode, f"{command[0]} ended with status {process.returncode}")
-    return peak / MB
 
 
 def side_by_side(commands: Sequence[Command], home: Path, times: int, warm_up: bool = True) -> list[Run]:

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from condortop import arguments, config
 from condortop.core import garbage
-from condortop.core.sources.head_start import connect_early
 from condortop.core.sources.opening import Ssh, open_sources, this_machine
 from condortop.core.sources.source import Source
 from condortop.core.sources.typed import read_host_list
@@ -74,7 +73,7 @@ def _run(args: Namespace) -> int:
 
                 share_one_heap()
             if not on_screen:
-                _log_in_meanwhile(sources, ssh, args.follow)
+                ssh.prompter = ask_in_terminal if os.isatty(0) else None
             from condortop.core.session import Session
 
             scope = _scope(args, sources)
@@ -108,16 +107,6 @@ def _scope(args: Namespace, sources: list[Source]) -> Scope:
     args.filter = args.filter or saved.filter
     _check_selectors(args)
     return saved.scope
-
-
-def _log_in_meanwhile(sources: list[Source], ssh: Ssh, follow: bool) -> None:
-    """The hosts start their probes while the rest is imported."""
-    ssh.prompter = ask_in_terminal if os.isatty(0) else None
-    ssh.reconnect = follow
-    if connect_early(sources):
-        # Each step of a login or a request passes between threads, and by default waits 5 ms for one that imports.
-        sys.setswitchinterval(0.0005)
-        ssh.load()
 
 
 def _window(args: Namespace) -> tuple[float | None, float | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Protocol
 
@@ -21,7 +21,6 @@ _MOST_FRAMES = 32
 """Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
 _BUSY_TICK, _IDLE_TICK, _LONGEST_TICK = 0.03, 0.25, 2.0
 _PAUSE_A_HOST = 1e-4
-_NO_CHORE = object()
 _ENDS_A_WAIT = ("done", "hello", "down")
 
 
@@ -60,8 +59,6 @@ class Connections:
         """What ended the model thread."""
         self.on_failure: Callable[[BaseException], None] | None = None
         self.views: list[Stepping] = []
-        self.chores: Iterator[object] = iter(())
-        """Small steps of work that can wait until the model has nothing else to do."""
         # Not a SimpleQueue, whose get() in CPython can miss its timeout and wait for ever.
         self._inbox: queue.Queue[Callable[[], None]] = queue.Queue()
         self._room = threading.Semaphore(_MOST_FRAMES)
@@ -170,7 +167,6 @@ class Connections:
             due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self.views) else _IDLE_TICK)
             if self._urgent:
                 due = stepped + pause
-            self._do_chores(due)
             try:
                 self._inbox.get(timeout=max(due - time.monotonic(), 0))()
                 if time.monotonic() < max(due, stepped + _BUSY_TICK):
@@ -181,11 +177,6 @@ class Connections:
             self._step()
             # A step looks at every host, so among a thousand there cannot be one for each answer.
             stepped, pause = time.monotonic(), min((time.thread_time() - began) * 10, len(self.hosts) * _PAUSE_A_HOST)
-
-    def _do_chores(self, due: float) -> None:
-        while self._inbox.empty() and time.monotonic() < due:
-            if next(self.chores, _NO_CHORE) is _NO_CHORE:
-                return
 
     def _run_in_thread(self) -> None:
         try:

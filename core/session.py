@@ -33,12 +33,10 @@ class Session(Connections):
         follow: bool | None = None,
     ) -> View:
         from condortop.core.views.view import view_class  # the first frame is drawn before the model is loaded
-        from condortop.core.views.warm_up import warm_up
 
         kind = view_class(scope)
         view = kind(self, scope, on_snapshot, terms, on_lines, self.follow if follow is None else follow)
         self.call(lambda: self.views.append(view))
-        self.chores = warm_up()
         return view
 
     def read(self, scope: Scope, terms: Sequence[Term] = (), prepare: Callable[[View], None] | None = None) -> Snapshot:

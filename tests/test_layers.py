@@ -31,7 +31,6 @@ CORE_ORDER = [
         "session",
         "views",
         "summary",
-        "bulk",
         "export",
         "story",
         "fetch",
@@ -42,7 +41,6 @@ CORE_ORDER = [
         "rows",
     ),
     *("scope", "correlate", "evidence", "need", "process", "line", "host", "schedd", "wording", "give_way", "garbage"),
-    "blocks",
 ]
 """Each may import only those after it."""
 

@@ -203,11 +203,6 @@ class Job:
         return job_label(self.schedd, self.id)
 
     @property
-    def json(self) -> str:
-        """The job as JSON, if a worker wrote that while it had the records at hand. Otherwise empty."""
-        return ""
-
-    @property
     def node(self) -> str:
         """Its node's name, if it is a DAG's."""
         if self.dossier and (name := self.ad.text("DAGNodeName")):

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Hashable, Iterator
+from typing import TypeVar
 
 from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Job
-from condortop.core.correlate.job_spans import JobSpans
 from condortop.core.correlate.join.nameless import Nameless, Place
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.steps import join
@@ -19,9 +18,6 @@ from condortop.core.evidence.span import Span
 from condortop.core.give_way import give_way, giving_way
 from condortop.core.host import Host
 from condortop.parsers.record import Origin
-
-if TYPE_CHECKING:
-    from condortop.core.correlate.shelf import Shelf
 
 R = TypeVar("R", bound=Reader)
 
@@ -35,8 +31,6 @@ class Model:
         self.clocks = Clocks(hosts)
         self.spans: dict[str, dict[Span, None]] = defaultdict(dict)
         """By job id."""
-        self.shelf: Shelf | None = None
-        """More spans of the same ids, if workers have read logs."""
         self.nameless = Nameless()
         self.memo: dict[Hashable, tuple[object, object]] = {}
         """Costly parts of findings, each with what it was made from."""
@@ -55,12 +49,6 @@ class Model:
         found = [reader for reader in self.readers.values() if isinstance(reader, kind)]
         return sorted(found, key=lambda reader: (reader.origin.host, reader.origin.path))
 
-    def adopt(self, reader: Reader, shelved: Iterable[str]) -> None:
-        """Take a reader from a worker, with the job ids of the spans that it has put on the shelf."""
-        self.readers[reader.origin] = reader
-        for job_id in shelved:
-            self.spans.setdefault(job_id, {})
-
     def clear(self, origin: Origin) -> None:
         """Forget a log, in order to read it again."""
         if self.readers.pop(origin, None):
@@ -78,7 +66,7 @@ class Model:
             own = [(origin.host, address) for origin, reader in self.readers.items() for address in reader.addresses]
             self.names, self.clocks = Names(self.hosts, own), Clocks(self.hosts)
             set_back = [reader.set_back for reader in self.readers.values() if reader.set_back]
-            self.clocks.calibrate(JobSpans(self.spans, self.shelf), self.names, set_back)
+            self.clocks.calibrate(self.spans, self.names, set_back)
             self._stale.update(self.spans)
         return bool(self._stale)
 
@@ -106,20 +94,9 @@ class Model:
         if job_id in self._stale:
             give_way()
             self._stale.discard(job_id)
-            self._jobs[job_id] = self.join(job_id)
+            sources = Sources(self.hosts, self.names, self.clocks, self.nameless)
+            self._jobs[job_id] = join(job_id, list(self.spans.get(job_id, ())), sources)
         return self._jobs.get(job_id, [])
-
-    def join(self, job_id: str, to_keep: bool = True) -> list[Job]:
-        """The jobs with this id, made anew. Unless `to_keep`, records from the shelf are only copies."""
-        spans = list(self.spans.get(job_id, ()))
-        if self.shelf:
-            spans += self.shelf.spans(job_id) if to_keep else self.shelf.copies(job_id)
-        return join(job_id, spans, Sources(self.hosts, self.names, self.clocks, self.nameless))
-
-    def put_jobs(self, job_id: str, jobs: list[Job]) -> None:
-        """Take those that a worker has joined."""
-        self._jobs[job_id] = jobs
-        self._stale.discard(job_id)
 
     def jobs(self) -> Iterator[Job]:
         for job_id in giving_way(list(self.spans)):

@@ -78,7 +78,7 @@ def _with_lazy_jobs(snapshot: Snapshot) -> Json:
 def _job_texts(snapshot: Snapshot) -> Iterator[str]:
     stories = {story.job: story for story in snapshot.stories}
     for each in snapshot.jobs:
-        yield each.json or as_text(job(each, snapshot.clocks, stories.get(each)))
+        yield as_text(job(each, snapshot.clocks, stories.get(each)))
 
 
 def source(host: HostRow) -> Json:

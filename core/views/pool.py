@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,7 +10,6 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.export import document, report
-from condortop.core.fetch.logs.feed import Feed
 from condortop.core.fetch.queries.polls import COUNTED, QueuePoll, queue_counts
 from condortop.core.fetch.queries.runner import Errands
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
@@ -25,12 +23,8 @@ from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
-from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT, NEGOTIATOR, SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT
 from condortop.parsers.user_input.selectors import job_selector
-
-WORTH_WORKERS = 8 << 20
-"""Bytes of saved logs."""
-_READ_BY_WORKERS = (SCHED, SHADOW, START, STARTER, EVENT, NEGOTIATOR)
 
 
 class PoolSnapshot(Snapshot):
@@ -82,33 +76,6 @@ class PoolView(RecentView):
             self._poll_queues(has_read and self.session.settled)
         return has_read and (self.follow or not any(queue.pending for queue in self._queues.values()))
 
-    def read_on(self, feeds: list[Feed], is_all: bool) -> None:
-        if feeds and self._may_use_workers():
-            if not is_all:
-                return
-            logs = [(feed, log) for feed in feeds for log in feed.logs if log.origin.kind in _READ_BY_WORKERS]
-            if sum(log.size for _, log in logs) >= WORTH_WORKERS:
-                from condortop.core.bulk.reading import Task, read_in_workers
-
-                for feed in feeds:
-                    feed.read_excerpts()
-                read_in_workers(self.model, [Task(feed, log, self.stream_start(log)) for feed, log in logs])
-        super().read_on(feeds, is_all)
-
-    def _may_use_workers(self) -> bool:
-        """For one answer from saved files. With a screen or a connection, other threads make a fork unsafe."""
-        if sys.platform != "linux" or self.session.follow or self.follow or self.scope.until or self.kept is not None:
-            return False
-        sources = [peer.source for peer in self.session.peers.values() if peer.link or peer.source.central]
-        return not self.session.collector and all(source.site and not source.host.live for source in sources)
-
-    def _join_in_workers(self, now: float) -> None:
-        if not self.model.shelf:
-            return
-        from condortop.core.bulk.joining import Joiner
-
-        Joiner(Case(self.model, self.scope, [], now), self.model.shelf, as_json=not self.brief).join_all()
-
     def _restore(self) -> None:
         """Take up the error lines and analyses that a bundle has kept."""
         self._restored = True
@@ -155,7 +122,6 @@ class PoolView(RecentView):
 
     def snapshot(self) -> Snapshot:
         now = self.now()
-        self._join_in_workers(now)
         logged = self.jobs()
         jobs = [self._as_queued(job) for job in logged]
         hosts = host_rows(self, jobs, now)

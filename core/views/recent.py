@@ -41,9 +41,10 @@ class RecentView(View):
                 listed = self.session.poll_processes(name, self.process_interval(name) if self.follow else math.inf)
                 if listed and name not in self._clock_at:
                     self._ask_for_the_past(name, feed)
-        waiting = [feed for feed in feeds.values() if not feed.streaming]
-        answered = [feed for feed in waiting if feed.peer.host.name in self._clock_at and not feed.busy]
-        self.read_on(answered, is_all=len(answered) == len(waiting) and self.session.settled)
+        for name, feed in feeds.items():
+            if not feed.streaming and name in self._clock_at and not feed.busy:
+                feed.read_excerpts()
+                feed.stream(self.stream_start, LATER_LOGS)
         has_read = all(feed.current for feed in feeds.values())
         # Which collector to ask is decided among all hosts, but a slow host is not waited for long.
         if self.asks and (self.session.settled or time.time() - self._opened > _PATIENCE):
@@ -79,12 +80,6 @@ class RecentView(View):
         end: Place = Time(until + 1) if self._fitted else Stamp(until + host.skew + 1)
         up_to_end = [Need(log.origin, self._window_start(log), end, most=None) for log in feed.logs if self._stops(log)]
         self.planner.ask(up_to_end, exactly=True, clocks=self._fitted)
-
-    def read_on(self, feeds: list[Feed], is_all: bool) -> None:
-        """Stream the hosts that have answered. `is_all` says that no other is waited for."""
-        for feed in feeds:
-            feed.read_excerpts()
-            feed.stream(self.stream_start, LATER_LOGS)
 
     def stream_start(self, log: LogInfo) -> Place:
         return END_OF_LOG if self._stops(log) else self._window_start(log)

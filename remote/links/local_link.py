@@ -6,7 +6,7 @@ from itertools import cycle
 
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import Request
-from condortop.remote.links.link import Deliver, Link
+from condortop.remote.links.link import Link
 from condortop.remote.probe.scheduler import Scheduler
 from condortop.remote.probe.server import POLL, Probe
 from condortop.remote.probe.site import Site
@@ -29,13 +29,6 @@ class LocalLink(Link):
 
     def _send(self, request: Request) -> None:
         self._turns.ask(self._probe, request)
-
-    def answer_at_once(self, request: Request, deliver: Deliver) -> None:
-        """For a forked process, which lacks the probe's thread. All later frames go to `deliver` too."""
-        self._deliver = deliver
-        self._probe.answer(request)
-        while self._probe.following:
-            self._probe.follow()
 
     def _crashed(self, error: Exception) -> None:
         self._report_down(SourceError(f"reading stopped: {error!r}"))

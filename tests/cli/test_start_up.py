@@ -67,18 +67,6 @@ def test_the_probe_compiles_only_what_it_uses():
     assert loaded.isdisjoint({"probe.log_host", "probe.owned", "probe.processes"})
 
 
-def test_chores_give_way_to_anything_that_comes():
-    session, done = Session([], Ssh(), follow=False), []
-
-    def chores():
-        yield session.call(lambda: done.append("call"))
-        yield done.append("chore")
-
-    session.chores = chores()
-    session.run(until=lambda: len(done) == 2)
-    assert done == ["call", "chore"]
-
-
 def test_a_log_is_parsed_while_its_host_searches_the_next(folder):
     parsed, in_time = threading.Event(), []
 

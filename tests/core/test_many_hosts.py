@@ -4,18 +4,16 @@ import platform
 import subprocess
 import sys
 import threading
-from contextlib import closing
 
 import pytest
 
 from condortop.core.session import Session
 from condortop.core.sources import opening
-from condortop.core.sources.head_start import connect_early
 from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from condortop.remote import limits
 from tests.ssh.helpers import eventually
-from tests.support.logs import snapshot_of, write
+from tests.support.logs import write
 from tests.support.runs import Logs
 from tests.support.sshd import Sshd, available
 
@@ -97,15 +95,3 @@ def test_the_threads_of_many_hosts_share_one_heap(tmp_path, hosts, shared):
         ctypes.CDLL(None).malloc_stats()"""
     stats = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True).stderr
     assert "Arena 0:" in stats and ("Arena 1:" not in stats) == shared
-
-
-@pytest.mark.skipif(not available(), reason="needs sshd")
-def test_a_login_that_began_early_is_the_one_that_is_used(tmp_path):
-    logs = Logs()
-    logs.run("1.0", 0, 1, ep="ap1")
-    write(tmp_path, logs.files)
-    with Sshd(tmp_path) as sshd, closing(Ssh(sshd.config)) as ssh:
-        sources = open_sources([f"ap1:{tmp_path}/ap1"], ssh)
-        assert connect_early(sources) and eventually(sshd.logins)
-        assert [job.attempts[0].job_pid for job in snapshot_of(sources, "1.0").jobs] == [701]
-        assert sshd.logins() == 1

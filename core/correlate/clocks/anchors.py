@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
@@ -46,8 +46,8 @@ class Clock(NamedTuple):
 
 
 Edge = tuple[Clock, Clock]
-ExactStart = tuple[Origin, str, int, float]
-"""A log, a job id, and the position and stamp of the record of an attempt's start."""
+JobSpans = Mapping[str, Collection[Span]]
+"""By job id."""
 
 
 class Anchor(NamedTuple):
@@ -83,26 +83,22 @@ def exact_starts(span: Span) -> list[Record]:
 
 
 def pairs_by_edge(
-    jobs: Iterable[tuple[str, frozenset[Origin]]],
-    spans_of: Callable[[str], list[Span]],
+    jobs: JobSpans,
     clock_of: Callable[[Origin], Clock],
     time_of: Callable[[Record], float],
     names: Names,
 ) -> dict[Edge, list[Pair]]:
-    """For each two clocks, in their sorted order, a bounded sample of the records that may be of one moment.
-
-    `jobs` gives each id with its logs.
-    """
+    """For each two clocks, in their sorted order, a bounded sample of the records that may be of one moment."""
     pairs: dict[Edge, list[Pair]] = defaultdict(list)
     sampled: set[frozenset[Origin]] = set()
-    for job_id, logs in jobs:
+    for spans in reversed(list(jobs.values())):  # the latest jobs make the sample
+        logs = frozenset(span.origin for span in spans)
         if logs in sampled:
             continue
         edges = combinations(sorted(set(map(clock_of, logs))), 2)
         if all(len(pairs.get(edge, ())) >= _ENOUGH_PAIRS for edge in edges):
             sampled.add(logs)
             continue
-        spans = spans_of(job_id)
         anchors = [anchor for span in spans for anchor in _anchors(span, clock_of(span.origin), time_of, names)]
         for group in _comparable_groups(anchors, names):
             for one, other in combinations(sorted(group, key=lambda anchor: anchor.clock), 2):

@@ -13,10 +13,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from condortop.core.correlate.clocks.anchors import NOISE, WIDEST, Clock, Pair, beyond_zone, pairs_by_edge, vote
+from condortop.core.correlate.clocks.anchors import (
+    NOISE,
+    WIDEST,
+    Clock,
+    JobSpans,
+    Pair,
+    beyond_zone,
+    exact_starts,
+    pairs_by_edge,
+    vote,
+)
 from condortop.core.correlate.clocks.repeated_hour import Repeat, settle_quiet_logs
 from condortop.core.correlate.host_names import Names
-from condortop.core.correlate.job_spans import JobSpans
 from condortop.core.host import Host
 from condortop.parsers.record import AD, START, STARTER, Origin, Record
 from condortop.parsers.stamps import HOUR, hour_of
@@ -90,7 +99,7 @@ class Clocks:
         self._find_repeats(list(set_back))
         if self._repeats:
             self._constant.clear()
-            settle_quiet_logs(map(jobs.of, jobs.ids), self._repeats, self._time_by_first_fit)
+            settle_quiet_logs(map(list, jobs.values()), self._repeats, self._time_by_first_fit)
             self._fit(jobs, names)
 
     def _time_by_first_fit(self, record: Record) -> float:
@@ -141,13 +150,13 @@ class Clocks:
         """From the clocks that are known to their neighbours, the best attested first."""
         clock_of = cache(self.clock)
         exact: dict[Clock, list[_Start]] = defaultdict(list)
-        for origin, job_id, position, stamp in jobs.exact_starts():
-            repeat = self._repeats.get(origin)
-            exact[clock_of(origin)].append((repeat.time(position, stamp) if repeat else stamp, job_id))
+        for job_id, spans in jobs.items():
+            for span in spans:
+                for start in exact_starts(span):
+                    exact[clock_of(span.origin)].append((self._local(start), job_id))
 
-        latest_first = ((job_id, jobs.logs_of(job_id)) for job_id in reversed(jobs.ids))  # only so many are compared
         neighbours: dict[Clock, dict[Clock, list[Pair]]] = defaultdict(dict)
-        for (one, other), pairs in pairs_by_edge(latest_first, jobs.of, clock_of, self._local, names).items():
+        for (one, other), pairs in pairs_by_edge(jobs, clock_of, self._local, names).items():
             neighbours[one][other] = pairs
             neighbours[other][one] = [pair.reversed() for pair in pairs]
 

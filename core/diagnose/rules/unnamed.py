@@ -14,7 +14,6 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.evidence.span import Role, Span, all_of
-from condortop.core.give_way import giving_way
 from condortop.parsers.record import SCHED, SHADOW, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -25,7 +24,7 @@ _MOST_SPANS = 200
 
 def _runs(case: Case, spans: list[Span]) -> Iterator[Attempt]:
     starters = [span for span in spans if span.role is Role.STARTER_RUN]
-    for span in giving_way(spans):
+    for span in spans:
         if span.role is Role.REFUSAL:
             if not all("still" in record.text or "again" in record.text for record in span.marks):  # only a delay
                 yield Attempt(spans=[span], host=span.origin.host, slot=span.slot, outcome="refused", ending=span.last)
@@ -68,7 +67,7 @@ def _of_execute_side(case: Case) -> list[Cause]:
         causes += case.remembered(("unnamed", key), version, partial(_causes, case, found))
     if not causes:
         return []
-    joined = {span for run in giving_way(case.neighbours) for span in run.nameless_spans}
+    joined = {span for run in case.neighbours for span in run.nameless_spans}
     return [cause for cause in causes if cause.attempt and joined.isdisjoint(cause.attempt.spans)]
 
 
@@ -78,7 +77,7 @@ def _of_access_point(case: Case, told: set[Record]) -> Iterator[Cause]:
         if reader.origin.kind not in (SCHED, SHADOW):
             continue
         on_purpose = {record.get("pid") for record in reader.noted("shadow-signalled")}
-        for record in giving_way(records):
+        for record in records:
             if record in told or record.job or (record.is_a("shadow-died") and record.get("pid") in on_purpose):
                 continue
             if reader.origin.kind == SHADOW or record.kind == "user-log-failed":

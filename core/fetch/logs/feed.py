@@ -55,8 +55,6 @@ class Feed:
         self.store = central.store(peer.host, reads, follow) if central else ProbeStore(peer, reads, follow)
         self.streaming = self.current = False
         self.began = time.time()
-        self.read_elsewhere: set[LogInfo] = set()
-        """Logs that `stream` leaves out, as a worker has read them."""
         self._readings: dict[str, _Reading] = {}
         self._asked: set[Need] = set()
         self._fresh = False
@@ -111,20 +109,8 @@ class Feed:
         """Read each log on from a place. `later` matches the names of logs to be read if they appear."""
         self.streaming = True
         self._asked.clear()  # a host that streams is asked nothing more
-        starts = {path: start(log) for path, log in self.store.logs.items() if log not in self.read_elsewhere}
+        starts = {path: start(log) for path, log in self.store.logs.items()}
         self.store.stream(starts, later if self.follow else "", self)
-
-    def read_at_once(self, log: LogInfo, start: Place, after_chunk: Callable[[], None]) -> bool:
-        """In a worker: give the sink one log from a place to its end. False if that could not be done."""
-
-        def take(chunk: Chunk) -> None:
-            self.chunk(log, chunk, more=True)
-            after_chunk()
-
-        if not isinstance(self.store, ProbeStore) or not self.store.stream_at_once(log, start, take):
-            return False
-        self.sink.records(log, self._reading(log).flush(final=True))
-        return True
 
     def _reading(self, log: LogInfo) -> _Reading:
         if log.origin.path not in self._readings:

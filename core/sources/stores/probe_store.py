@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +15,7 @@ from condortop.core.sources.probe_client import ProbeClient
 from condortop.core.sources.stores.store import Chunk, Listener, Reads, Store
 from condortop.parsers.record import REACH
 from condortop.parsers.stamps import HOUR, may_repeat
-from condortop.remote.frames import Data, Done, Frame, Reply
+from condortop.remote.frames import Data, Done, Reply
 
 if TYPE_CHECKING:
     from condortop.remote.probe.search import Spot
@@ -242,25 +242,6 @@ class ProbeStore(Store):
         self._excerpts.clear()
         self._asked.clear()
         self._request_stream(listener)
-
-    def stream_at_once(self, log: LogInfo, start: Place, on_chunk: Callable[[Chunk], None]) -> bool:
-        """One local log to its end, in a forked process. False if it changed meanwhile, or could not all be read."""
-        surprises = []
-
-        def take(frame: Frame, data: bytes) -> None:
-            if frame["type"] == "data":
-                if chunk := self._chunk(log.origin.path, _Piece(frame["at"], data, frame)):
-                    on_chunk(chunk)
-            elif frame["type"] != "done" or frame.get("error"):
-                surprises.append(frame)
-
-        from condortop.remote.links.local_link import LocalLink
-
-        if not isinstance(self.peer.link, LocalLink):
-            return False
-        logs = {log.origin.path: (self._spot(log, start, -1), self._limits[log.origin.path])}
-        self.peer.link.answer_at_once({"op": "follow", "id": 0, "logs": logs, "live": False, "later": ""}, take)
-        return not surprises
 
     def _request_stream(self, listener: Listener) -> None:
         logs = {path: (spot, self._limits.get(path, END)) for path, spot in self._starts.items()}

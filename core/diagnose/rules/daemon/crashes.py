@@ -16,7 +16,6 @@ from condortop.core.diagnose.rules.daemon.crash_words import REPORT, crash, exce
 from condortop.core.diagnose.rules.daemon.deaths import LONGEST_BACKOFF, Death, deaths_by_daemon
 from condortop.core.evidence.leads import DAEMON_ENDS
 from condortop.core.evidence.reader import DaemonReader
-from condortop.core.give_way import giving_way
 from condortop.core.need import Logs, Moved, Need, Time, at
 from condortop.core.wording import plural
 from condortop.parsers.logs.notes import frames
@@ -31,7 +30,7 @@ def _hit(case: Case, host: str, daemon: str, deaths: list[Death]) -> list[tuple[
     if daemon not in ("schedd", "startd", "master"):
         return []
     times, loose, hit = [death.time for death in deaths], case.model.names.is_loose(host), []
-    for run in giving_way(case.attempts):
+    for run in case.attempts:
         executes = daemon != "schedd" and run.host == host
         if loose or executes or (daemon != "startd" and run.schedd.rpartition("@")[2] == host):
             index = bisect_left(times, run.seen)

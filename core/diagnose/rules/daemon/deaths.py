@@ -10,7 +10,6 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import proof
 from condortop.core.evidence.reader import LAST_LINES, QUOTED_LINES, DaemonReader, Reader
 from condortop.core.evidence.span import last_of
-from condortop.core.give_way import giving_way
 from condortop.parsers.logs.identify import DAEMONS
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import shapes
@@ -66,7 +65,7 @@ def _own(case: Case, reader: DaemonReader) -> list[Death]:
             if words or not pasted or restart.banner.time - restart.before[-1].time <= LONGEST_BACKOFF:
                 deaths.append(Death(case.time(words or restart.before[-1]), restart.before, words, restart.banner))
     recent = list(reader.recent)
-    for record in giving_way(reader.noted("fatal", "crash")):
+    for record in reader.noted("fatal", "crash"):
         time = case.time(record)
         if not any(death.last_words and abs(death.time - time) <= 5 and _same_life(death, record) for death in deaths):
             lives = (recent, *(restart.before for restart in reader.restarts))

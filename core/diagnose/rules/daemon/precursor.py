@@ -9,7 +9,6 @@ from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
-from condortop.core.give_way import giving_way
 from condortop.parsers.record import Record
 
 WINDOW = 10
@@ -47,7 +46,7 @@ def _forms_of(message: str) -> tuple[str, ...]:
 def _windows(life: list[Record]) -> dict[int, dict[str, Record]]:
     """The forms in each stretch that has a line at all, counted back from the last line."""
     windows: dict[int, dict[str, Record]] = defaultdict(dict)
-    for record in giving_way(life):
+    for record in life:
         windows[max(int((life[-1].time - record.time) // (WINDOW + 0.001)), 0)].update(
             dict.fromkeys(_forms(record), record)
         )

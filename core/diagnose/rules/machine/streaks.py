@@ -13,7 +13,6 @@ from typing import NamedTuple
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause
-from condortop.core.give_way import giving_way
 
 QUICK = 20
 NEIGHBOURHOOD = 600
@@ -92,7 +91,7 @@ def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) 
     streaks: list[Streak] = []
     current: dict[object, Streak] = {}
     last_good: dict[Family | None, float] = {}
-    for run in giving_way(sorted(runs, key=_IN_ORDER)):
+    for run in sorted(runs, key=_IN_ORDER):
         if run in failures:
             streak = current.get(signature(run))
             before = streak.runs[-1] if streak else run
@@ -104,7 +103,7 @@ def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) 
         elif _ran_well(run, now):
             last_good[None] = last_good[cluster_of(run)] = run.seen
     streaks = [streak for streak in streaks if len(streak.runs) >= FEWEST_RUNS]
-    for streak in giving_way(streaks):
+    for streak in streaks:
         streak.runs = _of_one_cause(streak.runs, failures)
         tries = Counter(run.label for run in streak.runs)
         # A few young jobs evicted for no known reason are no pattern, unless one is evicted again and again.
@@ -148,14 +147,14 @@ class _Comparison:
         self.suspects: dict[tuple[Kin, Family], set[Place]] = defaultdict(set)
         self.others: dict[tuple[Kin, Family], list[Attempt]] = defaultdict(list)
         kins = {streak.kin for streak in streaks}
-        for streak in giving_way(streaks):
+        for streak in streaks:
             for kin in kins:
                 for family in set(map(kin, streak.runs)):
                     self.suspects[kin, family].add(streak.place)
         suspect = {run for streak in streaks for run in streak.runs}
-        rest = sorted((run for run in giving_way(case.neighbours) if run not in suspect and run.host), key=_IN_ORDER)
+        rest = sorted((run for run in case.neighbours if run not in suspect and run.host), key=_IN_ORDER)
         for kin in kins:
-            for run in giving_way(rest):
+            for run in rest:
                 self.others[kin, kin(run)].append(run)
 
     def elsewhere(self, streak: Streak) -> Iterator[Attempt]:
@@ -206,14 +205,14 @@ def convictions(case: Case, failures: Failures) -> list[Conviction]:
         places: dict[tuple[str, str], list[Attempt]] = {place: [] for place, n in counts.items() if n >= FEWEST_RUNS}
         if not places:
             continue
-        for run in giving_way(case.neighbours):
+        for run in case.neighbours:
             if (place := _place(run, by_slot)) in places:
                 places[place].append(run)
         streaks = [streak for place, runs in places.items() for streak in _streaks(Place(*place), runs, left, case.now)]
         if not streaks:
             continue
         comparison = _Comparison(case, streaks, failures, by_slot)
-        for conviction in filter(None, map(comparison.verdict, giving_way(streaks))):
+        for conviction in filter(None, map(comparison.verdict, streaks)):
             convicted.append(conviction)
             for run in conviction.streak.runs:
                 del left[run]
