@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from condortop.core.correlate.dag_paths import is_dagman, log_path
 from condortop.core.correlate.dags import Dag, DagNode, dag_in_ads, dags_of
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case, JobsCase
@@ -15,7 +16,7 @@ from condortop.core.diagnose.rules.dag.nodes import by_node, deciding_ids, stand
 from condortop.core.evidence.dag_run import NodeState
 from condortop.core.export import document, report
 from condortop.core.fetch.queries.ad_search import JobQuery
-from condortop.core.fetch.queries.dag_files import MOST_DAGS, DagFiles, is_dagman, log_path
+from condortop.core.fetch.queries.dag_files import MOST_DAGS, DagFiles
 from condortop.core.need import Logs, Need
 from condortop.core.scope import DagScope
 from condortop.core.snapshot import Snapshot, Story

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from condortop.core.correlate.dag_paths import is_dagman
 from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
@@ -12,7 +13,6 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.export.report import job_section
-from condortop.core.fetch.queries.dag_files import is_dagman
 from condortop.core.host import OK
 from condortop.core.scope import DagScope, JobScope, Scope
 from condortop.core.snapshot import Snapshot, Story

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
+from condortop.core.correlate.dag_paths import is_dagman
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.cause import listed
 from condortop.core.evidence.span import all_of
-from condortop.core.fetch.queries.dag_files import is_dagman
 from condortop.core.host import FAILED, LOST, OFFERED, Host
 from condortop.parsers.record import AD
 

@@ -7,33 +7,20 @@ import time
 from dataclasses import dataclass
 from functools import partial
 
+from condortop.core.correlate.dag_paths import inputs_named_in_log, log_path, options_of, parts_named_in_input
 from condortop.core.correlate.job import Job
-from condortop.core.evidence.dag_file import file_named_by
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.fetch.queries.runner import Errands
 from condortop.core.sources.owned import MOST_BYTES, FileEnd, OwnedFile
 from condortop.core.sources.probe_client import ProbeClient
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import DAG_FILE, DAGMAN, Origin, Record
-from condortop.parsers.tools.job_ad import SCHEDULER_UNIVERSE
+from condortop.parsers.tools.dagman_arguments import DagOptions
 
 MOST_DAGS = 200
 """Sub-DAGs whose logs are read, and input files that are read."""
 _MOST_LOG_BYTES = 8 * MOST_BYTES
 _AGAIN = 2.0
-
-
-def is_dagman(job: Job) -> bool:
-    program = posixpath.basename(job.ad.text("Cmd"))
-    return job.ad.number("JobUniverse") == SCHEDULER_UNIVERSE and "dagman" in program
-
-
-def log_path(job: Job) -> str:
-    """condor_submit_dag names all of a DAG's files after its input file."""
-    stem = job.ad.text("Err").removesuffix(".lib.err")
-    if stem == job.ad.text("Err"):
-        stem = job.ad.text("UserLog").removesuffix(".dagman.log")
-    return posixpath.normpath(posixpath.join(job.ad.text("Iwd"), f"{stem}.dagman.out"))
 
 
 @dataclass(eq=False)
@@ -42,6 +29,7 @@ class _Log:
     owner: str
     folder: str
     """In which DAGMan runs."""
+    options: DagOptions
     splitter: Splitter | None = None
     offset: int = 0
     may_grow: bool = True
@@ -52,16 +40,18 @@ class DagFiles:
     def __init__(self, errands: Errands, follow: bool) -> None:
         self._errands, self._follow = errands, follow
         self._logs: dict[tuple[str, str], _Log] = {}
+        self._outermost: Job | None = None
         self._inputs: set[tuple[str, str]] = set()
         self._asked_at: dict[str, float] = {}
         """By host; infinite while it has not answered."""
 
     def has_tried(self, job: Job) -> bool:
-        log = self._logs.get((job.schedd.rpartition("@")[2], log_path(job)))
+        log = self._logs.get((job.schedd.rpartition("@")[2], log_path(job, self._outermost)))
         return bool(log and not log.has_more)
 
     def ask(self, peer: ProbeClient, dagman_jobs: list[Job]) -> None:
-        """One request reads on in the logs of all these jobs."""
+        """One request reads on in the logs of all these jobs. The first is that of the outermost DAG."""
+        self._outermost = next(iter(dagman_jobs), None)
         host = peer.host.name
         waited = time.monotonic() - self._asked_at.get(host, 0)
         if waited < 0:
@@ -82,19 +72,19 @@ class DagFiles:
             self._errands.read(peer, files, partial(self._take_logs, peer, due, dagman_jobs))
 
     def _log_of(self, job: Job, host: str) -> _Log:
-        path = log_path(job)
+        path = log_path(job, self._outermost)
         if (host, path) not in self._logs:
             origin = Origin(host, path, DAGMAN, posixpath.basename(path), absolute=True)
-            self._logs[host, path] = _Log(origin, job.ad.text("OsUser") or job.ad.text("Owner"), job.ad.text("Iwd"))
+            owner = job.ad.text("OsUser") or job.ad.text("Owner")
+            self._logs[host, path] = _Log(origin, owner, job.ad.text("Iwd"), options_of(job, self._outermost))
         return self._logs[host, path]
 
     def _take_logs(self, peer: ProbeClient, logs: list[_Log], dagman_jobs: list[Job], ends: list[FileEnd]) -> None:
         self._asked_at[peer.host.name] = time.monotonic()
         inputs: list[tuple[_Log, str, str]] = []
         for log, end in zip(logs, ends, strict=True):
-            for record in self._take_log(peer, log, end):
-                if record.is_a("dag-input", "rescue-used"):
-                    inputs.append((log, *file_named_by(record, log.folder)))
+            records = self._take_log(peer, log, end)
+            inputs += [(log, *named) for named in inputs_named_in_log(records, log.folder, log.options)]
         self._ask_for_inputs(peer, inputs)
         self.ask(peer, dagman_jobs)
 
@@ -139,5 +129,5 @@ class DagFiles:
             splitter = evidence_of(DAG_FILE).new_splitter(origin, peer.stamp_reader(end.mtime))
             records = splitter.feed(origin.name, 0, end.data) + splitter.flush(final=True)
             self._errands.on_records(origin, records)
-            parts += [(log, *file_named_by(record, folder)) for record in records if record.is_a("dag-part")]
+            parts += [(log, *named) for named in parts_named_in_input(records, folder)]
         self._ask_for_inputs(peer, parts)
