@@ -19,10 +19,11 @@ from condortop.core.garbage import CollectorBetweenKeys, no_collections
 from condortop.core.give_way import key_painted
 from condortop.core.scope import PoolScope, Scope
 from condortop.parsers.errors import UsageError
-from condortop.tui.input import InputScreen, OrderedInputApp
+from condortop.tui.input import InputScreen
 from condortop.tui.logins import LoginPrompts
 from condortop.tui.palette import THEMES, Palette
 from condortop.tui.screens.choice import screen_class
+from condortop.tui.screens.navigator import Navigator
 from condortop.tui.screens.view import ViewScreen
 from condortop.tui.signals import SignalWatch
 from condortop.tui.terminal import TerminalDriver
@@ -41,7 +42,7 @@ _NEXT_KEY = 0.25
 """Seconds after a key in which the next one may be on its way."""
 
 
-class CondorTop(OrderedInputApp):
+class CondorTop(Navigator):
     TITLE = "condortop"
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = None
@@ -96,9 +97,8 @@ class CondorTop(OrderedInputApp):
             else:
                 self.switch_screen(successor)
 
-    def is_first(self, screen: ViewScreen) -> bool:
-        """Whether there is no screen to go back to."""
-        return screen.owns_view and screen.source is self._watches[0]
+    def is_first(self, watch: Watch) -> bool:
+        return watch is self._watches[0]
 
     def _close_unseen_views(self) -> None:
         seen = [screen.source for screen in self.screen_stack if isinstance(screen, ViewScreen)]
@@ -137,7 +137,6 @@ class CondorTop(OrderedInputApp):
                 canvas.refresh()
 
     def soon(self, function: Callable[..., None], *arguments: object) -> None:
-        """Calls it on the UI's thread, from any other, without waiting."""
         self.post_message(Callback(partial(function, *arguments)))
 
     def _wake(self) -> None:
@@ -222,6 +221,10 @@ class CondorTop(OrderedInputApp):
         from condortop.tui.screens.question import Question
 
         await self.push_screen(Question(title, on_answer, **options))
+
+    def say(self, text: str, ink: str) -> None:
+        if view := self.top_view:
+            view.say(text, ink)
 
     def _open(self, make_screen: Callable[[], InputScreen]) -> None:
         self.push_screen(make_screen())

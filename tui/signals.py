@@ -36,9 +36,9 @@ class SignalWatch:
         """After a signal the deadline runs on, as a stray thread could still keep Python from exiting."""
         for number, handler in self._handlers_before.items():
             signal.signal(number, handler)
-        if self.status and self._terminal_modes and not os.isatty(2):
+        if self.status and self._terminal_modes and not os.isatty(1):
             # Python exits with 120 if it cannot flush what the closed terminal did not take.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
     def _on_signal(self, number: int, _: FrameType | None) -> None:
         if self.status:

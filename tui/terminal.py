@@ -32,16 +32,17 @@ class TerminalDriver(LinuxDriver):
             super().resume_application_mode()
 
     def write(self, data: str) -> None:
-        """Writes on the caller's thread.
+        """Writes to standard output, on the caller's thread.
 
-        Textual's writer thread dies when the terminal closes. Its queue then fills, and the app blocks for ever.
+        Textual writes to standard error, which may be a file. And its writer thread dies when the terminal closes:
+        its queue then fills, and the app blocks for ever.
         """
-        assert sys.__stderr__
+        assert sys.__stdout__
         if self._closed:
             return
         try:
-            sys.__stderr__.write(data)
-            sys.__stderr__.flush()
+            sys.__stdout__.buffer.write(data.encode(sys.__stdout__.encoding, "backslashreplace"))
+            sys.__stdout__.buffer.flush()
         except OSError:
             self._hang_up()
 

@@ -23,10 +23,10 @@ _BACK_FROM_ALTERNATE_SCREEN = b"\x1b[?1049l"
 
 
 class Running:
-    def __init__(self, arguments):
+    def __init__(self, arguments, **elsewhere):
         self.screen, self.inside = pty.openpty()
         self.modes = termios.tcgetattr(self.inside)
-        ends = dict.fromkeys(("stdin", "stdout", "stderr"), self.inside)
+        ends = dict.fromkeys(("stdin", "stdout", "stderr"), self.inside) | elsewhere
         self.child = subprocess.Popen([COMMAND, *map(str, arguments)], start_new_session=True, **ends)
 
     def read_to(self, sign):
@@ -49,8 +49,8 @@ class Running:
 
 
 @contextmanager
-def running(*arguments):
-    program = Running(arguments)
+def running(*arguments, **elsewhere):
+    program = Running(arguments, **elsewhere)
     try:
         yield program
     finally:
@@ -79,6 +79,16 @@ def test_a_signal_ends_it_and_restores_the_terminal(logs, keys, sign, ending, st
         program.child.send_signal(ending)
         program.read_to(_BACK_FROM_ALTERNATE_SCREEN)
         assert program.child.wait(60) == status and program.restored
+
+
+def test_the_screen_shows_while_errors_go_to_a_file(logs, tmp_path_factory):
+    errors = tmp_path_factory.mktemp("errors") / "file"
+    with errors.open("wb") as file, running(logs, stderr=file) as program:
+        program.read_to(b"quit")
+        program.type(b"q")
+        program.read_to(_BACK_FROM_ALTERNATE_SCREEN)
+        assert program.child.wait(60) == 0 and program.restored
+    assert errors.read_bytes() == b""
 
 
 def test_the_sigcont_of_a_closing_terminal_starts_no_second_input_thread(logs):

@@ -10,12 +10,12 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.dag import DagSnapshot, NodeRow
 from condortop.parsers.labels import id_in
-from condortop.tui.columns import why_column
 from condortop.tui.screens.lists import ListsScreen
 from condortop.tui.screens.view import share
 from condortop.tui.text import Piece, Row, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.columns import why_column
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.table import Column, Table
 

@@ -12,12 +12,12 @@ from condortop.core.rows import Change, DaemonRow, HostRow, LogRow
 from condortop.core.scope import LogScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import clock, lasted, plural, size
-from condortop.tui.banners import connection
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.view import share
 from condortop.tui.text import Piece, Row, joined, paragraph
 from condortop.tui.watch import Watch
+from condortop.tui.widgets.banners import connection
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.problems import Problems

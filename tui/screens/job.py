@@ -16,8 +16,6 @@ from condortop.core.wording import plural
 from condortop.parsers.labels import job_label
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.user_input.selectors import SlotSelector
-from condortop.tui.banners import verdict
-from condortop.tui.columns import job_state, job_table, verdicts
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import action_name, key
 from condortop.tui.screens.job_pages import ad_page, error_file_page
@@ -26,7 +24,9 @@ from condortop.tui.screens.story import LINE_KEYS, StoryScreen, later_or_earlier
 from condortop.tui.text import Piece, Row, fit, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.attempts import AttemptBars
+from condortop.tui.widgets.banners import verdict
 from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.columns import job_state, job_table, verdicts
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.strips import event_strip

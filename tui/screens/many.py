@@ -10,12 +10,12 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.snapshot import Snapshot
 from condortop.core.views.many import ManyJobsSnapshot
-from condortop.tui.columns import outcome_table, verdicts
 from condortop.tui.screens.lists import ListsScreen
 from condortop.tui.screens.view import share
 from condortop.tui.text import Piece, Row, paragraph
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.columns import outcome_table, verdicts
 from condortop.tui.widgets.listing import Listing
 
 

@@ -12,11 +12,11 @@ from condortop.core.host import FAILED, OFFERED, STANDBY
 from condortop.core.scope import LogScope
 from condortop.core.views.choice import scope_of, scope_typed
 from condortop.parsers.errors import UsageError
-from condortop.tui.banners import offered
 from condortop.tui.keys import groups, key
 from condortop.tui.screens import pages
 from condortop.tui.screens.sheet import Sheet
 from condortop.tui.screens.view import ViewScreen
+from condortop.tui.widgets.banners import offered
 
 if TYPE_CHECKING:
     from condortop.core.correlate.job import Job
@@ -55,9 +55,10 @@ class NavigatingScreen(ViewScreen):
     ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_first = self.owns_view and self.app.is_first(self.source)
         if action == "back":
-            return self.zoomed or not self.app.is_first(self)
-        return not (action == "pool" and self.app.is_first(self) and self.source.scope.about_pool)
+            return self.zoomed or not is_first
+        return not (action == "pool" and is_first and self.source.scope.about_pool)
 
     def is_worth_a_hint(self, action: str) -> bool:
         return action != "connect" or bool(self._hosts_to_connect())
@@ -126,8 +127,7 @@ class NavigatingScreen(ViewScreen):
         path = os.path.abspath(os.path.expanduser(name))
 
         def report(saved: bool, message: str) -> None:
-            view = self.app.top_view or self
-            view.say(message if saved else f"Not saved: {message}", "good" if saved else "error")
+            self.app.say(message if saved else f"Not saved: {message}", "good" if saved else "error")
 
         self.app.session.call(
             partial(save_later, self.app.session, self.source.view, path, anonymize, partial(self.app.soon, report))

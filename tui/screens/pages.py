@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual.binding import Binding
 
 from condortop.core.wording import clock, plural
-from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.screens.sheet import Entry, entries
 from condortop.tui.text import Piece, Row, fit, paragraph
+from condortop.tui.widgets.columns import severity
 
 if TYPE_CHECKING:
     from condortop.core.diagnose.finding import Finding

@@ -9,13 +9,13 @@ from textual.widget import Widget
 
 from condortop.core.scope import SlotScope
 from condortop.parsers.user_input.selectors import SlotSelector
-from condortop.tui.columns import job_table, verdicts
 from condortop.tui.keys import key
 from condortop.tui.screens.lists import ListsScreen
 from condortop.tui.screens.view import share
 from condortop.tui.text import Piece
 from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.columns import job_table, verdicts
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.slot_tree import SlotTree
 

@@ -16,15 +16,15 @@ from condortop.core.rows import SlotRow
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import lasted
 from condortop.parsers.record import START, STARTER
-from condortop.tui.banners import verdict
-from condortop.tui.columns import busy, run_table, slot_state
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
 from condortop.tui.screens.story import StoryScreen, later_or_earlier
 from condortop.tui.screens.view import share
 from condortop.tui.text import Piece, Row
 from condortop.tui.watch import Watch
+from condortop.tui.widgets.banners import verdict
 from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.columns import busy, run_table, slot_state
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.log_pane import slot_of
 from condortop.tui.widgets.processes import ProcessTable

@@ -10,17 +10,17 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from condortop.core.wording import harmless
-from condortop.tui import banners
 from condortop.tui.input import InputScreen
 from condortop.tui.keys import MOVING, action_name, groups, key
+from condortop.tui.screens.navigator import Navigator
 from condortop.tui.text import Piece, Row, fit, inked, note_rows, paragraph
 from condortop.tui.watch import Watch
+from condortop.tui.widgets import banners
 from condortop.tui.widgets.canvas import Block, Canvas
 from condortop.tui.widgets.listing import Listing
 
 if TYPE_CHECKING:
     from condortop.core.snapshot import Snapshot
-    from condortop.tui.app import CondorTop
 
 _FEWEST_LIST_ROWS = 5
 
@@ -39,7 +39,7 @@ def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
 class ViewScreen(InputScreen):
     """A screen that shows the snapshots of one view. No widget takes Textual's focus."""
 
-    app: CondorTop
+    app: Navigator
     owns_view = True
     """False for a screen that shows another side of the view it was opened from."""
     BINDING_GROUP_TITLE = MOVING

@@ -7,8 +7,8 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.phases import Phase, PhaseName, phases_of
 from condortop.core.correlate.usage import usage_of
 from condortop.core.wording import clock, lasted
-from condortop.tui.columns import age, ending, run_mark
 from condortop.tui.text import Piece, Row, fit, joined, spread, width_of
+from condortop.tui.widgets.columns import age, ending, run_mark
 from condortop.tui.widgets.time_axis import CURSOR, TimeAxis
 
 _LOOKS: dict[PhaseName, Piece] = {

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import Protocol, cast
 
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from condortop.tui.palette import Palette
 from condortop.tui.text import Row, width_of
 
-if TYPE_CHECKING:
-    from condortop.tui.app import CondorTop
+
+class _PaintedApp(Protocol):
+    palette: Palette
 
 
 class Canvas(Widget):
@@ -49,7 +51,7 @@ class Canvas(Widget):
         return self._painted
 
     def render_line(self, y: int) -> Strip:
-        palette = cast("CondorTop", self.app).palette
+        palette = cast(_PaintedApp, self.app).palette
         return palette.paint(tuple(self.rows[y]) if y < len(self.rows) else (), self._drawn.width)
 
     def action_at(self, x: int, y: int) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from condortop.core.wording import clock
-from condortop.tui.columns import severity
 from condortop.tui.text import Piece, Row, fit, inked, paragraph
+from condortop.tui.widgets.columns import severity
 from condortop.tui.widgets.listing import Listing
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from condortop.core.process import Process
 from condortop.core.wording import lasted, size
-from condortop.tui.columns import Now
 from condortop.tui.text import Piece, Row, paragraph, plain, width_of
+from condortop.tui.widgets.columns import Now
 from condortop.tui.widgets.table import Column, Table
 
 _STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}

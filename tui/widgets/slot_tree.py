@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from condortop.core.host import OK, STANDBY
 from condortop.core.wording import natural, plural, size
-from condortop.tui.banners import connection
-from condortop.tui.columns import JobName, Now, age, busy, run_strip, severity, slot_state
 from condortop.tui.text import Piece, Row
+from condortop.tui.widgets.banners import connection
+from condortop.tui.widgets.columns import JobName, Now, age, busy, run_strip, severity, slot_state
 from condortop.tui.widgets.table import Column, Table
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from textual.binding import Binding
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY
 from condortop.core.wording import clock, lasted, plural
-from condortop.tui.columns import severity
 from condortop.tui.keys import spelled
 from condortop.tui.text import Piece, Row, inked, joined, paragraph, spread, width_of
+from condortop.tui.widgets.columns import severity
 
 if TYPE_CHECKING:
     from condortop.core.diagnose.finding import Finding
