@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 BAD_USAGE = 2
 _SCREEN_CRASHED = 1
 """Textual prints an exception itself, and ends with this status."""
-_FEW_HOSTS = 10
 
 
 def run_command(argv: Sequence[str] | None) -> int:
@@ -68,10 +67,6 @@ def _run(args: Namespace) -> int:
     on_screen = on_screen and bool(args.pool or any(source.link or source.central for source in sources))
     with closing(ssh):
         with interrupts_held(), garbage.no_collections():
-            if args.pool or len(sources) > _FEW_HOSTS:
-                from condortop.remote.limits import share_one_heap
-
-                share_one_heap()
             if not on_screen:
                 ssh.prompter = ask_in_terminal if os.isatty(0) else None
             from condortop.core.session import Session

@@ -17,7 +17,6 @@ _MOST_FILES = 10240
 """macOS reports no hard limit, but refuses more than this."""
 _STACK = 1 << 20
 _SWITCH_SECONDS_PER_LINK = 0.000025
-_M_ARENA_MAX = -8
 
 
 class Crowd:
@@ -38,17 +37,6 @@ class Crowd:
     def beat(self) -> float:
         """The seconds between a probe's heartbeats."""
         return min(max(len(self._links) // _BEATS_A_SECOND, BEAT), _SLOWEST_BEAT)
-
-
-def share_one_heap() -> None:
-    """glibc gives threads up to eight heaps a core, and each keeps what it once needed: 45 MB on 32 cores.
-
-    Python runs one thread at a time, so one heap is no slower. Call it before the ninth thread fixes the limit.
-    """
-    import ctypes
-
-    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-        set_option(_M_ARENA_MAX, 1)
 
 
 def _make_room(links: int) -> None:

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import json
-import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Annotated, Any, Literal, cast, get_args, get_origin, get_type_hints, is_typeddict
 
 from condortop.remote.errors import NONSENSE, SourceError
-from condortop.remote.frames import Beat, ProbeFrame
+from condortop.remote.frames import ProbeFrame
 from condortop.remote.probe.protocol import BEAT, LENGTHS
-from condortop.remote.transports.transport import Channel, Rest
+from condortop.remote.transports.transport import Channel
 
 SILENCE = 2 * BEAT + 1
 """A probe that says nothing for this long counts as lost."""
 _START_UP = 30.0
 _LONGEST_FRAME = 32 << 20
 _LONGEST_GREETING = 1 << 20
-_LONGEST_BEAT = 200
 
 Check = Callable[[Any], bool]
 
@@ -100,34 +98,10 @@ class FrameReader:
         self._channel = channel
         self._buffer = bytearray()
         self._silence = SILENCE
-        self._quiet_since: float | None = None
-        """During a rest, when the last heartbeat came."""
 
     def expect_beats(self, seconds: float) -> None:
         """From now on they come so far apart."""
         self._silence = 2 * seconds + 1
-
-    def rest(self, on_beat: Callable[[Beat], None], wake: Callable[[], None]) -> bool:
-        """Leaves heartbeats to the channel. `wake` is called when `read` is needed again. False if it is needed now."""
-        if self._buffer:
-            return False
-        self._quiet_since = time.monotonic()
-        # The rest ends once a heartbeat is late. Only `read` takes a host for frozen, when the whole time is up.
-        return self._channel.rest(Rest(partial(self._take_beat, on_beat), wake, self._silence / 2 + 1))
-
-    def _take_beat(self, on_beat: Callable[[Beat], None], data: bytes) -> bool:
-        text = data[LENGTHS.size :]
-        if len(data) > _LONGEST_BEAT or not data.startswith(LENGTHS.pack(len(text), 0)):
-            return False
-        try:
-            header = checked_header(text)
-        except SourceError:
-            return False
-        if header["type"] != "beat":
-            return False
-        self._quiet_since = time.monotonic()
-        on_beat(header)
-        return True
 
     def await_marker(self, marker: bytes) -> None:
         while marker not in self._buffer:
@@ -155,11 +129,8 @@ class FrameReader:
         return taken
 
     def _fill(self, seconds: float) -> bool:
-        waited = time.monotonic() - self._quiet_since if self._quiet_since else 0
-        self._quiet_since = None
         try:
-            # If this process was suspended during a rest, the host still gets a moment to be heard.
-            data = self._channel.recv(1 << 18, max(seconds - waited, 1))
+            data = self._channel.recv(1 << 18, seconds)
         except TimeoutError:
             raise SourceError(
                 f"no answer for {seconds:g} s; the host or the link to it is frozen", retry=True

@@ -6,7 +6,6 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
 
 from condortop.remote.errors import SourceError
 from condortop.remote.launch import program
@@ -23,15 +22,8 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _PATIENCE = 60
 """How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
 
-_BEFORE_QUIET = ("beat", "done")
-"""Frames after which nothing need follow soon."""
-_Work = Callable[[], bool]
-"""Reads from the host. True if it stopped in order to rest, and False if the connection is over."""
-
 
 class StreamLink(Link):
-    """Its thread ends while the host sends only heartbeats, where the transport allows, and starts again for more."""
-
     def __init__(self, transport: Transport, folder: str | None, sudo: str | None, reconnect: bool) -> None:
         self._connect, self._folder, self._sudo, self._reconnect = transport, folder, sudo, reconnect
         self._closed = threading.Event()
@@ -42,10 +34,7 @@ class StreamLink(Link):
 
     def _start(self) -> None:
         _CROWD.join(self)
-        self._run_in_thread(self._dial)
-
-    def _run_in_thread(self, work: _Work) -> None:
-        threading.Thread(target=self._run, args=(work,), name="link", daemon=True).start()
+        threading.Thread(target=self._run, name="link", daemon=True).start()
 
     def close(self) -> None:
         _CROWD.leave(self)
@@ -57,11 +46,10 @@ class StreamLink(Link):
         if self._connection:
             self._connection.close()
 
-    def _run(self, work: _Work) -> None:
+    def _run(self) -> None:
         while not self._closed.is_set():
             try:
-                if work():
-                    return
+                self._dial()
                 error = SourceError("the connection was closed")
             except SourceError as failure:
                 error = failure
@@ -77,7 +65,6 @@ class StreamLink(Link):
                 self._report_down(error)
                 return
             self._wait_to_retry(error)
-            work = self._dial
 
     def _wait_to_retry(self, error: SourceError) -> None:
         lasted = time.monotonic() - self._dialled > 2 * _LONGEST_PAUSE
@@ -85,7 +72,7 @@ class StreamLink(Link):
         self._report_down(error, self._pause)
         self._closed.wait(self._pause * random.uniform(0.7, 1))
 
-    def _dial(self) -> bool:
+    def _dial(self) -> None:
         self._dialled = time.monotonic()
         command, payload, marker = program(self._folder, self._sudo)
         connection = self._connection = self._connect()
@@ -100,11 +87,11 @@ class StreamLink(Link):
         except ProbeDidNotStartError as failure:
             channel.close()
             self._without_python(connection, failure)
-            return False
+            return
         self._greeted, self._beat = False, BEAT
-        return self._read(frames, outbox)
+        self._read(frames, outbox)
 
-    def _read(self, frames: FrameReader, outbox: Outbox) -> bool:
+    def _read(self, frames: FrameReader, outbox: Outbox) -> None:
         began = time.monotonic()
         while not self._closed.is_set():
             self._keep_pace(frames, outbox)
@@ -115,25 +102,12 @@ class StreamLink(Link):
                 if stalled > _PATIENCE:
                     raise SourceError(f"reading stalled for {_PATIENCE} s; the file system of its logs may be hung")
             self._deliver(header, data)
-            if header["type"] in _BEFORE_QUIET and self._reconnect and self._rest(frames, outbox):
-                return True
-        return False
 
     def _keep_pace(self, frames: FrameReader, outbox: Outbox) -> None:
         if self._greeted and _CROWD.beat > self._beat:
             self._beat = _CROWD.beat
             frames.expect_beats(self._beat)
             outbox.put({"op": "pace", "seconds": self._beat})
-
-    def _rest(self, frames: FrameReader, outbox: Outbox) -> bool:
-        def wake() -> None:
-            try:
-                if not self._closed.is_set():
-                    self._run_in_thread(partial(self._read, frames, outbox))
-            except RuntimeError:  # with no reader, the host would pass for a quiet one
-                self._report_down(SourceError("reading stopped, as no thread could be started; raise `ulimit -u`"))
-
-        return frames.rest(lambda beat: self._deliver(beat, b""), wake)
 
     def _without_python(self, connection: Connection, failure: ProbeDidNotStartError) -> None:
         if refusal := connection.refusal(failure.status, str(failure)):

@@ -4,6 +4,7 @@ import queue
 import re
 import threading
 import time
+from functools import partial
 from typing import Any, Callable, Dict, Optional
 
 from .disk import Stat
@@ -14,6 +15,7 @@ from .protocol import BEAT
 from .rotation import family
 from .search import Searcher, Stamps
 from .site import Site
+from .workers import at_low_priority
 
 Request = Dict[str, Any]
 Emit = Callable[[Dict[str, Any], bytes], None]
@@ -27,6 +29,7 @@ class Probe:
         self.site, self.emit, self.poll = site, emit, poll
         self.requests: "queue.Queue[Optional[Request]]" = queue.Queue()
         self.workers = 1
+        self.searches_at_low_priority = False
         """How many processes may share a search."""
         self._turned = time.monotonic()
         self.logs: Dict[str, Log] = {}
@@ -162,7 +165,8 @@ class Probe:
         raise MovedError
 
     def _read(self, log: Log, request: Request) -> bool:
-        ranges, cut = excerpts(Searcher(log, self._stamps, request["limit"]), request, self.workers)
+        search = partial(excerpts, Searcher(log, self._stamps, request["limit"]), request, self.workers)
+        ranges, cut = at_low_priority(search) if self.searches_at_low_priority and request["texts"] else search()
         for header, data in frames(log, ranges):
             self.emit(dict(header, id=request["id"]), data)
         return cut

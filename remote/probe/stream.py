@@ -58,6 +58,7 @@ def main(folder: Optional[str], marker: str) -> None:
 
     probe = Probe(Machine(folder), emit)
     probe.workers = worker_count()
+    probe.searches_at_low_priority = True  # it may share the host with a schedd
     output.write(marker.encode())  # all that a login shell printed lies before this
     output.flush()
     for task in listen, beat:

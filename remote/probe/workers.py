@@ -1,14 +1,40 @@
-"""Searching a large log on several cores. Threads would not do, as a search holds Python's lock."""
+"""How a search uses its host: at low priority, and for a large log on several cores."""
 
 import os
 import signal
+import threading
 from array import array
-from typing import Iterator, List, Optional
+from contextlib import suppress
+from typing import Callable, Iterator, List, Optional, TypeVar
 
 from .search import Searcher
 
 SMALLEST_SHARE = 8 << 20
 _MOST_WORKERS = 4
+_NICENESS = 10
+
+T = TypeVar("T")
+
+
+def at_low_priority(work: Callable[[], T]) -> T:
+    """A priority cannot be raised again. On Linux each thread has its own, so the work gets a thread."""
+    results: List[T] = []
+    errors: List[Exception] = []
+
+    def run() -> None:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, 0, max(os.nice(0), _NICENESS))
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join()
+    if errors:
+        raise errors[0]
+    return results[0]
 
 
 def worker_count() -> int:
@@ -20,7 +46,10 @@ def worker_count() -> int:
 
 
 def hits_in_parallel(searcher: Searcher, texts: List[bytes], start: int, end: int, workers: int) -> Iterator[int]:
-    """As `Searcher.hits`. This process takes the first share, and a child takes each of the others."""
+    """As `Searcher.hits`. This process takes the first share, and a child takes each of the others.
+
+    Threads would not do, as a search holds Python's lock.
+    """
     log = searcher.log
     size = sum(high - low for _, low, high in log.between(start, end))
     count = max(min(workers, size // SMALLEST_SHARE), 1)

@@ -11,8 +11,6 @@ import threading
 from contextlib import suppress
 from functools import cache
 
-from condortop.remote.transports.transport import Rest
-
 ERROR_BYTES = 4096
 """How much of the end of a command's error output is kept."""
 _CONNECTION_BROKE = 255
@@ -94,9 +92,6 @@ class ChildChannel:
         except (OSError, ValueError):
             return b""
         raise TimeoutError
-
-    def rest(self, rest: Rest) -> bool:
-        return False
 
     def send(self, data: bytes) -> None:
         self._child.socket.sendall(data)

@@ -3,21 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from paramiko import SFTPClient
-
-
-class Rest(NamedTuple):
-    """What stands in for a channel's reader while its host is quiet. Neither function may block."""
-
-    take: Callable[[bytes], bool]
-    """Is offered each piece of output. A piece that it refuses is left for `recv`, and ends the rest."""
-    wake: Callable[[], None]
-    """Is called once, when the rest ends. Error output and the end of output also end it."""
-    patience: float
-    """The rest also ends after this many seconds without output."""
 
 
 class Channel(Protocol):
@@ -25,9 +14,6 @@ class Channel(Protocol):
 
     def recv(self, size: int, timeout: float) -> bytes:
         """Up to `size` bytes of its output, or b"" at the end. Raises TimeoutError."""
-
-    def rest(self, rest: Rest) -> bool:
-        """Lets the reader's thread end. False if there is more to read, or no other thread to watch the channel."""
 
     def send(self, data: bytes) -> None:
         """All of `data` to its input. Raises OSError."""

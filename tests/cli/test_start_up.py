@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import threading
-from importlib.metadata import version
 
 import pytest
 
@@ -32,16 +31,6 @@ def test_a_trace_over_ssh_loads_no_other_view_and_no_probe(folder, tmp_path):
     assert {"core.views.job", "paramiko"} <= loaded
     assert loaded.isdisjoint(f"core.views.{name}" for name in ("cluster", "dag", "many", "pool", "slot", "user"))
     assert loaded.isdisjoint({"remote.probe.server", "parsers.error_file", "parsers.mail", "statistics", "invoke"})
-
-
-def test_paramiko_knows_its_version_without_loading_the_metadata_library():
-    loaded = loaded_by(f"""
-from condortop.remote.transports.ssh.loader import load_paramiko
-load_paramiko()
-import importlib, paramiko
-assert paramiko.__version__ == {version("paramiko")!r} and not hasattr(importlib, "metadata")
-""")
-    assert "importlib.metadata" not in loaded
 
 
 def test_the_first_frame_of_the_pool_needs_none_of_the_model():

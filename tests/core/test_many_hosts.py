@@ -1,6 +1,5 @@
 """More hosts than can each have a thread, or a connection."""
 
-import platform
 import subprocess
 import sys
 import threading
@@ -79,19 +78,3 @@ def test_many_links_raise_the_limit_on_open_files():
             links.join(link)
             os.dup(1)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
-@pytest.mark.parametrize(("hosts", "shared"), [(2, False), (11, True)])
-def test_the_threads_of_many_hosts_share_one_heap(tmp_path, hosts, shared):
-    logs = Logs()
-    for number in range(1, hosts):
-        logs.run(f"{number}.0", number, number + 1, ep=f"ep{number}", shadow=400 + number)
-    write(tmp_path, logs.files)
-    code = """if True:
-        import ctypes, sys
-        from condortop.main import main
-        main([sys.argv[1], "--batch"])
-        ctypes.CDLL(None).malloc_stats()"""
-    stats = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True).stderr
-    assert "Arena 0:" in stats and ("Arena 1:" not in stats) == shared

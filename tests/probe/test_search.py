@@ -1,6 +1,8 @@
 """What a probe brings for a need, when it is more than the need allows or is shared among workers."""
 
+import os
 import random
+import sys
 
 import pytest
 
@@ -62,3 +64,12 @@ def test_workers_find_each_hit_once_and_report_a_file_that_went(searcher, tmp_pa
     (tmp_path / "ShadowLog").write_text("".join(LINES[1500:3900]))
     with pytest.raises(MovedError):
         brought(searcher, ["7.0"], workers=count)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere all threads have one priority")
+def test_only_the_search_has_a_low_priority():
+    before = os.nice(0)
+    assert workers.at_low_priority(lambda: os.nice(0)) == max(before, 10)
+    assert os.nice(0) == before
+    with pytest.raises(FileNotFoundError):
+        workers.at_low_priority(lambda: os.stat(""))

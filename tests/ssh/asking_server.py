@@ -10,9 +10,15 @@ PASSWORD, CODE = "sesame", "123456"
 
 
 class AskingServer:
-    """Demands every one of `steps` in turn: `password`, `code`. `received` lists the answers it got."""
+    """Demands every one of `steps` in turn: `password`, `code`. `received` lists the answers it got.
 
-    def __init__(self, folder, steps, code_prompt="Code: ", **options):
+    With `like_openssh` it gives that name, and lets a client ask for the authentication service more than once.
+    """
+
+    def __init__(self, folder, steps, code_prompt="Code: ", like_openssh=True, **options):
+        self.like_openssh = like_openssh
+        if like_openssh:
+            options["server_version"] = "OpenSSH_9.2"
         self.steps = steps
         self.code_prompt = code_prompt
         self.received = []
@@ -56,9 +62,20 @@ def _say_ok(process):
     process.exit(0)
 
 
+class _PatientConnection(asyncssh.SSHServerConnection):
+    def process_packet(self, kind, number, packet):
+        if kind == asyncssh.constants.MSG_SERVICE_REQUEST:
+            self._next_service = b"ssh-userauth"
+        return super().process_packet(kind, number, packet)
+
+
 class _Login(asyncssh.SSHServer):
     def __init__(self, server):
         self._server = server
+
+    def connection_made(self, connection):
+        if self._server.like_openssh:
+            connection.__class__ = _PatientConnection
 
     def begin_auth(self, username):
         return bool(self._server.steps)

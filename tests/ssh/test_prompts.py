@@ -49,6 +49,14 @@ def test_password_then_code(asking, dialer):
     assert "Code:" in answers.asked[1][1] and "\x1b" not in answers.asked[1][1]
 
 
+def test_another_server_than_openssh_is_left_to_ssh_before_any_question(asking, dialers):
+    server, answers = asking("password", like_openssh=False), Answers(PASSWORD)
+    assert "use --transport ssh" in str(failure(dialers(server.config, "paramiko", answers)))
+    connection = dialers(server.config, "auto", answers).connect(Target("ap1"))
+    assert connection.transport == "ssh" and works(connection)
+    assert len(answers.asked) == 1 and server.received == [PASSWORD]
+
+
 def test_cancelling_a_code(asking, dialer):
     server = asking("code")
     assert "cancelled" in str(failure(dialer(server.config, Answers())))

@@ -34,6 +34,7 @@ class _Authentication:
         self._user = login.settings.user
         self._keys = keys
         self._can_defer = can_defer
+        self._has_tried = False
         self._offered: list[str] | None = None
         """The methods that the server will go on with, once it has said."""
 
@@ -52,6 +53,7 @@ class _Authentication:
         if self._offered is None and not self._transport.is_authenticated():
             self._try(partial(self._transport.auth_none, self._user))
         while not self._transport.is_authenticated():
+            self._require_openssh()
             offered = self._offered or []
             if not self._keys.ready or "publickey" not in offered or "publickey" not in order:
                 self._defer_if_ssh_knows_more(offered)
@@ -61,6 +63,9 @@ class _Authentication:
             self._try(step)
 
     def _try(self, step: _Try) -> None:
+        if self._has_tried:
+            self._require_openssh()
+        self._has_tried = True
         try:
             self._offered = step()
         except BadAuthenticationType as error:
@@ -68,6 +73,11 @@ class _Authentication:
         except AuthenticationException:
             if not self._transport.is_active():
                 raise
+
+    def _require_openssh(self) -> None:
+        """paramiko asks for the authentication service again before each try, and other servers may hang up at that."""
+        if "OpenSSH" not in self._transport.remote_version:
+            raise failures.NeedsSystemSsh("a login of several steps to a server that is not OpenSSH")
 
     def _defer_if_ssh_knows_more(self, offered: list[str]) -> None:
         if not self._can_defer:

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import paramiko
-from paramiko.common import cMSG_SERVICE_REQUEST
 from paramiko.packet import Packetizer
 from paramiko.ssh_exception import IncompatiblePeer
 
@@ -48,22 +47,10 @@ class _Transport(paramiko.Transport):
     dismissed = False
     """Whether the server sent a disconnect message, which paramiko only logs."""
 
-    _asked_for_service = False
-
     def run(self) -> None:
         # Closing a tunnel whose jump host has gone raises here, and Python would print that over the screen.
         with suppress(*BROKEN):
             super().run()
-
-    def _send_message(self, message: paramiko.Message) -> None:
-        # paramiko asks for the authentication service before every try. That costs a round trip, and servers
-        # other than OpenSSH hang up. Its ServiceRequestingTransport does not, but can miss a quick answer.
-        if not self.authenticated and (data := message.asbytes()).startswith(cMSG_SERVICE_REQUEST):
-            if self._asked_for_service:
-                self.auth_handler._parse_service_accept(paramiko.Message(data[1:]))  # type: ignore[union-attr]
-                return
-            self._asked_for_service = True
-        super()._send_message(message)  # type: ignore[misc]
 
     def forget_login(self) -> None:
         """paramiko would keep the user's key, and all else that it logged in with, as long as the connection."""
