@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from condortop.core.diagnose.finding import ERROR, SEVERITIES
-from condortop.core.diagnose.rules.job.configured import GROUP, LOGS, SiteRule
+from condortop.core.diagnose.rules.job.configured import GROUP, LOGS, SiteRule, site_advice
 from condortop.parsers.errors import UsageError
 
 _REQUIRED = ("log", "pattern", "sentence", "advice")
@@ -43,7 +43,7 @@ def _rule(table: dict[str, object], place: str) -> SiteRule:
         if name not in groups:
             raise UsageError(f"{place}.sentence uses {{{name}}}, and the pattern has no such group")
     sentence, advice = (" ".join(texts[key].split()) for key in ("sentence", "advice"))
-    return SiteRule(log, pattern, sentence, advice, texts["severity"])
+    return SiteRule(log, pattern, sentence, site_advice(advice), texts["severity"])
 
 
 def _pattern(text: str, place: str) -> re.Pattern[str]:

@@ -16,6 +16,7 @@ from condortop.core.diagnose.registry import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.rules.job.failures import join_retries
 from condortop.core.diagnose.rules.job.holds import is_routine, removal, removed
+from condortop.core.diagnose.sentence import JOB, WHERE
 from condortop.core.diagnose.statements import statements
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.give_way import give_way
@@ -207,7 +208,7 @@ def _sequel(attempt: Attempt, main: Cause) -> Iterator[Cause]:
     if attempt.outcome == "held" and main.kind != "held":
         reason = attempt.ending.get("reason") if attempt.ending else ""
         code = f", with {hold_text(attempt.hold_code, reason)}" if attempt.hold_code else ""
-        head = f"{{job}} went on hold after failing{{where}}{code}"
+        head = JOB + " went on hold after failing" + WHERE + f"{code}"
         yield Cause("held", head, "The hold only follows from that failure.", proof(attempt.ending), "", INFO, True)
     elif main.kind != "removed" and (cause := removed(attempt)):
         yield replace(cause, severity=INFO, aside=True)

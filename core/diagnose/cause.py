@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.finding import WARNING
+from condortop.core.diagnose.sentence import Words
 from condortop.parsers.address import address, short
 from condortop.parsers.record import Record
 
@@ -36,10 +37,9 @@ class Blame(Enum):
 @dataclass(eq=False, slots=True)
 class Cause:
     kind: str
-    head: str
-    """The sentence, with `{job}`, `{was}`, `{where}` and `{after}` left open, so that it can speak of many jobs."""
-    advice: str
-    """May leave open `{id}`, a job's id, and `{host}`, the machine."""
+    head: Words
+    """The sentence. It is built of pieces such as `JOB` and `WHERE`, so that it can speak of many jobs."""
+    advice: Words
     evidence: list[Record]
     detail: str = ""
     """Follows the head after a colon."""
@@ -49,11 +49,11 @@ class Cause:
     attempt: Attempt | None = None
     label: str = ""
     time: float = 0.0
-    key: tuple[str, str, str] = ("", "", "")
+    key: tuple[str, Words, str] = ("", "", "")
     """Causes with one key are one finding. Unless the rule gives a `signature`, details may differ only in numbers."""
 
     blame: Blame = Blame.ELSEWHERE
-    gist: str = ""
+    gist: Words = ""
     """A few words that read after a number of jobs, for a tally."""
     signature: str | None = None
     """What must be the same in two causes for them to be one."""
@@ -65,8 +65,10 @@ class Cause:
     """Where it happened, if not on the attempt's machine."""
     knobs: tuple[str, ...] = ()
     """The machine's settings that the advice names. Their values are shown where they are known."""
-    edit: str = ""
-    """Arguments for condor_qedit that would fix a held job."""
+    edit: tuple[str, ...] = ()
+    """The attribute and the value that condor_qedit must set to fix a held job."""
+    sequel: Words = ""
+    """The end of `head`, if it tells what followed the job's own failure."""
     held: bool = False
     """Whether the job is on hold for this now."""
 
@@ -128,7 +130,7 @@ def saying(records: Iterable[Record], *phrases: str) -> Record | None:
     return None
 
 
-def advice_for(text: str, by_phrase: dict[str, str], otherwise: str) -> str:
+def advice_for(text: str, by_phrase: Mapping[str, Words], otherwise: Words) -> Words:
     """The advice under the first pattern that an error's text holds. Words may refine a cause, but never choose it."""
     return next((advice for pattern, advice in by_phrase.items() if re.search(pattern, text, re.I)), otherwise)
 

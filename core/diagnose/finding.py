@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from condortop.core.diagnose.sentence import WAS, Subject, Words, pieces_of, render
+
 if TYPE_CHECKING:
     from condortop.core.correlate.job import Attempt
     from condortop.parsers.record import Record
@@ -29,11 +31,22 @@ class Finding:
     """Labels such as `ap1#12.0`."""
     time: float = 0.0
     """When it last happened, on the common clock."""
-    gist: str = ""
-    """A few words that read after a number of jobs, for a tally."""
+    gist: Words = ""
+    """A few words that read after a number of jobs, for a tally. `gist_for` gives them as text."""
     hosts: list[str] = field(default_factory=list)
     """The nodes that take no jobs because of it."""
+    since: float | None = None
+    """When it began, if it is still going on and that is known."""
     lasting: bool = False
     """Whether it is a state that still holds, such as a drain. `time` is then when it began."""
     explains: list[Attempt] = field(default_factory=list)
     """The attempts whose own causes it makes needless; see `host_rule`."""
+
+    def gist_for(self, jobs: int) -> str:
+        return render(self.gist, Subject(count=jobs)) or self.kind
+
+    @property
+    def label(self) -> str:
+        """The gist for a cell of a table: "evicted" in place of "were evicted"."""
+        pieces = [piece for piece in pieces_of(self.gist) if piece is not WAS]
+        return "".join(render(piece, Subject()) for piece in pieces).strip()

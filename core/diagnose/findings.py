@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from condortop.core.correlate.job import Attempt
-from condortop.core.diagnose.addressing import address_advice
 from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
@@ -39,7 +38,6 @@ def diagnose(case: Case) -> list[Finding]:
             verdicts.add(finding)
     for finding in findings:
         finding.evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
-        address_advice(finding, case.model.hosts)
     return _worst_first(findings, verdicts, case)
 
 

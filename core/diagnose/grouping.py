@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.same_words import by_wording
+from condortop.core.diagnose.sentence import Subject, Words, render
+from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.wording import lasted, plural
-from condortop.parsers.labels import id_in, split_label
+from condortop.parsers.labels import split_label
 
 _FEW_HOSTS = 5
 """A machine's fault is told host by host, unless more hosts than this have it and so the fault is the pool's."""
 _MANY_CLUSTERS = 5
-_MOST_IDS = 6
 
 
 def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
@@ -80,7 +81,7 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
         kind=latest.kind,
         severity=min({cause.severity for cause in group}, key=SEVERITIES.index),
         summary=_summary(group, labels, where, case),
-        advice=advice_of(group, case),
+        advice=_advice(group, labels, case),
         evidence=[record for cause in group[:MOST_EVIDENCE] for record in cause.evidence[:each]],
         count=len(group),
         host=host or None,
@@ -94,18 +95,8 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
 def _summary(group: list[Cause], labels: list[str], where: str, case: Case) -> str:
     latest = group[0]
     jobs = len(labels) + sum(not cause.label for cause in group)
-    if jobs > 1:
-        who = plural(jobs, "job")
-    elif labels:
-        who = job_words(labels[0], case)
-    else:
-        who = "an unnamed job"
-    summary = latest.head.replace("{job}", who).replace("{was}", "was" if jobs == 1 else "were")
-    summary = summary.replace("{after}", _after(group)).replace("{where}", where)
-    summary = summary.replace("{named}", f" {case.host_name(latest.host)}".rstrip() if latest.host else "")
-    if jobs > 1:
-        summary = summary.replace("{its}", "their").replace("{it}", "they")
-    summary = summary.replace("{its}", "its").replace("{it}", "it")
+    subject = replace(_subject(group, labels, case), count=jobs, where=where, after=_after(group))
+    summary = render(latest.head, replace(subject, job=plural(jobs, "job")) if jobs > 1 else subject)
     if len(group) > jobs:
         summary += f" ({len(group):,} times)"
     if latest.detail:
@@ -114,56 +105,40 @@ def _summary(group: list[Cause], labels: list[str], where: str, case: Case) -> s
     return f"{summary[0].upper()}{summary[1:]}."
 
 
-def _shared_gist(group: list[Cause]) -> str:
+def _subject(group: list[Cause], labels: list[str], case: Case) -> Subject:
+    subject = subject_of(case, labels, _host(group[0]))
+    return replace(subject, host="those machines") if len(set(map(_host, group))) > 1 else subject
+
+
+def _shared_gist(group: list[Cause]) -> Words:
     """It is shown beside each job of the group, so it must not hold what only one of them said."""
     gists = list(dict.fromkeys(cause.gist for cause in group))
-    shared = takewhile(lambda words: len(set(words)) == 1, zip(*map(str.split, gists), strict=False))
+    texts = [render(gist, Subject(count=len(group))).split() for gist in gists]
+    shared = takewhile(lambda words: len(set(words)) == 1, zip(*texts, strict=False))
     opening = " ".join(words[0] for words in shared)
     return f"{opening} …" if len(gists) > 1 and opening else gists[0]
 
 
-def advice_of(group: list[Cause], case: Case) -> str:
-    """The first cause's advice, with the real job and machine, and how to release the jobs that are held."""
-    latest = group[0]
-    hosts = set(map(_host, group))
-    name = case.host_name(_host(latest)) if _host(latest) else ""
-    # A command is of no use without the real job and machine.
-    unknown = [field for field, value in (("{id}", latest.label), ("{name}", name)) if not value]
-    sentences = re.split(r"(?<=\.) (?=[A-Z`])", latest.advice)
-    advice = " ".join(sentence for sentence in sentences if not any(field in sentence for field in unknown))
-    advice = advice or latest.advice
-    advice = advice.replace("{id}", id_in(latest.label) or "JOB").replace("{name}", shlex.quote(name or "HOST"))
-    advice = advice.replace("{host}", "those machines" if len(hosts) > 1 else name or "that machine")
+def _advice(group: list[Cause], labels: list[str], case: Case) -> str:
+    """The latest cause's advice, and how to release the jobs that are held."""
+    latest, subject = group[0], _subject(group, labels, case)
+    advice = render(latest.advice, subject)
     if source := case.model.hosts.get(_host(latest)):
         policy = source.facts.get("policy", {})
         values = [f"{knob} = {quote(str(value))}" for knob, value in policy.items() if knob in latest.knobs and value]
-        advice += f" {name} now has {' and '.join(values)}." if values else ""
+        advice += f" {subject.machine} now has {' and '.join(values)}." if values else ""
     if latest.kind == "job-failed" and not latest.detail and not case.about_jobs and _can_be_asked(latest, case):
-        advice = f"Open the job, with Enter or `--job {shlex.quote(latest.label)}`, to see its own error. {advice}"
-    held = list(dict.fromkeys(id_in(cause.label) for cause in group if cause.held))
-    return f"{advice} {_release(held, latest.edit)}" if held else advice
+        advice = f"Open the job, with Enter or {Command('--job', latest.label)}, to see its own error. {advice}"
+    if held := [cause.label for cause in group if cause.held]:
+        edit = Command("condor_qedit", JOB_IDS, *latest.edit) + ", then " if latest.edit else ""
+        advice += say(case, " To try again, run " + edit + Command("condor_release", JOB_IDS) + ".", held)
+    return advice.strip()
 
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:
     """Only a job's own view reads its error file, or a DAG's log."""
     source = case.model.hosts.get(split_label(cause.label)[0].rpartition("@")[2])
     return bool(source and source.live and source.facts.get("tools"))
-
-
-def _release(ids: list[str], edit: str) -> str:
-    ids.sort(key=lambda job_id: tuple(map(int, job_id.split("."))))
-    some = " ".join(ids[:_MOST_IDS])
-    rest = f" Do the same for the other {len(ids) - _MOST_IDS:,}." if len(ids) > _MOST_IDS else ""
-    if edit:
-        return f"To try again, run `condor_qedit {some} {edit}`, then `condor_release {some}`.{rest}"
-    return f"To try again, run `condor_release {some}`.{rest}"
-
-
-def job_words(label: str, case: Case) -> str:
-    """The schedd is named only where it tells jobs apart."""
-    schedd, job_id = split_label(label)
-    plain = len(case.jobs) == 1 or case.schedds < 2 or case.model.names.is_loose(schedd)
-    return f"job {job_id if plain else label}"
 
 
 def _on_hosts(hosts: Counter[str], case: Case) -> str:

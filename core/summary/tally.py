@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from condortop.core.diagnose.finding import INFO, Finding
+from condortop.core.diagnose.sentence import Subject, Words, render
 
 if TYPE_CHECKING:
     from condortop.core.correlate.job import Job
@@ -20,7 +20,6 @@ MARKS: dict[Standing, str] = dict(zip(STANDINGS, ".>_-?xH", strict=True))
 """For a map of procs in plain text."""
 _WORST_FIRST: tuple[Standing, ...] = ("held", "failed", "idle", "removed", "unknown", "running", "succeeded")
 _MOST_REASONS = 6
-_SINGULAR = {"were": "was", "are": "is"} | {verb: f"{verb}s" for verb in ("ask", "find", "need", "require", "wait")}
 
 
 def standing(job: Job) -> Standing:
@@ -34,21 +33,8 @@ def failures_first(jobs: list[Job]) -> list[Job]:
     return sorted(jobs, key=lambda job: _WORST_FIRST.index(standing(job)))
 
 
-def gist(finding: Finding) -> str:
-    return finding.gist or finding.kind
-
-
-def of_one_job(words: str) -> str:
-    """A gist is worded for several jobs."""
-    verb, space, rest = words.partition(" ")
-    if verb not in _SINGULAR:
-        return words
-    return _SINGULAR[verb] + space + re.sub(r"\btheir\b", "its", rest)
-
-
 class CountedReason(NamedTuple):
     jobs: int
-    gist: str
     finding: Finding
 
 
@@ -67,11 +53,11 @@ class Tally:
 
     @property
     def reasons_text(self) -> str:
-        by_gist = Counter[str]()  # one error may have held some jobs and ended others
+        by_gist = Counter[Words]()  # one error may have held some jobs and ended others
         for reason in self.reasons:
-            by_gist[reason.gist] += reason.jobs
+            by_gist[reason.finding.gist or reason.finding.kind] += reason.jobs
         commonest = by_gist.most_common()
-        parts = [f"{jobs:,} {of_one_job(words) if jobs == 1 else words}" for words, jobs in commonest[:_MOST_REASONS]]
+        parts = [f"{jobs:,} {render(words, Subject(count=jobs))}" for words, jobs in commonest[:_MOST_REASONS]]
         if others := commonest[_MOST_REASONS:]:
             parts.append(f"{sum(jobs for _, jobs in others):,} for other reasons")
         return ", ".join(parts)
@@ -94,7 +80,7 @@ def tally_of(case: Case, findings: list[Finding]) -> Tally:
     commonest = Counter(verdicts.values()).most_common()
     return Tally(
         counts={name: counted[name] for name in STANDINGS if counted[name]},
-        reasons=[CountedReason(jobs, gist(finding), finding) for finding, jobs in commonest],
+        reasons=[CountedReason(jobs, finding) for finding, jobs in commonest],
         verdicts=verdicts,
     )
 

@@ -12,7 +12,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.export import document, report
 from condortop.core.snapshot import Snapshot
-from condortop.core.summary.tally import Tally, failures_first, gist, of_one_job, standing, tally_of
+from condortop.core.summary.tally import Tally, failures_first, standing, tally_of
 from condortop.core.summary.traits import with_traits
 from condortop.core.wording import job_ranges
 
@@ -102,11 +102,11 @@ class ManyJobsSnapshot(Snapshot):
         for job in shown:
             verdict = self.tally.verdicts.get(job.label)
             row = report.job_row(job, self)
-            rows.append([*row, of_one_job(gist(verdict)) if verdict and gist(verdict) != row[-1] else ""])
+            rows.append([*row, verdict.gist_for(1) if verdict and verdict.gist_for(1) != row[-1] else ""])
         yield from report.headed_table((*report.JOB_HEADINGS, "WHY"), rows)
 
     def json_fields(self) -> document.Json:
-        reasons = [{"jobs": r.jobs, "kind": r.finding.kind, "gist": r.gist} for r in self.tally.reasons]
+        reasons = [{"jobs": r.jobs, "kind": r.finding.kind, "gist": r.finding.gist_for(2)} for r in self.tally.reasons]
         return {"tally": {"summary": self.headline, "counts": self.tally.counts, "reasons": reasons}}
 
 

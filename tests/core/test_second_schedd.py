@@ -4,9 +4,12 @@ import time
 
 import pytest
 
-from condortop.core.diagnose.addressing import address_advice
-from condortop.core.diagnose.finding import Finding
+from condortop.core.correlate.model import Model
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.command import JOB_IDS, Command
+from condortop.core.diagnose.subject import say
 from condortop.core.host import Host
+from condortop.core.scope import PoolScope
 from condortop.parsers.address import socket_name
 from tests.support.logs import read
 from tests.support.runs import NOON, Logs, sinful
@@ -65,15 +68,15 @@ def test_socket_names(text, name):
 @pytest.mark.parametrize(
     ("jobs", "command"),
     [
-        (["ap1#4.0"], "condor_release 4.0"),
-        (["ap1#3.0", "batch@ap1#4.0"], "condor_release -name batch@ap1.site.test 4.0"),
-        (["ce1#4.0"], "condor_ce_release 4.0"),
-        ([], "condor_release 4.0"),
+        (["ap1#4.0"], "`condor_release 4.0`"),
+        (["batch@ap1#4.0"], "`condor_release -name batch@ap1.site.test 4.0`"),
+        (["ap1#3.0", "ce1#4.0", "ap1#10.0"], "`condor_release 3.0 10.0` on ap1 and `condor_ce_release 4.0` on ce1"),
+        (["ce1#4.0"], "`condor_ce_release 4.0`"),
     ],
 )
 def test_advice_is_addressed_to_the_jobs_own_schedd(jobs, command):
     second = {"name": "batch@ap1.site.test", "local_name": "SCHEDD2", "log": "Schedd2Log"}
     hosts = {"ap1": Host("ap1", facts={"second_schedds": [second]}), "ce1": Host("ce1", facts={"is_ce": True})}
-    finding = Finding("held", "error", "It is held.", "Run `condor_release 4.0`, then `condor_status`.", jobs=jobs)
-    address_advice(finding, hosts)
-    assert finding.advice == f"Run `{command}`, then `condor_status`."
+    model = Model(hosts)
+    advice = "Run " + Command("condor_release", JOB_IDS) + "."
+    assert say(Case(model, PoolScope(), [], 0), advice, jobs) == f"Run {command}."

@@ -26,7 +26,7 @@ def test_holds_on_one_script_are_one_finding_whatever_their_arguments(tmp_path):
     reasons = [f"Failed to execute '/a/run.py' with arguments {arg}: (errno=13: 'Permission denied')" for arg in NAMES]
     (finding,) = findings(tmp_path, events=holds(reasons, 6))
     assert finding.summary == "The starter could not execute 7 jobs: /a/run.py: Permission denied."
-    assert finding.advice.endswith("run `condor_release 1.0 1.1 1.2 1.3 1.4 1.5`. Do the same for the other 1.")
+    assert finding.advice.endswith("run `condor_release 1.0 1.1 1.2 1.3 1.4 1.5 1.6`.")
 
 
 def test_a_cluster_that_lacks_a_file_for_each_proc_is_one_finding(tmp_path):

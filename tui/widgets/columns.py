@@ -87,7 +87,7 @@ def _why(finding: Finding | None, briefly: bool = False) -> Row:
         return []
     text = finding.summary
     if briefly:
-        text = finding.gist.removeprefix("were ") or finding.kind  # a gist is worded for a count of jobs
+        text = finding.label or finding.kind
     return [severity(finding), Piece(f" {text}")]
 
 

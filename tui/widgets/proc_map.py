@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from itertools import groupby
 
 from condortop.core.correlate.job import Job
-from condortop.core.summary.tally import Standing, Tally, gist, standing
+from condortop.core.summary.tally import Standing, Tally, standing
 from condortop.tui.text import Piece, Row, width_of
 from condortop.tui.widgets.listing import Listing
 
@@ -103,7 +103,7 @@ class ProcMap(Listing):
         job = self.selected
         if self.active and job and self._tally:
             verdict = self._tally.verdicts.get(job.label)
-            why = f": {gist(verdict)}" if verdict else ""
+            why = f": {verdict.gist_for(1)}" if verdict else ""
             title.append(Piece(f"  {job.id} {standing(job)}{why}"))
         elif self._tally:
             for name in self._tally.counts:

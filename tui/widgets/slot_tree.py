@@ -161,7 +161,7 @@ def _state(row: TreeRow) -> Piece:
     if row.slot:
         return slot_state(row.slot)
     if row.trouble:
-        return Piece(row.trouble.gist, severity(row.trouble).ink)
+        return Piece(row.trouble.label, severity(row.trouble).ink)
     if host.status != OK and not (host.status == STANDBY and row.slots):
         return connection(host)
     words = [busy(row.slots)] if row.slots else []

@@ -13,6 +13,7 @@ from condortop.core.diagnose.attempts import attempt_causes, place
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.sentence import WHERE
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.record import SCHED, SHADOW, Record
 from condortop.parsers.shapes.names import shapes
@@ -93,7 +94,7 @@ def _of_access_point(case: Case, told: set[Record]) -> Iterator[Cause]:
 def _wrong_claim_ids(case: Case, told: set[Record]) -> Iterator[Cause]:
     for reader, records in case.noted("wrong-claim-id", "unknown-claim"):
         for record in all_of([record for record in records if record not in told], "wrong-claim-id"):
-            head = "The startd{where} refused a schedd that offered the wrong claim id"
+            head = "The startd" + WHERE + " refused a schedd that offered the wrong claim id"
             advice = "The negotiator matched from a stale ad. Set UPDATE_COLLECTOR_WITH_TCP. The refusal hurt no job."
             run = Attempt(host=reader.origin.host, slot=record.slot or "")
             yield place(Cause("claim-id-mismatch", head, advice, [record], aside=True), run, "", case)

@@ -14,6 +14,7 @@ from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, word
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding
 from condortop.core.diagnose.rules.dag.scripts import SCRIPT_ADVICE, script_result
 from condortop.core.diagnose.rules.dag.whole_dag import ending_of, how_to_resume, submit_error
+from condortop.core.diagnose.sentence import Words
 from condortop.core.evidence.dag_run import NodeRun
 from condortop.core.wording import lasted, plural
 from condortop.parsers.labels import id_in
@@ -85,7 +86,7 @@ def _is_dagmans_exit(finding: Finding, dagman_ids: set[str]) -> bool:
 class _Teller:
     def __init__(self, dag: Dag, verdicts: Mapping[str, Finding], case: Case) -> None:
         self._dag, self._verdicts, self._case = dag, verdicts, case
-        self._alike: dict[tuple[str, str], int] = defaultdict(int)
+        self._alike: dict[tuple[str, Words], int] = defaultdict(int)
         for verdict in set(verdicts.values()):
             self._alike[verdict.kind, verdict.gist] += 1
 
@@ -176,7 +177,10 @@ class _Teller:
         summary = f"{head}. {verdict.summary}" if all_the_same else f"{head} alike. For example: {verdict.summary}"
         own = self._new(group, kind, summary, verdict.advice)
         evidence = proof(*verdict.evidence, *own.evidence)[:MOST_EVIDENCE]
-        return replace(verdict, kind=kind, summary=summary, evidence=evidence, count=len(group), jobs=own.jobs)
+        gist = verdict.gist and verdict.gist_for(2)
+        return replace(
+            verdict, kind=kind, summary=summary, evidence=evidence, count=len(group), jobs=own.jobs, gist=gist
+        )
 
     def _new(self, group: list[Standing], kind: str, summary: str, advice: str) -> Finding:
         evidence = proof(*(record for standing in group[:MOST_EVIDENCE] for record in _lines_of(standing.node)))

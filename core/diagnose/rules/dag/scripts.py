@@ -9,6 +9,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO
 from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.sentence import ITS, JOB
 from condortop.core.evidence.span import Role, last_of
 from condortop.parsers.codes import signal_text
 from condortop.parsers.record import Record
@@ -29,8 +30,10 @@ def post_script_failed(job: Job, case: Case) -> Iterator[Cause]:
         return
     detail = f"the POST script of node {job.node or 'unknown'} {script_result(ended)}"
     if job.attempts and not job.attempts[-1].failed and job.state == "completed":
-        head = "{job} succeeded, but DAGMan counts {its} node as failed"
+        head = JOB + " succeeded, but DAGMan counts " + ITS + " node as failed"
         advice = f"Fix what the POST script checks, then submit the DAG again. {SCRIPT_ADVICE}"
         yield Cause("dag-failed", head, advice, [ended], detail, ERROR)
     else:
-        yield Cause("dag-failed", "DAGMan counts the node of {job} as failed", "", [ended], detail, INFO, aside=True)
+        yield Cause(
+            "dag-failed", "DAGMan counts the node of " + JOB + " as failed", "", [ended], detail, INFO, aside=True
+        )

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
+from condortop.core.diagnose.command import ToolOfJob
 from condortop.core.diagnose.finding import ERROR, Finding
-from condortop.core.diagnose.grouping import advice_of
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule
+from condortop.core.diagnose.sentence import HOST, JOB, JOB_ID, WHERE, IfKnown, Words
 from condortop.core.diagnose.statements import LAST_MOMENTS
+from condortop.core.diagnose.subject import say
 from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.need import Need
 from condortop.core.wording import plural
@@ -25,6 +27,23 @@ KIND = "site-rule"
 LOGS = (*OWN_SHAPES, EVENT, ERROR_FILE)
 GROUP = re.compile(r"\{(\w+)\}")
 """In a sentence, a group of the pattern by its name or number."""
+_IN_ADVICE = re.compile(
+    r"(\{host\}|\{id\}|(?<=`)condor_(?:release|rm|hold|qedit|q|history|vacate_job)\b(?![^`]*-(?:name|startd)))"
+)
+_BLANKS = {"{host}": HOST, "{id}": JOB_ID}
+
+
+def site_advice(text: str) -> Words:
+    """The site's `advice` as pieces. A sentence with `{id}` is left out for a line of no job, unless all have it."""
+    sentences = re.split(r"(?<=\.)(?= [A-Z`])", text)
+    can_do_without = not all("{id}" in sentence for sentence in sentences)
+    advice: Words = ""
+    for sentence in sentences:
+        words: Words = ""
+        for index, part in enumerate(_IN_ADVICE.split(sentence)):
+            words += _BLANKS.get(part, ToolOfJob(part)) if index % 2 else part
+        advice += IfKnown(words) if can_do_without else words
+    return advice
 
 
 @dataclass(frozen=True)
@@ -33,7 +52,7 @@ class SiteRule:
     pattern: re.Pattern[str]
     """Searched for in a message, without its header."""
     sentence: str
-    advice: str
+    advice: Words
     severity: str = ERROR
 
     def says(self, record: Record) -> str:
@@ -66,7 +85,7 @@ def site_message(attempt: Attempt) -> Cause | None:
             if records[-1].time - record.time > LAST_MOMENTS and attempt.outcome != "running":
                 break  # the run went on long after it
             if sentence := rule.says(record):
-                head = "{job} met a known problem{where}" if attempt.outcome == "running" else "{job} failed{where}"
+                head = JOB + " met a known problem" + WHERE if attempt.outcome == "running" else JOB + " failed" + WHERE
                 cause = Cause(KIND, head, rule.advice, [record], sentence, rule.severity)
                 cause.blame, cause.gist = Blame.JOB_OR_MACHINE, quote(sentence, 60)
                 return cause
@@ -97,7 +116,7 @@ def site_messages(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             kind=KIND,
             severity=rule.severity,
             summary=f"{rule.log}{case.on(host)} reports{times}: {rule.says(records[0])}.",
-            advice=advice_of([Cause(KIND, "", rule.advice, records, host=host)], case),
+            advice=say(case, rule.advice, host=host).strip(),
             evidence=records,
             count=len(records),
             host=host,

@@ -6,17 +6,21 @@ import re
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
+from condortop.core.diagnose.command import OPEN_ON_MACHINE
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.registry import Rank, attempt_rule
+from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, IfKnown, Words
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
 _NETWORK = "A firewall or NAT that drops idle connections is the usual cause. A lower TCP_KEEPALIVE_INTERVAL helps."
-_LOST_TOUCH = "The shadow and starter of {job}{where} lost touch"
+_LOST_TOUCH = "The shadow and starter of " + JOB + WHERE + " lost touch"
 _STARTD = (
-    "Start the startd on {host} if it is down. If it runs, it is blocked, often by a file system under EXECUTE, or "
-    "its port is closed to the access point."
+    "Start the startd on "
+    + HOST
+    + " if it is down. If it runs, it is blocked, often by a file system under EXECUTE, or its port is "
+    "closed to the access point."
 )
 _TROUBLES = {
     "no daemon is currently registered": "the startd was no longer registered with its CCB broker",
@@ -60,19 +64,19 @@ def machine_out_of_reach(attempt: Attempt) -> Cause | None:
     found = re.search(r"(\d{1,9})\s+seconds", failed.message)
     lease = f"{lasted(int(found[1]))} lease" if found else "lease"
     if stopped := first_of(attempt.sched, "shadow-signalled"):
-        head = f"The {lease} of {{job}}{{where}} ran out while the schedd was shut down"
+        head = f"The {lease} of " + JOB + WHERE + " ran out while the schedd was shut down"
         return _lease_expired(attempt, head, "Restart the schedd sooner.", proof(failed, stopped))
-    head = f"The {lease} of {{job}}{{where}} ran out while the machine was out of reach"
+    head = f"The {lease} of " + JOB + WHERE + " ran out while the machine was out of reach"
     return _lease_expired(attempt, head, "The machine was down, or the network to it was.", [failed])
 
 
 @attempt_rule("lease-expired", rank=Rank.SYMPTOM, reads=("lease-over",), outranks=("transfer_broke",))
 def shadow_out_of_reach(attempt: Attempt) -> Cause | None:
-    head = "The lease of {job}{where} ran out while the shadow was out of reach"
+    head = "The lease of " + JOB + WHERE + " ran out while the shadow was out of reach"
     return _lease_expired(attempt, head, "The access point was down, or the network to it was.", [])
 
 
-def _lease_expired(attempt: Attempt, head: str, advice: str, evidence: list[Record]) -> Cause:
+def _lease_expired(attempt: Attempt, head: Words, advice: str, evidence: list[Record]) -> Cause:
     error, trouble = _trouble(attempt)
     abandoned, lost = first_of(attempt.starter, "lease-over"), first_of(attempt.starter, "shadow-lost")
     return Cause(
@@ -82,7 +86,7 @@ def _lease_expired(attempt: Attempt, head: str, advice: str, evidence: list[Reco
         proof(*evidence, abandoned, _loss(attempt), error, lost),
         trouble,
         blame=Blame.CONNECTION,
-        gist="outlasted their lease",
+        gist="outlasted " + ITS + " lease",
     )
 
 
@@ -94,17 +98,17 @@ def job_not_found(attempt: Attempt) -> Cause | None:
     if not record:
         return None
     moving = first_of(attempt.shadow, "transfer-error")
-    advice = "The starter had died or been stopped, or the machine had restarted."
+    advice: Words = "The starter had died or been stopped, or the machine had restarted."
     if not attempt.startd:
-        advice += " If you can log in to the machine, run `condortop {name} --job {id}` to see which."
+        advice += IfKnown(" If you can log in to the machine, run " + OPEN_ON_MACHINE + " to see which.")
     return Cause(
         "reconnect-job-not-found",
-        "The startd no longer had {job}{where} when the shadow came to reconnect",
+        "The startd no longer had " + JOB + WHERE + " when the shadow came to reconnect",
         advice,
         proof(record, _loss(attempt), moving),
         "the connection broke during a file transfer" if moving else "",
         blame=Blame.JOB_OR_MACHINE,
-        gist="lost their starter",
+        gist="lost " + ITS + " starter",
     )
 
 
@@ -120,7 +124,7 @@ def startd_out_of_reach(attempt: Attempt) -> Cause | None:
         trouble = "the connection was closed before any answer" if error else quote(words(failed))
     if not error and not failed:
         return None
-    head = "The shadow could not reach the startd to start {job}{where}"
+    head = "The shadow could not reach the startd to start " + JOB + WHERE
     cause = Cause("startd-unresponsive", head, _STARTD, proof(error, failed), trouble)
     cause.blame, cause.gist = Blame.CONNECTION, "could not reach a startd"
     return cause
@@ -140,7 +144,7 @@ def stop_unanswered(attempt: Attempt) -> Cause | None:
     tries = f" on {len(failures)} tries over {lasted(silence)}" if len(failures) > 1 and silence else ""
     return Cause(
         "startd-unresponsive",
-        "The startd did not answer the shadow's order to stop {job}{where}",
+        "The startd did not answer the shadow's order to stop " + JOB + WHERE,
         _STARTD,
         proof(failures[0], error, failures[-1]),
         trouble + tries,
@@ -179,7 +183,7 @@ def reconnected(attempt: Attempt) -> Cause | None:
     cause = _lost_touch(proof(loss, *backs[:10]), f"they reconnected {times}, and the run went on")
     cause.severity = INFO
     if loss.is_a("reconnecting"):
-        cause.head = "A new shadow took over {job}{where} after the schedd restarted"
+        cause.head = "A new shadow took over " + JOB + WHERE + " after the schedd restarted"
         cause.advice = "Nothing was lost. A schedd that restarts starts new shadows, which find the running jobs again."
         cause.detail, cause.blame = "the run went on", Blame.ELSEWHERE
     return cause

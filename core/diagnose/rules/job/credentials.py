@@ -10,6 +10,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, advice_for, proof, quote, words
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.registry import Rank, job_rule, statement_rule
+from condortop.core.diagnose.sentence import JOB
 from condortop.core.diagnose.statements import Statement
 from condortop.core.evidence.span import Role, all_of
 from condortop.parsers.record import SCHED, SHADOW, Record
@@ -38,7 +39,7 @@ def credentials_missing(attempt: Attempt, said: list[Statement]) -> Cause | None
     text = told[0].text
     return Cause(
         _KIND,
-        "The credentials of {job} were missing or had expired",
+        "The credentials of " + JOB + " were missing or had expired",
         advice_for(" ".join(each.text for each in told), _ADVICE, _OAUTH),
         [each.record for each in told[:3]],
         quote(f"error {text}" if text.startswith("reading") else text),
@@ -56,7 +57,7 @@ def proxy_not_refreshed(job: Job, case: Case) -> Iterator[Cause]:
     delegation = _delegation_error(case, last[0])
     yield Cause(
         _KIND,
-        "The schedd could not refresh the proxy of {job}",
+        "The schedd could not refresh the proxy of " + JOB,
         "The job keeps its old proxy until that expires. Check the owner and mode of the job's folder in SPOOL.",
         proof(*last, delegation),
         _openssl_words(words(delegation)) if delegation else quote(words(last[0]).rpartition(": ")[2]),

@@ -8,9 +8,11 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join.outcome import preemption, told_to_stop
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote, saying, words
+from condortop.core.diagnose.command import JOB_IDS, OPEN_ON_MACHINE, Command
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.registry import Rank, attempt_rule, job_rule, statement_rule
 from condortop.core.diagnose.rules.job.eviction_reasons import BY_CODE, DRAIN, EVICTED, REASONS, RELEASE, Reason
+from condortop.core.diagnose.sentence import AFTER, HOST, IS, JOB, WAS, WHERE, IfKnown
 from condortop.core.diagnose.statements import Statement, last_error, statements
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.parsers.address import address
@@ -76,7 +78,7 @@ def foreign_release(attempt: Attempt) -> Cause | None:
         detail += f"; the claim belonged to {owner}" if owner else ""
     return Cause(
         "claim-id-mismatch",
-        f"{EVICTED} because {schedd} released the claim",
+        EVICTED + f" because {schedd} released the claim",
         "Rank, priority and PREEMPT played no part. The negotiator probably handed the claim's id out again from a "
         "stale ad. Set UPDATE_COLLECTOR_WITH_TCP, and upgrade: from 6.9.2 a schedd releases only claims that it won.",
         proof(refusal, _sender(records, refusal), command, release, *_trail(attempt), activation),
@@ -130,7 +132,7 @@ def checkpointed(attempt: Attempt, said: list[Statement]) -> Cause | None:
         return None
     return Cause(
         "evicted",
-        "{job} saved a checkpoint{where}{after} and {was} queued again, as the claim was ending",
+        JOB + " saved a checkpoint" + WHERE + AFTER + " and " + WAS + " queued again, as the claim was ending",
         "No work was lost. The job goes on from its checkpoint in a new claim. "
         "CLAIM_WORKLIFE sets how long a claim may be reused.",
         proof(*told, *_trail(attempt)),
@@ -145,8 +147,10 @@ def _after_a_checkpoint(starter_exit: Record) -> bool:
 
 @statement_rule("evicted", rank=Rank.ASIDE, reads=("vacate-expired",))
 def killed_after_grace(attempt: Attempt, said: list[Statement]) -> Cause | None:
-    head = "{job} did not stop in time and {was} killed{where}"
-    advice = "Make the job exit sooner on SIGTERM, or raise `job_max_vacate_time` and MachineMaxVacateTime on {host}."
+    head = JOB + " did not stop in time and " + WAS + " killed" + WHERE
+    advice = (
+        "Make the job exit sooner on SIGTERM, or raise `job_max_vacate_time` and MachineMaxVacateTime on " + HOST + "."
+    )
     return Cause("evicted", head, advice, [said[0].record], severity=INFO, aside=True)
 
 
@@ -157,9 +161,15 @@ def suspended(job: Job, case: Case) -> Iterator[Cause]:
     attempt = job.attempts[-1]
     record = last_of(attempt.starter, "suspended", "resumed") or last_of(attempt.events, "suspended", "resumed")
     if record and record.is_a("suspended"):
-        head = "{job} {was} suspended{where}, and {was} not continued"
-        advice = "If someone ran condor_suspend, run `condor_continue {id}`. Otherwise change SUSPEND on {host}."
-        yield Cause("suspended", head, advice, [record], attempt=attempt, gist="are suspended")
+        head = JOB + " " + WAS + " suspended" + WHERE + ", and " + WAS + " not continued"
+        advice = (
+            "If someone ran condor_suspend, run "
+            + Command("condor_continue", JOB_IDS)
+            + ". Otherwise change SUSPEND on "
+            + HOST
+            + "."
+        )
+        yield Cause("suspended", head, advice, [record], attempt=attempt, gist=IS + " suspended")
 
 
 @attempt_rule("evicted", rank=Rank.LAST_RESORT)
@@ -179,17 +189,17 @@ def _in_its_own_words(attempt: Attempt) -> Cause | None:
             continue
         record, code, reason = said.record, said.code, quote(said.record.get("reason"))
         if code not in _SAY_NOTHING and (code or reason) and not reason.startswith("Unspecified job interruption"):
-            head = f"{EVICTED} with {hold_text(code)}" if code else EVICTED
+            head = EVICTED + f" with {hold_text(code)}" if code else EVICTED
             advice = "The job goes back to the queue. If this repeats, fix what the reason names."
             return Cause("evicted", head, advice, [record], reason, blame=Blame.UNKNOWN, gist=quote(reason, 60))
     return None
 
 
 def _on_request(attempt: Attempt) -> Cause | None:
-    head = f"{EVICTED} at the access point's request"
+    head = EVICTED + " at the access point's request"
     if signal := first_of(attempt.shadow, "shutdown", "told-to-stop"):
         advice = "Someone ran condor_vacate_job, or a vacate policy fired, or the schedd had more jobs than it may run."
-        return Cause("evicted", head, advice, [signal], "the schedd told the shadow to stop", gist="were vacated")
+        return Cause("evicted", head, advice, [signal], "the schedd told the shadow to stop", gist=WAS + " vacated")
     logged = _startd_reason(attempt)
     if logged and logged[0] is RELEASE:
         return _evicted(attempt, *logged)
@@ -202,7 +212,7 @@ def _on_request(attempt: Attempt) -> Cause | None:
     asked = deactivate and not preemption(attempt) and not saying([deactivate], "job_done")
     if code == _DEACTIVATED or (asked and (stop or not attempt.starter)):
         advice = "The machine's policy played no part. A hold, a removal or condor_vacate_job does this."
-        return Cause("evicted", head, advice, proof(deactivate, coded), gist="were vacated")
+        return Cause("evicted", head, advice, proof(deactivate, coded), gist=WAS + " vacated")
     return None
 
 
@@ -212,17 +222,18 @@ def _after_an_error(attempt: Attempt) -> Cause | None:
         return None
     detail = f"the last error in {error.origin.kind} was: {quote(error.message)}"
     advice = "This error may not be the cause. If the job is evicted again, fix what the error names."
-    return Cause("evicted", EVICTED, advice, [error], detail, blame=Blame.UNKNOWN, gist="were evicted after an error")
+    return Cause("evicted", EVICTED, advice, [error], detail, blame=Blame.UNKNOWN, gist=WAS + " evicted after an error")
 
 
 def _unknown(attempt: Attempt) -> Cause:
     advice = (
-        "Only the machine's logs have the reason. If you can log in to it, run `condortop {name} --job {id}`. "
-        "An administrator can also add `--fetchlog` on the access point."
+        "Only the machine's logs have the reason. "
+        + IfKnown(" If you can log in to it, run " + OPEN_ON_MACHINE + ".")
+        + " An administrator can also add `--fetchlog` on the access point."
     )
     if attempt.startd and attempt.starter:
         detail = "neither StartLog nor StarterLog gives one"
-        advice = "If it repeats, set STARTD_DEBUG = D_COMMAND and STARTER_DEBUG = D_FULLDEBUG on {host}."
+        advice = "If it repeats, set STARTD_DEBUG = D_COMMAND and STARTER_DEBUG = D_FULLDEBUG on " + HOST + "."
     elif attempt.startd:
         detail = "StartLog gives none, and StarterLog was not read"
     elif told_to_stop(attempt):
@@ -232,4 +243,4 @@ def _unknown(attempt: Attempt) -> Cause:
     else:
         detail = "shadow status 107 does not say why, and only ShadowLog and that machine's logs can say more"
     head = EVICTED + " for an unknown reason"
-    return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist="were evicted for an unknown reason")
+    return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist=WAS + " evicted for an unknown reason")

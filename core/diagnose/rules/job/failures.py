@@ -10,6 +10,7 @@ from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, openi
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.sentence import AFTER, HOST, IT, ITS, JOB, WAS, WHERE, Words
 from condortop.core.diagnose.statements import Statement
 from condortop.core.evidence.error_file import telling_of
 from condortop.core.evidence.span import all_of, first_of
@@ -19,14 +20,15 @@ from condortop.parsers.record import Record
 _KILL, _TERMINATE = 9, 15
 _SHELL_SIGNAL = 128
 _LONGEST_ERROR = 500
-_ADVICE_BY_STATUS = {
+_ADVICE_BY_STATUS: dict[int, Words] = {
     126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
-    127: "The job's script calls a program that is not on {host}. Send it with the job, or give its full path.",
+    127: "The job's script calls a program that is not on " + HOST + ". Send it with the job, or give its full path.",
 }
-_ADVICE_BY_ERROR = {
+_ADVICE_BY_ERROR: dict[str, Words] = {
     r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
-        "The program needs a library that {host} lacks. Send it with the job and set LD_LIBRARY_PATH, or run the job "
-        "in a container."
+        "The program needs a library that "
+        + HOST
+        + " lacks. Send it with the job and set LD_LIBRARY_PATH, or run the job in a container."
     ),
     r"No module named|cannot import name|there is no package called|Can't locate \S+ in @INC|ClassNotFoundException"
     r"|NoClassDefFoundError|Cannot find module|Package \S+ not found|cannot load such file|module\(s\) are unknown": (
@@ -42,13 +44,14 @@ _ADVICE_BY_ERROR = {
         "A disk was full. Raise `request_disk` if the job wrote in its own folder, or else free space where it wrote."
     ),
     r"No such file or directory|FileNotFound": (
-        "The job did not find a file on {host}. If it is an input, add it to `transfer_input_files`, and open it by "
-        "its name alone."
+        "The job did not find a file on "
+        + HOST
+        + ". If it is an input, add it to `transfer_input_files`, and open it by its name alone."
     ),
 }
 _KILLED = (
-    "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher `request_memory`. "
-    "`dmesg` on {host} shows it to root."
+    "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher "
+    "`request_memory`. `dmesg` on " + HOST + " shows it to root."
 )
 _CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
 _FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
@@ -104,7 +107,7 @@ def error_line(attempt: Attempt) -> Record | None:
     return first_of(marks(attempt), "error-line")
 
 
-def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
+def failed_job(attempt: Attempt, failure: Failure, sequel: Words = "") -> Cause:
     """`sequel` goes on with the sentence."""
     line = error_line(attempt)
     detail = opening(line.get("reason"), _LONGEST_ERROR) if line else ""
@@ -113,7 +116,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
     how = failure.brief if error and failure.code in _ADVICE_BY_STATUS else failure.words
     return Cause(
         "job-failed",
-        f"{{job}} {how}{{where}}{{after}}{sequel}",
+        JOB + f" {how}" + WHERE + AFTER + sequel,
         advice_for(error, _ADVICE_BY_ERROR, _advice(failure)),
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
@@ -122,6 +125,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: str = "") -> Cause:
         # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
         in_cluster=pattern_of(error),
         signature=pattern_of(error),
+        sequel=sequel,
     )
 
 
@@ -139,18 +143,18 @@ def join_retries(causes: list[Cause]) -> None:
             cause.head, cause.key, cause.in_cluster, cause.gist = told.head, told.key, told.in_cluster, told.gist
 
 
-def _way_of_ending(cause: Cause) -> tuple[str, str, str]:
+def _way_of_ending(cause: Cause) -> tuple[str, str, Words]:
     failure = own_failure(cause.attempt) if cause.attempt else None
-    return cause.kind, failure.brief if failure else "", cause.head.partition("{after}")[2]
+    return cause.kind, failure.brief if failure else "", cause.sequel
 
 
-def _advice(failure: Failure) -> str:
+def _advice(failure: Failure) -> Words:
     if failure.record.is_a("scheduler-exit") and failure.code == 1:
         return _DAGMAN
     if failure.number == _KILL:
         return _KILLED
     if failure.number == _TERMINATE:
-        return "HTCondor did not send the signal. Find the script or person on {host} that ends processes."
+        return "HTCondor did not send the signal. Find the script or person on " + HOST + " that ends processes."
     if failure.signal is not None:
         return _CRASHED
     return _ADVICE_BY_STATUS.get(failure.code or 0, _FAILED)
@@ -163,7 +167,7 @@ def failed_before_output(attempt: Attempt, said: list[Statement]) -> Cause | Non
     failure, lost = own_failure(attempt), transfers.failures(attempt, said)
     if not failure or not lost or not lost[0].missing_output:
         return None
-    cause = failed_job(attempt, failure, ", before {it} wrote {its} output")
+    cause = failed_job(attempt, failure, ", before " + IT + " wrote " + ITS + " output")
     cause.advice += f" The missing `{quote(lost[0].name)}` only follows from that."
     cause.evidence.append(lost[0].said.record)
     cause.severity = ERROR if attempt.outcome == "held" else WARNING
@@ -178,7 +182,7 @@ def job_failed(attempt: Attempt) -> Cause | None:
         return failed_job(attempt, failure)
     again = put_back(attempt)
     if again and attempt.exit_code is None and _by_max_retries(again):
-        head = "{job} failed{where}{after}"
+        head = JOB + " failed" + WHERE + AFTER
         detail = "ShadowLog does not give the exit status of a run that is retried"
         return Cause("job-failed", head, _FAILED, [again], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
     return None
@@ -194,9 +198,9 @@ def requeued(attempt: Attempt) -> Cause | None:
     if not record:
         return None
     if _by_max_retries(record):
-        head = "{job} {was} queued again by `max_retries`"
+        head = JOB + " " + WAS + " queued again by `max_retries`"
         advice = "The job runs again until it succeeds or has used up `max_retries`."
         return Cause("requeued", head, advice, [record], severity=INFO, aside=True)
     advice = "Change `on_exit_remove` in the submit file if the job should have left the queue."
-    head = "{job} ended and {was} queued again by the submit file's policy"
+    head = JOB + " ended and " + WAS + " queued again by the submit file's policy"
     return Cause("requeued", head, advice, [record], quote(words(record)), INFO, aside=True)

@@ -6,10 +6,12 @@ import re
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import Blame, Cause, listed, marks, opening, proof, quote, saying, words
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.rules.job.failures import failed_job, own_failure
+from condortop.core.diagnose.sentence import AFTER, HOST, ITS, JOB, WAS, WHERE, IfKnown, Words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.codes import FIRST_VACATE_CODE, HOLD_CODES, hold_text
@@ -19,14 +21,14 @@ from condortop.parsers.tools.job_ad import in_words, memory_used
 _BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING, _OUT_OF_RESOURCES = 1, 15, 16, 34
 _DISK = 104
 _POLICIES = (3, 21, 26, 46, 47)
-_ADVICE = {
+_ADVICE: dict[int, Words] = {
     3: "The submit file's `periodic_hold` or `on_exit_hold` did this. Change it, or fix what it tests.",
     5: "A policy expression in the submit file uses an attribute that is not defined. Correct the expression.",
     14: "Create that folder again, or correct `initialdir`. The job's owner must be able to enter it.",
     15: "The submit file has `hold = true`.",
     17: "Upgrade HTCondor on the access point, as its shadow cannot run this job.",
     20: "Set a later `deferral_time`, or a longer `deferral_window`.",
-    21: "The machine's WANT_HOLD did this. Change the job to keep within it, or change it on {host}.",
+    21: "The machine's WANT_HOLD did this. Change the job to keep within it, or change it on " + HOST + ".",
     24: "Upgrade HTCondor on the access point, as it has no shadow for this kind of job.",
     25: "Correct the `cron_*` settings in the submit file.",
     26: "The access point's SYSTEM_PERIODIC_HOLD did this. Keep the job within it, or have an admin change it.",
@@ -34,9 +36,9 @@ _ADVICE = {
     46: "Raise `allowed_job_duration` in the submit file, or make the job shorter.",
     47: "Raise `allowed_execute_duration` in the submit file, or make the job shorter or save checkpoints.",
 }
-_EDITS = {46: "AllowedJobDuration SECONDS", 47: "AllowedExecuteDuration SECONDS"}
+_EDITS = {46: ("AllowedJobDuration", "SECONDS"), 47: ("AllowedExecuteDuration", "SECONDS")}
 # The schedd logs its own holds without their codes.
-_ADVICE_BY_REASON = {
+_ADVICE_BY_REASON: dict[str, Words] = {
     r"(?i)cannot expand \$\$": "Require a machine that has this attribute, or give a default: `$$(NAME:default)`.",
     r"File '.*' is missing or not executable": "Create the executable, and make it executable with `chmod +x`.",
     r"The job attribute \w+ expression": _ADVICE[3],
@@ -68,11 +70,13 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     reason = record.get("reason")
     evidence = proof(record, *all_of(marks(attempt), "hold")[:3])
     if reason.startswith("via condor_hold") or code == _BY_USER:
-        head = f"{{job}} {{was}} put on hold{{where}}{{after}}{_by_whom(reason)} with condor_hold"
+        head = JOB + " " + WAS + " put on hold" + WHERE + AFTER + f"{_by_whom(reason)} with condor_hold"
         own_words = "" if reason.startswith("via condor_hold") else re.sub(r" ?\(by user [^)]*\)", "", reason)
-        return Cause("held", head, "Someone asked for it.", evidence, quote(own_words), gist="were held by condor_hold")
-    head = "{job} went on hold{where}{after}" + (f" with {hold_text(code)}" if code else "")
-    cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR, edit=_EDITS.get(code or 0, ""))
+        return Cause(
+            "held", head, "Someone asked for it.", evidence, quote(own_words), gist=WAS + " held by condor_hold"
+        )
+    head = JOB + " went on hold" + WHERE + AFTER + (f" with {hold_text(code)}" if code else "")
+    cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR, edit=_EDITS.get(code or 0, ()))
     cause.gist = _gist("held", reason) if code not in (46, 47) else "ran too long"
     if code in (3, 26):
         cause.advice = _values_tested(reason, attempt) + cause.advice
@@ -83,14 +87,14 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     if record.number("subcode") == _DISK and code in (21, _OUT_OF_RESOURCES):
         too_little = max(attempt.ad.number("DiskUsage") or 0, attempt.ad.number("RequestDisk") or 0)
         cause.advice = "Raise `request_disk` in the submit file."
-        cause.edit = f"RequestDisk {2 * too_little or 'KILOBYTES'}"
+        cause.edit = "RequestDisk", str(2 * too_little or "KILOBYTES")
         cause.blame = Blame.ELSEWHERE
     return _with_exit(attempt, cause) if code in (3, 26) else cause
 
 
-def _gist(done: str, reason: str) -> str:
+def _gist(done: str, reason: str) -> Words:
     policy = re.match(r"The (?:job attribute|system macro) (\w+) expression", reason)
-    return f"were {done} by {policy[1]}" if policy else opening(reason, 60)
+    return WAS + f" {done} by {policy[1]}" if policy else opening(reason, 60)
 
 
 def _values_tested(reason: str, attempt: Attempt) -> str:
@@ -103,7 +107,7 @@ def _values_tested(reason: str, attempt: Attempt) -> str:
     return f"{listed(values, 4)}. " if values else ""
 
 
-def _advice(record: Record, code: int | None) -> str:
+def _advice(record: Record, code: int | None) -> Words:
     for attribute, command in _HOLD_POLICIES.items():
         if code == 3 and record.get("reason").startswith(f"The job attribute {attribute} "):
             return f"The submit file's `{command}` did this. Change it, or fix what it tests."
@@ -144,13 +148,13 @@ def machine_hold(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "held",
-        "{job} {was} put on hold{where}{after} by the machine's WANT_HOLD policy",
-        "That policy usually guards memory or disk. Raise the job's request, or change WANT_HOLD on {host}.",
+        JOB + " " + WAS + " put on hold" + WHERE + AFTER + " by the machine's WANT_HOLD policy",
+        "That policy usually guards memory or disk. Raise the job's request, or change WANT_HOLD on " + HOST + ".",
         proof(record, saying(attempt.startd, "preempt is true"), first_of(attempt.starter, "holding")),
         "this version of HTCondor does not log which limit it was",
         ERROR,
         blame=Blame.POLICY,
-        gist="were held by WANT_HOLD",
+        gist=WAS + " held by WANT_HOLD",
         knobs=("WANT_HOLD",),
     )
 
@@ -166,13 +170,14 @@ def held_otherwise(attempt: Attempt) -> Cause | None:
     if missed := first_of(marks(attempt), "missed-start"):
         return _hold(attempt, missed, 20)
     evidence = proof(attempt.ending, *holds[:3])
-    head = "{job} went on hold{where}{after}"
+    head = JOB + " went on hold" + WHERE + AFTER
     if error := last_error(attempt):
         detail = f"the last error in {error.origin.kind} was: {quote(error.message)}"
         return Cause("held", head, "Fix what that error names.", [error, *evidence], detail, ERROR)
-    advice = (
-        "The job's ad has the reason. condortop reads it on a live access point, or from a saved `condor_q -l {id}` "
-        "that is given as a source."
+    advice = "The job's ad has the reason. " + IfKnown(
+        " condortop reads it on a live access point, or from a saved "
+        + Command("condor_q", "-l", JOB_IDS)
+        + " that is given as a source."
     )
     return Cause("held", head, advice, evidence, "these logs do not give the reason", ERROR, blame=Blame.UNKNOWN)
 
@@ -180,7 +185,7 @@ def held_otherwise(attempt: Attempt) -> Cause | None:
 def removal(records: list[Record]) -> Cause:
     record = next((record for record in records if record.get("reason")), records[0])
     reason, evidence = record.get("reason"), proof(record, *records)
-    head = "{job} {was} removed{where}{after}"
+    head = JOB + " " + WAS + " removed" + WHERE + AFTER
     if reason.startswith("via condor_rm"):
         head += f"{_by_whom(reason)} with condor_rm"
         return Cause("removed", head, "Someone asked for it, and nothing failed.", evidence, "", INFO, gist="condor_rm")
@@ -189,7 +194,7 @@ def removal(records: list[Record]) -> Cause:
         return Cause("removed", head, advice, evidence, "these logs do not say by whom", INFO)
     if re.match(r"(?i)(?:removed because <)?OtherJobRemoveRequirements|.*\bDAG\w* (?:job )?(?:abort|remov)", reason):
         advice = "DAGMan removes the jobs of its nodes when the DAG is removed or aborted."
-        return Cause("removed", head, advice, evidence, quote(reason), INFO, gist="were removed with their DAG")
+        return Cause("removed", head, advice, evidence, quote(reason), INFO, gist=WAS + " removed with " + ITS + " DAG")
     if _by_whom(reason):
         return Cause("removed", head, "Someone asked for it, and gave this reason.", evidence, quote(reason), INFO)
     advice = "SYSTEM_PERIODIC_REMOVE on the access point, or the submit file's `periodic_remove`, did this."
@@ -214,7 +219,7 @@ def stopped_on_request(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "removed",
-        "The schedd told the shadow to stop {job}{where}{after}",
+        "The schedd told the shadow to stop " + JOB + WHERE + AFTER,
         "Add SchedLog or the job's event log to the sources to see which it was.",
         proof(attempt.ending, first_of(attempt.shadow, "told-to-stop")),
         "it was removed or held, and ShadowLog cannot tell which",

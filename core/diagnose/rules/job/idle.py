@@ -9,9 +9,11 @@ from dataclasses import replace
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.job.matching import MATCH_ADVICE, REJECTED
+from condortop.core.diagnose.sentence import IS, ITS, JOB, WAS, ByCount
 from condortop.core.evidence.span import Role
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
@@ -19,8 +21,8 @@ from condortop.parsers.tools.analysis import NO_NEGOTIATOR, Analysis, Condition
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.limits import knob_of, limits_in
 
-_NEVER = "{job} can never run on the slots that the pool has now"
-_WAITS = "{job} can run, and must wait {its} turn"
+_NEVER = JOB + " can never run on the slots that the pool has now"
+_WAITS = JOB + " can run, and must wait " + ITS + " turn"
 _RESOURCES = {
     "Memory": ("request_memory", " MB", "more memory"),
     "GPUs": ("request_gpus", "", "more GPUs"),
@@ -62,7 +64,7 @@ def _rejected(job: Job, job_ad: Record) -> Iterator[Cause]:
     reason = job.ad.text("LastRejMatchReason")
     if reason and not job.attempts and not job.marks(Role.MATCHES):
         said = replace(job_ad, text=job.ad.lines("LastRejMatchReason"), given=None)
-        yield Cause("never-matched", REJECTED, MATCH_ADVICE, [said], quote(reason), INFO, gist="were rejected")
+        yield Cause("never-matched", REJECTED, MATCH_ADVICE, [said], quote(reason), INFO, gist=WAS + " rejected")
 
 
 def _too_large(analysis: Analysis, ad: Ad) -> Cause | None:
@@ -71,13 +73,19 @@ def _too_large(analysis: Analysis, ad: Ad) -> Cause | None:
         request, largest = ad.number(f"Request{resource}"), analysis.largest.get(resource)
         if analysis.matching or request is None or largest is None or request <= largest:
             continue
-        gist = f"ask for {more} than any slot has"
+        gist = ByCount("asks", "ask") + f" for {more} than any slot has"
         detail = f"{command} is {request:,}{unit}, and no slot has more than {largest:,}{unit}"
-        advice = f"Lower the request, as in `condor_qedit {{id}} Request{resource} {largest}`, or add a larger machine."
+        advice = (
+            "Lower the request, as in "
+            + Command("condor_qedit", JOB_IDS, f"Request{resource}", str(largest))
+            + ", or add a larger machine."
+        )
         if resource == "GPUs" and not largest:
-            gist, detail = "ask for a GPU", f"{command} is {request:,}, and no slot has a GPU"
+            gist, detail = ByCount("asks", "ask") + " for a GPU", f"{command} is {request:,}, and no slot has a GPU"
             advice = "Take request_gpus out of the submit file, or submit to a pool that has GPUs."
-        return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=gist)
+        return Cause(
+            "never-matched", _NEVER, advice, [], detail, gist=gist, signature=resource if largest else f"no {resource}"
+        )
     return None
 
 
@@ -87,33 +95,42 @@ def _deferred(analysis: Analysis, ad: Ad, now: float) -> Cause | None:
     if analysis.matching or not given or (start is not None and start <= now):
         return None
     detail = f"{lasted(start - now)} from now" if start else quote(given)
-    head = "{job} must wait for the start that `deferral_time` or `cron_*` sets"
+    head = JOB + " must wait for the start that `deferral_time` or `cron_*` sets"
     advice = "It is matched to a slot shortly before that time."
-    return Cause("waiting", head, advice, [], detail, INFO, gist="wait for their start time", signature="")
+    return Cause(
+        "waiting",
+        head,
+        advice,
+        [],
+        detail,
+        INFO,
+        gist=ByCount("waits", "wait") + " for " + ITS + " start time",
+        signature="",
+    )
 
 
 def _no_slot(analysis: Analysis) -> Cause | None:
     if analysis.matching:
         return None
     if not analysis.slots:
-        head = "{job} cannot run while the pool has no slot"
+        head = JOB + " cannot run while the pool has no slot"
         advice = "The collector lists no slot. Start the startds, or wait for glideins to join."
-        return Cause("never-matched", head, advice, [], gist="find no slot in the pool")
+        return Cause("never-matched", head, advice, [], gist=ByCount("finds", "find") + " no slot in the pool")
     if unmet := _never_met(analysis):
         detail = f"no slot meets the requirement `{quote(unmet.text)}`"
         if unmet.parts:
             detail += ", though some slot meets each part"
         advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
-        gist = f"require `{quote(unmet.text, 50)}`"
+        gist = ByCount("requires", "require") + f" `{quote(unmet.text, 50)}`"
         return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
     if analysis.unwilling and not analysis.unmet:
-        head = "{job} cannot run while every slot that fits refuses"
+        head = JOB + " cannot run while every slot that fits refuses"
         detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
         advice = (
             "Those machines are drained, in use by their owners, or kept for other jobs. Ask their administrator, or "
             "widen `requirements` in the submit file."
         )
-        return Cause("never-matched", head, advice, [], detail, gist="are refused by START")
+        return Cause("never-matched", head, advice, [], detail, gist=IS + " refused by START")
     return None
 
 
@@ -130,13 +147,13 @@ def _limit_too_low(analysis: Analysis, ad: Ad) -> Cause | None:
     for name, amount in limits_in(ad.text("ConcurrencyLimits")).items():
         knob = knob_of(name, analysis.text)
         if knob and float(knob.value) < amount:
-            head = "{job} can never run under the pool's concurrency limits"
+            head = JOB + " can never run under the pool's concurrency limits"
             detail = f"the limit {name} is {knob.value}, and a job needs {amount:g} of it"
             advice = (
                 f"The central manager has {knob}. Have an administrator raise it, or correct `concurrency_limits` "
                 "in the submit file."
             )
-            gist = f"need more than the {name} limit allows"
+            gist = ByCount("needs", "need") + f" more than the {name} limit allows"
             return Cause("never-matched", head, advice, [], detail, gist=gist, signature=name)
     return None
 
@@ -144,9 +161,9 @@ def _limit_too_low(analysis: Analysis, ad: Ad) -> Cause | None:
 def _no_negotiator(analysis: Analysis) -> Cause | None:
     if not analysis.text.endswith(NO_NEGOTIATOR):
         return None
-    head = "{job} cannot be matched, because the collector lists no negotiator"
+    head = JOB + " cannot be matched, because the collector lists no negotiator"
     advice = "Have an administrator start it, with `condor_on -negotiator` on the central manager."
-    return Cause("never-matched", head, advice, [], gist="wait for a negotiator")
+    return Cause("never-matched", head, advice, [], gist=ByCount("waits", "wait") + " for a negotiator")
 
 
 def _limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:
@@ -164,8 +181,8 @@ def _limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:
     else:
         advice += " If none does, the limit is too low for it: ask for it to be raised on the central manager."
     detail = f"the concurrency limit {name} is reached"
-    gist = f"wait on the {name} limit"
-    return Cause("never-matched", "{job} must wait", advice, [], detail, INFO, gist=gist, signature=name)
+    gist = ByCount("waits", "wait") + f" on the {name} limit"
+    return Cause("never-matched", JOB + " must wait", advice, [], detail, INFO, gist=gist, signature=name)
 
 
 def _waiting(analysis: Analysis) -> Cause:
@@ -176,4 +193,6 @@ def _waiting(analysis: Analysis) -> Cause:
     if analysis.last_rejection not in ("", _NO_MATCH):
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
     advice = "Nothing is wrong. It starts when a slot is free and the user's priority allows."
-    return Cause("waiting", _WAITS, advice, [], detail, INFO, gist="wait their turn", signature="")
+    return Cause(
+        "waiting", _WAITS, advice, [], detail, INFO, gist=ByCount("waits", "wait") + " " + ITS + " turn", signature=""
+    )

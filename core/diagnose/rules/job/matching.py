@@ -9,11 +9,12 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof, quote
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.sentence import JOB, WAS
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import SCHED
 
-REJECTED = "The negotiator rejected {job}, and no run followed"
+REJECTED = "The negotiator rejected " + JOB + ", and no run followed"
 MATCH_ADVICE = (
     "In a full pool this is only the wait for a free slot. Otherwise loosen the job's `requirements` or lower its "
     "requests."
@@ -47,5 +48,5 @@ def never_matched(job: Job, case: Case) -> Iterator[Cause]:
         proof(rejections[-1], rejections[0]),
         quote(rejections[-1].get("reason") or "no reason given") + times,
         WARNING if still and waited >= _PATIENCE else INFO,
-        gist="were rejected by the negotiator",
+        gist=WAS + " rejected by the negotiator",
     )

@@ -11,6 +11,7 @@ from condortop.core.diagnose.cause import Blame, Cause, listed, marks, proof, qu
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule
+from condortop.core.diagnose.sentence import HOST, JOB, WAS, WHERE
 from condortop.core.diagnose.statements import last_error
 from condortop.core.evidence.reader import Reader
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
@@ -61,10 +62,10 @@ def activation_refused(attempt: Attempt) -> Cause | None:
     startd = [record for span in attempt.spans if span.role == Role.REFUSAL for record in span.marks]
     refused, analysis = first_of(attempt.shadow, "refused"), first_of(attempt.shadow, "analysis")
     said = proof(refused, analysis, coded, *startd[:6], last_of(attempt.shadow, "delayed"), attempt.ending)
-    head = "The startd refused to start {job}{where}"
+    head = "The startd refused to start " + JOB + WHERE
     advice = (
-        "The job never ran there, and goes back to the queue. Now and then this is harmless. If it repeats, make "
-        "START on {host} give the same answer at the match and at the start."
+        "The job never ran there, and goes back to the queue. Now and then this is harmless. If it "
+        "repeats, make START on " + HOST + " give the same answer at the match and at the start."
     )
     if refused and refused.get("reason"):
         detail = quote(refused.get("reason"))
@@ -74,14 +75,14 @@ def activation_refused(attempt: Attempt) -> Cause | None:
         told = (record.get("reason") for record in all_of(said, "activate-refused"))
         detail = _why_refused(said) or quote(next(filter(None, told), ""))
     if not detail and not first_of(said, "refused", "gave-up", "activate-refused"):
-        head = "The shadow did not start {job}{where}"
+        head = "The shadow did not start " + JOB + WHERE
         advice = "The job goes back to the queue. If this repeats, SHADOW_DEBUG = D_FULLDEBUG logs each step."
         detail = "it exited with status 108, so the startd either refused the job or could not be reached"
         if error := last_error(attempt):
             detail, said = f"the last error in {error.origin.kind} was: {quote(error.message)}", [error, *said]
     detail = (detail or "the reason is in StartLog, and was not among the lines read") + _unmet(said)
     cause = Cause("activation-refused", head, advice, said, detail, blame=Blame.JOB_OR_MACHINE, knobs=("START",))
-    cause.gist = "were refused by a startd"
+    cause.gist = WAS + " refused by a startd"
     return cause
 
 

@@ -9,6 +9,7 @@ from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.registry import Rank, statement_rule
 from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.sentence import AFTER, HOST, JOB, MACHINE, WAS, WHERE, IfKnown
 from condortop.core.diagnose.statements import LAST_MOMENTS, Statement
 from condortop.core.evidence.span import first_of
 from condortop.parsers.record import SCHED, SHADOW
@@ -48,7 +49,7 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
     )
     cause = Cause(
         "memory-limit",
-        "{job} went over the memory limit{where}{after}",
+        JOB + " went over the memory limit" + WHERE + AFTER,
         "Raise `request_memory` in the submit file.",
         [told.record],
         quote(text) if told.record.get("reason") else "",
@@ -56,11 +57,11 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
         gist="went over the memory limit",
         signature=limit[1] if limit else "",
         in_cluster="",
-        edit=f"RequestMemory {2 * too_little or 'MEGABYTES'}",
+        edit=("RequestMemory", str(2 * too_little or "MEGABYTES")),
     )
     raised = first_of(attempt.sched, "transformed")
     if raised and raised.get("name") == "RequestMemory":
-        cause.head += ", and {was} queued again with more"
+        cause.head += ", and " + WAS + " queued again with more"
         cause.advice = "`retry_request_memory` has already raised the request. Start with more to save the lost run."
         cause.evidence, cause.severity = proof(told.record, raised), WARNING
     return cause
@@ -80,8 +81,10 @@ def _is_about_memory(said: Statement) -> bool:
 def machine_out_of_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return Cause(
         "memory-limit",
-        "The machine ran out of memory and evicted {job}{where}{after}",
-        "Something else on {host} uses memory that the slots promise. Lower MEMORY or raise RESERVED_MEMORY there.",
+        "The machine ran out of memory and evicted " + JOB + WHERE + AFTER,
+        "Something else on "
+        + HOST
+        + " uses memory that the slots promise. Lower MEMORY or raise RESERVED_MEMORY there.",
         [said[0].record],
         "the job was within its request",
         blame=Blame.MACHINE,
@@ -113,11 +116,11 @@ def _near_the_end(attempt: Attempt, said: Statement) -> bool:
 
 
 def _full(attempt: Attempt, said: Statement, detail: str, at_access_point: bool) -> Cause:
-    head = "{job} ran into a full disk{where}"
+    head = JOB + " ran into a full disk" + WHERE
     cause = Cause("disk-full", head, DISK_ADVICE, [said.record], detail, ERROR, gist="ran into a full disk")
     cause.signature = ""
     if at_access_point:
-        cause.head = "{job} ran into a full disk on the access point{named}"
+        cause.head = JOB + " ran into a full disk on the access point" + IfKnown(" " + MACHINE)
         cause.advice = "Free space on that disk of the access point, or raise the owner's quota there."
         cause.host = attempt.schedd.rpartition("@")[2] or said.record.origin.host
     else:

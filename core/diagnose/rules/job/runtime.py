@@ -8,8 +8,9 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, proof
 from condortop.core.diagnose.finding import MOST_EVIDENCE, WARNING, Finding
-from condortop.core.diagnose.grouping import job_words
 from condortop.core.diagnose.registry import host_rule
+from condortop.core.diagnose.sentence import WAS
+from condortop.core.diagnose.subject import job_words
 from condortop.core.wording import lasted, plural
 from condortop.parsers.stamps import HOUR
 
@@ -82,6 +83,6 @@ def _finding(case: Case, causes: dict[Attempt, Cause]) -> Finding:
         host=runs[0].host or None if len(hosts) == 1 else None,
         jobs=labels,
         time=latest.time,
-        gist=f"were evicted after {lasted(length)}",
+        gist=WAS + f" evicted after {lasted(length)}",
         explains=runs,
     )

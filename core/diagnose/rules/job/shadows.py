@@ -11,6 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, proof, quote
 from condortop.core.diagnose.finding import ERROR, INFO, Finding
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule, job_rule, statement_rule
+from condortop.core.diagnose.sentence import AFTER, ITS, JOB, WHERE, ByCount
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.wording import plural
@@ -71,7 +72,7 @@ def shadow_hung(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "shadow-hung",
-        "The shadow of {job}{where} hung, and the schedd killed it{after}",
+        "The shadow of " + JOB + WHERE + " hung, and the schedd killed it" + AFTER,
         "No keep-alive came within SHADOW_NOT_RESPONDING_TIMEOUT, an hour by default. A file system or a name lookup "
         "that does not answer is the usual cause. NOT_RESPONDING_WANT_CORE leaves a core file next time. Old versions "
         "send keep-alives by UDP, so lost packets look the same.",
@@ -106,9 +107,9 @@ def shadow_died(attempt: Attempt) -> Cause | None:
         advice = "Another process sent the signal, so this is not a bug in the shadow. Find that process."
     # A local-universe job has a starter in place of a shadow.
     daemon = "starter" if died and died.get("what") else "shadow"
-    head = f"The {daemon} of {{job}}{{where}} died{{after}}"
+    head = f"The {daemon} of " + JOB + WHERE + " died" + AFTER
     evidence = proof(crash, died, *all_of(sched, *_AFTERMATH))
-    return Cause(f"{daemon}-died", head, advice, evidence, how, ERROR, gist=f"lost their {daemon}")
+    return Cause(f"{daemon}-died", head, advice, evidence, how, ERROR, gist="lost " + ITS + f" {daemon}")
 
 
 @attempt_rule("disconnected", rank=Rank.LAST_RESORT, reads=("shadow-signalled",))
@@ -120,10 +121,10 @@ def schedd_stopped(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "disconnected",
-        "The schedd shut down and left {job} running{where}",
+        "The schedd shut down and left " + JOB + " running" + WHERE,
         "Start the schedd again before the job's lease ends, and it reconnects. After that the run is lost.",
         proof(signalled, first_of(sched, "shadow-died"), first_of(attempt.starter, "shadow-lost")),
-        gist="wait for their schedd",
+        gist=ByCount("waits", "wait") + " for " + ITS + " schedd",
     )
 
 
@@ -133,7 +134,7 @@ def queue_update_failed(attempt: Attempt) -> Cause | None:
     again = " and will be run again" if attempt.outcome == "evicted" else ""
     return Cause(
         "queue-update-failed",
-        "{job} finished{where}" + again,
+        JOB + " finished" + WHERE + again,
         "The schedd was too busy or down, or could not write its queue in SPOOL. Raise SHADOW_MAX_JOB_CLEANUP_RETRIES "
         "or SHADOW_JOB_CLEANUP_RETRY_DELAY on the access point, so that the shadow waits longer.",
         proof(failures[-1], failures[0], attempt.reaped),
@@ -150,11 +151,11 @@ def vanished(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "shadow-died",
-        "The shadow of {job}{where} logged no end, and the job was started again",
+        "The shadow of " + JOB + WHERE + " logged no end, and the job was started again",
         "The shadow was killed, or the schedd or its machine went down.",
         (attempt.shadow or attempt.events or marks(attempt))[-1:],
         "it is inferred that the shadow died or was killed",
-        gist="lost their shadow",
+        gist="lost " + ITS + " shadow",
     )
 
 
@@ -169,7 +170,7 @@ def shadow_exception(attempt: Attempt, said: list[Statement]) -> Cause | None:
     sched, shadow = last_shadow(attempt)
     record = first_of(shadow, "fatal") or first_of(attempt.events, "shadow-exception")
     told = next((each for each in said if each.record is record), None)
-    cause = Cause("shadow-exceptions", "The shadow of {job}{where} failed{after}", "", [], severity=ERROR)
+    cause = Cause("shadow-exceptions", "The shadow of " + JOB + WHERE + " failed" + AFTER, "", [], severity=ERROR)
     otherwise = "The job goes back to the queue. If this repeats, SHADOW_DEBUG = D_FULLDEBUG logs each step."
     if told and told.kind == "starter-lost":
         cause.detail, cause.blame = "it lost its starter and could not reconnect", Blame.JOB_OR_MACHINE
@@ -195,7 +196,7 @@ def too_many_exceptions(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "shadow-exceptions",
-        f"The schedd gave up the claim of {{job}}{{where}} after {record.get('count')} shadow exceptions",
+        "The schedd gave up the claim of " + JOB + WHERE + f" after {record.get('count')} shadow exceptions",
         "MAX_SHADOW_EXCEPTIONS counts them for the claim, not for the job. The job waits for another match.",
         proof(record, *all_of(attempt.sched, *_AFTERMATH)),
         aside=True,
@@ -206,7 +207,7 @@ def too_many_exceptions(attempt: Attempt) -> Cause | None:
 def cooling_down(job: Job, case: Case) -> Iterator[Cause]:
     record = last_of(job.marks(Role.QUEUE), "cool-down")
     if record and job.state == "idle" and (not job.attempts or case.time(record) >= job.attempts[-1].seen):
-        head = "The schedd makes {job} wait before the next run"
+        head = "The schedd makes " + JOB + " wait before the next run"
         advice = "SYSTEM_ON_VACATE_COOL_DOWN on the access point sets how long it waits."
         yield Cause("waiting", head, advice, [record], severity=INFO, aside=True)
 

@@ -10,6 +10,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.sentence import IS, ITS, JOB, WAS, WHERE
 from condortop.core.wording import clock, lasted, size
 
 _LEAST_SECONDS = 10
@@ -48,8 +49,8 @@ def _ended(attempt: Attempt, phase: Phase, phases: list[Phase]) -> Cause:
     for run in phases:
         if run.name == "run" and run.seconds is not None:
             detail += f"; the program itself ran for {lasted(run.seconds)}"
-    head = f"{{job}} spent most of {{its}} time{{where}} in {phase.name} transfer"
-    gist = f"were slowed by {phase.name} transfer"
+    head = JOB + " spent most of " + ITS + " time" + WHERE + f" in {phase.name} transfer"
+    gist = WAS + f" slowed by {phase.name} transfer"
     advice, evidence = _ADVICE[phase.name], proof(phase.witness)
     return Cause("slow-transfer", head, advice, evidence, detail, INFO, aside=True, gist=gist, signature="")
 
@@ -57,7 +58,7 @@ def _ended(attempt: Attempt, phase: Phase, phases: list[Phase]) -> Cause:
 def _going_on(phase: Phase, seconds: float) -> Cause | None:
     if seconds < _STILL_GOING:
         return None
-    head = f"The {phase.name} transfer of {{job}}{{where}} has not ended"
+    head = f"The {phase.name} transfer of " + JOB + WHERE + " has not ended"
     detail = f"it began at {clock(phase.start, date=True)}"
-    gist = f"are still in {phase.name} transfer"
+    gist = IS + f" still in {phase.name} transfer"
     return Cause("slow-transfer", head, _ADVICE[phase.name], proof(phase.witness), detail, WARNING, gist=gist)

@@ -8,6 +8,7 @@ from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job.shadows import KILLED, crash_words
+from condortop.core.diagnose.sentence import AFTER, HOST, ITS, JOB, WHERE, Words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import first_of
 from condortop.parsers.codes import signal_text, starter_text
@@ -17,7 +18,7 @@ _STARTER_ERROR = 1007
 _LOST_ITS_SHADOW = 2
 _JOB_STATUSES = range(100, 120)
 """A local-universe starter exits as a shadow would, and any starter does so after a checkpoint."""
-_CRASHED = "This is a bug in HTCondor. Report it with these lines, and any core file from LOG on {host}."
+_CRASHED = "This is a bug in HTCondor. Report it with these lines, and any core file from LOG on " + HOST + "."
 
 
 @attempt_rule("starter-died", rank=Rank.BREAKDOWN, reads=("starter-exit", "crash", "child-hung"))
@@ -25,7 +26,11 @@ def starter_died(attempt: Attempt) -> Cause | None:
     ended, crash = first_of(attempt.startd + attempt.of(AD), "starter-exit"), first_of(attempt.starter, "crash")
     signal = ended.number("signal") if ended else None
     if hung := first_of(attempt.startd, "child-hung"):
-        advice = "A file system on {host} that does not answer is the usual cause. The limit is NOT_RESPONDING_TIMEOUT."
+        advice = (
+            "A file system on "
+            + HOST
+            + " that does not answer is the usual cause. The limit is NOT_RESPONDING_TIMEOUT."
+        )
         return died(proof(hung, ended, *attempt.starter[-1:]), "the startd killed it as hung", advice)
     if crash:
         return died(proof(crash, ended), crash_words(crash), _CRASHED)
@@ -39,9 +44,11 @@ def killed(evidence: list[Record], signal: int) -> Cause:
     return died(evidence, signal_text(signal), KILLED if signal == 9 else _CRASHED)
 
 
-def died(evidence: list[Record], how: str, advice: str) -> Cause:
-    head = "The starter of {job}{where} died{after}"
-    return Cause("starter-died", head, advice, evidence, how, ERROR, blame=Blame.MACHINE, gist="lost their starter")
+def died(evidence: list[Record], how: str, advice: Words) -> Cause:
+    head = "The starter of " + JOB + WHERE + " died" + AFTER
+    return Cause(
+        "starter-died", head, advice, evidence, how, ERROR, blame=Blame.MACHINE, gist="lost " + ITS + " starter"
+    )
 
 
 @statement_rule(
@@ -54,11 +61,11 @@ def died(evidence: list[Record], how: str, advice: str) -> Cause:
 def starter_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """An error that the starter reported, and that no other rule knows."""
     ended = first_of(attempt.startd + attempt.of(AD), "starter-exit") or first_of(attempt.starter, "exit")
-    advice = "Fix what the error names on {host}. STARTER_DEBUG = D_FULLDEBUG logs what the starter was doing."
+    advice = "Fix what the error names on " + HOST + ". STARTER_DEBUG = D_FULLDEBUG logs what the starter was doing."
     errors = [each for each in said if each.record.get("reason") and not each.reason and _is_the_starters(each)]
     if errors:
         cause = died(proof(*(each.record for each in errors[:3]), ended), quote(errors[0].text), advice)
-        cause.head, cause.blame = "The starter of {job}{where} gave up on an error{after}", Blame.JOB_OR_MACHINE
+        cause.head, cause.blame = "The starter of " + JOB + WHERE + " gave up on an error" + AFTER, Blame.JOB_OR_MACHINE
         return cause
     code = ended.number("code") if ended else None
     if not code or code == _LOST_ITS_SHADOW or code in _JOB_STATUSES or first_of(attempt.starter, "fatal"):
@@ -67,7 +74,7 @@ def starter_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if error:
         how += f", and the last error in {error.origin.kind} was: {quote(error.message)}"
     else:
-        advice = "STARTER_DEBUG = D_FULLDEBUG on {host} logs what the starter was doing."
+        advice = "STARTER_DEBUG = D_FULLDEBUG on " + HOST + " logs what the starter was doing."
     return died(proof(error, ended), how, advice)
 
 

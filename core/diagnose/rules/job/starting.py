@@ -7,9 +7,11 @@ import re
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, pattern_of, proof, quote
+from condortop.core.diagnose.command import OPEN_ON_MACHINE
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.sentence import HOST, ITS, JOB, WAS, WHERE, IfKnown, Words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import first_of, last_of
 from condortop.parsers.codes import exit_text, signal_text
@@ -18,8 +20,8 @@ from condortop.parsers.shapes.names import shapes
 
 _SHADOW_HOOK = 48
 _GIVING_UP = shapes("start-failed", "skipped")
-_CONTAINER_ADVICE = {
-    r"no space left": "Free space where the container runtime on {host} keeps its images.",
+_CONTAINER_ADVICE: dict[str, Words] = {
+    r"no space left": "Free space where the container runtime on " + HOST + " keeps its images.",
     r"manifest|not found|no such (?:file|image)|unable to find image|does not exist": (
         "Correct the image's name or tag in the submit file, or put the image where the job expects it."
     ),
@@ -28,32 +30,41 @@ _CONTAINER_ADVICE = {
     r"architecture": "Build the image for the machine's architecture, or require a matching `Arch`.",
     r"corrupt|format not recognized": "Build the image again, or copy it again.",
     r"runtime failed|not appear to be configured|hung docker|cannot inspect|namespace": (
-        "The container runtime on {host} is at fault. Run any container there by hand, as the job's user, to see why."
+        "The container runtime on "
+        + HOST
+        + " is at fault. Run any container there by hand, as the job's user, to see why."
     ),
 }
-_EXEC_ADVICE = {
+_EXEC_ADVICE: dict[str, Words] = {
     r"exec format": "A script needs a #! first line. A binary must be built for the machine's architecture.",
     r"no such file|interpreter": (
-        "Either the executable is missing on {host}, or the interpreter on its #! line is. Windows line ends cause "
-        "that too, and `dos2unix` fixes them."
+        "Either the executable is missing on "
+        + HOST
+        + ", or the interpreter on its #! line is. Windows line ends cause that too, and `dos2unix` fixes them."
     ),
     r"permission denied": (
-        "Run `chmod +x` on the executable. If it is executable already, its file system is mounted noexec on {host}."
+        "Run `chmod +x` on the executable. If it is executable already, its file system is mounted noexec on "
+        + HOST
+        + "."
     ),
     r"argument list too long": "Shorten the job's `arguments` or `environment`.",
 }
-_ACCOUNT_ADVICE = {
+_ACCOUNT_ADVICE: dict[str, Words] = {
     r"primary (?:unix )?group": "Add the owner to that group, or take `primary_unix_group` out of the submit file.",
-    r"passwd|determine what user": "Create the owner's account on {host}, or set SOFT_UID_DOMAIN or SLOT<n>_USER.",
+    r"passwd|determine what user": "Create the owner's account on "
+    + HOST
+    + ", or set SOFT_UID_DOMAIN or SLOT<n>_USER.",
     r"credential|condor_store_cred": "Store the owner's password with `condor_store_cred add`.",
     r"creation failed|logonuser|update_psid": (
-        "Windows on {host} refused HTCondor's own account. Check its password policy, and the right to log on as a "
-        "batch job. The claim stays Claimed/Idle while the schedd tries again."
+        "Windows on "
+        + HOST
+        + " refused HTCondor's own account. Check its password policy, and the right to log on as a batch "
+        "job. The claim stays Claimed/Idle while the schedd tries again."
     ),
 }
 
 
-def _fault(kind: str, head: str, advice: str, said: Statement, gist: str) -> Cause:
+def _fault(kind: str, head: Words, advice: Words, said: Statement, gist: Words) -> Cause:
     return Cause(kind, head, advice, [said.record], quote(said.text), ERROR, blame=Blame.JOB_OR_MACHINE, gist=gist)
 
 
@@ -64,12 +75,12 @@ def user_log(attempt: Attempt, said: list[Statement]) -> Cause | None:
     found = re.search(r'\("(.*)"\) failed - errno \d+ \((.*)\)', said[0].text)
     return Cause(
         "user-log-unwritable",
-        "The event log of {job} could not be written",
+        "The event log of " + JOB + " could not be written",
         "Let the owner write to that file and its folder on the access point, or change `log` in the submit file.",
         [each.record for each in said[:3]],
         quote(f"{found[1]}: {found[2]}" if found else said[0].text),
         ERROR,
-        gist="could not write their event log",
+        gist="could not write " + ITS + " event log",
     )
 
 
@@ -79,11 +90,11 @@ def account(attempt: Attempt, said: list[Statement]) -> Cause | None:
     own_line = told.record.origin.kind == SHADOW and told.code is None and not told.reason
     if own_line and first_of(attempt.shadow, "accepted"):
         return None  # the shadow went on as nobody
-    otherwise = "Check UID_DOMAIN, SOFT_UID_DOMAIN and SLOT<n>_USER on {host}."
+    otherwise = "Check UID_DOMAIN, SOFT_UID_DOMAIN and SLOT<n>_USER on " + HOST + "."
     if own_line:
         otherwise = "The access point does not know the job's owner. Create the account, or fix its name service."
     advice = advice_for(told.text, _ACCOUNT_ADVICE, otherwise)
-    head = "HTCondor could not use an account to run {job}{where}"
+    head = "HTCondor could not use an account to run " + JOB + WHERE
     cause = _fault("account-failed", head, advice, told, "had no account to run as")
     if told.record in attempt.starter or told.relayed:
         cause.blame = Blame.MACHINE
@@ -95,14 +106,14 @@ def hook(attempt: Attempt, said: list[Statement]) -> Cause | None:
     told = said[0]
     of_shadow = told.code == _SHADOW_HOOK or re.match(r"\W*(?:SHADOW_|Submit-side|Shadow)", told.text)
     if of_shadow or (told.record.origin.kind == SHADOW and not told.relayed):
-        head = "The access point's hook did not let {job} start"
-        advice = "Fix the SHADOW_PREPARE_JOB hook on the access point, or what it reports."
-        cause = _fault("hook-failed", head, advice, told, "were stopped by a hook")
+        head = "The access point's hook did not let " + JOB + " start"
+        advice: Words = "Fix the SHADOW_PREPARE_JOB hook on the access point, or what it reports."
+        cause = _fault("hook-failed", head, advice, told, WAS + " stopped by a hook")
         cause.blame = Blame.ELSEWHERE
         return cause
-    head = "The machine's hook did not let {job} start{where}"
-    advice = "Fix the PREPARE_JOB hook on {host}, or what it reports."
-    return _fault("hook-failed", head, advice, told, "were stopped by a hook")
+    head = "The machine's hook did not let " + JOB + " start" + WHERE
+    advice = "Fix the PREPARE_JOB hook on " + HOST + ", or what it reports."
+    return _fault("hook-failed", head, advice, told, WAS + " stopped by a hook")
 
 
 @statement_rule(
@@ -114,12 +125,14 @@ def hook(attempt: Attempt, said: list[Statement]) -> Cause | None:
     outranks=("executable",),
 )
 def container(attempt: Attempt, said: list[Statement]) -> Cause | None:
-    otherwise = "Run the image by hand on {host} to see the runtime's own error. For Docker, do so as the condor user."
-    head = "The container of {job} did not start{where}"
+    otherwise = (
+        "Run the image by hand on " + HOST + " to see the runtime's own error. For Docker, do so as the condor user."
+    )
+    head = "The container of " + JOB + " did not start" + WHERE
     if said[0].text.startswith("Cannot inspect"):
-        head = "Docker lost track of the container of {job}{where}"
+        head = "Docker lost track of the container of " + JOB + WHERE
     advice = advice_for(said[0].text, _CONTAINER_ADVICE, otherwise)
-    return _fault("container-failed", head, advice, said[0], "could not start their container")
+    return _fault("container-failed", head, advice, said[0], "could not start " + ITS + " container")
 
 
 @attempt_rule("container-failed", rank=Rank.BREAKDOWN, reads=("reaped",))
@@ -132,13 +145,13 @@ def container_not_created(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "container-failed",
-        "The container of {job} did not start{where}",
+        "The container of " + JOB + " did not start" + WHERE,
         "Check `docker_image` and the job's Docker options in the submit file.",
         proof(reaped, first_of(attempt.starter, "exec")),
         f"`docker create{_image(attempt)}` exited with {exit_text(code)}",
         ERROR,
         blame=Blame.JOB_OR_MACHINE,
-        gist="could not start their container",
+        gist="could not start " + ITS + " container",
     )
 
 
@@ -158,8 +171,8 @@ def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
     told = next((each for each in said if "errno=" in each.text), said[0])
     problem = re.sub(r" ?\(errno=\d+: '(.*)'\)", r": \1", told.text).removeprefix(": ")
     program = transfers.SANDBOX.sub("", told.program)
-    advice = advice_for(problem, _EXEC_ADVICE, "Run the executable by hand on {host}, as the job's user.")
-    head = "The starter could not execute {job}{where}"
+    advice = advice_for(problem, _EXEC_ADVICE, "Run the executable by hand on " + HOST + ", as the job's user.")
+    head = "The starter could not execute " + JOB + WHERE
     cause = _fault("exec-failed", head, advice, told, "could not be executed")
     cause.detail = quote(f"{program}: {problem}" if program else problem)
     return cause
@@ -167,19 +180,20 @@ def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
 
 @statement_rule("exec-failed", rank=Rank.FAULT, reads=("wrapper-failed",))
 def wrapper(attempt: Attempt, said: list[Statement]) -> Cause | None:
-    head = "The machine's job wrapper could not execute {job}{where}"
-    advice = "The fault is the machine's. Fix the script that USER_JOB_WRAPPER names on {host}."
-    cause = _fault("exec-failed", head, advice, said[0], "were stopped by the job wrapper")
+    head = "The machine's job wrapper could not execute " + JOB + WHERE
+    advice = "The fault is the machine's. Fix the script that USER_JOB_WRAPPER names on " + HOST + "."
+    cause = _fault("exec-failed", head, advice, said[0], WAS + " stopped by the job wrapper")
     cause.blame = Blame.MACHINE
     return cause
 
 
 @statement_rule("exec-failed", rank=Rank.FAULT, reads=("stream-failed",), codes=(7, 8, 9, 10))
 def standard_files(attempt: Attempt, said: list[Statement]) -> Cause | None:
-    head = "The starter could not open a standard file of {job}{where}"
+    head = "The starter could not open a standard file of " + JOB + WHERE
     advice = (
         "Correct `input`, `output` or `error` in the submit file. Without file transfer, that path must exist on "
-        "{host}, and the job's user must have access to it."
+        + HOST
+        + ", and the job's user must have access to it."
     )
     return _fault("exec-failed", head, advice, said[0], "could not open a standard file")
 
@@ -190,7 +204,7 @@ def script(attempt: Attempt, said: list[Statement]) -> Cause | None:
     which = "Post" if told.code == 44 or told.text.startswith("Post") else "Pre"
     cause = Cause(
         "exec-failed",
-        f"The {which.lower()} script of {{job}} failed{{where}}",
+        f"The {which.lower()} script of " + JOB + " failed" + WHERE,
         f"Fix the script that `+{which}Cmd` names in the submit file.",
         [told.record],
         severity=ERROR,
@@ -207,8 +221,8 @@ def script(attempt: Attempt, said: list[Statement]) -> Cause | None:
 
 @statement_rule("exec-failed", rank=Rank.FAULT, reads=("java-failed",))
 def java(attempt: Attempt, said: list[Statement]) -> Cause | None:
-    head = "Java could not run {job}{where}"
-    advice = "Check the job's main class and `jar_files`, then JAVA and JAVA_EXTRA_ARGUMENTS on {host}."
+    head = "Java could not run " + JOB + WHERE
+    advice = "Check the job's main class and `jar_files`, then JAVA and JAVA_EXTRA_ARGUMENTS on " + HOST + "."
     return _fault("exec-failed", head, advice, said[0], "could not start Java")
 
 
@@ -217,10 +231,12 @@ def sandbox_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     told = said[0]
     if told.record not in attempt.starter and last_error(attempt):
         return None  # the access point is told only that the starter failed, and StarterLog says why
-    head = "The starter could not set up {job}{where}"
-    advice = "The fault is the machine's. Fix EXECUTE on {host}: its path, owner, mount and any LVM volume group."
+    head = "The starter could not set up " + JOB + WHERE
+    advice = "The fault is the machine's. Fix EXECUTE on " + HOST + ": its path, owner, mount and any LVM volume group."
     if told.text.startswith("Starter failed to initialize"):
-        advice = "Only StarterLog has the error. If you can log in to {host}, run `condortop {name} --job {id}`."
+        advice = "Only StarterLog has the error. " + IfKnown(
+            " If you can log in to " + HOST + ", run " + OPEN_ON_MACHINE + "."
+        )
     cause = _fault("exec-failed", head, advice, told, "could not get a sandbox")
     cause.blame, cause.signature = Blame.MACHINE, pattern_of(cause.detail)
     return cause
@@ -233,8 +249,8 @@ def gave_up(attempt: Attempt, said: list[Statement]) -> Cause | None:
     moved = transfers.failures(attempt, (each for each in said if each.kind in transfers.SHAPES))
     if not ends or (moved and moved[0].error.direction == "input"):
         return None
-    head = "The starter could not set up {job}{where}"
-    advice = "StarterLog gives no reason. STARTER_DEBUG = D_FULLDEBUG on {host} logs each step."
+    head = "The starter could not set up " + JOB + WHERE
+    advice = "StarterLog gives no reason. STARTER_DEBUG = D_FULLDEBUG on " + HOST + " logs each step."
     cause = _fault("exec-failed", head, advice, ends[0], "could not be set up")
     if error := last_error(attempt):
         cause.detail, cause.evidence = quote(error.message), proof(error, ends[0].record)

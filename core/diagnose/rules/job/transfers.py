@@ -11,6 +11,7 @@ from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, pattern_of, proof, quote
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.registry import Rank, statement_rule
+from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, Words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.error_file import telling_of
 from condortop.core.evidence.span import first_of
@@ -26,20 +27,6 @@ _BY_CODE: dict[int, Direction] = {12: "output", 13: "input", 32: "input", 33: "o
 _TOO_LARGE = (32, 33)
 _SCRATCH_DIR_ERROR = 1024
 SANDBOX = re.compile(r".*[/\\]dir_\d+[/\\](?:scratch[/\\])?(?=.)")
-_PLUGIN_ADVICE = {
-    r"plugin for type|URL transfers are disabled|not operational|not allowed": (
-        "No working plugin on {host} handles this kind of URL. Add one to FILETRANSFER_PLUGINS there, or send one "
-        "with `transfer_plugins`."
-    ),
-    r"already exists": "The server does not overwrite files. Delete the old one, or give each run's output a new name.",
-    r"\b404\b|not found|no such file": "Correct the URL in `OPTION`, or create the file that it names.",
-    r"\b40[13]\b|denied|forbidden|unauthorized|token": (
-        "The server refused the job. Renew the job's token or credential, or give it access to that path."
-    ),
-    r"\b5\d\d\b|resolve|timed? ?out|refused|unreachable|too slow|reset": (
-        "The server was down, or {host} could not reach it. Try again when it is back."
-    ),
-}
 
 
 class TransferFailure(NamedTuple):
@@ -120,14 +107,18 @@ def _was_cut_short(attempt: Attempt) -> bool:
     return first.is_a("aborted", "told-to-stop") or (first.is_a("hold") and first.number("hold") in _POLICY_HOLDS)
 
 
-def _input_advice(failure: TransferFailure) -> str:
+def _input_advice(failure: TransferFailure) -> Words:
     error, name = failure.error, quote(failure.name)
     if error.by_plugin:
-        return _plugin_advice(failure, "transfer_input_files")
+        return _plugin_advice(failure, "`transfer_input_files`")
     if failure.too_large:
         return "Raise `max_transfer_input_mb` in the submit file (or MAX_TRANSFER_INPUT_MB), or send less."
     if error.writing:
-        return "The starter could not write to its sandbox. Fix EXECUTE on {host}, and keep virus scanners out of it."
+        return (
+            "The starter could not write to its sandbox. Fix EXECUTE on "
+            + HOST
+            + ", and keep virus scanners out of it."
+        )
     if not name:
         return "Check that each of the job's input files exists on the access point, and that its owner can read it."
     if "x509up_" in name:
@@ -139,10 +130,28 @@ def _input_advice(failure: TransferFailure) -> str:
     return advice_for(error.problem, by_problem, f"Fix `{name}` or take it out of `transfer_input_files`.")
 
 
-def _plugin_advice(failure: TransferFailure, option: str) -> str:
-    otherwise = "Check the URL in `OPTION`. If it is right, the fault is the plugin's on {host}, or the server's."
+def _plugin_advice(failure: TransferFailure, option: str) -> Words:
+    by_problem: dict[str, Words] = {
+        r"plugin for type|URL transfers are disabled|not operational|not allowed": (
+            "No working plugin on "
+            + HOST
+            + " handles this kind of URL. Add one to FILETRANSFER_PLUGINS there, or send one with `transfer_plugins`."
+        ),
+        r"already exists": "The server does not overwrite files. Delete the old one, or give each run's "
+        "output a new name.",
+        r"\b404\b|not found|no such file": f"Correct the URL in {option}, or create the file that it names.",
+        r"\b40[13]\b|denied|forbidden|unauthorized|token": (
+            "The server refused the job. Renew the job's token or credential, or give it access to that path."
+        ),
+        r"\b5\d\d\b|resolve|timed? ?out|refused|unreachable|too slow|reset": (
+            "The server was down, or " + HOST + " could not reach it. Try again when it is back."
+        ),
+    }
+    otherwise = (
+        f"Check the URL in {option}. If it is right, the fault is the plugin's on " + HOST + ", or the server's."
+    )
     said = failure.error.problem.replace(failure.error.path, "")
-    return advice_for(said, _PLUGIN_ADVICE, otherwise).replace("OPTION", option)
+    return advice_for(said, by_problem, otherwise)
 
 
 @statement_rule(KIND, rank=Rank.SYMPTOM, reads=SHAPES, codes=CODES, outranks=("starter_failed",))
@@ -160,10 +169,10 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return cause
 
 
-def _output_advice(attempt: Attempt, failure: TransferFailure) -> str:
+def _output_advice(attempt: Attempt, failure: TransferFailure) -> Words:
     error, name = failure.error, quote(failure.name)
     if error.by_plugin:
-        return _plugin_advice(failure, "output_destination` or `transfer_output_remaps")
+        return _plugin_advice(failure, "`output_destination` or `transfer_output_remaps`")
     if failure.too_large:
         return "Raise `max_transfer_output_mb` in the submit file (or MAX_TRANSFER_OUTPUT_MB), or write less."
     if error.writing and not re.search(r"(?i)no such file|denied|not a directory|is a directory", error.problem):
@@ -190,7 +199,7 @@ def checkpoint_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     others = [Statement(record, record.kind) for record in attempt.shadow if record.is_a("transfer-error")]
     found = [failure for failure in failures(attempt, own + others) if failure.error.problem]
     if not found:
-        head = "Checkpoint transfer failed for {job}{where}"
+        head = "Checkpoint transfer failed for " + JOB + WHERE
         advice = "Make the job write every file in `transfer_checkpoint_files`, and check `checkpoint_destination`."
         return Cause(KIND, head, advice, [said[0].record], severity=ERROR, gist="could not save a checkpoint")
     advice = "Check that `checkpoint_destination`, or else SPOOL on the access point, can take the checkpoint."
@@ -202,7 +211,7 @@ def checkpoint_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return _cause("Checkpoint", found, advice)
 
 
-def _cause(what: str, found: list[TransferFailure], advice: str) -> Cause:
+def _cause(what: str, found: list[TransferFailure], advice: Words) -> Cause:
     failure = found[0]
     error, name = failure.error, failure.name
     base = re.split(r"[/\\]", name.rstrip("/\\"))[-1]
@@ -219,7 +228,7 @@ def _cause(what: str, found: list[TransferFailure], advice: str) -> Cause:
     stem, dot, suffix = pattern_of(base).partition(".")
     return Cause(
         KIND,
-        what + " transfer failed for {job}{where}",
+        what + " transfer failed for " + JOB + WHERE,
         advice,
         proof(*(each.said.record for each in found[:8])),
         failure.detail,
@@ -235,9 +244,9 @@ def _cause(what: str, found: list[TransferFailure], advice: str) -> Cause:
 def transfer_stalled(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return Cause(
         KIND,
-        "Input transfer failed for {job}{where}",
+        "Input transfer failed for " + JOB + WHERE,
         "No data came for that long. If the access point's disk or the network is only slow, raise "
-        "STARTER_FILE_XFER_STALL_TIMEOUT on {host}.",
+        "STARTER_FILE_XFER_STALL_TIMEOUT on " + HOST + ".",
         [said[0].record],
         quote(said[0].text),
         ERROR,
@@ -254,13 +263,14 @@ def sandbox_gone(attempt: Attempt, said: list[Statement]) -> Cause | None:
         return None
     return Cause(
         KIND,
-        "The sandbox of {job}{where} disappeared during the run, so the output was lost",
-        "Something on {host} deleted a folder under EXECUTE. Keep cleaners such as tmpwatch and systemd-tmpfiles out "
-        "of it.",
+        "The sandbox of " + JOB + WHERE + " disappeared during the run, so the output was lost",
+        "Something on "
+        + HOST
+        + " deleted a folder under EXECUTE. Keep cleaners such as tmpwatch and systemd-tmpfiles out of it.",
         [told[0].record],
         severity=ERROR,
         blame=Blame.MACHINE,
-        gist="lost their sandbox",
+        gist="lost " + ITS + " sandbox",
     )
 
 
@@ -282,9 +292,10 @@ def transfer_broke(attempt: Attempt, said: list[Statement]) -> Cause | None:
         detail = "the connection broke, and the logs name no file" if cut else "the logs name no file"
     return Cause(
         KIND,
-        (direction.capitalize() or "File") + " transfer failed for {job}{where}",
-        "If this repeats, check for a firewall or NAT that cuts connections between the access point and {host}. "
-        "D_FULLDEBUG in SHADOW_DEBUG and STARTER_DEBUG logs each file.",
+        (direction.capitalize() or "File") + " transfer failed for " + JOB + WHERE,
+        "If this repeats, check for a firewall or NAT that cuts connections between the access point and "
+        + HOST
+        + ". D_FULLDEBUG in SHADOW_DEBUG and STARTER_DEBUG logs each file.",
         proof(*(failure.said.record for failure in found[:1]), error, *lines[:8], cut),
         detail,
         ERROR,

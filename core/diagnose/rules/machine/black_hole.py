@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +10,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, listed, proof
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, MOST_EVIDENCE, WARNING, Finding
 from condortop.core.diagnose.needs import lines_of_cluster, outlines, periods
 from condortop.core.diagnose.registry import Rank, host_rule
@@ -153,10 +153,10 @@ def _comparison(case: Case, place: Place, good: list[Attempt]) -> str:
 
 
 def _advice(case: Case, place: Place, runs: list[Attempt]) -> str:
-    name = shlex.quote(case.host_name(place.host) or "HOST")
+    name = case.host_name(place.host) or "HOST"
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
     sentences = [
-        f"Take it out of the pool with `condor_off -peaceful -startd {name}`.",
+        f"Take it out of the pool with {Command('condor_off', '-peaceful', '-startd', name)}.",
         "USER_JOB_WRAPPER, a missing mount and the disk under EXECUTE are the usual causes.",
     ]
     if any(run.outcome in ("exited", "signalled") for run in runs):

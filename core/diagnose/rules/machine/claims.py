@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon import backlog
@@ -27,19 +27,22 @@ _SLACK = 10
 class _Why(NamedTuple):
     words: str
     advice: str
+    can_be_freed: bool = False
 
 
 _KEPT = _Why("the last job asked for that with keep_claim_idle", "The schedd lets the claim go when that time is over.")
 _LEFT = _Why(
     "the last job ended, and the schedd kept the claim without using it",
     "Either the job set `keep_claim_idle`, as DAGMan's jobs do, or the schedd is down or stuck. SchedLog shows "
-    "`keep_claim_idle` only with D_FULLDEBUG. {free}",
+    "`keep_claim_idle` only with D_FULLDEBUG.",
+    can_be_freed=True,
 )
 _ACCOUNT = _Why("the starter could not get an account for the job", "Give the job's user an account on that machine.")
 _BACKLOG = _Why("the schedd was behind on starting shadows", backlog.ADVICE)
 _UNKNOWN = _Why(
     "these logs do not say why",
-    "The owner's schedd started no shadow for the claim. CLAIM_WORKLIFE sets how long a claim may be reused. {free}",
+    "The owner's schedd started no shadow for the claim. CLAIM_WORKLIFE sets how long a claim may be reused.",
+    can_be_freed=True,
 )
 
 
@@ -144,10 +147,10 @@ def _user(owner: str) -> str:
 
 def _how_to_free(case: Case, idle: _Idle) -> str:
     host = case.host_name(idle.host)
-    if idle.over or not host:
+    if idle.over or not host or not idle.why.can_be_freed:
         return ""
     name = f"{idle.slot}@{host}" if idle.slot else host
-    return f"To free the slot, run `condor_vacate {shlex.quote(name)}`."
+    return f" To free the slot, run {Command('condor_vacate', name)}."
 
 
 def _finding(case: Case, group: list[_Idle]) -> Finding:
@@ -173,10 +176,11 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
         kind="claimed-idle",
         severity=INFO if harmless else WARNING,
         summary=f"{summary}: {longest.why.words}.",
-        advice=longest.why.advice.replace("{free}", _how_to_free(case, longest)).strip(),
+        advice=longest.why.advice + _how_to_free(case, longest),
         evidence=evidence,
         count=len(group),
         host=longest.host if len({host for host, _ in places}) == 1 else None,
         slot=longest.slot if len(places) == 1 and longest.slot else None,
         time=max(idle.until for idle in group),
+        since=None if longest.over else longest.until - longest.seconds,
     )

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterator
 
 from condortop.core.diagnose.cause import listed, proof, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.sentence import HOST, MACHINE, Words
 from condortop.core.evidence.span import last_of
 
 ABOUT_CONFIG = re.compile(
@@ -39,7 +41,7 @@ def unreadable_config(node: Node) -> Trouble | None:
         reason=quote(error, 300),
         since=changed - node.host.skew if changed else None,
         remark=remark,
-        advice="Fix that line. If the master has exited, then run `systemctl start condor` on {host}.",
+        advice="Fix that line. If the master has exited, then run `systemctl start condor` on " + HOST + ".",
         evidence=proof(node.last_line("master"), node.last_line("startd")) if not node.running else [],
     )
 
@@ -66,7 +68,7 @@ def bad_settings(node: Node) -> Iterator[Trouble]:
                 reason=listed(quote(record.get("reason")) for record in current),
                 since=node.case.time(first),
                 remark="No job can start on it." if "START" in knobs else "",
-                advice=fix_setting(min(knobs), "run `condor_reconfig -name {host}`"),
+                advice=fix_setting(min(knobs), "run " + Command("condor_reconfig", "-name", MACHINE)),
                 evidence=current[::-1],
             )
 
@@ -78,7 +80,9 @@ def knob_in(error: str) -> str:
     return found[0] if found else ""
 
 
-def fix_setting(knob: str, then: str) -> str:
+def fix_setting(knob: str, then: Words) -> Words:
     if not knob:
-        return f"Fix that setting, then {then}."
-    return f"Fix {knob}, then {then}. On the node, `condor_config_val -verbose {knob}` shows the file that sets it."
+        return "Fix that setting, then " + then + "."
+    return (
+        f"Fix {knob}, then " + then + f". On the node, `condor_config_val -verbose {knob}` shows the file that sets it."
+    )

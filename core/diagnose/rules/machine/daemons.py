@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 
 from condortop.core.diagnose.cause import proof, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.rules.machine.config import ABOUT_CONFIG, fix_setting, knob_in
 from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.sentence import HOST, MACHINE
 from condortop.core.evidence.span import last_of
 from condortop.core.rows import LONG_LIVED_DAEMONS
 from condortop.parsers.codes import exit_text
@@ -29,10 +31,12 @@ def stopped_daemon(node: Node) -> Trouble | None:
         gist=f"{daemon} down",
         reason="",
         since=node.case.time(ended) if ended else None,
-        advice=f"Run `condor_on -name {{host}} -daemon {daemon}`.",
+        advice="Run " + Command("condor_on", "-name", MACHINE, "-daemon", f"{daemon}") + ".",
     )
     if daemon == "master":
-        trouble.advice = "Run `systemctl start condor` on {host}. `systemctl status condor` there says how it ended."
+        trouble.advice = (
+            "Run `systemctl start condor` on " + HOST + ". `systemctl status condor` there says how it ended."
+        )
     _explain_stop(node, daemon, trouble)
     trouble.evidence = proof(*trouble.evidence, ended, last)
     return trouble
@@ -128,12 +132,14 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
         trouble.kind, trouble.gist, trouble.evidence = "config-error", "config error", [fatal]
         said = re.sub(r"(?s) in (?:the )?condor configuration\.\s+Please.*", "", fatal.get("reason"))
         trouble.reason = f"it stops on an error in its configuration ({quote(said)})"
-        trouble.advice = fix_setting(knob_in(said), "run `condor_restart -name {host}`")
+        trouble.advice = fix_setting(knob_in(said), "run " + Command("condor_restart", "-name", MACHINE))
     elif fatal:
         trouble.reason, trouble.evidence = f"it stopped on a fatal error ({quote(fatal.get('reason'))})", [fatal]
     elif wanted and daemon != "master" and daemon.upper() not in wanted.upper():
         trouble.reason, trouble.severity = f"DAEMON_LIST is {wanted}, without {daemon.upper()}", WARNING
-        trouble.advice = f"Add {daemon.upper()} to DAEMON_LIST, then run `condor_reconfig -name {{host}}`."
+        trouble.advice = (
+            f"Add {daemon.upper()} to DAEMON_LIST, then run " + Command("condor_reconfig", "-name", MACHINE) + "."
+        )
     elif failure := _failure_to_start(node, daemon):
         _explain_failure(daemon, failure, trouble)
     elif pause := _restart_pause(node, daemon):
@@ -159,11 +165,15 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
 
 def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
     trouble.evidence = [failure]
-    trouble.advice = "Its master tries again after ever longer pauses. `condor_restart -name {host}` tries now."
+    trouble.advice = (
+        "Its master tries again after ever longer pauses. "
+        + Command("condor_restart", "-name", MACHINE)
+        + " tries now."
+    )
     if failure.kind == "bad-config":
         trouble.kind, trouble.gist = "config-error", "config error"
         trouble.reason = f"its master cannot start it ({quote(failure.get('reason'))})"
-        trouble.advice = fix_setting(daemon.upper(), "run `condor_restart -name {host}`")
+        trouble.advice = fix_setting(daemon.upper(), "run " + Command("condor_restart", "-name", MACHINE))
     elif failure.get("code") == "44":
         knob = f"{daemon.upper()}_LOG"
         trouble.reason = "it cannot write its log (status 44)"
@@ -172,4 +182,4 @@ def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
         trouble.reason = f"it {quote(failure.get('reason'))}"
     else:
         trouble.reason = f"it exits with {exit_text(failure.number('code') or 0)} before it logs anything"
-        trouble.advice = f"Check that condor can write the file that {daemon.upper()}_LOG names. {trouble.advice}"
+        trouble.advice = f"Check that condor can write the file that {daemon.upper()}_LOG names. " + trouble.advice

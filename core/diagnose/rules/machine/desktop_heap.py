@@ -10,9 +10,10 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
-from condortop.core.diagnose.grouping import job_words, run_seconds
+from condortop.core.diagnose.grouping import run_seconds
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.daemon.backlog import shadows_at
+from condortop.core.diagnose.subject import job_words
 from condortop.core.evidence.span import first_of, last_of
 from condortop.core.wording import plural
 from condortop.parsers.codes import DLL_INIT_FAILED, exit_text

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -15,6 +14,7 @@ from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
 from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, false_start, slots_left_out
 from condortop.core.diagnose.rules.machine.state import Node, Trouble, nodes_of
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
+from condortop.core.diagnose.sentence import Subject, render
 from condortop.core.wording import moment, natural
 from condortop.parsers.address import is_ip
 
@@ -64,11 +64,10 @@ def _since(trouble: Trouble, now: float) -> str:
 
 
 def _full_name(node: Node) -> str:
-    """As HTCondor's tools want it, and safe to paste into a shell."""
+    """As HTCondor's tools want it."""
     names = [ad.machine for ad in node.ads[:1]] + node.host.facts.get("names", [])
     full = (name for name in names if "." in name and not is_ip(name))
-    name = next(full, node.case.host_name(node.host.name))
-    return shlex.quote(name) if name else "HOST"
+    return next(full, node.case.host_name(node.host.name))
 
 
 def _of_one(case: Case, node: Node, trouble: Trouble) -> Finding:
@@ -78,12 +77,13 @@ def _of_one(case: Case, node: Node, trouble: Trouble) -> Finding:
         trouble.kind,
         trouble.severity,
         summary.rstrip(),
-        trouble.advice.replace("{host}", _full_name(node)),
+        render(trouble.advice, Subject(host=_full_name(node), machine=_full_name(node))),
         trouble.evidence,
         host=node.host.name,
         hosts=[node.host.name],
         slot=trouble.slot or None,
         time=trouble.since or case.now,
+        since=trouble.since,
         lasting=True,
         gist=trouble.gist,
     )

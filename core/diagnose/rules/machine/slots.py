@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 from condortop.core.diagnose.cause import listed, proof, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.sentence import MACHINE
 from condortop.core.evidence.span import last_of
 from condortop.core.evidence.startd import drain_reason
 from condortop.core.wording import job_ranges, natural, plural
@@ -46,7 +48,9 @@ def draining(node: Node) -> Trouble | None:
         reason=quote(reason),
         since=node.case.time(began) if began else ad and ad.drain_began,
         remark=_jobs_left(node),
-        advice="It takes no new jobs until the drain ends. To end it now, run `condor_drain -cancel {host}`.",
+        advice="It takes no new jobs until the drain ends. To end it now, run "
+        + Command("condor_drain", "-cancel", MACHINE)
+        + ".",
         evidence=proof(request, began),
     )
 
@@ -66,7 +70,9 @@ def _shutting_down(node: Node) -> Trouble | None:
         reason="its startd was told to shut down, and waits for its jobs to end",
         since=node.case.time(told),
         remark=_jobs_left(node),
-        advice="A shutdown cannot be cancelled. If the startd stays off after it, run `condor_on -name {host}`.",
+        advice="A shutdown cannot be cancelled. If the startd stays off after it, run "
+        + Command("condor_on", "-name", MACHINE)
+        + ".",
         evidence=proof(told, node.last("master", "turned-off")),
     )
 
@@ -97,17 +103,17 @@ def broken_slots(node: Node) -> Trouble | None:
     after_job = next((record for record in reversed(records) if record.get("reason")), None)
     causes = node.of_this_life("startd", "execute-unusable", "slot-too-big")
     cause = after_job or last_of(causes, "execute-unusable") or last_of(causes, "slot-too-big")
-    restart = "then run `condor_restart -daemon startd -name {host}`."
+    restart = "then run " + Command("condor_restart", "-daemon", "startd", "-name", MACHINE) + "."
     if after_job:
         reason = f"{quote(after_job.get('reason'))} (the starter exited with status {after_job.get('code')})"
-        advice = f"Remove what the last job left behind (processes, mounts, its folder in EXECUTE), {restart}"
+        advice = "Remove what the last job left behind (processes, mounts, its folder in EXECUTE), " + restart
     elif cause and cause.kind == "execute-unusable":
         reason = _execute_fault(cause)
-        advice = f"Create that folder, owned by condor, or correct EXECUTE; {restart}"
+        advice = "Create that folder, owned by condor, or correct EXECUTE; " + restart
     else:
         said = cause.message if cause else next((ad.broken_reason for ad in ads), "")
         reason = shortage(said) or quote(said) or "the startd could not give it the resources that it is set up with"
-        advice = f"Make the SLOT_TYPE and NUM_SLOTS_TYPE settings fit the machine, {restart}"
+        advice = "Make the SLOT_TYPE and NUM_SLOTS_TYPE settings fit the machine, " + restart
     names = listed(filter(None, slots), 6)
     count = "a broken slot" if len(slots) == 1 else f"{len(slots)} broken slots"
     return Trouble(
@@ -182,7 +188,10 @@ def false_start(node: Node) -> Trouble | None:
         reason="START is false" if is_literal else f"START is false for any job ({quote(expression)})",
         since=node.case.time(reconfig) if reconfig and is_literal else None,
         or_earlier=True,
-        advice="To let jobs start, change START and run `condor_reconfig -name {host}`. "
-        "`condor_config_val -name {host} -startd -verbose START` shows the file that sets it.",
+        advice="To let jobs start, change START and run "
+        + Command("condor_reconfig", "-name", MACHINE)
+        + ". "
+        + Command("condor_config_val", "-name", MACHINE, "-startd", "-verbose", "START")
+        + " shows the file that sets it.",
         evidence=proof(reconfig) if is_literal else [],
     )

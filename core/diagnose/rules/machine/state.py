@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.sentence import Words
 from condortop.core.evidence.collector import SlotAd
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.host import Host
@@ -25,8 +26,8 @@ class Trouble:
     gist: str
     """The state in a word or two."""
     reason: str
-    advice: str
-    """`{host}` stands for the node."""
+    advice: Words
+    """`HOST` and `MACHINE` stand for the node."""
     since: float | None = None
     or_earlier: bool = False
     """Whether it may have begun before `since`."""

@@ -7,6 +7,7 @@ from itertools import pairwise
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.sentence import HOST
 from condortop.core.evidence.span import last_of
 from condortop.parsers.address import address
 from condortop.parsers.record import Record
@@ -15,7 +16,7 @@ _UPDATE_SECONDS = 300
 """The default UPDATE_INTERVAL. An update that works is not logged, so failures are over once they stop coming."""
 _AD_LIFETIME = 900
 _FIRST_UPDATE_SECONDS = 60
-_RESTART = "then run `condor_reconfig` on {host}."
+_RESTART = "then run `condor_reconfig` on " + HOST + "."
 
 
 def gone_from_collector(node: Node) -> Trouble | None:
@@ -39,7 +40,7 @@ def gone_from_collector(node: Node) -> Trouble | None:
             return None  # it belongs to another of the sources' pools
         trouble.severity = WARNING
         trouble.reason = f"its COLLECTOR_HOST is {own or 'empty'}, and the other hosts' is {asked}"
-        trouble.advice = f"If it belongs to this pool, correct COLLECTOR_HOST, {_RESTART}"
+        trouble.advice = "If it belongs to this pool, correct COLLECTOR_HOST, " + _RESTART
     return trouble
 
 
@@ -96,9 +97,9 @@ def _failing(node: Node, failures: list[Record]) -> Trouble:
     token = node.last("startd", "token-requested")
     if last.get("host"):
         reason = f"its collector's name, {quote(last.get('host'))}, does not resolve"
-        advice = f"Correct COLLECTOR_HOST or CONDOR_HOST, or the name in DNS, {_RESTART}"
+        advice = "Correct COLLECTOR_HOST or CONDOR_HOST, or the name in DNS, " + _RESTART
     elif not last.get("peer"):
-        reason, advice = "no collector is configured", f"Set CONDOR_HOST or COLLECTOR_HOST, {_RESTART}"
+        reason, advice = "no collector is configured", "Set CONDOR_HOST or COLLECTOR_HOST, " + _RESTART
     elif unreached:
         reason = f"it cannot connect to {collector} ({quote(unreached.get('reason').partition(' (connect')[0])})"
         advice = "Check that the collector runs, that COLLECTOR_HOST names it, and that no firewall blocks its port."

@@ -1,0 +1,55 @@
+"""Names the jobs and the machine that advice is about."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.sentence import Queue, Subject, Words, render
+from condortop.core.wording import natural, plural
+from condortop.parsers.labels import id_in, split_label
+
+
+def say(case: Case, words: Words, jobs: Sequence[str] = (), host: str = "") -> str:
+    """For a rule that makes its own finding. `jobs` are labels, and `host` is a source."""
+    return render(words, subject_of(case, jobs, host))
+
+
+def subject_of(case: Case, labels: Sequence[str], host: str = "") -> Subject:
+    name = case.host_name(host) if host else ""
+    return Subject(
+        count=len(labels) or 1,
+        job=plural(len(labels), "job") if len(labels) > 1 else job_words(labels[0], case) if labels else "",
+        where=case.on(host) if host else "",
+        host=name,
+        machine=name,
+        job_id=id_in(labels[0]) if labels else "",
+        queues=_queues(case, labels),
+    )
+
+
+def job_words(label: str, case: Case) -> str:
+    """The schedd is named only where it tells jobs apart."""
+    schedd, job_id = split_label(label)
+    plain = len(case.jobs) == 1 or case.schedds < 2 or case.model.names.is_loose(schedd)
+    return f"job {job_id if plain else label}"
+
+
+def _queues(case: Case, labels: Sequence[str]) -> tuple[Queue, ...]:
+    ids_by_schedd: dict[str, set[str]] = defaultdict(set)
+    for schedd, job_id in map(split_label, labels):
+        ids_by_schedd[schedd].add(job_id)
+    queues = []
+    for schedd, ids in ids_by_schedd.items():
+        source = schedd.rpartition("@")[2]
+        host = case.model.hosts.get(source)
+        queues.append(
+            Queue(
+                jobs=tuple(sorted(ids, key=natural)),
+                options=tuple(host.schedd_options(schedd)) if host else (),
+                is_ce=bool(host and host.facts.get("is_ce")),
+                where=case.on(source) if len(ids_by_schedd) > 1 else "",
+            )
+        )
+    return tuple(queues)
