@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from condortop.parsers.record import SHADOW, START, STARTER
+from condortop.parsers.record import GRIDMANAGER, SHADOW, START, STARTER
 from condortop.parsers.stamps import FRACTION_AND_ZONE, any_stamp
 
 JOB_ID = r"\d{1,12}\.\d{1,9}"
@@ -18,6 +18,7 @@ _OPTIONS = r"(?:\(fd:\d+\) )?(?:\(pid:(\d{1,10})\) ?)?(?:\((?:tid:|cid:|bt:|D_)[
 _DAEMON_IDS = {
     SHADOW: rf"(?:\((?:({JOB_ID})|\?\.\?)\) \((\d{{1,10}})(?:>\d+)?\):)?(){{0}}",
     START: rf"(){{0}}(){{0}}(?:({SLOT})(?:\[[\d.]+\])?:(?=\s))?",
+    GRIDMANAGER: rf"(?:\[\d{{1,10}}\] )?(?:\(({JOB_ID})\) )?(){{0}}(){{0}}",
     STARTER: rf"(?:\(({JOB_ID})\) )?(){{0}}(){{0}}",
 }
 

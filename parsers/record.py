@@ -9,6 +9,7 @@ from condortop.parsers.shapes.shape import Shape
 
 SCHED, SHADOW, START, STARTER = "SchedLog", "ShadowLog", "StartLog", "StarterLog"
 MASTER, NEGOTIATOR, EVENT, NOTES = "MasterLog", "NegotiatorLog", "EventLog", "Notes"
+GRIDMANAGER, ROUTER = "GridmanagerLog", "JobRouterLog"
 DAGMAN, DAG_FILE = "DagmanLog", "DagFile"
 AD, ERROR_FILE = "Ad", "ErrorFile"
 LEFT_OUT = "[... lines left out ...]"

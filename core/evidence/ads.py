@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from condortop.core.evidence.ad_runs import AdRun, run_in, standing_in
@@ -19,7 +19,10 @@ from condortop.parsers.shapes.table import ShapeTable
 from condortop.parsers.tools.ad_log import EPOCH_AD, JOB_AD, STARTD_AD, AdSplitter
 from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.classad import Ad
+from condortop.parsers.tools.grid_ids import global_job, grid_job, local_id
 from condortop.parsers.user_input.selectors import JobSelector
+
+_LINKING = frozenset(("RoutedFromJobId", "RoutedToJobId", "GridJobId", "SubmitterGlobalJobId"))
 
 
 @dataclass(eq=False, slots=True)
@@ -66,6 +69,7 @@ class AdReader(Reader):
                 return
             dossier.job_ad, dossier.last_run = record, run_in(record)
             dossier.marks = standing_in(record)
+            self.links.update(_links_in(record))
         elif run := run_in(record):
             runs = dossier.epochs if kind == "epoch-ad" else dossier.starters
             runs[run.began] = run
@@ -75,6 +79,18 @@ class AdReader(Reader):
 
     def forget(self, span: Span) -> None:
         self._dossiers.pop(_key(span.first), None)
+
+
+def _links_in(record: Record) -> Iterator[tuple[str, str]]:
+    ad = Ad(record.given or {})
+    if _LINKING.isdisjoint(ad.attributes) or not record.job:
+        return
+    original, copy = local_id(ad.text("RoutedFromJobId")), local_id(ad.text("RoutedToJobId"))
+    yield from ((record.job, other) for other in (original, copy) if other)
+    if there := grid_job(ad.text("GridJobId")):
+        yield record.job, there.id
+    if submitter := global_job(ad.text("SubmitterGlobalJobId")):
+        yield original or record.job, submitter.id  # a routed copy inherits the attribute
 
 
 def _key(record: Record) -> tuple[str | None, str]:

@@ -15,13 +15,20 @@ from condortop.core.need import (
     Need,
 )
 from condortop.parsers.logs.event_log import EVENT_SHAPES, EventLogSplitter
-from condortop.parsers.record import EVENT
+from condortop.parsers.record import EVENT, Record
+from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.shapes.table import ShapeTable
+from condortop.parsers.tools.grid_ids import grid_job
 from condortop.parsers.user_input.selectors import JobSelector
 
 
 class EventReader(RemarkReader):
     role = Role.EVENTS
+
+    def read(self, record: Record, kind: ShapeName) -> None:
+        super().read(record, kind)
+        if kind == "grid-submitted" and record.job and (there := grid_job(record.get("grid_id"))):
+            self.links.add((record.job, there.id))
 
 
 class EventLeads(Leads):

@@ -46,6 +46,8 @@ class Reader:
         self.wanted = wanted
         self.touched: dict[Span, None] = {}
         """Spans with new marks, until the model takes them."""
+        self.links: set[tuple[str, str]] = set()
+        """Pairs of ids of which one job may carry the other on, until the model takes them."""
         self.notes: dict[ShapeName, list[Record]] = {}
         """The latest records of each shape, whichever job they are about."""
         self.counts: Counter[ShapeName] = Counter()
@@ -141,9 +143,12 @@ class RemarkReader(Reader):
     def read(self, record: Record, kind: ShapeName) -> None:
         job = record.job or record.get("job")
         if job and record.time:
-            if kind == "submitted" or job not in self._by_job:  # a second submission is of another job with this id
-                self._by_job[job] = self.empty_span(self.role, record, job)
-            self.add(self._by_job[job], record)
+            self.remark(job, record)
+
+    def remark(self, job: str, record: Record) -> None:
+        if record.is_a("submitted") or job not in self._by_job:  # a second submission is of another job with this id
+            self._by_job[job] = self.empty_span(self.role, record, job)
+        self.add(self._by_job[job], record)
 
     def forget(self, span: Span) -> None:
         if self._by_job.get(span.job) is span:

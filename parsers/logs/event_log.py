@@ -32,6 +32,9 @@ _EVENTS: dict[int, tuple[ShapeName, str]] = {
     22: ("disconnected", "Job disconnected"),
     23: ("reconnected", "Job reconnected"),
     24: ("reconnect-failed", "Job reconnection failed"),
+    25: ("resource-up", "Grid Resource Back Up"),
+    26: ("resource-down", "Detected Down Grid Resource"),
+    27: ("grid-submitted", "Job submitted to grid resource"),
     37: ("factory-paused", "Job Materialization Paused"),
     38: ("factory-resumed", "Job Materialization Resumed"),
     40: ("transfer", "File transfer"),
@@ -58,6 +61,11 @@ _FIELDS = {
         rf"\n\s*(?:Reason: )?{_FREE_TEXT}([A-Za-z].*(?:\n[ \t]*{_FREE_TEXT}\S.*)*)",
         ("HoldReason", "Reason", "Message", "ErrorMsg"),
     ),
+}
+_GRID_EVENTS = (25, 26, 27)
+_GRID_FIELDS = {
+    "resource": (r"GridResource: (.*)", ("GridResource",)),
+    "grid_id": (r"GridJobId: (.*)", ("GridJobId",)),
 }
 _PAUSE = re.compile(r"Paused\n\t(?P<reason>.*)(?:\n\tPauseCode (?P<code>-?\d{1,9}))?")
 _NUMERIC = ("code", "signal", "hold", "subcode")
@@ -96,7 +104,8 @@ class EventLogSplitter(Splitter):
             return
         if "Global JobLog" not in record.text and int(found[1]) < 100:  # from 100 on, the id is a slot's
             record.job = f"{int(found[2])}.{int(found[3])}"
-        hits = {field: re.search(pattern, record.text) for field, (pattern, _) in _FIELDS.items()}
+        fields = _GRID_FIELDS if int(found[1]) in _GRID_EVENTS else _FIELDS
+        hits = {field: re.search(pattern, record.text) for field, (pattern, _) in fields.items()}
         record.given = {field: " ".join(hit[1].split()) for field, hit in hits.items() if hit}
 
     def _structured(self, record: Record, ad: dict[str, str]) -> None:
@@ -108,7 +117,8 @@ class EventLogSplitter(Splitter):
         number, cluster, proc = map(int, numbers)
         record.shape = EVENT_SHAPES.get(number)
         record.job = f"{cluster}.{proc}" if number < 100 and number != 8 else None
-        given = {field: ad[name] for field, (_, names) in _FIELDS.items() for name in names if name in ad}
+        fields = _GRID_FIELDS if number in _GRID_EVENTS else _FIELDS
+        given = {field: ad[name] for field, (_, names) in fields.items() for name in names if name in ad}
         given = {field: v for field, v in given.items() if field not in _NUMERIC or re.fullmatch(r"-?[0-9]{1,12}", v)}
         words = record.shape.example if record.shape else ad.get("MyType", "Event")
         given["message"] = " ".join([words, *(f"{field}={value}" for field, value in given.items())])

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 import re
 
-from condortop.parsers.record import EVENT, MASTER, NEGOTIATOR, NOTES, SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import (
+    EVENT,
+    GRIDMANAGER,
+    MASTER,
+    NEGOTIATOR,
+    NOTES,
+    ROUTER,
+    SCHED,
+    SHADOW,
+    START,
+    STARTER,
+)
 
 DAEMONS = {
     SCHED: "schedd",
@@ -15,8 +26,8 @@ DAEMONS = {
     NEGOTIATOR: "negotiator",
     "CollectorLog": "collector",
 }
-LOG_OF = {daemon.upper(): kind for kind, daemon in DAEMONS.items()}
-_OTHERS = ("MatchLog", "SharedPortLog", "XferStatsLog", "ProcLog", "GridmanagerLog", "CredLog")
+LOG_OF = {daemon.upper(): kind for kind, daemon in DAEMONS.items()} | {"GRIDMANAGER": GRIDMANAGER, "JOB_ROUTER": ROUTER}
+_OTHERS = ("MatchLog", "SharedPortLog", "XferStatsLog", "ProcLog", "CredLog", GRIDMANAGER, ROUTER)
 _NAMES = {kind.lower(): kind for kind in (*DAEMONS, EVENT, *_OTHERS)} | {"scheddlog": SCHED, "startdlog": START}
 LOG_NAME = re.compile(rf"\b({'|'.join(_NAMES)})(\.[a-z]+\d+(?:_\d+)?\b)?", re.I)
 _SECOND_SCHEDDS_LOG = re.compile(r"Schedd(?!Audit)\w{1,60}Log\b", re.I)

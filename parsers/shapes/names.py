@@ -44,6 +44,9 @@ ShapeName = Literal[
     "update-failed",
     # The negotiator.
     "cycle", "rejected",
+    # The gridmanager and the job router.
+    "bad-route", "copy-removed", "grid-failed", "grid-found", "grid-submitted", "no-route", "no-routes", "old-routes",
+    "resource-down", "resource-up", "route-failed", "route-reason", "route-table", "routed", "routes-listed",
     # DAGMan, and the files that it reads.
     "dag-aborted", "dag-batch", "dag-cleanup", "dag-error", "dag-halted", "dag-input", "dag-outermost", "dag-part",
     "dag-removed", "dag-progress", "dag-size", "dag-unhalted", "node-assigned", "node-declared", "node-event",
@@ -64,6 +67,8 @@ FieldName = Literal[
     "message", "name", "new", "old", "owner", "peer", "pid", "platform", "proc", "program", "reason", "schedd",
     "sender", "si_code", "signal", "slot", "startd", "starter", "subcode", "uid", "universe", "user", "version",
     "victim", "folder", "node", "what", "which",
+    # Of a hop.
+    "copy", "grid_id", "resource", "route",
     # Of the mark that a view puts where lines were lost.
     "since", "until",
 ]

@@ -7,8 +7,19 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from condortop.parsers.digits import tells_digits_apart
-from condortop.parsers.record import MASTER, NEGOTIATOR, SCHED, SHADOW, START, STARTER, Record
-from condortop.parsers.shapes import complaints, daemon, master, negotiator, schedd, shadow, startd, starter
+from condortop.parsers.record import GRIDMANAGER, MASTER, NEGOTIATOR, ROUTER, SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.shapes import (
+    complaints,
+    daemon,
+    gridmanager,
+    job_router,
+    master,
+    negotiator,
+    schedd,
+    shadow,
+    startd,
+    starter,
+)
 from condortop.parsers.shapes.names import FIELD_NAMES
 from condortop.parsers.shapes.shape import Shape
 
@@ -19,6 +30,8 @@ OWN_SHAPES = {
     STARTER: starter.SHAPES,
     MASTER: master.SHAPES,
     NEGOTIATOR: negotiator.SHAPES,
+    GRIDMANAGER: gridmanager.SHAPES,
+    ROUTER: job_router.SHAPES,
 }
 _SITE_MESSAGE = Shape("site-message", "", "", "error")
 _KEY = 8

@@ -14,6 +14,9 @@ ESSENTIAL = (
     # Which job it is.
     "ClusterId", "ProcId", "GlobalJobId", "Owner", "OsUser", "QDate", "JobUniverse", "TotalSubmitProcs",
     "DAGManJobId", "DAGNodeName", "AutoClusterId",
+    # The jobs that it came from or that carry it on, and the pool that it flocked to.
+    "GridResource", "GridJobId", "GridJobStatus", "GridResourceUnavailableTime", "SubmitterGlobalJobId",
+    "RoutedToJobId", "RoutedFromJobId", "RouteName", "RemotePool", "LastRemotePool",
     # Its files.
     "Iwd", "Cmd", "Err", "MATCH_EXP_Err", "UserLog", "DAGManNodesLog",
     # Where it stands, and why.
@@ -58,7 +61,7 @@ _STATUSES: dict[int | None, Status] = {
 SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 12
 _STATUS_NAMES = dict(enumerate(("Idle", "Running", "Removed", "Completed", "Held", "Sending output", "Suspended"), 1))
 _UNIVERSES = {5: "Vanilla", 7: "Scheduler", 9: "Grid", 10: "Java", 11: "Parallel", 12: "Local", 13: "VM"}
-_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime", "DeferralTime")
+_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime", "DeferralTime", "GridResourceUnavailableTime")
 _UNITS = {
     **dict.fromkeys(("RequestMemory", "MemoryUsage", "MemoryProvisioned"), "MB"),
     **dict.fromkeys(("RequestDisk", "DiskUsage", "DiskProvisioned", "ResidentSetSize"), "KB"),
