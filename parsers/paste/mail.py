@@ -11,7 +11,7 @@ from condortop.parsers.stamps import MONTHS
 
 _MONTH = "|".join(MONTHS)
 _SENT = re.compile(rf"Date:[^\n]{{0,12}}?(?P<d>\d\d?) (?P<b>{_MONTH}) (?P<y>(?:19|20)\d\d)")
-_BUILT = re.compile(rf"\$CondorVersion: \S{1, 40} (?P<b>{_MONTH}) +(?P<d>\d\d?) (?P<y>(?:19|20)\d\d)")
+_BUILT = re.compile(rf"\$CondorVersion: \S{{1,40}} (?P<b>{_MONTH}) +(?P<d>\d\d?) (?P<y>(?:19|20)\d\d)")
 _MIME_HEADER = re.compile(r"(?im)^(?:mime-version|content-transfer-encoding|content-type):")
 _WEB_PAGE = re.compile(r"(?i)<(?:html|pre)[ >]")
 _LINE_BREAK = re.compile(r"(?i)<br ?/?>\n?|</(?:p|div)>")
