@@ -112,6 +112,11 @@ class Attempt:
         return self.outcome not in ("running", "unknown", "removed")
 
     @property
+    def succeeded(self) -> bool:
+        """Not the opposite of `failed`: SchedLog says that a job exited, and not how."""
+        return self.outcome == "exited" and self.exit_code is not None and not self.failed
+
+    @property
     def untroubled(self) -> bool:
         return not self.failed and not first_of(self.shadow, "starter-lost", "reconnecting")
 

@@ -129,7 +129,8 @@ class StartdReader(DaemonReader):
 
     def _new_slot(self, name: str, record: Record, kind: ShapeName) -> Slot:
         slot = self.slots[name] = Slot(name)
-        if kind not in _BEGINS_A_STORY:  # the log begins in mid-run
+        slot.holds_data = is_data_slot(name)
+        if kind not in _BEGINS_A_STORY and not slot.holds_data:  # the log begins in mid-run
             slot.activation = self.empty_span(Role.ACTIVATION, record, None, slot=name)
         return slot
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,7 +14,7 @@ from condortop.core.evidence.ad_runs import AdRun, last_hold_in
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, all_of, first_of
-from condortop.parsers.address import split_slot
+from condortop.parsers.address import is_ip, split_slot, within
 from condortop.parsers.record import AD, ERROR_FILE, Record
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.tools.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, date, status_of
@@ -42,7 +43,8 @@ class AdJoiner:
         jobs = list(jobs)
         for dossier in sorted(dossiers, key=lambda each: (each.last.time, each.origin.host, each.origin.path)):
             schedd = self._schedd(dossier)
-            job = next((job for job in reversed(jobs) if self._is_about(dossier, schedd, job)), None)
+            fitting = [job for job in reversed(jobs) if self._is_about(dossier, schedd, job)]
+            job = min(fitting, key=lambda job: job.schedd != schedd, default=None)
             if not job:
                 jobs.append(job := Job(schedd, dossier.job or ""))
             self._add(dossier, job)
@@ -68,10 +70,29 @@ class AdJoiner:
         jobs_name, _, jobs_host = job.schedd.rpartition("@")
         if own_name != jobs_name or self.names.differ(host, jobs_host):
             return False
-        if job.state == "completed" and job.last < self._time(dossier, date(dossier.ad, "QDate")) - _SAME_MOMENT:
+        if not self._is_surely(host, jobs_host) and not self._shares_a_run(dossier, job):
+            return False
+        if _has_ended(job) and job.last < self._time(dossier, date(dossier.ad, "QDate")) - _SAME_MOMENT:
             return False  # an earlier job of a queue that was wiped
         left_the_queue = dossier.job_ad and status_of(dossier.ad) in ("completed", "removed")
         return not (left_the_queue and 0 < self.clocks.time(dossier.last) < job.first - 3600)
+
+    def _is_surely(self, host: str, jobs_host: str) -> bool:
+        """An address in StartLog may be any schedd's. A pasted log is taken to go with the ads that came with it."""
+        if is_ip(jobs_host) and not is_ip(host) and not self.names.is_loose(host):
+            return False
+        return bool(jobs_host) or len(self.names.access_points) < 2
+
+    def _shares_a_run(self, dossier: Dossier, job: Job) -> bool:
+        """Or cannot be told apart by its runs, as the logs show none."""
+        for run in [*dossier.runs, *dossier.starters.values()]:
+            slot, host = split_slot(run.slot)
+            began, ended = self._time(dossier, run.began), self._time(dossier, run.ended or 0) or math.inf
+            for attempt in job.attempts:
+                is_there = not self.names.differ(attempt.host, self.names.canonical(host))
+                if slot and is_there and within(attempt.slot, slot) and began - _SAME_MOMENT <= attempt.seen <= ended:
+                    return True
+        return not job.attempts
 
     def _add(self, dossier: Dossier, job: Job) -> None:
         job.spans.append(dossier)
@@ -195,10 +216,17 @@ class AdJoiner:
             job.error_file = replace(file, problem=problem, mark=None)
 
 
+def _has_ended(job: Job) -> bool:
+    """The execute side alone leaves a job's state unknown."""
+    return job.state == "completed" or bool(job.attempts and job.attempts[-1].outcome in ("exited", "signalled"))
+
+
 def _may_have_been_stopped(attempt: Attempt, status: str | None) -> bool:
     if attempt.outcome in ("exited", "signalled"):
-        # A job can exit and still be held, for missing output or by on_exit_hold. The logs would have said so.
-        return status == "held" and attempt.ending in attempt.of(AD)
+        if attempt.outcome == "signalled" and first_of(attempt.sched, "scheduler-exit"):
+            return True  # the schedd ends such a job with a signal, and from 23.9 does not log a removal
+        # A job can exit and still be held, for missing output or by on_exit_hold. The access point would log that.
+        return status == "held" and not (attempt.sched or attempt.shadow or attempt.events)
     return attempt.outcome != "running"
 
 

@@ -120,9 +120,14 @@ def _submitter(run: Attempt, sources: Sources) -> str:
     """The access point that the execute side names."""
     if any(map(_JOB, run.starter)) and first_of(run.starter, "job-id"):
         return run.host  # only a local-universe starter has the job's id in its headers
+    return sources.names.canonical(*submitter_names(run))
+
+
+def submitter_names(run: Attempt) -> list[str]:
+    """The names and the address by which the execute side knows the access point, the most trusted first."""
     named = first_of(run.starter, "submit-host")
     global_id = first_of(run.startd, "global-id")
     shadow = first_of(run.starter, "shadow-address") or first_of(run.startd, "activate", "alive-refused")
     peer = address(shadow.get("address") if shadow else "")
     schedd = split_slot(global_id.get("schedd"))[1] if global_id else ""
-    return sources.names.canonical(named.get("host") if named else "", schedd, peer.alias, peer.ip)
+    return list(filter(None, (named.get("host") if named else "", schedd, peer.alias, peer.ip)))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.join.location import user_of
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.record import Record
 
@@ -56,18 +57,13 @@ def _surely_two_jobs(one: Attempt, other: Attempt) -> bool:
     """The startd's word on the owner counts first, as the schedd logs a submitter, which can be edited."""
     users = _remote_owner(one), _remote_owner(other)
     if not all(users):
-        users = _user(one.owner), _user(other.owner)
+        users = user_of(one.owner), user_of(other.owner)
     return all(users) and users[0] != users[1]
 
 
 def _remote_owner(attempt: Attempt) -> str:
     activation = attempt.span(Role.ACTIVATION)
-    return _user(activation.owner) if activation else ""
-
-
-def _user(submitter: str) -> str:
-    """`group_physics.alice@example.org` is alice, whichever accounting group she uses."""
-    return submitter.partition("@")[0].rpartition(".")[2]
+    return user_of(activation.owner) if activation else ""
 
 
 def _divided(spans: list[Span], cut: float, clocks: Clocks) -> tuple[list[Span], list[Span]]:

@@ -12,6 +12,8 @@ from condortop.parsers.record import Record
 
 _SCRIPTS = ("Pre script:", "Post script:")
 _DOCKER = "docker:"
+_DOCKER_FAILED = "125"
+"""The status of Docker's client for an error of its own, whatever became of the container."""
 
 
 class JobProcess(NamedTuple):
@@ -21,6 +23,12 @@ class JobProcess(NamedTuple):
     """Where it last ended. None while it runs, and if its container could not be made."""
     in_docker: bool = False
     """If so, `spawned` is of `docker create`, and no line gives the job's pid."""
+
+    @property
+    def result(self) -> Record | None:
+        """The record with the job's exit status or signal."""
+        dockers_own = self.in_docker and self.reaped and self.reaped.get("code") == _DOCKER_FAILED
+        return None if dockers_own else self.reaped
 
 
 def job_process(starter: list[Record]) -> JobProcess:

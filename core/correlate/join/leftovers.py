@@ -30,7 +30,7 @@ def nameless_run(attempt: Attempt, sources: Sources) -> Attempt | None:
         spans = list(sources.nameless.begun((host, attempt.slot), clocks, began - NOISE, ended + NOISE))
         if attempt.slot and sources.names.is_loose(host):  # a paste does not say which slot's StarterLog it quotes
             spans += sources.nameless.begun((host, ""), clocks, began - NOISE, ended + NOISE)
-        starter = _starter(attempt, [span for span in spans if span.role is Role.STARTER_RUN], clocks)
+        starter = _starter(attempt, [span for span in spans if span.role is Role.STARTER_RUN], sources)
         activation = _cut_activation(attempt, spans, ended, sources) if attempt.slot else None
         if starter or activation:
             return attempt_of(activation, starter, clocks)
@@ -64,7 +64,7 @@ def _possible_hosts(attempt: Attempt, sources: Sources) -> Sequence[str]:
     return [attempt.host] if attempt.host in sources.hosts else sources.names.loose_sources
 
 
-def _starter(attempt: Attempt, starters: list[Span], clocks: Clocks) -> Span | None:
+def _starter(attempt: Attempt, starters: list[Span], sources: Sources) -> Span | None:
     """The one whose pid is in the name of the attempt's sandbox, or else the one that began when it did."""
     if not starters:
         return None
@@ -74,8 +74,12 @@ def _starter(attempt: Attempt, starters: list[Span], clocks: Clocks) -> Span | N
         if str(span.pid) in pids:
             return span
     if accepted := first_of(attempt.shadow, "accepted"):
+        began = sources.clocks.time(accepted)
         for span in starters:
-            if span.find("banner") and -1 <= clocks.time(span.first) - clocks.time(accepted) <= NOISE + 1:
+            delay = sources.clocks.time(span.first) - began
+            # If the log begins later, the attempt's own starter may be lost, and this be the next job's.
+            is_first = delay <= 1 or sources.log_begins(span.origin) < began or sources.names.is_loose(span.origin.host)
+            if is_first and span.find("banner") and -1 <= delay <= NOISE + 1:
                 return span
     return None
 

@@ -52,6 +52,11 @@ def user(submitter: str) -> str:
     return "" if submitter.startswith("DedicatedScheduler") else submitter
 
 
+def user_of(submitter: str) -> str:
+    """`group_physics.alice@example.org` is alice, whichever accounting group she uses."""
+    return submitter.partition("@")[0].rpartition(".")[2]
+
+
 def _slot_in_an_error(shadow: list[Record]) -> str:
     for record in all_of(shadow, "hold", "fatal"):
         if found := _ERROR_FROM.search(record.get("reason")):

@@ -26,6 +26,7 @@ _BY_SHADOW_STATUS: dict[int, Outcome] = {
 }
 _REQUEUED = ("evicted", "lost", "refused", "shadow_exception")
 _UNDELIVERED = shapes("fatal", "transfer-error", "output-stuck", "lease-over")
+_KILLED_FOR_MEMORY = shapes("over-memory", "host-out-of-memory")
 _ORDERS_TO_STOP = shapes("shutdown", "killing", "vacate", "holding")
 _OWN_FAILURES = shapes("fatal", "start-failed", "script-failed", "container-failed")
 _CLAIM_IN_ORDER = shapes("deactivate", "starter-exit", "starter-gone")
@@ -86,8 +87,9 @@ def settle(attempt: Attempt, superseded: bool, submit_side_ends: Callable[[], fl
     attempt.outcome, attempt.ending = ending
     attempt.end = clocks.time(attempt.ending)
     if attempt.outcome == "exited":
-        result = _termination(attempt.shadow, attempt.events, attempt.sched) or attempt.reaped
-        _take_result(attempt, result or attempt.ending)
+        # A shadow's or starter's own exit status, such as 100, says only that the job exited.
+        result = _termination(attempt.shadow, attempt.events, attempt.sched)
+        _take_result(attempt, result or attempt.process.result or put_back(attempt))
     elif attempt.outcome == "held":
         attempt.hold_code = _hold_code(attempt)
 
@@ -97,7 +99,7 @@ def settle_node(node: Attempt, attempt: Attempt, clocks: Clocks) -> None:
     node.schedd, node.job = attempt.schedd, attempt.job
     if node.reaped and not told_to_stop(node):
         node.outcome, node.ending, node.end = "exited", node.reaped, clocks.time(node.reaped)
-        _take_result(node, node.reaped)
+        _take_result(node, node.process.result)
     else:
         node.outcome, node.ending, node.end = attempt.outcome, attempt.ending, attempt.end
         node.exit_code, node.signal, node.hold_code = attempt.exit_code, attempt.signal, attempt.hold_code
@@ -106,7 +108,8 @@ def settle_node(node: Attempt, attempt: Attempt, clocks: Clocks) -> None:
 def _without_ending(attempt: Attempt, superseded: bool) -> Outcome:
     if attempt.submit_side:
         return "lost" if superseded else "running"
-    return "unknown" if superseded or all(span.closed for span in attempt.spans) else "running"
+    is_ending = first_of(attempt.startd, "deactivate") or first_of(attempt.starter, *_OWN_FAILURES, "skipped")
+    return "unknown" if superseded or is_ending or all(span.closed for span in attempt.spans) else "running"
 
 
 def _termination(shadow: list[Record], events: list[Record], sched: list[Record]) -> Record | None:
@@ -123,6 +126,8 @@ def _take_result(attempt: Attempt, result: Record | None) -> None:
 def _submit_side(attempt: Attempt, superseded: bool, clocks: Clocks) -> Ending | None:
     """The weightiest of the access point's words comes first."""
     sched, shadow = last_shadow(attempt)
+    if record := _stopped_by_the_schedd(sched):
+        return "held" if record.is_a("hold") else "removed", record
     if record := _termination(shadow, attempt.events, sched):
         return "exited", record
     if (record := put_back(attempt)) and not told_to_stop(attempt):
@@ -156,6 +161,12 @@ def _submit_side(attempt: Attempt, superseded: bool, clocks: Clocks) -> Ending |
     return ("evicted", record) if record else None
 
 
+def _stopped_by_the_schedd(sched: list[Record]) -> Record | None:
+    """The hold or removal for which the schedd signalled a scheduler universe job. Its exit only follows from that."""
+    gone = first_of(sched, "scheduler-exit")
+    return last_of(sched[: sched.index(gone)], "hold", "aborted") if gone else None
+
+
 def _by_status(status: Record, accepted: bool) -> Outcome:
     code = status.number("code") or 0
     if code == _KILLED:  # on request; only SchedLog tells a hold from a removal
@@ -174,6 +185,8 @@ def _execute_side(attempt: Attempt) -> Ending | None:
     if reaped and not stop:
         # If the result never reached the access point, the run does not count as it ended here.
         after = attempt.starter[attempt.starter.index(reaped) :]
+        if first_of(after, *_KILLED_FOR_MEMORY):
+            return "evicted", reaped  # only the schedd knows whether it was then held or queued again
         return "unknown" if first_of(after, *_UNDELIVERED) else "exited", reaped
     if stop and attempt.is_parallel and not preemption(attempt):
         return "unknown", reaped or over or stop  # the shadow stops the other nodes whenever the first one ends
@@ -237,6 +250,8 @@ def requeued(attempt: Attempt) -> bool:
 
 def _state_after(attempt: Attempt) -> JobState:
     if attempt.outcome in ("exited", "signalled"):
+        if not attempt.submit_side:  # the access point may have held it or queued it again
+            return "unknown"
         return "idle" if put_back(attempt) else "completed"
     if attempt.outcome == "running" or attempt.outcome == "held" or attempt.outcome == "removed":
         return attempt.outcome

@@ -9,14 +9,15 @@ from operator import itemgetter
 from condortop.core.correlate.clocks.fit import NOISE
 from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.join.execute_side import submitter_names
 from condortop.core.correlate.join.leftovers import nameless_run, refusals
-from condortop.core.correlate.join.location import REQUESTS, seconds_outside, was_refused
+from condortop.core.correlate.join.location import REQUESTS, seconds_outside, user_of, was_refused
 from condortop.core.correlate.join.parallel import gather_nodes
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.submit_side import when_seen
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.evidence.span import first_of
-from condortop.parsers.address import short, within
+from condortop.parsers.address import is_ip, short, within
 
 _FURTHEST = 120
 """Seconds that may lie between two logs' records of one activation."""
@@ -43,13 +44,33 @@ def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sou
 
 
 def _add_unpaired(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sources: Sources) -> None:
-    schedds = {*known, *(attempt.schedd for attempt in attempts)}
+    by_schedd: dict[str, list[Attempt]] = {schedd: [] for schedd in known}
+    for attempt in attempts:
+        by_schedd.setdefault(attempt.schedd, []).append(attempt)
     for run in runs:
         # A run that names no access point may be any one's, where there are several.
         if run.schedd or len(sources.names.access_points) < 2:
-            run.schedd = sources.known_as(run.schedd, schedds)
-        schedds.add(run.schedd)
+            schedd = sources.known_as(run.schedd, by_schedd)
+            if schedd != run.schedd and _goes_with(run, schedd, by_schedd[schedd], sources.names):
+                run.schedd = schedd
+        by_schedd.setdefault(run.schedd, []).append(run)
         attempts.append(run)
+
+
+def _goes_with(run: Attempt, schedd: str, attempts: list[Attempt], names: Names) -> bool:
+    """Whether a run is of this schedd's job, where the two names cannot be compared, such as a name and an address."""
+    if not attempts or names.is_loose(schedd):
+        return True
+    named = set(submitter_names(run))
+    theirs = {name for attempt in attempts for name in submitter_names(attempt)}
+    if named & theirs:
+        return True
+    if any(is_ip(one) == is_ip(other) and short(one) != short(other) for one in named for other in theirs):
+        return False
+    owners = {user_of(attempt.owner) for attempt in attempts} - {""}
+    if run.owner and owners:
+        return user_of(run.owner) in owners
+    return not named
 
 
 def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> list[tuple[float, Attempt, Attempt]]:

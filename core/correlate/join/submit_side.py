@@ -54,8 +54,16 @@ def _stints(queue: Span, schedd: str, clocks: Clocks) -> list[Attempt]:
     by_pid: dict[int | None, Attempt] = {}
     """The latest stint of each shadow. Under None, the latest of all, which takes the lines that name no pid."""
     lead_up: list[Record] = []
+    order: Record | None = None
+    """A hold or removal that is in force. SchedLog names a scheduler universe job's pid only once it has ended."""
     for record in queue.marks:
         kind = record.kind
+        if kind in ("hold", "aborted"):
+            order = record
+        elif kind in ("released", "birthdate"):
+            order = None
+        elif kind == "scheduler-exit" and order:
+            lead_up, order = [*lead_up, order], None
         if kind in _LEAD_UP:
             lead_up.append(record)
             continue
