@@ -4,24 +4,10 @@ from __future__ import annotations
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import INFO, Finding
+from condortop.core.diagnose.kind import owner_can_fix
 
 STILL_GOING = 15 * 60
 """A fault of the pool is taken to be over once it has not recurred for this long."""
-USERS_OWN = (
-    "job-failed",
-    "held",
-    "removed",
-    "memory-limit",
-    "runtime-limit",
-    "never-matched",
-    "exec-failed",
-    "file-transfer-failed",
-    "container-failed",
-    "user-log-unwritable",
-    "dag-failed",
-    "factory-paused",
-)
-"""Kinds that a job's owner can fix. Where one node causes them, a black hole says so."""
 
 
 def most_urgent_first(findings: list[Finding], case: Case) -> list[Finding]:
@@ -29,7 +15,7 @@ def most_urgent_first(findings: list[Finding], case: Case) -> list[Finding]:
     waiting = {job.label for job in case.jobs if job.state in ("held", "idle")}
 
     def urgency(finding: Finding) -> tuple[bool, bool, bool, bool]:
-        users_own = finding.kind in USERS_OWN
+        users_own = owner_can_fix(finding.kind)
         goes_on = finding.lasting or not waiting.isdisjoint(finding.jobs)
         if not users_own and not goes_on:
             # A finding without a time, or in lines that someone chose, cannot be said to be over.

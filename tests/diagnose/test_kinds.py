@@ -1,24 +1,14 @@
-"""What is said of the kinds of finding outside their rules keeps in step with the rules."""
+"""The rules, the declared kinds and the manual keep in step."""
 
-from pathlib import Path
-
+from condortop.core.diagnose.kind import KINDS
 from condortop.core.diagnose.rulebook import rulebook
-from condortop.core.summary.urgency import USERS_OWN
-
-KINDS = {kind for rules in rulebook() for rule in rules for kind in rule.kinds}
-NOT_USERS_OWN = """
-    account-failed activation-refused authentication-failed black-hole claim-id-mismatch claim-lost claim-refused
-    claimed-idle clock-skew config-error credential-failed daemon-crash daemon-exception desktop-heap disconnected
-    disk-full evicted hook-failed leaked-process lease-expired node-closed node-draining node-missing permission-denied
-    preempted queue-update-failed reconnect-job-not-found requeued schedd-unresponsive shadow-backlog shadow-died
-    shadow-exceptions shadow-hung site-rule slot-broken slow-transfer startd-unresponsive starter-died suspended waiting
-"""
+from docs.generate import PAGE, current_page
 
 
-def test_every_kind_is_either_a_users_own_or_not():
-    assert sorted([*USERS_OWN, *NOT_USERS_OWN.split()]) == sorted(KINDS)
+def test_every_kind_of_a_rule_is_declared():
+    used = {kind for rules in rulebook() for rule in rules for kind in (*rule.kinds, *rule.replaces)}
+    assert used - KINDS.keys() == set()
 
 
-def test_the_manual_names_every_kind():
-    page = (Path(__file__).parents[2] / "docs/findings.md").read_text()
-    assert [kind for kind in KINDS if f"`{kind}`" not in page] == []
+def test_the_manual_is_current():
+    assert PAGE.read_text(encoding="utf-8") == current_page(), "run `python -m docs.generate`"

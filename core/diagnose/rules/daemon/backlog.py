@@ -12,6 +12,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote
 from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import outlines
 from condortop.core.diagnose.registry import host_rule, job_rule
 from condortop.core.evidence.reader import Reader
@@ -20,7 +21,15 @@ from condortop.core.need import Logs, Need
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import SCHED, Record
 
-KIND = "shadow-backlog"
+KIND = declare_kind(
+    "shadow-backlog",
+    Topic.GETTING_A_SLOT,
+    "Claims waited 30 s or more for a shadow. It gives the number of shadows and the pace of starts",
+    "`Remote owner is` to `Started shadow`; `Reached MAX_JOBS_RUNNING` outside a shutdown",
+    owner_can_fix=False,
+)
+
+
 _LONG_WAIT = 30
 _LOOK_BACK = 600
 ADVICE = (

@@ -11,6 +11,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, pattern_of, quote
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.daemon.crash_words import REPORT, crash, exception, fatal_words, stacks
 from condortop.core.diagnose.rules.daemon.deaths import LONGEST_BACKOFF, Death, deaths_by_daemon
@@ -20,6 +21,23 @@ from condortop.core.need import Logs, Moved, Need, Time, at
 from condortop.core.wording import plural
 from condortop.parsers.logs.notes import frames
 from condortop.parsers.record import MASTER, SCHED, START, Record
+
+declare_kind(
+    "daemon-crash",
+    Topic.DAEMON,
+    "It died of a signal, was killed as hung, or restarted with no exit line. It tells how often, which jobs it "
+    "affected, whether a process sent the signal, and [what came before](causes.md#crashes)",
+    "Its stack dump, the master's lines and mail, a banner with no exit line before it",
+    owner_can_fix=False,
+)
+declare_kind(
+    "daemon-exception",
+    Topic.DAEMON,
+    "It stopped on a fatal error",
+    '`ERROR "..." at line`, status 4 or 44',
+    owner_can_fix=False,
+)
+
 
 _CUT_SHORT = ("evicted", "lost", "shadow_exception", "unknown")
 _SEEN_BY_MASTER = ("died due to", "was killed", "exited with")

@@ -10,12 +10,28 @@ from functools import partial
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon.deaths import daemon_of
 from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
+
+declare_kind(
+    "authentication-failed",
+    Topic.DAEMON,
+    "Two sides had no method that worked",
+    "`DC_AUTHENTICATE`, `SECMAN`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "permission-denied",
+    Topic.DAEMON,
+    "A peer lacks an access level. The advice names the `ALLOW_` setting",
+    "`PERMISSION DENIED`",
+    owner_can_fix=False,
+)
 
 
 def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:

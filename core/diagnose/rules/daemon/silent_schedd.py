@@ -7,8 +7,17 @@ from collections.abc import Iterator
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, quote
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.evidence.ads import AdReader
+
+declare_kind(
+    "schedd-unresponsive",
+    Topic.DAEMON,
+    "A schedd [gave no answer](ads.md#limits) when asked for ads",
+    "The query's error",
+    owner_can_fix=False,
+)
 
 
 @host_rule("schedd-unresponsive")

@@ -9,10 +9,28 @@ from condortop.core.correlate.dags import Dag, dags_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.evidence.dag_run import NodeRun
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
+
+declare_kind(
+    "dag-failed",
+    Topic.MANY_JOBS,
+    "[A node](many-jobs.md#what-it-says-of-a-node) or the whole DAG failed",
+    "`dagman.out`, and the evidence of the node's job",
+    owner_can_fix=True,
+)
+declare_kind(
+    "dag-waiting",
+    Topic.MANY_JOBS,
+    "A node's job or script is still running. It is a warning if the DAG is halted, or DAGMan keeps failing to "
+    "submit a job",
+    "`dagman.out`",
+    owner_can_fix=False,
+)
+
 
 _MOST_QUOTED = 3
 

@@ -12,6 +12,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
 from condortop.core.diagnose.command import ToolOfJob
 from condortop.core.diagnose.finding import ERROR, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule
 from condortop.core.diagnose.sentence import HOST, JOB, JOB_ID, WHERE, IfKnown, Words
@@ -23,7 +24,15 @@ from condortop.core.wording import plural
 from condortop.parsers.record import ERROR_FILE, EVENT, Record
 from condortop.parsers.shapes.table import OWN_SHAPES, table_for
 
-KIND = "site-rule"
+KIND = declare_kind(
+    "site-rule",
+    Topic.SITE,
+    "One of [your own rules](#your-sites-own-messages) matched",
+    "The line that it matched",
+    owner_can_fix=False,
+)
+
+
 LOGS = (*OWN_SHAPES, EVENT, ERROR_FILE)
 GROUP = re.compile(r"\{(\w+)\}")
 """In a sentence, a group of the pattern by its name or number."""

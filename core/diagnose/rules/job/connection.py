@@ -8,11 +8,42 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
 from condortop.core.diagnose.command import OPEN_ON_MACHINE
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, IfKnown, Words
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
+
+declare_kind(
+    "disconnected",
+    Topic.LOSING_THE_CLAIM,
+    "The shadow and starter lost touch, or the schedd shut down and left the job running. Info if they reconnected",
+    "`Can no longer talk to`, `Sent signal 9`, `Reconnect SUCCESS`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "lease-expired",
+    Topic.LOSING_THE_CLAIM,
+    "They stayed apart for the whole lease",
+    "`Job disconnected too long`, `No reconnect from shadow`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "reconnect-job-not-found",
+    Topic.LOSING_THE_CLAIM,
+    "The startd answered, but the starter was gone",
+    "`Job not found at execution machine`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "startd-unresponsive",
+    Topic.LOSING_THE_CLAIM,
+    "A claim request, an activation or an order to stop got no answer",
+    "A timeout or a closed connection, then the failed command",
+    owner_can_fix=False,
+)
+
 
 _NETWORK = "A firewall or NAT that drops idle connections is the usual cause. A lower TCP_KEEPALIVE_INTERVAL helps."
 _LOST_TOUCH = "The shadow and starter of " + JOB + WHERE + " lost touch"

@@ -9,13 +9,22 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, advice_for, proof, quote, words
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, job_rule, statement_rule
 from condortop.core.diagnose.sentence import JOB
 from condortop.core.diagnose.statements import Statement
 from condortop.core.evidence.span import Role, all_of
 from condortop.parsers.record import SCHED, SHADOW, Record
 
-_KIND = "credential-failed"
+_KIND = declare_kind(
+    "credential-failed",
+    Topic.STARTING,
+    "A token, ticket or proxy was missing or expired, or the schedd could not refresh a proxy",
+    "`CONDOR_getcreds`, `updateGSICred`; code 4",
+    owner_can_fix=False,
+)
+
+
 _SAME_REQUEST = 2
 """Seconds within which the schedd logs one refresh."""
 _ADVICE = {

@@ -10,6 +10,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote, saying, words
 from condortop.core.diagnose.command import JOB_IDS, OPEN_ON_MACHINE, Command
 from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, job_rule, statement_rule
 from condortop.core.diagnose.rules.job.eviction_reasons import BY_CODE, DRAIN, EVICTED, REASONS, RELEASE, Reason
 from condortop.core.diagnose.sentence import AFTER, HOST, IS, JOB, WAS, WHERE, IfKnown
@@ -19,6 +20,45 @@ from condortop.parsers.address import address
 from condortop.parsers.codes import hold_text
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import shapes
+
+declare_kind(
+    "preempted",
+    Topic.ENDING,
+    "RANK, user priority or PREEMPT took the slot",
+    "The `State change:` before Preempting; codes 1011, 1018, 1019",
+    owner_can_fix=False,
+)
+declare_kind(
+    "evicted",
+    Topic.ENDING,
+    "A drain, a vacate, a shutdown, a checkpoint at the end of a claim, or an unknown reason. Also a job that was "
+    "killed because it did not stop in time",
+    "The `State change:` before Preempting, and the other vacate codes; `max vacate time expired`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "suspended",
+    Topic.RUNNING,
+    "A running job was suspended, and has not been continued",
+    "`Suspending all jobs`, event 010",
+    owner_can_fix=False,
+)
+declare_kind(
+    "claim-id-mismatch",
+    Topic.LOSING_THE_CLAIM,
+    "A second schedd offered the running claim's id, was refused, and released it. With `D_COMMAND` it names both "
+    "hosts",
+    "`ClaimId from schedd ... doesn't match`, then RELEASE_CLAIM within 10 s",
+    owner_can_fix=False,
+)
+declare_kind(
+    "claim-lost",
+    Topic.LOSING_THE_CLAIM,
+    "The startd dropped a claim that the schedd no longer knew or kept alive",
+    "`claim lease expired`, `no longer recognized`",
+    owner_can_fix=False,
+)
+
 
 _STARTD_REASONS = shapes("cause", "shutdown", "drain", "fatal", "crash", "alive-refused")
 _WITHDRAWN = ("unretiring", "from preempting", "cancel", "no longer draining")

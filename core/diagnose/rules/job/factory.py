@@ -10,10 +10,20 @@ from typing import NamedTuple
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, quote
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.need import Logs, Need
 from condortop.parsers.record import EVENT, SCHED, Record
 from condortop.parsers.shapes.names import shapes
+
+declare_kind(
+    "factory-paused",
+    Topic.MANY_JOBS,
+    "The schedd [materializes no more jobs](many-jobs.md#a-paused-factory) of a cluster",
+    "SchedLog, an event log in the classic format, or `condor_q -factory`",
+    owner_can_fix=True,
+)
+
 
 _SHAPES = shapes("factory-failed", "factory-paused", "factory-resumed")
 _TEXTS = ("failed to create ClassAd for Job", "Failing Materialize", "job factory", "digest for factory")

@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import put_back, told_to_stop
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, opening, pattern_of, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.sentence import AFTER, HOST, IT, ITS, JOB, WAS, WHERE, Words
@@ -16,6 +17,23 @@ from condortop.core.evidence.error_file import telling_of
 from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.codes import exit_text, signal_name, signal_text
 from condortop.parsers.record import Record
+
+declare_kind(
+    "job-failed",
+    Topic.ENDING,
+    "The job itself exited with a non-zero status or died of a signal. It quotes the [error "
+    "file](ads.md#the-error-file)",
+    "`terminated`, `Process exited`, `Mock terminating job`, event 005",
+    owner_can_fix=True,
+)
+declare_kind(
+    "requeued",
+    Topic.ENDING,
+    "`max_retries` or `on_exit_remove` queued the job again. Always info",
+    "`is being put back in the job queue`, `terminated and was requeued`",
+    owner_can_fix=False,
+)
+
 
 _KILL, _TERMINATE = 9, 15
 _SHELL_SIGNAL = 128

@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import Blame, Cause, listed, marks, opening, proof, quote, saying, words
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.rules.job.failures import failed_job, own_failure
@@ -17,6 +18,22 @@ from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.codes import FIRST_VACATE_CODE, HOLD_CODES, hold_text
 from condortop.parsers.record import Record
 from condortop.parsers.tools.job_ad import in_words, memory_used
+
+declare_kind(
+    "held",
+    Topic.ENDING,
+    "A user, a policy, a time limit or `WANT_HOLD` held the job, or the hold followed another finding",
+    "The hold's code and reason",
+    owner_can_fix=True,
+)
+declare_kind(
+    "removed",
+    Topic.ENDING,
+    "`condor_rm`, DAGMan or a policy removed it",
+    "`aborted`, `is being removed`, shadow status 102",
+    owner_can_fix=True,
+)
+
 
 _BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING, _OUT_OF_RESOURCES = 1, 15, 16, 34
 _DISK = 104

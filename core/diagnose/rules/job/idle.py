@@ -11,6 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.job.matching import MATCH_ADVICE, REJECTED
 from condortop.core.diagnose.sentence import IS, ITS, JOB, WAS, ByCount
@@ -20,6 +21,15 @@ from condortop.parsers.record import Record
 from condortop.parsers.tools.analysis import NO_NEGOTIATOR, Analysis, Condition
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.limits import knob_of, limits_in
+
+declare_kind(
+    "waiting",
+    Topic.GETTING_A_SLOT,
+    "The job is just [waiting its turn](ads.md#idle-jobs), or the schedd has put it in cool down",
+    "`condor_q -better-analyze`; `in cool down`",
+    owner_can_fix=False,
+)
+
 
 _NEVER = JOB + " can never run on the slots that the pool has now"
 _WAITS = JOB + " can run, and must wait " + ITS + " turn"

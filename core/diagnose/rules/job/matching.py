@@ -8,11 +8,22 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof, quote
 from condortop.core.diagnose.finding import INFO, WARNING
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.sentence import JOB, WAS
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import SCHED
+
+declare_kind(
+    "never-matched",
+    Topic.GETTING_A_SLOT,
+    "No slot can run the job, or the negotiator rejected it and it has not run since. A rejection is a warning after "
+    "5 minutes",
+    "`condor_q -better-analyze`; `Rejected` in NegotiatorLog",
+    owner_can_fix=True,
+)
+
 
 REJECTED = "The negotiator rejected " + JOB + ", and no run followed"
 MATCH_ADVICE = (

@@ -9,6 +9,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, listed, marks, proof, quote, saying
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule
 from condortop.core.diagnose.sentence import HOST, JOB, WAS, WHERE
@@ -19,6 +20,24 @@ from condortop.core.wording import plural
 from condortop.parsers.address import address, short, split_slot
 from condortop.parsers.codes import HOLD_CODES
 from condortop.parsers.record import SCHED, Record
+
+declare_kind(
+    "claim-refused",
+    Topic.GETTING_A_SLOT,
+    "The startd turned a claim down. It names the condition that was not met, if StartLog does. It is a warning from "
+    "the third refusal on",
+    "`Request was NOT accepted`, `Request to claim resource refused`, `can't be split`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "activation-refused",
+    Topic.GETTING_A_SLOT,
+    "The schedd had the claim, but the startd refused to start the job. It is info if that happened at most twice "
+    "and the job went on",
+    "`was REFUSED`, shadow status 108, codes 1026 to 1036",
+    owner_can_fix=False,
+)
+
 
 _CHANCE_REFUSALS = 2
 """So many refused claims come of slots that changed after they were advertised."""

@@ -7,6 +7,7 @@ import re
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR, WARNING
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.sentence import AFTER, HOST, JOB, MACHINE, WAS, WHERE, IfKnown
@@ -15,6 +16,22 @@ from condortop.core.evidence.span import first_of
 from condortop.parsers.record import SCHED, SHADOW
 from condortop.parsers.shapes.names import shapes
 from condortop.parsers.tools.job_ad import memory_used
+
+declare_kind(
+    "memory-limit",
+    Topic.ENDING,
+    "The job outgrew its request, or the machine ran out of memory",
+    "The starter's OOM line; codes 21 and 34 with subcode 102",
+    owner_can_fix=True,
+)
+declare_kind(
+    "disk-full",
+    Topic.HOST,
+    "A write failed for lack of space or quota. It names the machine or the access point",
+    "`No space left on device`, a full LVM volume group or thin pool",
+    owner_can_fix=False,
+)
+
 
 _OUT_OF_RESOURCES = 34
 _MEMORY, _DISK = 102, 104

@@ -8,11 +8,21 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, proof
 from condortop.core.diagnose.finding import MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.sentence import WAS
 from condortop.core.diagnose.subject import job_words
 from condortop.core.wording import lasted, plural
 from condortop.parsers.stamps import HOUR
+
+declare_kind(
+    "runtime-limit",
+    Topic.ENDING,
+    "Runs are evicted [after the same time](causes.md#run-time-limits) again and again",
+    "Their lengths",
+    owner_can_fix=True,
+)
+
 
 _SHORTEST_LIMIT = 600
 _FEWEST_RUNS = 3

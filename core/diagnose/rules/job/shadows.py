@@ -10,6 +10,7 @@ from condortop.core.correlate.join.outcome import last_shadow
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, proof, quote
 from condortop.core.diagnose.finding import ERROR, INFO, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule, job_rule, statement_rule
 from condortop.core.diagnose.sentence import AFTER, ITS, JOB, WHERE, ByCount
 from condortop.core.diagnose.statements import Statement, last_error
@@ -19,6 +20,36 @@ from condortop.parsers.codes import shadow_text, signal_text
 from condortop.parsers.logs.notes import frames
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import shapes
+
+declare_kind(
+    "queue-update-failed",
+    Topic.ENDING,
+    "The job finished, and its shadow could not tell the schedd",
+    "`Failed to perform final update`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "shadow-hung",
+    Topic.SHADOW_AND_STARTER,
+    "The schedd killed a silent shadow. It tells whether the claim was given up and the job requeued",
+    "`appears hung`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "shadow-died",
+    Topic.SHADOW_AND_STARTER,
+    "A shadow crashed or was killed. Inferred where a run has no end and another follows",
+    "`Shadow pid ... died with`, a stack dump",
+    owner_can_fix=False,
+)
+declare_kind(
+    "shadow-exceptions",
+    Topic.SHADOW_AND_STARTER,
+    "A shadow hit a fatal error or could not be started, or a claim reached MAX_SHADOW_EXCEPTIONS",
+    '`ERROR "..."`, status 4, `has had N shadow exceptions`',
+    owner_can_fix=False,
+)
+
 
 _AFTERMATH = shapes(
     "shadow-exit", "shadow-exception", "too-many-exceptions", "sent-release", "match-deleted", "marked-idle"

@@ -9,9 +9,19 @@ from condortop.core.correlate.phases import Phase, phases_on_the_slot
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.finding import INFO, WARNING
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.sentence import IS, ITS, JOB, WAS, WHERE
 from condortop.core.wording import clock, lasted, size
+
+declare_kind(
+    "slow-transfer",
+    Topic.RUNNING,
+    "A [transfer took most of a run](ads.md#where-the-time-went)",
+    "The attempt's times",
+    owner_can_fix=False,
+)
+
 
 _LEAST_SECONDS = 10
 _STILL_GOING = 600

@@ -6,6 +6,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import preemption
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job.shadows import KILLED, crash_words
 from condortop.core.diagnose.sentence import AFTER, HOST, ITS, JOB, WHERE, Words
@@ -13,6 +14,15 @@ from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import first_of
 from condortop.parsers.codes import signal_text, starter_text
 from condortop.parsers.record import AD, STARTER, Record
+
+declare_kind(
+    "starter-died",
+    Topic.SHADOW_AND_STARTER,
+    "A starter crashed, hung, was killed, or gave up on an error that no other rule knows",
+    "`Starter pid ... died on signal`, its last lines; code 1007",
+    owner_can_fix=False,
+)
+
 
 _STARTER_ERROR = 1007
 _LOST_ITS_SHADOW = 2

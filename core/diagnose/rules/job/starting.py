@@ -9,6 +9,7 @@ from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, pattern_of, proof, quote
 from condortop.core.diagnose.command import OPEN_ON_MACHINE
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WAS, WHERE, IfKnown, Words
@@ -17,6 +18,43 @@ from condortop.core.evidence.span import first_of, last_of
 from condortop.parsers.codes import exit_text, signal_text
 from condortop.parsers.record import SHADOW
 from condortop.parsers.shapes.names import shapes
+
+declare_kind(
+    "exec-failed",
+    Topic.STARTING,
+    "The executable, its standard files, the job wrapper, a pre or post script, Java or the sandbox failed",
+    "`Create_Process ... failed`, `Failed to start job`; codes 6 to 10, 43, 44",
+    owner_can_fix=True,
+)
+declare_kind(
+    "container-failed",
+    Topic.STARTING,
+    "Docker or Apptainer did not start the job",
+    "The runtime's error, the status of `docker create`; codes 35, 45, 1021",
+    owner_can_fix=True,
+)
+declare_kind(
+    "hook-failed",
+    Topic.STARTING,
+    "A PREPARE_JOB hook on the machine or the access point failed or timed out",
+    "`ERROR in HookPrepareJobClient`; codes 19, 48",
+    owner_can_fix=False,
+)
+declare_kind(
+    "account-failed",
+    Topic.STARTING,
+    "There was no account or group to run the job as",
+    "`Uid for ... not found`, `LogonUser`; codes 23, 49",
+    owner_can_fix=False,
+)
+declare_kind(
+    "user-log-unwritable",
+    Topic.STARTING,
+    "The job's event log cannot be opened",
+    "`Failed to initialize user log`; code 22",
+    owner_can_fix=True,
+)
+
 
 _SHADOW_HOOK = 48
 _GIVING_UP = shapes("start-failed", "skipped")

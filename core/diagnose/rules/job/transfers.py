@@ -10,6 +10,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, pattern_of, proof, quote
 from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, statement_rule
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, Words
 from condortop.core.diagnose.statements import Statement, last_error
@@ -19,7 +20,16 @@ from condortop.parsers.logs.transfer_error import Direction, TransferError, tran
 from condortop.parsers.record import STARTER
 from condortop.parsers.shapes.names import shapes
 
-KIND = "file-transfer-failed"
+KIND = declare_kind(
+    "file-transfer-failed",
+    Topic.STARTING,
+    "Input, output or a checkpoint did not arrive. It names the file or URL, and the errno or HTTP status. Also a "
+    "stalled transfer, or a sandbox that disappeared",
+    "`DoUpload`, `DoDownload`, `FILETRANSFER`; codes 11 to 13, 18, 32, 33, 36",
+    owner_can_fix=True,
+)
+
+
 SHAPES = shapes("transfer-error", "transfer-detail")
 _POLICY_HOLDS = (1, 3, 26, 46, 47)
 CODES = (11, 12, 13, 18, 32, 33)

@@ -12,6 +12,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, listed, proof
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, MOST_EVIDENCE, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_of_cluster, outlines, periods
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.machine.streaks import (
@@ -30,6 +31,15 @@ from condortop.core.need import Logs, Need
 from condortop.core.wording import clock, lasted, plural, result
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER
 from condortop.parsers.stamps import DAY
+
+declare_kind(
+    "black-hole",
+    Topic.HOST,
+    "Runs on a host or slot fail at once, or before they start, while similar jobs elsewhere do not",
+    "[A comparison](causes.md#black-holes)",
+    owner_can_fix=False,
+)
+
 
 _RECHECK = 5
 _LONGEST_COMPARED = 3 * DAY

@@ -11,6 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon import backlog
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
@@ -18,6 +19,16 @@ from condortop.core.evidence.span import Role, last_of
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.wording import lasted
 from condortop.parsers.record import Record
+
+declare_kind(
+    "claimed-idle",
+    Topic.GETTING_A_SLOT,
+    "Slots stood claimed with no job for 60 s or more. It names the owner, and the reason where one shows: a "
+    "backlog, a failing account, or a claim kept after its last job",
+    "StartLog's state changes, or `condor_status`",
+    owner_can_fix=False,
+)
+
 
 _WASTEFUL = 600
 _MOST_CAUSES = 200

@@ -11,6 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.grouping import run_seconds
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.daemon.backlog import shadows_at
 from condortop.core.diagnose.subject import job_words
@@ -18,6 +19,16 @@ from condortop.core.evidence.span import first_of, last_of
 from condortop.core.wording import plural
 from condortop.parsers.codes import DLL_INIT_FAILED, exit_text
 from condortop.parsers.record import Record
+
+declare_kind(
+    "desktop-heap",
+    Topic.HOST,
+    "Windows has no heap for another desktop. Always inferred",
+    "Status 128 or 0xC0000142 within 3 s, of a Windows job or a shadow; a dheapmon table with 32 or more logon "
+    "desktops",
+    owner_can_fix=False,
+)
+
 
 _STATUSES = (128, DLL_INIT_FAILED)
 _INSTANT = 3

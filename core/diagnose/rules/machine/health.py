@@ -8,11 +8,22 @@ from collections.abc import Iterator
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.job.resources import DISK_ADVICE
 from condortop.core.process import Process
 from condortop.core.wording import lasted, plural, size
+
+declare_kind("leaked-process", Topic.HOST, "A process outlived its job", "The live process list", owner_can_fix=False)
+declare_kind(
+    "clock-skew",
+    Topic.HOST,
+    "A clock is wrong by 10 s or more, time zones aside",
+    "A live host's time, or job starts that two hosts logged",
+    owner_can_fix=False,
+)
+
 
 SKEWED = 10
 

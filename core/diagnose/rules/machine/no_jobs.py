@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.machine.config import bad_settings, unreadable_config
 from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
@@ -17,6 +18,48 @@ from condortop.core.diagnose.rules.machine.updates import gone_from_collector
 from condortop.core.diagnose.sentence import Subject, render
 from condortop.core.wording import moment, natural
 from condortop.parsers.address import is_ip
+
+declare_kind(
+    "node-draining",
+    Topic.NO_JOBS,
+    "It is draining, or waiting for its jobs before it shuts down",
+    "The request with its reason, and the jobs left. On a live host: `Draining` in the collector",
+    owner_can_fix=False,
+)
+declare_kind(
+    "slot-broken",
+    Topic.NO_JOBS,
+    "The startd marked slots broken",
+    "A bad `EXECUTE`, slot types that do not fit, a job that could not be cleaned up. On a live host: "
+    "`SlotBrokenReason`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "node-missing",
+    Topic.NO_JOBS,
+    "The collector does not hear from [the node](nodes.md), or its master, startd, schedd, collector or negotiator "
+    "is not running",
+    "Updates that keep failing, and why: DNS, the network, authentication or authorization; `condor_off`, or an exit "
+    "with no start in the next minute. On a live host: a startd that has run for a minute and has no ad; the "
+    "process list, compared with `DAEMON_LIST`",
+    owner_can_fix=False,
+)
+declare_kind(
+    "config-error",
+    Topic.NO_JOBS,
+    "HTCondor refuses a setting",
+    "An invalid expression, or a fatal error about a knob. On a live host: the file and line that "
+    "`condor_config_val` cannot read",
+    owner_can_fix=False,
+)
+declare_kind(
+    "node-closed",
+    Topic.NO_JOBS,
+    "`START` is false for every job",
+    "On a live host: the expression, from the collector. One that tests the job with `=?=` or a function is not judged",
+    owner_can_fix=False,
+)
+
 
 _FEW_NODES = 3
 """More nodes than this with one reason are told as one finding: the fault is then the pool's."""
