@@ -30,20 +30,8 @@ def _dots_in_quotes(value: str) -> str:
     return DOTS + value[len(value.rstrip("\"'`,;)]|")) :][-3:]
 
 
-# What a starter sets for every job, with the values that it gives them.
-_SET_BY_THE_STARTER = re.compile(
-    r"(?:[A-Z]{2,8}_(?:NUM|MAX)_THREADS|OMP_THREAD_LIMIT|CUBACORES|GOMAXPROCS|PYTHON_CPU_COUNT"
-    r"|TF_LOOP_PARALLEL_ITERATIONS|CONDOR_STARTER_PID|_CONDOR_JOB_PIDS|_CONDOR_HOW_CODE)=\d{0,7}"
-    r"|(?:HOME|TEMP|TMP|TMPDIR|(?:APPTAINER|SINGULARITY)_CACHEDIR"
-    r"|_CONDOR_(?:BIN|CHIRP_CONFIG|JOB_AD|JOB_IWD|MACHINE_AD|SCRATCH_DIR|WRAPPER_ERROR_FILE))=/[\w./-]*"
-    r"|BATCH_SYSTEM=HTCondor|_CHIRP_DELAYED_UPDATE_PREFIX=Chirp\*|_CONDOR_SLOT=slot[\d_]+"
-)
-
-
 def _names_only(variables: str) -> str:
-    """`A=1 B='x y'` to `A=... B=...`. An environment to which the job added nothing holds no secret."""
-    if "_CONDOR_SLOT=" in variables and all(map(_SET_BY_THE_STARTER.fullmatch, variables.split())):
-        return variables
+    """`A=1 B='x y'` to `A=... B=...`."""
     words = re.findall(r"(?:'[^']*'?|\\.|[^\s'])+", variables)
     names = [found[1] for word in words if (found := re.match(r"""\\?['"]?([A-Za-z_]\w{0,80})=(?!=*$)""", word))]
     return " ".join(f"{name}={DOTS}" for name in names) or DOTS
@@ -51,6 +39,13 @@ def _names_only(variables: str) -> str:
 
 def _each_value(assignments: str) -> str:
     return re.sub(rf"({_VARIABLE}){_VALUE}", lambda found: found[1] + _dots_in_quotes(found[2]), assignments)
+
+
+def _dag_variables(command: str) -> str:
+    """Of DAGMan's call to condor_submit, each `NAME=value` but the node's name. A space in it is quoted or escaped."""
+    space = r"(?:\\ |' ')?"
+    assignment = rf"(?<= )((?!dag_node_name|\+?DAGManJobId|JOB=)'?[+\w.]{{1,80}}{space}={space})(?:'[^']*'|\\.|\S)+"
+    return re.sub(assignment, lambda found: found[1] + DOTS, command)
 
 
 def _query_values(url: str) -> str:
@@ -89,18 +84,36 @@ class _Secret:
 _HEX = r"\n?[0-9a-fA-F]+(?:\n[0-9a-fA-F]+\b)*"
 _QUOTED = r"""\\"(?:(?!\\").){0,4000}\\"|"(?:\\.|[^"\\\n]){0,4000}"(?!\w)|'[^'\n]{0,4000}'(?!\w)"""
 # One word, unless the XML or JSON string that it stands in ends first.
-_WORD = r"""(?:\\ |(?!</|",\s?")\S)+"""
-_VALUE = rf"({_QUOTED}|{_WORD})"
+_WORD = r"""(?:\\ |'[ \t][ \t']{0,40}'|(?!</|["'],\s?["'])\S)+"""
+# The first form is a quoted value that goes on, as in 'it''s' or 'a '\''b c'.
+_VALUE = rf"""((?:(?:'[^'\n]{{0,400}}'(?:\\')?){{2,20}}|""[^"\n]{{1,400}}"")(?![^\s"])|{_QUOTED}|{_WORD})"""
 _VARIABLE = r"\w[\w.%-]{0,200}="
 # Inside one argument, as after `sh -c` or `curl -H`, HTCondor escapes or quotes each space.
 _SPACE = r"(?:\\ |' '|[ \t]|%20){1,9}"
 _VARIABLES_FOLLOW = rf"""(?=\\?["']{{0,2}}{_VARIABLE})"""
-_PLAINLY_SECRET = r"token|passw(?:or)?d|passphrase|secret|credentials?|signature|authz|(?:api|access|secret|private)key"
-_SECRET_NAME = rf"(?i:{_PLAINLY_SECRET}|(?<![a-z])pass|[-_.](?:key|pwd?|auth|creds?|jwt|cookie)|_pat)"
+_NEXT_ARGUMENT = rf"""(?:\\?["'], ?b?\\?["']|{_SPACE})"""
+"""Also in a list, as Python and JSON print a command."""
+_PLAINLY_SECRET = (
+    r"token|passw(?:or)?d|passphrase|passcode|secret|credentials?|signature|authz"
+    r"|(?:api|access|account|app|auth|encryption|license|master|private|secret|signing) ?key"
+)
+_TELLING_WORD = (
+    rf"(?i:{_PLAINLY_SECRET}|(?<!by)(?<!com)(?<!sur)(?<!band)(?<!high)(?<!low)pass|(?<=[a-z])pwd?"
+    r"|[-_.](?:key|pwd?|auth|creds?|jwt|cookie)|_pat)"
+)
+# DB_PASSWORD_PROD holds a secret. DB_PASSWORD_FILE and SEC_TOKEN_REQUEST_LIMITS only tell about one.
+_ABOUT_A_SECRET = (
+    r"(?i:file|dir(?:ectory)?|path|name|methods?|type|issuer|subject|scopes?|groups?|count|len(?:gth)?|size|limits?"
+    r"|time(?:out)?|interval|delay|expir[a-z]{1,5}|duration|needed|required|enabled?|stdin|producer|monitor)"
+)
+_SECRET_NAME = (
+    rf"{_TELLING_WORD}(?:(?![\w.-]{{0,40}}?{_ABOUT_A_SECRET}(?![\w.-]))(?:[_-]|\d|(?<=[a-z])[A-Z])[\w-]{{0,40}})?"
+)
 _NAME_HINTS = ("token", "pass", "secret", "cred", "signat", "sig=", "auth", "key", "pw", "_pat", "jwt", "cookie")
 _TOKEN = r"[\w.~+/=-]+"
+_UP_TO_OPTION = r"""(?:["'],)?(?: \S{1,200}){0,12}?(?: |' ')["']?-"""
 _SCHEME = "(?i:basic|token|digest|negotiate|apikey)"
-_NO_VALUE = r"(?![=?!]|\.\.\.&|(?i:true|false|undefined|null|none)\b)"
+_NO_VALUE = r"""(?!=|[?!]=|\.\.\.&|(?i:true|false|undefined|null|none)(?![^\s,;)\]}"'&|<]))"""
 
 _SECRETS = (
     # HTCondor's own: a claim id after its sequence number, a 6.4 capability, and a file transfer key.
@@ -117,10 +130,23 @@ _SECRETS = (
         rf"""(?i)(?<!-)env(?:ironment)?\w{{0,5}}(?: ?[=:] ?| from job )(?!"){_VARIABLES_FOLLOW}((?:'[^']*'|.)+)""",
         _names_only,
     ),
-    _Secret(("environ(",), r"environ\(\{(.+)"),
+    _Secret(("env",), r"""(?:environ\(|(?i:\benv(?:ironment|iron)?)["']?(?: ?= ?|: ))\{(.+)"""),
+    # DAGMan: its own arguments, the ENV and VARS lines that it quotes, and the variables that it submits a node with.
+    _Secret(("argv[",), r'argv\[\d+\] == "(?=[ +]{0,9}[\w.]{1,80} ?=)(.+)"', _names_only),
+    _Secret(("insert_env",), rf"(?i:-insert_env)(?:{_NEXT_ARGUMENT})((?:(?! -[A-Za-z]|>$|\"$).)+)", _names_only),
     _Secret(
-        ("-e ", "-env"),
-        rf"""(?:(?<=\s-e )|(?<=--env[ =]))(?:'{_VARIABLE}([^'\n]*)|\\?"{_VARIABLE}([^"\n]*?)\\?(?:"|$))""",
+        ("env set", "vars "),
+        r"(?i:\bENV SET|\bVARS \S{1,200}(?: (?:PRE|AP)PEND)?) (?=\+?[\w.]{1,80} ?=)(.+)",
+        _names_only,
+    ),
+    _Secret(("the line '",), r"the line '[^\s=]{1,200} ?= ?(.+?)(?:' was unused|$)"),
+    _Secret(("queue variable",), r"Queue variable '[^\s=]{1,200} ?= ?(.+?)(?:' was unused|$)"),
+    _Secret(("argument added",), r'Argument added, Name="[^"]{1,200}"\s{1,9}Value="(.+)"'),
+    _Secret(("already defined",), r"""VAR \S{1,200} is already defined.{0,400}?(?:value|from|to) (["'].+)"""),
+    _Secret(("condor_submit",), r"(?:ubmitting:|ubmit command was:) \S{0,200}condor_submit( .+)", _dag_variables),
+    _Secret(
+        ("-e ", "-env", "-e'", '-e"'),
+        rf"""(?:\s-e |--env[ =]|(?:-e|--env)["'], ?)(?:'{_VARIABLE}([^'\n]*)|\\?"{_VARIABLE}([^"\n]*?)\\?(?:"|$))""",
     ),
     # HTCondor escapes the spaces in a value. A process list does not, so there the next option shows its end.
     _Secret(
@@ -138,28 +164,52 @@ _SECRETS = (
     # URLs. An image's digest also follows an @, and a password may hold a slash.
     _Secret(("://",), r"://([^\s/]{1,2000}|[^\s/:@]{1,200}:(?!\d{1,5}/|//)[^\s@:]{1,200})@(?!sha\d{3}:)"),
     _Secret(("://",), r"""://((?:(?!,\w{1,20}://|\\")[^\s"<>|])+)""", _query_values),
+    _Secret(("?",), r"""/[^\s/?"'<>]{0,200}(\?[\w.\[\]-]{1,60}=(?:(?!,\w{1,20}://|\\")[^\s"<>|])*)""", _query_values),
+    _Secret(("@tcp(",), r"\w:([^\s:]{1,200})@tcp\("),
     # HTTP headers, and programs that take a password after one letter.
     _Secret(("bearer",), rf"(?i:bearer){_SPACE}(?!(?i:tokens?|auth\w*|credentials?|realm|scheme)\b)({_TOKEN})"),
     _Secret(
-        ("authorization:",),
-        rf"(?i:authorization:)(?:{_SPACE})?(?:{_SCHEME}{_SPACE}|(?=[\w-]{{0,20}}\d\w{{6}}))({_TOKEN})",
+        ("authorization",),
+        rf"""(?i:authorization)(?::(?:{_SPACE})?|\\?["'][:,] ?b?\\?["'])"""
+        rf"""(?:{_SCHEME}{_SPACE}|(?<=["'])(?!(?i:bearer)\b|{_SCHEME}\b)|(?=[\w-]{{0,20}}\d\w{{6}}))({_TOKEN})""",
     ),
-    _Secret(("cookie:",), r"""Cookie: ?(\w{1,80}=[^"'\n]+)"""),
-    _Secret(("-u ", "-user"), r"""(?<!\S)(?:-u |--user[ =])["']?(?!\d+:\d)[^\s:]{1,200}:([^\s"']+)"""),
+    _Secret(("cookie",), rf"""(?i:cookie)(?::(?:{_SPACE})?|["']: ?["'])([\w.-]{{1,80}}=(?:' '|[^"'\n])+)"""),
     _Secret(
-        ("sshpass", "mysql", "mariadb", "login "),
-        rf"\b(?:sshpass|mysql\w{{0,9}}|mariadb|login)(?: \S{{1,200}}){{0,12}}? -p ?{_VALUE}",
+        ("-u",),
+        rf"""(?<![\w-])(?:-[uU]|--(?:proxy-)?user)(?:{_NEXT_ARGUMENT}|=)?(?!\d+:\d)"""
+        r"""(?:(?<=["'])|["'])[^\s:%"']{1,200}[:%]((?:' '|[^"'\n])+)""",
+    ),
+    _Secret(
+        ("-u",),
+        rf"""(?<![\w-])(?:-[uU](?:{_SPACE})?|--(?:proxy-)?user(?:{_SPACE}|=))(?!\d+:\d)[\w.@\\-]{{1,200}}[:%]({_WORD})""",
+        _dots_in_quotes,
+    ),
+    _Secret(("auth",), r"""(?i:auth)=?\(["'][^"'\n]{0,200}["'], ?("[^"\n]*"|'[^'\n]*')""", _dots_in_quotes),
+    _Secret(
+        ("sshpass", "mysql", "mariadb", "login", "mongo", "redis-cli", "ldap"),
+        rf"""\b(?:(?:sshpass|mysql\w{{0,9}}|mariadb|login|mongo\w{{0,9}}){_UP_TO_OPTION}p|redis-cli{_UP_TO_OPTION}a"""
+        rf"""|ldap[a-z]{{3,9}}{_UP_TO_OPTION}w)(?:["'], ?|{_SPACE})?{_VALUE}""",
         _dots_in_quotes,
     ),
     # Anything with a telling name: an option, a variable, a key of JSON or YAML, a header.
+    # First where the quotes are around both the name and its value.
+    _Secret(
+        _NAME_HINTS, rf"""(?<![^\s\[(,])'[\w.-]{{0,60}}{_SECRET_NAME}={_NO_VALUE}((?:''|[^'\n]){{1,400}})'(?!\w)"""
+    ),
+    _Secret(
+        _NAME_HINTS, rf"""(?<![^\s\[(,])(?<!= )"[\w.-]{{0,60}}{_SECRET_NAME}={_NO_VALUE}([^"\n]{{1,400}})"(?!\w)"""
+    ),
+    _Secret(_NAME_HINTS, rf"<[\w.:-]{{0,60}}{_SECRET_NAME}>([^<\n]+)</"),
     _Secret(
         _NAME_HINTS,
-        rf"""(?<![\w-])(?=--?[A-Za-z])[\w.-]{{0,60}}{_SECRET_NAME}(?:["'], ?|{_SPACE}|\n)(?!-|(?<=pwd )/){_VALUE}""",
+        rf"""(?<![\w-])(?=--?[A-Za-z])[\w.-]{{0,60}}{_SECRET_NAME}"""
+        rf"""(?:=(?==)|(?:["'], ?|{_SPACE}|\n)(?!["']?(?:--|-\w\b|-\s)|(?<=pwd )/)){_VALUE}""",
         _dots_in_quotes,
     ),
     _Secret(
         _NAME_HINTS,
-        rf"""(?:{_SECRET_NAME}|(?<=[?&])sig|(?<=;)(?i:pwd))(?:\\?["'] ?:| ?=) ?{_NO_VALUE}{_VALUE}""",
+        rf"""(?:{_SECRET_NAME}|(?<=[?&])(?:sig|key|auth)|(?<=;)(?i:pwd)|\b(?:KEY|PW|AUTH|JWT|pwd?)(?==))"""
+        rf"""(?:\\?["'] ?(?::|=>)| {{0,9}}=) ?{_NO_VALUE}{_VALUE}""",
         _dots_in_quotes,
     ),
     # After a bare colon, as in "Failed to read token: No such file", plain words are no secret.
@@ -169,6 +219,12 @@ _SECRETS = (
         rf"""|{_SECRET_NAME}: (?=\S{{1,4000}}$|[A-Za-z_-]{{0,80}}\d\w{{5}}))"""
         rf"(?![/<]|[A-Za-z][a-z]{{0,14}}\.?(?:\s|$)|\(null\)){_VALUE}",
         _dots_in_quotes,
+    ),
+    # In a sentence, as in "invalid API key 'a1b2c3'", only what has both letters and digits.
+    _Secret(
+        _NAME_HINTS,
+        r"""(?i:password|token|api[ _-]?key|secret)(?: is| was| provided)?:? ["']?"""
+        r"""((?=[\w+-]{0,80}\d)(?=[\w+-]{0,80}[A-Za-z])[\w+-]{6,})(?![\w+@/=-]|\.\w)""",
     ),
     # Tokens and keys that can be told by their form.
     _Secret(("eyj",), r"(?<![A-Za-z])eyJ([\w-]{10,}(?:\.[\w-]+){0,4})"),  # also where its end was cut off

@@ -90,6 +90,11 @@ PUBLIC = [
     'AuthMethods = "TOKEN,FS"; SEC_PASSWORD_FILE = /etc/condor/pool; HasToken == true; NeedsToken = false',
     "Failed to get credentials: /var/lib/condor/oauth_credentials/ada/box.use",
     "apptainer exec --pwd /srv/scratch x.sif",
+    "SEC_TOKEN_DIRECTORY = /etc/condor/tokens.d; AuthTokenIssuer = cm; max_tokens=100 tokenizer=bert",
+    'argv[3] == "run.dag"',
+    "submitting: condor_submit -a dag_node_name' '=' 'fit fit.sub",
+    "Token requested; please ask collector cm1 admin to approve request ID 1234567.",
+    "python -u train.py --user-dir a:b PWD=/srv",
     "bash -e run.sh task-0123456789abcdefghij",
 ]
 
@@ -134,8 +139,58 @@ def test_no_text_around_a_secret_lays_it_open_or_crashes():
         assert "SEKRET" not in mask(text), text
 
 
-def test_an_environment_that_only_the_starter_set_stays_whole():
-    own = "Env = HOME=/home/ada OMP_NUM_THREADS=1 _CONDOR_JOB_PIDS= _CONDOR_SLOT=slot1_2"
-    assert mask(own) == own
-    for added in "HF_TOKEN=SEKRET", "_CONDOR_TOKEN=SEKRET", "TMP=SEKRET", "SEKRET":
-        assert "SEKRET" not in mask(f"{own} {added}")
+def test_an_environment_that_only_the_starter_set_is_masked_too():
+    own = "Env = HOME=/home/ada OMP_NUM_THREADS=1 _CONDOR_SLOT=slot1_2"
+    assert mask(own) == "Env = HOME=... OMP_NUM_THREADS=... _CONDOR_SLOT=..."
+
+
+OTHER_FORMS = r"""
+argv[12] == "DB_LOGIN=SEKRET"
+argv[12] == "A=SEKRET;B=two SEKRET"
+argv[9] == "environment = A=SEKRET"
+Recursive submit command: <condor_submit_dag -no_submit -insert_env A=SEKRET;B=x' 'SEKRET -force inner.dag>
+Arguments = "-p 0 -insert_env 'A=SEKRET B=SEKRET' -Dag run.dag"
+ERROR: run.dag (line 3): ENV SET A=SEKRET;B=SEKRET
+Parsing line <VARS fit db="SEKRET" other="a SEKRET">
+Submit warning: Submit:0:the line 'db = it's SEKRET' was unused by DAGMAN. Is it a typo?
+From submit: WARNING: the line 'db=SEKRET' was unused by condor_submit. Is it a typo?
+Argument added, Name="db"	Value="SEKRET"
+submitting: /usr/bin/condor_submit -a dag_node_name' '=' 'fit -a db' '=' 'two' 'SEKRET -a x\ =\ SEKRET y=SEKRET a.sub
+train --password correct' 'SEKRET -v
+train --password=a'  'SEKRET''''s' 'SEKRET
+train '--password=correct SEKRET' -v
+train --password 'it''s a SEKRET' -v
+train --password 'it'\''s a SEKRET' -v
+Arguments = "--password ""correct SEKRET"" -v"
+Arguments = "--password \"correct SEKRET\" -v"
+train --password=!SEKRET --token=?SEKRET --secret==SEKRET --pass -SEKRET --api-key=none-SEKRET
+train DB_PASSWORD_PROD=SEKRET API_KEY_2=SEKRET dbPasswordProd=SEKRET TOKEN2=SEKRET SECRET_KEY_BASE=SEKRET
+train dbpass=SEKRET MYSQLPWD=SEKRET pw=SEKRET KEY=SEKRET AccountKey=SEKRET
+train --token-prod SEKRET --db-password-2=SEKRET
+{"db_password_prod": "SEKRET", 'Authorization': 'Basic SEKRET', 'Cookie': 'a=SEKRET; b=SEKRET'}
+{"Authorization": "SEKRET"}
+<password>SEKRET</password>
+Max retries exceeded with url: /v1/geocode?appid=SEKRET&q=SEKRET (Caused by NewConnectionError())
+"GET /?code=SEKRET HTTP/1.1" 403
+api.example?key=SEKRET
+ada:SEKRET@tcp(db:3306)/x
+Command '['curl', '-u', 'ada:SEKRET', 'data.example']' returned 1
+Command '["curl", "--user", "ada:two SEKRET"]' returned 1
+Command '['mysql', '-h', 'db', '-pSEKRET']' returned 1
+Command '['sshpass', '-p', 'SEKRET', 'ssh']' returned 1
+Command '['docker', 'run', '-e', 'DB=two SEKRET', 'img']' returned 1
+Command '['train', '--password=two SEKRET']' returned 1
+Command '['curl', '-H', 'Authorization: Token SEKRET', '-H', 'X-Api-Key: SEKRET']' returned 1
+curl -uada:SEKRET; curl -u ada:two' 'SEKRET; curl -u 'ada:two SEKRET'; smbclient -U ada%SEKRET
+redis-cli -h db -a SEKRET; ldapsearch -x -w SEKRET
+get(url, auth=('ada', 'SEKRET'))
+Popen(args, env={'DB': 'SEKRET'})
+AuthenticationError: Incorrect API key provided: SEKRET9x.
+ValueError: invalid token 'SEKRET9'
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("text", OTHER_FORMS)
+def test_other_quotings_and_names_are_masked_once_and_for_all(text):
+    assert "SEKRET" not in mask(text) and mask(mask(text)) == mask(text)
+    assert texts(f"01/02/25 03:04:05 first\n01/02/25 03:04:05 {text}\n")[1][18:] == mask(text)
