@@ -21,6 +21,8 @@ _ADDRESS = re.compile(rf"(?i)({_IPV4})|({_IPV6})")
 _CERTIFICATE_NAME = re.compile(r"(?<=\bCN=)[^/,\"'\n]{1,100}")
 _DOTTED_WORD = re.compile(r"%[0-9a-fA-F]{2}|\w[\w.-]*")
 _IN_PATH_OR_QUOTES = re.compile(r"""(?<=[/\\"'])(\w+)(?=[/\\"'])""")
+_PATH = re.compile(r"""(?<![\w.-])(?:~|[\w.:-]{0,200}[/\\])[^\s"',;()<>]+""")
+_LETTERS = re.compile(r"[A-Za-z]+")
 _MOST_PIECES = 12
 """Of a name such as `gpu-01.chtc.wisc.edu`, between its dots, dashes and underscores."""
 
@@ -41,10 +43,15 @@ class Anonymizer:
         self._counts: Counter[str] = Counter()
         self._taken = {piece for name in (*self._host_names, *user_names) for piece in name.split(".")}
         self._name_hosts(texts)
+        self._users: dict[str, str] = {}
         # Each part of `group_physics.ada` gets a name, so that a user is the same with and without the group.
         for part in (part for name in user_names for part in name.split(".")):
             if not names.is_nobody(part):
                 self._invent(part, "group_{}" if part.startswith("group_") else "user{}")
+                if part:
+                    self._users[part] = self._made_up[part]
+        distinct = sorted((user for user in self._users if len(user) > 2 and not self._is_a_word(user)), key=len)
+        self._any_user = re.compile("(?i)" + ("|".join(map(re.escape, reversed(distinct))) or "(?!)"))
 
     def _name_hosts(self, texts: list[str]) -> None:
         full_names = [name for name in self._host_names if "." in name]
@@ -83,6 +90,7 @@ class Anonymizer:
                 text = place.sub(partial(self._in_place, names.is_no_host), text)
             if not self.cautious:
                 text = _IN_PATH_OR_QUOTES.sub(partial(self._in_place, names.is_nobody), text)
+                text = _PATH.sub(self._path, text)
         return _DOTTED_WORD.sub(self._word, text)
 
     def name(self, name: str) -> str:
@@ -108,8 +116,28 @@ class Anonymizer:
     def _word(self, found: re.Match[str]) -> str:
         word = found[0]
         if word not in self._words:
-            self._words[word] = self._replaced(word, False)
+            replaced = self._replaced(word, False)
+            self._words[word] = replaced if self.cautious else self._any_user.sub(self._within_a_word, replaced)
         return self._words[word]
+
+    def _within_a_word(self, found: re.Match[str]) -> str:
+        """As in `ada2024`, `adaData` and `lovelacelab`, but not in `metadata`."""
+        word, start, end = found.string, found.start(), found.end()
+        pieces = [piece for piece in names.PIECE.finditer(word) if piece.start() < end and piece.end() > start]
+        is_whole = pieces and (pieces[0].start(), pieces[-1].end()) == (start, end)
+        is_distinct = end - start > 4 and not any(names.is_common_word(piece[0].lower()) for piece in pieces)
+        is_made_up = re.fullmatch(r"(?:user|host|site)\d+", found[0])
+        return self._users.get(found[0].lower(), found[0]) if (is_whole or is_distinct) and not is_made_up else found[0]
+
+    def _path(self, found: re.Match[str]) -> str:
+        """In a path, a user's name is replaced even if it is also a word, as in `/data/max_run/x`."""
+
+        def replaced(word: re.Match[str]) -> str:
+            name = word[0].lower()
+            is_numbered = word.string[word.end() : word.end() + 1].isdigit()  # as slot1 is
+            return self._users[name] if name in self._users and self._is_a_word(name) and not is_numbered else word[0]
+
+        return _LETTERS.sub(replaced, found[0])
 
     def _replaced(self, word: str, is_a_name: bool) -> str:
         """Replaces each name that the word holds between dots, dashes or underscores, as in `ada-jobs.log`."""

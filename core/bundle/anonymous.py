@@ -1,13 +1,14 @@
-"""A draft with made-up names."""
+"""A draft with only what is needed, and with made-up names."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from condortop.core.bundle.anonymize import Anonymizer
-from condortop.core.bundle.draft import Draft, SavedHost
+from condortop.core.bundle.draft import Draft, SavedHost, SavedLog
+from condortop.core.bundle.keep_list import KeepList
 from condortop.core.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ _KEYS_WITH_NAMES = ("", "owner", "host", "schedd", "job")
 
 
 class AnonymousDrafter:
-    def __init__(self, draft: Draft, snapshot: Snapshot, terms: Sequence[Term]) -> None:
+    def __init__(self, draft: Draft, snapshot: Snapshot, terms: Sequence[Term], owners: Iterable[str]) -> None:
+        """`owners` are those of all the jobs that were read, as a path of one job may name the owner of another."""
         self._draft, self._snapshot, self._terms = draft, snapshot, terms
         # Loose files go by a file's name, which is no host's but may well be a person's.
         loose = [host.facts["name"] for host in draft.hosts if host.facts["loose"]]
@@ -32,10 +34,11 @@ class AnonymousDrafter:
         texts += _texts_in([value for host in draft.hosts for key, value in host.facts.items() if key != "name"])
         self.anonymizer = Anonymizer(
             hosts=[name for name in hosts if name not in self._files],
-            users=[*users, draft.view.get("user", "")],
+            users=[*users, *sorted(owners), draft.view.get("user", "")],
             keep=[*slots, *(slot.partition("_")[0] for slot in slots)],
             texts=texts,
         )
+        self._keep = KeepList(snapshot, self.anonymizer.knows)
 
     def draft(self) -> Draft:
         view = {key: self._name(value) if isinstance(value, str) else value for key, value in self._draft.view.items()}
@@ -47,12 +50,15 @@ class AnonymousDrafter:
         return self._files[source] + mark + job if source in self._files else self.anonymizer.name(name)
 
     def _host(self, host: SavedHost) -> SavedHost:
-        facts = self._value(host.facts)
+        facts = self._value(self._keep.facts(host.facts))
         facts.update(name=self._name(host.facts["name"]), names=list(map(self._name, host.facts["names"])))
         for row, original in zip(facts.get("processes", ()), host.facts.get("processes", ()), strict=True):
             row[2] = self._name(original[2])
-        text = self.anonymizer.text
-        return SavedHost(facts, [replace(log, name=text(log.name), text=text(log.text)) for log in host.logs])
+        return SavedHost(facts, list(map(self._log, host.logs)))
+
+    def _log(self, log: SavedLog) -> SavedLog:
+        text = "".join(part if isinstance(part, str) else self._keep.record(part) for part in log.parts)
+        return replace(log, name=self.anonymizer.text(log.name), parts=[self.anonymizer.text(text)])
 
     def _value(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from condortop.core.bundle.selection import Kept
@@ -23,9 +24,14 @@ _COPIED_FACTS = ("windows", "knobs", "skew", "second_schedds", "is_ce")
 class SavedLog:
     name: str
     kind: str
-    text: str
+    parts: list[Record | str]
+    """Its records, and what stands between them."""
     span: tuple[float, float] | None
     """The first and last stamp of the whole log. None for ads, and for a job's own event log."""
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(part if isinstance(part, str) else part.text for part in self.parts)
 
 
 @dataclass
@@ -65,8 +71,8 @@ class Drafter:
     def draft(self, chosen: set[Record], view: dict[str, Any]) -> Draft:
         logs: dict[str, list[SavedLog]] = {name: [] for name in self._hosts}
         for origin, records in self._kept.items():
-            if text := "".join(_excerpts(records, chosen)):
-                logs[origin.host].append(SavedLog(origin.name, origin.kind, text, self._span(origin)))
+            if parts := list(_excerpts(records, chosen)):
+                logs[origin.host].append(SavedLog(origin.name, origin.kind, parts, self._span(origin)))
         return Draft([SavedHost(self._facts(self._hosts[name]), own) for name, own in logs.items() if own], view)
 
     def _facts(self, host: Host) -> dict[str, Any]:
@@ -120,7 +126,7 @@ class Drafter:
         return first, last
 
 
-def _excerpts(records: list[Record], chosen: set[Record]) -> Iterator[str]:
+def _excerpts(records: list[Record], chosen: set[Record]) -> Iterator[Record | str]:
     """A mark keeps lines apart that were far apart, as nearness ties a line to a job."""
     before: Record | None = None
     left_out = False
@@ -131,7 +137,8 @@ def _excerpts(records: list[Record], chosen: set[Record]) -> Iterator[str]:
         kind = record.origin.kind
         if before and kind not in (EVENT, NOTES, AD) and record.at - before.at >= (REACH if left_out else GAP):
             yield LEFT_OUT + "\n"
-        yield record.text + _end_of(record)
+        yield record
+        yield _end_of(record)
         before, left_out = record, False
 
 

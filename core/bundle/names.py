@@ -8,6 +8,8 @@ from pathlib import Path
 
 from condortop.parsers.address import is_ip
 
+PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]")
+"""One of the words and numbers that a name such as `RequestGPUs2` is made of."""
 _NAME = r"(\w(?:[\w.-]{0,200}\w)?)"
 _QUOTE = r"""(?:\\?"|')"""
 _USER_ATTRIBUTE = r"(?:Owner|User|OsUser|RemoteUser|RemoteOwner|Submitter|Acct\w{0,9}|AccountingGroup|AuthId|Account)"
@@ -20,6 +22,7 @@ USER_PLACES = tuple(
         (
             rf"(?<![\w.-]){_NAME}@[A-Za-z]",
             rf"[/\\](?:home\d?|[Uu]sers|staging|oauth_credentials|afs/[\w.]{{1,40}}/(?:user|work)/\w)[/\\]{{1,2}}{_NAME}",
+            rf"(?:/(?:store/user|eos/(?:user|home-\w)(?:/\w)?|ospool/\w{{1,20}}/data)/|(?<![\w~])~(?=[a-z]\w*/)){_NAME}",
             rf"(?:>|#\.\.\.|egotiating|RRL|collectors?|[Ss]ubmitter ad) for {_NAME}(?=[,)]| in | for | Hit|[ ]*\n|$)",
             rf"(?:\b(?:as|by|for) user|owner is|owned by|_priv as) {_QUOTE}?(?!is ){_NAME}(?! log| job)",
             rf"(?i:\b(?:owner|user|submitter))(?: ?={{1,2}} ?{_QUOTE}?|:? {_QUOTE}){_NAME}",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -11,10 +12,10 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from condortop.core.bundle import selection
 from condortop.core.bundle.anonymous import AnonymousDrafter
 from condortop.core.bundle.draft import Draft, Drafter
 from condortop.core.bundle.saved_view import saved_view
+from condortop.core.bundle.selection import Selection
 from condortop.core.export.report import report
 from condortop.core.fetch.logs.window import RECENT
 from condortop.core.session import Session
@@ -24,16 +25,17 @@ from condortop.core.sources.opening import Ssh
 from condortop.core.sources.saved.found import Found, Gathered
 from condortop.core.sources.saved.paths import Sorter
 from condortop.core.sources.source import local_source
+from condortop.core.views.many import ManyJobsSnapshot
+from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import View
 from condortop.parsers.errors import UsageError
 from condortop.parsers.record import Origin, Record
 
-_READ_IT = "Paths, arguments and hold reasons can still name people, so read it before you send it."
-_HOLDS_OTHERS = "It also holds jobs that the filter hides, because its findings need them."
+_READ_IT = "The names of files and DAG nodes stay, and may tell of a project, so read it before you send it."
+_HOLDS_OTHERS = "It also holds jobs that the filter hides, because its tally or its findings need them."
 _WORDS_LEFT = "Some names are also words in HTCondor's messages. They were replaced only where they are clearly names."
+_DURATION = re.compile(r"\d+ ?(?:s|min|h|d|days?)\b ?")
 _NO_SAFE_NAMES = "was not saved, as made-up names would change its verdict; save it without --anonymize and edit it"
-
-Verdict = tuple[list[tuple[Any, ...]], list[tuple[str, int]]]
 
 
 def save_later(session: Session, view: View, path: str, anonymize: bool, on_done: Callable[[bool, str], None]) -> None:
@@ -75,9 +77,16 @@ class Bundle:
 
     def save(self, snapshot: Snapshot) -> str:
         """Returns what to tell the user."""
-        self._snapshot, self._hosts = snapshot, dict(self._view.hosts)
-        self._drafter = Drafter(snapshot, self._kept, self._hosts, self._view.model.names)
-        draft = self._narrowest() if self._view.terms else self._whole
+        while self._view.successor:
+            self._view = self._view.successor
+        view = self._view
+        self._snapshot, self._hosts = snapshot, dict(view.hosts)
+        self._drafter = Drafter(snapshot, self._kept, self._hosts, view.model.names)
+        counted = view.jobs if isinstance(view, TracingView) and isinstance(snapshot, ManyJobsSnapshot) else []
+        self._selection = Selection(snapshot, self._kept, self._hosts, counted)
+        draft, is_widened = self._narrowest()
+        if view.terms and (is_widened or len(counted) > len(snapshot.jobs)):
+            self._remarks.append(_HOLDS_OTHERS)
         if not draft.hosts:
             raise UsageError(f"{self.path} was not saved, as no log line is shown")
         if self.anonymize:
@@ -87,11 +96,11 @@ class Bundle:
 
     @cached_property
     def _whole(self) -> Draft:
-        return self._drafter.draft(selection.everything(self._snapshot, self._kept), self._saved_as())
+        return self._drafter.draft(self._selection.everything(), self._saved_as())
 
     @cached_property
-    def _verdict_of_whole(self) -> Verdict:
-        return _verdict(_reopened(self._whole))
+    def _whole_reopened(self) -> Snapshot:
+        return _reopened(self._whole)
 
     def _saved_as(self) -> dict[str, Any]:
         scope, since = self._snapshot.scope, self._snapshot.scope.since
@@ -100,31 +109,44 @@ class Bundle:
         terms = " ".join(map(str, self._view.terms))
         return {**self._snapshot.saved_as(), "since": since, "until": scope.until, "filter": terms}
 
-    def _is_faithful(self, reopened: Snapshot) -> bool:
+    def _is_faithful(self, reopened: Snapshot, outline: Callable[[Snapshot], object]) -> bool:
         """What only a live host can say, such as the collector's view, is in no bundle."""
-        verdict = _verdict(reopened)
-        return verdict == _verdict(self._snapshot) or verdict == self._verdict_of_whole
+        own = outline(reopened)
+        return own == outline(self._snapshot) or own == outline(self._whole_reopened)
 
-    def _narrowest(self) -> Draft:
-        for widened, chosen in enumerate(selection.narrowest_first(self._snapshot, self._kept, self._hosts)):
-            draft = self._drafter.draft(chosen, self._saved_as())
-            if not draft.hosts or self._is_faithful(_reopened(draft)):
-                if widened:
-                    self._remarks.append(_HOLDS_OTHERS)
-                return draft
-        self._remarks.append(_HOLDS_OTHERS)
-        return self._whole
+    def _narrowest(self) -> tuple[Draft, bool]:
+        """The least that gives the same answer, and whether that is more than the jobs in view."""
+        tried: list[set[Record]] = []
+        same_verdict: tuple[Draft, bool] | None = None
+        for chosen in self._selection.narrowest_first(is_filtered=bool(self._view.terms)):
+            if chosen in tried:
+                continue
+            draft, is_widened = self._drafter.draft(chosen, self._saved_as()), bool(tried)
+            tried.append(chosen)
+            if not draft.hosts:
+                if self._view.terms:
+                    return draft, False
+                continue
+            if sum(map(len, self._kept.values())) == len(chosen):
+                return draft, is_widened
+            reopened = _reopened(draft)
+            if self._is_faithful(reopened, _details):
+                return draft, is_widened
+            if not same_verdict and self._is_faithful(reopened, _verdict):
+                same_verdict = draft, is_widened
+        return same_verdict or (self._whole, True)
 
     def _anonymous(self, plain: Draft) -> tuple[Draft, Snapshot]:
-        drafter = AnonymousDrafter(plain, self._snapshot, self._view.terms)
+        owners = {job.owner for job in self._view.model.jobs()}
+        drafter = AnonymousDrafter(plain, self._snapshot, self._view.terms, owners)
         draft = drafter.draft()
         reopened = _reopened(draft)
-        if not self._is_faithful(reopened):
+        if not self._is_faithful(reopened, _verdict):
             drafter.anonymizer.be_cautious()
             draft = drafter.draft()
             reopened = _reopened(draft)
             self._remarks.append(_WORDS_LEFT)
-        if not self._is_faithful(reopened):
+        if not self._is_faithful(reopened, _verdict):
             raise UsageError(f"{self.path} {_NO_SAFE_NAMES}")
         self._remarks.append(_READ_IT)
         return draft, replace(reopened, window=self._snapshot.window)
@@ -164,10 +186,18 @@ def _reopened(draft: Draft) -> Snapshot:
         session.close()
 
 
-def _verdict(snapshot: Snapshot) -> Verdict:
+def _verdict(snapshot: Snapshot) -> object:
     """All that a snapshot concludes, without any name."""
     jobs = [
         (job.id, job.state, [(run.outcome, str((run.exit_code, run.signal, run.hold_code))) for run in job.attempts])
         for job in snapshot.jobs
     ]
-    return sorted(jobs), sorted((finding.kind, finding.count) for finding in snapshot.findings)
+    tally = snapshot.tally.counts if isinstance(snapshot, ManyJobsSnapshot) else {}
+    return sorted(jobs), sorted((finding.kind, finding.count) for finding in snapshot.findings), tally
+
+
+def _details(snapshot: Snapshot) -> object:
+    """The verdict, with where the jobs ran and what the findings say. Ages are left out, as they move."""
+    places = sorted((job.id, job.owner, [run.place for run in job.attempts]) for job in snapshot.jobs)
+    sentences = sorted(_DURATION.sub("", f"{finding.summary} {finding.advice}") for finding in snapshot.findings)
+    return _verdict(snapshot), places, sentences

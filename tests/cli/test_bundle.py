@@ -62,7 +62,7 @@ def test_it_holds_a_report_but_no_secret_or_environment_and_is_private(folder, t
 def test_anonymizing_leaves_no_known_name_and_keeps_the_story(tmp_path):
     run = condortop("--demo", "--job", "ap1#18.0", "--bundle", tmp_path / "b.tgz", "--anonymize")
     files = contents(tmp_path / "b.tgz")
-    assert "can still name people" in run.stderr
+    assert "read it before you send it" in run.stderr
     assert not re.findall(r"astro|\bbio\b|\b[ae]p\d|10\.77\.|pool\.example", "".join([*files, *files.values()]))
     document = answer(tmp_path / "b.tgz")
     assert [attempt["outcome"] for attempt in document["jobs"][0]["attempts"]] == ["lost", "exited"]
