@@ -15,7 +15,7 @@ from textual.binding import Binding
 from textual.events import Callback
 from textual.screen import Screen
 
-from condortop.core.garbage import CollectorBetweenKeys, no_collections
+from condortop.core.garbage import no_collections
 from condortop.core.give_way import key_painted
 from condortop.core.scope import PoolScope, Scope
 from condortop.parsers.errors import UsageError
@@ -68,7 +68,6 @@ class CondorTop(Navigator):
         elif theme:
             self.theme = theme
         self.palette = Palette(self.current_theme, self.get_css_variables())
-        self.collector = CollectorBetweenKeys()
         self.logins = LoginPrompts(partial(self.soon, self._open))
         self._input_at = self._news_drawn_at = 0.0
         self._news = threading.Event()
@@ -109,7 +108,8 @@ class CondorTop(Navigator):
 
     def on_ready(self) -> None:
         self.call_after_refresh(self._start_reading)
-        self.set_interval(1, self._every_second)
+        if self.terminal:
+            self.set_interval(1, self.terminal.check_terminal)
         self.theme_changed_signal.subscribe(self, self._repaint)
 
     def _start_reading(self) -> None:
@@ -118,11 +118,6 @@ class CondorTop(Navigator):
             self.session.start()
             self._watches[0].open()
         self._draw_news()
-
-    def _every_second(self) -> None:
-        self.collector.tick()
-        if isinstance(self._driver, TerminalDriver):
-            self._driver.check_terminal()
 
     def on_unmount(self) -> None:
         self.logins.end()
@@ -182,7 +177,6 @@ class CondorTop(Navigator):
 
     def before_input(self) -> None:
         self._input_at = time.monotonic()
-        self.collector.key_pressed()
         if isinstance(self.screen, ViewScreen):
             self.screen.hush()
 
@@ -192,7 +186,6 @@ class CondorTop(Navigator):
         self.call_after_refresh(self.call_after_refresh, self._after_painting)
 
     def _after_painting(self) -> None:
-        self.collector.key_painted()
         if self._news.is_set() and time.monotonic() - self._news_drawn_at > _REST_WHILE_TYPING:
             self._draw_news()
             self.call_after_refresh(key_painted)
@@ -254,8 +247,7 @@ def run(session: Session, scope: Scope, signals: SignalWatch, filter_text: str =
             signals.end_screen = None
 
     try:
-        with app.collector:
-            asyncio.run(show())
+        asyncio.run(show())
     finally:
         app.logins.end()
         session.close()

@@ -45,6 +45,8 @@ class OrderedInputApp(App[None], inherit_bindings=False):
     its screen or hidden its list. So no widget here handles events, and every binding has priority.
     """
 
+    terminal: TerminalDriver | None = None
+    """None when it runs headless."""
     _last_click: tuple[Canvas, int, int] | None = None
     _last_click_time = 0.0
 
@@ -65,7 +67,7 @@ class OrderedInputApp(App[None], inherit_bindings=False):
             return
         if isinstance(event, (events.MouseMove, events.MouseUp)):
             return
-        if isinstance(self._driver, TerminalDriver) and self._driver.interrupted:
+        if self.terminal and self.terminal.interrupted:
             self.exit()  # as in a shell, Ctrl-C does not wait for what was typed before it
             return
         if not self.screen.is_mounted:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from typing import Any
 
 from textual import events
 from textual.drivers.linux_driver import LinuxDriver
@@ -17,6 +18,10 @@ class TerminalDriver(LinuxDriver):
     interrupted = False
     """Whether Ctrl-C was typed, even if the app has not come to it yet."""
     _closed = _suspended = False
+
+    def __init__(self, app: Any, **options: Any) -> None:
+        super().__init__(app, **options)
+        app.terminal = self  # Textual makes the driver, and keeps it to itself
 
     def suspend_application_mode(self) -> None:
         self._suspended = True

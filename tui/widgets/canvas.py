@@ -24,7 +24,6 @@ class Canvas(Widget):
         super().__init__(id=id)
         self.rows: list[Row] = []
         self._drawn = Size()
-        self._painted: list[Strip] = []
 
     def draw(self, width: int, height: int) -> list[Row]:
         raise NotImplementedError
@@ -43,12 +42,8 @@ class Canvas(Widget):
         if self._drawn != self.size:
             self._drawn = self.size
             self.rows = self.draw(*self._drawn)
-            self._styles_cache.clear()
-        # Textual has put each of these in its own cache. That cycle would keep them until a full garbage collection.
-        for strip in self._painted:
-            strip._divide_cache.clear()
-        self._painted = super().render_lines(crop)
-        return self._painted
+            self.refresh()  # or Textual would use the rows that it has kept
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         palette = cast(_PaintedApp, self.app).palette

@@ -1,0 +1,16 @@
+"""The model gives way to a key."""
+
+from tests.tui.driver import WIDE, staged
+
+
+async def test_the_model_waits_until_a_key_is_on_the_terminal(monkeypatch):
+    async with staged(WIDE) as ui:
+        await ui.press("2", "s")
+        steps = []
+        monkeypatch.setattr(ui.app, "_display", lambda screen, update: steps.append("painted"))
+        monkeypatch.setattr("condortop.tui.app.key_painted", lambda: steps.append("model goes on"))
+        for _ in range(4):
+            steps.clear()
+            ui.send("S")
+            await ui.until(lambda: {"painted", "model goes on"} <= set(steps))
+            assert steps[0] == "painted"
