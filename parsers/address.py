@@ -49,6 +49,11 @@ def split_slot(name: str) -> tuple[str, str]:
     return (name.partition("@")[0], name.rpartition("@")[2]) if "@" in name else ("", name)
 
 
+def startd_name(slot: str) -> str:
+    """`glidein` in `slot1@glidein@host`. Empty for a host's own startd, which goes by the host's name."""
+    return slot.partition("@")[2].rpartition("@")[0]
+
+
 def within(slot: str, parent: str) -> bool:
     """Whether `slot` is `parent` or one of its dynamic slots."""
     return slot == parent or slot.rpartition("_")[0] == parent

@@ -9,6 +9,8 @@ _SIGNALS = {
     11: "SIGSEGV, segmentation fault", 12: "SIGUSR2", 13: "SIGPIPE, broken pipe", 14: "SIGALRM", 15: "SIGTERM",
     5: "SIGTRAP", 24: "SIGXCPU, CPU time limit", 25: "SIGXFSZ, file size limit", 31: "SIGSYS, bad system call",
 }  # fmt: skip
+SPOOLING = 16
+"""The code of the hold with which every remote submission begins."""
 DLL_INIT_FAILED = -1073741502
 _WINDOWS = {
     0xC0000005: "access violation",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.job import Attempt, Hop, Job
 from condortop.core.correlate.join.outcome import last_shadow, preemption, put_back, requeued
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.parsers.record import Record
@@ -19,6 +19,26 @@ _SUSPENSIONS: dict[ShapeName, FieldName] = {"suspended": "new", "resumed": "old"
 
 
 def claim_events(job: Job) -> Iterator[Witnessed]:
+    if not job.hops:
+        yield from _under_one_id(job)
+    told: set[str] = set()
+    for hop in reversed(job.hops):
+        # A hold or a removal is passed along the chain, and each schedd logs it.
+        events = [event for event in _under_one_id(hop.job) if event[2] or event[0] not in told]
+        told |= _WHILE_IDLE.keys() & {kind for kind, _, _ in events}
+        yield from events
+        if witness := _hand_over(hop):
+            yield "handed-over", witness, None
+
+
+def _hand_over(hop: Hop) -> Record | None:
+    """By default the router logs a copy only when that ends, so there the copy's first line stands for it."""
+    if not hop.witness or hop.witness.is_a("grid-submitted"):
+        return hop.witness
+    return next(iter(hop.job.marks(Role.QUEUE)), hop.witness)
+
+
+def _under_one_id(job: Job) -> Iterator[Witnessed]:
     if not job.attempts:
         yield from (("matched", record, None) for record in all_of(job.marks(Role.MATCHES), "matched")[-1:])
     yield from (("claim-refused", record, None) for record in all_of(job.marks(Role.QUEUE), "claim-refused"))

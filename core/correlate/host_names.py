@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -13,6 +14,13 @@ from condortop.parsers.record import Origin
 
 _EXCERPT = 24 << 10
 _DEFAULT_SOCKET = "schedd"
+_PILOT = re.compile(r"glidein_\d+_\d+")
+
+
+def pilot_of_source(source: str) -> str:
+    """The name of the pilot whose own logs a source holds, going by the source's name; else empty."""
+    found = _PILOT.search(source)
+    return found[0] if found else ""
 
 
 class Names:
@@ -27,6 +35,9 @@ class Names:
         for name, host in hosts.items():
             if not host.loose and "." in name and "/" not in name:
                 self._aliases[name].add(name.lower())
+        self.pilots = {name: self._aliases[name] for name in hosts if pilot_of_source(name)}
+        """The sources that hold a pilot's logs, each with the names of its machine, which it does not stand for."""
+        self._aliases |= {name: set() for name in self.pilots}
         self._by_alias: dict[str, list[str]] = defaultdict(list)
         self._by_short_name: dict[str, list[str]] = defaultdict(list)
         for source, aliases in self._aliases.items():
@@ -54,6 +65,10 @@ class Names:
         """The source that stands for all sources with this one's machine."""
         return self.copies.get(source, source)
 
+    def machine_of(self, pilot: str) -> str:
+        """Where the pilot of a source ran. Empty if its logs do not say."""
+        return self.canonical(*sorted(self.pilots[pilot] - {pilot.lower()}, key=lambda name: (is_ip(name), name)))
+
     @cached_property
     def loose_sources(self) -> list[str]:
         return [name for name, host in self._hosts.items() if host.loose]
@@ -71,6 +86,8 @@ class Names:
         return self._resolved[name]
 
     def _resolve(self, name: str) -> str | None:
+        if pilot := pilot_of_source(name):
+            return next((source for source in self.pilots if pilot_of_source(source) == pilot), None)
         found = self._by_alias.get(name)
         if not found:
             # A bare name stands for any domain; two full names must agree.
@@ -99,6 +116,7 @@ class Names:
 
     def differ(self, one: str, other: str) -> bool:
         """Whether two canonical names are surely two machines. A name and an address cannot be compared."""
+        one, other = (self.machine_of(name) if name in self.pilots else name for name in (one, other))
         if not one or not other or one == other or self.machine(one) == self.machine(other):
             return False
         if any(name in self._hosts and self._hosts[name].loose for name in (one, other)):

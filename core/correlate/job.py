@@ -17,11 +17,13 @@ from condortop.parsers.labels import job_label
 from condortop.parsers.logs.event_details import dag_node
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.tools.classad import Ad
+from condortop.parsers.tools.grid_ids import GridJob
 
 Outcome = Literal[
     "running", "exited", "signalled", "held", "removed", "evicted", "refused", "shadow_exception", "lost", "unknown"
 ]
 JobState = Literal["idle", "running", "completed", "held", "removed", "unknown"]
+Via = Literal["grid", "router"]
 _PARALLEL = ("PARALLEL", "MPI")
 _NO_AD = Ad({})
 _FIELD_OF = {SCHED: "sched", SHADOW: "shadow", START: "startd", STARTER: "starter", EVENT: "events"}
@@ -66,6 +68,10 @@ class Attempt:
     """As the startd's history tells it."""
     nodes: tuple[Attempt, ...] = ()
     """A parallel job's runs on its other slots. The host, slot and pids above are those of its first node."""
+    startd_name: str = ""
+    """`glidein_41_7` in `slot1@glidein_41_7@ep1`. Empty for a host's own startd."""
+    pilot: Attempt | None = None
+    """The run of the job that its startd is, if that was found."""
     _process: tuple[list[Record], JobProcess] | None = field(default=None, init=False, repr=False)
 
     @property
@@ -102,8 +108,30 @@ class Attempt:
 
     @property
     def place(self) -> str:
-        place = "@".join(filter(None, (self.slot, short(self.host)))) or "an unknown slot"
+        place = "@".join(filter(None, (self.slot, self.startd_name, short(self.host)))) or "an unknown slot"
         return f"{place} and {len(self.nodes):,} more" if self.nodes else place
+
+    @property
+    def whole_startd_name(self) -> str:
+        return f"{self.startd_name}@{self.host}" if self.startd_name else self.host
+
+    @property
+    def in_pilot(self) -> bool:
+        """A machine's own startd may have a name too."""
+        if not self.startd_name:
+            return False
+        return bool(self.pilot or self.site or "glide" in self.startd_name or "pilot" in self.startd_name)
+
+    @property
+    def site(self) -> str:
+        """Where its pilot says that it runs."""
+        site = self.ad.text("MachineAttrGLIDEIN_Site0") or self.ad.text("JOB_GLIDEIN_Site")
+        return "" if site.startswith("$$(") or site == "Unknown" else site
+
+    @property
+    def slot_holder(self) -> str:
+        """What tells its slot from others of that name: every pilot on a host has a slot1_1, as the host has."""
+        return self.source if self.startd_name else self.host
 
     @property
     def failed(self) -> bool:
@@ -162,7 +190,7 @@ class Attempt:
         for span in self.spans:
             if span.slot:
                 return span.origin.host
-        return self.host
+        return self.whole_startd_name
 
     @property
     def nameless_spans(self) -> Sequence[Span]:
@@ -195,6 +223,8 @@ class Job:
     dossier: Dossier | None = None
     error_file: ErrorFile | None = None
     """None unless it has been looked for."""
+    hops: Sequence[Hop] = ()
+    """All the ids that it went by, if more than one. Its attempts and spans are then those of them all."""
     causes: Sequence[Any] | None = field(default=None, init=False, repr=False)
     """Where the rules keep what they found. The join makes a new Job when its lines change, so this is never stale."""
 
@@ -206,6 +236,20 @@ class Job:
     @property
     def label(self) -> str:
         return job_label(self.schedd, self.id)
+
+    @property
+    def labels(self) -> list[str]:
+        return [hop.label for hop in self.hops] or [self.label]
+
+    @property
+    def parts(self) -> list[Job]:
+        """One job for each of its ids that any evidence tells of."""
+        return [hop.job for hop in self.hops if hop.known] or [self]
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it only carries on a job that was read too."""
+        return bool(self.hops) and self.parts[0].label != self.label
 
     @property
     def node(self) -> str:
@@ -243,3 +287,39 @@ class Job:
             if span.role in roles:
                 marks += span.marks
         return marks
+
+
+@dataclass(eq=False)
+class Hop:
+    """One id that a job went by, and the link that leads to it. The first id has no link."""
+
+    job: Job
+    """As the evidence under this id alone tells it."""
+    before: Hop | None = None
+    via: Via | None = None
+    witness: Record | None = None
+    route: str = ""
+    named: GridJob | None = None
+    """As the job before names it, with what it takes to ask its schedd."""
+
+    @property
+    def label(self) -> str:
+        return self.job.label
+
+    @property
+    def known(self) -> bool:
+        """False where only a link names it."""
+        return bool(self.job.spans or self.job.attempts)
+
+    @property
+    def batch_system(self) -> str:
+        """Such as `slurm`, where the id is not HTCondor's."""
+        return self.named.batch_system if self.named else ""
+
+    def later(self, hops: Sequence[Hop]) -> list[Hop]:
+        """Those of its chain that carry it on, at any remove."""
+        found: list[Hop] = []
+        for hop in hops:
+            if hop.before is self or hop.before in found:
+                found.append(hop)
+        return found

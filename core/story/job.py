@@ -78,7 +78,7 @@ class JobStory:
         }
         for span, attempt in _attempts_by_span(job).items():
             if records := self._take_new_lines(span, attempt):
-                for record, why in with_reasons(span, records, job.id):
+                for record, why in with_reasons(span, records, span.job or _id_of(job, attempt)):
                     fresh[span.origin][record] = _Tie(why, attempts_by_mark.get(record, attempt))
         return fresh
 
@@ -112,6 +112,11 @@ def _attempts_by_span(job: Job) -> dict[Span, int | None]:
     for index, attempt in enumerate(job.attempts):
         attempts.update(dict.fromkeys(attempt.spans, index))
     return attempts
+
+
+def _id_of(job: Job, attempt: int | None) -> str:
+    """The id under which an attempt ran."""
+    return job.id if attempt is None else job.attempts[attempt].job
 
 
 def _lines_so_far(span: Span) -> int:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from condortop.core.correlate.clocks.fit import NOISE, Clocks
+from condortop.core.correlate.host_names import pilot_of_source
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.execute_side import attempt_of
 from condortop.core.correlate.join.location import lifetime, was_refused
@@ -61,6 +62,9 @@ def refusals(attempt: Attempt, sources: Sources) -> list[Span]:
 
 def _possible_hosts(attempt: Attempt, sources: Sources) -> Sequence[str]:
     """The sources that may hold the attempt's execute side."""
+    if attempt.startd_name:  # the host's own startd has slots of the same names
+        pilots = [source for source in sources.names.pilots if pilot_of_source(source) == attempt.startd_name]
+        return pilots or sources.names.loose_sources
     return [attempt.host] if attempt.host in sources.hosts else sources.names.loose_sources
 
 

@@ -10,7 +10,7 @@ from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.evidence.span import all_of, first_of, last_of
-from condortop.parsers.address import address, split_slot
+from condortop.parsers.address import address, split_slot, startd_name
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import FieldName, shapes
 
@@ -23,7 +23,9 @@ def locate(attempt: Attempt, sources: Sources) -> None:
     """Fill in the host, slot, owner and start from the access point's records."""
     sched, shadow, events = attempt.sched, attempt.shadow, attempt.events
     said = [*all_of(shadow, *REQUESTS), *all_of(events, "executing"), *shadow, *events, *sched]
-    attempt.slot, host = split_slot(first_value(said, "slot") or _slot_in_an_error(shadow))
+    slot = first_value(said, "slot") or _slot_in_an_error(shadow)
+    attempt.slot, host = split_slot(slot)
+    attempt.startd_name = startd_name(slot)
     located = first_of(said, *_GIVES_ADDRESS)
     startd = address(located.get("address") if located else "")
     attempt.host = sources.names.canonical(host, startd.alias, startd.ip)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from condortop.core.correlate.clocks.fit import NOISE
-from condortop.core.correlate.host_names import Names
+from condortop.core.correlate.host_names import Names, pilot_of_source
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.execute_side import submitter_names
 from condortop.core.correlate.join.leftovers import nameless_run, refusals
@@ -38,6 +38,7 @@ def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sou
         attempt.spans += refusals(attempt, sources)
     left = [run for run in runs if run not in paired]
     for run in left:
+        run.startd_name = pilot_of_source(run.host)
         run.host = _shown(run.host, "", sources.names)
     if unpaired := gather_nodes(attempts, left, sources):
         _add_unpaired(attempts, unpaired, known, sources)
@@ -99,6 +100,8 @@ def _cost(attempt: Attempt, run: Attempt, sources: Sources) -> float | None:
     other_schedd = sources.names.differ(attempt.schedd.rpartition("@")[2], run.schedd)
     if other_schedd and run.schedd in sources.hosts:
         return None
+    if (pilot := pilot_of_source(run.host)) and attempt.slot and pilot != attempt.startd_name:
+        return None
     doubt = (attempt.host != run.host) + other_schedd
     accepted = first_of(attempt.shadow, "accepted")
     if sources.names.differ(attempt.host, run.host):
@@ -131,6 +134,8 @@ def _merge(attempt: Attempt, run: Attempt, names: Names) -> None:
 
 def _shown(source: str, as_logged: str, names: Names) -> str:
     """A loose source's name is a file's, so the logs' own name for the host says more."""
+    if source in names.pilots:
+        return as_logged or names.machine_of(source) or source
     if not names.is_loose(source):
         return source
     if as_logged not in ("", source):

@@ -1,0 +1,1 @@
+"""Jobs that go by several ids, and jobs that run inside pilots."""
