@@ -10,22 +10,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, correlate, history, hosts, node, screen, store, trace
-from benchmarks.logs import MB
+from benchmarks import cluster, correlate, events, history, hosts, node, screen, store, trace
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
 from tests.support.sshd import Sshd
 
 ROWS = {
     "trace": trace.one_host,
+    "large": trace.ten_times_the_logs,
     "hosts": trace.three_hosts,
     "local": trace.local,
     "history": history.recent_job,
     "node": node.stale_starter_logs,
     "store": store.two_sizes,
     "correlate": correlate.everything,
+    "growth": correlate.growth,
     "clocks": correlate.three_hosts,
     "cluster": cluster.many_procs,
+    "events": events.one_cluster,
     "dag": cluster.many_nodes,
     "frame": screen.first_frame,
     "keys": screen.key_to_paint,
@@ -34,7 +36,6 @@ ROWS = {
     "thousand": hosts.thousand_hosts,
     "memory": screen.long_follow,
 }
-MOST_DISK = 3500 * MB
 
 
 def main() -> int:
@@ -49,8 +50,6 @@ def main() -> int:
         parser.error("--scale must be from 0.01 to 10")
     if not Sshd.available() or ("local" in rows and not shutil.which("lnav")):
         parser.error("this needs sshd, ssh and lnav; on Debian, install openssh-server and lnav")
-    if shutil.disk_usage(tempfile.gettempdir()).free < MOST_DISK * options.scale:
-        parser.error(f"the logs need {MOST_DISK * options.scale / MB:,.0f} MB; set TMPDIR to a folder with room")
 
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | condortop | Beside | Goal | Reached | Load |\n|---|---|---|---|---|---|", flush=True)
@@ -58,8 +57,9 @@ def main() -> int:
     for row in rows:
         with tempfile.TemporaryDirectory(prefix="condortop-bench-") as folder, Sshd(folder) as sshd:
             try:
-                for *cells, reached in ROWS[row](Workbench(Path(folder), sshd, options.scale)):
-                    cells += ["yes" if reached else "**no**", f"{os.getloadavg()[0]:.1f}"]
+                for work, ours, peer, goal, reached in ROWS[row](Workbench(Path(folder), sshd, options.scale)):
+                    verdict = "yes" if reached else "**no**"
+                    cells = work, ours, peer, goal, verdict if goal else "", f"{os.getloadavg()[0]:.1f}"
                     print(f"| {' | '.join(cells)} |", flush=True)
             except BenchmarkError as error:
                 print(f"{row}: {error}", file=sys.stderr)

@@ -27,6 +27,7 @@ def _attempts(answer: Run) -> int:
 
 def _measure(bench: Workbench, pool: Pool) -> list[Run]:
     commands = [[CONDORTOP, pool.folder, "--json"], [sys.executable, "-c", BARE, *pool.paths()]]
+    run([CONDORTOP, bench.pool(ONE_HOST, 0).fill(1).folder, "--json"], bench.folder)  # compiles its modules
     return side_by_side(commands, bench.folder, 3, warm_up=False)
 
 
@@ -36,19 +37,17 @@ def _rows(work: str, ours: Run, bare: Run) -> Iterator[Result]:
 
 
 def everything(bench: Workbench) -> Iterator[Result]:
+    yield from _rows(f"Correlate everything in {bench.size(300)}", *_measure(bench, bench.pool(ONE_HOST, 300)))
+
+
+def growth(bench: Workbench) -> Iterator[Result]:
     few, many = bench.pool(ONE_HOST, 30), bench.pool(ONE_HOST, 300)
-    (small, *_), (large, bare) = _measure(bench, few), _measure(bench, many)
-    growth = many.rounds / few.rounds
-    require(abs(_attempts(large) / _attempts(small) / growth - 1) < 0.02, "attempts do not grow in step with the logs")
-    yield from _rows(f"Correlate everything in {bench.size(300)}", large, bare)
-    slower, peer = large.seconds / small.seconds, f"{bench.size(30)}: {small.seconds:.2f} s"
-    yield Result(
-        f"... time for {growth:.1f} times the logs",
-        f"{slower:.1f} times",
-        peer,
-        "within 20% of that",
-        slower <= 1.2 * growth,
-    )
+    small, large = (run([CONDORTOP, pool.folder, "--json"], bench.folder) for pool in (few, many))
+    more = many.rounds / few.rounds
+    require(abs(_attempts(large) / _attempts(small) / more - 1) < 0.02, "attempts do not grow in step with the logs")
+    slower, peer = large.cpu / small.cpu, f"{bench.size(30)}: {small.cpu:.2f} s"
+    work = f"CPU to correlate {more:.1f} times the logs"
+    yield Result(work, f"{slower:.1f} times", peer, "within 20% of that", slower <= 1.2 * more)
 
     chatty = bench.pool(ONE_HOST, 0)
     while chatty.rounds < few.rounds:

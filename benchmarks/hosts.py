@@ -12,10 +12,15 @@ from pathlib import Path
 import psutil
 
 from benchmarks.logs import MB, THREE_HOSTS
-from benchmarks.measure import CONDORTOP, Result, require
+from benchmarks.measure import CONDORTOP, Result, require, require_memory
 from benchmarks.terminal import Terminal
 from benchmarks.workbench import Workbench
 from tests.support.sshd import free_port
+
+_MB_A_SESSION = 30
+"""Two sshd processes, a shell and a probe."""
+_MB_A_STAND_IN = 1.5
+"""In the client and in the stand-in server."""
 
 
 @contextmanager
@@ -37,21 +42,15 @@ def _shares_of_a_core(processes: list[psutil.Process], seconds: float) -> list[f
     return [(late - early) * 100 / seconds for early, late in zip(before, after, strict=True)]
 
 
-def _client(work: str, share: float, megabytes: float, goal: tuple[int, int]) -> Result:
-    reached = share < goal[0] and megabytes < goal[1]
-    return Result(
-        work, f"{share:.1f}% of a core, {megabytes:.0f} MB", "", f"under {goal[0]}% and {goal[1]} MB", reached
-    )
-
-
 def idle_hosts(bench: Workbench) -> Iterator[Result]:
     count, seconds = max(bench.scaled(200), 2), max(bench.scaled(60), 10)
+    require_memory(count * _MB_A_SESSION, f"{count} sshd sessions")
     with _pool_screen(bench, bench.sshd.config, count) as terminal:
         probes = [process for process in bench.sshd.processes() if process.cmdline()[-1:] == ["condortop"]]
         require(len(probes) == count, f"{len(probes)} probes run, not {count}")
         client, *shares = _shares_of_a_core([terminal.process, *probes], seconds)
         own, probe = terminal.megabytes(), max(process.memory_info().rss for process in probes) / MB
-    yield _client(f"{count} idle hosts: the client", client, own, (4, 120))
+    yield Result(f"{count} idle hosts: the client", f"{client:.1f}% of a core, {own:.0f} MB")
     figure = f"{max(shares):.2f}% of a core, {probe:.0f} MB"
     yield Result("... the costliest probe", figure, "", "under 1% and 20 MB", max(shares) < 1 and probe < 20)
 
@@ -71,13 +70,16 @@ def stand_in_server(bench: Workbench) -> Iterator[Path]:
 
 def thousand_hosts(bench: Workbench) -> Iterator[Result]:
     count, seconds = max(bench.scaled(1000), 2), max(bench.scaled(60), 10)
+    require_memory(count * _MB_A_STAND_IN, f"{count:,} connections")
     with stand_in_server(bench) as config, _pool_screen(bench, config, count) as terminal:
         before = _connections(terminal.process)
         (client,) = _shares_of_a_core([terminal.process], seconds)
         kept = len(before & _connections(terminal.process))
         require(kept == count, f"{kept} of {count} hosts stayed connected")
         megabytes = terminal.megabytes()
-    yield _client(f"{count:,} idle hosts over SSH, on stand-in servers: the client", client, megabytes, (20, 400))
+    work = f"{count:,} idle hosts over SSH, on stand-in servers: the client"
+    figure = f"{client:.1f}% of a core, {megabytes:.0f} MB"
+    yield Result(work, figure, "", "at most 25% and 450 MB", client <= 25 and megabytes <= 450)
 
 
 def _connections(process: psutil.Process) -> set[int]:

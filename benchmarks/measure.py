@@ -12,6 +12,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import psutil
+
 from benchmarks.logs import MB
 
 Command = Sequence[str | Path]
@@ -25,9 +27,9 @@ class BenchmarkError(Exception):
 class Result(NamedTuple):
     work: str
     ours: str
-    peer: str
-    goal: str
-    reached: bool
+    peer: str = ""
+    goal: str = ""
+    reached: bool = True
 
 
 @dataclass
@@ -41,6 +43,13 @@ class Run:
 def require(condition: object, complaint: str) -> None:
     if not condition:
         raise BenchmarkError(complaint)
+
+
+def require_memory(megabytes: float, what: str) -> None:
+    """With as much again to spare, so that the machine never starts to kill processes."""
+    free = psutil.virtual_memory().available / MB
+    advice = f"{what} need {2 * megabytes:,.0f} MB of free memory, and there is {free:,.0f} MB; try a smaller --scale"
+    require(free >= 2 * megabytes, advice)
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -74,6 +83,7 @@ def p95(samples: Sequence[float]) -> float:
     return sorted(samples)[round(0.95 * (len(samples) - 1))]
 
 
-def ratio(work: str, ours: float, name: str, theirs: float, most: float) -> Result:
+def ratio(work: str, ours: float, name: str, theirs: float, most: float | None = None) -> Result:
     figure = f"{ours:.2f} s, {ours / theirs:.2f} times"
-    return Result(work, figure, f"{name}: {theirs:.2f} s", f"at most {most:.2g} times", ours <= most * theirs)
+    result = Result(work, figure, f"{name}: {theirs:.2f} s")
+    return result._replace(goal=f"at most {most:g} times", reached=ours <= most * theirs) if most else result

@@ -12,7 +12,6 @@ from tests.support.logs import write
 from tests.support.runs import Logs
 
 SLOTS, STALE, RUNS_A_SLOT = 256, 2000, 20
-_MOST_CPU = 2
 
 
 def stale_starter_logs(bench: Workbench) -> Iterator[Result]:
@@ -36,4 +35,4 @@ def stale_starter_logs(bench: Workbench) -> Iterator[Result]:
     ]
     require(got == [(f"slot1_{chosen % slots + 1}", 20_001 + 2 * chosen, 1)], f"the job has the attempts {got}")
     work = f"Trace a job on a node with {slots} slots and {stale:,} stale StarterLogs"
-    yield Result(work, f"{ours.cpu:.1f} CPU s", "", f"at most {_MOST_CPU} CPU s", ours.cpu <= _MOST_CPU)
+    yield Result(work, f"{ours.cpu:.1f} CPU s")

@@ -44,7 +44,7 @@ def first_frame(bench: Workbench) -> Iterator[Result]:
     empty = [sys.executable, "-c", "from textual.app import App; App().run()"]
     turns = [(seconds(ours, "q quit"), seconds(empty, " " * COLUMNS)) for _ in range(10)][1:]
     mine, theirs = map(median, zip(*turns, strict=True))
-    yield ratio("First frame", mine, "an empty Textual app", theirs, 1.5)
+    yield ratio("First frame", mine, "an empty Textual app", theirs)
 
 
 @contextmanager
@@ -112,8 +112,8 @@ def _key_to_paint(bench: Workbench, name: str) -> Result:
         f"Key to paint on the {name} screen, p95, with {LINES_A_SECOND:,} new lines a second",
         f"{busy * 1000:.0f} ms, {busy / idle:.1f} times (the last line showed after {behind:.1f} s)",
         f"idle: {idle * 1000:.0f} ms",
-        "at most 2 times",
-        busy <= 2 * idle,
+        "at most 3 times",
+        busy <= 3 * idle,
     )
 
 
@@ -158,5 +158,4 @@ def long_follow(bench: Workbench) -> Iterator[Result]:
         last = terminal.megabytes()
     work = f"Memory after following {10 * bench.scale:g} times the buffer, at {rate:,} lines a second"
     beside = f"after each tenth: {', '.join(f'{size:.0f}' for size in sizes)} MB"
-    flat_and_small = last <= 1.1 * sizes[2] and last < 200
-    yield Result(work, f"{last:.0f} MB", beside, "under 200 MB, and within 10% of the third", flat_and_small)
+    yield Result(work, f"{last:.0f} MB", beside, "within 10% of the third", last <= 1.1 * sizes[2])

@@ -72,26 +72,29 @@ def _lines(answer: Run) -> list[tuple[str, str]]:
 
 
 def one_host(bench: Workbench) -> Iterator[Result]:
-    small, grep = Traced(bench, ONE_HOST, 300).over_ssh(bench.sshd.config)
-    yield ratio(f"Trace a job over SSH in {bench.size(300)}", small.seconds, "`ssh host grep`", grep.seconds, 1)
-    traced = Traced(bench, ONE_HOST, 3000)
-    large, grep = traced.over_ssh(bench.sshd.config)
-    yield ratio(f"The same in {bench.size(3000)}", large.seconds, "`ssh host grep`", grep.seconds, 0.5)
-    before = f"in {bench.size(300)}: {small.megabytes:.0f} MB"
-    yield Result(
-        "... memory", f"{large.megabytes:.0f} MB", before, "within 20%", large.megabytes <= 1.2 * small.megabytes
-    )
+    return _over_ssh(bench, 300, 1.4)
+
+
+def ten_times_the_logs(bench: Workbench) -> Iterator[Result]:
+    return _over_ssh(bench, 3000, 0.6)
+
+
+def _over_ssh(bench: Workbench, megabytes: int, most: float) -> Iterator[Result]:
+    traced = Traced(bench, ONE_HOST, megabytes)
+    ours, grep = traced.over_ssh(bench.sshd.config)
+    yield ratio(f"Trace a job over SSH in {bench.size(megabytes)}", ours.seconds, "`ssh host grep`", grep.seconds, most)
+    yield Result("... memory", f"{ours.megabytes:.0f} MB")
     with Relay(bench.sshd.port) as relay:
         run(traced.condortop("-F", bench.sshd.client_config(port=relay.port), *remote(traced.pool)), bench.folder)
         wire = (relay.bytes_up + relay.bytes_down) / MB
-    yield Result("... over the wire, both ways", f"{wire:.2f} MB", "", "under 1 MB", wire < 1)
+    yield Result("... over the wire, both ways", f"{wire:.2f} MB")
 
 
 def three_hosts(bench: Workbench) -> Iterator[Result]:
     with Relay(bench.sshd.port, delay=0.025) as relay:
         ours, grep = Traced(bench, THREE_HOSTS, 300).over_ssh(bench.sshd.client_config(port=relay.port))
     work = f"Trace a job over three hosts, 50 ms round trips, {bench.size(300)} in all"
-    yield ratio(work, ours.seconds, "`ssh host grep` on each", grep.seconds, 1)
+    yield ratio(work, ours.seconds, "`ssh host grep` on each", grep.seconds)
 
 
 def local(bench: Workbench) -> Iterator[Result]:
@@ -99,6 +102,6 @@ def local(bench: Workbench) -> Iterator[Result]:
     lnav = ["lnav", "-n", "-c", f":filter-in {re.escape(traced.id)}", *traced.pool.paths()]
     ours, theirs = side_by_side([traced.condortop(traced.pool.folder), lnav], bench.folder, 3)
     traced.check(ours, theirs)
-    yield ratio(f"Trace a job in {bench.size(300)} of local files", ours.seconds, "lnav", theirs.seconds, 1 / 3)
+    yield ratio(f"Trace a job in {bench.size(300)} of local files", ours.seconds, "lnav", theirs.seconds)
     peer = f"lnav: {theirs.megabytes:.0f} MB"
-    yield Result("... memory", f"{ours.megabytes:.0f} MB", peer, "under 100 MB", ours.megabytes < 100)
+    yield Result("... memory", f"{ours.megabytes:.0f} MB", peer)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.logs import MB, Pool
+from benchmarks.measure import require
 from tests.support.sshd import Sshd
 
 
@@ -18,7 +20,10 @@ class Workbench:
     """Of sizes, counts and durations; below 1 for a quick look."""
 
     def pool(self, hosts: dict[str, str], megabytes: float) -> Pool:
-        return Pool(Path(tempfile.mkdtemp(dir=self.folder)), hosts).fill(int(megabytes * self.scale * MB))
+        size = int(megabytes * self.scale * MB)
+        has_room = shutil.disk_usage(self.folder).free > 1.1 * size
+        require(has_room, f"the logs need {self.size(megabytes)}; set TMPDIR to a folder with room")
+        return Pool(Path(tempfile.mkdtemp(dir=self.folder)), hosts).fill(size)
 
     def scaled(self, count: int) -> int:
         return max(round(count * self.scale), 1)
