@@ -43,9 +43,8 @@ class Selection:
                 yield chosen | self._surroundings({record.origin.host for record in chosen})
         needed = self._of_jobs([job for job in jobs if job.label in of_findings]) | self._told
         daemons = {record for record in self.everything() if record.origin.kind not in (AD, EVENT) or not record.job}
-        if not snapshot.scope.about_pool:
-            near = self._nearby(jobs, of_findings)
-            yield needed | self._of_the_dag() | self._surroundings({record.origin.host for record in near}) | near
+        near = self._in_window(daemons) if snapshot.scope.about_pool else self._nearby(jobs, of_findings)
+        yield needed | self._of_the_dag() | near | self._surroundings({record.origin.host for record in near})
         yield needed | daemons
 
     def everything(self) -> set[Record]:
@@ -83,6 +82,10 @@ class Selection:
         if not self._snapshot.scope.about_many_jobs:
             return set()
         return {record for log, records in self._kept.items() if log.kind in (DAGMAN, DAG_FILE) for record in records}
+
+    def _in_window(self, records: set[Record]) -> set[Record]:
+        scope, time = self._snapshot.scope, self._snapshot.clocks.time
+        return {record for record in records if not record.time or scope.covers(time(record), time(record) + _NEAR)}
 
     def _nearby(self, jobs: list[Job], labels: set[str]) -> set[Record]:
         """What else happened while these jobs lived."""
