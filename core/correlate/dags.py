@@ -5,19 +5,22 @@ from __future__ import annotations
 import posixpath
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
+from condortop.core.correlate.dag_inputs import DagInputs
+from condortop.core.correlate.dag_paths import input_file, options_of
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.model import Model
-from condortop.core.evidence.dag_file import DagFileReader, file_named_by
+from condortop.core.evidence.dag_file import DagFileReader
 from condortop.core.evidence.dag_run import DagRun, NodeRun, NodeState
 from condortop.core.evidence.dagman import DagmanReader
-from condortop.parsers.record import Record
+from condortop.parsers.record import DAGMAN
+from condortop.parsers.tools.dagman_arguments import DagOptions
 
-DagState = Literal["running", "succeeded", "failed", "removed"]
-_DEEPEST = 20
-"""Of splices within splices. A file that splices itself would have no end."""
+DagState = Literal["idle", "held", "running", "succeeded", "failed", "removed"]
+DEEPEST_SUB_DAG = 100
+"""A DAG that loops by running itself as a sub-DAG nests once for each round."""
 _STARTS_WITHIN = 5
 
 
@@ -27,6 +30,8 @@ class DagNode:
     state: NodeState
     dag: Dag | None = None
     """The sub-DAG that it runs."""
+    too_deep: Dag | None = None
+    """The same, where it lies below the deepest that is shown."""
 
     @property
     def name(self) -> str:
@@ -41,15 +46,27 @@ class Dag:
     nodes: list[DagNode] = field(default_factory=list)
     unnamed: Counter[NodeState] = field(default_factory=Counter)
     """Nodes that DAGMan counts, and that no file at hand names."""
+    services: list[NodeRun] = field(default_factory=list)
+    """DAGMan does not count them among its nodes, and their failure is not the DAG's."""
     parent: Dag | None = None
+    options: DagOptions = field(default_factory=DagOptions)
+    folder: str = ""
+    """In which it was submitted, if its ad was read."""
+    has_config_command: bool | None = None
+    """None if its input files were not read."""
     told_by_ads: DagState | None = None
-    """Its state, if its log was not read."""
+    """Its state, if its log was not read or its DAGMan job does not run."""
+
+    @property
+    def has_log(self) -> bool:
+        return self.run.origin.kind == DAGMAN
 
     @property
     def name(self) -> str:
         if self.run.files:
             return posixpath.basename(self.run.files[0])
-        return self.run.origin.name.removesuffix("dagman.out").rstrip(".")
+        file = self.run.origin.name
+        return file.removesuffix("dagman.out").rstrip(".") if file.endswith("dagman.out") else ""
 
     @property
     def state(self) -> DagState:
@@ -58,8 +75,9 @@ class Dag:
         if self.run.removed:
             return "removed"
         if self.run.exit:
-            return "failed" if self.run.exit.number("code") else "succeeded"
-        return "failed" if self.run.rescue_written and not self.tally["running"] and self.tally["failed"] else "running"
+            return "idle" if not self.run.is_over else "failed" if self.run.exit.number("code") else "succeeded"
+        gave_up = self.run.rescue_written or self.run.listed_failures
+        return "failed" if gave_up and not self.tally["running"] and self.tally["failed"] else "running"
 
     @property
     def tally(self) -> Counter[NodeState]:
@@ -84,11 +102,21 @@ def dags_of(model: Model) -> list[Dag]:
 
 
 def _joined(readers: list[DagmanReader], model: Model) -> list[Dag]:
-    files = _Files(model)
+    files = DagInputs(model.readers_of(DagFileReader))
     dags = [_dag(run, reader, files) for reader in readers for run in _latest_runs(reader)]
     dags.sort(key=lambda dag: model.clocks.time(dag.run.first))
     _put_under_their_nodes(dags)
     return dags
+
+
+def with_its_ad(dag: Dag, dagman: Job) -> Dag:
+    """The log does not say that DAGMan's job is held or waits to start, nor always with which options it runs."""
+    if not dagman.dossier or not dagman.dossier.job_ad:
+        return dag
+    waits = dagman.state if dagman.state == "idle" or dagman.state == "held" else None
+    state = waits if waits and not dag.run.is_over else dag.told_by_ads
+    options = dag.options if dag.options.given else options_of(dagman)
+    return replace(dag, told_by_ads=state, options=options, folder=dagman.ad.text("Iwd"))
 
 
 def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
@@ -97,7 +125,7 @@ def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
     if not ad:
         return None
     dag = Dag(DagRun(ad.origin, ad, ad), dagman.id, told_by_ads=_state_in_ads(dagman))
-    dag.run.files = [posixpath.basename(dagman.ad.text("Err")).removesuffix(".lib.err")]
+    dag.run.files = options_of(dagman).files or [input_file(dagman)]
     runs: dict[str, NodeRun] = {}
     jobs = [job for job in model.jobs() if job.dag == dagman.id and job.schedd == dagman.schedd and job.dossier]
     for job in sorted(jobs, key=lambda job: job.order):
@@ -110,7 +138,23 @@ def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
         if (state := _state_in_ads(job)) != "running":
             run.job_ended(job.id, None if state == "succeeded" else run.last)
     dag.nodes = [DagNode(run, run.state) for run in runs.values()]
+    if dagman.state == "completed":
+        _hold_against_its_ad(dag, dagman)
     return dag
+
+
+def _hold_against_its_ad(dag: Dag, dagman: Job) -> None:
+    """A job may fail and its node succeed, and the other way round. DAGMan leaves its last counts in its ad."""
+    total, done, failed = (dagman.ad.number(f"DAG_Nodes{name}") for name in ("Total", "Done", "Failed"))
+    if failed == 0 or (failed is None and dag.state == "succeeded"):
+        for node in dag.nodes:
+            node.state = "done"
+    if total is None or done is None or failed is None:
+        return
+    if dag.tally["done"] > done:  # a POST script failed some, and the ads do not say which
+        dag.nodes = [node for node in dag.nodes if node.state != "done"]
+    dag.run.size, dag.run.done, dag.run.failed = total, done, failed
+    _count_the_unnamed(dag, "never-run")
 
 
 def _state_in_ads(job: Job) -> DagState:
@@ -125,30 +169,48 @@ def _latest_runs(reader: DagmanReader) -> list[DagRun]:
     return [run for run in by_job.values() if run.exit or run is reader.runs[-1]]
 
 
-def _dag(run: DagRun, reader: DagmanReader, files: _Files) -> Dag:
-    dag = Dag(run, run.job)
-    over = bool(run.exit or run.removed)
-    not_begun: NodeState = "never-run" if over else "waiting"
-    declared = dict(files.nodes(run))
-    done_before = {name for name, line in declared.items() if line.get("how")} | _rescued(run, reader, files)
+def _dag(run: DagRun, reader: DagmanReader, files: DagInputs) -> Dag:
+    dag = Dag(run, run.job, options=DagOptions.of(run.arguments))
+    not_begun: NodeState = "never-run" if run.is_over or run.listed_failures else "waiting"
+    commands = files.commands(run, dag.options)
+    dag.has_config_command = any(line.is_a("dag-config") for _, line in commands) if commands else None
+    services = {name for name, line in commands if line.is_a("node-service")}
+    services |= {name for name, node in run.nodes.items() if node.role == "service"}
+    dag.services = [node for name, node in run.nodes.items() if name in services]
+    declared = {name: line for name, line in commands if line.is_a("node-declared")}
+    done_before = {name for name, line in commands if line.get("how") or line.is_a("node-premarked")}
+    done_before |= _rescued(run, reader, files)
     for name in dict.fromkeys([*declared, *sorted(done_before), *run.nodes]):
+        if name in services:
+            continue
         if node := run.nodes.get(name):
-            cut_short = over and node.state in ("running", "waiting")
-            dag.nodes.append(DagNode(node, _when_cut_short(run) if cut_short else node.state))
+            dag.nodes.append(DagNode(node, _state_of(node, run)))
         else:
             dag.nodes.append(DagNode(NodeRun(name), "done" if name in done_before else not_begun))
-    unnamed = max((run.size or 0) - len(dag.nodes), 0)
-    succeeded = run.exit is not None and not run.exit.number("code") and not dag.tally["failed"]
-    dag.unnamed["done"] = unnamed if succeeded else min(max(run.done - dag.tally["done"], 0), unnamed)
-    dag.unnamed[not_begun] = unnamed - dag.unnamed["done"]
+    _count_the_unnamed(dag, not_begun)
     return dag
 
 
-def _when_cut_short(run: DagRun) -> NodeState:
-    return "failed" if run.removed or run.aborted or (run.exit and run.exit.number("code")) else "done"
+def _state_of(node: NodeRun, run: DagRun) -> NodeState:
+    if not run.is_over:
+        return node.state
+    succeeded = not (run.removed or run.aborted or (run.exit and run.exit.number("code")))
+    if node.state in ("running", "waiting"):  # DAGMan stops a provisioner when it needs it no more
+        return "done" if succeeded or node.role == "provisioner" else "failed"
+    return "done" if succeeded and node.only_a_job_failed and not run.failed else node.state
 
 
-def _rescued(run: DagRun, reader: DagmanReader, files: _Files) -> set[str]:
+def _count_the_unnamed(dag: Dag, not_begun: NodeState) -> None:
+    run, named = dag.run, dag.tally
+    left = max((run.size or run.done + run.failed) - len(dag.nodes), 0)
+    failed = min(max(run.failed - named["failed"], 0), left)
+    left -= failed
+    all_done = dag.state == "succeeded" and not (failed or named["failed"] or run.aborted)
+    done = left if all_done else min(max(run.done - named["done"], 0), left)
+    dag.unnamed.update({"failed": failed, "done": done, not_begun: left - done})
+
+
+def _rescued(run: DagRun, reader: DagmanReader, files: DagInputs) -> set[str]:
     """The nodes that the rescue file marks as done. Without that file, those that the earlier runs finished."""
     if not run.rescue_used:
         return set()
@@ -175,6 +237,12 @@ def _put_under_their_nodes(dags: list[Dag]) -> None:
                 inner = known or _run_by(node, dag, namesakes)
                 if inner and not inner.parent and not _is_above(inner, dag):
                     node.dag, inner.parent, inner.id = inner, dag, node.run.jobs[-1]
+    level = [dag for dag in dags if not dag.parent]
+    for _ in range(DEEPEST_SUB_DAG):
+        level = [node.dag for dag in level for node in dag.nodes if node.dag]
+    for node in (node for dag in level for node in dag.nodes):
+        if node.dag:
+            node.too_deep, node.dag = node.dag, None
 
 
 def _run_by(node: DagNode, outer: Dag, namesakes: list[Dag]) -> Dag | None:
@@ -193,37 +261,3 @@ def _is_above(dag: Dag, other: Dag | None) -> bool:
     while other and other is not dag:
         other = other.parent
     return other is dag
-
-
-class _Files:
-    """The DAG files that were read. One is found by its name, as the folder may have been copied."""
-
-    def __init__(self, model: Model) -> None:
-        self._by_name: dict[str, list[DagFileReader]] = {}
-        for reader in model.readers_of(DagFileReader):
-            self._by_name.setdefault(reader.origin.name, []).append(reader)
-
-    def lines(self, run: DagRun, path: str) -> list[Record]:
-        """Of several files of that name, those of the one nearest to DAGMan's log."""
-
-        def nearness(reader: DagFileReader) -> int:
-            return len(posixpath.commonprefix([reader.origin.path, posixpath.dirname(run.origin.path) + "/" + path]))
-
-        nearest = max(self._by_name.get(posixpath.basename(path), ()), key=nearness, default=None)
-        return nearest.lines if nearest else []
-
-    def nodes(self, run: DagRun) -> Iterator[tuple[str, Record]]:
-        """Each node's full name, and the line that declares it. With several input files, DAGMan numbers them."""
-        for number, path in enumerate(run.files):
-            yield from self._nodes_in(run, "", (path,), f"{number}." if len(run.files) > 1 else "")
-
-    def _nodes_in(self, run: DagRun, folder: str, paths: tuple[str, ...], prefix: str) -> Iterator[tuple[str, Record]]:
-        """`paths` leads from the outermost file to the one that is meant."""
-        for line in self.lines(run, paths[-1]):
-            if line.is_a("node-declared"):
-                yield prefix + line.get("node"), line
-            elif line.is_a("dag-part"):
-                inner_folder, path = file_named_by(line, folder)
-                splice = f"{line.get('node')}+" if line.get("node") else ""
-                if path not in paths and len(paths) < _DEEPEST:
-                    yield from self._nodes_in(run, inner_folder, (*paths, path), prefix + splice)

@@ -7,20 +7,10 @@ import posixpath
 from condortop.core.evidence.dagman import WholeFile
 from condortop.core.evidence.kind import Evidence
 from condortop.core.evidence.reader import Reader, Wanted
-from condortop.parsers.logs.splitter import Splitter
+from condortop.parsers.logs.dag_file import DagFileSplitter
 from condortop.parsers.record import DAG_FILE, Origin, Record
 from condortop.parsers.shapes import dagman
 from condortop.parsers.shapes.table import ShapeTable
-
-
-class DagFileSplitter(Splitter):
-    """Keeps only the lines that declare nodes. The others, such as VARS, may hold anything."""
-
-    def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
-        for line, size in zip(lines, sizes, strict=True):
-            if self.table.find(line):
-                self._start(position, 0, line)
-            position += size + 1
 
 
 class DagFileReader(Reader):
@@ -34,8 +24,9 @@ class DagFileReader(Reader):
 
 def file_named_by(line: Record, folder: str) -> tuple[str, str]:
     """The folder in which DAGMan reads the file that a line names, and the file's path."""
-    folder = posixpath.join(folder, line.get("folder"))
-    return folder, posixpath.normpath(posixpath.join(folder, line.get("name")))
+    inner, name = (line.get(field).strip("\"'") for field in ("folder", "name"))
+    folder = posixpath.normpath(posixpath.join(folder, inner))
+    return folder, posixpath.normpath(posixpath.join(folder, name))
 
 
 EVIDENCE = Evidence(
@@ -44,5 +35,5 @@ EVIDENCE = Evidence(
     reader=DagFileReader,
     splitter=DagFileSplitter,
     leads=WholeFile(),
-    file_name=r".+\.dag(?:\.rescue\d{3})?",
+    file_name=r".+\.dag(?:(?:_multi)?\.rescue\d{3})?",
 )

@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from condortop.parsers.record import Origin, Record
 
 NodeState = Literal["done", "running", "failed", "waiting", "never-run"]
+UNNAMED = "(not named)"
+"""Stands for the node whose submission an excerpt begins in. No real name has a space."""
 _MOST_ERRORS = 20
+_MOST_ARGUMENTS = 1000
+_EXIT_RESTART = 3
+_RETRIES = re.compile(r"\(after (\d{1,9}) node retries")
+
+
+class Counts(NamedTuple):
+    """A row of the table in which DAGMan counts its nodes. It leaves out service nodes."""
+
+    done: int
+    pre: int
+    queued: int
+    post: int
+    ready: int
+    unready: int
+    failed: int
 
 
 @dataclass(eq=False, slots=True)
@@ -30,6 +48,8 @@ class NodeRun:
     failed_job: Record | None = None
     """Where the first job of this try failed or was removed."""
     failed_id: str = ""
+    successes: int = 0
+    """How many jobs of this try are known to have succeeded."""
     submit_errors: list[Record] = field(default_factory=list)
     listed_error: Record | None = None
     """What DAGMan says of it in the list of failed nodes."""
@@ -37,7 +57,19 @@ class NodeRun:
     """Of its PRE and POST scripts, if that list gives them."""
     sub_dag: str = ""
     """The input file of the DAG that it runs."""
+    role: Literal["", "service", "provisioner"] = ""
     last: Record | None = None
+
+    @property
+    def job_succeeded(self) -> bool:
+        """Whether the log says so. It need not, if it is an excerpt or the node has no job."""
+        listed_as_success = self.listed_error and self.listed_error.number("subcode") == 0
+        return bool(self.jobs and not self.failed_job and (self.successes or listed_as_success))
+
+    @property
+    def only_a_job_failed(self) -> bool:
+        """That need not fail the node: it may tolerate some, or its POST script may be yet to run."""
+        return bool(self.failed_job and not (self.failed_script or self.submit_errors or self.listed_error))
 
     def submitted(self, job: str) -> None:
         if job not in self.queued and job not in self.jobs[-1:]:
@@ -53,6 +85,7 @@ class NodeRun:
     def job_ended(self, job: str, failure: Record | None) -> None:
         self.mention(job)
         self.queued.pop(job, None)
+        self.successes += not failure
         if failure and not self.failed_job:
             self.failed_job, self.failed_id = failure, job
         if self.failed_job:
@@ -68,9 +101,15 @@ class NodeRun:
             self.state, self.failed_script, self.failed_job = "done", None, None
 
     def retry(self, number: int) -> None:
-        self.state, self.retries = "running", number
+        self.state, self.retries, self.successes = "running", number, 0
         self.failed_job = self.failed_script = None
         self.queued.clear()
+
+    def listed_with(self, error: Record) -> None:
+        """In an excerpt, this may be all that tells of the node's job and its retries."""
+        self.listed_error = error
+        if retries := _RETRIES.search(error.get("reason")):
+            self.retries = int(retries[1])
 
 
 @dataclass(eq=False)
@@ -82,9 +121,16 @@ class DagRun:
     """The id of its DAGMan job. The log of a sub-DAG on HTCondor 25 gives it only if the sub-DAG fails."""
     files: list[str] = field(default_factory=list)
     """Its input files, as they were given to it."""
+    arguments: list[str] = field(default_factory=list)
+    config_file: str = ""
+    batch_name: str = ""
     size: int | None = None
     done: int = 0
     """How many nodes are done by DAGMan's own count, which takes in those of earlier runs."""
+    failed: int = 0
+    """How many have failed, by the same count."""
+    listed_failures: bool = False
+    """Whether it has listed the failed nodes, as it does when no other can run."""
     nodes: dict[str, NodeRun] = field(default_factory=dict)
     rescue_used: str = ""
     rescue_written: Record | None = None
@@ -100,19 +146,65 @@ class DagRun:
         self._next_sub_dag = ""
         self._current: NodeRun | None = None
         """The node of lines that do not name theirs."""
-        self._listing = False
+        self._listing: set[NodeRun] | None = None
+        """The nodes in the list of failed ones that is being read."""
+        self._provisioner_is_next = False
+        self._counted: set[NodeRun] = set()
+        """Failed nodes that DAGMan's count bears out."""
+        self._uncounted: dict[NodeRun, None] = {}
+        """Those in which something failed, and which its count does not bear out yet."""
+
+    @property
+    def is_over(self) -> bool:
+        """A DAGMan that is held, or whose schedd shuts down, exits only to be started again."""
+        return bool(self.removed or (self.exit and self.exit.number("code") != _EXIT_RESTART))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its log was read from the start."""
+        return self.first.is_a("banner")
 
     def take(self, record: Record) -> NodeRun | None:
         """Read the next line of a known shape. Returns the node that it is about."""
         self.last = record
         if self._take_own(record):
             return None
+        if record.is_a("node-submitting", "node-listed"):  # DAGMan names it when it tries again, or gives up
+            self.nodes.pop(UNNAMED, None)
         if name := record.get("node") or (record.get("name") if record.is_a("node-unsubmitted") else ""):
             self._current = self.nodes.get(name) or self.nodes.setdefault(name, NodeRun(name))
-        if self._current:
-            self._current.last = record
-            self._take_of_node(record, self._current)
-        return self._current
+        elif not self._current and record.is_a("node-submit-error"):
+            self._current = self.nodes[UNNAMED] = NodeRun(UNNAMED, "running")
+        if node := self._current:
+            node.last = record
+            self._take_of_node(record, node)
+            if node.state != "failed":
+                self._counted.discard(node)
+                self._uncounted.pop(node, None)
+            elif node not in self._counted and node.role != "service":
+                self._uncounted[node] = None
+        return node
+
+    def _hold_against(self, counts: Counts) -> None:
+        """DAGMan's own count says how many nodes have failed. Its list, at the end, says which."""
+        more_are_done, self.done, self.failed = counts.done > self.done, counts.done, counts.failed
+        if self.aborted or self.removed:  # it counts no further
+            return
+        for node in sorted(self._uncounted, key=_least_likely_to_be_tolerated):
+            if node.state == "failed" and len(self._counted) < counts.failed:
+                self._counted.add(node)
+                del self._uncounted[node]
+            elif node.only_a_job_failed and more_are_done and not (node.queued or counts.post):
+                node.state = "done"
+                del self._uncounted[node]
+            elif node.only_a_job_failed:
+                node.state = "running"
+
+    def _end_list(self, listed: set[NodeRun]) -> None:
+        for node in self.nodes.values():
+            if node not in listed and not node.role and node.state in ("failed", "running"):
+                node.state = "done"
+        self._counted, self._uncounted, self._listing = listed, {}, None
 
     def _take_own(self, record: Record) -> bool:
         match record.kind:
@@ -128,6 +220,16 @@ class DagRun:
                 self.job = f"{record.get('cluster')}.0"
             case "dag-input":
                 self.files = list(dict.fromkeys([*self.files, record.get("name")]))
+            case "dag-argument":
+                self.arguments += [record.get("what")][: _MOST_ARGUMENTS - len(self.arguments)]
+            case "dag-config":
+                self.config_file = record.get("name")
+            case "dag-batch-name":
+                self.batch_name = record.get("name")
+            case "dag-provisioning":
+                self._provisioner_is_next = True
+            case "dag-counts":
+                self._hold_against(Counts(*map(int, record.get("what").split()[: len(Counts._fields)])))
             case "dag-size":
                 self.size = record.number("count")
             case "dag-progress":
@@ -145,7 +247,11 @@ class DagRun:
             case "dag-error":
                 self.errors = [*self.errors[-_MOST_ERRORS:], record]
             case "node-list":
-                self._listing = True
+                self._listing, self.listed_failures = set(), True
+            case "node-list-end":
+                # A list that is shorter than the count has lost lines.
+                if self._listing is not None and len(self._listing) >= self.failed:
+                    self._end_list(self._listing)
             case "node-sub-dag" if not record.get("node"):  # it comes just before the node is named
                 self._next_sub_dag = record.get("name")
             case _:
@@ -154,7 +260,13 @@ class DagRun:
 
     def _take_of_node(self, record: Record, node: NodeRun) -> None:
         match record.kind:
+            case "node-service":
+                node.role = "service"
+            case "node-noop":
+                node.state = "done"
             case "node-submitting":
+                if self._provisioner_is_next and not node.role:
+                    node.role, self._provisioner_is_next = "provisioner", False
                 node.state, node.submit_errors = "running", []
                 node.sub_dag, self._next_sub_dag = self._next_sub_dag or node.sub_dag, ""
             case "node-sub-dag":
@@ -180,13 +292,21 @@ class DagRun:
                 node.retry(record.number("count") or 0)
             case "node-submit-error":
                 node.submit_errors.append(record)
+            case "node-submit-output":
+                if node.submit_errors and node.submit_errors[-1].get("reason").rstrip().endswith(":"):
+                    node.submit_errors.append(record)
             case "node-unsubmitted":
                 node.state, node.submit_errors = "failed", node.submit_errors or [record]
-            case "node-listed" if self._listing:
+            case "node-listed" if self._listing is not None:
                 node.state = "failed"
-            case "node-listed-error" if self._listing:
-                node.listed_error = record
+                self._listing.add(node)
+            case "node-listed-error" if self._listing is not None:
+                node.listed_with(record)
             case "node-listed-job" if not node.jobs:
                 node.jobs.append(record.get("job"))
             case "node-listed-script":
                 node.commands[record.get("which")] = record.get("command")
+
+
+def _least_likely_to_be_tolerated(node: NodeRun) -> tuple[bool, bool, int]:
+    return node.only_a_job_failed, bool(node.queued), node.successes

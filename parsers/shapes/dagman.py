@@ -3,7 +3,7 @@
 from condortop.parsers.shapes.shape import Shape, error
 
 _NODE = r"(?P<node>\S+)"
-_PROC = r"\((?P<job>\d{1,12}\.\d{1,9})\.\d+\)"
+_PROC = r"\((?P<job>(?!0\.)\d{1,12}\.\d{1,9})\.\d+\)"
 _EVENT = rf"for (?:HT)?Condor Node {_NODE} {_PROC}"
 _SCRIPT = rf"(?P<which>PRE|POST) Script of (?:[Nn]ode|Job) {_NODE}"
 
@@ -28,13 +28,20 @@ OF_THE_DAG = [
         r"Running: \S*condor_rm -const (?:\(?DAGManJobId|DAGManJobID)[' =?]{2,12}(?P<cluster>\d{1,12})",
         "Running: /usr/bin/condor_rm -const DAGManJobId==12",
     ),
-    Shape("dag-input", r"(?:DAG Input file is|Parsing) (?P<name>\S+)(?: \.\.\.)?$", "DAG Input file is run.dag"),
+    Shape("dag-argument", r'argv\[\d{1,4}\] == "(?P<what>.*)"$', 'argv[5] == "-UseDagDir"'),
+    Shape("dag-config", r"Using DAGMan config file: (?P<name>.+)", "Using DAGMan config file: /home/astro/dag.config"),
+    Shape("dag-batch-name", r"Workflow batch-name: <(?P<name>.*)>$", "Workflow batch-name: <run.dag+12>"),
+    Shape("dag-input", r"DAG Input file is (?P<name>.+)", "DAG Input file is my run.dag"),
+    Shape("dag-input", r"Parsing (?P<name>.+) \.\.\.$", "Parsing run.dag ..."),
     Shape("dag-size", r"(?:Dag contains|Of) <count> (?:total \w+|nodes total)", "Dag contains 7 total nodes"),
-    # The first column of the table of counts is Done.
-    Shape("dag-progress", r"\s*<count>(?: \d{1,12}){6,7}$", "2       0        1       0       0          5        0"),
+    # The columns are Done, Pre, Queued, Post, Ready, Un-Ready, Failed and, from 10.3 on, Futile.
+    Shape(
+        "dag-counts", r"\s*(?P<what>\d{1,12}(?: \d{1,12}){6,7})\s*$", "2       0        1       0       0     5    0"
+    ),
     Shape("dag-progress", "Number of pre-completed nodes: <count>", "Number of pre-completed nodes: 2"),
-    Shape("rescue-used", r"USING RESCUE DAG (?P<name>\S+)", "USING RESCUE DAG run.dag.rescue001"),
-    Shape("rescue-written", r"Writing Rescue DAG to (?P<name>\S+)\.\.\.", "Writing Rescue DAG to run.dag.rescue001..."),
+    Shape("rescue-used", r"USING RESCUE DAG (?P<name>.+)", "USING RESCUE DAG run.dag.rescue001"),
+    Shape("rescue-written", r"Writing Rescue DAG to (?P<name>.+)\.\.\.", "Writing Rescue DAG to run.dag.rescue001..."),
+    Shape("dag-provisioning", "Starting provisioner node", "Starting provisioner node..."),
     Shape("dag-halted", "Halting DAGMan|DAG is (?:currently )?halted|DAG Pause: Fr", "Halting DAGMan progess..."),
     Shape("dag-unhalted", "Resuming DAG|DAG (?:Un-?[Pp]ause|is not halted)", "Resuming DAG progress..."),
     Shape("dag-removed", "Received SIGUSR1", "Received SIGUSR1"),
@@ -46,10 +53,17 @@ OF_THE_DAG = [
 ]
 
 OF_A_NODE = [
+    Shape("node-service", rf"Starting service node {_NODE}\.\.\.", "Starting service node monitor..."),
+    # A NOOP node, such as the join nodes that DAGMan adds, has a made-up job in cluster 0.
+    Shape(
+        "node-noop",
+        rf"Node {_NODE} job proc \(0\.\d+\.\d+\) completed",
+        "Node fit job proc (0.2147483647.1) completed successfully.",
+    ),
     Shape("node-submitting", rf"Submitting (?:HT)?Condor Node {_NODE} job", "Submitting HTCondor Node fit job(s)..."),
     Shape(
         "node-sub-dag",
-        rf"Submitting node {_NODE} from file (?P<name>\S+)\.condor\.sub ",
+        rf"Submitting node {_NODE} from file (?P<name>.+)\.condor\.sub ",
         "Submitting node inner from file inner.dag.condor.sub using direct job submission",
     ),
     Shape(
@@ -98,6 +112,7 @@ OF_A_NODE = [
         r"|(?=could not open submit file|Failed to submit job|Could not change to node directory))<reason>",
         "submit error: Submit:-1:Parse error in expression: RequestCpus = 1+",
     ),
+    Shape("node-submit-output", "From submit: <reason>", "From submit:  RequestMemory = 3000 = None"),
     error(
         "node-unsubmitted",
         rf"(?:Node|Job) submit failed after \d+ tr|Shortcutting node {_NODE} retries"
@@ -106,10 +121,17 @@ OF_A_NODE = [
     ),
     # DAGMan lists the failed nodes before it exits.
     Shape("node-listed", rf"\s*Node Name: {_NODE}", "Node Name: fit"),
+    Shape(
+        "node-listed-error",
+        r"\s*Error: (?=Job (?:exited with status <code>|died on signal <signal>|failed due to DAGMAN error "
+        r"(?P<subcode>-?\d{1,12})) and POST)<reason>",
+        "Error: Job exited with status 147 and POST Script failed with status 2 (after 3 node retries)",
+    ),
     Shape("node-listed-error", r"\s*Error: <reason>", "Error: Job proc (13.0.0) failed with status 2"),
     Shape("node-listed-job", rf"\s*(?:HT)?Condor Job ID: {_PROC}", "HTCondor Job ID: (13.0.0)"),
     Shape("node-listed-script", r"\s*(?P<which>PRE|POST) Script: (?P<command>.+)", "PRE Script: check.sh 37"),
     Shape("node-list", r"ERROR: the following \w+\(s\) failed", "ERROR: the following job(s) failed:"),
+    Shape("node-list-end", r"-{30,50} <END", "---------------------------------------\t<END>"),
 ]
 
 SHAPES = [
@@ -123,17 +145,22 @@ SHAPES = [
     ),
 ]
 
-_DIRECTORY = r"(?:.* (?i:DIR) (?P<folder>\S+))?"
+_PATH = r"""(?:"[^"]*"|'[^']*'|\S+)"""
+_FILE = rf"(?P<name>{_PATH})"
+_DIRECTORY = rf"(?=(?:.* (?i:DIR) (?P<folder>{_PATH}))?)"
+_DONE = r"(?=(?:.*(?<!(?i:DIR)) (?P<how>(?i:DONE))(?!\S))?)"
 
 OF_A_DAG_FILE = [
     Shape(
         "node-declared",
-        rf"\s*(?i:SUBDAG EXTERNAL) {_NODE} (?P<name>\S+){_DIRECTORY}",
+        rf"\s*(?i:SUBDAG EXTERNAL) {_NODE} {_FILE}{_DIRECTORY}{_DONE}",
         "SUBDAG EXTERNAL inner inner.dag",
     ),
-    Shape("node-declared", rf"\s*(?i:JOB|NODE|FINAL) {_NODE} \S(?:.* (?P<how>(?i:DONE))\s*$)?", "JOB fit fit.sub"),
-    Shape("dag-part", rf"\s*(?i:SPLICE) {_NODE} (?P<name>\S+){_DIRECTORY}", "SPLICE part part.dag"),
-    Shape("dag-part", r"\s*(?i:INCLUDE) (?P<name>\S+)", "INCLUDE more.dag"),
+    Shape("node-declared", rf"\s*(?P<what>(?i:JOB|NODE|FINAL|PROVISIONER)) {_NODE} \S{_DONE}", "JOB fit fit.sub"),
+    Shape("node-service", rf"\s*(?i:SERVICE) {_NODE} \S", "SERVICE monitor monitor.sub"),
+    Shape("dag-part", rf"\s*(?i:SPLICE) {_NODE} {_FILE}{_DIRECTORY}", "SPLICE part part.dag"),
+    Shape("dag-part", rf"\s*(?i:INCLUDE) {_FILE}", "INCLUDE more.dag"),
+    Shape("dag-config", r"\s*(?i:CONFIG) \S", "CONFIG dag.config"),
     Shape("node-premarked", rf"\s*(?i:DONE) {_NODE}", "DONE fit"),
 ]
 """Lines of a DAG's input file, or of its rescue file."""

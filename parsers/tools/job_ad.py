@@ -44,6 +44,7 @@ ATTRIBUTES = (
     "ReleaseReason", "NumHolds", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage",
     "MemoryProvisioned", "DiskProvisioned", "CondorVersion",
+    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed",
 )
 # fmt: on
 _KNOWN = {name: name for name in ATTRIBUTES}

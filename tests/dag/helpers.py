@@ -1,4 +1,4 @@
-"""The files of real DAGs (tests/pool/workflows.py, less DAGMan's lists of settings), and made-up ones of any size."""
+"""The files of real DAGs (less DAGMan's lists of settings and statistics), and made-up ones of any size."""
 
 import time
 from pathlib import Path

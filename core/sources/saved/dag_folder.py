@@ -13,7 +13,13 @@ from condortop.core.sources.saved.gather import gather
 from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT, Origin
 from condortop.parsers.stamps import LocalZone, StampReader
 
-_WRITTEN_BY_DAGMAN = (".dagman.out", ".dagman.log", ".nodes.log", ".rescue[0-9][0-9][0-9]")
+_WRITTEN_BY_DAGMAN = (
+    ".dagman.out",
+    ".dagman.log",
+    ".nodes.log",
+    ".rescue[0-9][0-9][0-9]",
+    "_multi.rescue[0-9][0-9][0-9]",
+)
 _MOST_INPUT_FILES = 1000
 _LARGEST_INPUT = 64 << 20
 
@@ -42,10 +48,13 @@ def _files_of_dag(input_file: str) -> list[str]:
     """With its splices' and sub-DAGs'. A DAG file may name any path, so only those in its own folder count."""
     top = os.path.dirname(input_file)
     inputs, found = [(top, input_file)], []
+    seen = set(inputs)
     for folder, path in inputs:  # grows as it is gone through
         found += [path, *(name for suffix in _WRITTEN_BY_DAGMAN for name in glob.glob(glob.escape(path) + suffix))]
         if _is_file_in(path, top) and len(inputs) < _MOST_INPUT_FILES:
-            inputs += [named for named in _inputs_named_in(path, folder) if named not in inputs]
+            new = [named for named in dict.fromkeys(_inputs_named_in(path, folder)) if named not in seen]
+            seen.update(new)
+            inputs += new
     return [path for path in dict.fromkeys(found) if _is_file_in(path, top)]
 
 

@@ -7,15 +7,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from condortop.core.correlate.dags import Dag, DagNode
+from condortop.core.correlate.dags import DEEPEST_SUB_DAG, Dag, DagNode
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding
+from condortop.core.diagnose.rules.dag.resume import how_to_resume
 from condortop.core.diagnose.rules.dag.scripts import SCRIPT_ADVICE, script_result
-from condortop.core.diagnose.rules.dag.whole_dag import ending_of, how_to_resume, submit_error
+from condortop.core.diagnose.rules.dag.whole_dag import ending_of
 from condortop.core.diagnose.sentence import Words
-from condortop.core.evidence.dag_run import NodeRun
+from condortop.core.evidence.dag_run import UNNAMED, NodeRun
 from condortop.core.wording import lasted, plural
 from condortop.parsers.labels import id_in
 from condortop.parsers.record import Record
@@ -50,7 +51,7 @@ def standings(dag: Dag, jobs: Mapping[str, Job], above: str = "") -> Iterator[St
 
 
 def deciding_ids(node: DagNode) -> list[str]:
-    if node.run.failed_job:
+    if node.run.failed_job and node.state == "failed":
         return [node.run.failed_id]
     if node.run.submit_errors or (node.run.failed_script and node.run.failed_script.get("which") == "PRE"):
         return []
@@ -67,6 +68,7 @@ def by_node(
         groups[teller.key(standing)].append(standing)
     told = {teller.finding(group): group for group in groups.values()}
     of_dags = [finding for each in dag.with_sub_dags() if (finding := ending_of(each, case))]
+    of_dags += [finding for each in dag.with_sub_dags() for finding in _failed_services(each, case)]
     retold = {verdicts.get(standing.job.label) for standing in nodes if standing.job}
     dagman_ids = {each.id for each in dag.with_sub_dags()}
     others = [
@@ -76,6 +78,20 @@ def by_node(
     ]
     worst_first = sorted([*of_dags, *told, *others], key=lambda finding: SEVERITIES.index(finding.severity))
     return worst_first, {standing.node: finding for finding, group in told.items() for standing in group}
+
+
+def _failed_services(dag: Dag, case: Case) -> Iterator[Finding]:
+    for node in dag.services:
+        if (end := node.failed_job) and end.is_a("terminated") and node.state == "failed":
+            summary = f"Job {node.failed_id} of the service node {node.name} {script_result(end)}."
+            yield Finding(
+                kind="job-failed",
+                severity=WARNING,
+                summary=f"{summary} DAGMan does not count that as a failed node.",
+                advice="If the other nodes need the service, fix it or give the node a RETRY line.",
+                evidence=[end],
+                time=case.time(end),
+            )
 
 
 def _is_dagmans_exit(finding: Finding, dagman_ids: set[str]) -> bool:
@@ -106,9 +122,9 @@ class _Teller:
             gist = verdict.kind, verdict.gist
             return state, gist if self._alike[gist] > _FEW else verdict
         if run.failed_script and not run.failed_job:
-            return state, run.failed_script.get("which"), _script_outcome(run, run.failed_script)
+            return state, _script_outcome(run, run.failed_script), _beside_the_script(run, run.failed_script)
         if run.submit_errors:
-            return state, pattern_of(submit_error(run))
+            return state, pattern_of(_submit_error(run))
         if state == "running":
             return run.script.get("which") if run.script else standing.job and standing.job.state
         return pattern_of(words(reason)) if (reason := run.listed_error or run.failed_job) else state
@@ -138,20 +154,30 @@ class _Teller:
         elif script and not run.failed_job:
             which = script.get("which")
             command = f" `{run.commands[which]}`" if which in run.commands and len(group) == 1 else ""
-            summary = f"{head}. {its} {which} script{command} {_script_outcome(run, script)}"
-            summary += ", so no job was submitted." if which == "PRE" else ", though the job had succeeded."
+            outcome = _script_outcome(run, script) + _beside_the_script(run, script)
+            summary = f"{head}. {its} {which} script{command} {outcome}."
             advice = _UNSTARTED if run.unstarted_script else f"Fix what the script checks. {SCRIPT_ADVICE}"
+            if _job_failure_in_list(run):
+                advice = f"Begin with the job's own error file, as the job failed first. {SCRIPT_ADVICE}"
             finding = self._new(group, "dag-failed", summary, advice)
             finding.gist = f"in a {which} script"
         elif run.submit_errors:
-            summary = f"{head}. {its} job could not be submitted: {submit_error(run)}."
+            summary = f"{head}. {its} job could not be submitted: {_submit_error(run)}."
             finding = self._new(group, "dag-failed", summary, "Fix the node's submit description.")
             finding.gist = "not submitted"
         else:
             reason = run.listed_error or run.failed_job
             summary = f"{head}: {quote(words(reason))}." if reason else f"{head}."
             finding = self._new(group, "dag-failed", summary, "")
+        if deepest := group[0].node.too_deep:
+            finding.summary += f" Its sub-DAG lies more than {DEEPEST_SUB_DAG} deep, and is not shown."
+            finding.advice = f"To see it, open {deepest.run.origin.path}."
+        if run.role == "provisioner" and self._dag.run.errors:
+            finding.summary += f" DAGMan then said: {quote(words(self._dag.run.errors[-1])).rstrip('!')}."
         finding.severity, finding.advice = ERROR, f"{finding.advice} {how_to_resume(self._dag)}".strip()
+        if self._dag.state == "succeeded":  # a FINAL node or ABORT-DAG-ON decides how the DAG ends
+            finding.severity = WARNING
+            finding.summary += " DAGMan counts the DAG as a success all the same."
         return finding
 
     def _waiting(self, group: list[Standing]) -> Finding:
@@ -160,10 +186,12 @@ class _Teller:
         if verdict := self._verdict(first):
             return self._retold(group, verdict, verdict.kind, head)
         if run.submit_errors:
-            summary = f"{head}. {its} job could not be submitted, and DAGMan tries again: {submit_error(run)}."
+            summary = f"{head}. {its} job could not be submitted, and DAGMan tries again: {_submit_error(run)}."
             finding = self._new(group, "dag-waiting", summary, "Fix the node's submit description.")
             return replace(finding, severity=WARNING, gist="not submitted")
-        if run.script:
+        if run.role == "provisioner" and not first.dag.run.done and len(first.dag.run.nodes) == 1:
+            doing = "It is the provisioner, and no other node starts until its job sets ProvisionerState to 2."
+        elif run.script:
             seconds = self._case.now - self._case.time(run.script)
             doing = f"{its} {run.script.get('which')} script has run for {lasted(seconds)}."
         elif first.job and first.job.state in ("running", "idle", "held"):
@@ -204,9 +232,35 @@ def _script_outcome(run: NodeRun, failure: Record) -> str:
     return f"could not be started ({quote(error[1] if error else reason)})"
 
 
+def _job_failure_in_list(run: NodeRun) -> Record | None:
+    error = run.listed_error
+    return error if error and (error.get("code") or error.get("signal")) else None
+
+
+def _beside_the_script(run: NodeRun, script: Record) -> str:
+    """What is known of the node's job."""
+    if script.get("which") == "PRE":
+        return ", so no job was submitted"
+    if failure := _job_failure_in_list(run):
+        return f", after the job {script_result(failure)}"
+    return ", though the job had succeeded" if run.job_succeeded else ""
+
+
+def _submit_error(run: NodeRun) -> str:
+    """The last error is the most exact. condor_submit may go on with it in the next line."""
+    goes_on = run.submit_errors[-1].is_a("node-submit-output")
+    return quote(" ".join(words(record) for record in run.submit_errors[-2 if goes_on else -1 :]))
+
+
 def _lines_of(node: DagNode) -> list[Record]:
     run = node.run
-    failures = run.failed_job, run.unstarted_script, run.failed_script, *run.submit_errors[-2:]
+    failures = (
+        run.failed_job,
+        run.unstarted_script,
+        run.failed_script,
+        _job_failure_in_list(run),
+        *run.submit_errors[-2:],
+    )
     return proof(*failures, run.script) or proof(run.last)
 
 
@@ -223,6 +277,8 @@ def _was_stopped(standing: Standing) -> bool:
 
 def _named(group: list[Standing], noun: str = "node") -> str:
     names = [standing.name for standing in group]
+    if names == [UNNAMED]:
+        return f"{'a' if noun.islower() else 'A'} node that these lines do not name"
     if len(names) > 3:
         return f"{plural(len(names), 'node')} ({listed(names)})"
     return f"{noun}s {listed(names)}" if len(names) > 1 else f"{noun} {names[0]}"
