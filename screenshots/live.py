@@ -1,13 +1,12 @@
 """The pictures of a real pool: `python -m screenshots.live`, as root. Brings up a test pool, and takes it down."""
 
-import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 
 from screenshots.terminal import CONDORTOP, FOLDER, READ, Terminal, terminal
-from tests.pool.handle import Pool
+from tests.pool.handle import Pool, own_pool
 
 _STARTER_ENDS = (
     "until p=$(pgrep -x condor_starter); do sleep 0.02; done; while [ -e /proc/$p ]; do sleep 0.005; done; date +%s.%N"
@@ -54,13 +53,10 @@ def black_hole(pool: Pool) -> None:
 
 
 def main() -> None:
-    pool = Pool(os.environ.get("POOL_NAME", "screenshots"))
-    try:
+    with own_pool("screenshots") as pool:
         pool.up()
         starter_killed(pool)
         black_hole(pool)
-    finally:
-        pool.down()
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """A pool as tests see it. It drives the command line, because the other modules are bound to one pool at import."""
 
+import fcntl
 import json
 import os
+import secrets
 import subprocess as sp
 import sys
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.pool.settings import HOME
@@ -92,3 +95,32 @@ class Pool:
         with tempfile.TemporaryDirectory(prefix="pool-recording-") as folder:
             self._run("record", folder)
             return json.loads(Path(folder, "truth.json").read_text())
+
+
+@contextmanager
+def own_pool(purpose):
+    """A pool, not up yet, that lasts as long as this process needs it. If the process is killed, the next ends it."""
+    end_abandoned_pools()
+    pool, runs = Pool(f"{purpose}-{secrets.token_hex(4)}"), HOME / "runs"
+    runs.mkdir(parents=True, exist_ok=True)
+    with open(runs / f"{pool.name}.new", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the kernel frees it however the process ends
+        path = Path(lock.name).rename(runs / f"{pool.name}.lock")  # so it is never seen unlocked
+        try:
+            yield pool
+        finally:
+            pool.down()
+            path.unlink()
+
+
+def end_abandoned_pools():
+    """A pool that was brought up by hand has no lock file, and stays."""
+    for path in (HOME / "runs").glob("*.lock"):
+        with suppress(BlockingIOError, FileNotFoundError), path.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            try:
+                Pool(path.stem).down()
+            except PoolError as error:
+                print(f"an abandoned pool is left: {error}", file=sys.stderr)
+            else:
+                path.unlink()

@@ -1,5 +1,6 @@
 """Reaching into a running pool: its namespaces, commands on a host, a host's files and the console."""
 
+import hashlib
 import os
 import subprocess as sp
 import sys
@@ -9,10 +10,21 @@ from tests.pool.settings import NAME, STATE
 from tests.pool.util import become, sh
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_MARK = "condortop-pool-" + hashlib.sha256(os.fsencode(STATE)).hexdigest()[:16]
 
 
 def ns(role):
     return f"{NAME}.{role}"
+
+
+def add_ns(role):
+    """Marked from inside as this pool's. Its name alone may be another pool's too, or lead to any namespace."""
+    sh("ip", "netns", "add", ns(role))
+    sh("ip", "-n", ns(role), "link", "set", "lo", "alias", _MARK)
+
+
+def is_own_ns(role):
+    return _MARK in sp.run(["ip", "-n", ns(role), "link", "show", "lo"], capture_output=True, text=True).stdout.split()
 
 
 def ns_pids(role):

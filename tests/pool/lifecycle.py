@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from tests.pool.host_files import BOOT, ETC_HOSTS, SCRIPTS, etc_files
-from tests.pool.hosts import PATH, disk, init_pid, ns, ns_pids, on
+from tests.pool.hosts import PATH, add_ns, disk, init_pid, is_own_ns, ns, ns_pids, on
 from tests.pool.settings import HOME, NAME, STATE, SUITE
 from tests.pool.site import APS, HOSTS, MOCKS, SITE, SLOTS
 from tests.pool.util import sh, until, write
@@ -37,7 +37,7 @@ def build():
 
 
 def plug(role, ip):
-    sh("ip", "netns", "add", ns(role))
+    add_ns(role)
     sh("ip", "-n", ns("switch"), "link", "add", "name", role, "type", "veth", "peer", "name", "eth0", "netns", ns(role))
     sh("ip", "-n", ns("switch"), "link", "set", "dev", role, "master", "br0", "up")
     sh("ip", "-n", ns(role), "-batch", "-", input=f"addr add {ip}/24 dev eth0\nlink set eth0 up\nlink set lo up\n")
@@ -83,7 +83,7 @@ def start():
     write(STATE / "hosts", "".join(h["name"] + "\n" for h in HOSTS.values()))
     write(STATE / "etc_hosts", ETC_HOSTS)
     admin_key, secret, known = keygen(STATE / "id_ed25519"), os.urandom(32).hex(), ""
-    sh("ip", "netns", "add", ns("switch"))
+    add_ns("switch")
     sh("ip", "-n", ns("switch"), "-batch", "-", input="link add br0 type bridge\nlink set br0 up\n")
     plug("console", SITE["net"] + ".2")
     for role, h in HOSTS.items():
@@ -128,12 +128,14 @@ def up():
 
 
 def down():
-    for role in [*HOSTS, "console", "switch"]:
-        if Path("/run/netns", ns(role)).exists():
-            while pids := [p for p in ns_pids(role) if p != os.getpid()]:
-                for pid in pids:
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
-                time.sleep(0.1)
-            sh("ip", "netns", "delete", ns(role))
+    roles = [role for role in [*HOSTS, "console", "switch"] if Path("/run/netns", ns(role)).exists()]
+    if others := [ns(role) for role in roles if not is_own_ns(role)]:
+        sys.exit(f"pool: {', '.join(others)} not made by the pool in {STATE}, so nothing was ended; see `ip netns`")
+    for role in roles:
+        while pids := [p for p in ns_pids(role) if p != os.getpid()]:
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            time.sleep(0.1)
+        sh("ip", "netns", "delete", ns(role))
     sh("rm", "-rf", "--one-file-system", STATE)
