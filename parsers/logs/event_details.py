@@ -43,5 +43,5 @@ def used_and_requested(event: Record, resource: Literal["Memory", "Disk"]) -> tu
 
 
 def _attribute(event: Record, name: str) -> int | None:
-    found = re.search(rf'"{name}"(?:><[ir]>|: *){_NUMBER}', event.text)
+    found = re.search(rf'"{name}"(?:><[ir]>|: *){_NUMBER}', event.text, re.I)
     return int(float(found[1])) if found else None

@@ -6,6 +6,7 @@ import json
 import re
 
 from condortop.parsers.header import EVENT_HEADER, EVENT_STAMP
+from condortop.parsers.logs.cut_events import parts_of_line, start_of_whole_event, whole_words
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import ShapeName
@@ -14,6 +15,7 @@ from condortop.parsers.stamps import FRACTION_AND_ZONE
 
 _EVENT_TIME = re.compile(rf"({EVENT_STAMP}){FRACTION_AND_ZONE}")
 _XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*(?:<[sire]>([^<]*)</[sire]>|<b v="(\w+)"\s*/>)', re.S)
+_QUOTES = {"&quot;": '"', "&apos;": "'"}
 
 # Number: name, and the words of the classic form.
 _EVENTS: dict[int, tuple[ShapeName, str]] = {
@@ -74,15 +76,34 @@ _NUMERIC = ("code", "signal", "hold", "subcode")
 class EventLogSplitter(Splitter):
     def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
         for line, size in zip(lines, sizes, strict=True):
-            if EVENT_HEADER.match(line) or line.startswith(("<c>", "{")):
-                self._start(position, 0, line)
-            elif line.strip() == "...":
+            *cut_short, last = parts_of_line(line)
+            start = position
+            for part in cut_short:
+                self._line(start, whole_words(part))
                 self._close()
-            elif self._open and line.strip():
-                self._continue(self._open, line)
-                if line.startswith(("</c>", "}")):
-                    self._close()
+                start += len(part.encode())
+            self._line(start, last)
             position += size + 1
+
+    def _line(self, position: int, line: str) -> None:
+        if EVENT_HEADER.match(line) or line.startswith(("<c>", "{")):
+            self._start(position, 0, line)
+        elif line.strip() == "...":
+            self._close()
+        elif self._open and line.strip():
+            self._continue(self._open, line)
+            if line.startswith(("</c>", "}")):
+                self._close()
+
+    def _close(self) -> None:
+        if (record := self._open) and record.text[0] in "<{" and (start := start_of_whole_event(record.text)):
+            skipped = len(record.text[:start].encode())
+            record.text, record.position, record.at = (
+                record.text[start:],
+                record.position + skipped,
+                record.at + skipped,
+            )
+        super()._close()
 
     def _describe(self, records: list[Record]) -> None:
         for record in records:
@@ -131,9 +152,11 @@ class EventLogSplitter(Splitter):
 
 def _attributes(text: str) -> dict[str, str]:
     if text.startswith("<"):
-        from condortop.parsers.paste.mail import unescape
+        from xml.sax.saxutils import unescape
 
-        return {name: unescape(value or flag) for name, value, flag in _XML_ATTRIBUTE.findall(text)}
+        if text.count('"EventTypeNumber"') > 1:  # several events that were cut short, whose attributes would mix
+            return {}
+        return {name: unescape(value or flag, _QUOTES) for name, value, flag in _XML_ATTRIBUTE.findall(text)}
     try:
         return {name: str(value) for name, value in json.loads(text).items()}
     except (ValueError, RecursionError):

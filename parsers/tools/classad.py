@@ -11,12 +11,21 @@ _BETWEEN_ADS = re.compile(r"\n(?:\*\*\*.*|[ \t\r]*)\n")
 _STRING = re.compile(r'"(?:[^"\\]|\\.|\\(?="$))*"')
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{0,20})?(?:[eE][-+]?[0-9]{1,2})?")
 _JSON_START = re.compile(r"[\s,\]]*(?:\[\s*)?\{")
-_JOB_ATTRIBUTE = re.compile(r'\b(?:ClusterId|ProcId|JobStatus)(?: = |" ?: ?)\d')
+_JOB_ATTRIBUTE = re.compile(r'\b(?:ClusterId|ProcId|JobStatus)(?: = |" ?: ?)\d', re.I)
 _LONGEST_AD = 4 << 20
+_LONGEST_VALUE = 128 << 10
+"""The end of a longer value is cut off, so that it cannot crowd out the rest of its ad."""
+_LONG_LINE = re.compile(rf"(?m)^(.{{{_LONGEST_VALUE + 1000}}}).+")
+_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*(?P<end>"|\\?\Z)', re.S)
+_JSON_CHARACTERS = re.compile(rf"(?:[^\\]|\\u....|\\.){{0,{_LONGEST_VALUE + 1}}}", re.S)
 
 
 class Ad(NamedTuple):
-    """A ClassAd. Nothing is evaluated."""
+    """A ClassAd. Nothing is evaluated.
+
+    Names have no case, but are looked up as the manual spells them: HTCondor answers a query in the spelling that was
+    asked for, and `known_part` gives that spelling to an ad from a file.
+    """
 
     attributes: dict[str, str]
     """Each value as HTCondor prints it, so a string is in quotes."""
@@ -26,12 +35,13 @@ class Ad(NamedTuple):
         value = self.attributes.get(name, "undefined")
         if value[0] == '"' and _STRING.fullmatch(value):
             return value[1:-1].replace('\\"', '"')
-        return "" if value == "undefined" else value
+        return "" if value.lower() == "undefined" else value
 
     def number(self, name: str) -> int | None:
         """The whole part of a number, also where the value only names another attribute."""
         value = self.attributes.get(name, "")
-        value = self.attributes.get(value, value)
+        if value.isidentifier():
+            value = next((other for named, other in self.attributes.items() if named.lower() == value.lower()), "")
         return int(float(value)) if _NUMBER.fullmatch(value) else None
 
     def flag(self, name: str) -> bool:
@@ -59,12 +69,21 @@ def holds_job_ads(lines: list[str]) -> bool:
     return attributes >= 0.7 * sum(map(bool, lines)) and bool(_JOB_ATTRIBUTE.search(text))
 
 
+def is_start_of_long_ad(text: str) -> bool:
+    """Whether the text may be the start of an ad that has a long attribute, and goes on after the text."""
+    if max(map(len, text.split("\n"))) < 1000:
+        return False
+    if _JSON_START.match(text):
+        return not _json_ads(text)[0]
+    return text.lstrip().partition(" = ")[0].isidentifier() and not _BETWEEN_ADS.search(text.lstrip())
+
+
 def whole_ads(text: str) -> tuple[list[Ad], str]:
     """The ads that end within the text, and the rest of it."""
     if _JSON_START.match(text):
         return _json_ads(text)
     *blocks, rest = _BETWEEN_ADS.split(text)
-    return [ad for ad in map(_long_ad, blocks) if ad.attributes], rest[-_LONGEST_AD:]
+    return [ad for ad in map(_long_ad, blocks) if ad.attributes], _LONG_LINE.sub(r"\1", rest)[-_LONGEST_AD:]
 
 
 def _long_ad(text: str) -> Ad:
@@ -72,7 +91,7 @@ def _long_ad(text: str) -> Ad:
     for line in text.split("\n"):
         name, _, value = line.strip().partition(" = ")
         if value and name.isidentifier():
-            attributes[name] = value
+            attributes[name] = _shortened(value)
     return Ad(attributes)
 
 
@@ -81,12 +100,27 @@ def _json_ads(text: str) -> tuple[list[Ad], str]:
     while (start := text.find("{", end)) >= 0:
         try:
             values, end = decoder.raw_decode(text, start)
-            ads.append(Ad({name: _expression(value) for name, value in values.items()}))
+            ads.append(Ad({name: _shortened(_expression(value)) for name, value in values.items()}))
         except (ValueError, RecursionError):
             end = text.find("\n{", start)
             if end < 0:
-                return ads, text[start : start + _LONGEST_AD]
+                return ads, _JSON_STRING.sub(_json_string_start, text[start:])[:_LONGEST_AD]
     return ads, ""
+
+
+def _json_string_start(string: re.Match[str]) -> str:
+    """As much of it as `_shortened` will look at."""
+    if len(string[0]) <= _LONGEST_VALUE:
+        return string[0]
+    inside = string.string[string.start() + 1 : string.start("end")]
+    start = _JSON_CHARACTERS.match(inside)
+    return f'"{start[0] if start else ""}{string["end"]}'
+
+
+def _shortened(value: str) -> str:
+    if len(value) <= _LONGEST_VALUE:
+        return value
+    return value[:_LONGEST_VALUE].rstrip("\\") + " [... cut: longer than 128 KiB]" + ('"' if value[0] == '"' else "")
 
 
 def _expression(value: Any) -> str:

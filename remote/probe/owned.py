@@ -70,8 +70,8 @@ def _events(file: IO[bytes], size: int, jobs: List[str], most: int) -> bytes:
         if not any(header in whole for header in headers):
             continue
         for event in whole.split(_EVENT_END):
-            job = _EVENT.match(event)
-            if job and (job.group(1) in ids or b".".join(job.groups()) in ids):
+            # More than one, where a full disk cut an event short and the next follows on its line.
+            if any(job[0] in ids or b".".join(job) in ids for job in _EVENT.findall(event)):
                 found += event + _EVENT_END
         del found[:-most]
     return bytes(found)

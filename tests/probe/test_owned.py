@@ -55,6 +55,36 @@ def test_what_is_not_a_regular_file_of_the_owners_is_refused(tmp_path, read):
     assert [(end.data, end.error) for end in ends] == [(b"", error) for error in cases.values()]
 
 
+@pytest.mark.parametrize("swapped_for", ["a pipe", "another's file"])
+def test_a_path_that_leads_elsewhere_by_the_time_it_is_opened_is_refused(tmp_path, monkeypatch, swapped_for):
+    path, other = tmp_path / "err", tmp_path / "other"
+    path.write_text("mine")
+    if swapped_for == "a pipe":
+        os.mkfifo(other)
+    elif os.getuid() == 0:
+        other.write_text("private")
+        os.chown(other, 65534, 65534)
+    else:
+        other.symlink_to("/etc/passwd")
+    real_open = os.open
+
+    def swap_and_open(name, *arguments, **options):
+        if name == str(path):
+            os.replace(other, path)
+        return real_open(name, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", swap_and_open)
+    error = "it is not a regular file" if swapped_for == "a pipe" else f"it does not belong to {ME}"
+    assert owned.read_owned({"path": str(path), "owner": ME, "jobs": [], "most": 100}) == ({"error": error}, b"")
+
+
+def test_an_event_of_another_job_that_was_cut_short_hides_none(tmp_path, read):
+    ended = "005 (012.000.000) 2026-01-05 10:00:09 Job terminated.\n...\n"
+    (tmp_path / "log").write_text(f"006 (013.000.000) 2026-01-05 10:00:00 Image si{ended}")
+    (end,) = read(OwnedFile(f"{tmp_path}/log", ME, 1000, ("12.0",)))
+    assert end.data.decode().endswith(ended)
+
+
 def test_a_shared_event_log_gives_only_the_jobs_asked_for(tmp_path, read, monkeypatch):
     monkeypatch.setattr(owned, "_BLOCK", 100)
     ids = ["012.000", "012.001", "112.000", "013.-01", "013.1000", "012.000"]

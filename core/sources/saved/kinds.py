@@ -8,18 +8,21 @@ from functools import cached_property
 
 from condortop.core.evidence.kinds import log_by_file_name
 from condortop.core.sources.saved.found import Found
+from condortop.parsers.logs.cut_events import without_stump
 from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.logs.line_kinds import is_structured_event_log, kinds_of_lines
 from condortop.parsers.paste import lines as pasted
 from condortop.parsers.paste.logs import UNKNOWN_LOG
 from condortop.parsers.record import AD, EVENT, NOTES
-from condortop.parsers.tools.classad import holds_job_ads
+from condortop.parsers.tools.classad import holds_job_ads, is_start_of_long_ad
 from condortop.remote.probe import prefix
+from condortop.remote.probe.contents import SAMPLE
 from condortop.remote.probe.rotation import family
 
 _SHORT_FILE = 100
 """Lines. A longer log may have one line of prose in `_LINES_TO_A_STRAY`; a shorter one with prose is a paste."""
 _LINES_TO_A_STRAY = 50
+_LONGEST_FIRST_AD = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,11 @@ class Sample:
 
 def sample_of(file: Found) -> Sample:
     data = file.sample()
+    if len(data) == SAMPLE and is_start_of_long_ad(data.decode("utf-8-sig", "replace")):
+        # What shows the ad to be a job's may come after the long attribute.
+        further = Sample(family(file.name), file.read(_LONGEST_FIRST_AD).decode("utf-8-sig", "replace"))
+        if _ads(further):
+            return further
     if not prefix.is_clean(data) and (shared := prefix.of_file(data)):
         data = shared.remove(data)
     return Sample(family(file.name), data.decode("utf-8-sig", "replace"))
@@ -65,7 +73,7 @@ def _stamped_log(sample: Sample) -> str | None:
         return named
     has_colours = "m\x1b[K" in sample.text
     has_old_mac_line_ends = "\r" in sample.text.strip() and "\n" not in sample.text
-    lines = [line for line in sample.lines if line.strip() not in ("", "...")]
+    lines = [without_stump(line) for line in sample.lines if line.strip() not in ("", "...")]
     if has_colours or has_old_mac_line_ends or not lines:
         return None
     if named and all(map(pasted.starts_record, lines[: len(lines) // 2 + 1])):
