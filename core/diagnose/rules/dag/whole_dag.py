@@ -1,17 +1,16 @@
-"""What befell a DAG as a whole. `dag_nodes.py` tells of its nodes, in the DAG's own view."""
+"""What befell a DAG as a whole. `nodes.py` tells of its nodes, in the DAG's own view."""
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 
 from condortop.core.correlate.dags import Dag, dags_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, words
-from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
-from condortop.core.evidence.dag_run import NodeRun
+from condortop.core.diagnose.rules.dag.resume import how_to_resume
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
 
@@ -25,8 +24,8 @@ declare_kind(
 declare_kind(
     "dag-waiting",
     Topic.MANY_JOBS,
-    "A node's job or script is still running. It is a warning if the DAG is halted, or DAGMan keeps failing to "
-    "submit a job",
+    "A node's job or script is still running. It is a warning if the DAG is halted, or DAGMan is stopped or "
+    "keeps failing to submit a job",
     "`dagman.out`",
     owner_can_fix=False,
 )
@@ -67,18 +66,51 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
         finding = _finding(dag, case, f"{_title(dag)} is halted, so it starts no more nodes.", advice, [run.halted])
         finding.kind, finding.severity = "dag-waiting", WARNING
         return finding
-    if dag.state != "failed" or dag.tally["failed"]:
+    if dag.state in ("idle", "held"):
+        return _not_running(dag, case)
+    if dag.state != "failed" or (dag.tally["failed"] and not dag.unnamed["failed"]):
         return None
+    if not dag.has_log or dag.unnamed["failed"]:
+        return _cause_unknown(dag, case)
     errors = run.errors[-_MOST_QUOTED - 1 :]
     reasons = "; ".join(dict.fromkeys(quote(words(record)).rstrip("!") for record in errors))
     status = f"DAGMan exited with status {run.exit.get('code')}" if run.exit else "DAGMan gave up"
-    when = "" if run.nodes else " before any node ran"
-    advice = how_to_resume(dag) if run.nodes else f"Fix {dag.name}, then submit it again."
+    none_ran = run.is_whole and not run.nodes
+    when = " before any node ran" if none_ran else ""
+    advice = f"Fix {dag.name or 'the DAG file'}, then submit it again." if none_ran else how_to_resume(dag)
     return _finding(dag, case, f"{_title(dag)} failed{when}: {reasons or status}.", advice, proof(*errors, run.exit))
 
 
+def _not_running(dag: Dag, case: Case) -> Finding:
+    """Why its job is held or idle is a finding of its own."""
+    if dag.told_by_ads:
+        summary = f"{_title(dag)} is not running: its DAGMan job is {dag.state}, so no node is started."
+    else:
+        summary = f"{_title(dag)} is not running: DAGMan was stopped, and its log shows no restart."
+    advice = "It goes on by itself once the schedd starts that job."
+    if not dag.told_by_ads:
+        advice += " If the job is held, release it."
+    finding = _finding(dag, case, summary, advice, proof(dag.run.exit))
+    finding.kind, finding.severity = "dag-waiting", WARNING if dag.run.exit else INFO
+    return finding
+
+
+def _cause_unknown(dag: Dag, case: Case) -> Finding:
+    unnamed = dag.unnamed["failed"]
+    counted = f" DAGMan counts {plural(unnamed, 'failed node')} that these sources do not name." if unnamed else ""
+    if dag.has_log:
+        lack, advice = "only a part of DAGMan's log was read", "Give the whole of its dagman.out as a source."
+    else:
+        lack, advice = (
+            "DAGMan's log was not read",
+            "Run condortop as the DAG's owner, or give its dagman.out as a source.",
+        )
+    summary = f"{_title(dag)} failed.{counted} The cause is unknown, as {lack}."
+    return _finding(dag, case, summary, f"{advice} {how_to_resume(dag)}".strip(), proof(dag.run.last))
+
+
 def _title(dag: Dag) -> str:
-    return f"{'Sub-DAG' if dag.parent else 'DAG'} {dag.name}".strip()
+    return f"{'Sub-DAG' if dag.parent else 'DAG'} {dag.name}" if dag.name else "The DAG"
 
 
 def _finding(dag: Dag, case: Case, summary: str, advice: str, evidence: list[Record]) -> Finding:
@@ -92,15 +124,3 @@ def _finding(dag: Dag, case: Case, summary: str, advice: str, evidence: list[Rec
         jobs=[job.label for job in jobs],
         time=case.time(dag.run.last),
     )
-
-
-def how_to_resume(dag: Dag) -> str:
-    if not dag.run.rescue_written:
-        return ""
-    command = shlex.join(["condor_submit_dag", *(dag.run.files or [dag.name])])
-    return f"To go on from {dag.run.rescue_written.get('name')}, run `{command}`."
-
-
-def submit_error(node: NodeRun) -> str:
-    """The last line is the most exact."""
-    return quote(words(node.submit_errors[-1]))
