@@ -50,7 +50,7 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
         from condortop.core.export.document import document_text
 
         sys.stdout.writelines(document_text(snapshot))
-    elif status in (ANSWERED, PARTLY) and (args.batch or not args.bundle):
+    elif status in (ANSWERED, PARTLY) and not snapshot.missing and (args.batch or not args.bundle):
         from condortop.core.export.report import report
 
         print("\n".join(report(snapshot)))
@@ -101,16 +101,29 @@ def _report_failures(session: Session) -> bool:
     return failures
 
 
+def _report_silent_daemons(session: Session, snapshot: Snapshot) -> bool:
+    """True if a schedd or collector was asked and did not answer. A bundle only tells that one once did not."""
+    if not any(host.live for host in session.hosts.values()):
+        return False
+    silent = {(each.silent, each.host): each for each in snapshot.unchecked if each.silent in ("schedd", "collector")}
+    for each in silent.values():
+        _say(f"not checked: {each}")
+    return bool(silent)
+
+
 def _status(session: Session, snapshot: Snapshot) -> int:
     failures = _report_failures(session)
-    if not _has_lines(session) and not snapshot.jobs:
+    silent = _report_silent_daemons(session, snapshot)
+    if not _has_lines(session) and not snapshot.jobs and not silent:
         if not failures:
             _say("the logs are empty")
         return UNANSWERED
     if snapshot.missing:
         _say(snapshot.missing)
-        return UNANSWERED if snapshot.ambiguous else NOT_FOUND
-    return PARTLY if failures else ANSWERED
+        if snapshot.ambiguous:
+            return UNANSWERED
+        return PARTLY if silent else NOT_FOUND
+    return PARTLY if failures or silent else ANSWERED
 
 
 def _say(message: str) -> None:

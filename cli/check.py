@@ -7,14 +7,16 @@ from functools import partial
 
 from condortop.core.fetch.queries import fetchlog
 from condortop.core.host import OK, STANDBY, Host
+from condortop.core.queries.pool import ONE_MACHINE
+from condortop.core.queries.replies import Replies
+from condortop.core.queries.reply import Answered, Reply, whatever_came
+from condortop.core.queries.schedd import TOTALS
 from condortop.core.session import Session
-from condortop.core.sources import queries
+from condortop.core.sources.runner import Runner
 from condortop.core.sources.skipped import skipped_text
 from condortop.core.wording import clock, harmless, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
-_TOOL_SECONDS = 10
-_ONE_NODE = ["condor_status", "-limit", "1", "-af", "Machine"]
 _BAD_SKEW = 10
 
 Remark = tuple[bool, str]
@@ -23,22 +25,21 @@ Remark = tuple[bool, str]
 
 def check(session: Session) -> bool:
     """True if every source can be read."""
-    tools: dict[str, str] = {}
-
-    def answered(name: str, _: str, error: str) -> None:
-        tools[name] = error
-
     for peer in session.peers.values():
         if peer.host.status == STANDBY:
             session.dial(peer)
     session.run(lambda: session.begun and session.settled)
     live = [name for name, host in session.hosts.items() if host.live and host.status == OK]
+    runner, lists = Runner(session, Replies(), follow=False), session.process_lists
     for name in live:
         session.poll_processes(name, 0)
-        argv = queries.TOTALS if session.hosts[name].submits else ["condor_status", "-total"]
-        queries.run(session.peers[name], argv, _TOOL_SECONDS, partial(answered, name))
-    lists = session.process_lists
-    session.run(lambda: all(session.hosts[n].status != OK or (n in tools and lists[n].answered) for n in live))
+        if session.hosts[name].submits:
+            runner.ask(TOTALS.of(host=name))
+        else:
+            runner.ask(ONE_MACHINE.of(host=name))
+    runner.send()
+    session.run(lambda: not runner.pending and all(session.hosts[n].status != OK or lists[n].answered for n in live))
+    tools = {each.host: each.why for each in runner.replies.unchecked}
     fetching = _try_fetchlog(session) if session.fetches_logs else {}
     for name, host in session.hosts.items():
         print(harmless(name))
@@ -55,12 +56,15 @@ def _try_fetchlog(session: Session) -> dict[str, Remark]:
     """From each access point, on one node of the pool."""
     remarks: dict[str, Remark] = {}
 
-    def on_nodes(name: str, output: str, error: str) -> None:
-        machine = next(iter(output.split()), "")
+    runner = Runner(session, Replies(), follow=False)
+
+    def on_nodes(name: str, reply: Reply[list[str]]) -> None:
+        machine = next(iter(whatever_came(reply, [])), "")
         if fetchlog.can_be_asked(machine):
-            fetchlog.try_fetching(partial(queries.run, session.peers[name]), machine, partial(tried, name, machine))
+            fetchlog.try_fetching(runner, name, machine, partial(tried, name, machine))
         else:
-            remarks[name] = False, f"condor_fetchlog was not tried: {error or 'the collector lists no node'}"
+            why = "the collector lists no node" if isinstance(reply, Answered) else reply.why
+            remarks[name] = False, f"condor_fetchlog was not tried: {why}"
 
     def tried(name: str, machine: str, why_not: str) -> None:
         if why_not:
@@ -70,7 +74,8 @@ def _try_fetchlog(session: Session) -> dict[str, Remark]:
 
     asked = [name for name, host in session.hosts.items() if host.live and host.status == OK and host.submits]
     for name in asked:
-        queries.run(session.peers[name], _ONE_NODE, _TOOL_SECONDS, partial(on_nodes, name))
+        runner.ask(ONE_MACHINE.of(host=name), partial(on_nodes, name))
+    runner.send()
     session.run(lambda: len(remarks) == len(asked))
     return remarks
 

@@ -35,6 +35,24 @@ class SavedAnalysis(TypedDict):
     largest: dict[str, int]
 
 
+class SavedReply(TypedDict):
+    question: list[str]
+    """Its host, then its command."""
+    outcome: str
+    output: str
+    why: str
+    host: str
+    asked: Seconds
+
+
+class SavedUnchecked(TypedDict):
+    what: str
+    host: str
+    why: str
+    silent: str
+    counts_jobs: bool
+
+
 class Facts(Survey, total=False):
     """What a host's probe said of it. A bundle saves these, and adds what its excerpts cannot say."""
 
@@ -61,6 +79,9 @@ class Facts(Survey, total=False):
     """What HTCondor's tools said of the bundle's jobs."""
     error_files: list[SavedErrorFile]
     analyses: list[SavedAnalysis]
+    replies: list[SavedReply]
+    """To the rules' questions."""
+    unchecked: list[SavedUnchecked]
 
 
 @dataclass(eq=False, slots=True)

@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
+from condortop.core.host import Facts
 from condortop.core.line import Line
 from condortop.core.process import Process
+from condortop.core.queries.replies import Unchecked
 from condortop.core.rows import Answer, Change, HostRow, SlotRow
 from condortop.core.scope import Scope
 from condortop.parsers.labels import split_label
@@ -80,6 +82,10 @@ class Snapshot:
     """By label, for the jobs whose ads the user has asked to see."""
     notes: list[str] = field(default_factory=list)
     """What evidence could not be had, and why. Each is a sentence or two."""
+    unchecked: list[Unchecked] = field(default_factory=list)
+    """The queries that gave no full reply."""
+    replies: Facts = field(default_factory=Facts)
+    """For a bundle: those, and the replies that the rules read."""
     no_login: list[str] = field(default_factory=list)
     """The nodes that only a log named, and that could not be reached. A note names them, so nothing else should."""
     can_fetch: bool = False
@@ -111,6 +117,11 @@ class Snapshot:
     def ambiguous(self) -> bool:
         """Whether what is `missing` would be found if it were named in full."""
         return False
+
+    @property
+    def counts_are_stale(self) -> bool:
+        """Whether `counts`, or a tally, rests on a query that gave no full reply."""
+        return any(each.counts_jobs for each in self.unchecked)
 
     @property
     def sources(self) -> list[HostRow]:

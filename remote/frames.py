@@ -157,6 +157,9 @@ class _Results(TypedDict, total=False):
     error: str
     lost: bool
     """The link went down before the answer was complete."""
+    timed_out: bool
+    not_run: bool
+    """The tool is missing or may not be run, so no daemon was asked."""
     cut: bool
     goes_on: bool
     output: str

@@ -40,7 +40,20 @@ CORE_ORDER = [
         "sources",
         "rows",
     ),
-    *("scope", "correlate", "evidence", "need", "process", "line", "host", "schedd", "wording", "give_way", "garbage"),
+    *(
+        "scope",
+        "correlate",
+        "queries",
+        "evidence",
+        "need",
+        "process",
+        "line",
+        "host",
+        "schedd",
+        "wording",
+        "give_way",
+        "garbage",
+    ),
 ]
 """Each may import only those after it."""
 

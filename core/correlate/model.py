@@ -17,6 +17,7 @@ from condortop.core.evidence.reader import Reader, Wanted
 from condortop.core.evidence.span import Span
 from condortop.core.give_way import give_way, giving_way
 from condortop.core.host import Host
+from condortop.core.queries.replies import Replies
 from condortop.parsers.record import Origin
 
 R = TypeVar("R", bound=Reader)
@@ -32,6 +33,7 @@ class Model:
         self.spans: dict[str, dict[Span, None]] = defaultdict(dict)
         """By job id."""
         self.nameless = Nameless()
+        self.replies = Replies()
         self.memo: dict[Hashable, tuple[object, object]] = {}
         """Costly parts of findings, each with what it was made from."""
         self._cleared: set[Origin] = set()

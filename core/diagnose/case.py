@@ -12,6 +12,8 @@ from condortop.core.correlate.model import Model
 from condortop.core.evidence.collector import Census
 from condortop.core.evidence.reader import Reader
 from condortop.core.process import Process
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import Reply
 from condortop.core.rows import HostRow, SlotRow
 from condortop.core.scope import Scope
 from condortop.parsers.address import is_ip, short, within
@@ -76,6 +78,10 @@ class Case:
 
     def time(self, record: Record) -> float:
         return self.model.clocks.time(record)
+
+    def reply(self, question: Question[T]) -> Reply[T]:
+        """To a question that the rule's `asks` has given."""
+        return self.model.replies.to(question)
 
     def covers(self, time: float) -> bool:
         return not time or self.scope.covers(time, time)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import wraps
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
@@ -14,6 +14,7 @@ from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.statements import Statement
 from condortop.core.need import Need
+from condortop.core.queries.query import Question
 from condortop.parsers.shapes.names import ShapeName
 
 AttemptJudge = Callable[[Attempt], Cause | None]
@@ -21,6 +22,8 @@ StatementJudge = Callable[[Attempt, list[Statement]], Cause | None]
 JobJudge = Callable[[Job, Case], Iterable[Cause]]
 HostJudge = Callable[[Case, list[Cause]], Iterable[Finding]]
 Needs = Callable[[Case], Iterable[Need]]
+Asks = Callable[[Case], Iterable[Question[Any]]]
+"""What a rule wants of live hosts. It is called again after each reply, so one question may lead to the next."""
 Judge = TypeVar("Judge", StatementJudge, JobJudge, HostJudge)
 
 
@@ -55,6 +58,7 @@ class Rule(Generic[Judge]):
     replaces: tuple[str, ...] = ()
     needs: Needs | None = None
     after_exit: bool = False
+    asks: Asks | None = None
 
 
 ATTEMPT_RULES: list[Rule[StatementJudge]] = []
@@ -108,15 +112,15 @@ def attempt_rule(
 
 
 def job_rule(
-    *kinds: str, reads: Iterable[ShapeName] = (), needs: Needs | None = None
+    *kinds: str, reads: Iterable[ShapeName] = (), needs: Needs | None = None, asks: Asks | None = None
 ) -> Callable[[JobJudge], JobJudge]:
-    """Register causes that belong to a job as a whole. They are worked out again only when the job changes.
+    """Register causes that belong to a job as a whole. They are worked out again only when the job or a reply changes.
 
     With `reads`, the rule is asked only if one of the job's own spans has such a shape.
     """
 
     def register(judge: JobJudge) -> JobJudge:
-        JOB_RULES.append(Rule(judge.__name__, kinds, judge, reads=frozenset(reads), needs=needs))
+        JOB_RULES.append(Rule(judge.__name__, kinds, judge, reads=frozenset(reads), needs=needs, asks=asks))
         return judge
 
     return register
@@ -129,6 +133,7 @@ def host_rule(
     outranks: tuple[str, ...] = (),
     replaces: tuple[str, ...] = (),
     needs: Needs | None = None,
+    asks: Asks | None = None,
 ) -> Callable[[HostJudge], HostJudge]:
     """Register findings about a host, a daemon or many jobs. The rule is given the causes of the jobs in view.
 
@@ -138,7 +143,15 @@ def host_rule(
 
     def register(judge: HostJudge) -> HostJudge:
         rule = Rule(
-            judge.__name__, kinds, judge, rank, frozenset(reads), outranks=outranks, replaces=replaces, needs=needs
+            judge.__name__,
+            kinds,
+            judge,
+            rank,
+            frozenset(reads),
+            outranks=outranks,
+            replaces=replaces,
+            needs=needs,
+            asks=asks,
         )
         HOST_RULES.append(rule)
         return judge

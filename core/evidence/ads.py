@@ -55,8 +55,6 @@ class AdReader(Reader):
     def __init__(self, origin: Origin, wanted: Wanted | None) -> None:
         super().__init__(origin, wanted)
         self._dossiers: dict[tuple[str | None, str], Dossier] = {}
-        self.silent_schedds: dict[str, str] = {}
-        """Those that were asked for ads and gave none, each with what went wrong."""
 
     def read(self, record: Record, kind: ShapeName) -> None:
         key = _key(record)

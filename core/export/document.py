@@ -66,6 +66,9 @@ def _with_lazy_jobs(snapshot: Snapshot) -> Json:
         "findings": [finding(each, snapshot) for each in snapshot.findings],
     }
     whole |= snapshot.json_fields()
+    whole["unchecked"] = [
+        {"what": each.what, "host": each.host or None, "why": each.why} for each in snapshot.unchecked
+    ]
     if snapshot.notes:
         whole["notes"] = snapshot.notes
     if snapshot.answers:
@@ -144,6 +147,7 @@ def finding(finding: Finding, snapshot: Snapshot) -> Json:
         "advice": finding.advice,
         "count": finding.count,
         "time": iso(finding.time),
+        "since": iso(finding.since),
         "host": finding.host or None,
         "slot": finding.slot or None,
         "jobs": finding.jobs,

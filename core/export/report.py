@@ -40,6 +40,11 @@ def closing_section(snapshot: Snapshot) -> Iterator[str]:
         yield from problems[:_MOST_PROBLEMS]
         if len(problems) > _MOST_PROBLEMS:
             yield f"  and {len(problems) - _MOST_PROBLEMS:,} more sources, which --check lists"
+    if snapshot.unchecked:
+        yield "\nNot checked"
+        yield from (f"  {each}" for each in snapshot.unchecked[:_MOST_PROBLEMS])
+        if len(snapshot.unchecked) > _MOST_PROBLEMS:
+            yield f"  and {len(snapshot.unchecked) - _MOST_PROBLEMS:,} more, which --json lists"
     if snapshot.notes:
         yield "\nNotes"
         yield from (f"  {note}" for note in snapshot.notes[:_MOST_PROBLEMS])

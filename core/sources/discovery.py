@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import shutil
-import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
 from condortop.core.correlate.host_names import Names
 from condortop.core.host import CONNECTING, OK, STANDBY, Host
-from condortop.core.sources import queries
+from condortop.core.queries.pool import MACHINES
+from condortop.core.queries.query import THIS_MACHINE
+from condortop.core.queries.replies import Replies
+from condortop.core.queries.reply import Answered, NotAsked, Reply, whatever_came
 from condortop.core.sources.opening import MOST_CONNECTED, Ssh
 from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.runner import Runner
 from condortop.core.sources.source import Source, failed
 from condortop.parsers.address import is_ip, short
-from condortop.parsers.tools.classad import parse_table
 from condortop.remote.transports.ssh.connection import Target
 
 MOST_FROM_LOGS = 50
 _ROLES = ("Scheduler", "Negotiator", "Machine", "StartD")
-_SECONDS = 20
 _VISITS_AT_ONCE = 100
 
 
@@ -28,6 +29,7 @@ class Roster(Protocol):
     """The part of a session that keeps its hosts."""
 
     ssh: Ssh
+    collector: str | None
     hosts: dict[str, Host]
     peers: dict[str, ProbeClient]
 
@@ -85,40 +87,31 @@ class Inventory:
     def __init__(self, session: Roster, collector: str) -> None:
         self.session, self.collector = session, collector
         self.pending = True
-        self._argv = ["condor_status", "-pool", collector, "-any", "-af:t", "MyType", "Machine"]
+        self._runner = Runner(session, Replies(), follow=False)
         self._via: ProbeClient | None = None
-        self._asked = bool(shutil.which("condor_status"))
-        if self._asked:
-            threading.Thread(target=self._ask_here, daemon=True).start()
-        else:
+        self._is_here = bool(shutil.which("condor_status"))
+        if not self._is_here:
             name = collector.partition(":")[0]
             self._via = session.peers.get(name) or add_host(session, name, None, trusted=True)
             if self._via and self._via.host.status == STANDBY:
                 session.dial(self._via)
 
-    def _ask_here(self) -> None:
-        from condortop.remote.probe.site import Machine
-
-        try:
-            output, error = Machine(None).run(self._argv, _SECONDS), ""
-        except OSError as failure:
-            output, error = "", str(failure)
-        self.session.call(lambda: self._answered(output, error))
-
     def step(self) -> None:
-        if self._asked or (self._via and self._via.host.status == CONNECTING):
+        if not self.pending or (self._via and self._via.host.status == CONNECTING):
             return
-        self._asked = True
-        if self._via and self._via.host.status == OK:
-            queries.run(self._via, self._argv, _SECONDS, self._answered)
+        if self._is_here or (self._via and self._via.host.status == OK):
+            host = self._via.host.name if self._via else THIS_MACHINE
+            self._runner.ask(MACHINES.of(self.collector, host=host), self._take)
+            self._runner.send()
         else:
-            self._answered("", "condor_status is not installed here, and the collector's host was not reached")
+            self._take(NotAsked("condor_status is not installed here, and the collector's host was not reached"))
 
-    def _answered(self, output: str, error: str) -> None:
+    def _take(self, reply: Reply[list[dict[str, str]]]) -> None:
         session, self.pending = self.session, False
-        ads = [ad for ad in parse_table(output, ("MyType", "Machine")) if ad["MyType"] in _ROLES]
+        ads = [ad for ad in whatever_came(reply, []) if ad["MyType"] in _ROLES]
         if not ads:
-            session.add(failed(f"--pool {self.collector}", error or "the collector knows no host"))
+            why = "the collector knows no host" if isinstance(reply, Answered) else reply.why
+            session.add(failed(f"--pool {self.collector}", why))
         names = Names(session.hosts)
         ads.sort(key=lambda ad: (_ROLES.index(ad["MyType"]), ad["Machine"]))
         for machine in dict.fromkeys(ad["Machine"] for ad in ads):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +10,8 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.rules.job.factory import Pause, finding_of_pause
-from condortop.core.fetch.queries.polls import PACE
+from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.schedd import FACTORY
 from condortop.core.scope import ClusterScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.summary.tally import MARKS, Standing, standing
@@ -20,11 +20,8 @@ from condortop.core.views.job import JobView
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
 from condortop.core.views.rows import host_rows
 from condortop.core.views.view import shows
-from condortop.parsers.tools.classad import parse_table
 
 _MAP_WIDTH, _MOST_MAP_ROWS = 100, 10
-_FACTORY_COLUMNS = ("JobMaterializePaused", "JobMaterializePauseReason")
-_FACTORY_SECONDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,37 +70,24 @@ def _map_row(standings: dict[int, Standing], start: int) -> str:
 class ClusterView(JobView):
     scope: ClusterScope
 
-    def prepare(self) -> None:
-        super().prepare()
-        self._pauses: dict[str, Finding | None] = {}
-        """By schedd. No daemon's log says that a factory was put on hold."""
-
     def advance(self) -> bool:
-        if not self.session.logs_only and not self.scope.until:
-            for schedd in self.schedds():
-                if self.is_of_schedd(self.selector, schedd):
-                    self._ask_about_factory(schedd)
+        self._pauses()  # so that they are asked for beside the ads
         return super().advance()
 
-    def _ask_about_factory(self, schedd: str) -> None:
-        def answered(output: str, _: str) -> None:
-            self._pauses[schedd] = None
-            for row in parse_table(output, _FACTORY_COLUMNS):
-                code, reason = row.values()
-                if code in ("1", "-1"):
-                    self._pauses[schedd] = finding_of_pause(Pause(cluster, int(code), reason))
-
-        errands, cluster = self.inquiry.errands, str(self.selector.cluster)
-        peer = errands.peer_of(schedd)
-        if peer and errands.is_new(("factory", schedd), time.monotonic() // PACE if self.follow else 0):
-            argv = ["condor_q", *peer.host.schedd_options(schedd), "-factory", cluster, "-af:t", *_FACTORY_COLUMNS]
-            errands.run(peer, argv, _FACTORY_SECONDS, answered)
+    def _pauses(self) -> list[Finding]:
+        """No daemon's log says that a factory was put on hold."""
+        cluster = str(self.selector.cluster)
+        schedds = [schedd for schedd in self.schedds() if self.asks and self.is_of_schedd(self.selector, schedd)]
+        replies = [self.runner.ask(FACTORY.of(cluster, host=schedd)) for schedd in schedds]
+        rows = [tuple(row.values()) for reply in replies for row in whatever_came(reply, [])]
+        pauses = [Pause(cluster, int(code), reason) for code, reason in rows if code in ("1", "-1")]
+        return list(filter(None, map(finding_of_pause, pauses)))
 
     def snapshot_of(self, case: Case, findings: list[Finding]) -> Snapshot:
         """A cluster of one job is shown as that job."""
         paused = any(finding.kind == "factory-paused" for finding in findings)
-        if not paused and any(self._pauses.values()):
-            paused, findings = True, [*filter(None, self._pauses.values()), *findings]
+        if not paused and (pauses := self._pauses()):
+            paused, findings = True, [*pauses, *findings]
         if len({job.id for job in case.jobs}) == 1 and not paused:
             return super().snapshot_of(case, findings)
         fields = summed_up(case, findings, self.terms)

@@ -11,13 +11,13 @@ from condortop.core.correlate.dags import Dag, DagNode, dag_in_ads, dags_of
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.finding import INFO, Finding
-from condortop.core.diagnose.findings import diagnose
 from condortop.core.diagnose.rules.dag.nodes import by_node, deciding_ids, standings
 from condortop.core.evidence.dag_run import NodeState
 from condortop.core.export import document, report
 from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.fetch.queries.dag_files import MOST_DAGS, DagFiles
 from condortop.core.need import Logs, Need
+from condortop.core.queries.schedd import in_ranges
 from condortop.core.scope import DagScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.story.job import JobStory
@@ -135,7 +135,7 @@ class DagView(TracingView):
 
     def prepare(self) -> None:
         super().prepare()
-        self._files = DagFiles(self.inquiry.errands, self.follow)
+        self._files = DagFiles(self.runner, self.inquiry.intake, self.follow)
         self._dag: Dag | None = None
         self._dagman: Job | None = None
         self._queries: list[JobQuery] = []
@@ -163,7 +163,7 @@ class DagView(TracingView):
 
     def advance(self) -> bool:
         done = super().advance()
-        if self._dagman and not self.session.logs_only and (peer := self.inquiry.errands.peer_of(self._dagman.schedd)):
+        if self._dagman and not self.session.logs_only and (peer := self.runner.peer_of(self._dagman.schedd)):
             dagman_jobs = [job for job in self.jobs if is_dagman(job)]
             self._files.ask(peer, dagman_jobs)
             if self._dag:
@@ -177,7 +177,11 @@ class DagView(TracingView):
         if not new:
             return
         self._asked_about.update(job.id for job in new)
-        constraint = f"member(DAGManJobId, {{{','.join(str(job.order[0]) for job in new)}}})"
+        clusters = [job.order[0] for job in new]
+        # The ranges spare the schedd the costly member() on nearly all other jobs.
+        constraint = (
+            f"({in_ranges('DAGManJobId', clusters)}) && member(DAGManJobId, {{{','.join(map(str, clusters))}}})"
+        )
         if self._dag and self._dag.run.origin.kind == DAGMAN:
             constraint += f" && {_NOT_A_SUCCESS}"
         self._queries.append(JobQuery(constraint=constraint, since=date(dagman.ad, "QDate") - 60, schedd=dagman.schedd))
@@ -234,7 +238,7 @@ class DagView(TracingView):
         self.jobs = self.select()
         dag, dagman = self._dag, self._dagman
         case = JobsCase(self.model, self.scope, self.jobs, self.now())
-        findings = diagnose(case)
+        findings = self.diagnose(case)
         tally = tally_of(case, findings)
         schedd = dagman.schedd if dagman else ""
         rows: list[NodeRow] = []

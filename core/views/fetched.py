@@ -9,8 +9,9 @@ from functools import partial
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.queries import fetchlog
 from condortop.core.fetch.queries.histories import startd_of
-from condortop.core.fetch.queries.runner import Errands
+from condortop.core.fetch.queries.intake import Intake
 from condortop.core.host import Host
+from condortop.core.sources.runner import Runner
 from condortop.core.sources.source import Source, local_source
 from condortop.core.views.missing_evidence import unreached
 from condortop.parsers.logs.identify import kind_by_name
@@ -21,13 +22,13 @@ MOST_NODES = 8
 class Fetcher:
     """It sends whole files, so each node is asked once, and never in order to follow it."""
 
-    def __init__(self, errands: Errands, replace_host: Callable[[Source], None]) -> None:
-        self._errands, self._replace_host = errands, replace_host
+    def __init__(self, runner: Runner, intake: Intake, replace_host: Callable[[Source], None]) -> None:
+        self._runner, self._intake, self._replace_host = runner, intake, replace_host
         self._asked: set[str] = set()
 
     def candidates(self, jobs: list[Job]) -> list[str]:
         """The nodes that have not been reached or asked, those of failed attempts first."""
-        names = [name for name in unreached(jobs, self._errands.model.hosts) if name not in self._asked]
+        names = [name for name in unreached(jobs, self._intake.model.hosts) if name not in self._asked]
         failed_on = {attempt.host for job in jobs for attempt in job.attempts if attempt.failed} if names else ()
         return sorted(names, key=lambda name: name not in failed_on)[: MOST_NODES - len(self._asked)]
 
@@ -37,19 +38,18 @@ class Fetcher:
             attempts = [attempt for job in jobs for attempt in reversed(job.attempts) if attempt.host == name]
             attempts.sort(key=lambda attempt: not attempt.failed)
             machine = next(filter(None, map(startd_of, attempts)), name)
-            peer = self._errands.peer_of(attempts[0].schedd)
+            peer = self._runner.peer_of(attempts[0].schedd)
             if not peer:
                 self._failed(name, "HTCondor's tools cannot be run on the access point")
             elif not fetchlog.can_be_asked(machine):
                 self._failed(name, "its name is not a plain host name")
             else:
-                self._errands.notes["fetchlog", name] = f"Fetching the logs of {name}..."
+                self._intake.notes["fetchlog", name] = f"Fetching the logs of {name}..."
                 slots = [attempt.slot for attempt in attempts]
-                run = partial(self._errands.run, peer)
-                fetchlog.fetch_logs(run, machine, slots, partial(self._fetched, name, machine))
+                fetchlog.fetch_logs(self._runner, peer.host.name, machine, slots, partial(self._fetched, name, machine))
 
     def _failed(self, name: str, why: str) -> None:
-        self._errands.notes["fetchlog", name] = f"condor_fetchlog got no logs from {name}: {why}."
+        self._intake.notes["fetchlog", name] = f"condor_fetchlog got no logs from {name}: {why}."
 
     def _fetched(self, name: str, machine: str, texts: dict[str, str], why_none: str) -> None:
         from condortop.remote.probe.saved import Saved
@@ -58,8 +58,8 @@ class Fetcher:
             self._failed(name, why_none)
             return
         note = f"The logs of {name} were copied once with condor_fetchlog, and are not followed."
-        self._errands.notes["fetchlog", name] = note
-        names = [*self._errands.model.hosts[name].facts.get("names", ()), machine.rpartition("@")[2]]
+        self._intake.notes["fetchlog", name] = note
+        names = [*self._intake.model.hosts[name].facts.get("names", ()), machine.rpartition("@")[2]]
         site = Saved({"names": names})
         for file, text in texts.items():
             current = file.removesuffix(".old")

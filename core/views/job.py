@@ -10,7 +10,6 @@ from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.finding import Finding
-from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.export.report import job_section
 from condortop.core.host import OK
@@ -71,7 +70,7 @@ class JobView(TracingView):
             return None
         self._looked_at, job = self.jobs, self.jobs[0]
         has_own_log = any(span.origin.kind == DAGMAN and not isinstance(span, NodeSpan) for span in job.spans)
-        can_be_read = is_dagman(job) and self.inquiry.errands.peer_of(job.schedd)
+        can_be_read = is_dagman(job) and self.runner.peer_of(job.schedd)
         if has_own_log or can_be_read or any(dag.id == job.id and dag.parent for dag in dags_of(self.model)):
             return DagScope(self.selector._replace(proc=0))
         return None
@@ -125,7 +124,7 @@ class JobView(TracingView):
         labels = {job.label for job in jobs}
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
         case = JobsCase(self.model, self.scope, jobs, now, processes=processes)
-        return self.snapshot_of(case, diagnose(case))
+        return self.snapshot_of(case, self.diagnose(case))
 
     def snapshot_of(self, case: Case, findings: list[Finding]) -> Snapshot:
         jobs = case.jobs

@@ -40,7 +40,8 @@ class ManyJobsSnapshot(Snapshot):
     @property
     def headline(self) -> str:
         """The answer in one sentence."""
-        return f"{self.tally}." if self.tally.counts else "It has no job."
+        stale = " (stale)" if self.counts_are_stale else ""
+        return f"{self.tally}{stale}." if self.tally.counts else f"It has no job{stale}."
 
     @cached_property
     def causes(self) -> list[Finding]:
@@ -107,7 +108,8 @@ class ManyJobsSnapshot(Snapshot):
 
     def json_fields(self) -> document.Json:
         reasons = [{"jobs": r.jobs, "kind": r.finding.kind, "gist": r.finding.gist_for(2)} for r in self.tally.reasons]
-        return {"tally": {"summary": self.headline, "counts": self.tally.counts, "reasons": reasons}}
+        tally = {"summary": self.headline, "counts": self.tally.counts, "reasons": reasons}
+        return {"tally": tally, "counts_stale": self.counts_are_stale}
 
 
 def _height(lines: list[str]) -> int:

@@ -42,7 +42,7 @@ def of_job(view: View) -> str:
         return f"{reach}."
     if view.session.logs_only:
         return f"{reach}. A job that has not run yet may be in no log, so try without --no-ask."
-    return f"{reach}. No ad of it was found in the queue or the history."
+    return f"{reach}. {view.where_ads_were_sought()}".rstrip()
 
 
 def of_job_logs(job: Job, view: View) -> dict[str, str]:

@@ -8,10 +8,9 @@ from dataclasses import replace
 from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.findings import diagnose
 from condortop.core.export import document, report
-from condortop.core.fetch.queries.polls import COUNTED, QueuePoll, queue_counts
-from condortop.core.fetch.queries.runner import Errands
+from condortop.core.fetch.queries.intake import Intake
+from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
 from condortop.core.host import OK
 from condortop.core.scope import DagScope, PoolScope, Scope
@@ -44,15 +43,17 @@ class PoolSnapshot(Snapshot):
         read = plural(len(self.sources), "source")
         sentences = [f"Read {read}." if reached == len(self.sources) else f"Read {reached} of {read}."]
         if any(self.counts.values()):
-            sentences.append(f"Jobs: {', '.join(f'{count:,} {state}' for state, count in self.counts.items())}.")
+            counts = ", ".join(f"{count:,} {state}" for state, count in self.counts.items())
+            sentences.append(f"Jobs (stale): {counts}." if self.counts_are_stale else f"Jobs: {counts}.")
         if not self.findings:
-            sentences.append("No problem was found.")
+            sentences.append("No problem was found in what was checked." if self.unchecked else "No problem was found.")
         return " ".join(sentences)
 
     def json_fields(self) -> document.Json:
         return {
             "slots": [document.slot(row) for row in self.slots],
             "counts": {state: self.counts.get(state) for state in COUNTED},
+            "counts_stale": self.counts_are_stale,
             "changes": [document.change(change, self) for change in self.changes],
         }
 
@@ -64,7 +65,7 @@ class PoolView(RecentView):
 
     def prepare(self) -> None:
         super().prepare()
-        self._queues: dict[str, QueuePoll] = {}
+        self._queues: dict[str, QueueStatus] = {}
         """By schedd."""
         self._restored = False
 
@@ -74,7 +75,7 @@ class PoolView(RecentView):
             self._restore()
         if self.asks:
             self._poll_queues(has_read and self.session.settled)
-        return has_read and (self.follow or not any(queue.pending for queue in self._queues.values()))
+        return has_read and (self.follow or not self.runner.pending)
 
     def _restore(self) -> None:
         """Take up the error lines and analyses that a bundle has kept."""
@@ -82,16 +83,16 @@ class PoolView(RecentView):
         saved = [host for host in self.hosts.values() if host.facts.get("error_files") or host.facts.get("analyses")]
         if saved:
             self.model.refresh()
-            errands = Errands(self.session.peers, self.model, lambda origin, records: self.mark_changed())
+            intake = Intake(self.model, lambda origin, records: self.on_reply())
             for host in saved:
-                restore_dossiers(errands, host)
+                restore_dossiers(intake, host)
 
     def _poll_queues(self, has_read: bool) -> None:
         for feed in self.feeds.values():
             host = feed.peer.host
             if host.live and host.status == OK and host.name not in self._queues and host.submits:
                 for schedd in host.schedd_labels:
-                    self._queues.setdefault(schedd, QueuePoll(feed.peer, schedd, self.follow, self.mark_changed))
+                    self._queues.setdefault(schedd, QueueStatus(self.runner, schedd))
         for queue in self._queues.values():
             queue.ask_for_totals()
         # Which jobs to ask about is known only once the logs have been read.
@@ -126,7 +127,7 @@ class PoolView(RecentView):
         jobs = [self._as_queued(job) for job in logged]
         hosts = host_rows(self, jobs, now)
         processes = self.processes([name for name in self.hosts if name in self.feeds])
-        slots = slot_rows(self, jobs, processes, self.collector.census)
+        slots = slot_rows(self, jobs, processes, self.census)
         case = Case(
             self.model,
             self.scope,
@@ -135,7 +136,7 @@ class PoolView(RecentView):
             slots=slots,
             processes=processes,
             hosts=hosts,
-            census=self.collector.census,
+            census=self.census,
         )
         window = missing_lines.window(self, missing_lines.recent(self))
         if self.forgotten:
@@ -146,7 +147,7 @@ class PoolView(RecentView):
             window=window,
             hosts=hosts,
             jobs=jobs,
-            findings=most_urgent_first(diagnose(case), case),
+            findings=most_urgent_first(self.diagnose(case), case),
             slots=slots,
             processes=processes,
             # No log records a submission or a removal, so the counts of an earlier time cannot be known.

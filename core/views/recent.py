@@ -8,11 +8,13 @@ from dataclasses import replace
 
 from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Job
+from condortop.core.evidence.collector import Census, SlotAd
 from condortop.core.fetch.logs.feed import Feed
 from condortop.core.fetch.logs.window import RECENT, before_window, window_start
-from condortop.core.fetch.queries.polls import CollectorPoll
 from condortop.core.host import OK, LogInfo
 from condortop.core.need import END_OF_LOG, Need, Place, Stamp, Time
+from condortop.core.queries.pool import SLOTS
+from condortop.core.queries.reply import Answered, Reply
 from condortop.core.scope import Scope
 from condortop.core.views.view import LATER_LOGS, View
 
@@ -21,18 +23,11 @@ _PATIENCE = 3
 
 class RecentView(View):
     def prepare(self) -> None:
-        self.collector = CollectorPoll(self.follow, self.mark_changed)
+        self.census: Census | None = None
+        """None unless the last question was answered: an old answer would pass for the present."""
         self._fitted: Clocks | None = None
         self._opened = time.time()
         self._clock_at: dict[str, float] = {}
-
-    def mark_changed(self) -> None:
-        self.changed = True
-
-    @property
-    def asks(self) -> bool:
-        """Whether HTCondor's tools are asked. They tell only of the present."""
-        return not self.scope.until and not self.session.logs_only
 
     def advance(self) -> bool:
         feeds = {name: feed for name, feed in self.feeds.items() if feed.peer.host.status == OK}
@@ -48,10 +43,25 @@ class RecentView(View):
         has_read = all(feed.current for feed in feeds.values())
         # Which collector to ask is decided among all hosts, but a slow host is not waited for long.
         if self.asks and (self.session.settled or time.time() - self._opened > _PATIENCE):
-            self.collector.step(self.session.peers.values(), self.session.collector)
+            self._ask_collector()
         if has_read and self.scope.until and not self._fitted and self.session.settled:
             return not self._read_again()
-        return has_read and (self.follow or not self.collector.pending)
+        return has_read and (self.follow or not self.runner.pending)
+
+    def slots_wanted(self) -> tuple[str, ...]:
+        """The options of condor_status that choose them."""
+        return ()
+
+    def _ask_collector(self) -> None:
+        def take(reply: Reply[list[SlotAd]]) -> None:
+            self.census = None
+            if isinstance(reply, Answered):
+                name = "" if self.session.collector else self.hosts[reply.host].knob("COLLECTOR_HOST")
+                self.census = Census(name, reply.asked, reply.value)
+
+        if any(host.live and host.status == OK for host in self.hosts.values()):
+            options = self.slots_wanted()
+            self.runner.ask(SLOTS.of(*options, subject="slots in view", version=options), take)
 
     def _read_again(self) -> bool:
         """Where `--until` lies in a file is known only once its clock has been fitted to the others'."""

@@ -10,11 +10,11 @@ from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import SlotCase
 from condortop.core.diagnose.cause import listed
-from condortop.core.diagnose.findings import diagnose
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.export import document, report
 from condortop.core.give_way import giving_way
 from condortop.core.host import STANDBY, Host, LogInfo
+from condortop.core.queries.pool import on_machines
 from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources import discovery
@@ -97,6 +97,12 @@ class SlotView(RecentView):
                 session.dial(peer)
         return super().advance()
 
+    def slots_wanted(self) -> tuple[str, ...]:
+        source = Names(self.hosts).source(self.named) if self.named else None
+        hosts = [host for host in self.hosts.values() if host.name == source or (host.executes and not self.named)]
+        names = [name for host in hosts for name in (host.name, *host.facts.get("names", ()))]
+        return "-constraint", on_machines([self.named, *names])
+
     def process_interval(self, name: str) -> float:
         return 0.5 if name == self._holder() else math.inf
 
@@ -153,7 +159,7 @@ class SlotView(RecentView):
 
         jobs = [job for job in giving_way(everyone) if ran_here(job)]
         on_host = self.processes([holder] if holder else [])
-        slots = [row for row in slot_rows(self, everyone, on_host, self.collector.census) if here(row.host, row.name)]
+        slots = [row for row in slot_rows(self, everyone, on_host, self.census) if here(row.host, row.name)]
         processes = [p for p in on_host if within(p.slot, self.slot) or (p.role == "leaked" and not p.slot)]
         hosts = host_rows(self, everyone, now)
         case = SlotCase(
@@ -164,11 +170,11 @@ class SlotView(RecentView):
             slots=slots,
             processes=processes,
             hosts=hosts,
-            census=self.collector.census,
+            census=self.census,
             slot=self.slot,
             slot_host=holder,
         )
-        findings = diagnose(case)
+        findings = self.diagnose(case)
         story, self._told = self._story(holder, jobs), holder
         found = slots or jobs or self._tails[holder].own
         missing = self._missing(holder, everyone) if self.ready and not found else ""
@@ -195,7 +201,7 @@ class SlotView(RecentView):
             return f"Several hosts have a {self.slot}. Name one, as in {self.slot}@{having[0]}."
         if self.named and not (holder and self.hosts[holder].logs):
             return missing_lines.of_log(self, holder or self.named, START, 0)
-        rows = slot_rows(self, jobs, [], self.collector.census)
+        rows = slot_rows(self, jobs, [], self.census)
         missing = f"Slot {self.scope} is in none of the logs."
         if others := [row.name for row in rows if row.host == holder and row.name]:
             return f"{missing} {holder} has {listed(others, 12)}."

@@ -12,8 +12,8 @@ from condortop.core.diagnose.rulebook import rule_needs
 from condortop.core.fetch.logs.feed import Feed
 from condortop.core.fetch.logs.trace import Trace, sightings
 from condortop.core.fetch.queries.ad_search import JobQuery
+from condortop.core.fetch.queries.intake import FEW_JOBS
 from condortop.core.fetch.queries.job_ads import Inquiry
-from condortop.core.fetch.queries.runner import FEW_JOBS
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
@@ -77,13 +77,9 @@ class TracingView(View):
     def fetch_logs(self) -> None:
         self.session.call(lambda: self._fetcher.fetch(self.jobs))
 
-    def close(self) -> None:
-        self.inquiry.errands.closed = True
-        super().close()
-
     def prepare(self) -> None:
-        self.inquiry = Inquiry(self.session.peers, self.model, self._witnessed, self.follow)
-        self._fetcher = Fetcher(self.inquiry.errands, self.session.replace)
+        self.inquiry = Inquiry(self.runner, self.model, self._witnessed, self.follow)
+        self._fetcher = Fetcher(self.runner, self.inquiry.intake, self.session.replace)
         self.jobs: list[Job] = []
         """As last selected."""
         self._trace = Trace(self.model)
@@ -103,11 +99,12 @@ class TracingView(View):
             self._restored = True
             for host in self.hosts.values():
                 self.inquiry.restore(host)
+        self.inquiry.has_all_logs = done
         self.inquiry.search(self.job_queries() if self.asks else ())
         if self.session.prints_ads:
             for job in self.jobs[:FEW_JOBS]:
                 self.inquiry.single_out(job.label)
-        self.inquiry.follow_up(self.jobs, all_jobs=self.asks, has_all_logs=done)
+        self.inquiry.follow_up(self.jobs, all_jobs=self.asks)
         # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
         if self.session.fetches_logs and done and not self._fetched and not self.awaits_witnesses:
             self._fetched = True
@@ -115,10 +112,12 @@ class TracingView(View):
         # Until the queue has answered, a job that no log names is not yet known to be missing.
         return done and (self.ready or bool(self.jobs) or not self.awaits_witnesses)
 
-    @property
-    def asks(self) -> bool:
-        """Ads tell of the present, so they are no evidence of how things stood at an earlier time."""
-        return not self.session.logs_only and not self.scope.until
+    def on_reply(self) -> None:
+        super().on_reply()
+        self.planner.replan()
+
+    def where_ads_were_sought(self) -> str:
+        return self.inquiry.where_sought()
 
     @property
     def awaits_witnesses(self) -> bool:
@@ -129,15 +128,14 @@ class TracingView(View):
             if self.kept is not None:
                 self.kept.setdefault(origin, []).extend(records)
             self.take(origin, records)
-        self.changed = True
-        self.planner.replan()
+        self.on_reply()
 
     def common_fields(self) -> dict[str, Any]:
         no_login = [name for name in unreached(self.jobs, self.hosts) if name in self.session.from_logs]
         return {
             **super().common_fields(),
             "answers": self.inquiry.answers(self.jobs),
-            "notes": [*notes_on(self.jobs, no_login), *self.inquiry.errands.notes.values()],
+            "notes": [*notes_on(self.jobs, no_login), *self.inquiry.intake.notes.values()],
             "no_login": no_login,
             "can_fetch": bool(self._fetcher.candidates(self.jobs)),
         }

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
-from condortop.core.diagnose.findings import diagnose
-from condortop.core.fetch.queries.ad_search import MOST_ADS, JobQuery
+from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.need import Logs, Need, Time
+from condortop.core.queries.schedd import MOST_ADS
 from condortop.core.scope import UserScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.views import missing_lines
@@ -104,7 +104,7 @@ class UserView(TracingView):
         case = UserCase(self.model, self.scope, self.jobs, self.now())
         return UserSnapshot(
             **self.common_fields(),
-            **summed_up(case, diagnose(case), self.terms),
+            **summed_up(case, self.diagnose(case), self.terms),
             window=self._window(),
             hosts=host_rows(self, [], case.now),
             missing=self._missing() if self.ready and not self.jobs else "",
@@ -118,4 +118,6 @@ class UserView(TracingView):
     def _missing(self) -> str:
         if not any(host.submits or not host.live for host in self.hosts.values()):
             return f"No access point is among the sources; add the one that {self.scope} submits from."
+        if any(each.counts_jobs for each in self.model.replies.unchecked):
+            return f"No job of {self.scope} was found in what could be read."
         return f"No job of {self.scope} was found; check the name, or look further back with --since."

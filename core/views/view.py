@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.findings import diagnose
+from condortop.core.diagnose.rulebook import rule_questions
 from condortop.core.evidence.kinds import KINDS
 from condortop.core.fetch.logs.planner import Planner
 from condortop.core.give_way import give_way, user_is_typing
@@ -20,6 +24,7 @@ from condortop.core.loop import Connections
 from condortop.core.process import Process
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
+from condortop.core.sources.runner import Runner
 from condortop.core.views.around import Around
 from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
@@ -62,6 +67,7 @@ class View:
         self.model.hosts = self.hosts  # copied above, as the model thread may add a host meanwhile
         self.planner = Planner(session.peers, self.model, self, self.reads, follow and not scope.until)
         self.feeds = self.planner.feeds
+        self.runner = Runner(session, self.model.replies, follow, self.on_reply)
         self.gaps = Gaps()
         self.kept: dict[Origin, list[Record]] | None = None
         """Set to a dict to be given every record."""
@@ -84,7 +90,7 @@ class View:
         self.prepare()
 
     def close(self) -> None:
-        self.closed = True
+        self.closed = self.runner.closed = True
         self.session.call(self.planner.close)
         if self.successor:
             self.successor.close()
@@ -109,10 +115,13 @@ class View:
         if self._version != self.session.version:
             self._version, self.changed = self.session.version, True
             self.planner.keep_up()
+            for host in self.hosts.values():
+                self.model.replies.restore(host.facts)
         ready = self._advance_when_due() and self.session.settled
         if other := self.instead():
             self._hand_over(other)
             return
+        self.runner.send()
         if ready != self.ready:
             self.ready, self.changed, self._rest = ready, True, 0
         self._arounds = [around for around in self._arounds if not around.step(self.model.clocks)]
@@ -156,7 +165,12 @@ class View:
         if self.follow:
             self.forgotten += self.model.prune(self.most_jobs)
         self.changed = False
-        snapshot = self._latest = self.snapshot()
+        snapshot, replies = self.snapshot(), self.model.replies
+        self.runner.send()
+        if not self.follow and self.runner.pending:
+            return  # a rule has asked for more, and an answer that is printed once waits for it
+        saved = replies.to_save() if self.kept is not None else snapshot.replies
+        snapshot = self._latest = replace(snapshot, unchecked=replies.unchecked, replies=saved)
         self._published = time.monotonic()
         cost = time.thread_time() - began
         self._rest = max(_FASTEST, cost * _DUTY)
@@ -206,6 +220,27 @@ class View:
             "following": self.follow,
         }
 
+    @property
+    def asks(self) -> bool:
+        """Whether live hosts are asked. Replies tell of the present, so they are no evidence of an earlier time."""
+        return not self.session.logs_only and not self.scope.until
+
+    def diagnose(self, case: Case) -> list[Finding]:
+        """The findings from the replies so far. What the rules still lack is asked for."""
+        questions = self.model.replies.of_rules = rule_questions(case)
+        if self.asks and self.session.settled and any(host.live for host in self.hosts.values()):
+            self.runner.keep_only("rules", questions)
+            for question in questions:
+                self.runner.ask(question)
+        return diagnose(case)
+
+    def on_reply(self) -> None:
+        self.changed = True
+
+    def where_ads_were_sought(self) -> str:
+        """Sentences for a job of which no ad was found."""
+        return ""
+
     def processes(self, names: Sequence[str]) -> list[Process]:
         lists, names = self.session.process_lists, () if self.scope.until else names
         attempts: dict[str, list[Attempt]] = {n: [] for n in names if lists[n].processes and self.hosts[n].status == OK}
@@ -250,8 +285,8 @@ class View:
 
     @property
     def awaits_witnesses(self) -> bool:
-        """Whether ads or a job's own files are still to come. Only an answer that is printed once waits for them."""
-        return False
+        """Whether replies are still to come. Only an answer that is printed once waits for them."""
+        return self.runner.pending
 
     def newer_story(self) -> Story | None:
         """The last snapshot's story with the lines that have come since, if that is quick to make."""

@@ -99,12 +99,12 @@ class CondorConfig:
     def run(self, argv: List[str], seconds: float) -> str:
         program = shutil.which(argv[0], path=self._environment.get("PATH"))
         if not program:
-            raise OSError("{} is not on the PATH".format(argv[0]))
+            raise FileNotFoundError("{} is not on the PATH".format(argv[0]))
         pipes: Dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         try:
             done = subprocess.run([program, *argv[1:]], env=self._environment, timeout=seconds, **pipes)
         except subprocess.TimeoutExpired:
-            raise OSError("{} did not answer within {:g} s".format(argv[0], seconds)) from None
+            raise TimeoutError("{} did not answer within {:g} s".format(argv[0], seconds)) from None
         if done.returncode:
             complaint = " ".join((done.stderr or done.stdout).decode("utf-8", "replace").split())
             raise OSError("{} failed: {}".format(argv[0], complaint[:200]))

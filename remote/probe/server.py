@@ -227,7 +227,8 @@ class Probe:
             try:
                 output = self.site.run(request["argv"], request["seconds"])[: request["most"]]
             except OSError as error:
-                self._reply(request, error=str(error))
+                not_run = isinstance(error, (FileNotFoundError, PermissionError))
+                self._reply(request, error=str(error), timed_out=isinstance(error, TimeoutError), not_run=not_run)
                 return
             for start in range(0, len(output) + 1, _OUTPUT_A_FRAME):
                 end = start + _OUTPUT_A_FRAME
@@ -247,6 +248,7 @@ class Probe:
             reader = threading.Thread(target=read, daemon=True)  # a home folder that hangs must not stop the logs
             reader.start()
             reader.join(request["seconds"])
-            self._reply(request, error="its file system did not answer" if reader.is_alive() else None)
+            hangs = reader.is_alive()
+            self._reply(request, error="its file system did not answer" if hangs else None, timed_out=hangs)
 
         threading.Thread(target=watch, daemon=True).start()

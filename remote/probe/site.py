@@ -11,7 +11,17 @@ from .disk import Disk
 
 USUAL_FOLDERS = ("/var/log/condor", "/var/lib/condor/log", "/home/condor/log", "/pilot/log", "C:/condor/log")
 _QUERY_TOOLS = ("condor_q", "condor_status", "condor_history", "condor_fetchlog")
-_LIMITS_QUERY = ["condor_config_val", "-negotiator", "-dump", "LIMIT"]  # with other options, this tool can set knobs
+_WHOSE = ("-pool", "-name", "-master", "-schedd", "-startd", "-collector", "-negotiator")
+_READING_OPTIONS = {  # with other options, these tools can set knobs and priorities
+    "condor_config_val": (*_WHOSE, "-dump", "-expand", "-verbose", "-summary", "-evaluate"),
+    "condor_userprio": ("-pool", "-name", "-long", "-modular", "-allusers", "-quotas", "-constraint", "-af", "-af:t"),
+}
+
+
+def _only_reads(argv: List[str]) -> bool:
+    if argv[0] in _READING_OPTIONS:
+        return all(word in _READING_OPTIONS[argv[0]] for word in argv[1:] if word.startswith("-"))
+    return argv[0] in _QUERY_TOOLS
 
 
 def zone_changes(now: float) -> List[List[int]]:
@@ -49,7 +59,7 @@ class Site:
         return None
 
     def run(self, argv: List[str], seconds: float) -> str:
-        raise OSError("HTCondor's tools cannot be run here")
+        raise PermissionError("HTCondor's tools cannot be run here")
 
     def read_owned(self, wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:
         return {"error": "its owner cannot be checked without Python on the host"}, b""
@@ -144,12 +154,14 @@ class Machine(Site):
         return condor_processes()
 
     def run(self, argv: List[str], seconds: float) -> str:
-        if argv[0] not in _QUERY_TOOLS and argv != _LIMITS_QUERY:
-            raise OSError("{} is not one of HTCondor's query tools".format(argv[0]))
+        if not _only_reads(argv):
+            raise PermissionError("{} is not one of HTCondor's query tools".format(argv[0]))
         config = self._config or self._choose_config()[0]
         if self._folder and config.log_folder and not config.logs_to(self._folder):
             # Its schedd would answer about another job with the same id.
-            raise OSError("{} was not asked, because HTCondor there logs to {}".format(argv[0], config.log_folder))
+            raise PermissionError(
+                "{} was not asked, because HTCondor there logs to {}".format(argv[0], config.log_folder)
+            )
         return config.run(argv, seconds)
 
     def read_owned(self, wanted: Dict[str, Any]) -> Tuple[Dict[str, Any], bytes]:

@@ -1,16 +1,9 @@
 """The pool's view stays true: its order, its slots, its counts and its list of changes."""
 
-import time
-from collections import Counter
-from types import SimpleNamespace
-
 import pytest
 
-from condortop.core.correlate.job import Job
 from condortop.core.export.document import document
 from condortop.core.export.report import report
-from condortop.core.fetch.queries import polls
-from condortop.core.host import OK, Host
 from tests.diagnose.helpers import kinds
 from tests.support.logs import read
 from tests.support.runs import NOON, Logs
@@ -94,67 +87,6 @@ def test_an_earlier_time_has_no_counts(tmp_path):
     logs.run("1.0", 0)
     assert document(read(tmp_path, logs.files))["counts"] == {"running": 1, "idle": 0, "held": 0}
     assert set(document(read(tmp_path, {}, until=NOON + 5))["counts"].values()) == {None}
-
-
-class Tools:
-    """A host on which each command's answer is given by the test."""
-
-    def __init__(self, monkeypatch, name="ap1", collector="cm"):
-        self.asked = []
-        host = Host(name, live=True, status=OK, facts={"knobs": {"COLLECTOR_HOST": collector}})
-        self.peer = SimpleNamespace(host=host, asked=self.asked)
-        monkeypatch.setattr(polls.queries, "run", lambda peer, argv, _, then: peer.asked.append((argv, then)))
-
-    def answer(self, output, error=""):
-        argv, then = self.asked.pop(0)
-        then(output, error)
-        return argv
-
-
-def test_the_queue_corrects_what_no_log_tells(monkeypatch):
-    tools = Tools(monkeypatch)
-    queue = polls.QueuePoll(tools.peer, "ap1", True, lambda: None)
-    states = ["held", "held", "idle", "idle", "held", "running", "completed"]
-    jobs = [Job("ap1", f"7.{proc}", state=state, last=100) for proc, state in enumerate(states)]
-    queue.ask_about(jobs)
-    assert [queue.corrected(job).state for job in jobs] == states
-    assert "member(ClusterId, {7})" in tools.answer("7\t1\t5\n7\t3\t5\n7\t4\t1\n")
-    corrected = ["removed", "held", "removed", "held", "idle", "unknown", "completed"]
-    assert [queue.corrected(job).state for job in jobs] == corrected
-    held_since = Job("ap1", "7.9", state="held", last=time.time() + 1)
-    assert queue.corrected(held_since) is held_since
-
-
-def test_a_schedd_that_does_not_answer_removes_no_job(monkeypatch):
-    tools = Tools(monkeypatch)
-    queue, job = polls.QueuePoll(tools.peer, "ap1", True, lambda: None), Job("ap1", "7.0", state="held")
-    queue.ask_about([job])
-    tools.answer("", "condor_q did not answer within 5 s")
-    assert queue.corrected(job) is job
-
-
-def test_the_totals_are_asked_for_again_at_the_pace(monkeypatch):
-    tools, clock = Tools(monkeypatch), [0.0]
-    monkeypatch.setattr(polls, "time", SimpleNamespace(monotonic=lambda: clock[0], time=time.time))
-    queue = polls.QueuePoll(tools.peer, "ap1", True, lambda: None)
-    for clock[0], held in (0, 4), (polls.PACE, 1):
-        queue.ask_for_totals()
-        tools.answer(f"Total for all users: 0 completed, 2 idle, 3 running, {held} held")
-        assert queue.counts(Counter(), True) == Counter(running=3, idle=2, held=held)
-        clock[0] += polls.PACE - 1
-        queue.ask_for_totals()
-        assert not tools.asked
-
-
-def test_a_host_with_an_odd_collector_does_not_speak_for_the_pool(monkeypatch):
-    odd, *others = [
-        Tools(monkeypatch, name, collector) for name, collector in (("a", "typo"), ("b", "cm"), ("c", "cm"))
-    ]
-    poll = polls.CollectorPoll(True, lambda: None)
-    poll.step([tools.peer for tools in (odd, *others)], None)
-    others[0].answer("", "condor_status is not on the PATH")
-    others[1].answer("")
-    assert poll.census.collector == "cm" and not odd.asked
 
 
 def test_a_master_that_restarts_itself_within_a_second_has_not_crashed(tmp_path):

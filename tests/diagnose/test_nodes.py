@@ -165,7 +165,7 @@ def live(folder, monkeypatch, ads, running=("master", "startd"), startd=UP, **fa
 
     def host_rows(view, *arguments):
         view.hosts["ep1"].facts.update(knobs={"DAEMON_LIST": "MASTER STARTD"}, now=4e9, **facts)
-        view.collector.census = None if ads is None else collector.Census("", view.now(), ads)
+        view.census = None if ads is None else collector.Census("", view.now(), ads)
         rows = plain_rows(view, *arguments)
         return [replace(row, running=frozenset(running)) if row.name == "ep1" else row for row in rows]
 

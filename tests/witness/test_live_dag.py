@@ -37,7 +37,7 @@ def test_a_log_that_is_no_regular_file_is_named_and_the_ads_stand_in(failed):
     os.mkfifo(failed.folder / "run.dag.dagman.out")
     snapshot = failed.read("7.0")
     assert states(snapshot) == {"fit": "failed", "fetch": "done"} and "KeyError" in summaries(snapshot)[0]
-    assert any("run.dag.dagman.out was not read: it is not a regular file" in note for note in snapshot.notes)
+    assert any("run.dag.dagman.out: it is not a regular file" in each.why for each in snapshot.unchecked)
 
 
 def test_the_number_of_queries_does_not_grow_with_the_nodes(ap):

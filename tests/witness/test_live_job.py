@@ -2,12 +2,14 @@
 
 import os
 import time
+from dataclasses import replace
 
 import pytest
 
 from condortop.core.bundle.save import Bundle
 from condortop.core.export.document import document
 from condortop.core.fetch.queries import ad_search
+from condortop.core.sources import runner
 from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.support.logs import grow, snapshot_of, write
@@ -150,8 +152,8 @@ def test_a_bundle_keeps_the_ads_and_only_the_line_that_is_quoted(failed, tmp_pat
 
 
 def test_a_followed_job_is_asked_about_again_when_it_ends(ap, monkeypatch):
-    monkeypatch.setattr(ad_search, "_SOONEST", 0)
-    monkeypatch.setattr(ad_search, "_REST", 0)
+    monkeypatch.setattr(ad_search, "QUEUE", replace(ad_search.QUEUE, soonest=0))
+    monkeypatch.setattr(runner, "REST", 0)
     ap.logs.run("7.0", 10)
     ap.answer("condor_q", ap.ad("7.0", 2))
     session, seen = ap.session(follow=True), []

@@ -38,6 +38,7 @@ class PoolScreen(ListsScreen):
         self._verdicts: dict[str, Finding] = {}
 
     def body(self) -> Iterable[Widget]:
+        yield self.notes()
         yield Block(self.filter_rows, "filter")
         yield from self.lists()
 
@@ -73,6 +74,8 @@ class PoolScreen(ListsScreen):
         title = [Piece("pool", "bold")]
         for state, count in (self.snapshot.counts if self.snapshot else {}).items():
             title.append(Piece(f"{count:,} {state}", "error" if state == "held" and count else ""))
+        if self.snapshot and self.snapshot.counts and self.snapshot.counts_are_stale:
+            title.append(Piece("stale", "warning"))
         return title
 
     def chosen_host(self) -> HostRow | None:

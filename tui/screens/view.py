@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _FEWEST_LIST_ROWS = 5
 
+_MOST_UNCHECKED = 3
+
 
 def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
     """Rows for each list: what it wants if there is room, else two each and the rest by weight."""
@@ -158,7 +160,12 @@ class ViewScreen(InputScreen):
         """What evidence could not be had. It goes under the verdict."""
 
         def rows(width: int) -> list[Row]:
-            return note_rows(self.snapshot.notes, width) if self.snapshot and not self.zoomed else []
+            if not self.snapshot or self.zoomed:
+                return []
+            unchecked = [f"Not checked: {each}." for each in self.snapshot.unchecked]
+            if len(unchecked) > _MOST_UNCHECKED:
+                unchecked[_MOST_UNCHECKED:] = [f"And {len(unchecked) - _MOST_UNCHECKED:,} more, which --json lists."]
+            return note_rows([*unchecked, *self.snapshot.notes], width)
 
         return Block(rows, "notes", optional=True)
 

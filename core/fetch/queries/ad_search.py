@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
-from condortop.core.fetch.queries.runner import FEW_JOBS, Answered, Errands
-from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
+from condortop.core.queries.history import HISTORY, HISTORY_BRIEFLY, MOST_SCANNED, written_before
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import Answered, Reply, whatever_came
+from condortop.core.queries.schedd import MOST_ADS, QUEUE, QUEUE_BRIEFLY
+from condortop.core.sources.runner import Runner
 from condortop.parsers.record import Record
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.job_ad import ATTRIBUTES, ESSENTIAL
 
-MOST_ADS = 25_000
-_MOST_SCANNED = 50_000
-_SECONDS, _SECONDS_FOR_FEW = 20, 6
-"""A screen waits the longer time for any search, as it shows the logs meanwhile."""
 _HEAD_START = 1.5
 """After so long without the schedd's answer, the history is asked too. It is a file, so it needs no schedd."""
-_SOONEST, _AGAIN = 3.0, 30.0
-_REST = 20
-"""While following, a search rests at least so many times as long as it took."""
-_WRITTEN = "(JobFinishedHookDone ?: EnteredCurrentStatus)"
-"""About when an ad went into the history."""
 
 
 class JobQuery(NamedTuple):
@@ -43,73 +39,94 @@ class JobQuery(NamedTuple):
 
 
 class AdSearch:
-    """One query of one schedd. While following it is made again: soon after a change, and otherwise now and then."""
+    """One query of one schedd: its queue, and its history whenever jobs may have left."""
 
-    def __init__(self, query: JobQuery, errands: Errands, follow: bool) -> None:
-        self.query, self._errands, self._follow = query, errands, follow
+    def __init__(self, query: JobQuery, runner: Runner, intake: Intake, follow: bool) -> None:
+        self.query, self._runner, self._intake, self._follow = query, runner, intake, follow
         self.queue_error = self.history_error = ""
+        self._is_brief = query.is_of_few and not follow
         self._queued: set[str] = set()
         """The ids that were in the queue."""
         self._left: set[str] = set()
         """Those found in the history."""
-        self._began = self._ended = 0.0
-        self._awaits_queue = self._awaits_history = self._asked_history = self._stirred = False
+        self._began = time.monotonic()
+        self._changes = self._changes_asked = 0
+        """How often the logs have said that a job changed: by now, and by the queue's last reply."""
+        self._queue_replies = self._history_replies = 0
+        self._wants_history = self._awaits_history = self._was_bounded = False
         self._since = query.since
 
     @property
     def pending(self) -> bool:
-        """A slow schedd is not waited for once the history has all the jobs."""
-        return self._awaits_history or (self._awaits_queue and not self._is_over)
+        """Whether the history is yet to be asked. The runner knows of what has been."""
+        return self._wants_history and self._runner.peer_of(self.query.schedd) is not None
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self._queue_replies) and not (self._wants_history or self._awaits_history)
 
     @property
     def is_slow(self) -> bool:
-        """Whether the history has answered, without the jobs, and the schedd still has not."""
-        return self._awaits_queue and self._asked_history and not self._awaits_history
+        """Whether the history has answered, and the schedd still has not."""
+        return bool(self._history_replies) and not self._queue_replies
 
     @property
     def _is_over(self) -> bool:
         return bool(self.query.ids) and self._left.issuperset(self.query.ids)
 
+    def where_sought(self) -> str:
+        """A sentence for when no ad was found. It claims only what was read whole."""
+        history = f"the last {MOST_SCANNED:,} ads of the history" if self._was_bounded else "the history"
+        errors = {"the queue": self.queue_error, history: self.history_error}
+        sentences = [f"{place.capitalize()} could not be searched: {why}." for place, why in errors.items() if why]
+        if searched := " or ".join(place for place, why in errors.items() if not why):
+            sentences.insert(0, f"No ad of it is in {searched} on {self.query.schedd}.")
+        return " ".join(sentences)
+
     def stir(self) -> None:
         """The logs say that a job has changed."""
-        self._stirred = True
+        self._changes += self._follow
 
-    def step(self) -> None:
-        peer, now = self._errands.peer_of(self.query.schedd), time.monotonic()
-        if not peer:
+    def step(self, has_all_logs: bool) -> None:
+        peer = self._runner.peer_of(self.query.schedd)
+        if not peer or self._awaits_history:
             return
-        if self._awaits_queue:
-            if now - self._began > _HEAD_START and not self._ended:
-                self._ask_history(peer)
-        elif not self._began or (self._follow and not self._awaits_history and self._is_due(now)):
-            self._began, self._awaits_queue, self._asked_history = now, True, False
-            stirred, self._stirred = self._stirred, False
-            argv = ["condor_q", "-allusers", *self._arguments(peer), "-limit", str(MOST_ADS)]
-            self._run(peer, argv, lambda output, error: self._on_queue(peer, output, error, stirred))
+        is_late = time.monotonic() - self._began > _HEAD_START
+        if is_late and not self._queue_replies and not self._history_replies:
+            self._wants_history = True
+        if self._was_bounded and not self._left and not self._queued and self._is_known():
+            self._wants_history, self._since = True, self.query.since
+        if self._wants_history and (has_all_logs or is_late or not self.query.ids or self._is_known()):
+            self._ask_history(peer.host.skew)
+        if not self._is_over:
+            self._runner.ask(self._of_the_queue(), partial(self._on_queue, self._changes))
 
-    def _is_due(self, now: float) -> bool:
-        rest = max(_SOONEST if self._stirred else _AGAIN, (self._ended - self._began) * _REST)
-        return not self._is_over and now - self._ended >= min(rest, 10 * _AGAIN)
+    def _is_known(self) -> bool:
+        """Whether the queue or a log has named each of the ids."""
+        known = self._queued | self._intake.model.spans.keys()
+        known |= {job_id.partition(".")[0] for job_id in known}
+        return known.issuperset(self.query.ids)
 
-    def _arguments(self, peer: ProbeClient) -> list[str]:
+    def _options(self, by_constraint: bool = False) -> list[str]:
         query = self.query
         which = [*query.ids, *filter(None, [query.owner])] or ["-constraint", query.constraint]
-        attributes = ",".join(ATTRIBUTES if query.is_of_few else ESSENTIAL)
-        return [*peer.host.schedd_options(query.schedd), *which, "-long", "-attributes", attributes]
+        if by_constraint:
+            which = ["-constraint", " || ".join(map(_constraint_of, query.ids))]
+        return [*which, "-attributes", ",".join(ATTRIBUTES if query.is_of_few else ESSENTIAL)]
 
-    def _run(self, peer: ProbeClient, argv: list[str], then: Answered) -> None:
-        seconds = _SECONDS_FOR_FEW if self.query.is_of_few and not self._follow else _SECONDS
-        self._errands.run(peer, argv, seconds, then, awaited=False)
+    def _of_the_queue(self) -> Question[list[Ad]]:
+        query = QUEUE_BRIEFLY if self._is_brief else QUEUE
+        return query.of(*self._options(), host=self.query.schedd, subject=repr(self.query), version=self._changes)
 
-    def _on_queue(self, peer: ProbeClient, output: str, error: str, stirred: bool) -> None:
-        is_first = not self._ended
-        self._awaits_queue, self._ended, self.queue_error = False, time.monotonic(), error
-        records = self._errands.take_ads(peer.host.name, output, "condor_q")
+    def _on_queue(self, changes: int, reply: Reply[list[Ad]]) -> None:
+        self.queue_error = "" if isinstance(reply, Answered) else reply.why.rstrip(".")
+        records = self._intake.take_ads(self.query.schedd, whatever_came(reply, []), "condor_q")
         queued = {record.job or "" for record in records}
-        some_left, self._queued = bool(self._queued - queued), queued
-        if (is_first or stirred or some_left) and not self._has_all(records):
-            self._ask_history(peer)
-        self._note(len(records))
+        is_unread = not self._history_replies and not self._awaits_history and not self._queue_replies
+        may_have_left = is_unread or changes != self._changes_asked or bool(self._queued - queued)
+        self._queued, self._changes_asked = queued, changes
+        self._queue_replies += 1
+        self._wants_history = (self._wants_history or may_have_left) and not self._has_all(records)
 
     def _has_all(self, queued: list[Record]) -> bool:
         ads = [Ad(record.given or {}) for record in queued]
@@ -118,40 +135,38 @@ class AdSearch:
         counts = Counter(job_id.partition(".")[0] for job_id in found)
         return bool(self.query.ids) and all(each in found or counts[each] == sizes.get(each) for each in self.query.ids)
 
-    def _ask_history(self, peer: ProbeClient) -> None:
-        if self._asked_history:
-            return
-        self._asked_history = self._awaits_history = True
+    def _ask_history(self, skew: float) -> None:
+        # A search by id is quick but has no bound, so an id that may be mistyped is sought by a constraint.
+        is_bounded = bool(self.query.ids) and not self._is_known()
         most = len(self.query.ids) if self.query.is_of_few else MOST_ADS
-        argv = ["condor_history", *self._arguments(peer), "-match", str(most), "-scanlimit", str(_MOST_SCANNED)]
+        options = [*self._options(by_constraint=is_bounded), "-match", str(most)]
         if self._since:
-            argv += ["-since", f"{_WRITTEN} < {int(self._since + peer.host.skew)}"]
-        asked = time.time()
+            options += ["-since", written_before(int(self._since + skew))]
+        query = HISTORY_BRIEFLY if self._is_brief and not is_bounded else HISTORY
+        subject, version = repr(self.query), self._history_replies
+        question = query.of(*options, host=self.query.schedd, subject=subject, version=version)
+        if self._runner.is_due(question):
+            self._wants_history, self._awaits_history, self._was_bounded = False, True, is_bounded
+            self._runner.keep_only(self, [question])
+            self._runner.ask(question, self._on_history)
 
-        def answered(output: str, error: str) -> None:
-            self._awaits_history, self.history_error = False, error
-            # While the queue has a job, an ad with its id in the history is of an earlier queue's job.
-            records = self._errands.take_ads(peer.host.name, output, "condor_history", self._has_left)
-            self._left.update(record.job or "" for record in records)
-            if self._awaits_queue and self._is_over:
-                self.queue_error = f"condor_q had not answered after {time.monotonic() - self._began:.0f} s"
-            if not error:
-                self._since = asked - 60
-            self._note(len(records))
-
-        self._run(peer, argv, answered)
+    def _on_history(self, reply: Reply[list[Ad]]) -> None:
+        self._awaits_history = False
+        self._history_replies += 1
+        self.history_error = "" if isinstance(reply, Answered) else reply.why.rstrip(".")
+        records = self._intake.take_ads(self.query.schedd, whatever_came(reply, []), "condor_history", self._has_left)
+        self._left.update(record.job or "" for record in records)
+        if isinstance(reply, Answered):
+            self._since = reply.asked - 60
+        if self._is_over and not self._queue_replies:
+            self.queue_error = f"condor_q had not answered after {time.monotonic() - self._began:.0f} s"
+            self._runner.stop_waiting(self._of_the_queue(), self.queue_error)
 
     def _has_left(self, record: Record) -> bool:
+        """While the queue has a job, an ad with its id in the history is of an earlier queue's job."""
         return record.job not in self._queued
 
-    def _note(self, found: int) -> None:
-        notes, schedd = self._errands.notes, self.query.schedd
-        if found >= MOST_ADS:
-            notes["most ads", schedd] = f"Only the ads of {MOST_ADS:,} jobs were read from {schedd}."
-        notes.pop(("history", schedd), None)
-        silent = self._errands.reader(schedd.rpartition("@")[2]).silent_schedds
-        silent.pop(schedd, None)
-        if self.queue_error:
-            silent[schedd] = self.queue_error
-        if self.history_error:
-            notes["history", schedd] = f"The history on {schedd} was not read: {self.history_error.rstrip('.')}."
+
+def _constraint_of(job_id: str) -> str:
+    cluster, _, proc = job_id.partition(".")
+    return f"ClusterId == {cluster} && ProcId == {proc}" if proc else f"ClusterId == {cluster}"

@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
-from condortop.core.fetch.queries.runner import Answered
+from condortop.core.queries.node import FETCH_LOG, FETCH_LOG_BRIEFLY, OWN_SLOTS
+from condortop.core.queries.reply import Answered, CutShort, Reply, whatever_came
+from condortop.core.sources.runner import Runner
 from condortop.parsers.record import START, STARTER
 
-Run = Callable[[list[str], float, Answered], None]
-"""Runs a tool on the access point, with a time limit."""
-
-_SECONDS, _SECONDS_TO_PROBE = 60, 10
 _MOST_SLOTS = 4
 _PLAIN = re.compile(r"\w[\w.@-]*", re.A)
 _NO_SUCH_LOG = "CONDORTOP_CHECK"
@@ -19,8 +17,6 @@ _NO_SUCH_LOG = "CONDORTOP_CHECK"
 # What the tool prints (src/condor_tools/fetch_log.cpp).
 _NOT_IN_THE_COLLECTOR = "Couldn't locate daemon"
 _NOT_CONNECTED = ("couldn't connect to daemon", "server did not reply", "permission denied")
-_NO_SUCH_KNOB = "no log file by that name"
-_NO_SUCH_FILE = "server was unable to access it"
 
 
 def can_be_asked(machine: str) -> bool:
@@ -28,7 +24,9 @@ def can_be_asked(machine: str) -> bool:
     return bool(_PLAIN.fullmatch(machine))
 
 
-def fetch_logs(run: Run, machine: str, slots: Iterable[str], then: Callable[[dict[str, str], str], None]) -> None:
+def fetch_logs(
+    runner: Runner, via: str, machine: str, slots: Iterable[str], then: Callable[[dict[str, str], str], None]
+) -> None:
     """`then` gets the texts by file name, and why there are none. One file at a time, as sending blocks the master."""
     wanted = {"STARTD": START}
     for slot in [slot for slot in dict.fromkeys(slots) if _PLAIN.fullmatch(slot)][:_MOST_SLOTS]:
@@ -38,41 +36,41 @@ def fetch_logs(run: Run, machine: str, slots: Iterable[str], then: Callable[[dic
 
     def fetch_next() -> None:
         if waiting:
-            run(["condor_fetchlog", machine, waiting[0][0]], _SECONDS, fetched)
+            runner.ask(FETCH_LOG.of(machine, waiting[0][0], host=via), fetched)
         else:
             then(texts, "" if texts else "it has no StartLog file; its daemons may log to syslog")
 
-    def fetched(output: str, error: str) -> None:
+    def fetched(reply: Reply[str]) -> None:
         _, file = waiting.pop(0)
-        if output:
+        if output := whatever_came(reply, ""):
             texts[file] = output
-        if not error or _NO_SUCH_FILE in error or _NO_SUCH_KNOB in error:
+        if isinstance(reply, Answered | CutShort):
             fetch_next()
         elif texts:
             then(texts, "")
         else:
-            _explain(run, machine, error, lambda why: then({}, why))
+            _explain(runner, via, machine, reply.why, lambda why: then({}, why))
 
     fetch_next()
 
 
-def try_fetching(run: Run, machine: str, then: Callable[[str], None]) -> None:
+def try_fetching(runner: Runner, via: str, machine: str, then: Callable[[str], None]) -> None:
     """`then` gets why it would fail, or "". Only a master that allows the request says that it has no such log."""
 
-    def answered(_: str, error: str) -> None:
-        if not error or _NO_SUCH_KNOB in error:
+    def answered(reply: Reply[str]) -> None:
+        if isinstance(reply, Answered):
             then("")
         else:
-            _explain(run, machine, error, then)
+            _explain(runner, via, machine, reply.why, then)
 
-    run(["condor_fetchlog", machine, _NO_SUCH_LOG], _SECONDS_TO_PROBE, answered)
+    runner.ask(FETCH_LOG_BRIEFLY.of(machine, _NO_SUCH_LOG, host=via), answered)
 
 
-def _explain(run: Run, machine: str, error: str, then: Callable[[str], None]) -> None:
+def _explain(runner: Runner, via: str, machine: str, error: str, then: Callable[[str], None]) -> None:
     """A refusal reads like a network fault. Anyone may ask a startd for its slots, and that tells the two apart."""
 
-    def probed(output: str, failure: str) -> None:
-        if output.strip() and not failure:
+    def probed(reply: Reply[list[str]]) -> None:
+        if whatever_came(reply, []):
             then(
                 "it was probably refused, as the node answers other queries. It needs ADMINISTRATOR rights, which root "
                 "on the access point usually has"
@@ -83,6 +81,6 @@ def _explain(run: Run, machine: str, error: str, then: Callable[[str], None]) ->
     if _NOT_IN_THE_COLLECTOR in error:
         then("the collector does not list its master, so the node is down or was a glidein that has ended")
     elif any(words in error for words in _NOT_CONNECTED):
-        run(["condor_status", "-direct", machine, "-af", "Name"], _SECONDS_TO_PROBE, probed)
+        runner.ask(OWN_SLOTS.of(machine, host=via, listed=False), probed)
     else:
         then(error.rstrip("."))

@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.correlate.model import Model
-from condortop.core.fetch.queries import histories
 from condortop.core.fetch.queries.ad_search import AdSearch, JobQuery
+from condortop.core.fetch.queries.histories import Histories
 from condortop.core.fetch.queries.idle import IdleJobs
+from condortop.core.fetch.queries.intake import Intake, OnRecords
 from condortop.core.fetch.queries.own_files import OwnFiles
-from condortop.core.fetch.queries.runner import Errands, OnRecords
 from condortop.core.fetch.queries.saved_witnesses import restore_answers, restore_dossiers
 from condortop.core.host import OK, Host
+from condortop.core.queries.schedd import QUEUE
 from condortop.core.rows import Answer
 from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.runner import Runner
 from condortop.parsers.labels import split_label
 from condortop.parsers.record import EVENT, SCHED
 
 
 class Inquiry:
-    def __init__(self, peers: Mapping[str, ProbeClient], model: Model, on_records: OnRecords, follow: bool) -> None:
-        self._peers, self._model, self._follow = peers, model, follow
-        self.errands = Errands(peers, model, on_records)
-        self._own_files, self._idle_jobs = OwnFiles(self.errands), IdleJobs(self.errands)
+    def __init__(self, runner: Runner, model: Model, on_records: OnRecords, follow: bool) -> None:
+        self._runner, self._model, self._follow = runner, model, follow
+        self.intake = intake = Intake(model, on_records)
+        self.has_all_logs = False
+        self._own_files, self._idle_jobs = OwnFiles(runner, intake), IdleJobs(runner, intake)
+        self._histories = Histories(runner, intake)
         self._searches: dict[JobQuery, AdSearch] = {}
         self._singled_out: dict[str, JobQuery] = {}
         """By label, the jobs whose ads the user has asked to see."""
@@ -34,32 +38,31 @@ class Inquiry:
 
     @property
     def pending(self) -> bool:
-        return self.errands.out > 0 or any(search.pending for search in self._searches.values())
+        return self._runner.pending or any(search.pending for search in self._searches.values())
 
     def search(self, queries: Iterable[JobQuery]) -> None:
         """What was asked before costs nothing."""
         for query in queries:
             if query not in self._searches:
-                self._searches[query] = AdSearch(query, self.errands, self._follow)
+                self._searches[query] = AdSearch(query, self._runner, self.intake, self._follow)
         for search in self._searches.values():
-            search.step()
+            search.step(self.has_all_logs)
 
     def schedds(self) -> Iterator[str]:
         """Those on the live hosts among the sources."""
-        for name, peer in self._peers.items():
-            host = peer.host
+        for name, host in self._model.hosts.items():
             if not (host.live and host.status == OK and host.submits):
                 continue
             if host.facts.get("tools"):
                 yield from {self._model.names.schedd(log.origin) for log in host.logs_of(SCHED)} or [name]
             else:
-                self.errands.notes["tools", name] = f"condor_q cannot be run on {name}, so no ads were read there."
+                self._runner.skip(QUEUE.of(host=name), "condor_q cannot be run there")
 
     def restore(self, host: Host) -> None:
         """Take up what a bundle has kept."""
-        for label in restore_answers(self.errands, host):
+        for label in restore_answers(self.intake, host):
             self.single_out(label)
-        restore_dossiers(self.errands, host)
+        restore_dossiers(self.intake, host)
 
     def single_out(self, label: str) -> None:
         if label not in self._singled_out:
@@ -68,8 +71,9 @@ class Inquiry:
             self._jobs = []
             self.search([self._singled_out[label]])
 
-    def follow_up(self, jobs: list[Job], all_jobs: bool, has_all_logs: bool) -> None:
+    def follow_up(self, jobs: list[Job], all_jobs: bool) -> None:
         """Ask for what the ads of these jobs lead to; unless `all_jobs`, only for those that were singled out."""
+        has_all_logs = self.has_all_logs
         if jobs is self._jobs and has_all_logs == self._had_all_logs:
             return
         self._jobs, self._had_all_logs = jobs, has_all_logs
@@ -83,20 +87,23 @@ class Inquiry:
             if all_jobs or job.label in self._singled_out:
                 by_schedd[job.schedd].append(job)
         for schedd, its_jobs in by_schedd.items():
-            if peer := self.errands.peer_of(schedd):
+            if peer := self._runner.peer_of(schedd):
                 self._follow_up(peer, schedd, its_jobs)
 
     def _follow_up(self, peer: ProbeClient, schedd: str, jobs: list[Job]) -> None:
         searches = [search for search in self._searches.values() if search.query.schedd == schedd]
         with_ads = [job for job in jobs if job.dossier]
         is_silent = any(search.queue_error or search.is_slow for search in searches)
-        histories.ask_for_epochs(self.errands, peer, schedd, jobs if is_silent else with_ads)
-        histories.ask_startds(self.errands, peer, with_ads)
+        self._histories.ask_for_epochs(schedd, jobs if is_silent else with_ads)
+        self._histories.ask_startds(peer.host.name, with_ads)
         self._own_files.ask_for_error_files(peer, with_ads)
         if self._had_all_logs or not peer.host.logs_of(EVENT):  # the global event log may make the job's own needless
             self._own_files.ask_for_events(peer, with_ads)
         if not is_silent:
-            self._idle_jobs.ask(peer, schedd, with_ads)
+            self._idle_jobs.ask(schedd, with_ads)
+
+    def where_sought(self) -> str:
+        return " ".join(dict.fromkeys(each.where_sought() for each in self._searches.values() if each.has_ended))
 
     def answers(self, jobs: list[Job]) -> dict[str, Answer]:
         """For the jobs that were singled out."""
@@ -117,9 +124,9 @@ class Inquiry:
                 ad={name: ad.text(name) for name in ad.attributes},
                 analysis=dossier.analysis.text if dossier.analysis else "",
             )
-        if not self.errands.peer_of(search.query.schedd):
+        if not self._runner.peer_of(search.query.schedd):
             return Answer(label, pending=False, error="its access point is not a live host that can run condor_q")
-        if search.pending:
+        if not search.has_ended:
             return Answer(label)
-        error = search.queue_error or search.history_error or "it is neither in the queue nor in the history"
+        error = search.where_sought()
         return Answer(label, pending=False, source="condor_history", error=error)

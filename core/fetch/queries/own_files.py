@@ -5,15 +5,18 @@ from __future__ import annotations
 import posixpath
 import time
 from collections import Counter, defaultdict
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from condortop.core.correlate.job import Job
 from condortop.core.evidence.error_file import ErrorFile, error_line
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.span import Role
-from condortop.core.fetch.queries.runner import FEW_JOBS, Errands
-from condortop.core.sources.owned import FileEnd, OwnedFile
+from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
+from condortop.core.queries.files import ERROR_FILE, EVENT_LOG
+from condortop.core.queries.query import FileEnd, OwnedFile, Question
+from condortop.core.queries.reply import Answered, Reply
 from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.runner import Runner
 from condortop.parsers.logs.error_line import ErrorLine
 from condortop.parsers.record import EVENT, Origin, Record
 from condortop.parsers.tools.job_ad import date
@@ -28,8 +31,12 @@ _NO_FILE = ("", "/dev/null", "NUL")
 
 
 class OwnFiles:
-    def __init__(self, errands: Errands) -> None:
-        self._errands = errands
+    def __init__(self, runner: Runner, intake: Intake) -> None:
+        self._runner, self._intake = runner, intake
+        self._unread: dict[str, tuple[object, ...]] = {}
+        """By label, the stage at which a job was told why its error file is not read."""
+        # The jobs of a sweep often fail with the very same words.
+        self._lines_and_telling = lru_cache(maxsize=16)(_lines_and_telling)
         self._event_logs = cache(_event_log)
         self._events_taken: dict[Origin, Counter[str]] = defaultdict(Counter)
 
@@ -41,22 +48,18 @@ class OwnFiles:
         by_file: dict[tuple[str, str], list[Job]] = defaultdict(list)
         for job in jobs:
             path = _path(job, "UserLog") or _path(job, "DAGManNodesLog")
-            is_needed = path and not _is_in_a_followed_log(job, peer)
-            if is_needed and self._errands.is_new(("events", job.label), _stage(job, few)):
+            if path and not _is_in_a_followed_log(job, peer):
                 by_file[path, _account(job)].append(job)
-        files = [OwnedFile(*file, _EVENT_BYTES, tuple(job.id for job in its)) for file, its in by_file.items()]
+        for (path, owner), its_jobs in by_file.items():
+            file = OwnedFile(path, owner, _EVENT_BYTES, tuple(job.id for job in its_jobs))
+            stages = tuple((job.id, _stage(job, few)) for job in its_jobs)
+            question = EVENT_LOG.of(file, host=peer.host.name, version=stages, listed=few)
+            self._runner.ask(question, partial(self._take_events, peer, path, its_jobs))
 
-        def answered(ends: list[FileEnd]) -> None:
-            for file, its_jobs, end in zip(files, by_file.values(), ends, strict=True):
-                self._take_events(peer, file.path, its_jobs, end)
-                self._errands.notes.pop(("events", file.path), None)
-                if end.error and few:
-                    self._errands.notes["events", file.path] = f"The event log {file.path} was not read: {end.error}."
-
-        if files:
-            self._errands.read(peer, files, answered)
-
-    def _take_events(self, peer: ProbeClient, path: str, jobs: list[Job], end: FileEnd) -> None:
+    def _take_events(self, peer: ProbeClient, path: str, jobs: list[Job], reply: Reply[FileEnd]) -> None:
+        if not isinstance(reply, Answered):
+            return
+        end = reply.value
         origin = self._event_logs(peer.host.name, path)
         splitter = evidence_of(EVENT).new_splitter(origin, peer.stamp_reader(end.mtime))
         submitted = {job.id: date(job.ad, "QDate") for job in jobs}
@@ -71,54 +74,52 @@ class OwnFiles:
                     taken[record.text] += 1
                     record.position = record.at = position + len(fresh)
                     fresh.append(record)
-        self._errands.on_records(origin, fresh)
+        self._intake.on_records(origin, fresh)
 
     def ask_for_error_files(self, peer: ProbeClient, jobs: list[Job]) -> None:
         """Among many jobs, only for those that failed."""
         few = len(jobs) <= FEW_JOBS
         failed = [job for job in jobs if few or any(attempt.failed for attempt in job.attempts)]
+        host, most = peer.host.name, _ERROR_BYTES_FOR_FEW if few else _ERROR_BYTES
         if len(failed) > _MOST_ERROR_FILES:
-            note = f"Only the error files of the first {_MOST_ERROR_FILES:,} failed jobs were read."
-            self._errands.notes["most error files"] = note
-        wanted = [
-            job for job in failed[:_MOST_ERROR_FILES] if self._errands.is_new(("error", job.label), _stage(job, few))
-        ]
-        last_writers = {_error_path(job): job for job in sorted(jobs, key=_last_ended)} if wanted else {}
-        to_read = []
-        for job in wanted:
-            path = _error_path(job)
-            if not path:
-                self._file(job, ErrorFile("", problem="The job has no error file; add `error =` to its submit file."))
-            elif (writer := last_writers[path]) is not job:
-                problem = f"Job {writer.id} wrote to {path} later. Put $(Process) in the name of the error file."
+            why = f"only those of the first {_MOST_ERROR_FILES:,} failed jobs were read"
+            self._runner.skip(Question(ERROR_FILE, host, ()), why)
+        last_writers = {_error_path(job): job for job in sorted(jobs, key=_last_ended)} if failed else {}
+        for job in failed[:_MOST_ERROR_FILES]:
+            path, stage = _error_path(job), _stage(job, few)
+            if path and last_writers[path] is job:
+                file = OwnedFile(path, _account(job), most)
+                listed = any(attempt.failed for attempt in job.attempts)
+                question = ERROR_FILE.of(file, host=host, subject=job.label, version=stage, listed=listed)
+                self._runner.ask(question, partial(self._take_error_file, host, job, few))
+            elif self._unread.get(job.label) != stage:
+                self._unread[job.label] = stage
+                problem = "The job has no error file; add `error =` to its submit file."
+                if path:
+                    writer = last_writers[path].id
+                    problem = f"Job {writer} wrote to {path} later. Put $(Process) in the name of the error file."
                 self._file(job, ErrorFile(path, problem=problem))
-            else:
-                to_read.append(job)
-        most = _ERROR_BYTES_FOR_FEW if few else _ERROR_BYTES
-        files = [OwnedFile(_error_path(job), _account(job), most) for job in to_read]
-        if files:
-            self._errands.read(peer, files, partial(self._take_error_files, peer, to_read, few))
 
-    def _take_error_files(self, peer: ProbeClient, jobs: list[Job], few: bool, ends: list[FileEnd]) -> None:
-        read = cache(_lines_and_telling)  # the jobs of a sweep often fail with the very same words
-        for job, end in zip(jobs, ends, strict=True):
-            path = _error_path(job)
-            lines, telling = read(end.data, end.size > len(end.data))
-            if end.error:
-                problem = f"Its error file {path} was not read: {end.error}."
-            elif not lines:
-                problem = f"Its error file {path} is empty."
-            elif not telling:
-                problem = f"Its error file {path} ends with nothing but warnings or progress bars."
-            else:
-                problem = ""
-            mark = error_line(peer.host.name, path, job.id, end.mtime, telling) if telling else None
-            self._file(job, ErrorFile(path, lines if few else [], problem, mark))
+    def _take_error_file(self, host: str, job: Job, few: bool, reply: Reply[FileEnd]) -> None:
+        path = _error_path(job)
+        if not isinstance(reply, Answered):
+            self._file(job, ErrorFile(path, problem=f"Its error file {path} was not read: {reply.why}."))
+            return
+        end = reply.value
+        lines, telling = self._lines_and_telling(end.data, end.size > len(end.data))
+        if not lines:
+            problem = f"Its error file {path} is empty."
+        elif not telling:
+            problem = f"Its error file {path} ends with nothing but warnings or progress bars."
+        else:
+            problem = ""
+        mark = error_line(host, path, job.id, end.mtime, telling) if telling else None
+        self._file(job, ErrorFile(path, lines if few else [], problem, mark))
 
     def _file(self, job: Job, error_file: ErrorFile) -> None:
         if job.dossier:
             job.dossier.error_file = error_file
-            self._errands.amended(job.dossier)
+            self._intake.amended(job.dossier)
 
 
 def _stage(job: Job, few: bool) -> tuple[object, ...]:

@@ -8,12 +8,13 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.error_file import ErrorFile, error_line, telling_of
-from condortop.core.fetch.queries.runner import Errands
+from condortop.core.fetch.queries.intake import Intake
 from condortop.core.host import Host, SavedAnalysis, SavedErrorFile
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.logs.error_line import ErrorLine
 from condortop.parsers.record import AD, ERROR_FILE
 from condortop.parsers.tools.analysis import parse_analyses
+from condortop.parsers.tools.classad import parse_ads
 
 _UNQUOTED = re.compile(r"-?[0-9.]+|undefined|true|false")
 _EXPRESSIONS = ("Requirements", "MemoryUsage", "RequestCpus", "RequestMemory", "RequestDisk")
@@ -54,11 +55,11 @@ def _jobs_of(host: Host, jobs: list[Job]) -> list[Job]:
     return [job for job in jobs if job.dossier and job.dossier.origin.host == host.name]
 
 
-def restore_dossiers(errands: Errands, host: Host) -> None:
+def restore_dossiers(intake: Intake, host: Host) -> None:
     """Put the saved error lines and analyses back with their jobs' ads."""
 
     def dossiers(job_id: str) -> list[Dossier]:
-        spans = errands.model.spans.get(job_id, ())
+        spans = intake.model.spans.get(job_id, ())
         return [span for span in spans if isinstance(span, Dossier) and span.origin.host == host.name]
 
     for file in host.facts.get("error_files", ()):
@@ -66,15 +67,15 @@ def restore_dossiers(errands: Errands, host: Host) -> None:
         mark = error_line(host.name, file["path"], file["job"], file["written"], telling) if telling.line else None
         for dossier in dossiers(file["job"]):
             dossier.error_file = ErrorFile(file["path"], [mark.text] if mark else [], file["problem"], mark)
-            errands.amended(dossier)
+            intake.amended(dossier)
     for saved in host.facts.get("analyses", ()):
         analysis = next(iter(parse_analyses(saved["text"], saved["largest"]).values()), None)
         for dossier in [dossier for job_id in saved["jobs"] for dossier in dossiers(job_id)]:
             dossier.analysis = analysis
-            errands.amended(dossier)
+            intake.amended(dossier)
 
 
-def restore_answers(errands: Errands, host: Host) -> list[str]:
+def restore_answers(intake: Intake, host: Host) -> list[str]:
     """The labels of the jobs that were asked about. A bundle of format 1 has their ads nowhere else."""
     labels = []
     for answer in host.facts.get("answers", ()):
@@ -87,10 +88,10 @@ def restore_answers(errands: Errands, host: Host) -> list[str]:
             lines = [f"{name} = {_as_printed(name, str(value))}" for name, value in ad.items()]
             lines += [f"ClusterId = {job_id[1]}", f"ProcId = {job_id[2]}"]
             # Its ads have no date, so the job is taken to have stood so since its last line.
-            last_lines = [job.last for job in errands.model.jobs_with_id(job_id[0][1:])]
+            last_lines = [job.last for job in intake.model.jobs_with_id(job_id[0][1:])]
             lines.append(f"EnteredCurrentStatus = {max(last_lines, default=host.facts.get('now', 0)):.0f}")
-            errands.take_ads(host.name, "\n".join(lines), str(answer.get("source")))
-            errands.model.refresh()
+            intake.take_ads(host.name, parse_ads("\n".join(lines)), str(answer.get("source")))
+            intake.model.refresh()
             analysis = SavedAnalysis(jobs=[job_id[0][1:]], text=str(answer.get("analysis")), largest={})
             host.facts["analyses"] = [analysis, *host.facts.get("analyses", ())]
     return labels
