@@ -73,7 +73,10 @@ class Drafter:
         for origin, records in self._kept.items():
             if parts := list(_excerpts(records, chosen)):
                 logs[origin.host].append(SavedLog(origin.name, origin.kind, parts, self._span(origin)))
-        return Draft([SavedHost(self._facts(self._hosts[name]), own) for name, own in logs.items() if own], view)
+        hosts = [SavedHost(self._facts(self._hosts[name]), own) for name, own in logs.items() if own]
+        if hosts:  # a reply names its own host, which may have no line here
+            hosts[0].facts.update(self._snapshot.replies)
+        return Draft(hosts, view)
 
     def _facts(self, host: Host) -> dict[str, Any]:
         snapshot = self._snapshot

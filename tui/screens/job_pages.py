@@ -18,7 +18,7 @@ def ad_page(answer: Answer | None, width: int) -> list[Entry]:
         return entries([[Piece(" … asking the schedd", "muted")]])
     rows: list[Row] = []
     if answer.error:
-        rows += paragraph([Piece(" ✗ ", "error")], f"There is no ad to show: {answer.error}", "error", width)
+        rows += paragraph([Piece(" ✗ ", "error")], answer.error, "error", width)
     if answer.analysis:
         rows.append([Piece(" From condor_q -better-analyze", "bold")])
         rows += [*paragraph(_MARGIN, answer.analysis.strip(), "", width, most=2000), []]
