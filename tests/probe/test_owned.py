@@ -6,9 +6,13 @@ import os
 import pytest
 
 from condortop.core.host import OK, Host
+from condortop.core.queries.files import ERROR_FILE
+from condortop.core.queries.query import OwnedFile
+from condortop.core.queries.replies import Replies
+from condortop.core.queries.reply import Answered, Refused
 from condortop.core.session import Session
 from condortop.core.sources.opening import Ssh
-from condortop.core.sources.owned import OwnedFile, read_owned
+from condortop.core.sources.runner import Runner
 from condortop.core.sources.source import local_source
 from condortop.remote.probe import owned
 from condortop.remote.probe.site import Machine
@@ -23,10 +27,12 @@ def read(tmp_path):
     session.run(lambda: session.hosts["ap1"].status == OK)
 
     def read(*files):
-        answers = []
-        read_owned(session.peers["ap1"], files, answers.append)
-        session.run(lambda: bool(answers))
-        return answers[0]
+        replies, runner = [], Runner(session, Replies(), follow=False)
+        for number, file in enumerate(files):
+            runner.ask(ERROR_FILE.of(file, host="ap1", subject=str(number)), replies.append)
+        runner.send()
+        session.run(lambda: not runner.pending)
+        return [reply.value if isinstance(reply, Answered) else reply for reply in replies]
 
     yield read
     session.close()
@@ -36,7 +42,7 @@ def test_the_end_of_a_file_or_all_of_it(tmp_path, read):
     (tmp_path / "err").write_text("0123456789")
     os.utime(tmp_path / "err", (1000, 1000))
     end, whole = read(OwnedFile(f"{tmp_path}/err", ME, 4), OwnedFile(f"{tmp_path}/err", ME, 100))
-    assert (end, whole.data) == ((b"6789", 10, 1000, ""), b"0123456789")
+    assert (end, whole.data) == ((b"6789", 10, 1000), b"0123456789")
 
 
 def test_what_is_not_a_regular_file_of_the_owners_is_refused(tmp_path, read):
@@ -52,7 +58,7 @@ def test_what_is_not_a_regular_file_of_the_owners_is_refused(tmp_path, read):
         ("a\0b", ME): "it is not a path",
     }
     ends = read(*(OwnedFile(path, owner, 100) for path, owner in cases))
-    assert [(end.data, end.error) for end in ends] == [(b"", error) for error in cases.values()]
+    assert ends == [Refused(error) for error in cases.values()]
 
 
 @pytest.mark.parametrize("swapped_for", ["a pipe", "another's file"])

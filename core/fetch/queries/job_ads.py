@@ -125,7 +125,9 @@ class Inquiry:
                 analysis=dossier.analysis.text if dossier.analysis else "",
             )
         if not self._runner.peer_of(search.query.schedd):
-            return Answer(label, pending=False, error="No ad could be read, as condor_q cannot be run on its access point.")
+            return Answer(
+                label, pending=False, error="No ad could be read, as condor_q cannot be run on its access point."
+            )
         if not search.has_ended:
             return Answer(label)
         error = search.where_sought()
