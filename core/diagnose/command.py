@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.sentence import JOB_ID, MACHINE, Blank, Phrase, Queue, Subject, is_known, render
 
-JOB_IDS = Blank(lambda subject: " ".join(subject.queues[0].jobs) if subject.queues else "", "JOB")
+JOB_IDS = Blank(lambda subject: subject.job_id, "JOB")
 """All the jobs, as an argument of one of HTCondor's tools."""
 
 
@@ -28,9 +28,9 @@ class Command(Phrase):
         object.__setattr__(self, "arguments", arguments)
 
     def about(self, subject: Subject) -> str:
-        if JOB_IDS not in self.arguments or not subject.queues:
+        if JOB_IDS not in self.arguments or not (queues := subject.queues()):
             return f"`{shlex.join([self.tool, *(render(argument, subject) for argument in self.arguments)])}`"
-        return listed((self._for_queue(queue, subject) for queue in subject.queues), most=len(subject.queues))
+        return listed((self._for_queue(queue, subject) for queue in queues), most=len(queues))
 
     def _for_queue(self, queue: Queue, subject: Subject) -> str:
         words = _tool_for(self.tool, queue)
@@ -52,7 +52,8 @@ class ToolOfJob(Phrase):
     tool: str
 
     def about(self, subject: Subject) -> str:
-        return shlex.join(_tool_for(self.tool, subject.queues[0])) if subject.queues else self.tool
+        queues = subject.queues()
+        return shlex.join(_tool_for(self.tool, queues[0])) if queues else self.tool
 
 
 OPEN_ON_MACHINE = Command("condortop", MACHINE, "--job", JOB_ID)

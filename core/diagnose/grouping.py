@@ -129,10 +129,16 @@ def _advice(group: list[Cause], labels: list[str], case: Case) -> str:
         advice += f" {subject.machine} now has {' and '.join(values)}." if values else ""
     if latest.kind == "job-failed" and not latest.detail and not case.about_jobs and _can_be_asked(latest, case):
         advice = f"Open the job, with Enter or {Command('--job', latest.label)}, to see its own error. {advice}"
-    if held := [cause.label for cause in group if cause.held]:
-        edit = Command("condor_qedit", JOB_IDS, *latest.edit) + ", then " if latest.edit else ""
-        advice += say(case, " To try again, run " + edit + Command("condor_release", JOB_IDS) + ".", held)
+    if held := [cause for cause in group if cause.held]:
+        advice += say(case, _how_to_release(held), [cause.label for cause in held])
     return advice.strip()
+
+
+def _how_to_release(held: list[Cause]) -> Words:
+    # The largest new request, so that no job is left with less than it had.
+    edit = max((cause.edit for cause in held), key=lambda edit: int(edit[1]) if edit and edit[1].isdecimal() else 0)
+    first = Command("condor_qedit", JOB_IDS, *edit) + ", then " if edit else ""
+    return " To try again, run " + first + Command("condor_release", JOB_IDS) + "."
 
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:

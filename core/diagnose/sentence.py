@@ -36,8 +36,8 @@ class Subject:
     host: str = ""
     machine: str = ""
     job_id: str = ""
-    queues: tuple[Queue, ...] = ()
-    """That of `job_id` comes first."""
+    queues: Callable[[], list[Queue]] = list
+    """That of `job_id` comes first. They are worked out only for advice that has a command."""
 
 
 class Phrase(ABC):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.selection import selection
 from condortop.core.diagnose.sentence import Queue, Subject, Words, render
-from condortop.core.wording import natural, plural
+from condortop.core.wording import plural
 from condortop.parsers.labels import id_in, split_label
 
 
@@ -25,7 +27,7 @@ def subject_of(case: Case, labels: Sequence[str], host: str = "") -> Subject:
         host=name,
         machine=name,
         job_id=id_in(labels[0]) if labels else "",
-        queues=_queues(case, labels),
+        queues=partial(_queues, case, labels),
     )
 
 
@@ -36,20 +38,23 @@ def job_words(label: str, case: Case) -> str:
     return f"job {job_id if plain else label}"
 
 
-def _queues(case: Case, labels: Sequence[str]) -> tuple[Queue, ...]:
-    ids_by_schedd: dict[str, set[str]] = defaultdict(set)
+def _queues(case: Case, labels: Sequence[str]) -> list[Queue]:
+    ids_by_schedd: dict[str, list[str]] = defaultdict(list)
     for schedd, job_id in map(split_label, labels):
-        ids_by_schedd[schedd].add(job_id)
-    queues = []
-    for schedd, ids in ids_by_schedd.items():
-        source = schedd.rpartition("@")[2]
-        host = case.model.hosts.get(source)
-        queues.append(
-            Queue(
-                jobs=tuple(sorted(ids, key=natural)),
-                options=tuple(host.schedd_options(schedd)) if host else (),
-                is_ce=bool(host and host.facts.get("is_ce")),
-                where=case.on(source) if len(ids_by_schedd) > 1 else "",
-            )
-        )
-    return tuple(queues)
+        ids_by_schedd[schedd].append(job_id)
+    several = max(len(ids_by_schedd), case.schedds, sum(host.submits for host in case.model.hosts.values())) > 1
+    return [_queue(case, schedd, ids, several) for schedd, ids in ids_by_schedd.items()]
+
+
+def _queue(case: Case, schedd: str, ids: list[str], several: bool) -> Queue:
+    source = schedd.rpartition("@")[2]
+    host = case.model.hosts.get(source)
+    options = host.schedd_options(schedd) if host else []
+    if source != schedd and not options:  # a second schedd that only its ads tell of
+        options = ["-name", schedd]
+    return Queue(
+        jobs=selection(case.model, schedd, ids),
+        options=tuple(options),
+        is_ce=bool(host and host.facts.get("is_ce")),
+        where=case.on(source) if several and not options else "",
+    )

@@ -13,6 +13,7 @@ from condortop.core.diagnose.attempts import attempt_causes, place
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.rules.job.eviction import STALE_ADS
 from condortop.core.diagnose.sentence import WHERE
 from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.record import SCHED, SHADOW, Record
@@ -95,7 +96,7 @@ def _wrong_claim_ids(case: Case, told: set[Record]) -> Iterator[Cause]:
     for reader, records in case.noted("wrong-claim-id", "unknown-claim"):
         for record in all_of([record for record in records if record not in told], "wrong-claim-id"):
             head = "The startd" + WHERE + " refused a schedd that offered the wrong claim id"
-            advice = "The negotiator matched from a stale ad. Set UPDATE_COLLECTOR_WITH_TCP. The refusal hurt no job."
+            advice = f"The negotiator matched from a stale ad. The refusal hurt no job. {STALE_ADS}"
             run = Attempt(host=reader.origin.host, slot=record.slot or "")
             yield place(Cause("claim-id-mismatch", head, advice, [record], aside=True), run, "", case)
         for record in all_of(records, "unknown-claim"):

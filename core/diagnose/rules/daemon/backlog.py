@@ -33,8 +33,8 @@ KIND = declare_kind(
 _LONG_WAIT = 30
 _LOOK_BACK = 600
 ADVICE = (
-    "A schedd starts JOB_START_COUNT shadows every JOB_START_DELAY seconds, up to MAX_JOBS_RUNNING. Raise the one that "
-    "holds it back. If all three allow more, the schedd is overloaded or short of memory."
+    "A schedd starts JOB_START_COUNT shadows every JOB_START_DELAY seconds, up to MAX_JOBS_RUNNING. Lower the delay, "
+    "or raise one of the other two. If all three allow more, the schedd is overloaded or short of memory."
 )
 
 

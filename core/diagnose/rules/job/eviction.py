@@ -66,6 +66,7 @@ _CHECKPOINTED, _CHECKPOINT_STATUS = 1025, 107
 _DEACTIVATED, _RELEASED = 1009, 1017
 _SAY_NOTHING = (0, 1005, _DEACTIVATED, _RELEASED)
 """Vacate codes that any kind of end can bring."""
+STALE_ADS = "If UPDATE_COLLECTOR_WITH_TCP is false, as it is in old versions, set it to true."
 
 
 def _while_running(attempt: Attempt) -> list[Record]:
@@ -120,7 +121,7 @@ def foreign_release(attempt: Attempt) -> Cause | None:
         "claim-id-mismatch",
         EVICTED + f" because {schedd} released the claim",
         "Rank, priority and PREEMPT played no part. The negotiator probably handed the claim's id out again from a "
-        "stale ad. Set UPDATE_COLLECTOR_WITH_TCP, and upgrade: from 6.9.2 a schedd releases only claims that it won.",
+        "stale ad. Upgrade: from 6.9.2 a schedd releases only claims that it won. " + STALE_ADS,
         proof(refusal, _sender(records, refusal), command, release, *_trail(attempt), activation),
         detail,
     )

@@ -111,7 +111,7 @@ REASONS = (
         "claim-lost",
         _LOST + " because the schedd's keep-alives stopped",
         "The schedd was down or overloaded, or a firewall drops the keep-alives. To survive longer outages, raise "
-        "`job_lease_duration` or MAX_CLAIM_ALIVES_MISSED.",
+        "`job_lease_duration`.",
         "lost " + ITS + " claim",
         phrases=("claim lease expired",),
         blame=Blame.CONNECTION,

@@ -53,7 +53,10 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
         "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
     ),
     r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": _ADVICE_BY_STATUS[127],
-    r"CUDA.*out of memory": "The GPU's memory ran out. Use smaller batches, or raise `gpus_minimum_memory`.",
+    r"CUDA.*out of memory": (
+        "The GPU's memory ran out. Use smaller batches, or ask for a larger GPU with "
+        "`require_gpus = GlobalMemoryMb >= MEGABYTES`."
+    ),
     r"Java heap space": "Java's heap ran out. Raise `-Xmx`, and `request_memory` with it.",
     r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory": (
         "The program ran out of memory. Raise `request_memory`, or make it use less."

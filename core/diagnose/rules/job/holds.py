@@ -53,7 +53,7 @@ _ADVICE: dict[int, Words] = {
     46: "Raise `allowed_job_duration` in the submit file, or make the job shorter.",
     47: "Raise `allowed_execute_duration` in the submit file, or make the job shorter or save checkpoints.",
 }
-_EDITS = {46: ("AllowedJobDuration", "SECONDS"), 47: ("AllowedExecuteDuration", "SECONDS")}
+_TIME_LIMITS = {46: "AllowedJobDuration", 47: "AllowedExecuteDuration"}
 # The schedd logs its own holds without their codes.
 _ADVICE_BY_REASON: dict[str, Words] = {
     r"(?i)cannot expand \$\$": "Require a machine that has this attribute, or give a default: `$$(NAME:default)`.",
@@ -93,10 +93,12 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
             "held", head, "Someone asked for it.", evidence, quote(own_words), gist=WAS + " held by condor_hold"
         )
     head = JOB + " went on hold" + WHERE + AFTER + (f" with {hold_text(code)}" if code else "")
-    cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR, edit=_EDITS.get(code or 0, ()))
+    cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR)
     cause.gist = _gist("held", reason) if code not in (46, 47) else "ran too long"
     if code in (3, 26):
         cause.advice = _values_tested(reason, attempt) + cause.advice
+    if limit := _TIME_LIMITS.get(code or 0):
+        cause.edit = limit, str(2 * (attempt.ad.number(limit) or 0) or "SECONDS")
     if code in _POLICIES:
         cause.blame = Blame.POLICY
     if code == _SUBMITTED_ON_HOLD:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from condortop.core.diagnose.cause import proof, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.rules.machine.state import Node, Trouble
 from condortop.core.diagnose.sentence import HOST
@@ -113,7 +114,8 @@ def _failing(node: Node, failures: list[Record]) -> Trouble:
         reason = f"its updates to {collector or 'the collector'} fail"
         advice = "Check that the collector runs, and the network between the two."
     if token and refusal and token.position > failures[0].position:
-        advice += f" It has asked for a token: `condor_token_request_approve -reqid {token.get('what')}` grants it."
+        approve = Command("condor_token_request_approve", "-reqid", token.get("what"))
+        advice += f" It has asked for a token: {approve} on the central manager grants it."
     began = node.case.time(failures[0])
     causes = proof(node.last("startd", "banner"), node.last("startd", "reconfig"))
     return Trouble(
