@@ -19,18 +19,18 @@ _STACK = 1 << 20
 _SWITCH_SECONDS_PER_LINK = 0.000025
 
 
-class Crowd:
-    """Counts the open links."""
+class OpenLinks:
+    """Their number sets the pace of heartbeats, and the limits that the process needs."""
 
     def __init__(self) -> None:
         self._links: set[object] = set()
 
-    def join(self, link: object) -> None:
+    def add(self, link: object) -> None:
         self._links.add(link)
         if len(self._links) % _MANY == 0:
             _make_room(len(self._links))
 
-    def leave(self, link: object) -> None:
+    def remove(self, link: object) -> None:
         self._links.discard(link)
 
     @property

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterable
 from functools import partial
 from ipaddress import IPv4Address
 
-from condortop.core.bundle import names
+from condortop.core.bundle import name_search
 
 # The address of a connection broker is URL-encoded inside another.
 _IPV4 = r"(?:(?<![\w.])|(?<=%[0-9a-f]{2}))(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
@@ -33,9 +33,11 @@ class Anonymizer:
         self.cautious = False
         """Whether every name that might be a word is replaced only where a name stands."""
         self._keep = {name.lower() for name in keep}
-        hosts = [*hosts, *(name for text in texts for name in names.hosts_in(text))]
-        found_users = [name for text in texts for name in names.users_in(text) if name.lower() not in self._keep]
-        self._host_names = list(dict.fromkeys(name.lower() for name in hosts if name and not names.is_no_host(name)))
+        hosts = [*hosts, *(name for text in texts for name in name_search.hosts_in(text))]
+        found_users = [name for text in texts for name in name_search.users_in(text) if name.lower() not in self._keep]
+        self._host_names = list(
+            dict.fromkeys(name.lower() for name in hosts if name and not name_search.is_no_host(name))
+        )
         user_names = dict.fromkeys(name.lower() for name in (*users, *found_users) if name)
         self._made_up: dict[str, str] = {}
         self._addresses: dict[str, str] = {}
@@ -46,7 +48,7 @@ class Anonymizer:
         self._users: dict[str, str] = {}
         # Each part of `group_physics.ada` gets a name, so that a user is the same with and without the group.
         for part in (part for name in user_names for part in name.split(".")):
-            if not names.is_nobody(part):
+            if not name_search.is_nobody(part):
                 self._invent(part, "group_{}" if part.startswith("group_") else "user{}")
                 if part:
                     self._users[part] = self._made_up[part]
@@ -84,12 +86,12 @@ class Anonymizer:
         text = _ADDRESS.sub(self._address, text)
         text = _CERTIFICATE_NAME.sub("name", text)
         if any(map(self._is_a_word, self._made_up)):
-            for place in names.USER_PLACES:
-                text = place.sub(partial(self._in_place, names.is_nobody), text)
-            for place in names.HOST_PLACES:
-                text = place.sub(partial(self._in_place, names.is_no_host), text)
+            for place in name_search.USER_PLACES:
+                text = place.sub(partial(self._in_place, name_search.is_nobody), text)
+            for place in name_search.HOST_PLACES:
+                text = place.sub(partial(self._in_place, name_search.is_no_host), text)
             if not self.cautious:
-                text = _IN_PATH_OR_QUOTES.sub(partial(self._in_place, names.is_nobody), text)
+                text = _IN_PATH_OR_QUOTES.sub(partial(self._in_place, name_search.is_nobody), text)
                 text = _PATH.sub(self._path, text)
         return _DOTTED_WORD.sub(self._word, text)
 
@@ -111,7 +113,7 @@ class Anonymizer:
         return found[0][:start] + self._replaced(name, True) + found[0][end:]
 
     def _is_a_word(self, name: str) -> bool:
-        return names.is_common_word(name) or name in self._keep or (self.cautious and name.isalpha())
+        return name_search.is_common_word(name) or name in self._keep or (self.cautious and name.isalpha())
 
     def _word(self, found: re.Match[str]) -> str:
         word = found[0]
@@ -123,9 +125,9 @@ class Anonymizer:
     def _within_a_word(self, found: re.Match[str]) -> str:
         """As in `ada2024`, `adaData` and `lovelacelab`, but not in `metadata`."""
         word, start, end = found.string, found.start(), found.end()
-        pieces = [piece for piece in names.PIECE.finditer(word) if piece.start() < end and piece.end() > start]
+        pieces = [piece for piece in name_search.PIECE.finditer(word) if piece.start() < end and piece.end() > start]
         is_whole = pieces and (pieces[0].start(), pieces[-1].end()) == (start, end)
-        is_distinct = end - start > 4 and not any(names.is_common_word(piece[0].lower()) for piece in pieces)
+        is_distinct = end - start > 4 and not any(name_search.is_common_word(piece[0].lower()) for piece in pieces)
         is_made_up = re.fullmatch(r"(?:user|host|site)\d+", found[0])
         return self._users.get(found[0].lower(), found[0]) if (is_whole or is_distinct) and not is_made_up else found[0]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from condortop.core.bundle import names
+from condortop.core.bundle import name_search
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.record import AD, DAG_FILE, EVENT, Record
 from condortop.parsers.secrets import DOTS
@@ -112,7 +112,7 @@ class KeepList:
         word = found[0]
         if word not in self._words:
             parts = (part for part in re.split(r"[:@#]", word) if not self._is_a_name(part))
-            is_known = all(_is_htcondors(piece) for part in parts for piece in names.PIECE.findall(part))
+            is_known = all(_is_htcondors(piece) for part in parts for piece in name_search.PIECE.findall(part))
             self._words[word] = word if is_known else _WORD_LEFT_OUT
         return self._words[word]
 
@@ -183,7 +183,7 @@ def _docker_create(message: str) -> str:
 
 
 def _is_htcondors(piece: str) -> bool:
-    return len(piece) <= _LONGEST_NUMBER if piece.isdigit() else names.is_common_word(piece.lower())
+    return len(piece) <= _LONGEST_NUMBER if piece.isdigit() else name_search.is_common_word(piece.lower())
 
 
 def _is_a_whole_ad(record: Record) -> bool:

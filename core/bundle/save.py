@@ -20,8 +20,8 @@ from condortop.core.export.report import report
 from condortop.core.fetch.logs.window import RECENT
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
-from condortop.core.sources import manifest
 from condortop.core.sources.opening import Ssh
+from condortop.core.sources.saved import manifest
 from condortop.core.sources.saved.found import Found, Gathered
 from condortop.core.sources.saved.paths import Sorter
 from condortop.core.sources.source import local_source

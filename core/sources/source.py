@@ -10,7 +10,7 @@ from condortop.core.host import FAILED, Host
 from condortop.remote.links.link import Link
 
 if TYPE_CHECKING:
-    from condortop.core.sources.stores.store import Reads, Store
+    from condortop.core.sources.store import Reads, Store
     from condortop.remote.errors import SourceError
     from condortop.remote.probe.site import Site
     from condortop.remote.transports.ssh.connection import Target

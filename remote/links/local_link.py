@@ -21,17 +21,17 @@ class LocalLink(Link):
     def __init__(self, site: Site, live: bool = False, poll: float = POLL) -> None:
         self._probe = Probe(site, self._emit, poll)
         self._transport = "local" if live else "files"
-        self._turns = next(_FILE_THREADS)
+        self._scheduler = next(_FILE_THREADS)
 
     def _start(self) -> None:
-        self._turns.add(self._probe, self._crashed)
-        self._turns.call(lambda: self._report_up(self._transport, self._send))
+        self._scheduler.add(self._probe, self._crashed)
+        self._scheduler.call(lambda: self._report_up(self._transport, self._send))
 
     def _send(self, request: Request) -> None:
-        self._turns.ask(self._probe, request)
+        self._scheduler.ask(self._probe, request)
 
     def _crashed(self, error: Exception) -> None:
         self._report_down(SourceError(f"reading stopped: {error!r}"))
 
     def close(self) -> None:
-        self._turns.remove(self._probe)
+        self._scheduler.remove(self._probe)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from condortop.remote.errors import SourceError
 from condortop.remote.launch import program
-from condortop.remote.limits import Crowd
+from condortop.remote.limits import OpenLinks
 from condortop.remote.links.frame_reader import FrameReader, ProbeDidNotStartError
 from condortop.remote.links.link import Link
 from condortop.remote.links.outbox import Outbox
@@ -17,7 +17,7 @@ from condortop.remote.probe.protocol import BEAT
 from condortop.remote.transports.ssh.loader import load_paramiko
 from condortop.remote.transports.transport import Connection, Transport
 
-_CROWD = Crowd()
+_OPEN_LINKS = OpenLinks()
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
 _PATIENCE = 60
 """How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
@@ -33,11 +33,11 @@ class StreamLink(Link):
         self._greeted, self._beat = False, BEAT
 
     def _start(self) -> None:
-        _CROWD.join(self)
+        _OPEN_LINKS.add(self)
         threading.Thread(target=self._run, name="link", daemon=True).start()
 
     def close(self) -> None:
-        _CROWD.leave(self)
+        _OPEN_LINKS.remove(self)
         self._closed.set()
         self._hang_up()
 
@@ -61,7 +61,7 @@ class StreamLink(Link):
             if self._closed.is_set():
                 return
             if not (error.retry and self._reconnect):
-                _CROWD.leave(self)
+                _OPEN_LINKS.remove(self)
                 self._report_down(error)
                 return
             self._wait_to_retry(error)
@@ -104,8 +104,8 @@ class StreamLink(Link):
             self._deliver(header, data)
 
     def _keep_pace(self, frames: FrameReader, outbox: Outbox) -> None:
-        if self._greeted and _CROWD.beat > self._beat:
-            self._beat = _CROWD.beat
+        if self._greeted and _OPEN_LINKS.beat > self._beat:
+            self._beat = _OPEN_LINKS.beat
             frames.expect_beats(self._beat)
             outbox.put({"op": "pace", "seconds": self._beat})
 

@@ -25,25 +25,25 @@ _FILES_A_FRAME = 100
 _THREADS = 4
 
 
-class Guests:
+class LogHostProbes:
     def __init__(self, folder: str, emit: Emit) -> None:
         self._folder, self._emit = folder, emit
-        self._turns = [Scheduler() for _ in range(_THREADS)]
+        self._schedulers = [Scheduler() for _ in range(_THREADS)]
         self._probes: Dict[int, Probe] = {}
 
     def take(self, request: Request) -> None:
         """Returns at once."""
         site = request["site"]
-        turns = self._turns[site % _THREADS]
+        scheduler = self._schedulers[site % _THREADS]
         if site == FOLDER:
             threading.Thread(target=self._answer, args=(request,), daemon=True).start()
         elif request["op"] == "open":
             self._probes[site] = Probe(_site(request), partial(self._emit_as, site))
-            turns.add(self._probes[site], partial(self._crashed, site))
+            scheduler.add(self._probes[site], partial(self._crashed, site))
         elif request["op"] == "close" and site in self._probes:
-            turns.remove(self._probes.pop(site))
+            scheduler.remove(self._probes.pop(site))
         elif site in self._probes:
-            turns.ask(self._probes[site], request)
+            scheduler.ask(self._probes[site], request)
 
     def _emit_as(self, site: int, header: Dict[str, Any], data: bytes = b"") -> None:
         self._emit(dict(header, site=site), data)

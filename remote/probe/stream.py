@@ -14,7 +14,7 @@ from .site import Machine
 from .workers import worker_count
 
 if TYPE_CHECKING:
-    from .log_host import Guests
+    from .log_host import LogHostProbes
 
 
 def encode(header: Dict[str, Any], data: bytes) -> bytes:
@@ -35,17 +35,17 @@ def main(folder: Optional[str], marker: str) -> None:
                 os._exit(0)
 
     @lru_cache(maxsize=None)
-    def guests() -> "Guests":
-        from .log_host import Guests
+    def log_host_probes() -> "LogHostProbes":
+        from .log_host import LogHostProbes
 
-        return Guests(folder or "", emit)
+        return LogHostProbes(folder or "", emit)
 
     def listen() -> None:
         try:
             for line in sys.stdin.buffer:
                 request = json.loads(line)
                 if "site" in request:
-                    guests().take(request)
+                    log_host_probes().take(request)
                 else:
                     probe.requests.put(request)
         finally:

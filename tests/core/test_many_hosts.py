@@ -61,20 +61,20 @@ def test_an_access_point_far_down_the_list_is_found(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("count", "seconds"), [(1, 3), (99, 3), (100, 4), (175, 7), (1000, 7)])
 def test_many_links_beat_less_often(monkeypatch, count, seconds):
     monkeypatch.setattr(limits, "_make_room", lambda links: None)
-    links = limits.Crowd()
+    links = limits.OpenLinks()
     for link in range(count + 1):
-        links.join(link)
-    links.leave(0)
+        links.add(link)
+    links.remove(0)
     assert links.beat == seconds
 
 
 def test_many_links_raise_the_limit_on_open_files():
     code = """if True:
         import os, resource
-        from condortop.remote.limits import Crowd
+        from condortop.remote.limits import OpenLinks
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 2000))
-        links = Crowd()
+        links = OpenLinks()
         for link in range(1000):
-            links.join(link)
+            links.add(link)
             os.dup(1)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -6,8 +6,8 @@ from condortop.core import need as places
 from condortop.core.host import OK, Host, LogInfo
 from condortop.core.sources.probe_client import kind_of_log, stamp_of
 from condortop.core.sources.source import Source
+from condortop.core.sources.store import Chunk, Store
 from condortop.core.sources.stores.opensearch.words import holds
-from condortop.core.sources.stores.store import Chunk, Store
 from condortop.core.views import tracing
 from condortop.parsers.record import Origin
 from condortop.parsers.stamps import LocalZone, StampReader

@@ -162,7 +162,7 @@ def test_a_refused_password_is_never_retried(watching, watches, tmp_path):
 
 
 def test_a_probe_among_many_beats_slowly_and_is_not_taken_for_frozen(watching, monkeypatch):
-    monkeypatch.setattr("condortop.remote.limits.Crowd.beat", 9)
+    monkeypatch.setattr("condortop.remote.limits.OpenLinks.beat", 9)
     watch, heard = watching("paramiko")[1], set()
 
     def was_silent_for_long():

@@ -16,7 +16,7 @@ from tests.pool.lifecycle import down, up
 from tests.pool.player import SCENARIOS, play, play_all
 from tests.pool.recording import record
 from tests.pool.settings import NAME, SUITE
-from tests.pool.site import HOSTS
+from tests.pool.topology import HOSTS
 from tests.pool.util import become
 
 

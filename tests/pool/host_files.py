@@ -1,6 +1,6 @@
 """The files that each host starts with, and the script that boots it."""
 
-from tests.pool.site import HOSTS, condor_config
+from tests.pool.topology import HOSTS, condor_config
 
 CONDOR_CONFIG = "etc/condor/config.d/50-pool.config"
 ETC_HOSTS = "127.0.0.1 localhost\n" + "".join(f"{h['ip']} {h['fqdn']} {h['name']}\n" for h in HOSTS.values())

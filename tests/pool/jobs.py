@@ -8,7 +8,7 @@ import time
 
 from tests.pool.hosts import on, read
 from tests.pool.ledger import incident, witnesses
-from tests.pool.site import HOSTS, USER
+from tests.pool.topology import HOSTS, USER
 from tests.pool.util import until
 
 

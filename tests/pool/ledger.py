@@ -5,7 +5,7 @@ import time
 
 from tests.pool.hosts import on, read
 from tests.pool.settings import STATE
-from tests.pool.site import HOSTS
+from tests.pool.topology import HOSTS
 from tests.pool.util import iso
 
 LEDGER = STATE / "incidents.jsonl"

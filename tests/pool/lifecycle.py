@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.pool.host_files import BOOT, ETC_HOSTS, SCRIPTS, etc_files
 from tests.pool.hosts import PATH, add_ns, disk, init_pid, is_own_ns, ns, ns_pids, on
 from tests.pool.settings import HOME, NAME, STATE, SUITE
-from tests.pool.site import APS, HOSTS, MOCKS, SITE, SLOTS
+from tests.pool.topology import APS, HOSTS, MOCKS, SITE, SLOTS
 from tests.pool.util import sh, until, write
 
 PACKAGES = "condor", "openssh-server", "procps", "iproute2", "python3", "tzdata"

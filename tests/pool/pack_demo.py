@@ -7,8 +7,8 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from condortop.core.sources import manifest
 from condortop.core.sources.demo import RECORDING
+from condortop.core.sources.saved import manifest
 from condortop.parsers.secrets import mask
 from condortop.remote.probe.site import zone_changes
 

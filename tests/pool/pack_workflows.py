@@ -12,8 +12,8 @@ import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from condortop.core.sources import manifest
 from condortop.core.sources.demo import RECORDING, WORKFLOWS
+from condortop.core.sources.saved import manifest
 from condortop.parsers.secrets import mask
 from condortop.parsers.tools.job_ad import ATTRIBUTES
 from tests.pool.hosts import disk, on
@@ -22,7 +22,7 @@ from tests.pool.pack_demo import packed
 from tests.pool.player import play
 from tests.pool.recording import record
 from tests.pool.settings import STATE
-from tests.pool.site import HOSTS, USER
+from tests.pool.topology import HOSTS, USER
 from tests.pool.util import sh
 from tests.support.command import COMMAND
 

@@ -5,7 +5,7 @@ import random
 import sys
 
 from tests.pool import production, scenarios, workflows
-from tests.pool.site import SITE
+from tests.pool.topology import SITE
 
 SCENARIOS = {**scenarios.SCENARIOS, **production.SCENARIOS, **workflows.SCENARIOS}
 

@@ -5,7 +5,7 @@ import time
 
 from tests.pool.hosts import on
 from tests.pool.jobs import Job, at
-from tests.pool.site import OTHER
+from tests.pool.topology import OTHER
 from tests.pool.util import registrar, until
 
 SCENARIOS = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.pool.host_files import CONDOR_CONFIG
 from tests.pool.hosts import disk, on, read, require_up
-from tests.pool.site import HOSTS, SITE
+from tests.pool.topology import HOSTS, SITE
 from tests.pool.truth import truth
 from tests.pool.util import iso, write
 

@@ -6,7 +6,7 @@ import time
 from tests.pool.hosts import ns, on, read
 from tests.pool.jobs import Job, at, ep3_then_ep1, own_claim
 from tests.pool.ledger import incident, provoke
-from tests.pool.site import APS, EPS, OTHER, SITE
+from tests.pool.topology import APS, EPS, OTHER, SITE
 from tests.pool.util import registrar, sh, until
 
 SCENARIOS = {}

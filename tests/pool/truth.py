@@ -6,7 +6,7 @@ from datetime import datetime
 
 from tests.pool.hosts import on, read
 from tests.pool.ledger import incidents, witnesses
-from tests.pool.site import APS, HOSTS, SITE
+from tests.pool.topology import APS, HOSTS, SITE
 from tests.pool.util import iso, write
 
 EVENT = re.compile(r"^((\d{3}) \((\d+)\.(\d+)\.\d+\) (\S+ \S+).*?)^\.\.\.$", re.M | re.S)

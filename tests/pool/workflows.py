@@ -5,7 +5,7 @@ import shlex
 from tests.pool.hosts import on, read
 from tests.pool.jobs import Job, at
 from tests.pool.ledger import provoke
-from tests.pool.site import HOSTS, USER
+from tests.pool.topology import HOSTS, USER
 from tests.pool.util import registrar, until
 
 SCENARIOS = {}

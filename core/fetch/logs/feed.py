@@ -10,8 +10,8 @@ from condortop.core.evidence.kinds import evidence_of
 from condortop.core.host import LogInfo
 from condortop.core.need import Need, Place
 from condortop.core.sources.probe_client import ProbeClient
+from condortop.core.sources.store import Chunk, Reads
 from condortop.core.sources.stores.probe_store import ProbeStore
-from condortop.core.sources.stores.store import Chunk, Reads
 from condortop.parsers.record import EVENT, Record
 from condortop.parsers.stamps import DAY
 

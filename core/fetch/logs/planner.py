@@ -13,7 +13,7 @@ from condortop.core.fetch.logs.feed import Feed, Sink
 from condortop.core.host import OK, LogInfo
 from condortop.core.need import After, Before, Earliest, Latest, Logs, Moved, Need, Place, Stamp, Time
 from condortop.core.sources.probe_client import ProbeClient
-from condortop.core.sources.stores.store import Reads
+from condortop.core.sources.store import Reads
 from condortop.parsers.record import Origin
 
 

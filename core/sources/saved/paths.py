@@ -8,8 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, Facts, Host
-from condortop.core.sources import manifest
-from condortop.core.sources.saved import dag_folder, hosts, syslog, year
+from condortop.core.sources.saved import dag_folder, hosts, manifest, syslog, year
 from condortop.core.sources.saved.found import Found, Gathered, Skipped
 from condortop.core.sources.saved.gather import cannot_be_read
 from condortop.core.sources.saved.host_files import NO_LINES, SiteBuilder

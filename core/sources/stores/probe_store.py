@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from condortop.core.host import OK, LogInfo
 from condortop.core.need import MOST_LINES, After, At, Before, Earliest, Edge, Latest, Moved, Need, Place, Stamp, Time
 from condortop.core.sources.probe_client import ProbeClient
-from condortop.core.sources.stores.store import Chunk, Listener, Reads, Store
+from condortop.core.sources.store import Chunk, Listener, Reads, Store
 from condortop.parsers.record import REACH
 from condortop.parsers.stamps import HOUR, may_repeat
 from condortop.remote.frames import Data, Done, Reply

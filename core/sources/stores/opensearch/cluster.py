@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, Host
 from condortop.core.sources.source import Central, Keeper, Source
+from condortop.core.sources.store import Reads, Store
 from condortop.core.sources.stores.opensearch.catalog import ShippedHost, field_names, usable_fields
 from condortop.core.sources.stores.opensearch.dispatcher import Dispatcher, in_thread
 from condortop.core.sources.stores.opensearch.index import Index
 from condortop.core.sources.stores.opensearch.settings import Fields, OpenSearchSettings, address
 from condortop.core.sources.stores.opensearch.store import OpenSearchStore
-from condortop.core.sources.stores.store import Reads, Store
 from condortop.parsers.errors import UsageError
 from condortop.remote.errors import SourceError
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import groupby, product
 from typing import NamedTuple
 
-from condortop.core.sources.stores.store import Chunk
+from condortop.core.sources.store import Chunk
 
 OUT_OF_ORDER = 2
 """Seconds by which a stamp can step back in a log that many processes write."""

@@ -10,6 +10,7 @@ from functools import partial
 
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import END_OF_LOG, MOST_LINES, Need, Place
+from condortop.core.sources.store import Chunk, Listener, Reads, Store
 from condortop.core.sources.stores.opensearch.catalog import ShippedLog
 from condortop.core.sources.stores.opensearch.dispatcher import Task
 from condortop.core.sources.stores.opensearch.documents import (
@@ -22,7 +23,6 @@ from condortop.core.sources.stores.opensearch.documents import (
 )
 from condortop.core.sources.stores.opensearch.index import Index
 from condortop.core.sources.stores.opensearch.searches import FOR_EVER, Selection
-from condortop.core.sources.stores.store import Chunk, Listener, Reads, Store
 
 PATIENCE = 10
 """Seconds for which records wait for one before them. Each shard shows new records in its own time."""
