@@ -15,7 +15,7 @@ from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import short
 from condortop.parsers.labels import job_label
 from condortop.parsers.logs.event_details import dag_node
-from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Record
+from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.grid_ids import GridJob
 
@@ -56,6 +56,10 @@ class Attempt:
     exit_code: int | None = None
     signal: int | None = None
     hold_code: int | None = None
+    success_code: int = 0
+    """The job's `success_exit_code`, which only its ad tells."""
+    clock_change: float | None = 0
+    """By how much a change of summer time puts its stamps too far apart. None if that cannot be told."""
     ending: Record | None = None
     """The record that decides the outcome."""
     match: Record | None = None
@@ -136,7 +140,7 @@ class Attempt:
     @property
     def failed(self) -> bool:
         if self.outcome == "exited":
-            return bool(self.exit_code) and self.exit_code != self.ad.number("JobSuccessExitCode")
+            return self.exit_code not in (None, self.success_code)
         return self.outcome not in ("running", "unknown", "removed")
 
     @property
@@ -150,15 +154,24 @@ class Attempt:
 
     @property
     def seconds(self) -> float | None:
-        return self.end - self.start if self.start and self.end else None
+        return self._seconds_until(self.end)
 
     def seconds_by(self, now: float) -> float | None:
         """The one duration that every screen and report gives for it, also while it runs."""
-        return now - self.start if self.outcome == "running" and self.start else self.seconds
+        return self._seconds_until(now if self.outcome == "running" else self.end)
+
+    def _seconds_until(self, end: float | None) -> float | None:
+        return end - self.start - self.clock_change if self.start and end and self.clock_change is not None else None
 
     @property
     def submit_side(self) -> bool:
         return bool(self.sched or self.shadow or self.events or self.ad_run)
+
+    @property
+    def origin(self) -> Origin | None:
+        """The log whose stamps time it. None if only ads know it."""
+        records = self.shadow or self.events or self.sched or self.startd or self.starter
+        return records[0].origin if records else None
 
     @property
     def process(self) -> JobProcess:

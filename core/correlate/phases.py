@@ -23,10 +23,12 @@ class Phase(NamedTuple):
     """None while it goes on."""
     witness: Record | None = None
     """What timed a transfer. Without one, the phase is all between the activation and the job's own start or end."""
+    is_timed: bool = True
+    """False if the clocks may have changed during it."""
 
     @property
     def seconds(self) -> float | None:
-        return None if self.end is None else self.end - self.start
+        return self.end - self.start if self.end is not None and self.is_timed else None
 
 
 class _Moment(NamedTuple):
@@ -43,9 +45,14 @@ def phases_of(job: Job, clocks: Clocks) -> list[list[Phase]]:
         since = _idle_since(job.attempts[index - 1] if index else None, attempt, entered)
         if since:
             until = phases[0].start if phases else attempt.seen
-            phases.insert(0, Phase("queued", min(since, until), until))
+            is_timed = not _is_in_doubt(attempt, since, until, clocks)
+            phases.insert(0, Phase("queued", min(since, until), until, None, is_timed))
         all_phases.append(phases)
     return all_phases
+
+
+def _is_in_doubt(attempt: Attempt, start: float, end: float, clocks: Clocks) -> bool:
+    return attempt.origin is not None and clocks.may_hide_a_change(attempt.origin, start, end)
 
 
 def _entered_the_queue(job: Job, clocks: Clocks) -> list[float]:
@@ -82,7 +89,8 @@ def phases_on_the_slot(attempt: Attempt, clocks: Clocks) -> list[Phase]:
         if end and attempt.end:  # a starter that has lost its shadow runs on, but the attempt is over
             end = min(end, attempt.end)
         if (end or attempt.outcome == "running") and start <= (attempt.end or start):
-            phases.append(Phase(name, start, max(start, end) if end else None, witness))
+            is_timed = attempt.clock_change == 0 or not _is_in_doubt(attempt, start, end or start, clocks)
+            phases.append(Phase(name, start, max(start, end) if end else None, witness, is_timed))
 
     if input_began:
         add("input", input_began.time, moments.input_ended() or executing or attempt.end, input_began.witness)

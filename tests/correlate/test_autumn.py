@@ -1,11 +1,16 @@
 """Logs that cross the night on which clocks go back give the right attempts, whatever the viewer's zone."""
 
 import time
+from bisect import bisect_left
+from calendar import timegm
 from datetime import datetime
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
 
+from condortop.core.correlate.clocks.summer_time import nights_of_change
+from condortop.core.export.document import document
 from tests.support.logs import read
 from tests.support.runs import Logs
 
@@ -80,3 +85,40 @@ def test_lines_out_of_order_on_another_night_are_left_as_they_are(tmp_path):
     later.run("8.0", 600, 700, shadow=401, starter=710)
     jobs = read(tmp_path, {path: text + later.files[path] for path, text in logs.files.items()}).jobs
     assert sorted(job.attempts[0].start - logs.start for job in jobs) == [600, 1800]
+
+
+SPRING = 1772956800  # Chicago's, 2026
+
+
+def quiet_night(change, zone):
+    logs = ZonedLogs(change, ap1=zone, ep1=zone)
+    logs.run("7.0", -7200, 7200)
+    logs.run("8.0", 86400, 86400 + 7200)
+    return logs.files
+
+
+@pytest.mark.parametrize(("change", "zone"), [(SPRING, "America/Chicago"), (CHANGES["Europe/Berlin"], "Europe/Berlin")])
+def test_a_duration_across_an_unseen_change_is_left_out_or_taken_from_the_ad(tmp_path, viewer, change, zone):
+    files = quiet_night(change, zone)
+    snapshot = read(tmp_path, files)
+    assert [job.attempts[0].seconds for job in sorted(snapshot.jobs, key=lambda job: job.id)] == [None, 7200]
+    assert {job["attempts"][0]["seconds"]["run"] for job in document(snapshot)["jobs"]} == {None, 7200}
+
+    dates = {"JobCurrentStartDate": -7200, "JobCurrentStartExecutingDate": -7200, "CompletionDate": 7200}
+    ad = 'ClusterId = 7\nProcId = 0\nJobStatus = 4\nExitCode = 0\nLastRemoteHost = "slot1@ep1.site.test"\n'
+    ad += "".join(f"{name} = {change + at}\n" for name, at in {**dates, "EnteredCurrentStatus": 7200}.items())
+    (job,) = read(tmp_path, {"ap1/history": ad}, "7.0").jobs
+    assert [attempt.seconds for attempt in job.attempts] == [14400]
+
+
+def test_every_zones_changes_are_among_the_nights():
+    midsummers = [timegm((2026, month, 1, 0, 0, 0)) for month in (1, 7)] + [timegm((2027, 1, 1, 0, 0, 0))]
+    for name in *CHANGES, "America/Santiago", "Pacific/Auckland", "Asia/Jerusalem", "Africa/Cairo", "Europe/Athens":
+
+        def east(instant, name=name):
+            return datetime.fromtimestamp(instant, ZoneInfo(name)).utcoffset().total_seconds()
+
+        for early, late in pairwise(midsummers):
+            change = early + bisect_left(range(early, late), True, key=lambda at, late=late: east(at) == east(late))
+            walls = sorted((change - 1 + east(change - 1), change + east(change)))
+            assert nights_of_change(*walls), name

@@ -7,6 +7,7 @@ both record.
 from __future__ import annotations
 
 import heapq
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -25,10 +26,11 @@ from condortop.core.correlate.clocks.anchors import (
     vote,
 )
 from condortop.core.correlate.clocks.repeated_hour import Repeat, settle_quiet_logs
+from condortop.core.correlate.clocks.summer_time import nights_of_change
 from condortop.core.correlate.host_names import Names
 from condortop.core.host import Host
 from condortop.parsers.record import AD, START, STARTER, Origin, Record
-from condortop.parsers.stamps import HOUR, hour_of
+from condortop.parsers.stamps import DAY, HOUR, hour_of, local_wall
 
 __all__ = ["NOISE", "Clocks", "Skew"]
 
@@ -38,6 +40,8 @@ _Start = tuple[float, str]
 """When an attempt began on its log's own clock, and its job."""
 _AS_IT_IS: Steps = [(0, 0)]
 _BEFORE_A_START = 5
+_SHORTEST_IN_DOUBT = 60
+"""Stamps closer than this are taken to be of one pass through a repeated hour, so that quick failures are known."""
 _WITHIN_NOISE = range(-NOISE, NOISE + 1)
 
 
@@ -87,6 +91,19 @@ class Clocks:
             return record.time + shift
         local = self._local(record)
         return local + self.offset(record.origin, local)
+
+    def knows_zone(self, origin: Origin) -> bool:
+        host = self._hosts.get(origin.host)
+        return host is None or host.live or host.zone_known or self.clock(origin).absolute
+
+    def may_hide_a_change(self, origin: Origin, start: float, end: float) -> bool:
+        """Whether a log's clock may have gone to or from summer time between two times, and not have shown it."""
+        if end - start < _SHORTEST_IN_DOUBT or self.knows_zone(origin):
+            return False
+        first, last = (local_wall(time - self.shift(origin, time)) for time in (start, end))
+        repeat = self._repeats.get(origin)
+        shown = local_wall(repeat.start) if repeat and repeat.unknown_zone else math.inf
+        return any(abs(night - shown) > DAY for night in nights_of_change(first, last))
 
     def _local(self, record: Record) -> float:
         """On its host's clock, had that never been set back."""

@@ -103,6 +103,10 @@ class AdJoiner:
             self._add_runs(dossier, job, dossier.runs)
         if dossier.starters:
             self._add_runs(dossier, job, dossier.starters.values())
+        if success_code := dossier.ad.number("JobSuccessExitCode"):
+            for attempt in job.attempts:
+                for run in attempt.runs:
+                    run.success_code = success_code
         for attempt in job.attempts[:-1]:
             if attempt.outcome == "running":
                 attempt.outcome = "unknown"

@@ -14,6 +14,7 @@ from operator import attrgetter
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join import outcome
 from condortop.core.correlate.join.ad_side import AdJoiner
+from condortop.core.correlate.join.clock_change import clock_change
 from condortop.core.correlate.join.copies import without_copies
 from condortop.core.correlate.join.event_side import distinct_tellings, join_events, retold_attempts
 from condortop.core.correlate.join.execute_side import execute_attempts
@@ -69,7 +70,10 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
     for job in jobs:
         _finish(job, sources)
     if ads := by_role[Role.ADS]:
-        return AdJoiner(sources).join(jobs, [span for span in ads if isinstance(span, Dossier)])
+        jobs = AdJoiner(sources).join(jobs, [span for span in ads if isinstance(span, Dossier)])
+    for job in jobs:
+        for attempt in job.attempts:
+            attempt.clock_change = clock_change(attempt, sources)
     return jobs
 
 
