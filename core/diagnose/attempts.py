@@ -159,7 +159,7 @@ def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
     untroubled = attempt.outcome in ("running", "exited") and not _ails(attempt, alarming)
     well = not attempt.failed and (exited or untroubled)
     if put_back(attempt):
-        well = attempt.exit_code == 0
+        well = attempt.succeeded
     elif well and not first_of(its_marks, "reconnected", "shadow-back"):
         return
     main = None

@@ -25,7 +25,9 @@ _MOST_REASONS = 6
 def standing(job: Job) -> Standing:
     if job.state != "completed":
         return job.state
-    return "failed" if job.attempts and job.attempts[-1].failed else "succeeded"
+    if not job.attempts or job.attempts[-1].succeeded:
+        return "succeeded"
+    return "failed" if job.attempts[-1].failed else "unknown"
 
 
 def failures_first(jobs: list[Job]) -> list[Job]:

@@ -19,7 +19,7 @@ _DIRECTIONS: tuple[tuple[str, Direction], ...] = (
 )
 _VERB = (
     r"(?P<verb>reading from|writing to|write to|sending|receiving|receive|open|stat|create directory|transfer symlink)"
-    r"(?: file)? (?!file\(s\)|files |output file )'?"
+    r"(?: file)? (?!file\(s\)|files |output file |illegal sandbox )'?"
 )
 # A file's name may hold a colon, so the errno is the surer end of it.
 _FILES = (
@@ -34,6 +34,7 @@ _LAYERS = (
     re.compile(r"(?:\|Error: |\. Error: )(.+?)" + _END),
     re.compile(r"Details: (?![^|]*FILETRANSFER:\d)(.+?)" + _END),
     re.compile(r"FILETRANSFER:\d+:(?:FILETRANSFER: )?(.+?)" + _END),
+    re.compile(r"(?i)(attempt to write to illegal sandbox path[^|;]*?):?" + _END),
 )
 _BOILERPLATE = re.compile(
     r"\d+ total failures: first failure: |Pelican Client Error: |Attempt #\d+: | ?\(Version: [^)]*\)"

@@ -10,7 +10,7 @@ SHAPES = [
         r"error unregistering pid|Result of \"unregister_family\"|Failed to (?:find Docker network|convert DOCKER_NET)"
         r"|Can't connect to /var/run/docker|Failed to delete the credentials directory|Diagnostic '|Couldn't init\w+ IO"
         r"|IOProxy: |Sock::bind failed|JavaDetect: |my_popenv: Failed to exec \S*java|DockerAPI::detect"
-        r"|EncryptedMappingDetect"
+        r"|EncryptedMappingDetect|FILETRANSFER: Failed to execute \S+ -classad"
         r"|Unable to (?:open|write into) oom_|Failed to (?:chmod|set execute bit|stat executable)|Unable to log ULOG",
         "error unregistering pid 73 with the procd",
         "routine",

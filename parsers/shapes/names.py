@@ -24,7 +24,7 @@ ShapeName = Literal[
     "activate", "activate-refused", "activated", "alive-refused", "cause", "deactivate", "drain", "global-id",
     "job-id", "match-notice", "matched", "other-job", "owner", "request-accepted", "slot-created", "slot-deleted",
     "starter-exit", "starter-gone", "starter-signalled", "starter-stuck", "state", "unsatisfied", "wrong-claim-id",
-    "claim-request",
+    "claim-request", "parallel",
     # The starter.
     "account", "after-exit", "before-banner", "container-failed", "exec", "exec-failed", "finished", "holding",
     "host-out-of-memory", "killing", "lease-over", "output-stuck", "over-memory", "reaped", "resumed",

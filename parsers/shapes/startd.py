@@ -85,6 +85,7 @@ SHAPES = [
     Shape("activate-refused", r"Telling shadow to try again", "Telling shadow to try again later."),
     Shape("activate-refused", r"activate_claim refused: <reason>", "activate_claim refused: Slot is not idle", "error"),
     Shape("job-id", r"Remote job ID is <job>", "Remote job ID is 12.0"),
+    Shape("parallel", r'Got universe "(?:PARALLEL|MPI)"', 'Got universe "PARALLEL" (11) from request classad'),
     Shape(
         "global-id",
         r"Remote global job ID is (?P<schedd>[^#\s]+)#",

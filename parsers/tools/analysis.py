@@ -6,14 +6,14 @@ import re
 from typing import NamedTuple
 
 _FIRST_LINE = re.compile(r"^The Requirements expression for job (\d{1,12})\.(\d{1,9}) is", re.M)
-_CONDITION = re.compile(r"^(\[\d+\]) +(\d{1,12}|never|always) +(\S.*)", re.M)
+# Where a partitionable slot is partly used, a second count is of those that would match if drained.
+_CONDITION = re.compile(r"^(\[\d+\]) +(\d{1,12}(?: +\d{1,12}(?=  ))?|never|always) +(\S.*)", re.M)
 _STEP = re.compile(r"^ +(\[\d+\]) +: (\S.*)", re.M)
 _REFERENCE = re.compile(r"(?<![\w)\]])\[\d+\]")
 _COUNT = re.compile(r"^ +(\d{1,12}) (?:slots )?((?:are|reject|match|would) .*)", re.M)
 _COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
 NO_NEGOTIATOR = "The collector lists no negotiator."
-_NONE = ("0", "never")
 _LONGEST_CONDITION = 400
 
 
@@ -37,6 +37,8 @@ class Analysis(NamedTuple):
     """Slots whose own START turns the job down."""
     matching: int
     """Slots that can run it, now or once their present work is done."""
+    offline: int
+    """Slots that could run it, on machines that are powered down."""
     tries_draining: bool
     """Whether `matching` takes in partitionable slots that are too full just now. Older versions do not look."""
     last_rejection: str
@@ -62,16 +64,20 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
     counts = [(int(count), words) for count, words in _COUNT.findall(text)]
     unsuitable = sum(count for count, words in counts if words.startswith("are rejected"))
     unwilling = sum(count for count, words in counts if words.startswith("reject"))
-    matching = sum(count for count, words in counts if words.startswith(("match", "would", "are able")))
+    offline = sum(count for count, words in counts if "offline" in words)
+    # An offline slot is counted twice: as offline, and as willing.
+    fitting = sum(count for count, words in counts if words.startswith(("match", "would", "are able"))) - offline
+    matching = max(fitting - offline, 0)
     rejection = _LAST_REJECTION.search(text)
     return Analysis(
         job=job_id,
         text=text,
         unmet=_unmet(text),
-        slots=unsuitable + unwilling + matching,
+        slots=unsuitable + unwilling + matching + offline,
         unsuitable=unsuitable,
         unwilling=unwilling,
         matching=matching,
+        offline=offline,
         tries_draining=bool(_COUNTS_SLOTS.search(text)),
         last_rejection=rejection[1] if rejection else "",
         largest=largest,
@@ -79,8 +85,12 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
     )
 
 
+def _is_none(counts: str) -> bool:
+    return set(counts.split()) <= {"0", "never"}
+
+
 def _key_lines(text: str) -> list[str]:
-    unmet = [row[0] for row in _CONDITION.finditer(text) if row[2] in _NONE]
+    unmet = [row[0] for row in _CONDITION.finditer(text) if _is_none(row[2])]
     counts = [row[0] for row in _COUNT.finditer(text) if row[1] != "0"]
     return [" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(text)]
 
@@ -92,7 +102,7 @@ def _unmet(text: str) -> list[Condition]:
     for step in sorted(steps, key=lambda step: int(step[1:-1][:9])):  # a step refers only to earlier ones
         whole = _REFERENCE.sub(lambda found: written.get(found[0], found[0]), steps[step])
         written[step] = whole[:_LONGEST_CONDITION]
-    empty = {step for step, count, _ in rows if count in _NONE}
+    empty = {step for step, count, _ in rows if _is_none(count)}
     choices = {part for condition in steps.values() if "&&" not in condition for part in _REFERENCE.findall(condition)}
     unmet = []
     for step, _, condition in rows:

@@ -112,3 +112,26 @@ def test_what_is_typed_after_the_colon():
     for name in "-constraint", 'a" || true', "":
         with pytest.raises(UsageError):
             scope_of(user=name)
+
+
+def analysed(ap, conditions, counts):
+    ap.answer("condor_q", ap.idle_ad("7.0"))
+    text = f"The Requirements expression for job 7.000 is\n\n{conditions}\n\n"
+    text += f"007.000:  Run analysis summary ignoring user priority.  Of 3 slots on 2 machines,\n{counts}\n"
+    ap.answer("condor_q-better-analyze", text)
+    ap.answer("condor_status", SLOTS)
+    (finding,) = ap.read("7.0").findings
+    return finding.summary
+
+
+@pytest.mark.parametrize(("willing", "words"), [(1, "every slot that fits is offline"), (3, ": 2 slots can run")])
+def test_an_offline_slot_cannot_run_a_job(ap, willing, words):
+    counts = "      1 slots match but are currently offline\n"
+    counts += f"      {willing} slots match and are willing to run your job"
+    assert words in analysed(ap, "[0]           1  HasFoo", counts)
+
+
+def test_the_count_if_drained_is_no_part_of_a_condition(ap):
+    conditions = "[0]           0         1  HasBar\n[1]           0         0  HasFoo"
+    summary = analysed(ap, conditions, "      3 slots are rejected by your job's requirements")
+    assert summary.endswith("no slot meets the requirement `HasFoo`.")

@@ -42,7 +42,7 @@ def run_mark(run: Attempt) -> Piece:
         return Piece("↻", "warning")
     if run.failed:
         return Piece("✗", "error")
-    if run.outcome == "exited":
+    if run.succeeded:
         return Piece("✓", "good")
     return Piece("-" if run.outcome == "removed" else "?", "muted")
 

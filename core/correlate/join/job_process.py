@@ -41,6 +41,8 @@ def job_process(starter: list[Record]) -> JobProcess:
         kind = record.kind
         if kind == "exec":
             command = record.get("reason")
+        elif kind == "docker-create":
+            command = _DOCKER
         elif kind == "spawned":
             is_running = spawned is not None and reaped is None
             if is_running or command.startswith(_SCRIPTS) or in_docker or (reaped and reaped.get("signal")):
@@ -49,7 +51,7 @@ def job_process(starter: list[Record]) -> JobProcess:
                 spawned, reaped, pid = spawned or record, None, record.get("pid")
                 in_docker = creating = command.startswith(_DOCKER)
             command = ""
-        elif kind == "reaped" and reaped is None:
+        elif kind == "reaped" and not (reaped and spawned):  # where the log begins in mid-run, the last to end
             ended = record.get("pid")
             if creating and ended == pid:
                 if record.get("code") != "0":

@@ -25,7 +25,7 @@ _BY_SHADOW_STATUS: dict[int, Outcome] = {
     116: "lost",
 }
 _REQUEUED = ("evicted", "lost", "refused", "shadow_exception")
-_UNDELIVERED = shapes("fatal", "transfer-error", "output-stuck", "lease-over")
+_UNDELIVERED = shapes("fatal", "transfer-error", "output-stuck", "lease-over", "checkpoint-failed")
 _KILLED_FOR_MEMORY = shapes("over-memory", "host-out-of-memory")
 _ORDERS_TO_STOP = shapes("shutdown", "killing", "vacate", "holding")
 _OWN_FAILURES = shapes("fatal", "start-failed", "script-failed", "container-failed")

@@ -76,6 +76,10 @@ _KILLED = (
 )
 _CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
 _FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
+_PERHAPS_REMOVED = (
+    "The schedd sends such a signal to a scheduler universe job that is removed, and may not log the removal. The "
+    "job's ad says whether it was."
+)
 _DAGMAN = "A scheduler universe job is nearly always DAGMan, which exits like this when one of its nodes has failed."
 
 
@@ -108,15 +112,15 @@ class Failure(NamedTuple):
 
 def own_failure(attempt: Attempt) -> Failure | None:
     """Also where the attempt went on to be held or queued again, and so has no exit status of its own."""
-    if attempt.outcome == "exited" and attempt.exit_code and not attempt.failed:
+    if attempt.succeeded:
         return None
-    if attempt.ending and (attempt.exit_code or attempt.signal is not None):
+    if attempt.ending and (attempt.exit_code is not None or attempt.signal is not None):
         return Failure(attempt.ending, attempt.exit_code, attempt.signal)
-    if attempt.exit_code == 0 or told_to_stop(attempt):
+    if told_to_stop(attempt):
         return None
-    for record in proof(*all_of(marks(attempt), "output-lost", "terminated", "evicted"), attempt.reaped):
+    for record in proof(*all_of(marks(attempt), "output-lost", "terminated", "evicted"), attempt.process.result):
         failure = Failure(record, record.number("code"), record.number("signal"))
-        if failure.code or failure.signal is not None:
+        if failure.code not in (None, 0, attempt.success_code) or failure.signal is not None:
             # Only StarterLog can tell these two signals from an eviction.
             evicted = not attempt.starter and failure.number in (_KILL, _TERMINATE)
             return None if evicted else failure
@@ -172,6 +176,10 @@ def _way_of_ending(cause: Cause) -> tuple[str, str, Words]:
 def _advice(failure: Failure) -> Words:
     if failure.record.is_a("scheduler-exit") and failure.code == 1:
         return _DAGMAN
+    if failure.record.is_a("scheduler-exit") and failure.number in (_KILL, _TERMINATE):
+        return _PERHAPS_REMOVED
+    if failure.code == 0:
+        return "The submit file's `success_exit_code` names another status. Take it out if 0 means success."
     if failure.number == _KILL:
         return _KILLED
     if failure.number == _TERMINATE:

@@ -54,7 +54,8 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
         yield from _rejected(job, dossier.job_ad)
         return
     cause = (
-        _too_large(analysis, ad)
+        _only_offline(analysis)
+        or _too_large(analysis, ad)
         or _deferred(analysis, ad, case.now)
         or _no_slot(analysis)
         or _limit_too_low(analysis, ad)
@@ -75,6 +76,15 @@ def _rejected(job: Job, job_ad: Record) -> Iterator[Cause]:
     if reason and not job.attempts and not job.marks(Role.MATCHES):
         said = replace(job_ad, text=job.ad.lines("LastRejMatchReason"), given=None)
         yield Cause("never-matched", REJECTED, MATCH_ADVICE, [said], quote(reason), INFO, gist=WAS + " rejected")
+
+
+def _only_offline(analysis: Analysis) -> Cause | None:
+    if analysis.matching or not analysis.offline:
+        return None
+    head = JOB + " cannot run while every slot that fits is offline"
+    detail = f"{plural(analysis.offline, 'slot')} would run such a job if powered on"
+    advice = "Have an administrator wake such a machine, as condor_rooster does, or widen `requirements`."
+    return Cause("never-matched", head, advice, [], detail, gist=ByCount("fits", "fit") + " only offline slots")
 
 
 def _too_large(analysis: Analysis, ad: Ad) -> Cause | None:

@@ -25,7 +25,7 @@ declare_kind(
 )
 
 
-REJECTED = "The negotiator rejected " + JOB + ", and no run followed"
+REJECTED = "The negotiator rejected " + JOB + ", and no later run is known"
 MATCH_ADVICE = (
     "In a full pool this is only the wait for a free slot. Otherwise loosen the job's `requirements` or lower its "
     "requests."
@@ -54,7 +54,7 @@ def never_matched(job: Job, case: Case) -> Iterator[Cause]:
     times = f" ({plural(len(rejections), 'time')} in {lasted(waited)})" if len(rejections) > 1 else ""
     yield Cause(
         "never-matched",
-        REJECTED + ("" if still else " (perhaps removed since)"),
+        REJECTED + ("" if still else " (perhaps run or removed since)"),
         MATCH_ADVICE,
         proof(rejections[-1], rejections[0]),
         quote(rejections[-1].get("reason") or "no reason given") + times,

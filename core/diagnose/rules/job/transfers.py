@@ -129,6 +129,8 @@ def _input_advice(failure: TransferFailure) -> Words:
             + HOST
             + ", and keep virus scanners out of it."
         )
+    if "illegal sandbox path" in error.problem:
+        return "One of the job's input files has no name inside the sandbox. Correct that entry in the submit file."
     if not name:
         return "Check that each of the job's input files exists on the access point, and that its owner can read it."
     if "x509up_" in name:

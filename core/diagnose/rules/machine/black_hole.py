@@ -17,6 +17,7 @@ from condortop.core.diagnose.needs import lines_of_cluster, outlines, periods
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.machine.streaks import (
     FEWEST_RUNS,
+    LONG,
     NEIGHBOURHOOD,
     QUICK,
     Conviction,
@@ -122,6 +123,7 @@ def black_holes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
 def _finding(case: Case, place: Place, spells: list[Conviction], failures: Failures) -> Finding:
     runs = [run for spell in spells for run in spell.streak.runs]
     good = list(dict.fromkeys(run for spell in reversed(spells) for run in spell.good_runs))
+    good = [run for run in good if run.succeeded] or good
     sure = bool(good) or all(failures[run].blame == Blame.MACHINE for run in runs)
     slots = {run.slot for run in runs}
     slot = slots.pop() if len(slots) == 1 and not good else place.slot
@@ -159,7 +161,8 @@ def _comparison(case: Case, place: Place, good: list[Attempt]) -> str:
         return "There are no runs elsewhere to compare"
     places = {case.on(run.host, run.slot if place.slot else "").removeprefix(" on ") for run in good}
     where = listed(sorted(name or "other machines" for name in places))
-    return f"{plural(len(good), 'run')} of similar jobs succeeded on {where}"
+    how = "succeeded" if good[0].succeeded else f"lasted more than {lasted(LONG)}"
+    return f"{plural(len(good), 'run')} of similar jobs {how} on {where}"
 
 
 def _advice(case: Case, place: Place, runs: list[Attempt]) -> str:

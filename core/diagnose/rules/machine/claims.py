@@ -42,6 +42,10 @@ class _Why(NamedTuple):
 
 
 _KEPT = _Why("the last job asked for that with keep_claim_idle", "The schedd lets the claim go when that time is over.")
+_DEDICATED = _Why(
+    "the dedicated scheduler holds the claim for parallel jobs",
+    "It keeps a claim while it gathers slots for a job, and an unused one for UNUSED_CLAIM_TIMEOUT.",
+)
 _LEFT = _Why(
     "the last job ended, and the schedd kept the claim without using it",
     "Either the job set `keep_claim_idle`, as DAGMan's jobs do, or the schedd is down or stuck. SchedLog shows "
@@ -112,7 +116,8 @@ def _from_collector(case: Case, logged: list[_Idle]) -> Iterator[_Idle]:
             continue
         seconds = case.now - (row.since or case.now)
         if seconds >= LONG_IDLE and (row.host, row.name) not in going_on:
-            yield _Idle(host=row.host, slot=row.name, owner=_user(row.owner), seconds=seconds, until=case.now)
+            why = _DEDICATED if _is_dedicated(row.owner) else _UNKNOWN
+            yield _Idle(host=row.host, slot=row.name, owner=_user(row.owner), seconds=seconds, until=case.now, why=why)
 
 
 def _known_until(case: Case, reader: StartdReader) -> float:
@@ -127,6 +132,9 @@ def _known_until(case: Case, reader: StartdReader) -> float:
 def _why(case: Case, spell: IdleSpell, until: float, causes: list[Cause]) -> tuple[_Why, Record | None]:
     if kept := _request_to_keep(case, spell):
         return _KEPT, kept
+    parallel = spell.previous.find("parallel") if spell.previous else None
+    if parallel or _is_dedicated(spell.owner):
+        return _DEDICATED, parallel
     host, began = spell.began.origin.host, case.time(spell.began)
     for cause in causes:
         run = cause.attempt
@@ -150,6 +158,10 @@ def _request_to_keep(case: Case, spell: IdleSpell) -> Record | None:
         if any(spell.previous in attempt.spans for attempt in job.attempts):
             return last_of(job.marks(Role.QUEUE), "keep-claim")
     return None
+
+
+def _is_dedicated(owner: str) -> bool:
+    return owner.startswith("DedicatedScheduler")
 
 
 def _user(owner: str) -> str:
@@ -182,7 +194,7 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
         summary += " (from condor_status)"
     # An excerpt may just leave the activation out.
     brief = longest.seconds < _WASTEFUL and (longest.over or longest.host in case.excerpts)
-    harmless = longest.why is _KEPT or case.about_jobs or brief
+    harmless = longest.why in (_KEPT, _DEDICATED) or case.about_jobs or brief
     return Finding(
         kind="claimed-idle",
         severity=INFO if harmless else WARNING,

@@ -15,6 +15,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause
 
 QUICK = 20
+LONG = 3 * QUICK
 NEIGHBOURHOOD = 600
 """Seconds either side of a quick failure in which other runs are compared with it."""
 FEWEST_RUNS = 3
@@ -81,10 +82,16 @@ def _place(attempt: Attempt, by_slot: bool) -> tuple[str, str]:
 
 
 def _ran_well(attempt: Attempt, now: float) -> bool:
-    if attempt.outcome == "exited" and not attempt.exit_code:
+    """Whether it succeeded, or at least lasted far longer than a quick failure."""
+    if attempt.succeeded:
         return True
     end = now if attempt.outcome == "running" else attempt.end
-    return not attempt.never_ran and bool(attempt.start and end and end - attempt.start > 3 * QUICK)
+    return not attempt.never_ran and bool(attempt.start and end and end - attempt.start > LONG)
+
+
+def _ends_alike(run: Attempt, streak: Streak) -> bool:
+    """A job that fails in the same way elsewhere, only later, says nothing against the streak's place."""
+    return run.failed and run.outcome in ("exited", "signalled") and signature(run) == signature(streak.runs[0])
 
 
 def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) -> list[Streak]:
@@ -169,7 +176,7 @@ class _Comparison:
 
     def verdict(self, streak: Streak) -> Conviction | None:
         elsewhere, labels = list(self.elsewhere(streak)), {run.label for run in streak.runs}
-        good = [run for run in elsewhere if _ran_well(run, self.case.now)]
+        good = [run for run in elsewhere if _ran_well(run, self.case.now) and not _ends_alike(run, streak)]
         alike = sum(run in self.failures and signature(run) == signature(streak.runs[0]) for run in elsewhere)
         families = set(map(streak.kin, streak.runs))
         suspects = set().union(*(self.suspects[streak.kin, family] for family in families))
