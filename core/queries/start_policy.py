@@ -1,0 +1,19 @@
+"""The expression by which a schedd starts the jobs that run beside it, and the jobs that it holds back."""
+
+from __future__ import annotations
+
+from condortop.core.queries.query import PACE, Query
+
+SCHEDD_KNOB = Query(
+    what="the schedd's configuration", command=("condor_config_val", "-schedd"), parse=str.strip, pace=10 * PACE
+)
+"""As the running schedd has it, which may differ from the files."""
+
+JOB_IDS_WHERE = Query(
+    what="which jobs the schedd's policy holds back",
+    command=("condor_q", "-allusers", "-limit", "1000", "-af", 'strcat(ClusterId, ".", ProcId)', "-constraint"),
+    parse=lambda output: frozenset(output.split()),
+    daemon="schedd",
+    pace=PACE,
+    most=1000,
+)

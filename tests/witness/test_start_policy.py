@@ -1,0 +1,61 @@
+"""A rule that asks twice: for the schedd's policy, then for the jobs that it holds back."""
+
+import pytest
+
+from condortop.core.bundle.save import Bundle
+from condortop.core.sources.opening import Ssh, open_sources
+from condortop.core.views.choice import scope_of
+from tests.support.logs import snapshot_of
+
+POLICY = 'TARGET.Campaign =!= "spring"'
+
+
+@pytest.fixture
+def waiting(ap):
+    ap.answer("condor_q", ap.idle_ad("7.0", JobUniverse=12) + ap.idle_ad("7.1", JobUniverse=12))
+    ap.behave("condor_q", """case "$*" in *'(Campaign =!= "spring") =?= false') echo 7.0; exit; esac""")
+    configure(ap, f"echo '{POLICY}'")
+    return ap
+
+
+def configure(ap, script):
+    tool = ap.folder / "bin/condor_config_val"
+    tool.write_text(f'#!/bin/sh\n[ "$*" = "-schedd START_LOCAL_UNIVERSE" ] || exit 1\n{script}\n')
+    tool.chmod(0o755)
+
+
+@pytest.mark.parametrize("scope", [{"job": "7.0"}, {"job": "7"}, {"user": "ada"}])
+def test_only_the_job_that_the_policy_refuses_is_told_so(waiting, scope):
+    snapshot = waiting.read(**scope)
+    (finding,) = snapshot.findings
+    assert finding.jobs == ["ap1#7.0"] and f"START_LOCAL_UNIVERSE is `{POLICY}`" in finding.summary
+    assert snapshot.unchecked == [] and sum("=?= false" in call for call in waiting.calls()) == 1
+
+
+def test_a_screen_gets_the_finding_when_the_replies_have_come(waiting):
+    session, seen = waiting.session(follow=True), []
+    session.open(scope_of("7.0"), seen.append)
+    steps = iter(range(1000))
+    session.run(lambda: (seen and seen[-1].findings) or next(steps, None) is None)
+    session.close()
+    assert POLICY in seen[-1].findings[0].summary
+
+
+def test_without_the_policy_nothing_is_claimed_and_the_gap_is_listed(waiting):
+    configure(waiting, "echo 'Permission denied' >&2; exit 1")
+    snapshot = waiting.read("7.0")
+    assert snapshot.findings == []
+    assert list(map(str, snapshot.unchecked)) == [
+        "the schedd's configuration on ap1: condor_config_val failed: Permission denied"
+    ]
+
+
+@pytest.mark.parametrize("script", [f"echo '{POLICY}'", "exit 1"])
+def test_a_bundle_gives_the_rule_the_same_replies(waiting, tmp_path, script):
+    configure(waiting, script)
+    bundle = Bundle(str(tmp_path / "b.tgz"), anonymize=False)
+    snapshot = waiting.read("7.0", prepare=bundle.watch)
+    bundle.save(snapshot)
+    again = snapshot_of(open_sources([bundle.path], Ssh()), "7.0")
+    assert [each.summary for each in again.findings] == [each.summary for each in snapshot.findings]
+    assert again.unchecked == snapshot.unchecked and (again.findings or again.unchecked)
