@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.samples import Samples
 from condortop.parsers.record import Record
 
 LONG_LIVED_DAEMONS = ("master", "startd", "schedd", "collector", "negotiator")
@@ -122,6 +124,8 @@ class HostRow:
     """Starts in each of the last 30 minutes."""
     shadows: int | None = None
     shadow_limit: int | None = None
+    samples: Mapping[int, Samples] = field(default_factory=dict)
+    """Of its runs, for `samples_of`."""
 
 
 @dataclass

@@ -46,6 +46,7 @@ CORE_ORDER = [
         "queries",
         "evidence",
         "need",
+        "samples",
         "process",
         "line",
         "host",

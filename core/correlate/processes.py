@@ -6,11 +6,12 @@ import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from condortop.core.process import Process
+from condortop.core.samples import Samples
 from condortop.parsers.secrets import mask
 
 if TYPE_CHECKING:
@@ -24,6 +25,10 @@ _RUNS_AS = re.compile(r"Running job as user (\S+)")
 _SLOT_ACCOUNT = re.compile(r"nobody|.*slot\d.*|cndrusr\d+")
 _STATES = {"T": "stopped", "Z": "zombie"}
 _SHADOW_GONE = ("lost", "shadow_exception", "held", "removed", "evicted")
+_SAME_RUN = 120
+"""Seconds between the start of a run and that of its starter. If they are more, the pid has come round again."""
+_ENDED_RUNS = 16
+"""Of a host, whose samples are kept."""
 
 
 class ProcessList:
@@ -32,6 +37,8 @@ class ProcessList:
     def __init__(self, host: str) -> None:
         self.host = host
         self.processes: list[Process] | None = None
+        self.samples: Mapping[int, Samples] = {}
+        """By the pid of a run's starter. It is replaced and never changed, as snapshots hold it."""
         self.asked = float("-inf")
         self.waiting = self.answered = False
         self._taken = 0.0
@@ -58,13 +65,19 @@ class ProcessList:
             for pid, ppid, user, state, start, cpu, memory, command in rows
         }
         children = defaultdict(list)
+        # The CPU time of a child that has ended now counts for its parent, but has been shown already.
+        reaped: dict[int, float] = defaultdict(float)
+        for old in reversed(before.values()):  # children first
+            if old.pid not in found and old.role == "job":
+                reaped[old.ppid] += old.cpu_seconds + reaped[old.pid]
         for process in found.values():
             has_parent = process.ppid in found and process.ppid != process.pid
             children[process.ppid if has_parent else None].append(process)
             earlier = before.get(process.pid)
             if earlier and abs(earlier.started - process.started) < 2 and now > self._taken:
                 process.started = earlier.started
-                process.cpu = 100 * max(process.cpu_seconds - earlier.cpu_seconds, 0) / (now - self._taken)
+                used = process.cpu_seconds - earlier.cpu_seconds - reaped[process.pid]
+                process.cpu = 100 * max(used, 0) / (now - self._taken)
             else:
                 process.cpu = 100 * process.cpu_seconds / max(now - skew - process.started, 1)
         ordered, starters = [], {}
@@ -79,6 +92,24 @@ class ProcessList:
             ordered.append(process)
             waiting += [(child, process, starter) for child in children[process.pid][::-1]]
         self.processes, self._starters, self._taken = ordered, starters, now
+        self._sample(ordered, now - skew)
+
+    def _sample(self, processes: list[Process], now: float) -> None:
+        running = {_identity(process): process for process in processes if process.role == "starter"}
+        of_starter: dict[tuple[int, int], list[Process]] = defaultdict(list)
+        for process in processes:
+            starter = self._starters.get(_identity(process))
+            if starter and process.role != "starter" and _identity(starter) in running:
+                of_starter[_identity(starter)].append(process)
+        sampled = {}
+        for identity, own in of_starter.items():
+            starter = running[identity]
+            samples = self.samples.get(starter.pid)
+            if not samples or samples.starter_began != starter.started:
+                samples = Samples(starter.started, min(process.started for process in own))
+            sampled[starter.pid] = samples.with_sample(now, own)
+        ended = [(pid, samples) for pid, samples in self.samples.items() if pid not in sampled]
+        self.samples = dict(ended[-_ENDED_RUNS:]) | sampled
 
     def tied(self, attempts: Iterable[Attempt], clocks: Clocks, now: float, all_known: bool) -> Iterator[Process]:
         """Those that are HTCondor's or a job's. `all_known` says that `attempts` are all of the host's."""
@@ -93,8 +124,8 @@ class ProcessList:
         for process in map(replace, self.processes or ()):
             parent, starter = done.get(process.ppid), self._starters.get(_identity(process))
             run = starters.get(starter.pid) if starter else None
-            if run and starter and run.start and abs(run.start - starter.started) > 120:
-                run = None  # the pid has come round again
+            if run and starter and run.start and abs(run.start - starter.started) > _SAME_RUN:
+                run = None
             if not process.role and parent:
                 process.role, process.slot, process.job = parent.role, parent.slot, parent.job
             elif not process.role:
@@ -109,6 +140,14 @@ class ProcessList:
                 process.mark = _STATES.get(process.state, process.mark)
                 done[process.pid] = process
                 yield process
+
+
+def samples_of(run: Attempt, of_its_host: Mapping[int, Samples]) -> Samples | None:
+    """None unless its processes were seen. Those of a Docker job are not, as they run under Docker's daemon."""
+    samples = of_its_host.get(run.starter_pid or 0)
+    if not samples or abs((run.start or run.seen) - samples.starter_began) > _SAME_RUN or run.process.in_docker:
+        return None
+    return samples
 
 
 def _identity(process: Process) -> tuple[int, int]:

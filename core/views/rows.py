@@ -75,6 +75,7 @@ def _host_row(view: View, host: Host, now: float) -> HostRow:
         executes=host.executes,
         logs=[_log_row(view, log) for _, log in sorted(host.logs.items()) if log.size],
         shadow_limit=_shadow_limit(host),
+        samples={} if view.scope.until else view.session.process_lists[host.name].samples,
     )
 
 

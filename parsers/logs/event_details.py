@@ -22,6 +22,8 @@ _STEPS: dict[str, TransferStep] = {
 _STEP = re.compile(r'(\w+ transferring \w+put)|"Type"(?:><i>|: *)(\d)')
 _NODE = re.compile(r'(?:DAG Node: |DAGNodeName(?:"><s>|": *"| = "))([^\s"<]+)')
 _NUMBER = r"(\d{1,15}(?:\.\d{1,20})?(?:[eE][-+]?\d\d?)?)"
+_CPU_TIMES = r"(Usr \d{1,9} \d\d:\d\d:\d\d, Sys \d{1,9} \d\d:\d\d:\d\d)"
+_RUN_USAGE = re.compile(rf'{_CPU_TIMES} +- +Run Remote Usage|"RunRemoteUsage"(?:><s>|: *"){_CPU_TIMES}')
 
 
 def transfer_step(event: Record) -> TransferStep | None:
@@ -42,6 +44,28 @@ def used_and_requested(event: Record, resource: Literal["Memory", "Disk"]) -> tu
     return _attribute(event, f"{resource}Usage"), _attribute(event, f"Request{resource}")
 
 
+def busy_and_requested(event: Record, resource: Literal["Cpus", "GPUs"]) -> tuple[float | None, int | None]:
+    """From the same table: how many were busy on average. Often that is blank, and it alone has a fraction."""
+    row = re.search(rf"(?mi)^\s*{resource}(?: \(Average\))? +: +(?:(\d{{1,9}}\.\d+|0) +)?(\d{{1,9}}) +\d", event.text)
+    if row:
+        return float(row[1]) if row[1] else None, int(row[2])
+    return _fraction(event, f"{resource}(?:Average)?Usage"), _attribute(event, f"Request{resource}")
+
+
+def cpu_seconds(event: Record) -> int | None:
+    """User and system time of this run."""
+    found = _RUN_USAGE.search(event.text)
+    if not found:
+        return None
+    numbers = map(int, re.findall(r"\d+", found[1] or found[2]))
+    return sum(number * unit for number, unit in zip(numbers, (86400, 3600, 60, 1) * 2, strict=True))
+
+
 def _attribute(event: Record, name: str) -> int | None:
+    value = _fraction(event, name)
+    return None if value is None else int(value)
+
+
+def _fraction(event: Record, name: str) -> float | None:
     found = re.search(rf'"{name}"(?:><[ir]>|: *){_NUMBER}', event.text, re.I)
-    return int(float(found[1])) if found else None
+    return float(found[1]) if found else None

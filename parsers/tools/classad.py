@@ -38,11 +38,16 @@ class Ad(NamedTuple):
         return "" if value.lower() == "undefined" else value
 
     def number(self, name: str) -> int | None:
-        """The whole part of a number, also where the value only names another attribute."""
+        """The whole part of `real`."""
+        value = self.real(name)
+        return None if value is None else int(value)
+
+    def real(self, name: str) -> float | None:
+        """A number, also where the value only names another attribute."""
         value = self.attributes.get(name, "")
         if value.isidentifier():
             value = next((other for named, other in self.attributes.items() if named.lower() == value.lower()), "")
-        return int(float(value)) if _NUMBER.fullmatch(value) else None
+        return float(value) if _NUMBER.fullmatch(value) else None
 
     def flag(self, name: str) -> bool:
         return self.attributes.get(name, "").lower() == "true"

@@ -43,11 +43,12 @@ ATTRIBUTES = (
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
     "ReleaseReason", "NumHolds", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage",
+    "GPUsAverageUsage", "GPUsUsage",
     "MemoryProvisioned", "DiskProvisioned", "CondorVersion",
     "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed",
 )
 # fmt: on
-_KNOWN = {name: name for name in ATTRIBUTES}
+_KNOWN = {name.lower(): name for name in ATTRIBUTES}
 
 Status = Literal["idle", "running", "removed", "completed", "held"]
 _STATUSES: dict[int | None, Status] = {
@@ -71,8 +72,8 @@ _UNITS = {
 
 
 def known_part(ad: Ad) -> Ad:
-    """Its names are shared with every other ad's, which saves half the memory."""
-    return Ad({_KNOWN[name]: value for name, value in ad.attributes.items() if name in _KNOWN})
+    """Its names are spelt as above, whatever their case was. All ads share them, which saves half the memory."""
+    return Ad({known: value for name, value in ad.attributes.items() if (known := _KNOWN.get(name.lower()))})
 
 
 def id_of(ad: Ad) -> str:

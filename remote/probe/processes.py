@@ -3,7 +3,7 @@
 import os
 import time
 from functools import lru_cache
-from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 _LONGEST_COMMAND = 400
 _STATES = {"running": "R", "stopped": "T", "tracing-stop": "T", "zombie": "Z", "disk-sleep": "D"}
@@ -15,6 +15,14 @@ class _Seen(NamedTuple):
     name: str
     detail: Callable[[], Tuple[str, str, float, float, int, str]]
     """User, state, start, CPU seconds, resident bytes, command. Dear, so only asked of the chosen."""
+
+
+def _cpu_seconds(name: str, times: Sequence[float]) -> float:
+    """From its user and system time, and those of its children that have ended.
+
+    A job's short processes are never seen, so they count for their parent. A daemon's children are whole jobs.
+    """
+    return sum(times[: 2 if name.startswith("condor_") else 4])
 
 
 def condor_processes(use_psutil: bool = True) -> Optional[List[List[Any]]]:
@@ -58,7 +66,7 @@ def _from_psutil(psutil: Any) -> Iterator[_Seen]:
 
         def detail(process: Any = process) -> Tuple[str, str, float, float, int, str]:
             with process.oneshot():
-                state, cpu = _STATES.get(process.status(), "S"), sum(process.cpu_times()[:2])
+                state, cpu = _STATES.get(process.status(), "S"), _cpu_seconds(process.name(), process.cpu_times())
                 command = "" if state == "Z" else " ".join(process.cmdline())
                 user = _user(process.uids().effective) if os.name == "posix" else process.username()
                 return user, state, process.create_time(), cpu, process.memory_info().rss, command
@@ -80,11 +88,11 @@ def _from_proc() -> Iterator[_Seen]:
         except OSError:
             continue
 
-        def detail(pid: str = pid, rest: str = rest) -> Tuple[str, str, float, float, int, str]:
+        def detail(pid: str = pid, name: str = name, rest: str = rest) -> Tuple[str, str, float, float, int, str]:
             fields = rest.split()  # proc(5), from the third field on
             uid = int(_text("/proc/{}/status".format(pid)).partition("\nUid:")[2].split()[1])
             command = _text("/proc/{}/cmdline".format(pid)).replace("\0", " ").strip()
-            start, cpu = boot + int(fields[19]) / tick, (int(fields[11]) + int(fields[12])) / tick
+            start, cpu = boot + int(fields[19]) / tick, _cpu_seconds(name, [int(f) / tick for f in fields[11:15]])
             return _user(uid), fields[0].upper(), start, cpu, int(fields[21]) * page, command
 
         if rest:

@@ -111,6 +111,15 @@ def test_a_long_value_is_cut_alike_however_it_arrives(form):
     assert ads[0].text("Arguments").endswith("[... cut: longer than 128 KiB]")
 
 
+@pytest.mark.parametrize("form", ["long", "json"])
+@pytest.mark.parametrize("spelt", [str.lower, str.upper])
+def test_names_have_no_case(tmp_path, form, spelt):
+    usual = ad(1, RequestGPUs=2)
+    (tmp_path / "saved.txt").write_text(printed([{spelt(name): it for name, it in usual.items()}], form))
+    (job,) = opened(tmp_path).jobs
+    assert job.ad == parse_ads(printed([usual], "long"))[0]
+
+
 def test_a_value_that_names_an_attribute_has_no_case_either():
     (parsed,) = parse_ads("DiskUsage = 17\nRequestDisk = diskusage\nErr = UNDEFINED\n")
     assert (parsed.number("RequestDisk"), parsed.text("Err")) == (17, "")
