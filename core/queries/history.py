@@ -17,7 +17,7 @@ _PROJECTION = ("-long", "-attributes", ",".join(ESSENTIAL))
 
 HISTORY = Query(
     what="the history",
-    command=("condor_history", "-scanlimit", str(MOST_SCANNED), "-long"),
+    command=("condor_history", "-long"),
     parse=parse_ads,
     seconds=20,
     most=MOST_ADS,

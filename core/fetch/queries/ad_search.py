@@ -140,6 +140,8 @@ class AdSearch:
         is_bounded = bool(self.query.ids) and not self._is_known()
         most = len(self.query.ids) if self.query.is_of_few else MOST_ADS
         options = [*self._options(by_constraint=is_bounded), "-match", str(most)]
+        if is_bounded:  # the tool does not say when it stops there, so other searches end by their date or time limit
+            options += ["-scanlimit", str(MOST_SCANNED)]
         if self._since:
             options += ["-since", written_before(int(self._since + skew))]
         query = HISTORY_BRIEFLY if self._is_brief and not is_bounded else HISTORY
