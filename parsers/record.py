@@ -37,17 +37,18 @@ class Origin:
 
 @dataclass(eq=False, slots=True)
 class Record:
+    """There may be millions. So the text is kept in two parts, each of which many records can share."""
+
     origin: Origin
     file: str
     position: int
     """Where it starts; grows through the log's files."""
-    at: int
-    """Bytes read before it. Differences say how near two records are, also across a rotation."""
+    at_minus_position: int
     time: float
     """On its host's clock; 0 if unknown."""
-    text: str
-    body: int = 0
-    """Where the message starts in `text`."""
+    rest: str
+    """Its text after the header."""
+    header: str = ""
     pid: int | None = None
     job: str | None = None
     """The job that the header names."""
@@ -55,6 +56,33 @@ class Record:
     shape: Shape | None = None
     given: dict[str, str] | None = None
     """Fields that the parser worked out, for records that no one pattern describes."""
+
+    @property
+    def text(self) -> str:
+        return self.header + self.rest
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self.header, self.rest = text[: self.body], text[self.body :]
+
+    @property
+    def body(self) -> int:
+        """Where the message starts in `text`."""
+        return len(self.header)
+
+    @body.setter
+    def body(self, start: int) -> None:
+        text = self.text
+        self.header, self.rest = text[:start], text[start:]
+
+    @property
+    def at(self) -> int:
+        """Bytes read before it. Differences say how near two records are, also across a rotation."""
+        return self.position + self.at_minus_position
+
+    @at.setter
+    def at(self, at: int) -> None:
+        self.at_minus_position = at - self.position
 
     @property
     def kind(self) -> ShapeName:
@@ -66,7 +94,7 @@ class Record:
 
     @property
     def message(self) -> str:
-        return self.given.get("message", self.text[self.body :]) if self.given else self.text[self.body :]
+        return self.given.get("message", self.rest) if self.given else self.rest
 
     def get(self, field: FieldName) -> str:
         """A field of its shape, or "". Found anew each time, as most records are never asked."""
@@ -75,8 +103,8 @@ class Record:
         if (shape := self.shape) is None:
             return ""
         if (places := shape.places) is not None:
-            return self.text[places[field]] if field in places else ""
-        found = shape.regex.match(self.text, self.body) if field in shape.fields else None
+            return self.rest[places[field]] if field in places else ""
+        found = shape.regex.match(self.rest) if field in shape.fields else None
         value = (found and found[field]) or ""
         return " ".join(value.split()) if "\n" in value else value
 

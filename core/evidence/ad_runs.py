@@ -184,4 +184,4 @@ def _quoted(record: Record, shape: Shape, time: float, **attributes: str) -> Rec
 def _mark(record: Record, shape: Shape, time: float, text: str, fields: dict[str, str]) -> Record:
     source = record.shape.example if record.shape else ""
     message = f"{source}: {shape.example}; {'; '.join(text.splitlines())}"
-    return replace(record, time=time, text=text, shape=shape, given={**fields, "message": message})
+    return replace(record, time=time, rest=text, shape=shape, given={**fields, "message": message})

@@ -43,9 +43,6 @@ class NegotiatorReader(DaemonReader):
     def forget(self, span: Span) -> None:
         self._by_request.pop((span.job, address(span.first.get("address")).ip), None)
 
-    def finish(self) -> None:
-        self._by_request.clear()
-
 
 class NegotiatorLeads(Leads):
     def of_job(self, log: LogInfo, host: Host, job: JobSelector) -> Iterator[Need]:

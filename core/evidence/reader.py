@@ -92,9 +92,6 @@ class Reader:
     def forget(self, span: Span) -> None:
         """Let go of a span that the model has dropped."""
 
-    def finish(self) -> None:
-        """No more records will come. Let go of the spans that were kept only to add to them."""
-
     def skip_ahead(self) -> None:
         """What follows comes after a stretch in which only the wanted jobs' lines were read."""
 
@@ -153,9 +150,6 @@ class RemarkReader(Reader):
     def forget(self, span: Span) -> None:
         if self._by_job.get(span.job) is span:
             del self._by_job[span.job]
-
-    def finish(self) -> None:
-        self._by_job.clear()
 
 
 @dataclass

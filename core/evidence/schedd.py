@@ -69,7 +69,7 @@ class ScheddReader(DaemonReader):
             self._about_job(record, kind, span.job)  # the dedicated scheduler names no job
 
     def _unshaped(self, record: Record, wanted: Wanted) -> None:
-        named = set(NAMES_JOB.findall(record.text, record.body))
+        named = set(NAMES_JOB.findall(record.rest))
         if len(named) == 1 and wanted(job := named.pop()):
             self._give(job, record)
 
@@ -128,10 +128,6 @@ class ScheddReader(DaemonReader):
     def forget(self, span: Span) -> None:
         if span.job and self._by_job.get(span.job) is span:
             del self._by_job[span.job]
-
-    def finish(self) -> None:
-        self._by_job.clear()
-        self._by_shadow.clear()
 
 
 class ScheddLeads(Leads):

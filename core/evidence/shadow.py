@@ -142,10 +142,6 @@ class ShadowReader(Reader):
             if span.job and by_job.get(span.job) is span:
                 del by_job[span.job]
 
-    def finish(self) -> None:
-        for spans in self._by_pid, self._exited, self._by_job, self._starting:
-            spans.clear()
-
 
 def _is_one_banner(lines: list[Record]) -> bool:
     """With no pid to go by, one shadow's start-up is whole if it has its two rules and says nothing twice."""

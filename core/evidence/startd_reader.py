@@ -141,7 +141,7 @@ class StartdReader(DaemonReader):
         elif kind == "starter-gone":
             span.closed = True
         if span.job is None and not is_data_slot(slot.name):
-            found = _JOB_IN_PREFIX.search(record.text, 0, record.body)
+            found = _JOB_IN_PREFIX.search(record.header)
             if job := found[1] if found else record.get("job"):
                 self.name(span, job)
 

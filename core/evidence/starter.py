@@ -80,7 +80,7 @@ class StarterReader(Reader):
 
     def read(self, record: Record, kind: ShapeName) -> None:
         writer = record.pid
-        if writer is None and not record.body:
+        if writer is None and not record.header:
             writer = self._writer_of_headerless(record)
         span = self._running.get(writer)
         if span is None and (exited := self._just_exited(record, kind, writer)):

@@ -33,6 +33,9 @@ class DaemonLogSplitter(Splitter):
         # Every line of every log passes here, hence the locals and the inlining. Most repeat the header above.
         ready, origin, file, shift = self._ready, self.origin, self.file, self._at_minus_position
         head, head_ends, new, last = "", 0, object.__new__, self._open
+        texts: dict[str, str] = {}
+        pids: dict[str, int] = {}
+        share = texts.setdefault  # so that equal texts are kept once
         for line, size, form in zip(lines, sizes, self._forms.of(lines), strict=True):
             if form:
                 body, parts, shape, may_be_glued = form
@@ -44,8 +47,12 @@ class DaemonLogSplitter(Splitter):
                         form, head_ends = None, 0
                     else:
                         time = self._time = self._second + float("." + fraction) if fraction else self._second
-                        pid = int(shadow or writer) if shadow or writer else None
-                        head, head_ends, job, slot = line[:body], body, named_job or None, named_slot or None
+                        digits = shadow or writer
+                        pid = (pids.get(digits) or pids.setdefault(digits, int(digits))) if digits else None
+                        job = share(named_job, named_job) if named_job else None
+                        slot = share(named_slot, named_slot) if named_slot else None
+                        head = line[:body]
+                        head, head_ends = share(head, head), body
             if not form:
                 self._open = last
                 self._headerless(position, line)
@@ -56,8 +63,9 @@ class DaemonLogSplitter(Splitter):
                 ready.append(last)
             last = new(Record)  # twice as fast as calling Record
             last.origin, last.file, last.position = origin, file, position
-            last.at, last.time, last.text = position + shift, time, line
-            last.body, last.pid, last.job = body, pid, job
+            rest = line[body:]
+            last.at_minus_position, last.time, last.rest = shift, time, share(rest, rest) if shape else rest
+            last.header, last.pid, last.job = head, pid, job
             last.slot, last.shape, last.given = slot, shape, None
             if may_be_glued:
                 self._open = last
@@ -88,7 +96,7 @@ class DaemonLogSplitter(Splitter):
         self._stop_waiting(position)
         last = self._open
         if line.startswith(_SECOND_PIECE) and self._unfinished:
-            self._unfinished.pop(0).text += line
+            self._unfinished.pop(0).rest += line
         elif not line.strip():
             return
         elif self._is_indented_record(line):

@@ -50,7 +50,7 @@ class LineForms(dict[bytes, Form | None]):
         is_sure = is_worth_a_look and not self._table.minds_digits(line, body) and not may_hold_a_secret(line)
         shape = self._table.shape_of(line, body) if is_sure else UNSURE
         if shape and is_sure:
-            shape = shape.placed_as_in(line, body)
+            shape = shape.placed_as_in(line[body:])
         return body, _parts(found.regs[1:]), shape, found[1][:5] in line[body:]
 
 

@@ -79,14 +79,14 @@ class Splitter:
 
     def _start(self, position: int, time: float, line: str) -> Record:
         self._close()
-        self._open = Record(self.origin, self.file, position, position + self._at_minus_position, time, line)
+        self._open = Record(self.origin, self.file, position, self._at_minus_position, time, line)
         return self._open
 
     def _continue(self, record: Record, line: str) -> None:
-        if len(record.text) < LONGEST_RECORD:
-            record.text += "\n" + line
-        elif not record.text.endswith(CUT_MARK):
-            record.text += CUT_MARK
+        if len(record.rest) < LONGEST_RECORD:
+            record.rest += "\n" + line
+        elif not record.rest.endswith(CUT_MARK):
+            record.rest += CUT_MARK
 
     def _close(self) -> None:
         if self._open:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.shapes.openings import openings
@@ -39,12 +39,7 @@ class Shape:
 
     def __post_init__(self) -> None:
         self.places: dict[str, slice] | None = None
-        """Where its fields lie in a record's text, if that is known without matching."""
-        _BY_VALUES.setdefault((self.name, self.pattern, self.example, self.tone), self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A shape that comes from another process is this process's own, and not a copy."""
-        return _same_shape, (self.name, self.pattern, self.example, self.tone)
+        """Where its fields lie in a record's message, if that is known without matching."""
 
     @cached_property
     def fields(self) -> frozenset[str]:
@@ -66,9 +61,9 @@ class Shape:
         word = _PLAIN_WORD.match(self.pattern)
         return (word[0],) if word and "|" not in self.pattern else tuple(openings(self.source))
 
-    def placed_as_in(self, text: str, body: int) -> Shape:
+    def placed_as_in(self, message: str) -> Shape:
         """This shape, for the lines whose fields lie just where this one's do."""
-        found = self.regex.match(text, body)
+        found = self.regex.match(message)
         return _placed(self, tuple((field, *found.span(field)) for field in self.regex.groupindex) if found else ())
 
 
@@ -76,22 +71,11 @@ class _PlacedShape(Shape):
     def __init__(self, shape: Shape, spans: _Spans) -> None:
         self.name, self.pattern, self.example, self.tone = shape.name, shape.pattern, shape.example, shape.tone
         self.places = {field: slice(start, end) for field, start, end in spans}
-        self._made_of = shape, spans
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _placed, self._made_of
 
 
 @lru_cache(maxsize=4000)
 def _placed(shape: Shape, spans: _Spans) -> Shape:
     return _PlacedShape(shape, spans)
-
-
-_BY_VALUES: dict[tuple[str, ...], Shape] = {}
-
-
-def _same_shape(*values: Any) -> Shape:
-    return _BY_VALUES.get(values) or Shape(*values)
 
 
 def _white_space(found: re.Match[str]) -> str:

@@ -36,7 +36,7 @@ def ad_record(ad: Ad, origin: Origin, file: str, position: int = 0) -> Record | 
     text = mask(lines)
     if text != lines:
         ad = parse_ads(text)[0]
-    return Record(origin, file, position, position, time, text, job=job_id, shape=shape, given=ad.attributes)
+    return Record(origin, file, position, 0, time, text, job=job_id, shape=shape, given=ad.attributes)
 
 
 class AdSplitter(Splitter):

@@ -1,6 +1,5 @@
 """Lines that differ only in digits have the same layout and shape, unless a digit matters."""
 
-import pickle
 import random
 import re
 from dataclasses import replace
@@ -40,9 +39,10 @@ def test_a_field_runs_on_into_a_continuation_line():
     assert [record.get("reason") for record in records] == ["no such", "no such file", "no such"]
 
 
-def test_a_shape_from_another_process_still_knows_where_its_fields_lie():
-    (record,) = parse(f"{STAMP}slot1: Remote job ID is 12.0\n", START)
-    assert pickle.loads(pickle.dumps(record.shape)).places == {"job": slice(42, 46)}
+def test_records_share_their_equal_parts():
+    first, second, third = parse(f"{STAMP}Got SIGTERM\n{STAMP}slot1: Changing activity: Idle -> Busy\n" * 2, START)[1:]
+    assert first is not third and first.header is third.header and first.rest is third.rest
+    assert (second.text, second.message) == (f"{STAMP}Got SIGTERM", "Got SIGTERM")
 
 
 def test_a_digit_can_decide_a_shape():
