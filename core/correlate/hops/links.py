@@ -52,4 +52,4 @@ def quoted(job: Job, *attributes: str) -> Record:
     assert job.dossier
     text = job.ad.lines(*attributes)
     message = f"the ad of {job.id}: {'; '.join(text.splitlines())}"
-    return replace(job.dossier.job_ad or job.dossier.last, text=text, shape=_IN_AN_AD, given={"message": message})
+    return replace(job.dossier.job_ad or job.dossier.last, rest=text, shape=_IN_AN_AD, given={"message": message})
