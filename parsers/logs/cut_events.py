@@ -9,12 +9,18 @@ from condortop.parsers.header import EVENT_HEADER, EVENT_STAMP
 
 _NEXT_CLASSIC = rf"\d{{3}} \(\d{{3,12}}\.(?:\d{{3,9}}|-\d\d)\.\d{{3,9}}\) (?:{EVENT_STAMP})"
 _NEXT_ON_THE_LINE = re.compile(rf"(?<=.)(?={_NEXT_CLASSIC})")
+_ID_AFTER_THE_START = re.compile(r" \(\d{3,12}\.")
 _STRUCTURED_STUMP = re.compile(r"<[</c>]{0,20}?(?=<c>)|\}[{}]{0,20}?(?=\{)")
 _STUMP = re.compile(rf"(?:\.{{1,3}}|\d{{1,3}}|\d{{3}} [(\d][\d.() /:T-]{{0,60}}?|\d{{3}} )(?={_NEXT_CLASSIC})")
 _LAST_WORD = re.compile(r"(?<!\S)\S+$")
 _XML_TAG = re.compile(r"</?c>")
 _JSON_OPENING = re.compile(r'\{\s*"')
 _MOST_OPENINGS = 50
+
+
+def may_be_cut(line: str) -> bool:
+    """A quick look, as hardly any line is. It is true wherever `parts_of_line` would cut."""
+    return line.startswith(("<", "}")) or (") " in line and _ID_AFTER_THE_START.search(line, 4) is not None)
 
 
 def parts_of_line(line: str) -> list[str]:

@@ -6,7 +6,7 @@ import json
 import re
 
 from condortop.parsers.header import EVENT_HEADER, EVENT_STAMP
-from condortop.parsers.logs.cut_events import parts_of_line, start_of_whole_event, whole_words
+from condortop.parsers.logs.cut_events import may_be_cut, parts_of_line, start_of_whole_event, whole_words
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import ShapeName
@@ -69,6 +69,16 @@ _GRID_FIELDS = {
     "resource": (r"GridResource: (.*)", ("GridResource",)),
     "grid_id": (r"GridJobId: (.*)", ("GridJobId",)),
 }
+_CLASSIC = {field: re.compile(pattern) for field, (pattern, _) in (_FIELDS | _GRID_FIELDS).items()}
+_FIELDS_OF = {
+    0: ("address",),
+    1: ("address", "slot", "starter"),
+    5: ("code", "signal"),
+    6: (),
+    40: ("address", "input"),
+    **dict.fromkeys(_GRID_EVENTS, tuple(_GRID_FIELDS)),
+}
+"""For the events that every run has, and for the grid's. Any other may have all of `_FIELDS`."""
 _PAUSE = re.compile(r"Paused\n\t(?P<reason>.*)(?:\n\tPauseCode (?P<code>-?\d{1,9}))?")
 _NUMERIC = ("code", "signal", "hold", "subcode")
 
@@ -76,33 +86,36 @@ _NUMERIC = ("code", "signal", "hold", "subcode")
 class EventLogSplitter(Splitter):
     def _lines(self, position: int, lines: list[str], sizes: list[int]) -> None:
         for line, size in zip(lines, sizes, strict=True):
-            *cut_short, last = parts_of_line(line)
-            start = position
-            for part in cut_short:
-                self._line(start, whole_words(part))
-                self._close()
-                start += len(part.encode())
-            self._line(start, last)
+            if may_be_cut(line):
+                self._cut_line(position, line)
+            elif line.startswith("\t") and self._open and line.strip() not in ("", "..."):  # as most lines are
+                self._continue(self._open, line)
+            else:
+                self._line(position, line)
             position += size + 1
+
+    def _cut_line(self, position: int, line: str) -> None:
+        *cut_short, last = parts_of_line(line)
+        for part in cut_short:
+            self._line(position, whole_words(part))
+            self._close()
+            position += len(part.encode())
+        self._line(position, last)
 
     def _line(self, position: int, line: str) -> None:
         if EVENT_HEADER.match(line) or line.startswith(("<c>", "{")):
             self._start(position, 0, line)
-        elif line.strip() == "...":
+        elif (words := line.strip()) == "...":
             self._close()
-        elif self._open and line.strip():
+        elif self._open and words:
             self._continue(self._open, line)
             if line.startswith(("</c>", "}")):
                 self._close()
 
     def _close(self) -> None:
-        if (record := self._open) and record.text[0] in "<{" and (start := start_of_whole_event(record.text)):
-            skipped = len(record.text[:start].encode())
-            record.text, record.position, record.at = (
-                record.text[start:],
-                record.position + skipped,
-                record.at + skipped,
-            )
+        if (record := self._open) and record.rest[0] in "<{" and (start := start_of_whole_event(record.rest)):
+            record.position += len(record.rest[:start].encode())
+            record.rest = record.rest[start:]
         super()._close()
 
     def _describe(self, records: list[Record]) -> None:
@@ -114,20 +127,22 @@ class EventLogSplitter(Splitter):
 
     def _stamp_record(self, record: Record, stamp: str, fraction: str | None, zone: str | None) -> None:
         second = self.stamps.read(stamp, zone)
-        record.time = second + float("." + (fraction or "0")) if second else 0
+        record.time = second + float("." + fraction) if second and fraction else second or 0
 
     def _classic(self, record: Record, found: re.Match[str]) -> None:
+        text, number = record.text, int(found[1])
         self._stamp_record(record, found[4], found[5], found[6])
-        record.body, record.shape = found.end(), EVENT_SHAPES.get(int(found[1]))
+        record.header, record.rest, record.shape = found[0], text[found.end() :], EVENT_SHAPES.get(number)
         if found[3].startswith("-"):  # of a whole cluster
-            pause = _PAUSE.search(record.text)
+            pause = _PAUSE.search(text)
             record.given = {"cluster": str(int(found[2])), **(pause.groupdict("") if pause else {})}
             return
-        if "Global JobLog" not in record.text and int(found[1]) < 100:  # from 100 on, the id is a slot's
+        if "Global JobLog" not in text and number < 100:  # from 100 on, the id is a slot's
             record.job = f"{int(found[2])}.{int(found[3])}"
-        fields = _GRID_FIELDS if int(found[1]) in _GRID_EVENTS else _FIELDS
-        hits = {field: re.search(pattern, record.text) for field, (pattern, _) in fields.items()}
-        record.given = {field: " ".join(hit[1].split()) for field, hit in hits.items() if hit}
+        record.given = {}
+        for field in _FIELDS_OF.get(number, _FIELDS):
+            if hit := _CLASSIC[field].search(text):
+                record.given[field] = " ".join(hit[1].split())
 
     def _structured(self, record: Record, ad: dict[str, str]) -> None:
         numbers = [ad.get(name, "") for name in ("EventTypeNumber", "Cluster", "Proc")]
