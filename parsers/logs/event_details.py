@@ -19,7 +19,7 @@ _STEPS: dict[str, TransferStep] = {
     "5": "output-started",
     "6": "output-finished",
 }
-_STEP = re.compile(r'(\w+ transferring \w+put)|"Type"(?:><i>|: *)(\d)')
+_STEP = re.compile(r'((?:Started|Finished) transferring \w+put)|"Type"(?:><i>|: *)(\d)')
 _NODE = re.compile(r'(?:DAG Node: |DAGNodeName(?:"><s>|": *"| = "))([^\s"<]+)')
 _NUMBER = r"(\d{1,15}(?:\.\d{1,20})?(?:[eE][-+]?\d\d?)?)"
 _CPU_TIMES = r"(Usr \d{1,9} \d\d:\d\d:\d\d, Sys \d{1,9} \d\d:\d\d:\d\d)"
@@ -27,7 +27,7 @@ _RUN_USAGE = re.compile(rf'{_CPU_TIMES} +- +Run Remote Usage|"RunRemoteUsage"(?:
 
 
 def transfer_step(event: Record) -> TransferStep | None:
-    found = _STEP.search(event.text) if event.kind == "transfer" else None
+    found = _STEP.search(event.rest) if event.kind == "transfer" else None
     return _STEPS.get(found[1] or found[2]) if found else None
 
 

@@ -66,7 +66,7 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
     stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
     text = "\n".join(analysis.key_lines)
     said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
-    cause.evidence = [replace(dossier.job_ad, file="condor_q -better-analyze", time=stamp, text=text, given=said)]
+    cause.evidence = [replace(dossier.job_ad, file="condor_q -better-analyze", time=stamp, rest=text, given=said)]
     yield cause
 
 
@@ -74,7 +74,7 @@ def _rejected(job: Job, job_ad: Record) -> Iterator[Cause]:
     """A saved ad has only the negotiator's last word. NegotiatorLog, where it names the job, has all of them."""
     reason = job.ad.text("LastRejMatchReason")
     if reason and not job.attempts and not job.marks(Role.MATCHES):
-        said = replace(job_ad, text=job.ad.lines("LastRejMatchReason"), given=None)
+        said = replace(job_ad, rest=job.ad.lines("LastRejMatchReason"), given=None)
         yield Cause("never-matched", REJECTED, MATCH_ADVICE, [said], quote(reason), INFO, gist=WAS + " rejected")
 
 

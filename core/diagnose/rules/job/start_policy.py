@@ -55,7 +55,7 @@ def held_back_by_the_schedd(job: Job, case: Case) -> Iterator[Cause]:
         return
     if job.id in whatever_came(case.reply(_held_back(job.schedd, universe, policy.value)), frozenset()):
         knob = _KNOBS[universe]
-        said = replace(job.dossier.job_ad, file="condor_config_val -schedd", text=f"{knob} = {policy.value}")
+        said = replace(job.dossier.job_ad, file="condor_config_val -schedd", rest=f"{knob} = {policy.value}")
         yield Cause(
             "never-matched",
             JOB + " " + IS + " held back by the schedd",
