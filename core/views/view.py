@@ -42,6 +42,8 @@ _IDLE_DUTY, _STALEST = 150, 15.0
 _TYPING_DUTY = 30
 """The same while the user types, so that a key seldom meets a snapshot in the making."""
 _ADVANCE_DUTY = 20
+_MOST_ROUNDS = 8
+"""Of the rules' questions in a printed answer, which must end even if every reply leads to a new one."""
 
 
 class View:
@@ -83,6 +85,7 @@ class View:
         self._taken_in: int | None = None
         """The session's version when names and clocks were worked out, or None once more records have come."""
         self._version = -1
+        self._rounds = 0
         self._published = self._rest = self._idle_rest = self._typing_rest = 0.0
         self._latest: Snapshot | None = None
         self._lines_due = self._advance_due = 0.0
@@ -168,6 +171,7 @@ class View:
         snapshot, replies = self.snapshot(), self.model.replies
         self.runner.send()
         if not self.follow and self.runner.pending:
+            self._rounds += 1
             return  # a rule has asked for more, and an answer that is printed once waits for it
         saved = replies.to_save() if self.kept is not None else snapshot.replies
         snapshot = self._latest = replace(snapshot, unchecked=replies.unchecked, replies=saved)
@@ -231,7 +235,10 @@ class View:
         if self.asks and self.session.settled and any(host.live for host in self.hosts.values()):
             self.runner.keep_only("rules", questions)
             for question in questions:
-                self.runner.ask(question)
+                if self._rounds < _MOST_ROUNDS:
+                    self.runner.ask(question)
+                elif self.runner.is_due(question):
+                    self.runner.skip(question, f"it came up after {_MOST_ROUNDS} rounds of questions")
         return diagnose(case)
 
     def on_reply(self) -> None:

@@ -3,12 +3,18 @@
 import json
 from argparse import Namespace
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
 from condortop.batch import print_answer
+from condortop.core.diagnose.finding import INFO, Finding
+from condortop.core.diagnose.registry import Rule
+from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.export.report import report
 from condortop.core.fetch.queries import ad_search
+from condortop.core.queries.query import Query
+from condortop.core.queries.reply import whatever_came
 from condortop.core.views.choice import scope_of
 from condortop.remote.probe.site import Machine
 
@@ -91,3 +97,37 @@ def test_a_slot_asks_the_collector_for_its_machine_alone(ap):
 def test_a_tool_that_would_change_something_is_not_run(tmp_path, argv):
     with pytest.raises(PermissionError, match="not one of HTCondor's query tools"):
         Machine(str(tmp_path)).run(argv, 1)
+
+
+WHO = Query(what="the negotiator", command=("condor_status", "-direct"), parse=str.strip)
+
+
+@pytest.fixture
+def add_rule():
+    def add(asks):
+        def judge(case, causes):
+            yield Finding("waiting", INFO, whatever_came(case.reply(WHO.of()), "no reply"), "")
+
+        rulebook().hosts.append(Rule("asking", ("waiting",), judge, asks=asks))
+
+    yield add
+    rulebook().hosts[:] = [rule for rule in rulebook().hosts if rule.name != "asking"]
+
+
+@pytest.mark.parametrize("scope", [{}, {"slot": "slot1@ap1"}, {"job": "7.0"}, {"job": "7"}, {"user": "ada"}])
+@pytest.mark.parametrize(("logs_only", "summary"), [(False, "cm"), (True, "no reply")])
+def test_a_rule_can_ask_in_any_view(ap, add_rule, scope, logs_only, summary):
+    ap.logs.run("7.0", 10, 20)
+    ap.answer("condor_status-direct", "cm\n")
+    add_rule(lambda case: [WHO.of()])
+    session = ap.session(logs_only=logs_only)
+    snapshot = session.read(scope_of(**scope))
+    session.close()
+    assert summary in [finding.summary for finding in snapshot.findings]
+    assert len(ap.calls("condor_status-direct")) == (not logs_only)
+
+
+def test_a_printed_answer_ends_though_a_rule_always_asks_more(ap, add_rule):
+    numbers = count()
+    add_rule(lambda case: [WHO.of(str(next(numbers)))])
+    assert [each.why for each in ap.read().unchecked] == ["it came up after 8 rounds of questions"]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
 from condortop.core.queries.history import HISTORY, HISTORY_BRIEFLY, MOST_SCANNED, written_before
 from condortop.core.queries.query import Question
-from condortop.core.queries.reply import Answered, Reply, whatever_came
+from condortop.core.queries.reply import Answered, CutShort, Reply, whatever_came
 from condortop.core.queries.schedd import MOST_ADS, QUEUE, QUEUE_BRIEFLY
 from condortop.core.sources.runner import Runner
 from condortop.parsers.record import Record
@@ -53,7 +53,7 @@ class AdSearch:
         self._changes = self._changes_asked = 0
         """How often the logs have said that a job changed: by now, and by the queue's last reply."""
         self._queue_replies = self._history_replies = 0
-        self._wants_history = self._awaits_history = self._was_bounded = False
+        self._wants_history = self._awaits_history = self._was_bounded = self._tries_again = False
         self._since = query.since
 
     @property
@@ -126,7 +126,7 @@ class AdSearch:
         may_have_left = is_unread or changes != self._changes_asked or bool(self._queued - queued)
         self._queued, self._changes_asked = queued, changes
         self._queue_replies += 1
-        self._wants_history = (self._wants_history or may_have_left) and not self._has_all(records)
+        self._wants_history = (self._wants_history or may_have_left or self._tries_again) and not self._has_all(records)
 
     def _has_all(self, queued: list[Record]) -> bool:
         ads = [Ad(record.given or {}) for record in queued]
@@ -155,6 +155,7 @@ class AdSearch:
     def _on_history(self, reply: Reply[list[Ad]]) -> None:
         self._awaits_history = False
         self._history_replies += 1
+        self._tries_again = self._follow and not isinstance(reply, Answered | CutShort)
         self.history_error = "" if isinstance(reply, Answered) else reply.why.rstrip(".")
         records = self._intake.take_ads(self.query.schedd, whatever_came(reply, []), "condor_history", self._has_left)
         self._left.update(record.job or "" for record in records)

@@ -1,4 +1,7 @@
-"""A DAG's own files on its access point: DAGMan's log, read on as it grows, and the input files that the log names."""
+"""A DAG's own files on its access point: DAGMan's log, read on as it grows, and the input files that the log names.
+
+The log is read by offset and not by the probe's follower, as a home folder that hangs must not stop the daemons' logs.
+"""
 
 from __future__ import annotations
 
