@@ -51,6 +51,7 @@ lint: .venv/ready
 
 # An installed condortop has its bytecode, and without it every start would compile the source again.
 bench: .venv/ready
+	$(BIN)/pip install -q -e '.[bench]'
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks $(ROWS)
 
