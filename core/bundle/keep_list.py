@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from condortop.core.bundle import name_search
+from condortop.core.host import SavedReply
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.record import AD, DAG_FILE, EVENT, Record
 from condortop.parsers.secrets import DOTS
@@ -98,10 +99,21 @@ class KeepList:
         kept = {key: value for key, value in facts.items() if key in _FACTS}
         kept["knobs"] = {name: value for name, value in facts.get("knobs", {}).items() if self._keeps_knob(name, value)}
         kept["answers"] = [{**answer, "ad": self.ad(answer["ad"])} for answer in facts["answers"]]
+        kept["replies"] = list(map(self._reply, facts.get("replies", ())))
+        kept["unchecked"] = [{**each, "why": self._if_quoted(each["why"])} for each in facts.get("unchecked", ())]
         if "processes" in facts:
             host, rows = facts["name"], facts["processes"]
             kept["processes"] = [[*row[:-1], self._command(host, row[0], row[-1])] for row in rows]
         return kept
+
+    def _reply(self, reply: SavedReply) -> SavedReply:
+        host, command, *arguments = reply["question"]
+        output = "\n".join(map(self._if_quoted, reply["output"].split("\n")))
+        question = [host, command, *map(self._if_quoted, arguments)]
+        return {**reply, "question": question, "output": output, "why": self._if_quoted(reply["why"])}
+
+    def _if_quoted(self, text: str) -> str:
+        return text if self._is_quoted(text) else self.words(text)
 
     def words(self, text: str) -> str:
         """For text of an unknown form: only HTCondor's own words, numbers and names stay."""

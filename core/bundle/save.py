@@ -35,6 +35,7 @@ _READ_IT = "The names of files and DAG nodes stay, and may tell of a project, so
 _HOLDS_OTHERS = "It also holds jobs that the filter hides, because its tally or its findings need them."
 _WORDS_LEFT = "Some names are also words in HTCondor's messages. They were replaced only where they are clearly names."
 _DURATION = re.compile(r"\d+ ?(?:s|min|h|d|days?)\b ?")
+_NO_REPLIES = "Some findings are left out, as they rest on replies that could not be anonymized."
 _NO_SAFE_NAMES = "was not saved, as made-up names would change its verdict; save it without --anonymize and edit it"
 
 
@@ -147,7 +148,12 @@ class Bundle:
             reopened = _reopened(draft)
             self._remarks.append(_WORDS_LEFT)
         if not self._is_faithful(reopened, _verdict):
-            raise UsageError(f"{self.path} {_NO_SAFE_NAMES}")
+            # A reply with words left out could lead a rule astray, where no reply only makes it say less.
+            draft = _without_replies(draft)
+            reopened = _reopened(draft)
+            if _verdict(reopened) != _verdict(_reopened(_without_replies(plain))):
+                raise UsageError(f"{self.path} {_NO_SAFE_NAMES}")
+            self._remarks.append(_NO_REPLIES)
         self._remarks.append(_READ_IT)
         return draft, replace(reopened, window=self._snapshot.window)
 
@@ -164,6 +170,10 @@ class Bundle:
                     raise
         except OSError as error:
             raise UsageError(f"cannot save {self.path}: {error.strerror}") from None
+
+
+def _without_replies(draft: Draft) -> Draft:
+    return replace(draft, hosts=[replace(host, facts={**host.facts, "replies": []}) for host in draft.hosts])
 
 
 def _reopened(draft: Draft) -> Snapshot:

@@ -94,7 +94,7 @@ class Replies:
 
 def _saved_key(question: Question[Any]) -> tuple[str, ...]:
     command = question.query.command if isinstance(question.query, Query) else ()
-    return question.host, *command, *([question.subject] if question.subject else question.arguments)
+    return question.host, " ".join(command), *([question.subject] if question.subject else question.arguments)
 
 
 def _restored(question: Question[T], saved: SavedReply) -> Reply[T]:

@@ -1,5 +1,7 @@
 """A rule that asks twice: for the schedd's policy, then for the jobs that it holds back."""
 
+import tarfile
+
 import pytest
 
 from condortop.core.bundle.save import Bundle
@@ -59,3 +61,31 @@ def test_a_bundle_gives_the_rule_the_same_replies(waiting, tmp_path, script):
     again = snapshot_of(open_sources([bundle.path], Ssh()), "7.0")
     assert [each.summary for each in again.findings] == [each.summary for each in snapshot.findings]
     assert again.unchecked == snapshot.unchecked and (again.findings or again.unchecked)
+
+
+def anonymized(ap, tmp_path):
+    bundle = Bundle(str(tmp_path / "b.tgz"), anonymize=True)
+    bundle.save(ap.read("7.0", prepare=bundle.watch))
+    with tarfile.open(bundle.path) as archive:
+        text = "".join(archive.extractfile(member).read().decode() for member in archive)
+    return snapshot_of(open_sources([bundle.path], Ssh()), "7.0"), text
+
+
+def test_an_anonymized_bundle_keeps_a_policy_that_a_finding_quotes(waiting, tmp_path):
+    again, text = anonymized(waiting, tmp_path)
+    assert POLICY in again.findings[0].summary and "ap1" not in text
+
+
+def test_an_anonymized_bundle_drops_a_policy_that_no_finding_quotes(waiting, tmp_path):
+    configure(waiting, """echo 'Project =!= "zebrafish"'""")
+    waiting.behave("condor_q", """case "$*" in *'=?= false') exit 0; esac""")
+    again, text = anonymized(waiting, tmp_path)
+    assert again.findings == [] and "zebrafish" not in text
+
+
+def test_an_anonymized_bundle_tells_of_a_silent_schedd(ap, tmp_path):
+    ap.logs.run("7.0", 10)
+    ap.behave("condor_q", "echo 'Failed to fetch ads from ap1.site.test' >&2; exit 1")
+    again, text = anonymized(ap, tmp_path)
+    assert "schedd-unresponsive" in [finding.kind for finding in again.findings]
+    assert [each.what for each in again.unchecked] == ["the queue"] and "ap1" not in text

@@ -35,7 +35,8 @@ def _held_back(schedd: str, universe: int, policy: str) -> Question[frozenset[st
     """condor_q sees only the job, so a part about the schedd's own ad is undefined there, and accuses no job."""
     of_the_job = re.sub(r"(?i)\bTARGET\.", "", policy)
     waited = f"JobUniverse == {universe} && JobStatus == 1 && time() - EnteredCurrentStatus > {_PATIENCE}"
-    return JOB_IDS_WHERE.of(f"{waited} && ({of_the_job}) =?= false", host=schedd)
+    constraint = f"{waited} && ({of_the_job}) =?= false"
+    return JOB_IDS_WHERE.of(constraint, host=schedd, subject=_KNOBS[universe], version=policy)
 
 
 def _asks(case: Case) -> Iterator[Question[Any]]:
