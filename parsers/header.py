@@ -3,10 +3,10 @@
 import re
 from functools import cache
 
+from condortop.parsers.labels import JOB_ID
 from condortop.parsers.record import GRIDMANAGER, SHADOW, START, STARTER
 from condortop.parsers.stamps import FRACTION_AND_ZONE, any_stamp
 
-JOB_ID = r"\d{1,12}\.\d{1,9}"
 SLOT = r"[A-Za-z][A-Za-z0-9_.-]{0,40}?\d{1,6}(?:_\d{1,6})?"
 
 EVENT_PREFIX = r"\d{3} \(\d{1,12}\.-?\d{1,9}\.\d+\) "

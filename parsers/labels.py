@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+JOB_ID = r"\d{1,12}\.\d{1,9}"
+
 
 def job_label(schedd: str, job_id: str) -> str:
     return f"{schedd}#{job_id}" if schedd else job_id

@@ -12,7 +12,7 @@ from condortop.core.evidence.reader import DaemonReader, Wanted
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell, Slot
 from condortop.core.evidence.span import Role, Span, first_of, near
 from condortop.parsers.address import is_data_slot
-from condortop.parsers.header import JOB_ID
+from condortop.parsers.labels import JOB_ID
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 

@@ -99,7 +99,8 @@ class Splitter:
 
     def _describe(self, records: list[Record]) -> None:
         """Give masked records their shapes."""
-        self.table.describe(records)
+        for record in records:
+            record.shape = self.table.shape_or_sites(record.text, record.body) or record.shape
 
     def _take(self) -> list[Record]:
         ready, self._ready = self._ready, []

@@ -2,7 +2,7 @@
 
 import re
 
-from condortop.parsers.header import JOB_ID
+from condortop.parsers.labels import JOB_ID
 from condortop.parsers.shapes.shape import Shape, error
 
 _MATCH = "slot1@ep.example.org <192.0.2.2:9618> for alice"

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from condortop.parsers.digits import tells_digits_apart
-from condortop.parsers.record import GRIDMANAGER, MASTER, NEGOTIATOR, ROUTER, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.shapes import (
     complaints,
     daemon,
@@ -24,14 +23,14 @@ from condortop.parsers.shapes.names import FIELD_NAMES
 from condortop.parsers.shapes.shape import Shape
 
 OWN_SHAPES = {
-    SCHED: schedd.SHAPES,
-    SHADOW: shadow.SHAPES,
-    START: startd.SHAPES,
-    STARTER: starter.SHAPES,
-    MASTER: master.SHAPES,
-    NEGOTIATOR: negotiator.SHAPES,
-    GRIDMANAGER: gridmanager.SHAPES,
-    ROUTER: job_router.SHAPES,
+    "SchedLog": schedd.SHAPES,
+    "ShadowLog": shadow.SHAPES,
+    "StartLog": startd.SHAPES,
+    "StarterLog": starter.SHAPES,
+    "MasterLog": master.SHAPES,
+    "NegotiatorLog": negotiator.SHAPES,
+    "GridmanagerLog": gridmanager.SHAPES,
+    "JobRouterLog": job_router.SHAPES,
 }
 _SITE_MESSAGE = Shape("site-message", "", "", "error")
 _KEY = 8
@@ -86,12 +85,11 @@ class ShapeTable:
     def _minding_digits(self) -> list[Shape]:
         return [shape for shape in self.shapes if tells_digits_apart(shape.pattern)]
 
-    def describe(self, records: Iterable[Record]) -> None:
-        for record in records:
-            if shape := self.shape_of(record.text, record.body):
-                record.shape = shape
-            elif any(pattern.search(record.text[record.body :]) for pattern in self.site_patterns):
-                record.shape = _SITE_MESSAGE
+    def shape_or_sites(self, text: str, body: int) -> Shape | None:
+        """`shape_of`, or else that of a message which a site's own rule looks for."""
+        if shape := self.shape_of(text, body):
+            return shape
+        return _SITE_MESSAGE if any(pattern.search(text[body:]) for pattern in self.site_patterns) else None
 
 
 def _can_open(shape: Shape, letters: str) -> bool:
@@ -100,5 +98,5 @@ def _can_open(shape: Shape, letters: str) -> bool:
 
 @cache
 def table_for(kind: str) -> ShapeTable:
-    last = complaints.SHAPES if kind in (SHADOW, STARTER) else []
+    last = complaints.SHAPES if kind in ("ShadowLog", "StarterLog") else []
     return ShapeTable([*OWN_SHAPES.get(kind, ()), *daemon.SHAPES, *last])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from condortop.parsers.header import JOB_ID
+from condortop.parsers.labels import JOB_ID
 
 _CONDOR = re.compile(rf"(?i)condor (\S{{1,255}}) (\S{{1,255}}) ({JOB_ID})")
 _BATCH = re.compile(r"(?i)batch (\w{1,40}) \S{1,400} (?:\S{1,400}/)?([\w.-]{1,100})")

@@ -38,7 +38,7 @@ def shadow_attempts(queues: list[Span], runs: list[Span], sources: Sources) -> l
         timeline = timelines.get(run.origin.host)
         stint = _stint_of(run, seen, timeline, sources.clocks) if timeline else None
         if stint is None:
-            stint = Attempt(run.origin.host, shadow_pid=run.pid, seen=seen)
+            stint = Attempt(schedd=run.origin.host, shadow_pid=run.pid, seen=seen)
             stints.append(stint)
         stint.shadow, stint.seen = list(run.marks), min(stint.seen, seen)
         stint.spans.append(run)
@@ -69,7 +69,7 @@ def _stints(queue: Span, schedd: str, clocks: Clocks) -> list[Attempt]:
             continue
         pid = record.number("pid")
         if kind in STARTS or (pid and pid not in by_pid):
-            stints.append(Attempt(schedd, sched=lead_up, shadow_pid=pid, seen=clocks.time(record)))
+            stints.append(Attempt(schedd=schedd, sched=lead_up, shadow_pid=pid, seen=clocks.time(record)))
             by_pid[pid] = by_pid[None] = stints[-1]
             lead_up = []
         if pid in by_pid:

@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from condortop.core.sources.saved.found import Found
-from condortop.parsers.header import JOB_ID, SLOT
+from condortop.parsers.header import SLOT
+from condortop.parsers.labels import JOB_ID
 from condortop.parsers.logs.identify import LOG_OF
 from condortop.parsers.paste.lines import starts_record
 from condortop.parsers.record import SHADOW, STARTER

@@ -77,7 +77,7 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
         edit=("RequestMemory", str(2 * too_little or "MEGABYTES")),
     )
     raised = first_of(attempt.sched, "transformed")
-    if raised and raised.get("name") == "RequestMemory":
+    if raised and raised.get("name").lower() == "requestmemory":
         cause.head += ", and " + WAS + " queued again with more"
         cause.advice = "`retry_request_memory` has already raised the request. Start with more to save the lost run."
         cause.evidence, cause.severity = proof(told.record, raised), WARNING
@@ -86,7 +86,7 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
 
 def _is_about_memory(said: Statement) -> bool:
     if said.kind == "transformed":
-        return said.record.get("name") == "RequestMemory"
+        return said.record.get("name").lower() == "requestmemory"
     subcode = said.record.number("subcode")
     if said.kind == "over-memory" or subcode == _MEMORY:
         return True
