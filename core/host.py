@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypedDict
 
 from condortop.core.schedd import Schedd
+from condortop.parsers.logs.error_line import JobFile
 from condortop.parsers.logs.identify import slot_by_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Origin
 from condortop.parsers.stamps import LocalZone, Zone
@@ -18,7 +19,16 @@ CONNECTING, OK, LOST, FAILED, STANDBY, OFFERED = "connecting", "ok", "lost", "fa
 """`lost` is being retried. `standby` is connected when needed, `offered` once the user agrees."""
 
 
-class SavedErrorFile(TypedDict):
+FindJobFile = Callable[[str, list[str], bool], JobFile | None]
+"""Takes a job's id, the paths of the logs that tell of it, and whether it failed."""
+
+
+class _SortOfErrorLine(TypedDict, total=False):
+    is_fatal: bool
+    in_output: bool
+
+
+class SavedErrorFile(_SortOfErrorLine):
     """A bundle keeps only the line that a finding quotes, or why there is none."""
 
     job: str
@@ -133,6 +143,8 @@ class Host:
     """Its logs are read from a central store. They grow, but there is no machine to ask."""
     recent_only: bool = False
     """That store is too large to read whole, so a view of the pool or a slot reads its last hour."""
+    job_files: FindJobFile | None = None
+    """For a submit folder or a bundle, which hold jobs' error files."""
     status: str = CONNECTING
     error: str | None = None
     transport: str = ""

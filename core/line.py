@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from condortop.parsers.address import address, short
+from condortop.parsers.logs.error_line import OUTPUT_FILE
 from condortop.parsers.record import AD, ERROR_FILE, EVENT, Record
 
 _ADDRESS = re.compile(r"(?:@([\w.-]+) )?(<(?:\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?[^<>]*)?>)")
@@ -60,6 +61,8 @@ class Line:
         origin = self.record.origin
         if origin.kind == ERROR_FILE:
             return f"{origin.host} error file"
+        if origin.kind == OUTPUT_FILE:
+            return f"{origin.host} output file"
         return f"{origin.host} {self.file if origin.kind == AD else origin.name}"
 
     @property

@@ -1,11 +1,15 @@
-"""The end of the file that a job's standard error went to."""
+"""The end of the file that a job's standard error went to, and that of its output file if the first says nothing."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
-from condortop.parsers.logs.error_line import ErrorLine
+from condortop.core.host import SavedErrorFile
+from condortop.parsers.logs.error_line import OUTPUT_FILE, ErrorLine, JobFile
 from condortop.parsers.record import ERROR_FILE, Origin, Record
 from condortop.parsers.shapes.shape import Shape
 
@@ -13,6 +17,17 @@ _SANDBOX = re.compile(r"(?:/[\w.-]+)*/dir_\d+/(?:scratch/)?")
 """It differs from run to run, and says nothing."""
 _ERROR_LINE = Shape("error-line", "", "ModuleNotFoundError: No module named 'tensorflow'")
 _LAST_LINE = Shape("error-line", "", "Reading sample 12")
+_FATAL_LINE = Shape("error-line", "", "ZeroDivisionError: division by zero")
+_LINES_KEPT = 500
+
+
+class Tail(NamedTuple):
+    """The last bytes of a file, or why they could not be had."""
+
+    path: str
+    data: bytes = b""
+    is_cut: bool = False
+    problem: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,14 +42,64 @@ class ErrorFile:
     """The line that tells why the job failed, if it did. Its time is when the file last changed."""
 
 
-def error_line(host: str, path: str, job_id: str, written: float, telling: ErrorLine) -> Record:
+def read_ends(error: Tail | None, output: Callable[[], Tail | None]) -> JobFile | None:
+    """`output` is called only if the error file names no error."""
+    from_error = _read(error, in_output=False) if error else None
+    if from_error and from_error.telling and from_error.telling.is_error:
+        return from_error
+    tail = output()
+    from_output = _read(tail, in_output=True) if tail else None
+    if (
+        from_output
+        and from_output.telling
+        and (from_output.telling.is_error or not (from_error and from_error.telling))
+    ):
+        return from_output._replace(problem=from_error.problem if from_error else "")
+    return from_error
+
+
+def _read(tail: Tail, in_output: bool) -> JobFile:
+    if tail.problem:
+        return JobFile(tail.path, [], tail.problem)
+    lines, telling = _lines_and_telling(tail.data, tail.is_cut, in_output)
+    if not lines:
+        return JobFile(tail.path, [], f"Its error file {tail.path} is empty.")
+    problem = "" if telling else f"Its error file {tail.path} ends with nothing but warnings or progress bars."
+    return JobFile(tail.path, lines, problem, telling)
+
+
+@lru_cache(maxsize=16)  # the jobs of a sweep often fail with the very same words
+def _lines_and_telling(data: bytes, is_cut: bool, in_output: bool) -> tuple[list[str], ErrorLine | None]:
+    from condortop.parsers.logs.error_file import plain_lines, telling_line
+
+    lines = plain_lines(data.decode("utf-8-sig", "replace"))
+    lines = lines[1:] if is_cut and len(lines) > 1 else lines
+    return lines[-_LINES_KEPT:], telling_line(lines, in_output)
+
+
+def error_file_of(file: JobFile, host: str, job_id: str, written: float) -> ErrorFile:
+    mark = _error_line(host, file.path, job_id, written, file.telling) if file.telling else None
+    return ErrorFile(file.path, file.lines, file.problem, mark)
+
+
+def job_file_in(saved: SavedErrorFile) -> JobFile:
+    telling = ErrorLine(saved["line"], saved["is_error"], saved.get("is_fatal", False), saved.get("in_output", False))
+    return JobFile(
+        saved["path"], [telling.line] if telling.line else [], saved["problem"], telling if telling.line else None
+    )
+
+
+def _error_line(host: str, path: str, job_id: str, written: float, telling: ErrorLine) -> Record:
     """A line that reads like no error is not given as the reason, only as the last that the job said."""
-    origin = Origin(host, path, ERROR_FILE, path.rpartition("/")[2], absolute=True)
-    shape, reason = _ERROR_LINE, _SANDBOX.sub("", telling.line)
+    kind, stream = (OUTPUT_FILE, "output") if telling.in_output else (ERROR_FILE, "error")
+    origin = Origin(host, path, kind, path.rpartition("/")[2], absolute=True)
+    shape, reason = _FATAL_LINE if telling.is_fatal else _ERROR_LINE, _SANDBOX.sub("", telling.line)
     if not telling.is_error:
-        shape, reason = _LAST_LINE, f'its error file ends with "{reason}"'
+        shape, reason = _LAST_LINE, f'its {stream} file ends with "{reason}"'
     return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=shape, given={"reason": reason})
 
 
 def telling_of(mark: Record) -> ErrorLine:
-    return ErrorLine(mark.text, is_error=mark.shape is not _LAST_LINE)
+    return ErrorLine(
+        mark.text, mark.shape is not _LAST_LINE, mark.shape is _FATAL_LINE, mark.origin.kind == OUTPUT_FILE
+    )

@@ -64,6 +64,16 @@ _ECHO = re.compile(
     r"|\b(?:exit(?:ed)?|returned|failed)(?: with)?(?: non-zero)?(?: exit)? (?:status|code) -?\d+\W*$"
     r"|^\W*(?:fatal|error)\W+[\w./ -]{0,40}\bfailed\W*$"
 )
+_FATAL = re.compile(
+    r"(?i:\bfatal(?: error)?\b ?(?:[:!\]]|- ))|\bFATAL\b|\(core dumped\)|\*\*\* Break \*\*\*"
+    r"|(?:^|: (?:line )?\d+: +(?:\d+ )?)"
+    r"(?:Segmentation fault|Bus error|Illegal instruction|Killed|Aborted)(?:$|  | \S*[./])"
+)
+_MAY_BE_CAUGHT = re.compile(r"Error (?:in|using) |(?:\w+\.)*[A-Z]\w*(?:Error|Exception)\b")
+"""A program also prints these when it goes on. Only a stack trace, or R's last words, show that it did not."""
+_NO_SIGN_OF_LIFE = re.compile(r"^\++ |^(?:real|user|sys)\s+\d|Warning\b|^\s|^\W*$|^In .* :|^\[W\d* ")
+"""What a shell prints, and the warnings of a program that is dying."""
+_GOES_ON_ANYWAY = re.compile(r"(?i)\b(?:retrying|continuing|skipping|falling back|non-fatal)\b")
 _NO_COMMAND = re.compile(r": (?:command )?not found$")
 _R_ERROR = re.compile(r"Error(?: in |:)")
 _R_REASON = re.compile(r"! (.+)|\s+(cannot open (?:compressed )?file .*|.*: cannot open shared object.*)")
@@ -95,8 +105,10 @@ def plain_lines(text: str) -> list[str]:
     return lines
 
 
-def telling_line(lines: list[str]) -> ErrorLine | None:
+def telling_line(lines: list[str], in_output: bool = False) -> ErrorLine | None:
     """None if there is nothing but warnings and progress bars."""
+    ending = _last_troubles(lines)
+    fatal = next((text for weight, text in ending if _is_fatal(weight, text, lines)), None)
     lines = [line for line in map(_without_bar, lines) if line.strip()]
     best: _Candidate | None = None
     last_words = ""
@@ -110,11 +122,33 @@ def telling_line(lines: list[str]) -> ErrorLine | None:
             continue
         elif best is None or weight >= best.weight or _survived(best, weight, ordinary):
             best = _Candidate(weight, text, ordinary)
-    if best and ordinary - best.ordinary_before <= _LONG_AGO:
-        return ErrorLine(" ".join(best.text.split()), is_error=True)
+    since = ordinary - best.ordinary_before if best else 0
+    if fatal and not (best and (best.weight, best.text) in ending):
+        return ErrorLine(" ".join(fatal.split()), True, True, in_output)
+    # Ordinary output often has such words as "error" and "missing" in it.
+    if best and (fatal or (best.weight >= _Weight.ERROR and since <= _WENT_ON if in_output else since <= _LONG_AGO)):
+        return ErrorLine(" ".join(best.text.split()), True, bool(fatal), in_output)
     if last_words:
-        return ErrorLine(" ".join(last_words.split()), is_error=False)
+        return ErrorLine(" ".join(last_words.split()), False, False, in_output)
     return None
+
+
+def _last_troubles(lines: list[str]) -> list[tuple[_Weight, str]]:
+    """The errors after which the job did nothing more. A progress bar or a log message shows that it went on."""
+    troubles: list[tuple[_Weight, str]] = []
+    for weight, text in _statements([_without_bar(line) or "progress" for line in lines if line.strip()]):
+        if weight and not _GOES_ON_ANYWAY.search(text):
+            troubles.append((weight, text))
+        elif weight or not (_NO_SIGN_OF_LIFE.search(text) or _ECHO.search(text)):
+            troubles.clear()
+    return troubles
+
+
+def _is_fatal(weight: _Weight, text: str, lines: list[str]) -> bool:
+    if weight < _Weight.CRASH:
+        return bool(_FATAL.search(text)) and not text.startswith("fatal: ")  # git's word for any error
+    traces = (line.endswith((_PYTHON_TRACEBACK, "Execution halted")) or _FRAME.match(line) for line in lines)
+    return not _MAY_BE_CAUGHT.match(text) or any(traces)
 
 
 def _follows_from(text: str, earlier: _Candidate, ordinary: int) -> bool:

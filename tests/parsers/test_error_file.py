@@ -67,7 +67,7 @@ LIBRARY = "./fit: error while loading shared libraries: libgsl.so.27: cannot ope
     ],
 )
 def test_the_line_that_tells(text, due):
-    assert telling_line(plain_lines(text)) == ErrorLine(due, is_error=True)
+    assert telling_line(plain_lines(text))[:2] == (due, True)
 
 
 @pytest.mark.parametrize(

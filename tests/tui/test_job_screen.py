@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from condortop.core.evidence.error_file import ErrorFile, error_line
+from condortop.core.evidence.error_file import ErrorFile, error_file_of
 from condortop.core.process import Process
 from condortop.core.rows import Answer
 from condortop.core.wording import event_name
-from condortop.parsers.logs.error_file import ErrorLine
+from condortop.parsers.logs.error_file import ErrorLine, JobFile
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.slot import SlotScreen
@@ -260,7 +260,7 @@ async def test_a_bundle_is_saved_anonymized_and_overwrites_nothing(tmp_path, mon
 async def test_t_shows_the_end_of_the_error_file_and_its_evidence_says_where_it_came_from():
     snapshot = recorded(PREEMPTED)
     telling = "ValueError: bad [input]"
-    mark = error_line("ap1", "/home/a/job.err", "8.0", snapshot.now, ErrorLine(telling, is_error=True))
+    mark = error_file_of(JobFile("/home/a/job.err", [], "", ErrorLine(telling, True)), "ap1", "8.0", snapshot.now).mark
     job = copy(snapshot.jobs[0])
     job.error_file = ErrorFile("/home/a/job.err", [*(f"step {n}" for n in range(90)), telling, "bye"], mark=mark)
     finding = replace(snapshot.findings[0], evidence=[mark])

@@ -19,6 +19,7 @@ from condortop.core.correlate.join.copies import without_copies
 from condortop.core.correlate.join.event_side import distinct_tellings, join_events, retold_attempts
 from condortop.core.correlate.join.execute_side import execute_attempts
 from condortop.core.correlate.join.generations import generations
+from condortop.core.correlate.join.job_files import add_saved_error_file
 from condortop.core.correlate.join.location import first_value, user
 from condortop.core.correlate.join.pairing import pair
 from condortop.core.correlate.join.sources import Sources
@@ -72,6 +73,7 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
     if ads := by_role[Role.ADS]:
         jobs = AdJoiner(sources).join(jobs, [span for span in ads if isinstance(span, Dossier)])
     for job in jobs:
+        add_saved_error_file(job, sources)
         for attempt in job.attempts:
             attempt.clock_change = clock_change(attempt, sources)
     return jobs

@@ -5,25 +5,25 @@ from __future__ import annotations
 import posixpath
 import time
 from collections import Counter, defaultdict
-from functools import cache, lru_cache, partial
+from collections.abc import Callable
+from functools import cache, partial
 
 from condortop.core.correlate.job import Job
-from condortop.core.evidence.error_file import ErrorFile, error_line
+from condortop.core.evidence.error_file import ErrorFile, Tail, error_file_of, read_ends
 from condortop.core.evidence.kinds import evidence_of
 from condortop.core.evidence.span import Role
 from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
-from condortop.core.queries.files import ERROR_FILE, EVENT_LOG
-from condortop.core.queries.query import FileEnd, OwnedFile, Question
+from condortop.core.queries.files import ERROR_FILE, EVENT_LOG, OUTPUT_FILE
+from condortop.core.queries.query import FileEnd, FileQuery, OwnedFile, Question
 from condortop.core.queries.reply import Answered, Reply
 from condortop.core.sources.probe_client import ProbeClient
 from condortop.core.sources.runner import Runner
-from condortop.parsers.logs.error_line import ErrorLine
+from condortop.parsers.logs.error_line import JobFile
 from condortop.parsers.record import EVENT, Origin, Record
 from condortop.parsers.tools.job_ad import date
 
 _MOST_ERROR_FILES = 2000
 _ERROR_BYTES, _ERROR_BYTES_FOR_FEW = 16 << 10, 256 << 10
-_LINES_KEPT = 500
 _MOST_EVENT_JOBS = 200
 _EVENT_BYTES = 4 << 20
 _AGAIN = 30
@@ -35,8 +35,6 @@ class OwnFiles:
         self._runner, self._intake = runner, intake
         self._unread: dict[str, tuple[object, ...]] = {}
         """By label, the stage at which a job was told why its error file is not read."""
-        # The jobs of a sweep often fail with the very same words.
-        self._lines_and_telling = lru_cache(maxsize=16)(_lines_and_telling)
         self._event_logs = cache(_event_log)
         self._events_taken: dict[Origin, Counter[str]] = defaultdict(Counter)
 
@@ -77,44 +75,62 @@ class OwnFiles:
         self._intake.on_records(origin, fresh)
 
     def ask_for_error_files(self, peer: ProbeClient, jobs: list[Job]) -> None:
-        """Among many jobs, only for those that failed."""
+        """Among many jobs, for those that failed, and then for those that ended well and may hide a failure."""
         few = len(jobs) <= FEW_JOBS
-        failed = [job for job in jobs if few or any(attempt.failed for attempt in job.attempts)]
-        host, most = peer.host.name, _ERROR_BYTES_FOR_FEW if few else _ERROR_BYTES
-        if len(failed) > _MOST_ERROR_FILES:
-            why = f"only those of the first {_MOST_ERROR_FILES:,} failed jobs were read"
+        wanted = sorted((job for job in jobs if few or _has_failed(job) or job.state == "completed"), key=_has_failed)
+        wanted.reverse()
+        host = peer.host.name
+        if len(wanted) > _MOST_ERROR_FILES:
+            why = f"only those of {_MOST_ERROR_FILES:,} jobs were read, the failed ones first"
             self._runner.skip(Question(ERROR_FILE, host, ()), why)
-        last_writers = {_error_path(job): job for job in sorted(jobs, key=_last_ended)} if failed else {}
-        for job in failed[:_MOST_ERROR_FILES]:
+        by_end = sorted(jobs, key=_last_ended) if wanted else []
+        last_writers = {path: job for job in by_end for path in (_output_path(job), _error_path(job))}
+        for job in wanted[:_MOST_ERROR_FILES]:
             path, stage = _error_path(job), _stage(job, few)
+            may_read_output = _has_failed(job) and _output_path(job) not in ("", path)
+            take = partial(self._take_error, host, job, few, may_read_output and last_writers[_output_path(job)] is job)
             if path and last_writers[path] is job:
-                file = OwnedFile(path, _account(job), most)
-                listed = any(attempt.failed for attempt in job.attempts)
-                question = ERROR_FILE.of(file, host=host, subject=job.label, version=stage, listed=listed)
-                self._runner.ask(question, partial(self._take_error_file, host, job, few))
+                self._ask_for_tail(ERROR_FILE, "error", path, host, job, few, take)
             elif self._unread.get(job.label) != stage:
                 self._unread[job.label] = stage
                 problem = "The job has no error file; add `error =` to its submit file."
                 if path:
                     writer = last_writers[path].id
                     problem = f"Job {writer} wrote to {path} later. Put $(Process) in the name of the error file."
-                self._file(job, ErrorFile(path, problem=problem))
+                take(Tail(path, problem=problem), 0)
 
-    def _take_error_file(self, host: str, job: Job, few: bool, reply: Reply[FileEnd]) -> None:
-        path = _error_path(job)
-        if not isinstance(reply, Answered):
-            self._file(job, ErrorFile(path, problem=f"Its error file {path} was not read: {reply.why}."))
-            return
-        end = reply.value
-        lines, telling = self._lines_and_telling(end.data, end.size > len(end.data))
-        if not lines:
-            problem = f"Its error file {path} is empty."
-        elif not telling:
-            problem = f"Its error file {path} ends with nothing but warnings or progress bars."
-        else:
-            problem = ""
-        mark = error_line(host, path, job.id, end.mtime, telling) if telling else None
-        self._file(job, ErrorFile(path, lines if few else [], problem, mark))
+    def _ask_for_tail(
+        self,
+        query: FileQuery,
+        stream: str,
+        path: str,
+        host: str,
+        job: Job,
+        few: bool,
+        then: Callable[[Tail, float], object],
+    ) -> None:
+        """`then` also gets the time at which the file last changed."""
+
+        def take(reply: Reply[FileEnd]) -> None:
+            if isinstance(reply, Answered):
+                then(Tail(path, reply.value.data, reply.value.size > len(reply.value.data)), reply.value.mtime)
+            else:
+                then(Tail(path, problem=f"Its {stream} file {path} was not read: {reply.why}."), 0)
+
+        file = OwnedFile(path, _account(job), _ERROR_BYTES_FOR_FEW if few else _ERROR_BYTES)
+        listed = _has_failed(job) and query is ERROR_FILE
+        self._runner.ask(query.of(file, host=host, subject=job.label, version=_stage(job, few), listed=listed), take)
+
+    def _take_error(self, host: str, job: Job, few: bool, has_output: bool, error: Tail, written: float) -> None:
+        def show(output: Tail | None, output_written: float) -> JobFile:
+            file = read_ends(error, lambda: output) or JobFile(error.path, [])
+            when = output_written if file.telling and file.telling.in_output else written
+            self._file(job, error_file_of(file if few else file._replace(lines=[]), host, job.id, when))
+            return file
+
+        telling = show(None, 0).telling
+        if has_output and not (telling and telling.is_error):
+            self._ask_for_tail(OUTPUT_FILE, "output", _output_path(job), host, job, few, show)
 
     def _file(self, job: Job, error_file: ErrorFile) -> None:
         if job.dossier:
@@ -129,12 +145,8 @@ def _stage(job: Job, few: bool) -> tuple[object, ...]:
     return outcome, period, *map(job.ad.text, ("JobStatus", "EnteredCurrentStatus", "NumShadowStarts"))
 
 
-def _lines_and_telling(data: bytes, cut: bool) -> tuple[list[str], ErrorLine | None]:
-    from condortop.parsers.logs.error_file import plain_lines, telling_line
-
-    lines = plain_lines(data.decode("utf-8", "replace"))
-    lines = lines[1:] if cut and len(lines) > 1 else lines
-    return lines[-_LINES_KEPT:], telling_line(lines)
+def _has_failed(job: Job) -> bool:
+    return any(attempt.failed for attempt in job.attempts)
 
 
 def _event_log(host: str, path: str) -> Origin:
@@ -153,6 +165,10 @@ def _account(job: Job) -> str:
 
 def _error_path(job: Job) -> str:
     return _path(job, "MATCH_EXP_Err") or _path(job, "Err")
+
+
+def _output_path(job: Job) -> str:
+    return _path(job, "MATCH_EXP_Out") or _path(job, "Out")
 
 
 def _path(job: Job, attribute: str) -> str:

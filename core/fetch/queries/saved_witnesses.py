@@ -7,12 +7,12 @@ import re
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.evidence.ads import Dossier
-from condortop.core.evidence.error_file import ErrorFile, error_line, telling_of
+from condortop.core.evidence.error_file import error_file_of, job_file_in, telling_of
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.host import Host, SavedAnalysis, SavedErrorFile
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.logs.error_line import ErrorLine
-from condortop.parsers.record import AD, ERROR_FILE
+from condortop.parsers.record import AD
 from condortop.parsers.tools.analysis import parse_analyses
 from condortop.parsers.tools.classad import parse_ads
 
@@ -23,15 +23,21 @@ _EXPRESSIONS = ("Requirements", "MemoryUsage", "RequestCpus", "RequestMemory", "
 def error_files_to_save(host: Host, snapshot: Snapshot) -> list[SavedErrorFile]:
     explained = {label for finding in snapshot.findings if _quotes_an_error_file(finding) for label in finding.jobs}
     saved: list[SavedErrorFile] = []
-    for job in _jobs_of(host, snapshot.jobs):
-        file = job.error_file
-        if not file or (file.mark and job.label not in explained):
+    for job in snapshot.jobs:
+        file, told_by = job.error_file, job.dossier or next(iter(job.spans), None)
+        if not file or not told_by or told_by.origin.host != host.name or (file.mark and job.label not in explained):
             continue
-        line, is_error = telling_of(file.mark) if file.mark else ErrorLine("", is_error=False)
-        written = file.mark.time if file.mark else 0
+        telling = telling_of(file.mark) if file.mark else ErrorLine("", is_error=False)
         saved.append(
             SavedErrorFile(
-                job=job.id, path=file.path, problem=file.problem, line=line, is_error=is_error, written=written
+                job=job.id,
+                path=file.path,
+                problem=file.problem,
+                line=telling.line,
+                is_error=telling.is_error,
+                is_fatal=telling.is_fatal,
+                in_output=telling.in_output,
+                written=file.mark.time if file.mark else 0,
             )
         )
     return saved
@@ -39,7 +45,7 @@ def error_files_to_save(host: Host, snapshot: Snapshot) -> list[SavedErrorFile]:
 
 def _quotes_an_error_file(finding: Finding) -> bool:
     """A finding about many jobs has the evidence of only some, though it stands for the line of each."""
-    return any(record.origin.kind == ERROR_FILE for record in finding.evidence)
+    return any(record.is_a("error-line") for record in finding.evidence)
 
 
 def analyses_to_save(host: Host, snapshot: Snapshot) -> list[SavedAnalysis]:
@@ -63,10 +69,8 @@ def restore_dossiers(intake: Intake, host: Host) -> None:
         return [span for span in spans if isinstance(span, Dossier) and span.origin.host == host.name]
 
     for file in host.facts.get("error_files", ()):
-        telling = ErrorLine(file["line"], file["is_error"])
-        mark = error_line(host.name, file["path"], file["job"], file["written"], telling) if telling.line else None
         for dossier in dossiers(file["job"]):
-            dossier.error_file = ErrorFile(file["path"], [mark.text] if mark else [], file["problem"], mark)
+            dossier.error_file = error_file_of(job_file_in(file), host.name, file["job"], file["written"])
             intake.amended(dossier)
     for saved in host.facts.get("analyses", ()):
         analysis = next(iter(parse_analyses(saved["text"], saved["largest"]).values()), None)

@@ -1,16 +1,15 @@
-"""A DAG's files belong together: naming one of them brings the others, and their subfolders are not hosts."""
+"""A DAG's files belong together: naming one of them brings the others."""
 
 from __future__ import annotations
 
 import glob
 import os
-from dataclasses import replace
 
 from condortop.core.evidence import dag_file
 from condortop.core.evidence.kinds import log_by_file_name
 from condortop.core.sources.saved.found import Gathered
 from condortop.core.sources.saved.gather import gather
-from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT, Origin
+from condortop.parsers.record import DAG_FILE, DAGMAN, Origin
 from condortop.parsers.stamps import LocalZone, StampReader
 
 _WRITTEN_BY_DAGMAN = (
@@ -33,14 +32,6 @@ def gather_with_dag(path: str) -> Gathered:
                 more = gather(other)
                 gathered.files.extend(more.files)
                 gathered.skipped.extend(more.skipped)
-    return gathered
-
-
-def as_one_host(gathered: Gathered) -> Gathered:
-    """Changes only a folder that holds DAGMan's log and no daemon's."""
-    kinds = {log_by_file_name(file.name) for file in gathered.files}
-    if DAGMAN in kinds and kinds <= {DAGMAN, DAG_FILE, EVENT, None}:
-        gathered.files[:] = [replace(file, folders=()) for file in gathered.files]
     return gathered
 
 

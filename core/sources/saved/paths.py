@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from condortop.core.host import FAILED, Facts, Host
-from condortop.core.sources.saved import dag_folder, hosts, manifest, syslog, year
+from condortop.core.host import FAILED, Facts, FindJobFile, Host
+from condortop.core.sources.saved import dag_folder, hosts, job_files, manifest, submit_folder, syslog, year
 from condortop.core.sources.saved.found import Found, Gathered, Skipped
 from condortop.core.sources.saved.gather import cannot_be_read
 from condortop.core.sources.saved.host_files import NO_LINES, SiteBuilder
@@ -84,7 +84,7 @@ class Sorter:
             return
         self._bundled.update(bundled)
         if not bundled:
-            gathered = dag_folder.as_one_host(gathered)
+            gathered = submit_folder.as_one_host(gathered)
         if self._follow:
             self._empty_folders += gathered.empty_folders
         if not gathered.files and not gathered.skipped:
@@ -124,11 +124,17 @@ class Sorter:
 
     def _open(self, group: _Group, name: str, facts: Facts) -> Source | None:
         builder = SiteBuilder(facts, group.watched, group.skipped)
-        site = builder.build(group.files)
+        find: FindJobFile | None
+        if group.host in self._bundled:
+            files, find = group.files, job_files.of_a_bundle(facts.get("error_files", []))
+        else:
+            files, find = submit_folder.split(group.files)
+        site = builder.build(files)
+        site.disk.hidden |= {file.path for file in group.files} - {file.path for file in files}
         remarks = builder.remarks()
         if site.named:
             loose = facts.get("loose", not group.host)
-            return self._make_source(Host(name, loose=loose, facts=facts.copy(), skipped=remarks), site)
+            return self._make_source(Host(name, loose=loose, facts=facts.copy(), skipped=remarks, job_files=find), site)
         given_alone = not group.watched and len(group.files) == 1 and not group.files[0].archive
         if given_alone:
             return failed(name, builder.skipped[0].reason if builder.skipped else NO_LINES)

@@ -1,0 +1,62 @@
+"""A submit folder holds jobs' event logs and their own files. It has no hosts, and those files are not logs."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import replace
+
+from condortop.core.evidence.kinds import log_by_file_name
+from condortop.core.host import FindJobFile
+from condortop.core.sources.saved.file_names import is_submit_file, stream_by_name
+from condortop.core.sources.saved.found import Found, Gathered
+from condortop.core.sources.saved.job_files import JobFiles
+from condortop.core.sources.saved.kinds import kind_of, sample_of
+from condortop.parsers.logs.identify import kind_by_name
+from condortop.parsers.paste.logs import UNKNOWN_LOG
+from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT
+
+_OF_A_USER = (EVENT, AD, DAGMAN, DAG_FILE, UNKNOWN_LOG, None)
+
+
+def as_one_host(gathered: Gathered) -> Gathered:
+    """Changes only a submit folder. Its data and programs may be of any kind, so those that are skipped go unsaid."""
+    has_more = any(file.folders for file in gathered.files) or gathered.skipped
+    if has_more and _kinds_if_submit_folder(gathered.files):
+        gathered.files[:] = [replace(file, folders=()) for file in gathered.files]
+        gathered.skipped[:] = [
+            each._replace(folders=(), name="/".join([*each.folders, each.name]))
+            for each in gathered.skipped
+            if not each.name or each.name.endswith(".log") or log_by_file_name(each.name)
+        ]
+    return gathered
+
+
+def split(files: list[Found]) -> tuple[list[Found], FindJobFile | None]:
+    """The files that may hold logs, and the jobs' own."""
+    kinds = _kinds_if_submit_folder(files) if len(files) > 1 else None
+    if not kinds:
+        return files, None
+    by_kind = list(zip(files, kinds, strict=True))
+    logs = [(file, kind) for file, kind in by_kind if kind in (EVENT, AD)]
+    others = [file for file, kind in by_kind if kind not in (EVENT, AD, DAGMAN)]
+    top = posixpath.commonpath([file.folder or "/" for file in files])
+    to_read = [file for file, kind in by_kind if kind != UNKNOWN_LOG and (kind or _may_be_a_paste(file))]
+    return to_read, JobFiles(logs, others, top).of if others else None
+
+
+def _kinds_if_submit_folder(files: list[Found]) -> list[str | None] | None:
+    if any(kind_by_name(file.name) or file.name == "history" for file in files if not stream_by_name(file)):
+        return None
+    kinds = []
+    for file in files:
+        kind = kind_of(sample_of(file))
+        if kind not in _OF_A_USER and not stream_by_name(file):  # a pilot's output holds its daemons' logs
+            return None
+        kinds.append(kind if kind in _OF_A_USER else UNKNOWN_LOG)
+    has_ads_to_follow = AD in kinds and any(stream_by_name(file) or is_submit_file(file) for file in files)
+    return kinds if EVENT in kinds or DAGMAN in kinds or has_ads_to_follow else None
+
+
+def _may_be_a_paste(file: Found) -> bool:
+    is_text = b"\0" not in file.sample(512)
+    return file.name.endswith(".log") or (is_text and not stream_by_name(file))
