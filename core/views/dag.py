@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from condortop.core.correlate.dag_paths import is_dagman, log_path
-from condortop.core.correlate.dags import Dag, DagNode, dag_in_ads, dags_of
+from condortop.core.correlate.dags import Dag, DagNode, dag_in_ads, dags_of, with_its_ad
 from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.finding import INFO, Finding
@@ -38,7 +38,7 @@ _MOST_TRACED = 50
 _MOST_ROWS = 30
 _WORST_FIRST: tuple[NodeState, ...] = ("failed", "running", "waiting", "never-run", "done")
 _IN_TALLY: tuple[NodeState, ...] = ("done", "running", "failed", "waiting", "never-run")
-_JOB_STATES: dict[str, JobState] = {"running": "running", "removed": "removed"}
+_JOB_STATES: dict[str, JobState] = {"idle": "unknown", "running": "running", "removed": "removed"}
 _NOT_A_SUCCESS = f"(JobStatus != 4 || ExitCode =!= 0 || JobUniverse == {SCHEDULER_UNIVERSE})"
 
 
@@ -182,7 +182,7 @@ class DagView(TracingView):
         constraint = (
             f"({in_ranges('DAGManJobId', clusters)}) && member(DAGManJobId, {{{','.join(map(str, clusters))}}})"
         )
-        if self._dag and self._dag.run.origin.kind == DAGMAN:
+        if self._dag and self._dag.has_log:
             constraint += f" && {_NOT_A_SUCCESS}"
         self._queries.append(JobQuery(constraint=constraint, since=date(dagman.ad, "QDate") - 60, schedd=dagman.schedd))
 
@@ -191,6 +191,8 @@ class DagView(TracingView):
         self._dag, self._dagman = self._find()
         if not self._dag:
             return [self._dagman] if self._dagman else []
+        if self._dagman:
+            self._dag = with_its_ad(self._dag, self._dagman)
         # A sub-DAG's job is known by its ad before its log has been read.
         sub_dags = [
             job_id

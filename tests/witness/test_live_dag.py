@@ -40,6 +40,43 @@ def test_a_log_that_is_no_regular_file_is_named_and_the_ads_stand_in(failed):
     assert any("run.dag.dagman.out: it is not a regular file" in each.why for each in snapshot.unchecked)
 
 
+def test_the_log_and_included_files_are_read_where_the_options_put_them(ap):
+    log = DagmanLog(ap.began).say("** condor_scheduniv_exec.7.0 (CONDOR_DAGMAN) STARTING UP", "DAG Input file is w/x.dag")
+    log.say("PRE Script of node a failed with status 5").exit(1)
+    files = {"w/x.dag": "JOB a a.sub\nINCLUDE more.dag\n", "w/more.dag": "JOB b b.sub\n"}
+    write(ap.folder, files | {"my logs/x.dag.dagman.out": "".join(log.lines)})
+    arguments = "-f -l . -Dag w/x.dag -UseDagDir -outfile_dir my' 'logs -AutoRescue 1 -force"
+    ad = ap.ad("7.0", 4, JobUniverse=7, Cmd="condor_dagman", Err="w/x.dag.lib.err", ExitCode=1, Arguments=arguments)
+    ap.answer("condor_history", ad)
+    snapshot = ap.read("7.0")
+    assert states(snapshot) == {"a": "failed", "b": "never-run"}
+    assert f"`condor_submit_dag -usedagdir -outfile_dir 'my logs' w/x.dag` in {ap.folder}" in snapshot.findings[0].advice
+
+
+def test_without_its_log_the_cause_of_a_dag_is_not_made_up(ap):
+    ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=1, DAG_NodesTotal=3, DAG_NodesDone=0, DAG_NodesFailed=1))
+    snapshot = ap.read("7.0")
+    assert snapshot.headline == "Failed. 3 nodes: 1 failed, 2 never run."
+    assert summaries(snapshot)[0].endswith("The cause is unknown, as DAGMan's log was not read.")
+
+
+def test_without_its_log_a_tolerated_job_fails_no_node(ap):
+    counts = {"DAG_NodesTotal": 1, "DAG_NodesDone": 1, "DAG_NodesFailed": 0}
+    ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=0, **counts) + node_ad(ap, "101.0", "a", 4, ExitCode=1))
+    assert ap.read("7.0").headline == "Succeeded. 1 node: 1 done."
+
+
+@pytest.mark.parametrize(("status", "state"), [(1, "idle"), (5, "held")])
+@pytest.mark.parametrize("has_begun", [False, True])
+def test_a_dag_whose_dagman_job_does_not_run_is_not_running(ap, status, state, has_begun):
+    if has_begun:
+        write(ap.folder, DagmanLog(ap.began).start(7, 1).run("a").files("a"))
+    ap.answer("condor_q", dagman_ad(ap, status))
+    snapshot = ap.read("7.0")
+    assert snapshot.headline.startswith(f"{state.title()}.")
+    assert f"DAG run.dag is not running: its DAGMan job is {state}, so no node is started." in summaries(snapshot)
+
+
 def test_the_number_of_queries_does_not_grow_with_the_nodes(ap):
     def queries(size):
         names, log = [f"fit{n}" for n in range(size)], DagmanLog(ap.began).start(7, size)
