@@ -8,10 +8,19 @@ from collections.abc import Iterable
 
 from condortop.parsers.header import EVENT_HEADER, header
 from condortop.parsers.logs.identify import LOG_OF
-from condortop.parsers.record import EVENT, SHADOW, STARTER
+from condortop.parsers.record import DAGMAN, EVENT, SHADOW, STARTER
 from condortop.parsers.shapes.table import OWN_SHAPES, table_for
 
 _STRUCTURED_EVENT = re.compile(r'"EventTypeNumber"\s*[:>]')
+_OF_DAGMAN = re.compile(
+    r"\s*(?:Event: ULOG_|Node \S+ job|Node (?:Name|Status|return val):|(?:PRE|POST) (?:Script of|for Node) "
+    r"|(?:Submitting|Retrying) (?:(?:HT)?Condor )?[Nn]ode |Running (?:PRE|POST) script of |assigned (?:HT)?Condor ID"
+    r"|DAG status: |Of \d+ nodes total|Dag contains |DAG Input file|DAGMAN_\w+ setting|\d+ job proc\(s\) currently"
+    r"|Number of idle job procs|Currently monitoring \d|Just submitted \d|submit error: |(?:Job|Node) submit (?:fa|try)"
+    r"|ERROR: the following \w+\(s\) failed|Aborting DAG|Writing Rescue DAG|ERROR: \S+ \(line \d+\)|From submit:"
+    r"|Processing error at |ERROR: submit attempt failed|\*\*.{0,100}\((?i:condor_dagman)\))"
+)
+"""Messages that no other daemon writes."""
 
 
 def is_structured_event_log(sample: str) -> bool:
@@ -22,6 +31,8 @@ def kind_of_line(line: str) -> str | None:
     """The one log that can hold this line, if there is just one."""
     if EVENT_HEADER.match(line):
         return EVENT
+    if (found := header().match(line)) and _OF_DAGMAN.match(line, found.end()):
+        return DAGMAN
     kinds = set()
     for kind, own in OWN_SHAPES.items():
         found = header(kind).match(line)

@@ -1,4 +1,4 @@
-"""What a mail quotes beside log lines: gdb backtraces, the master's obituary, dheapmon tables."""
+"""What a mail quotes beside log lines: gdb backtraces, the master's obituary, dheapmon tables, a reason alone."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import Record
-from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.shapes.shape import Shape, error
 
 NOTE_SHAPES = [
     Shape(
@@ -31,6 +31,15 @@ NOTE_SHAPES = [
         "Session ID: 0 Total Desktop: ( 9000 KB - 2 desktops)\nWinSta0\\Default 3072 1.0",
     ),
 ]
+REASON_SHAPES = [
+    error(
+        "hold",
+        r"Hold reason: (?P<reason>.*)(?:\nCode (?P<hold>\d{1,4})(?: Subcode (?P<subcode>-?\d{1,10}))?)?",
+        "Hold reason: via condor_hold (by user alice)",
+    ),
+    Shape("aborted", r"Removal reason: (?P<reason>.*)", "Removal reason: via condor_rm (by user alice)"),
+]
+"""These are written by `reason_note`, and not searched for."""
 _FRAME = re.compile(r"^#\d+\s+(?:0x\w+ in )?([^\s(<][^(\n]*?) ?\(|\(_?Z?([\w:]+)(?:\+0x\w+)?\) ?\[0x", re.M)
 # The crash handler's own frames say nothing about the crash.
 _HANDLER = re.compile("dprintf_dump_stack|sig_coredump|WriteCoreDump|sig_backtrace|^(?:raise|abort|gsignal)$")
@@ -40,6 +49,13 @@ def find_notes(text: str) -> list[str]:
     """Each distinct note in a mail whose quote marks are gone."""
     found = [(hit.start(), hit[0]) for shape in NOTE_SHAPES for hit in shape.regex.finditer(text)]
     return list(dict.fromkeys(re.sub("\n+", "\n", note) for _, note in sorted(found)))
+
+
+def reason_note(reason: str, is_removal: bool, code: str, subcode: str) -> str:
+    if is_removal:
+        return f"Removal reason: {reason}"
+    codes = f"\nCode {code}" + (f" Subcode {subcode}" if subcode else "") if code else ""
+    return f"Hold reason: {reason}{codes}"
 
 
 def frames(text: str) -> list[str]:
@@ -72,5 +88,6 @@ class NotesSplitter(Splitter):
             position += size + 1
 
     def _describe(self, records: list[Record]) -> None:
+        shapes = [*NOTE_SHAPES, *REASON_SHAPES]
         for record in records:
-            record.shape = next((shape for shape in NOTE_SHAPES if shape.regex.match(record.text)), None)
+            record.shape = next((shape for shape in shapes if shape.regex.match(record.text)), None)

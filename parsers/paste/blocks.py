@@ -20,6 +20,10 @@ _CRASH = ("Caught signal ", "Stack dump for process ")
 _PLACE_OF_ERROR = re.compile(r"at\s+line\s+\d+\s+in\s+file\s+\S")
 _OPENS_SENTENCE = re.compile(r"[A-Z][a-z']*[,.:!]?|\*+|-+")
 _LETTER_OR_DIGIT = re.compile("[A-Za-z0-9]")
+_ROW_OF_COUNTS = re.compile(r"\s\d+\s+\d+\s+\d+\s+\d+$")
+_COUNTS = re.compile(r"[\d ]+")
+"""DAGMan's table is wider than a mail, and a break swallows the spaces between its columns."""
+_LONGEST_ROW = 120
 _LONGEST_EVENT = 40
 _LINES_OF_INTRODUCTION = 5
 _NARROWEST_WRAP = 68
@@ -114,6 +118,8 @@ class _Paste:
         line = self.bare[number]
         if self._in_event(entry, number):
             return "\n\t" + line
+        if len(entry.text) < _LONGEST_ROW and _ROW_OF_COUNTS.search(entry.text) and _COUNTS.fullmatch(line):
+            return " " + line
         if has_no_header(line):
             return "\n" + line
         if self._cut_by_terminal(number):

@@ -11,10 +11,11 @@ from condortop.parsers.logs.line_kinds import kind_of_line
 from condortop.parsers.logs.notes import find_notes
 from condortop.parsers.paste.blocks import PastedBlock, PastedRecord, find_blocks
 from condortop.parsers.paste.lines import time_of, unquoted
-from condortop.parsers.record import EVENT, NOTES, STARTER
+from condortop.parsers.record import DAGMAN, EVENT, NOTES, STARTER
 from condortop.parsers.stamps import StampReader
 
 UNKNOWN_LOG = "Log"
+_FILE_NAMES = {DAGMAN: "dagman.out"}
 
 
 def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str, str]:
@@ -26,7 +27,7 @@ def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str
     entries: dict[str, list[PastedRecord]] = defaultdict(list)
     for entry in _each_once(blocks, stamps):
         entries[entry.log or UNKNOWN_LOG].append(entry)
-    files = {log: _as_file(log, own) for log, own in entries.items()}
+    files = {_FILE_NAMES.get(log, log): _as_file(log, own) for log, own in entries.items()}
     if files and (notes := find_notes("\n".join(lines))):
         files[NOTES] = "\n\n".join(notes) + "\n"
     return files

@@ -41,7 +41,9 @@ def test_a_log_that_is_no_regular_file_is_named_and_the_ads_stand_in(failed):
 
 
 def test_the_log_and_included_files_are_read_where_the_options_put_them(ap):
-    log = DagmanLog(ap.began).say("** condor_scheduniv_exec.7.0 (CONDOR_DAGMAN) STARTING UP", "DAG Input file is w/x.dag")
+    log = DagmanLog(ap.began).say(
+        "** condor_scheduniv_exec.7.0 (CONDOR_DAGMAN) STARTING UP", "DAG Input file is w/x.dag"
+    )
     log.say("PRE Script of node a failed with status 5").exit(1)
     files = {"w/x.dag": "JOB a a.sub\nINCLUDE more.dag\n", "w/more.dag": "JOB b b.sub\n"}
     write(ap.folder, files | {"my logs/x.dag.dagman.out": "".join(log.lines)})
@@ -50,7 +52,9 @@ def test_the_log_and_included_files_are_read_where_the_options_put_them(ap):
     ap.answer("condor_history", ad)
     snapshot = ap.read("7.0")
     assert states(snapshot) == {"a": "failed", "b": "never-run"}
-    assert f"`condor_submit_dag -usedagdir -outfile_dir 'my logs' w/x.dag` in {ap.folder}" in snapshot.findings[0].advice
+    assert (
+        f"`condor_submit_dag -usedagdir -outfile_dir 'my logs' w/x.dag` in {ap.folder}" in snapshot.findings[0].advice
+    )
 
 
 def test_without_its_log_the_cause_of_a_dag_is_not_made_up(ap):

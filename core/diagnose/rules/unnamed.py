@@ -9,14 +9,15 @@ from functools import partial
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.execute_side import attempt_of
 from condortop.core.correlate.join.outcome import settle
-from condortop.core.diagnose.attempts import attempt_causes, place
+from condortop.core.diagnose.attempts import attempt_causes, hold_alone, place
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.rules.job.eviction import STALE_ADS
+from condortop.core.diagnose.rules.job.holds import removal
 from condortop.core.diagnose.sentence import WHERE
 from condortop.core.evidence.span import Role, Span, all_of
-from condortop.parsers.record import SCHED, SHADOW, Record
+from condortop.parsers.record import NOTES, SCHED, SHADOW, Record
 from condortop.parsers.shapes.names import shapes
 
 _SAME_RUN = 5
@@ -105,6 +106,13 @@ def _wrong_claim_ids(case: Case, told: set[Record]) -> Iterator[Cause]:
             yield place(Cause("claim-lost", head, advice, [record], "", INFO, aside=True), None, "", case)
 
 
+def _of_pasted_reasons(case: Case) -> Iterator[Cause]:
+    for reader, records in case.noted("hold", "aborted"):
+        for record in records if reader.origin.kind == NOTES else ():
+            if cause := hold_alone([record]) if record.is_a("hold") else removal([record]):
+                yield place(cause, None, "", case)
+
+
 def unnamed_causes(case: Case, told: set[Record]) -> list[Cause]:
     """`told` holds the lines that the jobs' causes have already."""
     causes = [
@@ -112,6 +120,7 @@ def unnamed_causes(case: Case, told: set[Record]) -> list[Cause]:
         for cause in _of_execute_side(case)
         if cause.attempt and case.has_slot(cause.attempt.host, cause.attempt.slot) and case.covers(cause.time)
     ]
+    causes += _of_pasted_reasons(case)
     if case.about_jobs:
         # Whoever cut the excerpt thought that it bears on the job, but no line proves so.
         causes = [

@@ -10,15 +10,19 @@ from condortop.core.sources.saved import prefixed
 from condortop.core.sources.saved.archives import needs_unpacking
 from condortop.core.sources.saved.found import Found, Skipped
 from condortop.core.sources.saved.kinds import Sample, kind_of, sample_of
+from condortop.core.sources.saved.pastes import kind_of_part, read_paste
 from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.paste import mail
-from condortop.parsers.paste.logs import UNKNOWN_LOG, extract
+from condortop.parsers.paste.jobs import may_tell_of_jobs
 from condortop.parsers.stamps import DAY, LocalZone, StampReader
 from condortop.remote.probe.contents import NOT_UTF_8, refusal
 from condortop.remote.probe.saved import Saved
 
 LARGEST_PASTE = 16 << 20
-NO_LINES = "has no HTCondor log line in it; give a daemon's log, a job's event log, or a mail that quotes them"
+NO_LINES = (
+    "has no HTCondor log line in it; give a daemon's log, a job's event log, a hold reason, the output of "
+    "`condor_q -hold` or `-better-analyze`, or a mail that quotes them"
+)
 _TOO_LARGE = (
     f"is not a plain log, and mails are read only up to {LARGEST_PASTE >> 20} MiB; cut out the part with the logs"
 )
@@ -59,7 +63,7 @@ class SiteBuilder:
         is_binary = "\0\0" in sample.text or "\0" in sample.text[:4]
         if reason and (may_hold_logs or reason != NOT_UTF_8):
             self._skip(file, reason)
-        elif named or (may_hold_logs and not is_binary):
+        elif named or (not is_binary and (may_hold_logs or may_tell_of_jobs(sample.text))):
             self._add_paste(file, sample, alone)
 
     def _add_log(self, file: Found, sample: Sample, kind: str) -> None:
@@ -80,17 +84,22 @@ class SiteBuilder:
         too_large = len(data) > LARGEST_PASTE
         text = prefixed.without_prefixes(sample.text if too_large else mail.plain_text(data))
         stamps = StampReader(LocalZone(), self._site.facts.get("latest") or file.mtime + 2 * DAY)
-        logs = extract(text, stamps, sample.name if named else None)
+        paste = read_paste(text, stamps, sample.name if named else None)
+        logs = paste.files
         if too_large:
             if logs or alone:
                 self._skip(file, _TOO_LARGE)
             return
         if named and not logs and not alone:
             self._skip(file, _NOT_UNDERSTOOD)
+        if paste.problem:
+            self._skip(file, paste.problem)
+        if paste.analyses:
+            self._site.facts["analyses"] = [*self._site.facts.get("analyses", ()), *paste.analyses]
         for name, lines in logs.items():
             path = f"{file.path}/{name}"
             self._site.disk.memory[path] = lines.encode(errors="replace"), file.mtime
-            self._site.named[path] = log_by_file_name(name) or UNKNOWN_LOG
+            self._site.named[path] = kind_of_part(name)
 
     def _skip(self, file: Found, reason: str) -> None:
         self.skipped.append(Skipped(file.folders, file.name, reason))

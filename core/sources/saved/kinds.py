@@ -13,7 +13,7 @@ from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.logs.line_kinds import is_structured_event_log, kinds_of_lines
 from condortop.parsers.paste import lines as pasted
 from condortop.parsers.paste.logs import UNKNOWN_LOG
-from condortop.parsers.record import AD, EVENT, NOTES
+from condortop.parsers.record import AD, DAGMAN, EVENT, NOTES
 from condortop.parsers.tools.classad import holds_job_ads, is_start_of_long_ad
 from condortop.remote.probe import prefix
 from condortop.remote.probe.contents import SAMPLE
@@ -22,6 +22,7 @@ from condortop.remote.probe.rotation import family
 _SHORT_FILE = 100
 """Lines. A longer log may have one line of prose in `_LINES_TO_A_STRAY`; a shorter one with prose is a paste."""
 _LINES_TO_A_STRAY = 50
+_WIDEST_MAIL = 80
 _LONGEST_FIRST_AD = 16 << 20
 
 
@@ -54,7 +55,15 @@ def sample_of(file: Found) -> Sample:
 def _named_evidence(sample: Sample) -> str | None:
     """Evidence that is no daemon's log, whose `file_name` fits."""
     kind = log_by_file_name(sample.name)
+    if kind == DAGMAN and _was_pasted(sample):
+        return None
     return kind if kind != kind_by_name(sample.name) or kind == NOTES else None
+
+
+def _was_pasted(sample: Sample) -> bool:
+    """Whether it is quoted, or a mailer broke its lines."""
+    unstamped = [line for line in sample.lines if line.strip() and not pasted.starts_record(line)]
+    return bool(unstamped) and (pasted.are_quoted(unstamped) or max(map(len, sample.lines)) <= _WIDEST_MAIL)
 
 
 def _structured_event_log(sample: Sample) -> str | None:
