@@ -54,6 +54,10 @@ def startd_name(slot: str) -> str:
     return slot.partition("@")[2].rpartition("@")[0]
 
 
+def is_pilot_name(name: str) -> bool:
+    return "glide" in name.lower() or "pilot" in name.lower()
+
+
 def within(slot: str, parent: str) -> bool:
     """Whether `slot` is `parent` or one of its dynamic slots."""
     return slot == parent or slot.rpartition("_")[0] == parent

@@ -12,7 +12,7 @@ from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, Span, all_of, first_of
-from condortop.parsers.address import short
+from condortop.parsers.address import is_pilot_name, short
 from condortop.parsers.labels import job_label
 from condortop.parsers.logs.event_details import dag_node
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
@@ -124,7 +124,7 @@ class Attempt:
         """A machine's own startd may have a name too."""
         if not self.startd_name:
             return False
-        return bool(self.pilot or self.site or "glide" in self.startd_name or "pilot" in self.startd_name)
+        return bool(self.pilot or self.site or is_pilot_name(self.startd_name))
 
     @property
     def site(self) -> str:
@@ -135,7 +135,7 @@ class Attempt:
     @property
     def slot_holder(self) -> str:
         """What tells its slot from others of that name: every pilot on a host has a slot1_1, as the host has."""
-        return self.source if self.startd_name else self.host
+        return self.source if self.in_pilot else self.host
 
     @property
     def failed(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 from typing import TypeVar
 
 from condortop.core.correlate.clocks.fit import Clocks
+from condortop.core.correlate.hops.chains import Chains
 from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.join.nameless import Nameless, Place
@@ -39,6 +40,7 @@ class Model:
         self._cleared: set[Origin] = set()
         """Logs whose spans are yet to be dropped. One sweep serves all, as a round of fetching may clear thousands."""
         self._jobs: dict[str, list[Job]] = {}
+        self._chains = Chains(self._joined, self.spans, self.names)
         self._stale: set[str] = set()
         self._lately_on: dict[Place, list[str]] = defaultdict(list)
 
@@ -58,9 +60,13 @@ class Model:
 
     def refresh(self, thorough: bool = False) -> bool:
         """Take in what the readers have found; True if anything changed. `thorough` also redoes names and clocks."""
+        changed = thorough or bool(self._cleared)
         if self._cleared:
             self._sweep()
         for reader in self.readers.values():
+            changed = changed or bool(reader.touched)
+            self._chains.link(reader.links)
+            reader.links.clear()
             for span in reader.touched:
                 self._index(span)
             reader.touched.clear()
@@ -70,6 +76,8 @@ class Model:
             set_back = [reader.set_back for reader in self.readers.values() if reader.set_back]
             self.clocks.calibrate(self.spans, self.names, set_back)
             self._stale.update(self.spans)
+        if changed:
+            self._chains.start_over(self.names)
         return bool(self._stale)
 
     def _sweep(self) -> None:
@@ -93,6 +101,10 @@ class Model:
             self._stale.update(self._lately_on[place])
 
     def jobs_with_id(self, job_id: str) -> list[Job]:
+        """Each with the story of its whole chain."""
+        return list(map(self._chains.whole, self._joined(job_id)))
+
+    def _joined(self, job_id: str) -> list[Job]:
         if job_id in self._stale:
             give_way()
             self._stale.discard(job_id)
@@ -101,8 +113,11 @@ class Model:
         return self._jobs.get(job_id, [])
 
     def jobs(self) -> Iterator[Job]:
+        """A job that went by several ids counts once, by the first."""
         for job_id in giving_way(list(self.spans)):
-            yield from self.jobs_with_id(job_id)
+            for job in self.jobs_with_id(job_id):
+                if not job.is_copy:
+                    yield job
 
     def prune(self, most: int) -> int:
         """Drop the jobs that have been quiet longest, down to `most` ids. Returns how many went."""
@@ -119,6 +134,7 @@ class Model:
             self._jobs.pop(job_id, None)
             for span in self.spans.pop(job_id):
                 self.readers[span.origin].forget(span)
+            self._chains.forget(job_id)
         if dropped and not self.wanted:
             horizon = dropped[-1][0]
             self.nameless.discard_where(lambda span: _is_over(span) and self.clocks.time(span.last) < horizon)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -11,9 +11,11 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join.outcome import preemption, put_back
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
+from condortop.core.diagnose.chain import causes_of_chain
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.registry import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
+from condortop.core.diagnose.rules.hops.elsewhere import without_false_nevers
 from condortop.core.diagnose.rules.job.failures import join_retries
 from condortop.core.diagnose.rules.job.holds import is_routine, removal, removed
 from condortop.core.diagnose.sentence import JOB, WHERE
@@ -33,11 +35,15 @@ _SAME_HOLD = 5
 def causes_of_all(jobs: Iterable[Job], case: Case) -> list[Cause]:
     causes: list[Cause] = []
     for job in jobs:
-        if job.causes is None:
-            give_way()
-            job.causes = _causes_of(job, case) or ()
-        causes += job.causes
+        causes += causes_of_chain(job, case, _kept_causes) if job.hops else _kept_causes(job, case)
     return causes
+
+
+def _kept_causes(job: Job, case: Case) -> Sequence[Cause]:
+    if job.causes is None:
+        give_way()
+        job.causes = _causes_of(job, case) or ()
+    return job.causes
 
 
 def _causes_of(job: Job, case: Case) -> list[Cause]:
@@ -54,6 +60,10 @@ def _causes_of(job: Job, case: Case) -> list[Cause]:
             continue
         for cause in rule.judge(job, case):
             causes.append(place(cause, cause.attempt, job.label, case))
+    if wrong := {kind for cause in causes for kind in cause.in_place_of}:
+        causes = [cause for cause in causes if cause.in_place_of or cause.kind not in wrong]
+    if job.state == "idle":
+        without_false_nevers(job, causes, case)
     return causes
 
 

@@ -154,7 +154,7 @@ class JobsCase(Case):
 
     def _is_near(self, record: Record, attempt: Attempt) -> bool:
         host, time = record.origin.host, self.time(record)
-        if attempt.host != host and not self.model.names.is_loose(host):
+        if attempt.slot_holder != host and not self.model.names.is_loose(host):
             return False
         if record.slot and attempt.slot and not within(record.slot, attempt.slot):
             return False
@@ -163,7 +163,7 @@ class JobsCase(Case):
 
     @cached_property
     def _labels(self) -> set[str]:
-        return {job.label for job in self.jobs}
+        return {label for job in self.jobs for label in job.labels}
 
     @cached_property
     def troubled(self) -> list[Attempt]:
@@ -201,7 +201,7 @@ class SlotCase(Case):
         return daemon in ("startd", "master") and self.has_slot(host, self.slot)
 
     def has_attempt(self, attempt: Attempt | None) -> bool:
-        return attempt is not None and self.has_slot(attempt.host, attempt.slot)
+        return attempt is not None and self.has_slot(attempt.slot_holder, attempt.slot)
 
     def bears_on_view(self, record: Record) -> bool:
         origin, slot = record.origin, record.slot

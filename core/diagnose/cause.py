@@ -13,6 +13,8 @@ from condortop.core.diagnose.sentence import Words
 from condortop.parsers.address import address, short
 from condortop.parsers.record import Record
 
+OF_WAITING = ("never-matched", "waiting")
+"""The kinds that say why a job has no slot."""
 _LONG_QUOTE = 260
 _LONGEST_READ = 8000
 _CLAUSE = re.compile(r".+?(?:[.:;,] | (?=&& |\|\| )|$)")
@@ -69,6 +71,10 @@ class Cause:
     """The attribute and the value that condor_qedit must set to fix a held job."""
     sequel: Words = ""
     """The end of `head`, if it tells what followed the job's own failure."""
+    in_place_of: tuple[str, ...] = ()
+    """The kinds of the job's other causes that it shows to be wrong."""
+    at_fault: str = ""
+    """The label of the copy or pilot that it befell."""
     held: bool = False
     """Whether the job is on hold for this now."""
 

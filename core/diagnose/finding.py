@@ -39,6 +39,8 @@ class Finding:
     """When it began, if it is still going on and that is known."""
     lasting: bool = False
     """Whether it is a state that still holds, such as a drain. `time` is then when it began."""
+    at_fault: str = ""
+    """For a job with several ids or a pilot, the label of the one that it befell."""
     explains: list[Attempt] = field(default_factory=list)
     """The attempts whose own causes it makes needless; see `host_rule`."""
 

@@ -36,7 +36,11 @@ def diagnose(case: Case) -> list[Finding]:
         findings.append(finding)
         if not group[0].aside:
             verdicts.add(finding)
+    shown_as = {label: job.label for job in case.jobs if job.hops for label in job.labels}
     for finding in findings:
+        if shown_as:  # a rule about hosts names jobs by the ids under which they ran
+            finding.at_fault = finding.at_fault or "".join(finding.jobs[:1])
+            finding.jobs = list(dict.fromkeys(shown_as.get(label, label) for label in finding.jobs))
         finding.evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
     return _worst_first(findings, verdicts, case)
 

@@ -16,6 +16,7 @@ from condortop.core.diagnose.same_words import by_wording
 from condortop.core.diagnose.sentence import Subject, Words, render
 from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.wording import lasted, plural
+from condortop.parsers.address import is_ip
 from condortop.parsers.labels import split_label
 
 _FEW_HOSTS = 5
@@ -51,12 +52,26 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
 
 
 def _by_host(group: list[Cause], case: Case) -> Iterable[list[Cause]]:
+    if any(map(_site, group)):  # pilots come and go on hosts that nobody here can look at
+        by_site: dict[str, list[Cause]] = defaultdict(list)
+        for cause in group:
+            by_site[_site(cause)].append(cause)
+        if len(by_site) <= _FEW_HOSTS and group[0].blame not in (Blame.ELSEWHERE, Blame.JOB_OR_MACHINE):
+            return by_site.values()
     if case.about_jobs or group[0].blame not in (Blame.MACHINE, Blame.CONNECTION, Blame.UNKNOWN):
         return [group]
     by_host: dict[str, list[Cause]] = defaultdict(list)
     for cause in group:
         by_host[_host(cause)].append(cause)
     return by_host.values() if len(by_host) <= _FEW_HOSTS else [group]
+
+
+def _site(cause: Cause) -> str:
+    """Of a pilot: what it says, or else its host's domain."""
+    attempt = cause.attempt
+    if not attempt or not attempt.in_pilot or cause.host:
+        return ""
+    return attempt.site or ("" if is_ip(attempt.host) else attempt.host.partition(".")[2])
 
 
 def _host(cause: Cause) -> str:
@@ -74,6 +89,8 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
     slots = {cause.attempt.slot if cause.attempt and not cause.host else "" for cause in group}
     slot = slots.pop() if len(slots) == 1 and len(hosts) < 2 else ""
     where = case.on(host, slot) if len(hosts) < 2 else _on_hosts(hosts, case)
+    if startds := {cause.attempt.startd_name for cause in group if cause.attempt and not cause.host} - {""}:
+        where = _in_pilots(group, startds, host, slot, case) or where
     if hosts and not all(map(_host, group)) and all(cause.label for cause in group):
         where = ""  # it also befell jobs that were not running
     each = max(2, MOST_EVIDENCE // len(group))
@@ -88,6 +105,7 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
         slot=slot or None,
         jobs=labels,
         time=latest.time,
+        at_fault=latest.at_fault,
         gist=_shared_gist(group),
     )
 
@@ -145,6 +163,19 @@ def _can_be_asked(cause: Cause, case: Case) -> bool:
     """Only a job's own view reads its error file, or a DAG's log."""
     source = case.model.hosts.get(split_label(cause.label)[0].rpartition("@")[2])
     return bool(source and source.live and source.facts.get("tools"))
+
+
+def _in_pilots(group: list[Cause], startds: set[str], host: str, slot: str, case: Case) -> str:
+    """A slot goes by its startd's whole name, and several pilots by their site."""
+    sites = set(map(_site, group))
+    site = f" at {quote(sites.pop(), 60)}" if len(sites) == 1 and all(sites) else ""
+    if len(startds) == 1 and all(cause.attempt and cause.attempt.startd_name for cause in group):
+        return case.on(host, "@".join(filter(None, (slot, *startds)))) + (
+            site if group[0].attempt and group[0].attempt.site else ""
+        )
+    if all(cause.attempt and cause.attempt.in_pilot for cause in group):
+        return f" in {len(startds):,} pilots{site or (case.on(host) if host else '')}"
+    return case.on(host) if host else ""
 
 
 def _on_hosts(hosts: Counter[str], case: Case) -> str:

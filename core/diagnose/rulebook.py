@@ -45,7 +45,8 @@ def rule_questions(case: Case) -> list[Question[Any]]:
 
     def forget_causes() -> None:
         for job in (*case.jobs, *case.model.jobs()):
-            job.causes = None
+            for part in job.parts:
+                part.causes = None
 
     if replies:
         case.remembered("replies", replies, forget_causes)

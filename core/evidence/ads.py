@@ -22,6 +22,8 @@ from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.grid_ids import global_job, grid_job, local_id
 from condortop.parsers.user_input.selectors import JobSelector
 
+FAR_ADS = "FarAds"
+"""The name of the ads that a host got from a schedd on another machine."""
 _LINKING = frozenset(("RoutedFromJobId", "RoutedToJobId", "GridJobId", "SubmitterGlobalJobId"))
 
 

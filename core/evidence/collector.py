@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
-from condortop.parsers.address import split_slot
+from condortop.parsers.address import split_slot, startd_name
 from condortop.parsers.tools.classad import parse_table
 
 _BROKEN = 'isString(SlotBrokenReason) ? replaceAll("[[:space:]]+", SlotBrokenReason, " ") : ""'
@@ -22,6 +23,7 @@ QUERY = ("condor_status", "-af:t", *_COLUMNS)
 
 class SlotAd(NamedTuple):
     machine: str
+    """Where it has several startds, such as pilots, the startd's whole name."""
     slot: str
     state: str
     activity: str
@@ -51,9 +53,16 @@ class Census(NamedTuple):
 
 def slot_ads(text: str) -> list[SlotAd]:
     """From what `QUERY` prints."""
+    rows = parse_table(text, _COLUMNS)
+    startds = Counter(machine for machine, _ in {(row["Machine"], startd_name(row["Name"])) for row in rows})
+
+    def holder(row: dict[str, str]) -> str:
+        name = startd_name(row["Name"]) if startds[row["Machine"]] > 1 else ""
+        return f"{name}@{row['Machine']}" if name else row["Machine"]
+
     return [
         SlotAd(
-            machine=row["Machine"],
+            machine=holder(row),
             slot=split_slot(row["Name"])[0],
             state=row["State"],
             activity=row["Activity"],
@@ -68,7 +77,7 @@ def slot_ads(text: str) -> list[SlotAd]:
             broken_reason=row[_BROKEN],
             false_start=row[_START] if _is_false_for_any_job(row[_START], row[_JOB_ATTRIBUTES]) else "",
         )
-        for row in parse_table(text, _COLUMNS)
+        for row in rows
     ]
 
 

@@ -17,7 +17,7 @@ _LONGEST_SUBMISSION = 60
 
 
 class Route(NamedTuple):
-    """A row of the table that the router prints when it polls. A limit below 0 is none."""
+    """A row of the table that the router prints when it polls."""
 
     name: str
     jobs: int
@@ -27,7 +27,7 @@ class Route(NamedTuple):
 
     @property
     def full(self) -> bool:
-        return 0 <= self.most_jobs <= self.jobs or 0 <= self.most_idle <= self.idle
+        return self.most_jobs <= self.jobs or 0 <= self.most_idle <= self.idle
 
 
 def routes_in(table: Record) -> list[Route]:

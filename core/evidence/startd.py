@@ -40,7 +40,16 @@ _STATE_TEXTS = (
     *("execute directory", "xecute path", "Invalid expression", "Collector information was not found"),
 )
 """Of the lines that say why a startd offers no slot."""
-_MACHINE_WIDE_TEXTS = (*DAEMON_ENDS, "Caught signal", "VACATE_ALL", "PCKPT_ALL", "Got SIG", "drain", "EXITING WITH")
+_MACHINE_WIDE_TEXTS = (
+    *DAEMON_ENDS,
+    "Caught signal",
+    "VACATE_ALL",
+    "PCKPT_ALL",
+    "Got SIG",
+    "DaemonShutdown",
+    "drain",
+    "EXITING WITH",
+)
 _MOST_OLD_LINES = 2000
 
 

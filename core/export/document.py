@@ -11,7 +11,7 @@ from time import localtime
 from typing import Any
 
 from condortop.core.correlate.clocks.fit import Clocks
-from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.job import Attempt, Hop, Job
 from condortop.core.correlate.phases import PHASE_NAMES, Phase, phases_of
 from condortop.core.correlate.usage import Usage, usage_of
 from condortop.core.diagnose.finding import MOST_EVIDENCE, Finding
@@ -99,6 +99,7 @@ def job(job: Job, clocks: Clocks, story: Story | None = None) -> Json:
         "state": job.state,
         "attempts": [attempt(each, phases[n], usage_of(job, n)) for n, each in enumerate(job.attempts)],
     }
+    told["hops"] = list(map(hop, job.hops))
     if node := job.node:
         told |= {"node": node, "dag": job.dag or None}
     if story:
@@ -108,11 +109,19 @@ def job(job: Job, clocks: Clocks, story: Story | None = None) -> Json:
     return told
 
 
+def hop(hop: Hop) -> Json:
+    schedd = "" if hop.batch_system else hop.job.schedd
+    texts = {"schedd": schedd, "job": hop.job.id, "via": hop.via, "route": hop.route, "batch_system": hop.batch_system}
+    return {key: text or None for key, text in texts.items()}
+
+
 def attempt(attempt: Attempt, phases: list[Phase], usage: Usage) -> Json:
     seconds = {phase.name: round(phase.seconds) for phase in phases if phase.seconds is not None}
     return {
         "host": attempt.host or None,
         "slot": attempt.slot or None,
+        "startd": attempt.whole_startd_name or None,
+        "pilot": attempt.pilot.label if attempt.pilot else None,
         "start": iso(attempt.start),
         "end": iso(attempt.end),
         "shadow_pid": attempt.shadow_pid,

@@ -11,6 +11,7 @@ from condortop.core.correlate.phases import phases_of
 from condortop.core.correlate.usage import usage_of
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
+from condortop.core.export.chain import chain_of, chain_text
 from condortop.core.host import OK, STANDBY
 from condortop.core.line import Line
 from condortop.core.process import Process
@@ -103,11 +104,13 @@ def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> It
     yield f"Job {snapshot.job_name(job.label)}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
     if job.node:
         yield f"  It is the job of {job.place_in_dag}."
+    if stops := chain_of(job, findings):
+        yield f"  {chain_text(stops)}"
     yield from _attempts(job, snapshot)
     yield from findings_section(findings, snapshot)
     if job.label in snapshot.answers:
         yield from answer_section(snapshot.answers[job.label])
-    yield from processes_section([process for process in snapshot.processes if process.job == job.label], snapshot.now)
+    yield from processes_section([process for process in snapshot.processes if process.job in job.labels], snapshot.now)
     yield from lines_section(story, snapshot)
 
 

@@ -48,7 +48,11 @@ class JobView(TracingView):
     most_jobs = 2000
 
     def lines_wanted(self) -> Callable[[str], bool]:
-        return self.scope.job.has
+        return lambda job_id: self.scope.job.has(job_id) or job_id in self.linked.ids
+
+    @property
+    def follows_links(self) -> bool:
+        return len(self.jobs) <= _MOST_STORIES
 
     def prepare(self) -> None:
         super().prepare()
@@ -96,6 +100,9 @@ class JobView(TracingView):
         # A host that a log led to has run other schedds' jobs with this id, which nobody asked for.
         led_to = self.session.from_logs
         jobs = [job for job in jobs if not _sources_of(job) <= led_to] or jobs
+        # Two schedds may have given one job the same id.
+        labels = {job.label for job in jobs}
+        jobs = [job for job in jobs if not job.is_copy or job.parts[0].label not in labels]
         return sorted(jobs, key=lambda job: job.order)
 
     def _in_window(self, job: Job) -> bool:
@@ -121,7 +128,7 @@ class JobView(TracingView):
     def snapshot(self) -> Snapshot:
         self.jobs = self.select()
         jobs, now = self.jobs, self.now()
-        labels = {job.label for job in jobs}
+        labels = {label for job in jobs for label in job.labels}
         processes = [process for process in self.processes(self._running_on()) if process.job in labels]
         case = JobsCase(self.model, self.scope, jobs, now, processes=processes)
         return self.snapshot_of(case, self.diagnose(case))

@@ -46,12 +46,18 @@ def of_job(view: View) -> str:
 
 
 def of_job_logs(job: Job, view: View) -> dict[str, str]:
-    schedd = job.schedd.rpartition("@")[2]
-    reasons = {kind: of_log(view, schedd, kind, job.first) for kind in (SCHED, SHADOW)}
     last = job.attempts[-1] if job.attempts else None
+    schedd = (job.hops[-1].job.schedd if job.hops else job.schedd).rpartition("@")[2]
+    if job.hops and job.hops[-1].batch_system:
+        elsewhere = f"The job went to {schedd}, so it has no shadow and no slot."
+        own = of_log(view, job.schedd.rpartition("@")[2], SCHED, job.first)
+        return {SCHED: own, **dict.fromkeys((SHADOW, START, STARTER), elsewhere)}
+    reasons = {kind: of_log(view, schedd, kind, job.first) for kind in (SCHED, SHADOW)}
     for kind in START, STARTER:
-        if last:
-            reasons[kind] = of_log(view, last.host, kind, last.seen, last.slot)
+        if last and last.in_pilot and last.source not in view.hosts:
+            reasons[kind] = f"It ran in a pilot, which has a {kind} of its own. --fetchlog gets it while it lives."
+        elif last:
+            reasons[kind] = of_log(view, last.slot_holder if last.in_pilot else last.host, kind, last.seen, last.slot)
         else:
             reasons[kind] = "These logs show no run of the job."
     if last and last.host == schedd and not last.slot and not last.shadow:

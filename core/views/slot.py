@@ -149,13 +149,14 @@ class SlotView(RecentView):
     def snapshot(self) -> Snapshot:
         everyone, now, holder = self.jobs(), self.now(), self._holder()
         loose = holder in self.hosts and self.hosts[holder].loose
-        place = holder or self.model.names.canonical(self.named)
+        pilot, at, machine = self.named.rpartition("@")
+        place = holder or pilot + at + self.model.names.canonical(machine)
 
         def here(host: str, slot: str) -> bool:
             return within(slot, self.slot) and (loose or host == place)
 
         def ran_here(job: Job) -> bool:
-            return any(here(run.host, run.slot) for attempt in job.attempts for run in attempt.runs)
+            return any(here(run.slot_holder, run.slot) for attempt in job.attempts for run in attempt.runs)
 
         jobs = [job for job in giving_way(everyone) if ran_here(job)]
         on_host = self.processes([holder] if holder else [])
@@ -172,7 +173,7 @@ class SlotView(RecentView):
             hosts=hosts,
             census=self.census,
             slot=self.slot,
-            slot_host=holder,
+            slot_host=place if pilot else holder,
         )
         findings = self.diagnose(case)
         story, self._told = self._story(holder, jobs), holder

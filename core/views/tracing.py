@@ -10,15 +10,18 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.rulebook import rule_needs
 from condortop.core.fetch.logs.feed import Feed
+from condortop.core.fetch.logs.linked import MOST_LINKED, LinkedJobs, lines_of_pilots, next_schedds
 from condortop.core.fetch.logs.trace import Trace, sightings
 from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.fetch.queries.intake import FEW_JOBS
 from condortop.core.fetch.queries.job_ads import Inquiry
+from condortop.core.fetch.queries.linked_ads import LinkedAds
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
 from condortop.core.views.fetched import Fetcher
 from condortop.core.views.missing_evidence import notes_on, unreached
+from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import is_ip, short
 from condortop.parsers.record import SCHED, Origin, Record
@@ -34,6 +37,11 @@ _PATIENCE = 3
 
 class TracingView(View):
     """A subclass gives `selectors` and `select`, and `needs` if its scope has any of its own."""
+
+    @property
+    def follows_links(self) -> bool:
+        """Whether a host that streams is read anew when a job is handed on, for all the lines of the new id."""
+        return False
 
     def selectors(self) -> Sequence[JobSelector]:
         """The ids to search for. More may come as the answers do."""
@@ -82,6 +90,8 @@ class TracingView(View):
         self._fetcher = Fetcher(self.runner, self.inquiry.intake, self.session.replace)
         self.jobs: list[Job] = []
         """As last selected."""
+        self.linked = LinkedJobs()
+        self._linked_ads = LinkedAds(self.runner, self.inquiry)
         self._trace = Trace(self.model)
         self._planned_for = -1, -1
         self._opened = time.monotonic()
@@ -101,6 +111,8 @@ class TracingView(View):
                 self.inquiry.restore(host)
         self.inquiry.has_all_logs = done
         self.inquiry.search(self.job_queries() if self.asks else ())
+        if self.asks and self.linked.selectors:
+            self._linked_ads.ask(self.jobs, self.linked.selectors)
         if self.session.prints_ads:
             for job in self.jobs[:FEW_JOBS]:
                 self.inquiry.single_out(job.label)
@@ -135,10 +147,16 @@ class TracingView(View):
         return {
             **super().common_fields(),
             "answers": self.inquiry.answers(self.jobs),
-            "notes": [*notes_on(self.jobs, no_login), *self.inquiry.intake.notes.values()],
+            "notes": [*self._notes_on_links(), *notes_on(self.jobs, no_login), *self.inquiry.intake.notes.values()],
             "no_login": no_login,
             "can_fetch": bool(self._fetcher.candidates(self.jobs)),
         }
+
+    def _notes_on_links(self) -> Iterable[str]:
+        if self.linked.left_out:
+            yield f"Only {MOST_LINKED} of the ids that these jobs were handed on to were followed."
+        elif self.ready:
+            yield from where_trails_end(self.jobs, self.hosts)
 
     def _read_logs(self) -> bool:
         feeds = {name: feed for name, feed in self.feeds.items() if self.hosts[name].status == OK}
@@ -167,13 +185,15 @@ class TracingView(View):
         self.model.refresh()
         if sum(map(len, self.model.spans.values())) > _MANY_SPANS:
             # Joining so many takes long, so it waits until the spans lead to nothing new.
-            self.planner.ask(self._trace.needs(idle, self.selectors(), []))
+            self.planner.ask(self._trace.needs(idle, self._all_selectors(), []))
             if any(feed.busy for feed in idle.values()):
                 self._traced = set()
                 return
         self.calibrate()
         self._planned_for = news
         self.jobs = self.select()
+        if self.linked.take(self.jobs):
+            self._read_again()
         case = JobsCase(self.model, self.scope, self.jobs, self.now())
         self.planner.ask(self._gather(idle, case))
         # While the ids are still being searched for, a rule would take the jobs to be in no log.
@@ -182,12 +202,22 @@ class TracingView(View):
             self.planner.ask(rule_needs(case))
         self._traced = {feed for feed in idle.values() if feed.answered}
 
+    def _read_again(self) -> None:
+        """A reader keeps all the lines only of the ids that it was told of."""
+        for feed in self.feeds.values():
+            if not feed.streaming:
+                feed.store.changed.update(log.origin.path for log in feed.logs if log.origin in self.model.readers)
+
+    def _all_selectors(self) -> list[JobSelector]:
+        return [*self.selectors(), *self.linked.selectors]
+
     def _gather(self, idle: dict[str, Feed], case: Case) -> Iterable[Need]:
         saved = {name: feed for name, feed in idle.items() if not self.hosts[name].live}
         if saved and sum(log.size for feed in saved.values() for log in feed.logs) <= SMALL:
             yield from (Need(log.origin, most=None) for feed in saved.values() for log in feed.logs)
         yield from self.needs(case)
-        yield from self._trace.needs(idle, self.selectors(), self.jobs)
+        yield from self._trace.needs(idle, self._all_selectors(), self.jobs)
+        yield from lines_of_pilots(self.jobs)
 
     def _follow(self, feeds: dict[str, Feed], may_begin: bool) -> None:
         seen_on = sightings(feeds, self.jobs)
@@ -196,6 +226,7 @@ class TracingView(View):
                 continue
             # A slow access point can name a run here, or a job, after this host has been searched.
             leads: set[Hashable] = {(s.slot, int(s.began)) for s in seen_on.get(name, ()) if s.began < feed.began - 5}
+            leads.update(self.linked.selectors if self.follows_links else ())
             if not self.ready:
                 leads.update(self.selectors())
             if not feed.streaming and feed in self._traced:
@@ -214,6 +245,7 @@ class TracingView(View):
         told = [attempt for job in self.jobs for attempt in job.attempts if attempt.submit_side]
         attempts = [run for attempt in told for run in attempt.runs if run.host]
         schedd_hosts = {attempt.host: attempt.schedd.rpartition("@")[2] for attempt in reversed(attempts)}
+        schedd_hosts |= next_schedds(self.jobs)
         # Until a given host has said its names, a name in a log may be one of them.
         connecting = [peer for peer in session.peers.values() if peer.host.status == CONNECTING]
         unnamed = any(peer.source.given and not peer.greetings for peer in connecting)

@@ -15,3 +15,22 @@ SHAPES = [
     ),
     error("grid-failed", r"(?P<reason>Error (?:starting|initializing) GAHP)", "Error starting GAHP"),
 ]
+
+# The gridmanager's and the blahp's own wordings of why a job is held. They come with the code 0.
+REASONS = [
+    error(
+        "grid-refused",
+        r"Error connecting to schedd (?P<schedd>[^\s:]{1,255}): <reason>",
+        "Error connecting to schedd ce1.example.org: AUTHENTICATE:1003:Failed to authenticate with any method",
+    ),
+    error(
+        "batch-refused",
+        r"submission command failed \(exit code = -?\d{1,9}\)(?:.{0,2000}?\(stderr:<reason>\))?",
+        "submission command failed (exit code = 1) (stdout:) (stderr:sbatch: error: invalid partition specified: a-) ",
+    ),
+    error(
+        "grid-lost",
+        r"Job disappeared from remote schedd|Job removed from batch queue manually",
+        "Job disappeared from remote schedd",
+    ),
+]

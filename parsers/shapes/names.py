@@ -45,7 +45,8 @@ ShapeName = Literal[
     # The negotiator.
     "cycle", "rejected",
     # The gridmanager and the job router.
-    "bad-route", "copy-removed", "grid-failed", "grid-found", "grid-submitted", "no-route", "no-routes", "old-routes",
+    "bad-route", "batch-refused", "copy-removed", "grid-failed", "grid-found", "grid-lost", "grid-refused",
+    "grid-submitted", "no-route", "no-routes", "old-routes",
     "resource-down", "resource-up", "route-failed", "route-reason", "route-table", "routed", "routes-listed",
     # DAGMan, and the files that it reads.
     "dag-argument", "dag-batch-name", "dag-config", "dag-counts", "dag-provisioning", "node-list-end", "node-noop",

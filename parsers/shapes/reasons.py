@@ -4,6 +4,7 @@ Each is matched from its first word, so a file's name or a site's own text furth
 `reason` is the part that tells, where that is not the whole.
 """
 
+from condortop.parsers.shapes import gridmanager
 from condortop.parsers.shapes.shape import Shape, error
 
 # Also logged as they are by the starter (src/condor_starter.V6.1/).
@@ -35,6 +36,7 @@ OF_THE_STARTER = [
 _HOOK = r"\w{0,64}PREPARE_JOB\w{0,64} \([^)]*\)"
 
 SHAPES = [
+    *gridmanager.REASONS,
     *OF_THE_STARTER,
     Shape("", rf"{_HOOK} succeeded", "PREPARE_JOB (prepare) succeeded (reported status 000): Using an image"),
     error("hook-failed", rf"{_HOOK} failed", "PREPARE_JOB (prepare) failed (reported status 001): no cvmfs"),

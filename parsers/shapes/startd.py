@@ -136,6 +136,11 @@ SHAPES = [
         "error",
     ),
     error("vacate-expired", r"max vacate time expired", "max vacate time expired.  Escalating to a fast shutdown"),
+    Shape(
+        "shutdown",
+        r'The DaemonShutdown(?:Fast)? expression "(?P<reason>.*)" evaluated to TRUE',
+        'The DaemonShutdown expression "time() > GLIDEIN_ToDie" evaluated to TRUE: starting graceful shutdown',
+    ),
     Shape("drain", r"Processing drain request from <reason>", "Processing drain request from <192.0.2.3:1>"),
     Shape("drain", r"Initiating \w+ draining", "Initiating graceful draining."),
     Shape("drain-ended", r"Processing cancel drain request", "Processing cancel drain request from <192.0.2.3:1>"),

@@ -6,6 +6,7 @@ import re
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
+from condortop.parsers.address import is_pilot_name
 from condortop.parsers.errors import UsageError
 from condortop.parsers.labels import job_label
 
@@ -31,6 +32,7 @@ class JobSelector(NamedTuple):
 class SlotSelector(NamedTuple):
     slot: str
     host: str
+    """A pilot's has its name in front, as in `glidein_41_7@ep1`."""
 
     def __str__(self) -> str:
         return f"{self.slot}@{self.host}" if self.host else self.slot
@@ -44,11 +46,12 @@ def job_selector(text: str) -> JobSelector:
 
 
 def slot_selector(text: str) -> SlotSelector:
-    found = re.fullmatch(r"([A-Za-z][\w.-]*\d)(?:@(?:\S+@)?([^\s@]+))?", text.strip())
+    found = re.fullmatch(r"([A-Za-z][\w.-]*\d)(?:@(\S+@)?([^\s@]+))?", text.strip())
     if not found:
         raise UsageError(f"{text!r} is not a slot; try slot1@ep1 or slot1_2@ep1")
     standard = re.fullmatch(r"(?i)(?:slot|vm)[\d_]+", found[1])
-    return SlotSelector(found[1].lower() if standard else found[1], found[2] or "")
+    pilot = found[2] if found[2] and is_pilot_name(found[2]) else ""
+    return SlotSelector(found[1].lower() if standard else found[1], pilot + (found[3] or ""))
 
 
 def user_name(text: str) -> str:

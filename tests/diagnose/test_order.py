@@ -75,6 +75,11 @@ CONFLICTS = [
     ("machine_hold", "eviction", {"shadow": EVICTED, "startd": WANT_HOLD}),
     ("removed", "eviction", {"shadow": shadow("60 Job 1.0 is being removed: PeriodicRemove"), "startd": PREEMPTED}),
     (
+        "pilot_ended",
+        "machine_out_of_reach",
+        {"shadow": shadow(f"{LOST}60 {TOO_LONG}", slot="slot1@glidein_41_7@ep1")},
+    ),
+    (
         "machine_out_of_reach",
         "eviction",
         {

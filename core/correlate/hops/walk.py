@@ -99,7 +99,7 @@ class Walk:
         if not other.schedd or self._names.is_loose(other.schedd):
             return link.via == "router" or other.schedd != job.schedd
         # An entry point's router copies jobs to a second schedd on its machine.
-        return _same_machine(self._schedd(job, link), other.schedd) or (
+        return same_machine(self._schedd(job, link), other.schedd) or (
             link.via == "router" and (not job.schedd or self._names.is_loose(job.schedd))
         )
 
@@ -141,6 +141,6 @@ def _machine(schedd: str) -> str:
     return schedd.partition("/")[0].rpartition("@")[2].lower()
 
 
-def _same_machine(one: str, other: str) -> bool:
+def same_machine(one: str, other: str) -> bool:
     one, other = _machine(one), _machine(other)
     return one == other or (short(one) == short(other) and not ("." in one and "." in other))

@@ -11,7 +11,7 @@ from condortop.core.correlate.clocks.fit import NOISE
 from condortop.core.correlate.job import Attempt, Job, Outcome
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.evidence.ad_runs import AdRun, last_hold_in
-from condortop.core.evidence.ads import Dossier
+from condortop.core.evidence.ads import FAR_ADS, Dossier
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, all_of, first_of
 from condortop.parsers.address import is_ip, split_slot, startd_name, within
@@ -57,6 +57,8 @@ class AdJoiner:
         here = self.hosts[dossier.origin.host]
         own_name, _, named = dossier.ad.text("GlobalJobId").partition("#")[0].rpartition("@")
         host = self.names.canonical(named)
+        if host and dossier.origin.name == FAR_ADS:
+            return self.names.schedd_called(f"{own_name}@{host}") if own_name else host
         if not host or (here.submits and not here.loose and (here.live or not self.names.differ(host, here.name))):
             host = here.name
         return self.names.schedd_called(f"{own_name}@{host}") if own_name and host in self.hosts else host

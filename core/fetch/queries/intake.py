@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 
 from condortop.core.correlate.model import Model
-from condortop.core.evidence.ads import Dossier
+from condortop.core.evidence.ads import FAR_ADS, Dossier
 from condortop.parsers.record import AD, Origin, Record
 from condortop.parsers.tools.ad_log import ad_record
 from condortop.parsers.tools.classad import Ad
@@ -27,7 +27,13 @@ class Intake:
         self, schedd: str, ads: Iterable[Ad], command: str, keep: Callable[[Record], bool] = bool
     ) -> list[Record]:
         """Give the ads that a command printed to the view."""
-        origin = self._ads_of(schedd.rpartition("@")[2])
+        return self._take(self._ads_of(schedd.rpartition("@")[2], "Ads"), ads, command, keep)
+
+    def take_far_ads(self, host: str, ads: Iterable[Ad], command: str) -> list[Record]:
+        """The same for those that a host got from another machine's schedd."""
+        return self._take(self._ads_of(host, FAR_ADS), ads, command, bool)
+
+    def _take(self, origin: Origin, ads: Iterable[Ad], command: str, keep: Callable[[Record], bool]) -> list[Record]:
         records = [record for ad in ads if (record := ad_record(ad, origin, command)) and keep(record)]
         self.on_records(origin, records)
         return records
@@ -38,5 +44,5 @@ class Intake:
         self.on_records(dossier.origin, [])
 
 
-def _ads_of(host: str) -> Origin:
-    return Origin(host, "Ads", AD, "Ads", absolute=True)
+def _ads_of(host: str, name: str) -> Origin:
+    return Origin(host, name, AD, name, absolute=True)

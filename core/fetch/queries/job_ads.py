@@ -85,7 +85,8 @@ class Inquiry:
         by_schedd: dict[str, list[Job]] = defaultdict(list)
         for job in jobs:
             if all_jobs or job.label in self._singled_out:
-                by_schedd[job.schedd].append(job)
+                for part in job.parts:
+                    by_schedd[part.schedd].append(part)
         for schedd, its_jobs in by_schedd.items():
             if peer := self._runner.peer_of(schedd):
                 self._follow_up(peer, schedd, its_jobs)
@@ -100,7 +101,7 @@ class Inquiry:
         if self._had_all_logs or not peer.host.logs_of(EVENT):  # the global event log may make the job's own needless
             self._own_files.ask_for_events(peer, with_ads)
         if not is_silent:
-            self._idle_jobs.ask(schedd, with_ads)
+            self._idle_jobs.ask(schedd, [job for job in with_ads if not job.ad.text("RoutedToJobId")])
 
     def where_sought(self) -> str:
         return " ".join(dict.fromkeys(each.where_sought() for each in self._searches.values() if each.has_ended))
@@ -109,7 +110,7 @@ class Inquiry:
         """For the jobs that were singled out."""
         if not self._singled_out:
             return {}
-        by_label = {job.label: job for job in jobs}
+        by_label = {part.label: part for job in jobs for part in job.parts}
         return {label: self._answer(label, by_label.get(label)) for label in self._singled_out}
 
     def _answer(self, label: str, job: Job | None) -> Answer:

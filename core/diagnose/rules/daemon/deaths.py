@@ -11,7 +11,7 @@ from condortop.core.diagnose.cause import proof
 from condortop.core.evidence.reader import LAST_LINES, QUOTED_LINES, DaemonReader, Reader
 from condortop.core.evidence.span import last_of
 from condortop.parsers.logs.identify import DAEMONS
-from condortop.parsers.record import Record
+from condortop.parsers.record import ROUTER, Record
 from condortop.parsers.shapes.names import shapes
 
 LONGEST_BACKOFF = 3700
@@ -43,11 +43,14 @@ class Death:
         return proof(self.last_words, *self.master, *ending, self.banner)
 
 
+_TWO_WORDS = {ROUTER: "job router"}
+
+
 def daemon_of(reader: Reader) -> str:
     restarts = reader.restarts if isinstance(reader, DaemonReader) else ()
     banner = restarts[-1].banner.get("daemon").lower() if restarts else ""
     by_name = re.sub(r"(?<!^)(?=[A-Z])", "_", reader.origin.kind.removesuffix("Log")).lower()
-    return DAEMONS.get(reader.origin.kind) or banner or by_name or "daemon"
+    return DAEMONS.get(reader.origin.kind) or _TWO_WORDS.get(reader.origin.kind) or banner or by_name or "daemon"
 
 
 def _last_words(records: list[Record]) -> Record | None:

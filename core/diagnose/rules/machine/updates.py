@@ -7,6 +7,7 @@ from itertools import pairwise
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING
+from condortop.core.diagnose.rules.hops.elsewhere import flocks_to, pool_host
 from condortop.core.diagnose.rules.machine.state import Node, Trouble
 from condortop.core.diagnose.sentence import HOST
 from condortop.core.evidence.span import last_of
@@ -39,6 +40,8 @@ def gone_from_collector(node: Node) -> Trouble | None:
     if asked and own != asked:
         if any(host.submits and host.knob("COLLECTOR_HOST") == own for host in node.case.model.hosts.values()):
             return None  # it belongs to another of the sources' pools
+        if any(pool_host(own) in map(pool_host, flocks_to(host)) for host in node.case.model.hosts.values()):
+            return None  # it belongs to a pool that jobs flock to
         trouble.severity = WARNING
         trouble.reason = f"its COLLECTOR_HOST is {own or 'empty'}, and the other hosts' is {asked}"
         trouble.advice = "If it belongs to this pool, correct COLLECTOR_HOST, " + _RESTART

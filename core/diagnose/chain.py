@@ -1,0 +1,113 @@
+"""The causes of a job that went by several ids. Each id is judged by itself, and mere echoes are dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from condortop.core.correlate.job import Hop, Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import OF_WAITING, Cause, marks
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.sentence import JOB, Blank, ByCount, Sentence, Words, pieces_of, render
+from condortop.core.diagnose.subject import subject_of
+from condortop.core.evidence.span import all_of
+from condortop.parsers.address import short
+from condortop.parsers.record import Record
+from condortop.parsers.shapes import gridmanager
+from condortop.parsers.shapes.table import ShapeTable
+
+_REASONS = ShapeTable(gridmanager.REASONS)
+_SAME_ORDER = 5
+
+
+def causes_of_chain(job: Job, case: Case, causes_of: Callable[[Job, Case], Sequence[Cause]]) -> list[Cause]:
+    own = {hop: [replace(cause) for cause in causes_of(hop.job, case)] for hop in job.hops if hop.known}
+    for hop, causes in own.items():
+        if later := hop.later(job.hops):
+            _drop_echoes(causes, [own[each] for each in later if each.known], later)
+            _drop_effects(causes, [own[each] for each in later if each.known])
+    current = _leading_to(job.hops[-1])
+    for hop, causes in own.items():
+        for cause in causes:
+            cause.held = cause.held and job.state == "held"
+            if cause.severity == ERROR and not cause.held and (hop not in current or job.state == "removed"):
+                cause.severity = WARNING
+            if hop.label != job.label:
+                _tell_of(cause, hop, job, case)
+            cause.label, cause.at_fault = job.label, cause.at_fault or hop.label
+    return [cause for hop, causes in own.items() for cause in causes if hop in current or cause.kind not in OF_WAITING]
+
+
+def _leading_to(hop: Hop | None) -> list[Hop]:
+    return [*_leading_to(hop.before), hop] if hop else []
+
+
+def _drop_echoes(causes: list[Cause], far: list[list[Cause]], later: list[Hop]) -> None:
+    """A job that was handed on waits for no slot, and is held when its copy is held or is gone."""
+    far_causes = [cause for each in far for cause in each if not cause.aside]
+    far_reasons = {record.get("reason") for hop in later for record in _holds(hop.job)} - {""}
+    for cause in list(causes):
+        reasons = {record.get("reason") for record in all_of(cause.evidence, "hold")} - {""}
+        original = None
+        if any(_is_lost(reason) for reason in reasons):
+            original = _latest(each for each in far_causes if each.kind == "removed")
+        elif any(reason in own for reason in far_reasons for own in reasons):
+            original = _latest(each for each in far_causes if each.held or all_of(each.evidence, "hold"))
+        if original and cause.held:
+            original.held, original.severity = True, ERROR
+            original.evidence = [*original.evidence, *cause.evidence]
+        if original or cause.kind in OF_WAITING:
+            causes.remove(cause)
+        elif cause.kind == "route-failed" and cause.severity == ERROR:
+            cause.severity = INFO  # a later try worked
+
+
+def _drop_effects(causes: list[Cause], far: list[list[Cause]]) -> None:
+    """Removing or holding a job removes or holds its copies."""
+    orders = [cause.time for cause in causes if cause.kind == "removed" or cause.held]
+    for its_causes in far if orders else ():
+        for cause in list(its_causes):
+            if cause.kind in ("removed", "held") and cause.time >= min(orders) - _SAME_ORDER:
+                its_causes.remove(cause)
+
+
+def _holds(job: Job) -> list[Record]:
+    records = [mark for span in job.spans for mark in span.marks]
+    return all_of(records + [mark for attempt in job.attempts for mark in marks(attempt)], "hold")
+
+
+def _is_lost(reason: str) -> bool:
+    shape = _REASONS.find(reason)
+    return shape is not None and shape.name == "grid-lost"
+
+
+def _latest(causes: Iterable[Cause]) -> Cause | None:
+    return max(causes, key=lambda cause: cause.time, default=None)
+
+
+def _tell_of(cause: Cause, hop: Hop, job: Job, case: Case) -> None:
+    """Say under which id it happened, and point the advice's commands at that id."""
+    schedd = case.host_name(hop.job.schedd.rpartition("@")[2]) or short(hop.job.schedd)
+    elsewhere = hop.job.schedd != job.schedd and not case.model.names.is_loose(hop.job.schedd)
+    if len(case.jobs) == 1:
+        aside = f" (as {hop.job.id} on {schedd})" if elsewhere else f" (as {hop.job.id})"
+    else:  # without the id, so that jobs which fared alike are one finding
+        aside = f" (handed on to {schedd})" if elsewhere else " (routed)"
+    cause.head = _joined(piece + aside if piece is JOB else piece for piece in pieces_of(cause.head))
+    cause.key = cause.kind, cause.head, cause.key[2]
+
+    subject = subject_of(case, [hop.label], cause.host or (cause.attempt.host if cause.attempt else ""))
+    if elsewhere:
+        queues = [queue._replace(where=f" on {schedd}") for queue in subject.queues()]
+        subject = replace(subject, queues=lambda: queues)
+    stays = str, Blank, ByCount
+    pieces = pieces_of(cause.advice)
+    cause.advice = _joined(piece if isinstance(piece, stays) else render(piece, subject) for piece in pieces)
+
+
+def _joined(pieces: Iterable[Words]) -> Words:
+    whole: Words = Sentence(())
+    for piece in pieces:
+        whole += piece
+    return whole

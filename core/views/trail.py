@@ -1,0 +1,31 @@
+"""Where the trail of a job that was handed on ends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from condortop.core.correlate.job import Hop, Job
+from condortop.core.diagnose.cause import listed
+from condortop.core.host import OK, Host
+from condortop.parsers.address import short
+
+
+def where_trails_end(jobs: list[Job], hosts: Mapping[str, Host]) -> Iterator[str]:
+    """For the ids of which only a link was read, or nothing but what the execute side says."""
+    by_schedd: dict[str, list[Hop]] = {}
+    for hop in (hop for job in jobs for hop in job.hops):
+        if not hop.job.spans and not any(attempt.submit_side for attempt in hop.job.attempts):
+            by_schedd.setdefault(hop.job.schedd, []).append(hop)
+    for schedd, hops in by_schedd.items():
+        ids, name = listed(hop.job.id for hop in hops), short(schedd)
+        host = hosts.get(schedd.rpartition("@")[2])
+        if hops[0].batch_system:
+            yield f"The trail ends at {name} job {ids}. Only that batch system knows more of it."
+        elif not host:
+            yield f"The trail ends at job {ids} of {name}, which is not among the sources."
+        elif host.status != OK:
+            yield f"The trail ends at job {ids} of {name}, which could not be read."
+        else:
+            yield (
+                f"The trail ends at job {ids}" + ("" if host.loose else f" of {name}") + ": no line or ad tells of it."
+            )
