@@ -85,7 +85,8 @@ class DagSnapshot(ManyJobsSnapshot):
         counts = ", ".join(f"{tally[state]:,} {state.replace('-', ' ')}" for state in _IN_TALLY if tally[state])
         if not counts:
             return f"{self.dag.state.title()}."
-        return f"{self.dag.state.title()}. {plural(tally.total(), 'node')}: {counts}."
+        stale = " (stale)" if self.counts_are_stale else ""
+        return f"{self.dag.state.title()}. {plural(tally.total(), 'node')}: {counts}{stale}."
 
     def overview(self) -> Iterator[str]:
         if not self.rows:
@@ -103,7 +104,7 @@ class DagSnapshot(ManyJobsSnapshot):
 
     def json_fields(self) -> document.Json:
         if not self.dag:
-            return {}
+            return {"counts_stale": self.counts_are_stale}
         nodes = self._nodes(self.dag)
         story = self.stories[0] if self.stories else None
         jobs = [document.job(self.dagman, self.clocks, story) | {"nodes": nodes}] if self.dagman else []
@@ -113,6 +114,7 @@ class DagSnapshot(ManyJobsSnapshot):
         return {
             "jobs": jobs,
             "tally": {"summary": self.headline, "counts": counts},
+            "counts_stale": self.counts_are_stale,
             "dag": about if jobs else about | {"nodes": nodes},
         }
 

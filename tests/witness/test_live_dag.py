@@ -38,6 +38,7 @@ def test_a_log_that_is_no_regular_file_is_named_and_the_ads_stand_in(failed):
     snapshot = failed.read("7.0")
     assert states(snapshot) == {"fit": "failed", "fetch": "done"} and "KeyError" in summaries(snapshot)[0]
     assert any("run.dag.dagman.out: it is not a regular file" in each.why for each in snapshot.unchecked)
+    assert snapshot.headline.endswith(" (stale).") and snapshot.json_fields()["counts_stale"]
 
 
 def test_the_log_and_included_files_are_read_where_the_options_put_them(ap):
