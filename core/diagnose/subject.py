@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.selection import selection
 from condortop.core.diagnose.sentence import Queue, Subject, Words, render
 from condortop.core.wording import plural
+from condortop.parsers.address import is_ip
 from condortop.parsers.labels import id_in, split_label
 
 
@@ -31,6 +33,21 @@ def subject_of(case: Case, labels: Sequence[str], host: str = "") -> Subject:
     )
 
 
+def place_name(case: Case, host: str, slot: str = "") -> str:
+    """`slot1@ep1`, or as much of that as is known."""
+    return "@".join(filter(None, (slot, case.host_name(host))))
+
+
+def full_name(case: Case, host: str) -> str:
+    """As HTCondor's tools want a machine's name. They do not complete a short one after a slot's `@`."""
+    source = case.model.hosts.get(host)
+    ads = case.census.ads if case.census else []
+    advertised = (ad.machine for ad in ads if case.model.names.source(ad.machine) == host)
+    names = chain(advertised, source.facts.get("names", []) if source else [], case.model.names.aliases(host), [host])
+    name = case.host_name(host)
+    return name and next((each for each in names if "." in each and not is_ip(each)), name)
+
+
 def job_words(label: str, case: Case) -> str:
     """The schedd is named only where it tells jobs apart."""
     schedd, job_id = split_label(label)
@@ -38,22 +55,31 @@ def job_words(label: str, case: Case) -> str:
     return f"job {job_id if plain else label}"
 
 
+def subject_of_cluster(case: Case, schedd: str, cluster: str) -> Subject:
+    """For a command that acts on the cluster itself."""
+    return Subject(job_id=cluster, queues=lambda: [_queue(case, schedd, (cluster,), _has_several_schedds(case))])
+
+
+def _has_several_schedds(case: Case) -> bool:
+    return case.schedds > 1 or sum(host.submits for host in case.model.hosts.values()) > 1
+
+
 def _queues(case: Case, labels: Sequence[str]) -> list[Queue]:
     ids_by_schedd: dict[str, list[str]] = defaultdict(list)
     for schedd, job_id in map(split_label, labels):
         ids_by_schedd[schedd].append(job_id)
-    several = max(len(ids_by_schedd), case.schedds, sum(host.submits for host in case.model.hosts.values())) > 1
-    return [_queue(case, schedd, ids, several) for schedd, ids in ids_by_schedd.items()]
+    several = len(ids_by_schedd) > 1 or _has_several_schedds(case)
+    return [_queue(case, schedd, selection(case.model, schedd, ids), several) for schedd, ids in ids_by_schedd.items()]
 
 
-def _queue(case: Case, schedd: str, ids: list[str], several: bool) -> Queue:
+def _queue(case: Case, schedd: str, jobs: tuple[str, ...], several: bool) -> Queue:
     source = schedd.rpartition("@")[2]
     host = case.model.hosts.get(source)
     options = host.schedd_options(schedd) if host else []
     if source != schedd and not options:  # a second schedd that only its ads tell of
         options = ["-name", schedd]
     return Queue(
-        jobs=selection(case.model, schedd, ids),
+        jobs=jobs,
         options=tuple(options),
         is_ce=bool(host and host.facts.get("is_ce")),
         where=case.on(source) if several and not options else "",

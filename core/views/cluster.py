@@ -74,19 +74,20 @@ class ClusterView(JobView):
         self._pauses()  # so that they are asked for beside the ads
         return super().advance()
 
-    def _pauses(self) -> list[Finding]:
+    def _pauses(self) -> list[Pause]:
         """No daemon's log says that a factory was put on hold."""
         cluster = str(self.selector.cluster)
         schedds = [schedd for schedd in self.schedds() if self.asks and self.is_of_schedd(self.selector, schedd)]
-        replies = [self.runner.ask(FACTORY.of(cluster, host=schedd)) for schedd in schedds]
-        rows = [tuple(row.values()) for reply in replies for row in whatever_came(reply, [])]
-        pauses = [Pause(cluster, int(code), reason) for code, reason in rows if code in ("1", "-1")]
-        return list(filter(None, map(finding_of_pause, pauses)))
+        pauses = []
+        for schedd in schedds:
+            rows = [row.values() for row in whatever_came(self.runner.ask(FACTORY.of(cluster, host=schedd)), [])]
+            pauses += [Pause(schedd, cluster, int(code), reason) for code, reason in rows if code in ("1", "-1")]
+        return pauses
 
     def snapshot_of(self, case: Case, findings: list[Finding]) -> Snapshot:
         """A cluster of one job is shown as that job."""
         paused = any(finding.kind == "factory-paused" for finding in findings)
-        if not paused and (pauses := self._pauses()):
+        if not paused and (pauses := [each for pause in self._pauses() if (each := finding_of_pause(pause, case))]):
             paused, findings = True, [*pauses, *findings]
         if len({job.id for job in case.jobs}) == 1 and not paused:
             return super().snapshot_of(case, findings)

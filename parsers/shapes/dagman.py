@@ -43,7 +43,9 @@ OF_THE_DAG = [
     Shape("rescue-written", r"Writing Rescue DAG to (?P<name>.+)\.\.\.", "Writing Rescue DAG to run.dag.rescue001..."),
     Shape("dag-provisioning", "Starting provisioner node", "Starting provisioner node..."),
     Shape("dag-halted", "Halting DAGMan|DAG is (?:currently )?halted|DAG Pause: Fr", "Halting DAGMan progess..."),
-    Shape("dag-unhalted", "Resuming DAG|DAG (?:Un-?[Pp]ause|is not halted)", "Resuming DAG progress..."),
+    Shape(
+        "dag-unhalted", "Resuming DAG|DAG (?:Un-?[Pp]ause|is not halted|going from halted)", "Resuming DAG progress..."
+    ),
     Shape("dag-removed", "Received SIGUSR1", "Received SIGUSR1"),
     error(
         "dag-aborted",

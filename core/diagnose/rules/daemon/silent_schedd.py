@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
@@ -26,9 +27,14 @@ def silent_schedd(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         jobs = [job for job in case.jobs if job.schedd == schedd]
         unfinished = any(job.state not in ("completed", "removed") for job in jobs)
         host = schedd.rpartition("@")[2]
-        advice = f"It is down or overloaded. If it stays so, run `condor_restart -schedd` on {host}."
+        stop, start = _commands(case, schedd)
+        # condor_restart would send its order to the schedd itself. These two go to the master.
+        advice = (
+            f"It is down or overloaded. If it stays so, run {stop} on {host}, and {start} once it has exited. "
+            "Its master kills it after SHUTDOWN_FAST_TIMEOUT, 5 minutes by default."
+        )
         if "Can't find address" in said:
-            advice = f"It is not running. Run `condor_on -schedd` on {host}, or start HTCondor there."
+            advice = f"It is not running. Run {start} on {host}, or start HTCondor there."
         yield Finding(
             kind="schedd-unresponsive",
             severity=WARNING if unfinished or case.about_pool or not case.jobs else INFO,
@@ -36,3 +42,12 @@ def silent_schedd(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             advice=advice,
             host=host,
         )
+
+
+def _commands(case: Case, schedd: str) -> tuple[Command, Command]:
+    """To stop and to start this schedd, and not another on its host."""
+    host = case.model.hosts.get(schedd.rpartition("@")[2])
+    second = [each for each in host.second_schedds if each.label == schedd] if host else []
+    which = ("-daemon", second[0].local_name) if second else ("-schedd",)
+    prefix = "condor_ce" if host and host.facts.get("is_ce") else "condor"
+    return Command(f"{prefix}_off", "-fast", *which), Command(f"{prefix}_on", *which)

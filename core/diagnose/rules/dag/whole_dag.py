@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from condortop.core.correlate.dags import Dag, dags_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, words
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
@@ -62,7 +63,11 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
         finding.kind, finding.severity = "removed", WARNING
         return finding
     if run.halted and dag.state == "running":
-        advice = f"To let it go on, run `htcondor dag resume {dag.id or 'ID'}`, or delete {dag.name}.halt."
+        # Versions that have a halt file lack the command, and those that have the command ignore the file.
+        way = f"run {Command('htcondor', 'dag', 'resume', dag.id.partition('.')[0] or 'ID')}"
+        if "halt file" in run.halted.message:
+            way = f"delete {dag.name}.halt"
+        advice = f"To let it go on, {way}."
         finding = _finding(dag, case, f"{_title(dag)} is halted, so it starts no more nodes.", advice, [run.halted])
         finding.kind, finding.severity = "dag-waiting", WARNING
         return finding

@@ -268,7 +268,7 @@ def _after_an_error(attempt: Attempt) -> Cause | None:
 
 def _unknown(attempt: Attempt) -> Cause:
     advice = (
-        "Only the machine's logs have the reason. "
+        "Only the machine's logs have the reason."
         + IfKnown(" If you can log in to it, run " + OPEN_ON_MACHINE + ".")
         + " An administrator can also add `--fetchlog` on the access point."
     )

@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.sentence import render
+from condortop.core.diagnose.subject import subject_of_cluster
 from condortop.core.need import Logs, Need
 from condortop.parsers.record import EVENT, SCHED, Record
 from condortop.parsers.shapes.names import shapes
@@ -33,6 +36,7 @@ _FAILED_JOB = re.compile(r"failed to create ClassAd for Job \d+\.(\d+) : ")
 
 
 class Pause(NamedTuple):
+    schedd: str
     cluster: str
     code: int
     reason: str
@@ -60,15 +64,21 @@ def paused_factories(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         evidence.sort(key=lambda record: not record.get("reason"))
         told = evidence[0]
         code = _INVALID if told.kind == "factory-failed" else told.number("code") or _HELD
-        pause = Pause(cluster, code, told.get("reason"), told.get("proc"))
+        pause = Pause(_schedd_of(case, told), cluster, code, told.get("reason"), told.get("proc"))
         in_view = case.about_pool or cluster in clusters or case.scope.names_job(f"{cluster}.{pause.proc or 0}")
-        finding = finding_of_pause(pause) if in_view and last.kind != "factory-resumed" else None
+        finding = finding_of_pause(pause, case) if in_view and last.kind != "factory-resumed" else None
         if finding and case.covers(case.time(last)):
             finding.evidence, finding.time = evidence, case.time(last)
             yield finding
 
 
-def finding_of_pause(pause: Pause) -> Finding | None:
+def _schedd_of(case: Case, record: Record) -> str:
+    origin = record.origin
+    second = [schedd for schedd in case.model.hosts[origin.host].second_schedds if schedd.log == origin.name]
+    return second[0].label if second else origin.host
+
+
+def finding_of_pause(pause: Pause, case: Case) -> Finding | None:
     if pause.code not in (_INVALID, _HELD):
         return None
     failed_job = _FAILED_JOB.match(pause.reason)
@@ -82,4 +92,5 @@ def finding_of_pause(pause: Pause) -> Finding | None:
     if proc or pause.code == _INVALID:
         advice = "Fix the submit file or that row of its items, then submit the remaining rows again."
         return Finding("factory-paused", ERROR, summary, advice)
-    return Finding("factory-paused", WARNING, summary, f"`condor_release {pause.cluster}` resumes it.")
+    release = render(Command("condor_release", JOB_IDS), subject_of_cluster(case, pause.schedd, pause.cluster))
+    return Finding("factory-paused", WARNING, summary, f"{release} resumes it.")

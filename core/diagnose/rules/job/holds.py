@@ -98,7 +98,8 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     if code in (3, 26):
         cause.advice = _values_tested(reason, attempt) + cause.advice
     if limit := _TIME_LIMITS.get(code or 0):
-        cause.edit = limit, str(2 * (attempt.ad.number(limit) or 0) or "SECONDS")
+        too_short = attempt.ad.number(limit) or round(attempt.seconds or 0)
+        cause.edit = limit, str(2 * too_short or "SECONDS")
     if code in _POLICIES:
         cause.blame = Blame.POLICY
     if code == _SUBMITTED_ON_HOLD:
@@ -193,7 +194,7 @@ def held_otherwise(attempt: Attempt) -> Cause | None:
     if error := last_error(attempt):
         detail = f"the last error in {error.origin.kind} was: {quote(error.message)}"
         return Cause("held", head, "Fix what that error names.", [error, *evidence], detail, ERROR)
-    advice = "The job's ad has the reason. " + IfKnown(
+    advice = "The job's ad has the reason." + IfKnown(
         " condortop reads it on a live access point, or from a saved "
         + Command("condor_q", "-l", JOB_IDS)
         + " that is given as a source."

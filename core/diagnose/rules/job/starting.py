@@ -272,7 +272,7 @@ def sandbox_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     head = "The starter could not set up " + JOB + WHERE
     advice = "The fault is the machine's. Fix EXECUTE on " + HOST + ": its path, owner, mount and any LVM volume group."
     if told.text.startswith("Starter failed to initialize"):
-        advice = "Only StarterLog has the error. " + IfKnown(
+        advice = "Only StarterLog has the error." + IfKnown(
             " If you can log in to " + HOST + ", run " + OPEN_ON_MACHINE + "."
         )
     cause = _fault("exec-failed", head, advice, told, "could not get a sandbox")

@@ -28,6 +28,7 @@ from condortop.core.diagnose.rules.machine.streaks import (
     failed_quickly,
     signature,
 )
+from condortop.core.diagnose.subject import full_name, place_name
 from condortop.core.need import Logs, Need
 from condortop.core.wording import clock, lasted, plural, result
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER
@@ -127,7 +128,7 @@ def _finding(case: Case, place: Place, spells: list[Conviction], failures: Failu
     sure = bool(good) or all(failures[run].blame == Blame.MACHINE for run in runs)
     slots = {run.slot for run in runs}
     slot = slots.pop() if len(slots) == 1 and not good else place.slot
-    name = case.on(place.host, slot).removeprefix(" on ") or "The machine"
+    name = place_name(case, place.host, slot) or "The machine"
     verb = "is" if sure else "may be"
     shown = [failures[run].evidence[0] for run in runs[: 2 - MOST_EVIDENCE : -1]]
     return Finding(
@@ -159,14 +160,14 @@ def _failures(runs: list[Attempt], failures: Failures) -> str:
 def _comparison(case: Case, place: Place, good: list[Attempt]) -> str:
     if not good:
         return "There are no runs elsewhere to compare"
-    places = {case.on(run.host, run.slot if place.slot else "").removeprefix(" on ") for run in good}
+    places = {place_name(case, run.host, run.slot if place.slot else "") for run in good}
     where = listed(sorted(name or "other machines" for name in places))
     how = "succeeded" if good[0].succeeded else f"lasted more than {lasted(LONG)}"
     return f"{plural(len(good), 'run')} of similar jobs {how} on {where}"
 
 
 def _advice(case: Case, place: Place, runs: list[Attempt]) -> str:
-    name = case.host_name(place.host) or "HOST"
+    name = full_name(case, place.host) or "HOST"
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
     sentences = [
         f"Take it out of the pool with {Command('condor_off', '-peaceful', '-startd', name)}.",

@@ -14,6 +14,7 @@ from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon import backlog
+from condortop.core.diagnose.subject import full_name, place_name
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
 from condortop.core.evidence.span import Role, last_of
 from condortop.core.evidence.startd import StartdReader
@@ -169,7 +170,7 @@ def _user(owner: str) -> str:
 
 
 def _how_to_free(case: Case, idle: _Idle) -> str:
-    host = case.host_name(idle.host)
+    host = full_name(case, idle.host)
     if idle.over or not host or not idle.why.can_be_freed:
         return ""
     name = f"{idle.slot}@{host}" if idle.slot else host
@@ -181,7 +182,7 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
     longest = group[0]
     places = list(dict.fromkeys((idle.host, idle.slot) for idle in group))
     evidence = [record for idle in group for record in idle.evidence]
-    summary = listed(case.on(*place).removeprefix(" on ") or "The slot" for place in places)
+    summary = listed(place_name(case, *place) or "The slot" for place in places)
     if longest.over:
         summary += " stood"
     else:

@@ -16,8 +16,8 @@ from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, 
 from condortop.core.diagnose.rules.machine.state import Node, Trouble, nodes_of
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
 from condortop.core.diagnose.sentence import Subject, render
+from condortop.core.diagnose.subject import full_name
 from condortop.core.wording import moment, natural
-from condortop.parsers.address import is_ip
 
 declare_kind(
     "node-draining",
@@ -106,21 +106,15 @@ def _since(trouble: Trouble, now: float) -> str:
     return f" since {moment(trouble.since, now)}{' or earlier' if trouble.or_earlier else ''}"
 
 
-def _full_name(node: Node) -> str:
-    """As HTCondor's tools want it."""
-    names = [ad.machine for ad in node.ads[:1]] + node.host.facts.get("names", [])
-    full = (name for name in names if "." in name and not is_ip(name))
-    return next(full, node.case.host_name(node.host.name))
-
-
 def _of_one(case: Case, node: Node, trouble: Trouble) -> Finding:
     name = case.host_name(node.host.name) or "The node"
+    machine = full_name(case, node.host.name)
     summary = f"{name} has {trouble.state}{_since(trouble, case.now)}: {trouble.reason}. {trouble.remark}"
     return Finding(
         trouble.kind,
         trouble.severity,
         summary.rstrip(),
-        render(trouble.advice, Subject(host=_full_name(node), machine=_full_name(node))),
+        render(trouble.advice, Subject(host=machine, machine=machine)),
         trouble.evidence,
         host=node.host.name,
         hosts=[node.host.name],
