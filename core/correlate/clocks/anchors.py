@@ -58,6 +58,7 @@ class Anchor(NamedTuple):
     slot: str
     host: str
     """Where the attempt ran."""
+    is_exact: bool
 
 
 class Pair(NamedTuple):
@@ -103,19 +104,23 @@ def pairs_by_edge(
         for group in _comparable_groups(anchors, names):
             for one, other in combinations(sorted(group, key=lambda anchor: anchor.clock), 2):
                 if one.clock != other.clock and _may_be_one_moment(one, other, names):
-                    exact = one.role in EXACT and other.role in EXACT
+                    exact = one.is_exact and other.is_exact
                     pairs[one.clock, other.clock].append(Pair(other.time - one.time, exact, one.record, other.record))
     return pairs
 
 
 def _anchors(span: Span, clock: Clock, time_of: Callable[[Record], float], names: Names) -> Iterator[Anchor]:
-    for record in starts(span):
+    records = starts(span)
+    is_exact = span.role in EXACT
+    if not records and span.role is Role.STARTER_RUN and not span.last.job:  # its banner was rotated away
+        records, is_exact = all_of(span.marks, "job-id"), False
+    for record in records:
         slot, host = span.slot, span.origin.host
         if span.role not in (Role.ACTIVATION, Role.STARTER_RUN):
             slot, named = split_slot(record.get("slot"))
             startd = address(record.get("startd" if span.role is Role.MATCHES else "address"))
             host = names.canonical(named, startd.alias, startd.ip)
-        yield Anchor(clock, span.role, record, time_of(record), slot, host)
+        yield Anchor(clock, span.role, record, time_of(record), slot, host, is_exact)
 
 
 def _comparable_groups(anchors: list[Anchor], names: Names) -> Iterable[list[Anchor]]:
@@ -138,7 +143,7 @@ def _may_be_one_moment(one: Anchor, other: Anchor, names: Names) -> bool:
     if names.differ(one.host, other.host):
         # A pilot invents its name. Then only the same slot and the same second, but for the zone, will do.
         unknown = not (names.source(one.host) and names.source(other.host))
-        to_the_second = one.role in EXACT and other.role in EXACT and abs(beyond_zone(other.time - one.time)) <= NOISE
+        to_the_second = one.is_exact and other.is_exact and abs(beyond_zone(other.time - one.time)) <= NOISE
         return unknown and to_the_second and one.slot == other.slot
     return not (one.slot and other.slot) or within(one.slot, other.slot) or within(other.slot, one.slot)
 

@@ -51,6 +51,9 @@ def job_process(starter: list[Record]) -> JobProcess:
                 spawned, reaped, pid = spawned or record, None, record.get("pid")
                 in_docker = creating = command.startswith(_DOCKER)
             command = ""
+        elif kind == "reaped" and reaped and spawned is starter[0] and record.get("pid") not in {pid, *others}:
+            # The log begins just after `docker create`, as nothing else ends without a line on its start.
+            reaped, in_docker = record, True
         elif kind == "reaped" and not (reaped and spawned):  # where the log begins in mid-run, the last to end
             ended = record.get("pid")
             if creating and ended == pid:

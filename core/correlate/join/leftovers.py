@@ -35,7 +35,7 @@ def nameless_run(attempt: Attempt, sources: Sources) -> Attempt | None:
         activation = _cut_activation(attempt, spans, ended, sources) if attempt.slot else None
         if starter or activation:
             return attempt_of(activation, starter, clocks)
-        if ended < math.inf and sources.names.is_excerpt(host) and not was_refused(attempt):
+        if ended < math.inf and _were_chosen_together(attempt, host, sources) and not was_refused(attempt):
             excerpt = sources.nameless.of_host(host)
             activation = _only_one_ending_at(ended, attempt, excerpt, Role.ACTIVATION, clocks)
             starter = _only_one_ending_at(ended, attempt, excerpt, Role.STARTER_RUN, clocks)
@@ -58,6 +58,12 @@ def refusals(attempt: Attempt, sources: Sources) -> list[Span]:
                 if span.role is Role.REFUSAL and abs(clocks.time(span.last) - time) <= 1:
                     found[span] = None
     return list(found)
+
+
+def _were_chosen_together(attempt: Attempt, host: str, sources: Sources) -> bool:
+    """A small log beside the access point's whole ones is no excerpt, but has just been rotated."""
+    names, origin = sources.names, attempt.origin
+    return names.is_excerpt(host) and (names.is_loose(host) or not origin or names.is_excerpt(origin.host))
 
 
 def _possible_hosts(attempt: Attempt, sources: Sources) -> Sequence[str]:

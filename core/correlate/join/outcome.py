@@ -156,7 +156,7 @@ def _submit_side(attempt: Attempt, superseded: bool, clocks: Clocks) -> Ending |
     if record := first_of(shadow, "fatal") or first_of(attempt.events, "shadow-exception"):
         return "shadow_exception", record
     if status and status.number("code") is not None:
-        return _by_status(status, accepted), status
+        return _by_status(status, accepted, has_whole_schedlog=first_of(sched, *STARTS) is not None), status
     record = first_of(said, "evicted", "put-back")
     return ("evicted", record) if record else None
 
@@ -167,10 +167,10 @@ def _stopped_by_the_schedd(sched: list[Record]) -> Record | None:
     return last_of(sched[: sched.index(gone)], "hold", "aborted") if gone else None
 
 
-def _by_status(status: Record, accepted: bool) -> Outcome:
+def _by_status(status: Record, accepted: bool, has_whole_schedlog: bool) -> Outcome:
     code = status.number("code") or 0
-    if code == _KILLED:  # on request; only SchedLog tells a hold from a removal
-        return "removed" if status.is_a("shadow-exit", "local-exit") else "unknown"
+    if code == _KILLED:  # on request; it was a removal only if SchedLog would have shown a hold
+        return "removed" if has_whole_schedlog and status.is_a("shadow-exit", "local-exit") else "unknown"
     if code == _NOT_STARTED:
         return "evicted" if accepted else "refused"
     return _BY_SHADOW_STATUS.get(code, "shadow_exception")

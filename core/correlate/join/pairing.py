@@ -11,7 +11,8 @@ from condortop.core.correlate.host_names import Names, pilot_of_source
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.execute_side import submitter_names
 from condortop.core.correlate.join.leftovers import nameless_run, refusals
-from condortop.core.correlate.join.location import REQUESTS, seconds_outside, user_of, was_refused
+from condortop.core.correlate.join.location import REQUESTS, last_word, seconds_outside, user_of, was_refused
+from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.correlate.join.parallel import gather_nodes
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.submit_side import when_seen
@@ -22,6 +23,7 @@ from condortop.parsers.address import is_ip, short, within
 _FURTHEST = 120
 """Seconds that may lie between two logs' records of one activation."""
 _LONGEST_LEASE = 3600
+_FAR_APART = 1500
 _LAST_RESORT = 1e9
 
 
@@ -31,10 +33,10 @@ def pair(attempts: list[Attempt], runs: list[Attempt], known: Iterable[str], sou
     for _, attempt, run in _fits(attempts, runs, sources):
         if attempt not in paired and run not in paired:
             paired.update((attempt, run))
-            _merge(attempt, run, sources.names)
+            _merge(attempt, run, sources)
     for attempt in attempts:
         if attempt not in paired and (unnamed := nameless_run(attempt, sources)):
-            _merge(attempt, unnamed, sources.names)
+            _merge(attempt, unnamed, sources)
         attempt.spans += refusals(attempt, sources)
     left = [run for run in runs if run not in paired]
     for run in left:
@@ -71,7 +73,7 @@ def _goes_with(run: Attempt, schedd: str, attempts: list[Attempt], names: Names)
     owners = {user_of(attempt.owner) for attempt in attempts} - {""}
     if run.owner and owners:
         return user_of(run.owner) in owners
-    return not named
+    return not named and names.is_loose(run.source)
 
 
 def _fits(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> list[tuple[float, Attempt, Attempt]]:
@@ -112,22 +114,29 @@ def _cost(attempt: Attempt, run: Attempt, sources: Sources) -> float | None:
         apart = abs(sources.clocks.time(accepted) - run.start)
         # Behind NAT the addresses differ, so then only the same second will do.
         return apart + doubt if apart <= (NOISE + 1 if other_schedd else _FURTHEST) else None
+    was_stopped = told_to_stop(run) or first_of(run.starter, "lease-over")
+    if was_stopped and not attempt.start and first_of(attempt.shadow, "terminated"):
+        return None  # with no start to compare, that is more likely the attempt before
     gap = seconds_outside(attempt, run.seen, sources.clocks)
     if other_schedd or gap > (_FURTHEST if run.start else _LONGEST_LEASE):
         return None
     # Stamps are cut to the second, so a gap within the noise must not outweigh whose start is nearer.
+    doubt += not run.start  # where a log begins in mid-run, its first line is no start
     return _FURTHEST + max(gap - NOISE, 0) + doubt + min(abs(attempt.seen - run.seen), 1e6) / 1e6
 
 
-def _merge(attempt: Attempt, run: Attempt, names: Names) -> None:
+def _merge(attempt: Attempt, run: Attempt, sources: Sources) -> None:
+    over = last_word(attempt)
     attempt.startd, attempt.starter = run.startd, run.starter
     attempt.spans += run.spans
-    attempt.host = _shown(run.host, attempt.host, names)
+    attempt.host = _shown(run.host, attempt.host, sources.names)
     attempt.slot = run.slot or attempt.slot
     attempt.owner = attempt.owner or run.owner
     attempt.starter_pid = run.starter_pid or attempt.starter_pid
-    attempt.start = attempt.start or run.start
     attempt.schedd = attempt.schedd or run.schedd
+    if over and sources.clocks.time(over) - max(sources.clocks.time(span.last) for span in run.spans) > _FAR_APART:
+        return  # with no start in common, the two clocks may be of two zones
+    attempt.start = attempt.start or run.start
     if not first_of(attempt.sched, "shadow-started", "shadow-reused") and not first_of(attempt.shadow, *REQUESTS):
         attempt.seen = min(attempt.seen, run.seen)
 
