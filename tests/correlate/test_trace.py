@@ -12,7 +12,8 @@ from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.sources.source import local_source
 from condortop.core.views import tracing
 from condortop.remote.links.local_link import LocalLink
-from tests.support.logs import snapshot_of, write
+from tests.support.logs import diagnosed, snapshot_of, write
+from tests.support.runs import Logs, sinful
 
 
 class Dawdling(LocalLink):
@@ -74,3 +75,21 @@ def test_a_trace_equals_reading_everything(sample, bare_logs, monkeypatch, zones
         monkeypatch.setattr(tracing, "SMALL", 0)
         assert everything
         assert stories(snapshot_of(shuffled(sources(), seed), job)) == everything, job
+
+
+def test_a_refusal_is_found_by_its_time_on_a_host_whose_clock_is_wrong(tmp_path):
+    """No line of StartLog names the job. `diagnosed` sets that host's clock back, and also asks through the planner."""
+    logs = Logs()
+    for n, at in enumerate((0, 200, 600, 800)):
+        logs.claim(at)
+        logs.run(f"{10 + n}.0", at, at + 100, shadow=500 + n, starter=700 + 2 * n)
+        logs.release(at + 100)
+    logs.claim(400)
+    request = f"(7.0) (400): Request to run on slot1@ep1.site.test {sinful('ep1')} was REFUSED"
+    logs.say("ap1/ShadowLog", 401, "Initializing a VANILLA shadow for job 7.0", request)
+    logs.say("ap1/ShadowLog", 401, "(7.0) (400): **** condor_shadow (condor_SHADOW) pid 400 EXITING WITH STATUS 108")
+    said = "slot1: Got activate_claim request from shadow (10.0.0.1)", "slot1: Machine Requirements check failed!"
+    logs.say("ep1/StartLog", 401, *said)
+    logs.release(402)
+    (finding,) = diagnosed(tmp_path, logs.files, "7.0").findings
+    assert any("Requirements check failed" in line.text for line in finding.evidence)
