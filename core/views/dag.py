@@ -75,7 +75,7 @@ class DagSnapshot(ManyJobsSnapshot):
             return f"DAG {self.scope}"
         owner = f" of {self.dagman.owner}" if self.dagman and self.dagman.owner else ""
         job = f" (job {self.dag.id})" if self.dag.id else ""
-        return f"DAG {self.dag.name}{job}{owner}"
+        return f"DAG {self.dag.name}".strip() + job + owner
 
     @property
     def headline(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from condortop.parsers.paste.reasons import SCHEDD_HEADING
 from condortop.parsers.paste.wrapped import whole_line
+from condortop.parsers.tools.analysis import PASTED
 
 _JOB = r"(?P<job>\d{1,12}\.\d{1,9})"
 # Up to 8.4 the headings say "your job", and the summary comes first.
@@ -51,7 +52,8 @@ class PastedAnalysis:
     @property
     def text(self) -> str:
         table = [*self.columns, *self.conditions] if self.conditions else self.old_conditions
-        return "\n".join([f"The Requirements expression for job {self.job} is", *self.steps, *table, *self.summary])
+        heading = f"The Requirements expression for job {self.job} is"
+        return "\n".join([heading, *self.steps, *table, *self.summary, PASTED])
 
 
 def may_hold_analyses(lines: list[str]) -> bool:
@@ -115,7 +117,9 @@ def _take(line: str, analysis: PastedAnalysis) -> None:
     elif _STEP.match(line):
         analysis.steps.append(f"    {line}")
     elif _CONDITION.match(line):
-        analysis.conditions.append(line)
+        # A web page may have lost the spaces that tell a second count from the condition.
+        has_two_counts = any("Drained" in column for column in analysis.columns)
+        analysis.conditions.append(re.sub(r"^(\S+\s+\d+\s+\d+)\s+", r"\1  ", line) if has_two_counts else line)
     elif _COLUMNS.match(line):
         analysis.columns.append(line)
     elif _COUNT.match(line):

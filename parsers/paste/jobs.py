@@ -9,6 +9,7 @@ from condortop.parsers.logs.notes import reason_note
 from condortop.parsers.paste.analyses import PastedAnalysis, find_analyses, may_hold_analyses, plain_id
 from condortop.parsers.paste.lines import time_of, unquoted
 from condortop.parsers.paste.reasons import PastedReason, find_reasons, may_hold_reasons
+from condortop.parsers.paste.wrapped import whole_line
 from condortop.parsers.stamps import DAY, StampReader
 
 _HELD, _REMOVED = 5, 3
@@ -70,17 +71,19 @@ def _whole_ads_and_the_rest(lines: list[str]) -> tuple[list[str], list[str]]:
     """What `condor_q -long` printed. An attribute that a mailer broke is joined again."""
     ads, rest = [], []
     for paragraph in "\n".join(lines).split("\n\n"):
-        attributes: list[str] = []
-        for line in map(str.strip, paragraph.split("\n")):
-            if _ATTRIBUTE.match(line):
-                attributes.append(line)
-            elif attributes and attributes[-1].replace('\\"', "").count('"') % 2 and len(attributes[-1]) < 4000:
-                attributes[-1] += f" {line}"
+        own = paragraph.split("\n")
+        attributes = [_attribute_at(own, n) for n, line in enumerate(own) if _ATTRIBUTE.match(line.lstrip())]
         if {"ClusterId", "ProcId", "JobStatus"} <= {attribute.partition(" ")[0] for attribute in attributes}:
             ads.append("\n".join(attributes) + "\n")
         else:
-            rest += [*paragraph.split("\n"), ""]
+            rest += [*own, ""]
     return ads, rest
+
+
+def _attribute_at(lines: list[str], number: int) -> str:
+    """Only a string that is not closed goes on: prose may follow the last attribute."""
+    is_closed = lines[number].replace('\\"', "").count('"') % 2 == 0
+    return lines[number].strip() if is_closed else whole_line(lines, number, _ATTRIBUTE.match)[0]
 
 
 def _letters(text: str) -> str:

@@ -11,9 +11,11 @@ _CONDITION = re.compile(r"^(\[\d+\]) +(\d{1,12}(?: +\d{1,12}(?=  ))?|never|alway
 _STEP = re.compile(r"^ +(\[\d+\]) +: (\S.*)", re.M)
 _REFERENCE = re.compile(r"(?<![\w)\]])\[\d+\]")
 _COUNT = re.compile(r"^ +(\d{1,12}) (?:slots )?((?:are|reject|match|would) .*)", re.M)
+_LAST_COUNT = re.compile(r"are (?:able|available)|match and are willing")
 _COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
 NO_NEGOTIATOR = "The collector lists no negotiator."
+PASTED = "This analysis was pasted."
 _LONGEST_CONDITION = 400
 
 
@@ -29,6 +31,8 @@ class Analysis(NamedTuple):
     """After it come the knobs of the job's concurrency limits, and `NO_NEGOTIATOR` if that is so."""
     unmet: list[Condition]
     """The conditions that no slot meets, without those that are only one choice among several."""
+    is_counted: bool
+    """Whether the counts of slots are all there. A paste may end before them."""
     slots: int
     """How many there are."""
     unsuitable: int
@@ -47,6 +51,15 @@ class Analysis(NamedTuple):
     key_lines: list[str]
     """The conditions that no slot meets, the counts that are not 0, and the last rejection."""
 
+    @property
+    def is_pasted(self) -> bool:
+        """Then nothing else is known of the pool."""
+        return self.text.endswith(PASTED)
+
+    @property
+    def has_conditions(self) -> bool:
+        return bool(_CONDITION.search(self.text))
+
 
 def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
     """By job id."""
@@ -55,7 +68,8 @@ def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
     for start, following in zip(starts, [*starts[1:], None], strict=False):
         job_id = f"{int(start[1])}.{int(start[2])}"
         its_text = text[start.start() : following.start() if following else None].strip()
-        if "Run analysis summary" in its_text or "did not match any" in its_text or _CONDITION.search(its_text):
+        has_rows = _CONDITION.search(its_text) or _COUNT.search(its_text)
+        if "Run analysis summary" in its_text or "did not match any" in its_text or has_rows:
             analyses[job_id] = _analysis(job_id, its_text, largest)
     return analyses
 
@@ -66,13 +80,15 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
     unwilling = sum(count for count, words in counts if words.startswith("reject"))
     offline = sum(count for count, words in counts if "offline" in words)
     # An offline slot is counted twice: as offline, and as willing.
-    fitting = sum(count for count, words in counts if words.startswith(("match", "would", "are able"))) - offline
+    can_run = ("match", "would", "are able", "are available")
+    fitting = sum(count for count, words in counts if words.startswith(can_run)) - offline
     matching = max(fitting - offline, 0)
     rejection = _LAST_REJECTION.search(text)
     return Analysis(
         job=job_id,
         text=text,
         unmet=_unmet(text),
+        is_counted="did not match any" in text or any(_LAST_COUNT.match(words) for _, words in counts),
         slots=unsuitable + unwilling + matching + offline,
         unsuitable=unsuitable,
         unwilling=unwilling,

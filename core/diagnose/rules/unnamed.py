@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -20,6 +21,7 @@ from condortop.core.evidence.span import Role, Span, all_of
 from condortop.parsers.record import NOTES, SCHED, SHADOW, Record
 from condortop.parsers.shapes.names import shapes
 
+_RELAYED = re.compile(r"Error from (?P<slot>[^@\s]+)@(?:\S*@)?(?P<host>[^@\s:]+): ")
 _SAME_RUN = 5
 _MOST_SPANS = 200
 """Of one slot."""
@@ -110,7 +112,9 @@ def _of_pasted_reasons(case: Case) -> Iterator[Cause]:
     for reader, records in case.noted("hold", "aborted"):
         for record in records if reader.origin.kind == NOTES else ():
             if cause := hold_alone([record]) if record.is_a("hold") else removal([record]):
-                yield place(cause, None, "", case)
+                relayed = _RELAYED.match(record.get("reason"))
+                run = Attempt(slot=relayed["slot"], host=relayed["host"], outcome="held") if relayed else None
+                yield place(cause, run, "", case)
 
 
 def unnamed_causes(case: Case, told: set[Record]) -> list[Cause]:

@@ -186,7 +186,8 @@ class _Teller:
         if verdict := self._verdict(first):
             return self._retold(group, verdict, verdict.kind, head)
         if run.submit_errors:
-            summary = f"{head}. {its} job could not be submitted, and DAGMan tries again: {_submit_error(run)}."
+            again = "" if run.name == UNNAMED else ", and DAGMan tries again"
+            summary = f"{head}. {its} job could not be submitted{again}: {_submit_error(run)}."
             finding = self._new(group, "dag-waiting", summary, "Fix the node's submit description.")
             return replace(finding, severity=WARNING, gist="not submitted")
         if run.role == "provisioner" and not first.dag.run.done and len(first.dag.run.nodes) == 1:

@@ -57,7 +57,7 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
         _only_offline(analysis)
         or _too_large(analysis, ad)
         or _deferred(analysis, ad, case.now)
-        or _no_slot(analysis)
+        or _no_slot(analysis, ad)
         or _limit_too_low(analysis, ad)
         or _no_negotiator(analysis)
         or _limit_reached(analysis, ad)
@@ -129,10 +129,10 @@ def _deferred(analysis: Analysis, ad: Ad, now: float) -> Cause | None:
     )
 
 
-def _no_slot(analysis: Analysis) -> Cause | None:
+def _no_slot(analysis: Analysis, ad: Ad) -> Cause | None:
     if analysis.matching:
         return None
-    if not analysis.slots:
+    if analysis.is_counted and not analysis.slots:
         head = JOB + " cannot run while the pool has no slot"
         advice = "The collector lists no slot. Start the startds, or wait for glideins to join."
         return Cause("never-matched", head, advice, [], gist=ByCount("finds", "find") + " no slot in the pool")
@@ -142,7 +142,16 @@ def _no_slot(analysis: Analysis) -> Cause | None:
             detail += ", though some slot meets each part"
         advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
         gist = ByCount("requires", "require") + f" `{quote(unmet.text, 50)}`"
-        return Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
+        cause = Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
+        return cause if unmet.parts else _with_the_request(cause, unmet, analysis, ad)
+    if not analysis.is_counted:
+        return _cut_short()
+    if analysis.unsuitable == analysis.slots and analysis.is_pasted and not analysis.has_conditions:
+        detail = f"its requirements turn down all {plural(analysis.slots, 'slot')}"
+        look = Command("condor_q", "-better-analyze", JOB_IDS) + " shows which condition no slot meets."
+        return Cause(
+            "never-matched", JOB + " cannot run now", look, [], detail, gist=ByCount("fits", "fit") + " no slot"
+        )
     if analysis.unwilling and not analysis.unmet:
         head = JOB + " cannot run while every slot that fits refuses"
         detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
@@ -152,6 +161,29 @@ def _no_slot(analysis: Analysis) -> Cause | None:
         )
         return Cause("never-matched", head, advice, [], detail, gist=IS + " refused by START")
     return None
+
+
+def _with_the_request(cause: Cause, unmet: Condition, analysis: Analysis, ad: Ad) -> Cause:
+    """A condition on a resource comes from a request, and not from `requirements`."""
+    found = _ABOUT_A_RESOURCE.search(unmet.text)
+    resource = next((name for name in _RESOURCES if found and name.lower() == found[1].lower()), None)
+    if not resource:
+        return cause
+    command, unit, more = _RESOURCES[resource]
+    if (request := ad.number(f"Request{resource}")) is not None:
+        cause.detail += f", where {command} is {request:,}{unit}"
+    cause.advice = f"Lower `{command}` in the submit file, or add a machine with {more}."
+    if not analysis.tries_draining:
+        cause.head = JOB + " cannot run on the slots as they are now"
+        cause.advice += " This analysis counts only what is free, so a large slot that is busy may take it later."
+    return cause
+
+
+def _cut_short() -> Cause:
+    head = "Why " + JOB + " " + IS + " idle is not known"
+    detail = "the analysis shows no condition that every slot fails, and ends before its counts of slots"
+    advice = "Give all that " + Command("condor_q", "-better-analyze", JOB_IDS) + " prints."
+    return Cause("waiting", head, advice, [], detail, INFO, gist=IS + " idle", signature="")
 
 
 def _never_met(analysis: Analysis) -> Condition | None:
@@ -212,7 +244,9 @@ def _waiting(analysis: Analysis) -> Cause:
         detail = "no slot has enough free just now"
     if analysis.last_rejection not in ("", _NO_MATCH):
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
-    advice = "Nothing is wrong. It starts when a slot is free and the user's priority allows."
+    advice = "It starts when a slot is free and the user's priority allows."
+    if not analysis.is_pasted:
+        advice = f"Nothing is wrong. {advice}"
     return Cause(
         "waiting", _WAITS, advice, [], detail, INFO, gist=ByCount("waits", "wait") + " " + ITS + " turn", signature=""
     )
