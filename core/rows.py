@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -55,6 +55,27 @@ class SlotRow:
     def busy(self) -> bool:
         """Whether a job is on it, even one that is retiring or being vacated."""
         return self.state in ("Claimed", "Preempting") and self.activity != "Idle"
+
+
+class Request(NamedTuple):
+    """What a run may use."""
+
+    cpus: int | None = None
+    memory: int | None = None
+    """In bytes."""
+
+
+class OutputEnd(NamedTuple):
+    """The last lines of a running job's output or error."""
+
+    stream: str
+    """`Output` or `Error`."""
+    host: str = ""
+    path: str = ""
+    lines: Sequence[str] = ()
+    problem: str = ""
+    """Why there are none, in sentences."""
+    pending: bool = False
 
 
 class LogRow(NamedTuple):

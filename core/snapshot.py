@@ -11,13 +11,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from condortop.core.correlate.clocks.fit import Clocks
-from condortop.core.correlate.job import Job
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.processes import samples_of
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import Facts
 from condortop.core.line import Line
 from condortop.core.process import Process
 from condortop.core.queries.replies import Unchecked
-from condortop.core.rows import Answer, Change, HostRow, SlotRow
+from condortop.core.rows import Answer, Change, HostRow, OutputEnd, Request, SlotRow
+from condortop.core.samples import Samples
 from condortop.core.scope import Scope
 from condortop.parsers.labels import split_label
 from condortop.parsers.record import Record
@@ -76,6 +78,10 @@ class Snapshot:
     """One for a slot or a log. One for each job, in the same order, unless a screen has more than 8 to list."""
     slots: list[SlotRow] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
+    slot_sizes: dict[tuple[str, str], Request] = field(default_factory=dict)
+    """In a slot's view: what its runs were given, by the slot's name and the job's id."""
+    output: list[OutputEnd] = field(default_factory=list)
+    """Of the running job that `View.follow_output` named."""
     counts: dict[str, int] = field(default_factory=dict)
     """Jobs that are `running`, `idle` and `held`. Empty where that is not known."""
     answers: dict[str, Answer] = field(default_factory=dict)
@@ -135,6 +141,9 @@ class Snapshot:
     def node_troubles(self) -> dict[str, Finding]:
         """By host, the first finding that says why it takes no jobs."""
         return {host: finding for finding in reversed(self.findings) for host in finding.hosts}
+
+    def samples(self, run: Attempt) -> Samples | None:
+        return next((samples_of(run, host.samples) for host in self.sources if host.name == run.host), None)
 
     def host_name(self, host: str) -> str:
         """Empty where it is only a file's name."""

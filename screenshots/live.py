@@ -11,11 +11,29 @@ from tests.pool.handle import Pool, own_pool
 _STARTER_ENDS = (
     "until p=$(pgrep -x condor_starter); do sleep 0.02; done; while [ -e /proc/$p ]; do sleep 0.005; done; date +%s.%N"
 )
+_SUBMIT_FIT = """cat > fit.py <<'PYTHON'
+import os, time
+for _ in range(6):
+    if not os.fork():
+        time.sleep(600)
+        os._exit(0)
+data = []
+for second in range(65):
+    data.append(b"x" * (4 << 20))
+    end = time.time() + 1
+    while time.time() < end:
+        time.sleep(0 if second % 20 < 12 else 0.1)
+time.sleep(600)
+PYTHON
+condor_submit executable=/usr/bin/python3 transfer_executable=false arguments=fit.py transfer_input_files=fit.py \\
+    should_transfer_files=yes request_memory=256 request_disk=10M \\
+    'requirements=regexp("ep1", Machine)' -queue 1 /dev/null"""
+"""A job that works in bursts, outgrows its memory and then stalls."""
 
 
-def condortop(pool: Pool, *arguments: str) -> AbstractContextManager[Terminal]:
+def condortop(pool: Pool, *arguments: str, height: int = 32) -> AbstractContextManager[Terminal]:
     command = [*pool.console, CONDORTOP, "-F", str(pool.ssh_config), "-f", str(pool.hosts_file), *arguments]
-    return terminal(command, 120, 32)
+    return terminal(command, 120, height)
 
 
 def starter_killed(pool: Pool) -> None:
@@ -42,6 +60,17 @@ def starter_killed(pool: Pool) -> None:
         playing.result()
 
 
+def slot_with_graphs(pool: Pool) -> None:
+    """It must come first, as the band begins with the slot's first line."""
+    with condortop(pool, "--slot", "slot1_1@ep1", height=44) as screen:
+        screen.wait_for(READ)
+        pool.on("ap1", f"su - astro -s /bin/bash <<'END'\n{_SUBMIT_FIT}\nEND")
+        screen.wait_for(r"MEM 2\d\dM of 256M", 180)
+        time.sleep(25)
+        screen.save(FOLDER / "live-slot.png")
+    pool.on("ap1", "condor_rm astro")
+
+
 def black_hole(pool: Pool) -> None:
     playing = pool.start("black-hole")
     time.sleep(15)
@@ -55,6 +84,7 @@ def black_hole(pool: Pool) -> None:
 def main() -> None:
     with own_pool("screenshots") as pool:
         pool.up()
+        slot_with_graphs(pool)
         starter_killed(pool)
         black_hole(pool)
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, TypeVar, cast
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
+from condortop.core.correlate.processes import ProcessList, samples_of
 from condortop.core.evidence.collector import Census
 from condortop.core.evidence.reader import Reader
 from condortop.core.process import Process
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Reply
 from condortop.core.rows import HostRow, SlotRow
+from condortop.core.samples import Samples
 from condortop.core.scope import Scope
 from condortop.parsers.address import is_ip, short, within
 from condortop.parsers.record import MASTER, START, STARTER, Record
@@ -39,6 +41,8 @@ class Case:
     hosts: list[HostRow] = field(default_factory=list)
     """In the pool's and a slot's view."""
     census: Census | None = None
+    process_lists: Mapping[str, ProcessList] = field(default_factory=dict)
+    """By host. Rules read them through `samples`."""
 
     about_jobs: ClassVar[bool] = False
     """Whether the reader asked about these jobs, and so wants all that befell them and little else."""
@@ -52,6 +56,11 @@ class Case:
     def neighbours(self) -> list[Attempt]:
         """Every attempt that was read, in view or not."""
         return self.attempts if self.whole else [attempt for job in self.model.jobs() for attempt in job.attempts]
+
+    def samples(self, run: Attempt) -> Samples | None:
+        """What its processes have used. None where they were never seen. Mind the time of the latest."""
+        listing = None if self.scope.until else self.process_lists.get(run.host)
+        return samples_of(run, listing.samples) if listing else None
 
     @property
     def whole(self) -> bool:

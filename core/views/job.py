@@ -12,6 +12,7 @@ from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.diagnose.finding import Finding
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.export.report import job_section
+from condortop.core.fetch.queries.running_output import RunningOutput
 from condortop.core.host import OK
 from condortop.core.scope import DagScope, JobScope, Scope
 from condortop.core.snapshot import Snapshot, Story
@@ -59,6 +60,13 @@ class JobView(TracingView):
         self.selector = self.scope.job
         self._looked_at: list[Job] = []
         self._stories: dict[tuple[str, int], JobStory] = {}
+        self._output, self._output_of = RunningOutput(self.runner), ""
+
+    def follow_output(self, label: str) -> None:
+        def apply() -> None:
+            self._output_of, self.changed = label, True
+
+        self.session.call(apply)
 
     def selectors(self) -> list[JobSelector]:
         return [self.selector]
@@ -149,6 +157,7 @@ class JobView(TracingView):
             findings=findings,
             stories=[] if listed else self.stories(jobs),
             processes=case.processes,
+            output=[end for job in jobs if job.label == self._output_of for end in self._output.ends(job)],
             missing=missing_lines.of_job(self) if self.ready and not jobs else "",
         )
 

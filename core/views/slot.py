@@ -15,6 +15,9 @@ from condortop.core.export import document, report
 from condortop.core.give_way import giving_way
 from condortop.core.host import STANDBY, Host, LogInfo
 from condortop.core.queries.pool import on_machines
+from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.running import SLOT_SIZES
+from condortop.core.rows import Request, SlotRow
 from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources import discovery
@@ -63,6 +66,7 @@ class SlotView(RecentView):
         self.slot, self.named = self.scope.slot
         self._tails: dict[str, Tail] = defaultdict(lambda: Tail(self))
         self._reached = False
+        self._sizes: dict[tuple[str, str], Request] = {}
         self._told = ""
         """The host whose story the last snapshot has."""
         self._last: dict[Origin, dict[Record, None]] = defaultdict(dict)
@@ -193,8 +197,20 @@ class SlotView(RecentView):
             stories=[story],
             slots=slots,
             processes=processes,
+            slot_sizes=self._slot_sizes(slots),
             missing=missing,
         )
+
+    def _slot_sizes(self, slots: list[SlotRow]) -> dict[tuple[str, str], Request]:
+        """Only a screen draws against them. They are kept after a run has ended, when the collector has forgotten."""
+        runs = {(run.slot, run.job): run for slot in slots for run in slot.runs[-20:]}
+        lacking = any(run.outcome == "running" and key not in self._sizes for key, run in runs.items())
+        if lacking and self.asks and self.follow and not self.on_lines:
+            question = SLOT_SIZES.of(*self.slots_wanted(), listed=False)
+            sizes = whatever_came(self.runner.ask(question), {})
+            known = self._sizes | {key: Request(*size) for key, size in sizes.items()}
+            self._sizes = {key: known[key] for key in runs if key in known}
+        return self._sizes
 
     def _missing(self, holder: str, jobs: list[Job]) -> str:
         having = [name for name, tail in self._tails.items() if tail.own]

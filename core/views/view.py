@@ -107,6 +107,9 @@ class View:
     def ask(self, label: str) -> None:
         """Have a job's ad put in `Snapshot.answers`, and its own files read. Only views of named jobs do."""
 
+    def follow_output(self, label: str) -> None:
+        """Have a running job's output kept in `Snapshot.output`, or with "" no longer. Only a job's view does."""
+
     def fetch_logs(self) -> None:
         """Run condor_fetchlog for the nodes that cannot be reached. Only views of named jobs do."""
 
@@ -231,6 +234,7 @@ class View:
 
     def diagnose(self, case: Case) -> list[Finding]:
         """The findings from the replies so far. What the rules still lack is asked for."""
+        case.process_lists = self.session.process_lists
         questions = self.model.replies.of_rules = rule_questions(case)
         if self.asks and self.session.settled and any(host.live for host in self.hosts.values()):
             self.runner.keep_only("rules", questions)

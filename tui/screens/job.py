@@ -8,7 +8,9 @@ from functools import partial
 from textual.widget import Widget
 
 from condortop.core.correlate.job import Job
+from condortop.core.correlate.usage import cpus_requested, memory_requested
 from condortop.core.diagnose.finding import Finding
+from condortop.core.rows import Request
 from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.story.stand_ins import stand_ins
@@ -18,7 +20,7 @@ from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, START
 from condortop.parsers.user_input.selectors import SlotSelector
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import action_name, key
-from condortop.tui.screens.job_pages import ad_page, error_file_page
+from condortop.tui.screens.job_pages import ad_page, error_file_page, output_page
 from condortop.tui.screens.sheet import Entry, Sheet
 from condortop.tui.screens.story import LINE_KEYS, StoryScreen, later_or_earlier
 from condortop.tui.text import Piece, Row, fit, paragraph
@@ -27,6 +29,7 @@ from condortop.tui.widgets.attempts import AttemptBars
 from condortop.tui.widgets.banners import verdict
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.columns import job_state, job_table, verdicts
+from condortop.tui.widgets.graphs import Graphs
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.processes import ProcessTable
 from condortop.tui.widgets.strips import event_strip
@@ -37,6 +40,7 @@ _NEED_A_STORY = {
 }
 _PROCESSES_FROM = 30
 """The height of terminal from which a running job's processes show unasked."""
+_TALL = 45
 
 
 class JobScreen(StoryScreen):
@@ -45,6 +49,7 @@ class JobScreen(StoryScreen):
         key("enter", "open", "Open the selected job, or show the whole line"),
         key("v", "findings", "Show the evidence and the advice", "why"),
         key("t", "error_file", "Show the end of the job's error file", "stderr"),
+        key("O", "output", "Follow the running job's output and error", "output"),
         key("a", "ad", "Show the job's ad", "ad"),
         key("d", "dag", "Open the DAG that the job belongs to", "DAG"),
         key("L", "fetch_logs", "Get the node's logs with condor_fetchlog", "fetch logs"),
@@ -94,7 +99,9 @@ class JobScreen(StoryScreen):
     def tables(self) -> list[Listing]:
         wanted = self._with_processes
         if wanted is None:
-            wanted = bool(self.processes.items) and self.app.size.height >= _PROCESSES_FROM
+            # The graphs take their place, unless something is wrong with one.
+            telling = [process for process in self.processes.items if process.mark or not self._graphs()]
+            wanted = bool(telling) and self.app.size.height >= _PROCESSES_FROM
         return [self.processes] if wanted and not self.choosing else []
 
     @property
@@ -108,15 +115,21 @@ class JobScreen(StoryScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "dag":
             return bool(self.job and self.job.dag)
+        if action == "output":
+            return self._is_running_live
         if action == "fetch_logs":
             return bool(self.snapshot and self.snapshot.can_fetch)
         return not (self.choosing and action in _NEED_A_STORY) and super().check_action(action, parameters)
+
+    @property
+    def _is_running_live(self) -> bool:
+        return bool(self.job and self.job.state == "running" and self.source.live and not self.source.scope.until)
 
     def is_worth_a_hint(self, action: str) -> bool:
         job = self.job
         useful = {
             "findings": bool(self.findings),
-            "error_file": bool(job and job.error_file and job.error_file.path),
+            "error_file": bool(job and job.error_file and job.error_file.path) and not self._is_running_live,
             "ad": bool(job and job.dossier) or self.source.live,
             "attempt": bool(job and len(job.attempts) > 1),
         }
@@ -209,7 +222,17 @@ class JobScreen(StoryScreen):
         if not self._bars or current is None or self.zoomed:
             return []
         moment = self.cursor.moment.time if self.cursor.moment else None
-        return self._bars.rows(current, moment, self.source.now, width, most=max(self.app.size.height // 8, 1))
+        graphs = self._graphs()
+        most = self.app.size.height // 8 - (2 if graphs else 0)
+        return self._bars.rows(current, moment, self.source.now, width, max(most, 1), graphs)
+
+    def _graphs(self) -> Graphs | None:
+        index = self.attempt_index
+        run = self.job.attempts[index] if self.job and index is not None else None
+        if not (run and self.snapshot and (samples := self.snapshot.samples(run))):
+            return None
+        request = Request(cpus_requested(run), memory_requested(run))
+        return Graphs(samples, request, run.slot, height=1 if self.app.size.height < _TALL else 2)
 
     def to_evidence(self, record: Record) -> None:
         in_panes = self.cursor.find(record) is not None
@@ -261,6 +284,18 @@ class JobScreen(StoryScreen):
             self.say("The error file was not read. That needs a login on the access point, and a job that has run.")
         else:
             self.say("The error file was not read, as only the job's ad names it, and no ad was found.")
+
+    def action_output(self) -> None:
+        assert self.job
+        view, label = self.source.view, self.job.label
+
+        def page(width: int) -> list[Entry]:
+            ends = self.snapshot.output if self.snapshot else []
+            return output_page(ends, self._is_running_live, width, self.app.size.height - 3)
+
+        view.follow_output(label)
+        sheet = Sheet(f"What job {self.job_name(label)} is writing", page, 200)
+        self.app.push_screen(sheet, lambda _: view.follow_output(""))
 
     def action_fetch_logs(self) -> None:
         self.source.view.fetch_logs()

@@ -1,11 +1,12 @@
-"""The sheets of one job: its ad, and the end of its error file."""
+"""The sheets of one job: its ad, the end of its error file, and what it is writing."""
 
 from __future__ import annotations
 
 from condortop.core.evidence.error_file import ErrorFile
-from condortop.core.rows import Answer
+from condortop.core.rows import Answer, OutputEnd
 from condortop.parsers.tools.job_ad import in_words
 from condortop.tui.screens.sheet import Entry, entries
+from condortop.tui.screens.view import share
 from condortop.tui.text import Piece, Row, inked, paragraph
 
 _MARGIN = [Piece(" ")]
@@ -41,3 +42,28 @@ def error_file_page(file: ErrorFile, width: int) -> list[Entry]:
     if file.problem:
         rows += paragraph([Piece(" ! ", "warning")], file.problem, "warning", width)
     return entries(rows or [[Piece("   The file is empty.", "muted")]])
+
+
+def output_page(ends: list[OutputEnd], is_running: bool, width: int, height: int) -> list[Entry]:
+    """As many of the last lines of each as fit together."""
+    if not is_running:
+        return entries([[Piece(" The job no longer runs. On its screen, t shows the end of its error file.")]])
+    titles = [
+        paragraph(_MARGIN, f"{end.stream}  {end.host}:{end.path}" if end.path else end.stream, "bold", width, 2)
+        for end in ends
+    ]
+    bodies = [_output_rows(end, width, height) for end in ends]
+    heights = share(height - sum(map(len, titles)), list(map(len, bodies)), [1] * len(ends))
+    rows = [
+        row
+        for title, body, fits in zip(titles, bodies, heights, strict=True)
+        for row in title + body[len(body) - fits :]
+    ]
+    return entries(rows or [[Piece(" … reading", "muted")]])
+
+
+def _output_rows(end: OutputEnd, width: int, most: int) -> list[Row]:
+    if end.problem:
+        return paragraph([Piece(" ! ", "warning")], end.problem, "warning", width)
+    rows = [row for line in end.lines[-most:] for row in paragraph([Piece("   ")], line, "", width)]
+    return rows or [[Piece("   … reading" if end.pending else "   Nothing has been written yet.", "muted")]]

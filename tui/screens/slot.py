@@ -10,9 +10,10 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.usage import cpus_requested, memory_requested
 from condortop.core.diagnose.finding import INFO
 from condortop.core.line import Line
-from condortop.core.rows import SlotRow
+from condortop.core.rows import Request, SlotRow
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import lasted
 from condortop.parsers.record import START, STARTER
@@ -25,6 +26,7 @@ from condortop.tui.watch import Watch
 from condortop.tui.widgets.banners import verdict
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.columns import busy, run_table, slot_state
+from condortop.tui.widgets.graphs import Graphs
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.log_pane import slot_of
 from condortop.tui.widgets.processes import ProcessTable
@@ -168,7 +170,13 @@ class SlotScreen(StoryScreen):
         slots = [slot for slot in self.slots if slot in chosen]
         start = lines[0].time if lines and lines[0].time else now - 3600
         moment = self.cursor.moment.time if self.cursor.moment and not self.cursor.following else None
-        return state_band(slots, start, now, moment, width)
+        return state_band(slots, start, now, moment, width, self._graphs(run) if run else None)
+
+    def _graphs(self, run: Attempt) -> Graphs | None:
+        if not (self.snapshot and (samples := self.snapshot.samples(run))):
+            return None
+        given = self.snapshot.slot_sizes.get((run.slot, run.job)) or Request(cpus_requested(run), memory_requested(run))
+        return Graphs(samples, given, run.slot, height=min(max((self.app.size.height - 10) // 11, 1), 3))
 
     def open_selected(self) -> None:
         process, run = self.processes.selected, self.runs.selected

@@ -9,6 +9,7 @@ from condortop.core.correlate.usage import usage_of
 from condortop.core.wording import clock, lasted
 from condortop.tui.text import Piece, Row, fit, joined, spread, width_of
 from condortop.tui.widgets.columns import age, ending, run_mark
+from condortop.tui.widgets.graphs import Graphs
 from condortop.tui.widgets.time_axis import CURSOR, TimeAxis
 
 _LOOKS: dict[PhaseName, Piece] = {
@@ -33,8 +34,10 @@ class AttemptBars:
         self._first = min(filter(None, times), default=0)
         self._last = max(filter(None, times), default=0)
 
-    def rows(self, current: int, moment: float | None, now: float, width: int, most: int) -> list[Row]:
-        """Up to `most` attempts around the current one, and under them its figures and the axis."""
+    def rows(
+        self, current: int, moment: float | None, now: float, width: int, most: int, graphs: Graphs | None = None
+    ) -> list[Row]:
+        """Up to `most` attempts around the current one, and under them its graphs, its figures and the axis."""
         attempts = self.job.attempts
         first = max(min(current - most // 2, len(attempts) - most), 0)
         shown = range(first, min(first + most, len(attempts)))
@@ -50,7 +53,9 @@ class AttemptBars:
             if moment:
                 looks[axis.cell_of(moment)] = CURSOR
             rows.append(label + axis.band(looks))
-        return rows + self._caption(current, axis, now, width)
+        if graphs:
+            rows += graphs.rows(axis, moment, width_of(labels[0]))
+        return rows + self._caption(current, axis, now, width, with_usage=not graphs)
 
     def _labels(self, shown: range, current: int, now: float, width: int) -> list[Row]:
         """All are equally wide."""
@@ -75,7 +80,7 @@ class AttemptBars:
             for index, label in zip(shown, labels, strict=True)
         ]
 
-    def _caption(self, index: int, axis: TimeAxis, now: float, width: int) -> list[Row]:
+    def _caption(self, index: int, axis: TimeAxis, now: float, width: int, with_usage: bool) -> list[Row]:
         """The attempt's seconds in each phase, which are also the legend, and what it used."""
         attempt = self.job.attempts[index]
         legend = [Piece("   ")]
@@ -83,7 +88,7 @@ class AttemptBars:
             look, length = _look(phase, attempt), (phase.end or now) - phase.start
             if length >= 1 or phase.name == "run":
                 legend += [look, Piece(f" {phase.name} {lasted(length)}  ", "muted")]
-        usage = [Piece(usage_of(self.job, index).words(), "muted")]
+        usage = [Piece(usage_of(self.job, index).words() if with_usage else "", "muted")]
         room = width - axis.cells - 1
         ends = axis.labels([], axis.cells)
         if width_of(legend + usage) < room:

@@ -1,8 +1,9 @@
-"""Processes as a tree."""
+"""Processes as a tree, with identical ones in one row."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from condortop.core.process import Process
 from condortop.core.wording import lasted, size
@@ -12,6 +13,34 @@ from condortop.tui.widgets.table import Column, Table
 
 _STATES = {"R": "running", "S": "sleeping", "D": "on disk", "T": "stopped", "Z": "zombie"}
 _STATE_INKS = {"T": "warning", "Z": "warning"}
+
+
+def _folded(processes: Sequence[Process]) -> dict[Process, int]:
+    """A row for each set of identical siblings, and its count. It has their sums, and the first one's pid and age."""
+    rows: dict[tuple[object, ...], Process] = {}
+    counts: dict[Process, int] = {}
+    row_of: dict[tuple[str, int], Process] = {}
+    children: dict[Process | None, list[Process]] = {None: []}
+    for process in processes:
+        parent = row_of.get((process.host, process.ppid))
+        ppid = parent.pid if parent else process.ppid
+        state = process.state.replace("R", "S")  # a busy process is in either, from one look to the next
+        alike = process.host, ppid, process.user, process.command, state, process.role, process.job, process.mark
+        if row := rows.get(alike):
+            row.cpu, row.memory = row.cpu + process.cpu, row.memory + process.memory
+            row.state = min(row.state, process.state)
+        else:
+            row = rows[alike] = replace(process, ppid=ppid)
+            children[parent].append(row)
+            children[row] = []
+        row_of[process.host, process.pid] = row
+        counts[row] = counts.get(row, 0) + 1
+    in_tree_order, waiting = {}, children[None][::-1]
+    while waiting:
+        row = waiting.pop()
+        in_tree_order[row] = counts[row]
+        waiting += children[row][::-1]
+    return in_tree_order
 
 
 class ProcessTable(Table[Process]):
@@ -31,8 +60,11 @@ class ProcessTable(Table[Process]):
             columns.insert(1, Column("HOST", lambda p: p.host))
         super().__init__("processes", columns, lambda process: (process.host, process.pid))
         self._depths: dict[tuple[str, int], int] = {}
+        self._counts: dict[Process, int] = {}
 
     def show(self, items: Sequence[Process]) -> None:
+        self._counts = _folded(items)
+        items = list(self._counts)
         # Counted anew, as the daemons above a starter may not be in the list.
         self._depths = {}
         for process in items:
@@ -44,7 +76,8 @@ class ProcessTable(Table[Process]):
     def _command(self, process: Process) -> Row:
         depth = self._depths[process.host, process.pid]
         branch = Piece("  " * (depth - 1) + "└ " if depth else "", "rule")
-        command = Piece(process.command)
+        count = self._counts.get(process, 1)
+        command = Piece(f"{count:,} × {process.command}" if count > 1 else process.command)
         if not process.mark:
             return [branch, command]
         if process.role == "leaked":  # its role already warns, and the command matters most

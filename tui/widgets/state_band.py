@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from condortop.core.rows import SlotRow, Spell
 from condortop.tui.text import Piece, Row, fit, joined
+from condortop.tui.widgets.graphs import LABEL_WIDTH, Graphs
 from condortop.tui.widgets.time_axis import CURSOR, TimeAxis
 
 # Each has a shape of its own, so that the band reads without colours too.
@@ -50,9 +51,11 @@ def _names_by_cell(slot: SlotRow, axis: TimeAxis) -> list[str]:
     return names
 
 
-def state_band(slots: list[SlotRow], since: float, now: float, moment: float | None, width: int) -> list[Row]:
-    """A row for each slot, over an axis with the legend. A click goes to where that state began."""
-    label_width = max(len(slot.name) for slot in slots) + 4
+def state_band(
+    slots: list[SlotRow], since: float, now: float, moment: float | None, width: int, graphs: Graphs | None = None
+) -> list[Row]:
+    """A row for each slot and a run's graphs, over an axis with the legend. A click goes to where that state began."""
+    label_width = max(max(len(slot.name) for slot in slots) + 4, LABEL_WIDTH if graphs else 0)
     axis = TimeAxis.over(since, now, width - label_width - 1)
     seen: set[str] = set()
     rows = []
@@ -63,5 +66,7 @@ def state_band(slots: list[SlotRow], since: float, now: float, moment: float | N
         seen.update(names)
         looks = [_LOOKS.get(name, _UNKNOWN) for name in names]
         rows.append(fit([Piece(f"   {slot.name}")], label_width) + axis.band(looks))
+        if graphs and graphs.slot == slot.name:
+            rows += graphs.rows(axis, moment, label_width)
     legend = joined(Piece(f"{look.text} {name}", look.ink) for name, look in _LOOKS.items() if name in seen)
     return [*rows, [Piece("   "), *axis.labels(legend, width - 4)]]

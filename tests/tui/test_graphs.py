@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+
+from condortop.core.process import Process
+from condortop.core.rows import Request
+from condortop.core.samples import Sample, Samples
+from condortop.tui.text import plain
+from condortop.tui.widgets.graphs import Graphs
+from condortop.tui.widgets.processes import ProcessTable
+from condortop.tui.widgets.time_axis import TimeAxis
+from tests.tui.driver import SMALL, recorded, staged
+
+MB = 1 << 20
+
+
+def sampled(began, cores, megabytes, step=10):
+    used, taken = 0, [Sample(began, 0, megabytes[0] * MB, 1, "S")]
+    for number, (busy, size) in enumerate(zip(cores, megabytes, strict=True), 1):
+        used += busy * step
+        taken.append(Sample(began + number * step, used, size * MB, 1, "S"))
+    return Samples(began, began, tuple(taken))
+
+
+def drawn(samples, request, moment=None, height=1):
+    return Graphs(samples, request, "slot1", height).rows(TimeAxis(100, 140, 4), moment, 24)
+
+
+def test_the_top_is_the_request_and_the_figure_is_the_cursors():
+    samples = sampled(100, [2, 1, 0, 0], [64, 64, 128, 256])
+    assert list(map(plain, drawn(samples, Request(2, 256 * MB)))) == [
+        "   CPU 0 of 2           █▄__",
+        "   MEM 256M of 256M     ▂▂▄█",
+    ]
+    assert plain(drawn(samples, Request(2), moment=115)[0]) == "   CPU 1 of 2           █┃__"
+
+
+def test_more_than_the_request_stands_out():
+    above, below = drawn(sampled(100, [1, 1, 2, 2], [1] * 4), Request(1), height=2)[:2]
+    assert (plain(above)[24:], plain(below)[24:]) == ("  ██", "████")
+    assert [piece.ink for piece in below[-2:]] == ["accent", "warning"]
+
+
+def test_before_the_first_sample_only_the_mean_of_the_cpu_is_drawn():
+    samples = Samples(100, 100, (Sample(135, 17.5, MB, 1, "S"),))
+    cpu, memory = drawn(samples, Request(1, MB))
+    assert (plain(cpu)[24:], cpu[-2].ink, plain(memory)[24:]) == ("▄▄▄▄", "muted", "   █")
+
+
+@pytest.mark.parametrize("size", [SMALL, (200, 50)])
+@pytest.mark.parametrize("screen", ["job", "slot"])
+async def test_the_screens_draw_on_the_axis_of_their_band(screen, size):
+    run = max(recorded(slot="slot1@ep2").slots[0].runs, key=lambda run: (run.outcome == "running", run.seen))
+    scope = {"job": run.label} if screen == "job" else {"slot": "slot1@ep2"}
+    snapshot = recorded(**scope)
+    samples = {run.starter_pid: sampled(run.start, [1], [50], step=snapshot.now - run.start)}
+    async with staged(size, **scope, hosts=[replace(host, samples=samples) for host in snapshot.hosts]) as ui:
+        cpu = next(y for y, row in enumerate(ui.rows) if row.startswith("   CPU 1"))
+        band = next(row for row in reversed(ui.rows[:cpu]) if "▆" in row)
+        assert len(ui.rows[cpu].rstrip()) == len(band.rstrip()) and "MEM 50M" in ui.words
+        assert set(band[ui.rows[cpu].index("█") + 1 :].rstrip()) <= set("▆┃")
+
+
+def test_identical_processes_share_a_row_and_so_do_their_children():
+    def process(pid, ppid, command, state="S"):
+        return Process("ep1", pid, ppid, "ada", state, 0, 0, MB, command, 10, "job")
+
+    table = ProcessTable(lambda: 0)
+    tree = [process(1, 0, "make"), process(2, 1, "sh"), process(3, 2, "cc"), process(4, 1, "sh", "T")]
+    table.show([*tree, process(5, 1, "sh"), process(6, 5, "cc", "R"), process(7, 5, "ld")])
+    assert [(plain(table.columns[-1].row(row)), row.state, row.cpu, row.memory // MB) for row in table.items] == [
+        ("make", "S", 10, 1),
+        ("└ 2 × sh", "S", 20, 2),
+        ("  └ 2 × cc", "R", 20, 2),
+        ("  └ ld", "S", 10, 1),
+        ("└ sh", "T", 10, 1),
+    ]
