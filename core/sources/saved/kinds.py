@@ -61,9 +61,10 @@ def _named_evidence(sample: Sample) -> str | None:
 
 
 def _was_pasted(sample: Sample) -> bool:
-    """Whether it is quoted, or a mailer broke its lines."""
+    """Whether it is quoted, or a mailer broke its lines. DAGMan itself indents the line after an error."""
     unstamped = [line for line in sample.lines if line.strip() and not pasted.starts_record(line)]
-    return bool(unstamped) and (pasted.are_quoted(unstamped) or max(map(len, sample.lines)) <= _WIDEST_MAIL)
+    is_quoted = not pasted.starts_record(sample.lines[0]) and pasted.are_quoted(unstamped)
+    return is_quoted or (bool(unstamped) and max(map(len, sample.lines)) <= _WIDEST_MAIL)
 
 
 def _structured_event_log(sample: Sample) -> str | None:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import posixpath
+import re
 
 from condortop.core.correlate.dags import Dag
 from condortop.core.diagnose.command import Command
+
+_DEFAULT_BATCH_NAME = re.compile(r"\+\d{1,12}$")
+"""The outermost DAG's file, and its cluster."""
 
 
 def how_to_resume(dag: Dag) -> str:
@@ -34,7 +37,6 @@ def _options_in_log(dag: Dag) -> list[str]:
     run, options = dag.run, []
     if run.config_file and dag.has_config_command is False:
         options += ["-config", run.config_file]
-    by_default = f"{posixpath.basename(''.join(run.files[:1]))}+"
-    if run.batch_name and not run.batch_name.startswith(by_default) and not dag.parent:
+    if run.batch_name and not _DEFAULT_BATCH_NAME.search(run.batch_name):
         options += ["-batch-name", run.batch_name]
     return options
