@@ -111,8 +111,8 @@ class Connections:
 
     def replace(self, source: Source) -> None:
         """Take a host's logs from elsewhere, as it cannot be reached."""
-        if link := self.peers[source.host.name].link:
-            link.close()
+        if (peer := self.peers.get(source.host.name)) and peer.link:
+            peer.link.close()
         self.dial(self.add(source))
 
     def divide(self, name: str, sources: list[Source]) -> None:

@@ -33,7 +33,7 @@ class Selection:
     def narrowest_first(self, is_filtered: bool) -> Iterator[set[Record]]:
         """The jobs shown, and then ever more of those with which a finding may have compared them."""
         snapshot = self._snapshot
-        shown = {job.label for job in self._jobs}
+        shown = {label for job in self._jobs for label in (*job.labels, *_pilots(job))}
         of_findings = shown | {label for finding in snapshot.findings for label in finding.jobs}
         clusters = {_cluster(label) for label in of_findings}
         jobs = self._jobs_with_lines({id_in(cluster) for cluster in clusters})
@@ -124,4 +124,10 @@ def _job_of_ad(ad: Record) -> tuple[object, ...]:
 def _hosts_of(jobs: list[Job]) -> set[str]:
     spans = (span for job in jobs for span in (*job.spans, *(span for run in job.attempts for span in run.spans)))
     hosts = {span.origin.host for span in spans if span.origin.kind != NEGOTIATOR}
-    return hosts | {job.schedd.rpartition("@")[2] for job in jobs}
+    pilots = [run.pilot for job in jobs for run in job.attempts if run.pilot]
+    hosts |= {name for pilot in pilots for name in (pilot.host, pilot.schedd.rpartition("@")[2])}
+    return hosts | {part.schedd.rpartition("@")[2] for job in jobs for part in job.parts}
+
+
+def _pilots(job: Job) -> list[str]:
+    return [attempt.pilot.label for attempt in job.attempts if attempt.pilot]

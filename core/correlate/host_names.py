@@ -9,7 +9,7 @@ from functools import cached_property
 
 from condortop.core.host import Host
 from condortop.core.schedd import Schedd
-from condortop.parsers.address import Address, address, is_ip, short, socket_name
+from condortop.parsers.address import Address, address, is_ip, is_pilot_name, short, socket_name
 from condortop.parsers.record import Origin
 
 _EXCERPT = 24 << 10
@@ -19,7 +19,9 @@ _PILOT = re.compile(r"glidein_\d+_\d+")
 
 def pilot_of_source(source: str) -> str:
     """The name of the pilot whose own logs a source holds, going by the source's name; else empty."""
-    found = _PILOT.search(source)
+    found, startd = _PILOT.search(source), source.rpartition("@")[0]
+    if is_pilot_name(startd):
+        return startd
     return found[0] if found else ""
 
 

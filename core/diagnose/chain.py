@@ -56,6 +56,8 @@ def _drop_echoes(causes: list[Cause], far: list[list[Cause]], later: list[Hop]) 
             original = _latest(each for each in far_causes if each.held or all_of(each.evidence, "hold"))
         if original and cause.held:
             original.held, original.severity = True, ERROR
+            if original.kind == "removed":
+                original.head += ", and so went on hold"
             original.evidence = [*original.evidence, *cause.evidence]
         if original or cause.kind in OF_WAITING:
             causes.remove(cause)

@@ -18,12 +18,13 @@ from condortop.core.process import Process
 from condortop.core.rows import Answer, HostRow, SlotRow
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.wording import clock, event_name, harmless, lasted, plural, result, size
-from condortop.parsers.record import Record
+from condortop.parsers.record import GRIDMANAGER, NEGOTIATOR, ROUTER, Record
 from condortop.parsers.tools.job_ad import in_words
 
 _MOST_JOBS = _MOST_CHANGES = 50
 _MOST_EVIDENCE = 5
 _MOST_PROBLEMS = 10
+_SHORTER = {NEGOTIATOR: "Negot.Log", GRIDMANAGER: "Gridm.Log", ROUTER: "RouterLog"}
 JOB_HEADINGS = ("JOB", "OWNER", "STATE", "TRIES", "LAST", "SLOT", "RESULT")
 
 
@@ -72,7 +73,7 @@ def line_text(line: Line, with_host: bool = True) -> str:
     lead = clock(line.time)
     if with_host:
         lead += f" {line.host:<6}"
-    lead += f" {line.log.replace('Negotiator', 'Negot.'):<10} "
+    lead += f" {_SHORTER.get(line.log, line.log):<10} "
     slot = f"{line.record.slot}: " if line.record.slot and line.attempt is None else ""
     repeats = f" (x{line.repeats})" if line.repeats > 1 else ""
     return f"{lead}{slot}{line.brief}{repeats}".replace("\n", "\n" + " " * len(lead))

@@ -28,14 +28,21 @@ class Fetcher:
 
     def candidates(self, jobs: list[Job]) -> list[str]:
         """The nodes that have not been reached or asked, those of failed attempts first."""
-        names = [name for name in unreached(jobs, self._intake.model.hosts) if name not in self._asked]
-        failed_on = {attempt.host for job in jobs for attempt in job.attempts if attempt.failed} if names else ()
+        names = [*unreached(jobs, self._intake.model.hosts), *self._live_pilots(jobs)]
+        names = [name for name in names if name not in self._asked]
+        failed_on = {attempt.slot_holder for job in jobs for attempt in job.attempts if attempt.failed} if names else ()
         return sorted(names, key=lambda name: name not in failed_on)[: MOST_NODES - len(self._asked)]
+
+    def _live_pilots(self, jobs: list[Job]) -> list[str]:
+        """A pilot's logs lie in its sandbox, which no login on its host may read."""
+        payloads = (attempt for job in jobs for attempt in reversed(job.attempts) if attempt.in_pilot)
+        unread = (attempt for attempt in payloads if not attempt.startd and self._runner.peer_of(attempt.schedd))
+        return list(dict.fromkeys(each.slot_holder for each in unread if not (each.pilot and each.pilot.end)))
 
     def fetch(self, jobs: list[Job]) -> None:
         for name in self.candidates(jobs):
             self._asked.add(name)
-            attempts = [attempt for job in jobs for attempt in reversed(job.attempts) if attempt.host == name]
+            attempts = [attempt for job in jobs for attempt in reversed(job.attempts) if attempt.slot_holder == name]
             attempts.sort(key=lambda attempt: not attempt.failed)
             machine = next(filter(None, map(startd_of, attempts)), name)
             peer = self._runner.peer_of(attempts[0].schedd)
@@ -59,7 +66,8 @@ class Fetcher:
             return
         note = f"The logs of {name} were copied once with condor_fetchlog, and are not followed."
         self._intake.notes["fetchlog", name] = note
-        names = [*self._intake.model.hosts[name].facts.get("names", ()), machine.rpartition("@")[2]]
+        known = self._intake.model.hosts.get(name)
+        names = [*(known.facts.get("names", ()) if known else ()), machine.rpartition("@")[2]]
         site = Saved({"names": names})
         for file, text in texts.items():
             current = file.removesuffix(".old")

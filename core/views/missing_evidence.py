@@ -18,7 +18,8 @@ _VERSION = re.compile(r"((\d{1,3})\.(\d{1,3})\.\d{1,4})")
 
 def unreached(jobs: list[Job], hosts: Mapping[str, Host]) -> list[str]:
     """The hosts that ran these jobs and could not be logged in to, the latest first."""
-    names = dict.fromkeys(attempt.host for job in jobs for attempt in reversed(job.attempts) if attempt.slot)
+    attempts = (attempt for job in jobs for attempt in reversed(job.attempts))
+    names = dict.fromkeys(attempt.host for attempt in attempts if attempt.slot and not attempt.in_pilot)
     return [name for name in names if name in hosts and was_never_read(hosts[name])]
 
 

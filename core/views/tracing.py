@@ -20,7 +20,7 @@ from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
 from condortop.core.views.fetched import Fetcher
-from condortop.core.views.missing_evidence import notes_on, unreached
+from condortop.core.views.missing_evidence import notes_on, unreached, was_never_read
 from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import is_ip, short
@@ -148,9 +148,14 @@ class TracingView(View):
             **super().common_fields(),
             "answers": self.inquiry.answers(self.jobs),
             "notes": [*self._notes_on_links(), *notes_on(self.jobs, no_login), *self.inquiry.intake.notes.values()],
-            "no_login": no_login,
+            "no_login": [*no_login, *self._hosts_of_pilots()],
             "can_fetch": bool(self._fetcher.candidates(self.jobs)),
         }
+
+    def _hosts_of_pilots(self) -> list[str]:
+        """Those with no login. That is the rule for them, and they hold none of the job's own lines."""
+        names = {attempt.host for job in self.jobs for attempt in job.attempts if attempt.in_pilot}
+        return sorted(name for name in names & self.session.from_logs if was_never_read(self.hosts[name]))
 
     def _notes_on_links(self) -> Iterable[str]:
         if self.linked.left_out:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from condortop.parsers.header import EVENT_HEADER, header
 from condortop.parsers.logs.identify import LOG_OF
-from condortop.parsers.record import DAGMAN, EVENT, SHADOW, STARTER
+from condortop.parsers.record import DAGMAN, EVENT, SHADOW, START, STARTER
 from condortop.parsers.shapes.table import OWN_SHAPES, table_for
 
 _STRUCTURED_EVENT = re.compile(r'"EventTypeNumber"\s*[:>]')
@@ -48,6 +48,13 @@ def kind_of_line(line: str) -> str | None:
     if kinds == {SHADOW, STARTER}:  # a shadow's line would have carried its job id
         return STARTER
     return kinds.pop() if len(kinds) == 1 else None
+
+
+def is_about_the_collector(line: str) -> bool:
+    """Any daemon logs such lines. They are taken for a startd's only where nothing says otherwise."""
+    found = header(START).match(line)
+    shape = table_for(START).find(line, found.end()) if found else None
+    return shape is not None and shape.name == "update-failed"
 
 
 def kinds_of_lines(lines: Iterable[str]) -> Counter[str]:

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from condortop.parsers.header import header
 from condortop.parsers.logs.identify import kind_by_name
-from condortop.parsers.logs.line_kinds import kind_of_line
+from condortop.parsers.logs.line_kinds import is_about_the_collector, kind_of_line
 from condortop.parsers.logs.notes import find_notes
 from condortop.parsers.paste.blocks import PastedBlock, PastedRecord, find_blocks
 from condortop.parsers.paste.lines import time_of, unquoted
-from condortop.parsers.record import DAGMAN, EVENT, NOTES, STARTER
+from condortop.parsers.record import DAGMAN, EVENT, GRIDMANAGER, NOTES, ROUTER, START, STARTER
 from condortop.parsers.stamps import StampReader
 
 UNKNOWN_LOG = "Log"
@@ -35,8 +35,11 @@ def extract(text: str, stamps: StampReader, name: str | None = None) -> dict[str
 
 def _name_by_own_words(blocks: list[PastedBlock], known: str | None) -> None:
     for block in blocks:
-        for entry in block.entries:
-            kind = kind_of_line(entry.text)
+        kinds = [kind_of_line(entry.text) for entry in block.entries]
+        if START in kinds and not {ROUTER, GRIDMANAGER}.isdisjoint(kinds):
+            texts = (entry.text for entry in block.entries)
+            kinds = [None if is_about_the_collector(text) else kind for text, kind in zip(texts, kinds, strict=True)]
+        for entry, kind in zip(block.entries, kinds, strict=True):
             if kind == EVENT:
                 entry.log = EVENT
                 continue

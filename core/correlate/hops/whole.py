@@ -57,6 +57,7 @@ def whole(asked: Hop, hops: list[Hop]) -> Job:
         owner=asked.job.owner or next((job.owner for job in jobs if job.owner), ""),
         first=min((job.first for job in jobs if job.first), default=0),
         last=max(job.last for job in jobs),
+        error_file=asked.job.error_file or next((job.error_file for job in jobs if job.error_file), None),
         hops=hops,
     )
 

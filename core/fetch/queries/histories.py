@@ -83,7 +83,7 @@ def _runs_over(job: Job) -> int:
 
 
 def _may_add_to(attempt: Attempt, few: bool) -> bool:
-    if not attempt.end or not attempt.slot or attempt.outcome == "refused":
+    if not attempt.end or not attempt.slot or attempt.outcome == "refused" or attempt.in_pilot:
         return False
     if few:
         return not (attempt.untroubled and attempt.startd)

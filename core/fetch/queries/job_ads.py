@@ -35,6 +35,7 @@ class Inquiry:
         self._jobs: list[Job] = []
         self._states: list[tuple[JobState, int]] | None = None
         self._had_all_logs = False
+        self._with_own_files: set[Job] = set()
 
     @property
     def pending(self) -> bool:
@@ -83,6 +84,7 @@ class Inquiry:
                 search.stir()
         self._states = states
         by_schedd: dict[str, list[Job]] = defaultdict(list)
+        self._with_own_files = set(map(_writer_of_files, jobs))
         for job in jobs:
             if all_jobs or job.label in self._singled_out:
                 for part in job.parts:
@@ -97,7 +99,7 @@ class Inquiry:
         is_silent = any(search.queue_error or search.is_slow for search in searches)
         self._histories.ask_for_epochs(schedd, jobs if is_silent else with_ads)
         self._histories.ask_startds(peer.host.name, with_ads)
-        self._own_files.ask_for_error_files(peer, with_ads)
+        self._own_files.ask_for_error_files(peer, [job for job in with_ads if job in self._with_own_files])
         if self._had_all_logs or not peer.host.logs_of(EVENT):  # the global event log may make the job's own needless
             self._own_files.ask_for_events(peer, with_ads)
         if not is_silent:
@@ -133,3 +135,9 @@ class Inquiry:
             return Answer(label)
         error = search.where_sought()
         return Answer(label, pending=False, source="condor_history", error=error)
+
+
+def _writer_of_files(job: Job) -> Job:
+    """A routed copy writes to its original's files. Those of a job on another schedd come back to the first."""
+    first, *later = job.parts
+    return next((part for part in reversed(later) if part.schedd == first.schedd and part.attempts), first)

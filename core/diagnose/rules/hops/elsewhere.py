@@ -13,7 +13,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import OF_WAITING, Cause, listed, quote
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.hops.router import no_route
+from condortop.core.diagnose.rules.hops.router import no_route, takes_no_slot
 from condortop.core.diagnose.sentence import ITS, JOB, ByCount
 from condortop.core.evidence.ads import FAR_ADS
 from condortop.core.evidence.job_router import routes_in
@@ -125,9 +125,9 @@ def _route_verdicts(job: Job, case: Case) -> dict[str, str] | None:
 def _by_a_route(job: Job, case: Case) -> Cause | None:
     verdicts = _route_verdicts(job, case) or {}
     fitting = [name for name, value in verdicts.items() if value == "true"]
-    evidence = [quoted(job, "JobStatus", "Requirements")]
+    evidence = [quoted(job, "JobStatus", "RoutedToJobId")]
     if not fitting:
-        if not verdicts or "error" in verdicts.values() or job.ad.text("Requirements").lower() != "false":
+        if not verdicts or "error" in verdicts.values() or not takes_no_slot(job):
             return None
         routes = whatever_came(case.reply(_routes(job)), {})
         return no_route(evidence, listed(f"{name} asks for {quote(test, 80)}" for name, test in routes.items()))
@@ -190,7 +190,7 @@ def without_false_nevers(job: Job, causes: list[Cause], case: Case) -> None:
         if unasked:
             cause.head = JOB + " " + ByCount("matches", "match") + " no slot of this pool"
             cause.advice = f"Not checked: {listed(unasked)}. " + cause.advice
-        elif _runs_in_pilots(job, case):
+        elif not takes_no_slot(job) and _runs_in_pilots(job, case):
             cause.head = JOB + " " + ByCount("matches", "match") + " none of the slots that the pool has just now"
             cause.advice = "Pilots come and go, and a later one may match. If none does: " + cause.advice
         elif pools:

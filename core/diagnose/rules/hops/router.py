@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from condortop.core.correlate.job import Job
@@ -37,13 +38,7 @@ def route_failed(job: Job, case: Case) -> Iterator[Cause]:
     last = last_of(said, "route-failed", "no-route", "routed")
     failed = last_of(said, "route-failed")
     stuck = job.state in ("idle", "unknown") and not job.ad.text("RoutedToJobId")
-    if (
-        last
-        and last.is_a("no-route")
-        and stuck
-        and job.ad.text("Requirements").lower() == "false"
-        and not _is_analysed(job)
-    ):
+    if last and last.is_a("no-route") and stuck and takes_no_slot(job) and not _is_analysed(job):
         yield no_route([last])
     elif failed and not failed.get("copy"):
         yield _not_copied(failed, said, ERROR if stuck and failed is last else INFO)
@@ -51,6 +46,14 @@ def route_failed(job: Job, case: Case) -> Iterator[Cause]:
         head = "The job router had trouble with the copy of " + JOB
         advice = "The lines before this one in JobRouterLog say more."
         yield Cause("route-failed", head, advice, [failed], quote(failed.get("reason")), WARNING if stuck else INFO)
+
+
+def takes_no_slot(job: Job) -> bool:
+    """`requirements = false` keeps a job off the slots until it is routed. condor_submit adds more conditions."""
+    analysis = job.dossier.analysis if job.dossier else None
+    if analysis and any(condition.text == "false" for condition in analysis.unmet):
+        return True
+    return bool(re.match(r"(?i)\(*false\)*\s*(?:&&|$)", job.ad.text("Requirements")))
 
 
 def _is_analysed(job: Job) -> bool:
@@ -98,7 +101,7 @@ def router_misconfigured(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             continue
         # Only a job that no slot may take is surely meant for the router.
         waiting = [job for job in case.jobs if job.schedd == host and _waits_unrouted(job)]
-        labels = [job.label for job in waiting if job.ad.text("Requirements").lower() in ("false", "")]
+        labels = [job.label for job in waiting if takes_no_slot(job) or not job.dossier]
         if labels or case.about_pool:
             yield _misconfigured(case, host, complaints, labels if case.about_jobs else [])
 
