@@ -9,10 +9,10 @@ from collections.abc import Hashable
 from json.encoder import encode_basestring_ascii
 
 from condortop.core.export import document, report
+from condortop.core.fetch.logs.gaps import GAP
 from condortop.core.line import Line
 from condortop.core.snapshot import Snapshot
 from condortop.core.story.builder import MOST_LINES
-from condortop.core.views.gaps import GAP
 from condortop.core.wording import clock, harmless
 
 _SETTLING = 2

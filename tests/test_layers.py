@@ -1,100 +1,113 @@
+"""Imports go one way, also those inside functions and for types.
+
+Every folder is checked for circles, so a new module needs no entry here. `ORDERS` says which way they go.
+"""
+
 import ast
 import graphlib
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import pytest
 
 TOP = Path(__file__).parent.parent
-BANNED = {
-    "parsers": r"condortop\.(?!parsers)|condortop import|textual|paramiko",
-    "remote": r"condortop\.(?!remote)|condortop import|textual",
-    "core": r"condortop\.(?!core|parsers|remote)|condortop import|textual|paramiko",
-    "tui": r"condortop\.(?!tui|core|parsers)|condortop import|condortop\.parsers\.shapes|paramiko",
+ORDERS = {
+    "": "cli tui core parsers remote",
+    "tui": "app screens input widgets",
+    "core": "bundle session views summary export story fetch snapshot diagnose loop sources correlate queries evidence",
+    "parsers": "paste tools logs shapes",
+    "remote": "links transports probe",
 }
+"""Within a folder, each may import only those after it. A new subfolder of these folders goes in its row."""
+UNORDERED = {"parsers.user_input"}
+BANNED = {
+    "parsers": r"remote|textual|paramiko",
+    "remote": r"textual",
+    "remote.probe": r"remote\.(?!probe)",
+    "core": r"textual|paramiko",
+    "tui": r"remote|parsers\.shapes|paramiko",
+}
+PLUG_INS = {"core.diagnose.rules"}
+"""The engine loads these, and they use the engine. So only their modules, and not the folders, are held to one way."""
+SOURCES = [path.relative_to(TOP) for folder in ORDERS[""].split() for path in (TOP / folder).rglob("*.py")]
 
 
-@pytest.mark.parametrize("folder", BANNED)
-def test_imports_follow_the_arrows(folder):
-    sources = list((TOP / folder).rglob("*.py"))
-    wrong = re.compile(rf"(?m)^\s*(?:from|import) (?:{BANNED[folder]})")
-    assert sources
-    assert [str(path) for path in sources if wrong.search(path.read_text())] == []
-
-
-CORE_ORDER = [
-    *(
-        "bundle",
-        "session",
-        "views",
-        "summary",
-        "export",
-        "story",
-        "fetch",
-        "snapshot",
-        "diagnose",
-        "loop",
-        "sources",
-        "rows",
-    ),
-    *(
-        "scope",
-        "correlate",
-        "queries",
-        "evidence",
-        "need",
-        "samples",
-        "process",
-        "line",
-        "host",
-        "schedd",
-        "wording",
-        "give_way",
-        "garbage",
-    ),
-]
-"""Each may import only those after it."""
+def within(module, folder):
+    return f"{module}.".startswith(f"{folder}.")
 
 
 @cache
 def imports():
-    """By module below tui/, the modules that it imports: also inside functions, and for types."""
-    paths = [path for folder in ("core", "parsers", "remote") for path in (TOP / folder).rglob("*.py")]
-    modules = {".".join(path.relative_to(TOP).with_suffix("").parts).removesuffix(".__init__"): path for path in paths}
-    graph = {}
+    """By module, such as `cli.main`, all that it imports."""
+    modules = {".".join(path.with_suffix("").parts).removesuffix(".__init__"): path for path in SOURCES}
+
+    def module_of(name):
+        """`cli/` is installed as `condortop` itself."""
+        inner = name.removeprefix("condortop.")
+        return f"cli.{inner}" if inner != name and f"cli.{inner}" in modules else inner
+
+    graph = defaultdict(set)
     for module, path in modules.items():
-        named = set()
-        for node in ast.walk(ast.parse(path.read_text())):
+        for node in ast.walk(ast.parse((TOP / path).read_text())):
             if isinstance(node, ast.ImportFrom):
-                package = path.relative_to(TOP).parts[: -node.level] if node.level else ()
-                source = ".".join(filter(None, (*package, node.module))).removeprefix("condortop.")
-                named |= {
-                    f"{source}.{name.name}" if f"{source}.{name.name}" in modules else source for name in node.names
-                }
+                package = path.parts[: -node.level] if node.level else ()
+                source = ".".join(filter(None, (*package, node.module)))
+                names = [module_of(f"{source}.{name.name}") for name in node.names]
+                graph[module] |= {name if name in modules else module_of(source) for name in names}
             elif isinstance(node, ast.Import):
-                named |= {name.name.removeprefix("condortop.") for name in node.names}
-        graph[module] = named & modules.keys()
-    return graph
+                graph[module] |= {module_of(name.name) for name in node.names}
+    return dict(graph)
 
 
-def test_there_is_no_circle_of_imports():
-    assert "core.views.view" in imports()["core.session"]
+def imports_within(folder):
+    """Between the folder's own modules and subfolders: the importer, the imported, and the import that shows it."""
+    depth = len(folder.split(".")) if folder else 0
+    for module, names in imports().items():
+        for name in names:
+            ends = [each.split(".") for each in (module, name) if not folder or each.startswith(f"{folder}.")]
+            if len(ends) == 2 and ends[0][depth] != ends[1][depth]:
+                yield ends[0][depth], ends[1][depth], f"{module} imports {name}"
+
+
+FOLDERS = sorted({".".join(path.parent.parts) for path in SOURCES})
+
+
+def test_no_circle_of_modules():
+    assert "core.views.view" in imports()["core.session"] and "cli.command" in imports()["cli.main"]
     graphlib.TopologicalSorter(imports()).prepare()
 
 
-def test_imports_go_one_way_inside_core():
-    parts = {module: module.split(".")[1] for module in imports() if module.startswith("core.")}
-    assert set(parts.values()) == set(CORE_ORDER)
-    upward = [
-        (module, imported)
-        for module, part in parts.items()
-        for imported in imports()[module] & parts.keys()
-        if CORE_ORDER.index(parts[imported]) < CORE_ORDER.index(part)
-    ]
-    assert upward == []
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_no_circle_within_a_folder(folder):
+    graph = defaultdict(set)
+    for importer, imported, _ in imports_within(folder):
+        if f"{folder}.{imported}" not in PLUG_INS:
+            graph[importer].add(imported)
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("folder", ORDERS)
+def test_imports_follow_the_order(folder):
+    rank = {part: index for index, part in enumerate(ORDERS[folder].split())}
+    subfolders = {each.rpartition(".")[2] for each in set(FOLDERS) - UNORDERED if each.rpartition(".")[0] == folder}
+    assert subfolders <= rank.keys()
+    links = [link for link in imports_within(folder) if rank.keys() >= set(link[:2])]
+    assert [proof for importer, imported, proof in links if rank[imported] < rank[importer]] == []
+
+
+@pytest.mark.parametrize("folder", BANNED)
+def test_a_folder_does_without_what_it_must_not_need(folder):
+    used = {(module, name) for module, names in imports().items() if within(module, folder) for name in names}
+    assert used and [(module, name) for module, name in used if re.match(BANNED[folder], name)] == []
+
+
+def test_the_wheel_has_every_folder():
+    listed = re.search(r"(?ms)^packages = \[(.*?)\]", (TOP / "pyproject.toml").read_text())[1]
+    assert set(re.findall(r'"(.+)"', listed)) == {f"condortop.{folder}".removesuffix(".cli") for folder in FOLDERS}
 
 
 def test_a_trace_of_files_imports_nothing_heavy():

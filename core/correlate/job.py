@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from condortop.core.correlate.join.job_process import JobProcess, job_process
+from condortop.core.correlate.job_process import JobProcess, job_process
 from condortop.core.evidence.ad_runs import AdRun
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.dagman import NodeSpan
@@ -29,7 +29,7 @@ _NO_AD = Ad({})
 _FIELD_OF = {SCHED: "sched", SHADOW: "shadow", START: "startd", STARTER: "starter", EVENT: "events"}
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, kw_only=True)
 class Attempt:
     """One try at running a job on a slot."""
 
@@ -40,7 +40,7 @@ class Attempt:
     startd: list[Record] = field(default_factory=list)
     starter: list[Record] = field(default_factory=list)
     events: list[Record] = field(default_factory=list)
-    others: dict[str, list[Record]] = field(default_factory=dict, kw_only=True)
+    others: dict[str, list[Record]] = field(default_factory=dict)
     """Its marks in every other kind of evidence, by `Evidence.log`."""
     spans: list[Span] = field(default_factory=list)
 

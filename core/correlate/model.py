@@ -10,7 +10,7 @@ from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.hops.chains import Chains
 from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Job
-from condortop.core.correlate.join.nameless import Nameless, Place
+from condortop.core.correlate.join.nameless import HostAndSlot, Nameless
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.steps import join
 from condortop.core.evidence.kinds import evidence_of
@@ -42,7 +42,7 @@ class Model:
         self._jobs: dict[str, list[Job]] = {}
         self._chains = Chains(self._joined, self.spans, self.names)
         self._stale: set[str] = set()
-        self._lately_on: dict[Place, list[str]] = defaultdict(list)
+        self._lately_on: dict[HostAndSlot, list[str]] = defaultdict(list)
 
     def reader(self, origin: Origin) -> Reader:
         if origin not in self.readers:

@@ -16,6 +16,8 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.diagnose.rulebook import rule_questions
 from condortop.core.evidence.kinds import KINDS
+from condortop.core.fetch.logs.around import Around
+from condortop.core.fetch.logs.gaps import Gaps
 from condortop.core.fetch.logs.planner import Planner
 from condortop.core.give_way import give_way, user_is_typing
 from condortop.core.host import OK, LogInfo
@@ -25,8 +27,6 @@ from condortop.core.process import Process
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources.runner import Runner
-from condortop.core.views.around import Around
-from condortop.core.views.gaps import Gaps
 from condortop.parsers.record import Origin, Record
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
-from condortop.core.correlate.join.nameless import Place
+from condortop.core.correlate.join.nameless import HostAndSlot
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.evidence.span import Role, Span, first_of
@@ -62,7 +62,7 @@ def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) ->
     )
 
 
-def _places(activation: Span) -> list[Place]:
+def _places(activation: Span) -> list[HostAndSlot]:
     """Where its starter may be: in the slot's own StarterLog, or in one whose name gives no slot."""
     host = activation.origin.host
     return [(host, activation.slot), (host, "")] if activation.slot else [(host, "")]

@@ -9,17 +9,17 @@ from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.evidence.span import Span
 
-Place = tuple[str, str]
+HostAndSlot = tuple[str, str]
 """A host and a slot. The slot is "" where the log does not say."""
 MOST_OF_A_SLOT = 2000
 
 
 class Nameless:
     def __init__(self) -> None:
-        self._spans: dict[Place, dict[Span, None]] = {}
-        self._timelines: dict[Place, tuple[Clocks, Timeline[Span]]] = {}
+        self._spans: dict[HostAndSlot, dict[Span, None]] = {}
+        self._timelines: dict[HostAndSlot, tuple[Clocks, Timeline[Span]]] = {}
 
-    def items(self) -> ItemsView[Place, dict[Span, None]]:
+    def items(self) -> ItemsView[HostAndSlot, dict[Span, None]]:
         """Each place's spans, in the order in which they were read."""
         return self._spans.items()
 
@@ -41,7 +41,9 @@ class Nameless:
         for span in [span for spans in self._spans.values() for span in spans if unwanted(span)]:
             self.discard(span)
 
-    def begun(self, place: Place, clocks: Clocks, start: float = -math.inf, end: float = math.inf) -> Sequence[Span]:
+    def begun(
+        self, place: HostAndSlot, clocks: Clocks, start: float = -math.inf, end: float = math.inf
+    ) -> Sequence[Span]:
         """Those of one place whose first line lies between two times, earliest first."""
         if not self._spans.get(place):
             return ()

@@ -62,7 +62,9 @@ _ADVICE_BY_REASON: dict[str, Words] = {
     r"The system macro \w+ expression": _ADVICE[26],
 }
 _HOLD_POLICIES = {"PeriodicHold": "periodic_hold", "OnExitHold": "on_exit_hold"}
-_MEASURE = re.compile(r"\b(?:MemoryUsage|ResidentSetSize|DiskUsage|RequestMemory|RequestDisk)\b")
+_MEASURES = {
+    name.lower(): name for name in ("MemoryUsage", "ResidentSetSize", "DiskUsage", "RequestMemory", "RequestDisk")
+}
 _NO_REASON = "Reason unspecified"
 
 
@@ -120,7 +122,7 @@ def _gist(done: str, reason: str) -> Words:
 def _values_tested(reason: str, attempt: Attempt) -> str:
     """The usage and requests that a policy's expression names, as a sentence."""
     ad, values = attempt.ad, []
-    for name in dict.fromkeys(_MEASURE.findall(reason)):
+    for name in dict.fromkeys(filter(None, map(_MEASURES.get, re.findall(r"\w+", reason.lower())))):
         number = memory_used(ad) if name == "MemoryUsage" else ad.number(name)
         if number is not None:
             values.append(f"{name} was {in_words(name, str(number))}")

@@ -22,7 +22,7 @@ from condortop.core.diagnose.rules.machine.streaks import (
     QUICK,
     Conviction,
     Failures,
-    Place,
+    HostOrSlot,
     cluster_of,
     convictions,
     failed_quickly,
@@ -112,7 +112,7 @@ def black_holes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         failures = _quick_failures(causes_of_all(case.model.jobs(), case))
     # Good runs only ever add to a verdict, so on a live pool they may wait a few seconds.
     version = case.model.clocks, case.now // _RECHECK, list(failures)
-    alike: dict[tuple[Place, object], list[Conviction]] = defaultdict(list)
+    alike: dict[tuple[HostOrSlot, object], list[Conviction]] = defaultdict(list)
     for conviction in case.remembered("black holes", version, partial(convictions, case, failures)):
         streak = conviction.streak
         if not in_view.isdisjoint(streak.runs):
@@ -121,7 +121,7 @@ def black_holes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         yield _finding(case, place, spells, failures)
 
 
-def _finding(case: Case, place: Place, spells: list[Conviction], failures: Failures) -> Finding:
+def _finding(case: Case, place: HostOrSlot, spells: list[Conviction], failures: Failures) -> Finding:
     runs = [run for spell in spells for run in spell.streak.runs]
     good = list(dict.fromkeys(run for spell in reversed(spells) for run in spell.good_runs))
     good = [run for run in good if run.succeeded] or good
@@ -157,7 +157,7 @@ def _failures(runs: list[Attempt], failures: Failures) -> str:
     return f"{plural(len(runs), 'run')} {how} {when}" + (f" ({why})" if why else "")
 
 
-def _comparison(case: Case, place: Place, good: list[Attempt]) -> str:
+def _comparison(case: Case, place: HostOrSlot, good: list[Attempt]) -> str:
     if not good:
         return "There are no runs elsewhere to compare"
     places = {place_name(case, run.host, run.slot if place.slot else "") for run in good}
@@ -166,7 +166,7 @@ def _comparison(case: Case, place: Place, good: list[Attempt]) -> str:
     return f"{plural(len(good), 'run')} of similar jobs {how} on {where}"
 
 
-def _advice(case: Case, place: Place, runs: list[Attempt]) -> str:
+def _advice(case: Case, place: HostOrSlot, runs: list[Attempt]) -> str:
     name = full_name(case, place.host) or "HOST"
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
     sentences = [

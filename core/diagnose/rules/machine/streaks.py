@@ -31,7 +31,7 @@ Family = tuple[str, str]
 Kin = Callable[[Attempt], Family]
 
 
-class Place(NamedTuple):
+class HostOrSlot(NamedTuple):
     host: str
     slot: str
     """Empty for the whole host."""
@@ -49,7 +49,7 @@ def _owner_of(attempt: Attempt) -> Family:
 class Streak:
     """Similar failures in one place, with no good run of such a job between them."""
 
-    place: Place
+    place: HostOrSlot
     runs: list[Attempt]
 
     @cached_property
@@ -77,7 +77,7 @@ def signature(attempt: Attempt) -> tuple[int | None, int | None, bool]:
 
 
 def _place(attempt: Attempt, by_slot: bool) -> tuple[str, str]:
-    """A plain tuple, which equals its `Place` and is quicker to make."""
+    """A plain tuple, which equals its `HostOrSlot` and is quicker to make."""
     return attempt.host, attempt.slot if by_slot else ""
 
 
@@ -94,7 +94,7 @@ def _ends_alike(run: Attempt, streak: Streak) -> bool:
     return run.failed and run.outcome in ("exited", "signalled") and signature(run) == signature(streak.runs[0])
 
 
-def _streaks(place: Place, runs: list[Attempt], failures: Failures, now: float) -> list[Streak]:
+def _streaks(place: HostOrSlot, runs: list[Attempt], failures: Failures, now: float) -> list[Streak]:
     streaks: list[Streak] = []
     current: dict[object, Streak] = {}
     last_good: dict[Family | None, float] = {}
@@ -151,7 +151,7 @@ class _Comparison:
 
     def __init__(self, case: Case, streaks: list[Streak], failures: Failures, by_slot: bool) -> None:
         self.case, self.failures, self.by_slot = case, failures, by_slot
-        self.suspects: dict[tuple[Kin, Family], set[Place]] = defaultdict(set)
+        self.suspects: dict[tuple[Kin, Family], set[HostOrSlot]] = defaultdict(set)
         self.others: dict[tuple[Kin, Family], list[Attempt]] = defaultdict(list)
         kins = {streak.kin for streak in streaks}
         for streak in streaks:
@@ -215,7 +215,9 @@ def convictions(case: Case, failures: Failures) -> list[Conviction]:
         for run in case.neighbours:
             if (place := _place(run, by_slot)) in places:
                 places[place].append(run)
-        streaks = [streak for place, runs in places.items() for streak in _streaks(Place(*place), runs, left, case.now)]
+        streaks = [
+            streak for place, runs in places.items() for streak in _streaks(HostOrSlot(*place), runs, left, case.now)
+        ]
         if not streaks:
             continue
         comparison = _Comparison(case, streaks, failures, by_slot)
