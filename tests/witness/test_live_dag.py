@@ -61,14 +61,14 @@ def test_the_log_and_included_files_are_read_where_the_options_put_them(ap):
 def test_without_its_log_the_cause_of_a_dag_is_not_made_up(ap):
     ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=1, DAG_NodesTotal=3, DAG_NodesDone=0, DAG_NodesFailed=1))
     snapshot = ap.read("7.0")
-    assert snapshot.headline == "Failed. 3 nodes: 1 failed, 2 never run."
+    assert snapshot.headline == "Failed. 3 nodes: 1 failed, 2 never run (stale)."
     assert summaries(snapshot)[0].endswith("The cause is unknown, as DAGMan's log was not read.")
 
 
 def test_without_its_log_a_tolerated_job_fails_no_node(ap):
     counts = {"DAG_NodesTotal": 1, "DAG_NodesDone": 1, "DAG_NodesFailed": 0}
     ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=0, **counts) + node_ad(ap, "101.0", "a", 4, ExitCode=1))
-    assert ap.read("7.0").headline == "Succeeded. 1 node: 1 done."
+    assert ap.read("7.0").headline == "Succeeded. 1 node: 1 done (stale)."
 
 
 @pytest.mark.parametrize(("status", "state"), [(1, "idle"), (5, "held")])
