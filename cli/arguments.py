@@ -82,6 +82,7 @@ def _add_output(parser: argparse.ArgumentParser) -> list[argparse.Action]:
     add = group.add_mutually_exclusive_group().add_argument
     add("--batch", action="store_true", help="print text and exit")
     add("--json", action="store_true", help="print JSON and exit")
+    add("--ids", action="store_true", help="print only the ids of the jobs shown, one a line, and exit")
     add = group.add_argument
     add("--follow", action="store_true", help="print the past, then keep printing")
     add("--fail-on", choices=("error", "warning"), help="exit with 4 if a finding this bad or worse is shown")
@@ -110,6 +111,7 @@ def _mistake(args: argparse.Namespace) -> str | None:
         (args.ask and not args.job, "--ask needs --job ID"),
         (args.bundle and args.follow, "--bundle saves the past, so it cannot go with --follow"),
         (args.fail_on and (args.follow or args.check), "--fail-on cannot go with --follow or --check"),
+        (args.ids and (args.follow or args.check), "--ids cannot go with --follow or --check"),
         (args.until and args.follow, "--until ends the output, so it cannot go with --follow"),
         (args.demo and (args.sources or args.lists or args.pool), "--demo takes no other source"),
     )

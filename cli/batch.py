@@ -46,7 +46,9 @@ def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Na
 
 def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
     status = _status(session, snapshot)
-    if args.json and status != UNANSWERED:
+    if args.ids:
+        _print_ids(snapshot)
+    elif args.json and status != UNANSWERED:
         from condortop.core.export.document import document_text
 
         sys.stdout.writelines(document_text(snapshot))
@@ -59,6 +61,17 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
         if any(finding.severity in failing for finding in snapshot.findings):
             return PROBLEM_FOUND
     return status
+
+
+def _print_ids(snapshot: Snapshot) -> None:
+    """A bare id means another job on another schedd, so the jobs of several are named with theirs."""
+    jobs = sorted(snapshot.jobs, key=lambda job: (job.schedd, job.order))
+    names = [snapshot.job_name(job.label) for job in jobs]
+    if len({name.rpartition("#")[0] for name in names} - {""}) < 2:
+        names = [job.id for job in jobs]
+    else:
+        _say("these jobs are of several schedds, so each id begins with its own; --filter schedd:NAME gives bare ids")
+    sys.stdout.writelines(f"{harmless(name)}\n" for name in dict.fromkeys(names))
 
 
 def _bundle(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> Snapshot:

@@ -60,7 +60,7 @@ def _run(args: Namespace) -> int:
         return 0
     settings, (since, until) = config.load(), _window(args)
     _check_selectors(args)
-    printing = args.batch or args.json or args.follow or args.check or args.bundle or args.fail_on
+    printing = args.batch or args.json or args.ids or args.follow or args.check or args.bundle or args.fail_on
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
     sources = _sources(args, settings, ssh, running=args.follow or (on_screen and not args.job))
