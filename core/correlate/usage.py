@@ -48,8 +48,8 @@ def usage_of(job: Job, index: int) -> Usage:
     attempt = job.attempts[index]
     if not (attempt.events or attempt.ad_run or attempt.startd_run):
         return Usage()
-    memory, memory_asked = _resource(attempt, "Memory")
-    disk, disk_requested = _resource(attempt, "Disk")
+    memory, memory_asked = used_and_asked(attempt, "Memory")
+    disk, disk_requested = used_and_asked(attempt, "Disk")
     gpus, gpus_requested = _gpus(attempt)
     return Usage(
         memory=_in_bytes(memory, _MB),
@@ -66,7 +66,7 @@ def usage_of(job: Job, index: int) -> Usage:
 
 def memory_requested(attempt: Attempt) -> int | None:
     """In bytes."""
-    return _in_bytes(_resource(attempt, "Memory")[1], _MB)
+    return _in_bytes(used_and_asked(attempt, "Memory")[1], _MB)
 
 
 def cpus_requested(attempt: Attempt) -> int | None:
@@ -105,7 +105,8 @@ def _in_bytes(amount: int | None, unit: int) -> int | None:
     return None if amount is None else amount * unit
 
 
-def _resource(attempt: Attempt, name: Literal["Memory", "Disk"]) -> tuple[int | None, int | None]:
+def used_and_asked(attempt: Attempt, name: Literal["Memory", "Disk"]) -> tuple[int | None, int | None]:
+    """Memory is in MB, and disk in KB."""
     event = _last_event(attempt)
     used, requested = used_and_requested(event, name) if event else (None, None)
     for ad in _ads_with_usage(attempt):

@@ -10,19 +10,21 @@ from functools import cache
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join.outcome import preemption, put_back
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof
+from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof, quote, words
 from condortop.core.diagnose.chain import causes_of_chain
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.registry import Rank, Rule, StatementJudge
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.rules.hops.elsewhere import without_false_nevers
-from condortop.core.diagnose.rules.job.failures import join_retries
+from condortop.core.diagnose.rules.job.failures import error_line, join_retries
 from condortop.core.diagnose.rules.job.holds import is_routine, removal, removed
 from condortop.core.diagnose.sentence import JOB, WHERE
 from condortop.core.diagnose.statements import statements
+from condortop.core.evidence.error_file import telling_of
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.give_way import give_way
 from condortop.parsers.codes import hold_text
+from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.record import START, STARTER, Record
 
 _MOST_CONTEXT = 12
@@ -53,6 +55,7 @@ def _causes_of(job: Job, case: Case) -> list[Cause]:
             causes += (place(cause, attempt, job.label, case) for cause in attempt_causes(_until_end(attempt, case)))
         causes += (place(cause, None, job.label, case) for cause in _while_idle(job, case))
         _weigh(causes, job)
+        _removed_after_trouble(causes, job)
         join_retries(causes)
     shapes = {record.kind for span in job.spans for record in span.marks}
     for rule in rulebook().jobs:
@@ -78,11 +81,35 @@ def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Caus
 
 
 def _program(attempt: Attempt) -> tuple[str, str] | None:
+    """Without an executable's name, jobs whose own event logs lie in one folder count as one user's one program."""
     command = last_of(attempt.starter, "exec")
-    if not command or not attempt.owner:
-        return None
-    name = command.get("reason").partition(" ")[0].rpartition("/")[2]
-    return None if name.startswith("condor_exec") else (attempt.owner, name)
+    path = command.get("reason").partition(" ")[0] if command else attempt.ad.text("Cmd")
+    name = path.rpartition("/")[2]
+    if name and attempt.owner and not name.startswith("condor_exec"):
+        return attempt.owner, name
+    log = attempt.events[0].origin if attempt.events else None
+    return (attempt.owner, log.path.rpartition("/")[0]) if log and not kind_by_name(log.name) else None
+
+
+def _removed_after_trouble(causes: list[Cause], job: Job) -> None:
+    """A job that is removed while it is held, or as it fails, ended of that trouble."""
+    gone = next((cause for cause in causes if cause.kind == "removed"), None)
+    troubles = [cause for cause in causes if cause is not gone and not cause.aside and cause.severity != INFO]
+    holds = [cause for cause in causes if cause.kind != "removed" and not cause.aside and _ends_in_a_hold(cause)]
+    if not gone or job.state != "removed":
+        return
+    hold = max(holds, key=lambda cause: cause.time, default=None)
+    told = all_of(job.marks(Role.EVENTS, Role.QUEUE), "hold", "released")
+    ran_again = hold and hold.attempt and hold.attempt is not job.attempts[-1]
+    by_a_person = hold and any(
+        words(record).startswith("via condor_hold") or record.number("hold") == 1 for record in hold.evidence
+    )
+    if hold and not (gone.attempt or ran_again or by_a_person or (told and told[-1].is_a("released"))):
+        hold.severity = WARNING
+        gone.advice = "The job was still on hold then, so the reason for the hold is what to fix."
+        gone.severity, gone.aside = INFO, True
+    elif troubles and gone.evidence and words(gone.evidence[0]).startswith("via condor_rm"):
+        gone.advice = "Someone asked for it, after the trouble that is shown here."
 
 
 def _weigh(causes: list[Cause], job: Job) -> None:
@@ -179,10 +206,20 @@ def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
             yield cause
         else:
             main = cause
+            _add_runtimes_error(main, attempt)
             main.evidence = proof(*main.evidence, *alarming[:_MOST_CONTEXT], attempt.ending)
             yield main
     if main:
         yield from _sequel(attempt, main)
+
+
+def _add_runtimes_error(cause: Cause, attempt: Attempt) -> None:
+    """Docker and Apptainer write why they failed to the job's error file, and HTCondor logs only that they did."""
+    line = error_line(attempt) if cause.kind == "container-failed" else None
+    if line and telling_of(line).is_error and (error := quote(line.get("reason"))) not in cause.detail:
+        cause.signature = pattern_of(cause.detail) if cause.signature is None else cause.signature
+        cause.detail += f"; its error file says: {error}"
+        cause.evidence.append(line)
 
 
 def _ails(attempt: Attempt, alarming: list[Record]) -> bool:

@@ -12,6 +12,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
+from condortop.core.diagnose.new_request import NewRequest, new_request
 from condortop.core.diagnose.same_words import by_wording
 from condortop.core.diagnose.sentence import Subject, Words, render
 from condortop.core.diagnose.subject import say, subject_of
@@ -147,14 +148,17 @@ def _advice(group: list[Cause], labels: list[str], case: Case) -> str:
         advice += f" {subject.machine} now has {' and '.join(values)}." if values else ""
     if latest.kind == "job-failed" and not latest.detail and not case.about_jobs and _can_be_asked(latest, case):
         advice = f"Open the job, with Enter or {Command('--job', latest.label)}, to see its own error. {advice}"
+    if request := new_request(group, case):
+        advice += f" {request.advice}"
     if held := [cause for cause in group if cause.held]:
-        advice += say(case, _how_to_release(held), [cause.label for cause in held])
+        advice += say(case, _how_to_release(held, request), [cause.label for cause in held])
     return advice.strip()
 
 
-def _how_to_release(held: list[Cause]) -> Words:
+def _how_to_release(held: list[Cause], request: NewRequest | None) -> Words:
     # The largest new request, so that no job is left with less than it had.
     edit = max((cause.edit for cause in held), key=lambda edit: int(edit[1]) if edit and edit[1].isdecimal() else 0)
+    edit = request.edit if request else edit
     first = Command("condor_qedit", JOB_IDS, *edit) + ", then " if edit else ""
     return " To try again, run " + first + Command("condor_release", JOB_IDS) + "."
 

@@ -78,6 +78,8 @@ def tally_of(case: Case, findings: list[Finding]) -> Tally:
     for job, stands in zip(case.jobs, standings, strict=True):
         if stands not in ("succeeded", "running") and job.label in findings_of:
             verdicts[job.label] = _verdict(job, findings_of[job.label], case)
+        elif hidden := [finding for finding in findings_of.get(job.label, ()) if finding.kind == "hidden-failure"]:
+            verdicts[job.label] = hidden[0]
     counted = Counter(standings)
     commonest = Counter(verdicts.values()).most_common()
     return Tally(

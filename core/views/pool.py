@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import listed
 from condortop.core.export import document, report
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
@@ -22,11 +23,17 @@ from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
-from condortop.parsers.record import DAG_FILE, DAGMAN, EVENT
+from condortop.parsers.paste.logs import UNKNOWN_LOG
+from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, NOTES
 from condortop.parsers.user_input.selectors import job_selector
 
+_NO_DAEMONS = (UNKNOWN_LOG, NOTES, EVENT, AD, DAG_FILE)
 
+
+@dataclass(frozen=True)
 class PoolSnapshot(Snapshot):
+    is_filtered: bool = False
+
     def text(self) -> Iterator[str]:
         yield self._headline()
         yield from report.findings_section(self.findings, self)
@@ -46,8 +53,21 @@ class PoolSnapshot(Snapshot):
             counts = ", ".join(f"{count:,} {state}" for state, count in self.counts.items())
             sentences.append(f"Jobs (stale): {counts}." if self.counts_are_stale else f"Jobs: {counts}.")
         if not self.findings:
-            sentences.append("No problem was found in what was checked." if self.unchecked else "No problem was found.")
+            sentences += self._without_findings()
         return " ".join(sentences)
+
+    def _without_findings(self) -> Iterator[str]:
+        logs = [log for host in self.sources for log in host.logs if log.size]
+        unknown = list(dict.fromkeys(log.name for log in logs if log.kind == UNKNOWN_LOG))
+        has_a_daemon = any(host.live for host in self.sources) or any(log.kind not in _NO_DAEMONS for log in logs)
+        if not (self.jobs or has_a_daemon or self.is_filtered):
+            yield "No job and no daemon's log was understood, so nothing was checked."
+        elif unknown or self.unchecked or any(host.error for host in self.sources):
+            yield "No problem was found in what was checked."
+        else:
+            yield "No problem was found."
+        if unknown:
+            yield f"Not understood: {listed(unknown, 5)}."
 
     def json_fields(self) -> document.Json:
         return {
@@ -153,6 +173,7 @@ class PoolView(RecentView):
             # No log records a submission or a removal, so the counts of an earlier time cannot be known.
             counts={} if self.scope.until else queue_counts(logged, self._queues, self.ready),
             changes=changes_in(self.model, self.period()),
+            is_filtered=bool(self.terms),
         )
         return self._filtered(snapshot) if self.terms else snapshot
 

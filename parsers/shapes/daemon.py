@@ -102,6 +102,12 @@ SHAPES = [
     ),
     Shape(
         "authentication-failed",
+        r"(?P<reason>SCITOKENS:\d+:Failed to (?:deserialize|verify).*)",
+        "SCITOKENS:2:Failed to deserialize scitoken: token verification failed: token expired",
+        "error",
+    ),
+    Shape(
+        "authentication-failed",
         r"ERROR: (?P<reason>AUTHENTICATE:1003.*)",
         "ERROR: AUTHENTICATE:1003:Failed to authenticate with any method",
         "error",

@@ -2,13 +2,13 @@
 
 import random
 import re
-import time
 from pathlib import Path
 
 import pytest
 
 from condortop.core.export.document import document
 from tests.bundle.helpers import Saved, verdict
+from tests.support.events import event
 from tests.support.logs import write
 from tests.support.runs import NOON, Logs, sinful
 
@@ -54,12 +54,6 @@ def ad(job, owner, at, code, **more):
     return "".join(f"{name} = {value}\n" for name, value in attributes.items()) + "\n"
 
 
-def event(number, job, at, text):
-    cluster, proc = map(int, job.split("."))
-    stamp = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))
-    return f"{number:03} ({cluster:03}.{proc:03}.000) {stamp} {text}\n...\n"
-
-
 def made_up_pool(folder, chance):
     """Cluster 7 is the first owner's. Cluster 9 is a stranger's, and ran a month before."""
     owner, friend, stranger = chance.sample(OWNERS, 3)
@@ -76,10 +70,10 @@ def made_up_pool(folder, chance):
         more = {"Iwd": f'"{path}"', "Arguments": '"ZEBRA --token SEKRET"', "JobBatchName": '"ZEBRA"'}
         history.append(ad(job, user, NOON + at, code, LastRemoteHost=f'"slot1@{ep}.site.test"', **more))
         events += [
-            event(0, job, NOON + at, f"Job submitted from host: {sinful('ap1')}\n    for ZEBRA"),
-            event(1, job, NOON + at, f"Job executing on host: {sinful(ep)}"),
-            event(28, job, NOON + at, 'Job ad information event triggered.\nProject = "ZEBRA"\nProc = 0'),
-            event(5, job, NOON + at + 60, f"Job terminated.\n\t(1) Normal termination (return value {code})"),
+            event(0, job, at, f"Job submitted from host: {sinful('ap1')}\n    for ZEBRA"),
+            event(1, job, at, f"Job executing on host: {sinful(ep)}"),
+            event(28, job, at, 'Job ad information event triggered.\nProject = "ZEBRA"\nProc = 0'),
+            event(5, job, at + 60, f"Job terminated.\n\t(1) Normal termination (return value {code})"),
         ]
     write(folder, {**logs.files, "ap1/history": "".join(history), "ap1/EventLog": "".join(events)})
     return owner, stranger

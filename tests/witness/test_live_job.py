@@ -55,7 +55,7 @@ def test_the_sentence_claims_no_more_than_the_line_shows(ap, status, said, endin
 def test_the_advice_for_a_memory_hold_gives_a_number(ap):
     hold = {"HoldReason": "Job has gone over memory limit", "HoldReasonCode": 34, "HoldReasonSubCode": 102}
     ap.answer("condor_q", ap.ad("7.0", 5, RequestMemory=64, ResidentSetSize=200 << 10, **hold))
-    assert "condor_qedit 7.0 RequestMemory 400`" in ap.read("7.0").findings[0].advice
+    assert "condor_qedit 7.0 RequestMemory 250`" in ap.read("7.0").findings[0].advice
 
 
 def test_an_ad_joins_the_attempt_that_the_logs_have(failed):
@@ -75,9 +75,24 @@ def test_nothing_is_asked_with_no_ask_or_about_the_past(failed, how):
 
 def test_a_job_that_succeeded_is_not_accused_for_its_chatter(ap):
     ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=0, CompletionDate=ap.began + 20))
-    ap.error_file("7.0", TRACEBACK)
+    ap.error_file("7.0", TRACEBACK + "Going on without it\n")
     snapshot = ap.read("7.0")
-    assert snapshot.findings == [] and snapshot.jobs[0].error_file.lines == TRACEBACK.splitlines()
+    assert snapshot.findings == [] and snapshot.jobs[0].error_file.lines[:-1] == TRACEBACK.splitlines()
+
+
+@pytest.mark.parametrize("procs", [1, 12])
+def test_a_job_that_exited_with_0_after_a_traceback_hides_a_failure(ap, procs):
+    ads = [ap.ad(f"7.{n}", 4, ExitCode=0, CompletionDate=ap.began + 20) for n in range(procs)]
+    ap.answer("condor_history", "".join(ads))
+    ap.error_file("7.0", TRACEBACK)
+    assert [(finding.kind, finding.jobs) for finding in ap.read("7").findings] == [("hidden-failure", ["ap1#7.0"])]
+
+
+def test_the_output_file_is_read_when_the_error_file_is_empty(ap):
+    ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=1, CompletionDate=ap.began + 20, Out="err.output"))
+    ap.error_file("7.0", "")
+    ap.error_file("output", "step 1\nERROR: no mesh\n")
+    assert ap.read("7.0").findings[0].summary.endswith("ERROR: no mesh.")
 
 
 @pytest.mark.parametrize("second", [0, 60])

@@ -20,7 +20,7 @@ _STEP_BACK = 5
 
 def window_start(scope: Scope, host: Host, log: LogInfo, now: float, tail: int = 0) -> Place:
     """With `tail`, the recent past is that many lines and not the last hour."""
-    if scope.since and not log.structured:
+    if scope.since and not log.structured and "focus" not in host.facts:  # a bundle holds only what was needed
         # The zone of files is not known until they are read.
         margin = _STEP_BACK if host.zone_known else DAY + 3 * HOUR
         return Stamp(scope.since + host.skew - margin)

@@ -32,6 +32,7 @@ declare_kind(
     "`PERMISSION DENIED`",
     owner_can_fix=False,
 )
+_EXPIRED = re.compile(r"(?i)token\s+(?:(?:has|is)\s+)?expired|expired\s+token")
 
 
 def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:
@@ -51,7 +52,7 @@ def _times(records: list[Record]) -> str:
 def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:
     peers = listed(quote(peer, 60) for record in records if (peer := record.get("peer"))) or "a peer"
     methods = listed(re.findall(r"authenticate\s+using\s+(\w+)", " ".join(record.text for record in records[-20:])), 5)
-    incoming = any(record.message.startswith("DC_") for record in records)
+    incoming = any(record.message.startswith(("DC_", "SCITOKENS")) for record in records)
     said = f"could not authenticate {peers}" if incoming else f"could not authenticate itself to {peers}"
     said += _times(records)
     if methods:
@@ -60,6 +61,9 @@ def _authentication(case: Case, reader: Reader, records: list[Record]) -> Findin
         "Give both sides a method in common in SEC_DEFAULT_AUTHENTICATION_METHODS, with a valid token, key or "
         "certificate. FS works only within one machine. `condor_ping -verbose` tests the fix."
     )
+    if any(_EXPIRED.search(record.text) for record in records[-20:]):
+        said += "; a token had expired" if methods else ": its token had expired"
+        advice = "Renew the client's token. If it is new, compare the clocks of the client and this host."
     return _finding(case, reader, records, said, advice)
 
 

@@ -213,11 +213,15 @@ def reconnected(attempt: Attempt) -> Cause | None:
     times = f"after {lasted(backs[0].time - loss.time)}" if len(backs) == 1 else plural(len(backs), "time")
     cause = _lost_touch(proof(loss, *backs[:10]), f"they reconnected {times}, and the run went on")
     cause.severity = INFO
-    if loss.is_a("reconnecting"):
+    if _follows_a_restart(loss) and all(map(_follows_a_restart, all_of(side, "disconnected"))):
         cause.head = "A new shadow took over " + JOB + WHERE + " after the schedd restarted"
         cause.advice = "Nothing was lost. A schedd that restarts starts new shadows, which find the running jobs again."
         cause.detail, cause.blame = "the run went on", Blame.ELSEWHERE
     return cause
+
+
+def _follows_a_restart(loss: Record) -> bool:
+    return loss.is_a("reconnecting") or "schedd now running again" in " ".join(loss.text.split())
 
 
 def _loss_and_side(attempt: Attempt) -> tuple[Record | None, list[Record]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.usage import used_and_asked
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
@@ -13,6 +14,7 @@ from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.sentence import AFTER, HOST, JOB, MACHINE, WAS, WHERE, IfKnown
 from condortop.core.diagnose.statements import LAST_MOMENTS, Statement
 from condortop.core.evidence.span import first_of
+from condortop.core.wording import size
 from condortop.parsers.record import SCHED, SHADOW
 from condortop.parsers.shapes.names import shapes
 from condortop.parsers.tools.job_ad import memory_used
@@ -36,6 +38,7 @@ declare_kind(
 _OUT_OF_RESOURCES = 34
 _MEMORY, _DISK = 102, 104
 _MEGABYTES = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
+_OVER_DISK = re.compile(r"(?i)request_?disk|disk (?:usage|limit)")
 _FULL = re.compile(r"(?i)no space left on device|disk quota exceeded|not enough space on the disk")
 _MAY_NAME_A_FULL_DISK = transfers.SHAPES | shapes(
     "checkpoint-failed", "complaint", "container-failed", "disk-full", "fatal", "setup-failed", "shadow-exception",
@@ -92,6 +95,38 @@ def _is_about_memory(said: Statement) -> bool:
         return True
     # Before there were subcodes, this code was also used for disk.
     return said.code == _OUT_OF_RESOURCES and subcode != _DISK and "memory" in said.text.lower()
+
+
+@statement_rule("held", rank=Rank.FAULT, reads=("hold",), codes=(21, _OUT_OF_RESOURCES), after_exit=True)
+def over_disk(attempt: Attempt, said: list[Statement]) -> Cause | None:
+    told = next(filter(_is_about_disk, said), None)
+    if not told or (attempt.outcome != "held" and attempt.submit_side):
+        return None
+    used, asked = used_and_asked(attempt, "Disk")
+    # The figures are those of the last update, which may be from before the job outgrew its request.
+    sizes = (
+        f" (it used {size(used << 10)}, and had asked for {size(asked << 10)})"
+        if used and asked and used > asked
+        else ""
+    )
+    return Cause(
+        "held",
+        JOB + " went on hold" + WHERE + AFTER + " for using too much disk",
+        "Raise `request_disk` in the submit file.",
+        [told.record],
+        quote(told.text) + sizes,
+        ERROR,
+        gist="used too much disk",
+        signature="",
+        edit=("RequestDisk", str(2 * max(used or 0, asked or 0) or "KILOBYTES")),
+    )
+
+
+def _is_about_disk(said: Statement) -> bool:
+    """A site's WANT_HOLD chooses its own subcodes, so there only the reason tells."""
+    if said.code not in (21, _OUT_OF_RESOURCES) or _is_about_memory(said):
+        return False
+    return said.record.number("subcode") == _DISK or bool(_OVER_DISK.search(said.text))
 
 
 @statement_rule("memory-limit", rank=Rank.FAULT, reads=("host-out-of-memory",), after_exit=True)

@@ -29,6 +29,10 @@ _FEWEST_RUNS = 3
 _SLACK = 0.02
 """The share by which the runs may differ, as a policy is only tested now and then."""
 _MOST_SLACK = 900
+_BACKFILL = (
+    "A backfill slot gives way when its machine is needed, and the job is then tried again elsewhere. To keep long "
+    'jobs off such slots, add `!regexp("^backfill", TARGET.Name)` to `requirements`.'
+)
 _CUT_SHORT = ("evicted", "preempted")
 
 
@@ -81,13 +85,21 @@ def _finding(case: Case, causes: dict[Attempt, Cause]) -> Finding:
     if length >= 24 * HOUR:
         limit += f" ({lasted(round(length / HOUR) * HOUR)})"
     source = "PREEMPT on the machines" if latest.kind == "preempted" else "the site's policy"
+    points_to = "a run-time limit"
+    there = " there" if len(hosts) == 1 else ""
+    advice = (
+        f"A job that needs longer will never finish{there}. Make it shorter or save checkpoints with "
+        f"`checkpoint_exit_code`, or have the limit in {source} raised."
+    )
+    if all(run.slot.startswith("backfill") for run in runs):
+        points_to = "a limit on backfill slots"
+        advice = _BACKFILL
     return Finding(
         kind="runtime-limit",
         severity=WARNING,
-        summary=f"{plural(len(runs), 'run')} of {who}{where} were each evicted after {limit}, which points to a "
-        "run-time limit.",
-        advice=f"A job that needs longer will never finish. Make it shorter or save checkpoints with "
-        f"`checkpoint_exit_code`, or have the limit in {source} raised.",
+        summary=f"{plural(len(runs), 'run')} of {who}{where} were each evicted after {limit}, which points to "
+        f"{points_to}.",
+        advice=advice,
         evidence=proof(*(record for run in runs[:MOST_EVIDENCE] for record in causes[run].evidence[:2])),
         count=len(runs),
         host=runs[0].host or None if len(hosts) == 1 else None,

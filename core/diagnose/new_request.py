@@ -1,0 +1,60 @@
+"""What to ask for after jobs have outgrown their request, going by what their clusters' jobs used."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Literal, NamedTuple
+
+from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.usage import used_and_asked
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause
+from condortop.core.wording import size
+
+Resource = Literal["Memory", "Disk"]
+_RESOURCES: dict[str, Resource] = {"RequestMemory": "Memory", "RequestDisk": "Disk"}
+_UNITS_IN_A_MB = {"Memory": 1, "Disk": 1024}
+_HEADROOM = 1.25
+_PEAK = re.compile(r"(?:Peak|Last measured) usage: (\d{1,9}) megabytes")
+_LIMIT = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
+
+
+class NewRequest(NamedTuple):
+    edit: tuple[str, str]
+    """The attribute and its value, for condor_qedit."""
+    advice: str
+
+
+def new_request(group: list[Cause], case: Case) -> NewRequest | None:
+    """A job that was stopped at its limit needs an unknown amount more, so its request is at least doubled."""
+    attribute = next((cause.edit[0] for cause in group if cause.edit and cause.edit[0] in _RESOURCES), None)
+    if not attribute:
+        return None
+    resource, clusters = _RESOURCES[attribute], {_cluster(cause.label) for cause in group}
+    jobs = [job for job in case.jobs if _cluster(job.label) in clusters]
+    used = [_megabytes(run, resource)[0] for job in jobs for run in job.attempts]
+    limits = [_megabytes(cause.attempt, resource)[1] for cause in group if cause.attempt]
+    if resource == "Memory":
+        used += [int(number) for cause in group for number in _PEAK.findall(cause.detail)]
+        limits += [int(number) for cause in group for number in _LIMIT.findall(cause.detail)]
+    peak = max(used, default=0)
+    if not peak:
+        return None
+    megabytes = math.ceil(max(_HEADROOM * peak, 2 * max(limits, default=0)))
+    if megabytes > 2048:
+        megabytes += -megabytes % 1024
+    amount = f"{megabytes}MB" if megabytes % 1024 else f"{megabytes // 1024}GB"
+    whose = "the cluster" if len(clusters) == 1 else "these clusters"
+    who = "It used" if len(jobs) == 1 else f"The {len(jobs):,} jobs of {whose} used"
+    advice = f"{who} up to {size(peak * 2**20)}, so try `request_{resource.lower()} = {amount}`."
+    return NewRequest((attribute, str(megabytes * _UNITS_IN_A_MB[resource])), advice)
+
+
+def _megabytes(attempt: Attempt, resource: Resource) -> list[float]:
+    """Used and requested, or 0."""
+    return [(amount or 0) / _UNITS_IN_A_MB[resource] for amount in used_and_asked(attempt, resource)]
+
+
+def _cluster(label: str) -> str:
+    return label.rpartition(".")[0]

@@ -1,0 +1,47 @@
+"""A wrapper script that exits with 0 after its program has died."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, opening, pattern_of, proof
+from condortop.core.diagnose.kind import Topic, declare_kind
+from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.rules.job.failures import error_line
+from condortop.core.diagnose.sentence import ITS, JOB, WHERE
+from condortop.core.evidence.error_file import telling_of
+
+_KIND = declare_kind(
+    "hidden-failure",
+    Topic.ENDING,
+    "The job exited with 0, but its error file ends in a traceback or a fatal error",
+    "The end of the [error file](ads.md#the-error-file)",
+    owner_can_fix=True,
+)
+_LONGEST_ERROR = 500
+_ADVICE = (
+    "HTCondor counts this as a success, so check the output. Fix the error, and make the job's script pass on its "
+    "program's status, with `set -e` or `exit $?`. `--filter kind:hidden-failure --ids` lists the jobs to run again."
+)
+
+
+@job_rule(_KIND)
+def died_behind_its_script(job: Job, case: Case) -> Iterator[Cause]:
+    last = job.attempts[-1] if job.error_file and job.attempts else None
+    line = error_line(last) if last and last.outcome == "exited" and last.exit_code == 0 else None
+    if not last or not line or not telling_of(line).is_fatal or telling_of(line).in_output:
+        return
+    error = opening(line.get("reason"), _LONGEST_ERROR)
+    yield Cause(
+        _KIND,
+        JOB + " exited with status 0" + WHERE + ", but " + ITS + " program had died",
+        _ADVICE,
+        proof(line, last.ending),
+        error,
+        attempt=last,
+        gist=f"exited with 0 after {opening(error, 50)}",
+        in_cluster=pattern_of(error),
+        signature=pattern_of(error),
+    )

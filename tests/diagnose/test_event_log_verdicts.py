@@ -1,0 +1,72 @@
+"""What a job's own event log alone must tell."""
+
+import pytest
+
+from tests.saved.test_submit_folder import opened
+from tests.support.events import event, evicted, executing, held, ran, submitted
+
+OVER_MEMORY = "Error from slot1@ep1: Job has gone over memory limit of 1024 megabytes."
+BY_POLICY = "Job was aborted.\n\tJob removed by SYSTEM_PERIODIC_REMOVE due to wall time."
+BEGUN = submitted("7.0") + executing("7.0", 5)
+
+
+def findings(folder, log, job="7.0", **files):
+    return opened(folder, {"x.log": log, **files}, job=job).findings
+
+
+@pytest.mark.parametrize("removal", [BY_POLICY, "Job was aborted.\n\tvia condor_rm (by user ada)"])
+def test_a_job_that_was_removed_on_hold_ended_of_the_hold(tmp_path, removal):
+    found = findings(tmp_path, BEGUN + held("7.0", 60, OVER_MEMORY, 34) + event(9, "7.0", 90000, removal))
+    assert found[0].kind == "memory-limit" and "nothing failed" not in " ".join(each.advice for each in found)
+
+
+def test_a_hold_that_was_released_is_not_why_a_job_was_removed(tmp_path):
+    released = event(13, "7.0", 100, "Job was released.\n\tvia condor_release (by user ada)")
+    log = BEGUN + held("7.0", 60, OVER_MEMORY, 34) + released + event(9, "7.0", 90000, BY_POLICY)
+    assert findings(tmp_path, log)[0].kind == "removed"
+
+
+@pytest.mark.parametrize(("code", "subcode"), [(21, 103), (34, 104)])
+def test_a_disk_hold_gives_the_sizes_and_a_new_request(tmp_path, code, subcode):
+    log = BEGUN + evicted("7.0", 60, disk=8 << 20) + held("7.0", 60, "disk usage exceeded request_disk", code, subcode)
+    finding = findings(tmp_path, log)[0]
+    assert "it used 8.0G, and had asked for 1.0G" in finding.summary and "`request_disk = 10GB`" in finding.advice
+    assert f"RequestDisk {10 << 20}`" in finding.advice
+
+
+def test_a_new_request_covers_what_the_cluster_s_other_jobs_used(tmp_path):
+    log = BEGUN + evicted("7.0", 60, memory=1030) + held("7.0", 60, OVER_MEMORY, 34) + ran("7.1", 0, memory=4000)
+    advice = findings(tmp_path, log + ran("8.0", 0, memory=9000), job="7")[0].advice
+    assert "The 2 jobs of the cluster used up to 3.9G, so try `request_memory = 5GB`" in advice
+    assert "RequestMemory 5120`" in advice
+
+
+def test_evictions_from_a_backfill_slot_do_not_say_that_a_job_cannot_finish(tmp_path):
+    runs = [executing("7.0", n * 900, "backfill1_2") + evicted("7.0", n * 900 + 602) for n in (1, 2, 3)]
+    finding = findings(tmp_path, submitted("7.0") + "".join(runs))[0]
+    assert "backfill slots" in finding.summary and "never" not in finding.advice
+
+
+@pytest.mark.parametrize(
+    ("why", "advice"),
+    [
+        ("Local schedd and job shadow died, schedd now running again", "schedd that restarts"),
+        ("Socket between submit and execute hosts closed unexpectedly", "firewall"),
+    ],
+)
+def test_a_reconnect_blames_the_network_only_if_no_schedd_restarted(tmp_path, why, advice):
+    lost = event(22, "7.0", 60, f"Job disconnected, attempting to reconnect\n    {why}")
+    back = event(23, "7.0", 61, "Job reconnected to slot1@ep1.site.test")
+    assert advice in findings(tmp_path, BEGUN + lost + back)[0].advice
+
+
+def test_a_container_s_failure_quotes_the_runtime(tmp_path):
+    log = BEGUN + event(7, "7.0", 9, "Shadow exception!\n\tError from slot1@ep1: Cannot inspect exited container")
+    finding = findings(tmp_path, log, **{"x.err": "docker: Error response from daemon: no such device\n"})[0]
+    assert finding.kind == "container-failed" and "no such device" in finding.summary
+
+
+def test_an_expired_token_is_a_finding(tmp_path):
+    line = "01/05/26 12:00:00 SCITOKENS:2:Failed to deserialize scitoken: token verification failed: token expired\n"
+    (finding,) = opened(tmp_path, {"SchedLog": line}).findings
+    assert finding.kind == "authentication-failed" and "had expired" in finding.summary
