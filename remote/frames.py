@@ -32,6 +32,7 @@ class Knobs(TypedDict, total=False):
     JOB_START_DELAY: str
     COLLECTOR_HOST: str
     DAEMON_LIST: str
+    FLOCK_TO: str
 
 
 class Policy(TypedDict, total=False):

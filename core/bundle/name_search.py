@@ -14,6 +14,7 @@ _NAME = r"(\w(?:[\w.-]{0,200}\w)?)"
 _QUOTE = r"""(?:\\?"|')"""
 _USER_ATTRIBUTE = r"(?:Owner|User|OsUser|RemoteUser|RemoteOwner|Submitter|Acct\w{0,9}|AccountingGroup|AuthId|Account)"
 _HOST_ATTRIBUTE = r"(?:Machine|ClientMachine|\w{0,30}Host(?:Name)?|UidDomain|FileSystemDomain|TrustDomain|ScheddName)"
+_GRID_RESOURCE = r"""(?:Grid(?:Resource|JobId)(?:[":= \\]{1,6}|"><s>)|executing on host: )condor """
 
 # Where a name stands for certain. Each pattern has one group.
 USER_PLACES = tuple(
@@ -37,6 +38,10 @@ HOST_PLACES = tuple(
         (
             rf"@{_NAME}(?![\w.-]*@|:[0-9a-f]{{32}})",
             rf"(?:alias(?:=|%3[dD])|PrivNet=|Submitting machine is \"){_NAME}",
+            rf"{_GRID_RESOURCE}(?:[\w.-]{{1,200}}@)?{_NAME}",
+            rf"{_GRID_RESOURCE}\S{{1,255}} {_NAME}",
+            rf"(?:\bresource (?!(?:slurm|pbs|lsf|sge|condor) )(?=\S{{1,255}} is (?:now|still) )|for remote schedd:? "
+            rf"|Error connecting to schedd ){_NAME}(?![\w.-]*[@/])",
             rf"access point {_NAME}(?=\. | while|[ ]*\n|$)",
             rf"(?<![\w.-]){_NAME}#\d+\.\d",
             rf"(?:\b(?:https?|davs?|root|pelican|s3|gsiftp|ftp)://(?:\.\.\.@)?|<(?=[\w.-]{{1,200}}:\d)){_NAME}",

@@ -10,6 +10,7 @@ from textual.widget import Widget
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.usage import cpus_requested, memory_requested
 from condortop.core.diagnose.finding import Finding
+from condortop.core.export.chain import Stop, chain_of
 from condortop.core.rows import Request
 from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot
@@ -28,6 +29,7 @@ from condortop.tui.watch import Watch
 from condortop.tui.widgets.attempts import AttemptBars
 from condortop.tui.widgets.banners import verdict
 from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.chain import chain_row
 from condortop.tui.widgets.columns import job_state, job_table, verdicts
 from condortop.tui.widgets.graphs import Graphs
 from condortop.tui.widgets.listing import Listing
@@ -57,6 +59,8 @@ class JobScreen(StoryScreen):
         key("[", "event(-1)", "Previous claim event", "event"),
         key("}", "attempt(1)", "Next attempt", "attempt"),
         key("{", "attempt(-1)", "Previous attempt", "attempt"),
+        key(">", "hop(1)", "Open the job that carried this one on, or its pilot", "hop"),
+        key("<", "hop(-1)", "Open the job that this one carried on", "hop"),
         key("s", "slot", "Open the attempt's slot"),
         key("p", "processes", "Show or hide the job's processes"),
     ]
@@ -89,6 +93,7 @@ class JobScreen(StoryScreen):
 
     def body(self) -> Iterable[Widget]:
         yield self.chooser
+        yield Block(self._chain, "chain", optional=True)
         yield Block(self._verdict, "verdict")
         yield self.notes()
         yield Block(self._attempts, "attempts", optional=True)
@@ -113,6 +118,8 @@ class JobScreen(StoryScreen):
             super().touch(listing)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "hop":
+            return bool(self._stops()) and not self.choosing
         if action == "dag":
             return bool(self.job and self.job.dag)
         if action == "output":
@@ -166,7 +173,7 @@ class JobScreen(StoryScreen):
         self.job, self.findings = job, snapshot.findings
         if job and len(snapshot.jobs) > 1:
             self.findings = [finding for finding in snapshot.findings if job.label in finding.jobs]
-        self.processes.show([process for process in snapshot.processes if job and process.job == job.label])
+        self.processes.show([process for process in snapshot.processes if job and process.job in job.labels])
         self.processes.nothing = "No process of this job is running on a host that lists its processes."
         story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)
         if job is not shown_before or story.empty != self.cursor.story.empty:
@@ -203,6 +210,25 @@ class JobScreen(StoryScreen):
         if self.job and self.job.dag:
             self.to_job(job_label(self.job.schedd, self.job.dag))
 
+    def _stops(self) -> list[Stop]:
+        return chain_of(self.job, self.findings) if self.job else []
+
+    def _chain(self, width: int) -> list[Row]:
+        stops = [] if self.zoomed or self.choosing else self._stops()
+        return [chain_row(stops, self.job.label, width)] if stops and self.job else []
+
+    def action_hop(self, step: int) -> None:
+        labels = [stop.label for stop in self._stops() if stop.label][::step]
+        onward = labels[labels.index(self.job.label) + 1 :] if self.job and self.job.label in labels else labels
+        if onward:
+            self.to_job(onward[0])
+        else:
+            self.say(f"There is no {later_or_earlier(step)} job to open")
+
+    def action_to_hop(self, index: int) -> None:
+        for stop in self._stops()[index : index + 1]:
+            self.to_job(stop.label)
+
     def _verdict(self, width: int) -> list[Row]:
         if not (self.job and self.snapshot) or self.zoomed:
             return []
@@ -237,7 +263,7 @@ class JobScreen(StoryScreen):
     def to_evidence(self, record: Record) -> None:
         in_panes = self.cursor.find(record) is not None
         of_this_job = self.job is not None and record.job == self.job.id
-        if of_this_job and record.origin.kind == ERROR_FILE:
+        if self.job and record.origin.kind == ERROR_FILE and any(record.job == part.id for part in self.job.parts):
             self.action_error_file()
         elif of_this_job and record.origin.kind == AD and not in_panes:
             self.action_ad()
@@ -308,7 +334,10 @@ class JobScreen(StoryScreen):
             return
         start = attempt.start or attempt.seen
         old = self.source.live and start < self.source.now - 1800
-        scope = SlotScope(SlotSelector(attempt.slot, attempt.host), since=start - 1800 if old else None)
+        scope = SlotScope(
+            SlotSelector(attempt.slot, attempt.whole_startd_name if attempt.in_pilot else attempt.host),
+            since=start - 1800 if old else None,
+        )
         self.app.visit(scope, line.record if line and not self.cursor.following else None)
 
     def action_processes(self) -> None:

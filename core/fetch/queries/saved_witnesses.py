@@ -23,9 +23,9 @@ _EXPRESSIONS = ("Requirements", "MemoryUsage", "RequestCpus", "RequestMemory", "
 def error_files_to_save(host: Host, snapshot: Snapshot) -> list[SavedErrorFile]:
     explained = {label for finding in snapshot.findings if _quotes_an_error_file(finding) for label in finding.jobs}
     saved: list[SavedErrorFile] = []
-    for job in snapshot.jobs:
+    for label, job in ((whole.label, part) for whole in snapshot.jobs for part in whole.parts):
         file, told_by = job.error_file, job.dossier or next(iter(job.spans), None)
-        if not file or not told_by or told_by.origin.host != host.name or (file.mark and job.label not in explained):
+        if not file or not told_by or told_by.origin.host != host.name or (file.mark and label not in explained):
             continue
         telling = telling_of(file.mark) if file.mark else ErrorLine("", is_error=False)
         saved.append(
@@ -58,7 +58,8 @@ def analyses_to_save(host: Host, snapshot: Snapshot) -> list[SavedAnalysis]:
 
 
 def _jobs_of(host: Host, jobs: list[Job]) -> list[Job]:
-    return [job for job in jobs if job.dossier and job.dossier.origin.host == host.name]
+    parts = (part for job in jobs for part in job.parts)
+    return [job for job in parts if job.dossier and job.dossier.origin.host == host.name]
 
 
 def restore_dossiers(intake: Intake, host: Host) -> None:
