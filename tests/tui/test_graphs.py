@@ -35,6 +35,10 @@ def test_the_top_is_the_request_and_the_figure_is_the_cursors():
     assert plain(drawn(samples, Request(2), moment=115)[0]) == "   CPU 1 of 2           █┃__"
 
 
+def test_a_little_does_not_look_like_none():
+    assert plain(drawn(sampled(100, [0, 0.05, 0, 0], [1] * 4), Request(1))[0])[24:] == "_▁__"
+
+
 def test_more_than_the_request_stands_out():
     above, below = drawn(sampled(100, [1, 1, 2, 2], [1] * 4), Request(1), height=2)[:2]
     assert (plain(above)[24:], plain(below)[24:]) == ("  ██", "████")

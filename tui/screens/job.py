@@ -250,7 +250,8 @@ class JobScreen(StoryScreen):
         moment = self.cursor.moment.time if self.cursor.moment else None
         graphs = self._graphs()
         most = self.app.size.height // 8 - (2 if graphs else 0)
-        return self._bars.rows(current, moment, self.source.now, width, max(most, 1), graphs)
+        with_caption = not graphs or self.app.size.height >= _PROCESSES_FROM
+        return self._bars.rows(current, moment, self.source.now, width, max(most, 1), graphs, with_caption)
 
     def _graphs(self) -> Graphs | None:
         index = self.attempt_index
@@ -258,7 +259,8 @@ class JobScreen(StoryScreen):
         if not (run and self.snapshot and (samples := self.snapshot.samples(run))):
             return None
         request = Request(cpus_requested(run), memory_requested(run))
-        return Graphs(samples, request, run.slot, height=1 if self.app.size.height < _TALL else 2)
+        height = 1 if self.app.size.height < _TALL else 2
+        return Graphs(samples, request, run.slot, height, at_cursor=not self.cursor.following)
 
     def to_evidence(self, record: Record) -> None:
         in_panes = self.cursor.find(record) is not None

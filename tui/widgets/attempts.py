@@ -35,7 +35,7 @@ class AttemptBars:
         self._last = max(filter(None, times), default=0)
 
     def rows(
-        self, current: int, moment: float | None, now: float, width: int, most: int, graphs: Graphs | None = None
+        self, current: int, moment: float | None, now: float, width: int, most: int, graphs: Graphs | None = None, with_caption: bool = True
     ) -> list[Row]:
         """Up to `most` attempts around the current one, and under them its graphs, its figures and the axis."""
         attempts = self.job.attempts
@@ -55,7 +55,7 @@ class AttemptBars:
             rows.append(label + axis.band(looks))
         if graphs:
             rows += graphs.rows(axis, moment, width_of(labels[0]))
-        return rows + self._caption(current, axis, now, width, with_usage=not graphs)
+        return rows + self._caption(current, axis, now, width, with_usage=not graphs) if with_caption else rows
 
     def _labels(self, shown: range, current: int, now: float, width: int) -> list[Row]:
         """All are equally wide."""

@@ -43,11 +43,13 @@ class Graphs(NamedTuple):
     slot: str
     height: int
     """Of each."""
+    at_cursor: bool = True
+    """False to give the latest figures, wherever the cursor is."""
 
     def rows(self, axis: TimeAxis, moment: float | None, label_width: int) -> list[Row]:
         samples, request, latest = self.samples, self.request, self.samples.latest
         cores, memory = _by_cell(samples, axis)
-        cursor = None if moment is None else axis.cell_of(moment)
+        cursor = None if moment is None or not self.at_cursor else axis.cell_of(moment)
         cores_now: float | None = samples.cores(latest.time - _SHORTEST_MEAN, latest.time)
         memory_now: float | None = latest.memory
         if cursor is None or memory[cursor] is None:
@@ -92,12 +94,14 @@ def _rows(
         for cell, value in enumerate(graph.values):
             ink = "warning" if value and value > limit else "accent" if cell >= watched_from else "muted"
             eighths = max(min(round((value or 0) / top * height * 8) - level * 8, 8), 0)
+            if level == 0 and value and value >= top / 100:
+                eighths = max(eighths, 1)  # a little must not look like none
             if eighths:
                 looks.append(Piece(_BLOCKS[eighths], ink))
             elif level == 0 and value is not None:
                 looks.append(Piece("_", ink))
             else:
-                looks.append(Piece("╌", "rule") if level == row_of_request else Piece(" "))
+                looks.append(Piece("╌", "rule") if level == row_of_request and cell >= watched_from else Piece(" "))
         if cursor is not None:
             looks[cursor] = CURSOR
         rows.append(fit(_label(graph, limit) if level == 0 else [], label_width) + axis.band(looks))
