@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import secrets
 import shlex
 import time
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from statistics import median
 from benchmarks.measure import CONDORTOP, Command, Result, require, run
 from benchmarks.terminal import Terminal
 from benchmarks.workbench import Workbench
-from tests.pool.handle import Pool
+from tests.pool.handle import Pool, own_pool
 
 ADS = 15_000
 RUNS = 7
@@ -39,8 +38,8 @@ _TICKS = "for pid in 1 $(pgrep -o -x sshd) $(pgrep -x condor_schedd); do cut -d'
 
 def recent_job(bench: Workbench) -> Iterator[Result]:
     require(os.geteuid() == 0, "the test pool needs root")
-    pool, ads = Pool(f"bench-{secrets.token_hex(4)}"), bench.scaled(ADS)
-    try:
+    ads = bench.scaled(ADS)
+    with own_pool("bench") as pool:
         pool.up()
         schedd, job = pool.play("exit-nonzero")["exit-nonzero"][0]
         files = "$(condor_config_val HISTORY JOB_EPOCH_HISTORY)"
@@ -59,8 +58,6 @@ def recent_job(bench: Workbench) -> Iterator[Result]:
         ours, logs_alone = map(median, zip(*turns, strict=True))
         beside, reached = f"`--no-ask`: {logs_alone:.2f} s", ours <= _NOISE * logs_alone
         yield Result("... first verdict on the screen", f"{ours:.2f} s", beside, "no later, within 10%", reached)
-    finally:
-        pool.down()
 
 
 def _cpu(pool: Pool, host: str, command: Command, bench: Workbench) -> float:

@@ -35,7 +35,14 @@ class AttemptBars:
         self._last = max(filter(None, times), default=0)
 
     def rows(
-        self, current: int, moment: float | None, now: float, width: int, most: int, graphs: Graphs | None = None, with_caption: bool = True
+        self,
+        current: int,
+        moment: float | None,
+        now: float,
+        width: int,
+        most: int,
+        graphs: Graphs | None = None,
+        with_caption: bool = True,
     ) -> list[Row]:
         """Up to `most` attempts around the current one, and under them its graphs, its figures and the axis."""
         attempts = self.job.attempts
