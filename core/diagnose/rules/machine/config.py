@@ -76,7 +76,7 @@ def bad_settings(node: Node) -> Iterator[Trouble]:
 def knob_in(error: str) -> str:
     if "execute directory" in error:
         return "EXECUTE"
-    found = re.search(r"\b[A-Z]+(?:_[A-Z\d]+)+\b", error)
+    found = re.search(r"\b[A-Z]+(?:_[A-Z\d]+)+\b|(?<=error in )[A-Z]+(?= expression)", error)
     return found[0] if found else ""
 
 
