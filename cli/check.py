@@ -13,7 +13,6 @@ from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.queries.schedd import TOTALS
 from condortop.core.session import Session
 from condortop.core.sources.runner import Runner
-from condortop.core.sources.skipped import skipped_text
 from condortop.core.wording import clock, harmless, plural
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
@@ -95,10 +94,9 @@ def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remar
 
 def _problems(host: Host) -> Iterator[Remark]:
     """A host's error names only the first few things that were skipped. Here each gets a line."""
-    skipped = host.all_skipped
-    if other := (host.error or "").removesuffix(skipped_text(skipped) or "").removesuffix(". "):
-        yield False, other
-    for remark in skipped:
+    if host.failure:
+        yield False, host.failure
+    for remark in host.all_skipped:
         yield False, f"skipped: {remark}"
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, TypedDict
 
 from condortop.core.schedd import Schedd
+from condortop.core.skipped import skipped_text
 from condortop.parsers.logs.error_line import JobFile
 from condortop.parsers.logs.identify import slot_by_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER, Origin
@@ -146,7 +147,8 @@ class Host:
     job_files: FindJobFile | None = None
     """For a submit folder or a bundle, which hold jobs' error files."""
     status: str = CONNECTING
-    error: str | None = None
+    failure: str | None = None
+    """Why it cannot be read, or not all of it."""
     transport: str = ""
     heard: float = 0.0
     """When it last sent anything."""
@@ -162,6 +164,12 @@ class Host:
     _by_slot: dict[str, list[LogInfo]] = field(default_factory=dict, init=False, repr=False)
     _indexed: int = field(default=0, init=False, repr=False)
     _schedd_logs_among: tuple[int, bool] = field(default=(0, False), init=False, repr=False)
+
+    @property
+    def error(self) -> str | None:
+        """The failure, and the first few things that were skipped."""
+        skipped = skipped_text(self.all_skipped) if self.status != CONNECTING else None
+        return ". ".join(filter(None, (self.failure, skipped))) or None
 
     @property
     def all_skipped(self) -> list[str]:

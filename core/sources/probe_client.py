@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OFFERED, OK, STANDBY, Facts, LogInfo
-from condortop.core.sources.skipped import first_few, skipped_text
+from condortop.core.skipped import first_few
 from condortop.core.sources.source import Source
 from condortop.parsers.header import EVENT_HEADER, EVENT_PREFIX, header
 from condortop.parsers.logs.identify import LOG_OF, kind_by_name
@@ -49,7 +49,7 @@ class ProbeClient:
 
     def connect(self, deliver: Deliver, trusted: bool) -> None:
         if self.source.link:
-            self.host.status, self.host.error = CONNECTING, None
+            self.host.status, self.host.failure = CONNECTING, None
             self.only_if_access_point = False
             self.link = self.source.link(trusted)
             self.link.open(deliver)
@@ -80,8 +80,8 @@ class ProbeClient:
     def _send(self, op: str, **fields: Any) -> None:
         self._put({"op": op, **fields})
 
-    def fail(self, message: str) -> None:
-        self.host.status, self.host.error = FAILED, message
+    def fail(self, message: str | None) -> None:
+        self.host.status, self.host.failure = FAILED, message
         self._abandon()
         if self.link:
             self.link.close()
@@ -129,7 +129,7 @@ class ProbeClient:
             host.status = OFFERED
         else:
             host.status = LOST if frame["retry_in"] else FAILED
-        host.error = str(error)
+        host.failure = str(error)
         self._abandon()
 
     def _abandon(self) -> None:
@@ -157,21 +157,17 @@ class ProbeClient:
             # MatchLog repeats part of NegotiatorLog, so it is read only when that is missing.
             for matches in host.logs_of("MatchLog"):
                 matches.origin.kind = NEGOTIATOR
-        host.status, host.error = OK, self._complaint()
+        host.status, host.failure = OK, self._failure()
         self.greetings += 1
         self.listed = time.monotonic()
         if self._stamp_patterns() != before:
             self._send("stamps", **self._stamp_patterns())
             self.listed = 0
         if host.error and not host.has_a_queue and not any(log.state["count"] for log in host.logs.values()):
-            self.fail(host.error)
+            self.fail(host.failure)
         elif self.only_if_access_point and not host.submits and self.link:
             host.status = STANDBY
             self.link.close()
-
-    def _complaint(self) -> str | None:
-        complaints = [self._failure(), skipped_text(self.host.all_skipped)]
-        return ". ".join(filter(None, complaints)) or None
 
     def _failure(self) -> str | None:
         hello = self.host.facts
@@ -213,9 +209,9 @@ class ProbeClient:
         self._least_delay = min(self._least_delay if delay - self._least_delay < 60 else math.inf, delay)
         host.lag = max(delay - self._least_delay, frame["stalled"] if frame["stalled"] > 3 else 0)
         if frame["stalled"] > _STALLED:
-            host.error = _STUCK
-        elif host.error == _STUCK:
-            host.error = self._complaint() if host.status == OK else None
+            host.failure = _STUCK
+        elif host.failure == _STUCK:
+            host.failure = self._failure() if host.status == OK else None
 
     def _log(self, frame: Listed) -> None:
         host, path, files = self.host, _shared(frame["path"]), _shared(frame["files"])
@@ -227,7 +223,7 @@ class ProbeClient:
         changed = (state["error"], state["skipped"]) != (log.state["error"], log.state["skipped"])
         log.state, log.end, log.whole = state, frame["end"], frame.get("whole") or frame["end"]
         if host.status == OK and (changed or state["error"] or state["skipped"]):
-            host.error = self._complaint()
+            host.failure = self._failure()
         if files and "first" in frame:
             stamps = self.stamp_reader(files[0]["mtime"])
             log.first = stamp_of(frame["first"], stamps) or log.first

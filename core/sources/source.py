@@ -62,4 +62,4 @@ def local_source(host: Host, site: Site) -> Source:
 
 
 def failed(name: str, error: SourceError | str) -> Source:
-    return Source(Host(name, status=FAILED, error=str(error)))
+    return Source(Host(name, status=FAILED, failure=str(error)))

@@ -40,7 +40,7 @@ class Listener(Protocol):
 
 
 class Store(ABC):
-    """All methods are called in the model's thread, and return at once. A failure goes to `host.error`."""
+    """All methods are called in the model's thread, and return at once. A failure goes to `host.failure`."""
 
     dates_chunks: ClassVar[bool] = False
     """Whether `Chunk.written` is the time of the chunk's own records. That settles the hour that comes twice."""

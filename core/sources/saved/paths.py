@@ -12,7 +12,6 @@ from condortop.core.sources.saved import dag_folder, hosts, job_files, manifest,
 from condortop.core.sources.saved.found import Found, Gathered, Skipped
 from condortop.core.sources.saved.gather import cannot_be_read
 from condortop.core.sources.saved.host_files import NO_LINES, SiteBuilder
-from condortop.core.sources.skipped import skipped_text
 from condortop.core.sources.source import Source, failed, local_source
 from condortop.remote.errors import SourceError
 from condortop.remote.probe.saved import Saved
@@ -139,7 +138,7 @@ class Sorter:
         if given_alone:
             return failed(name, builder.skipped[0].reason if builder.skipped else NO_LINES)
         if builder.skipped:
-            return Source(Host(name, status=FAILED, error=skipped_text(remarks), skipped=remarks))
+            return Source(Host(name, status=FAILED, skipped=remarks))
         return None
 
     def _hosts_to_come(self) -> list[Source]:

@@ -209,7 +209,7 @@ class ProbeStore(Store):
         elif frame["type"] == "done" and not frame.get("lost"):
             self._unanswered.pop(need, None)
             if frame.get("error"):
-                self.host.error = f"cannot read {path}: {frame['error']}"
+                self.host.failure = f"cannot read {path}: {frame['error']}"
             elif frame.get("cut") and need.most == MOST_LINES:
                 self.cut.add(log.origin.name)
 

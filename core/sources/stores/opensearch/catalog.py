@@ -73,8 +73,8 @@ class ShippedHost:
                 east = round((wall - document.second) / _ZONE_STEP) * _ZONE_STEP
                 lag = document.second + east - int(wall)
                 if abs(east) > 14 * 3600 or not 0 <= lag <= LONGEST_LAG:
-                    self.host.error = f"its {time_field} differs from its records' own stamps, so lines may be missed"
-                    self.host.error += "; have the shipper take the time from each stamp"
+                    self.host.failure = f"its {time_field} differs from its records' own stamps, so lines may be missed"
+                    self.host.failure += "; have the shipper take the time from each stamp"
                 elif not stamps.absolute:
                     self._easts[period] = east
                     self.lag = LONGEST_LAG if lag else self.lag

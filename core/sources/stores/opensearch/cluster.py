@@ -103,7 +103,7 @@ class Cluster(Central):
 
     def _set_status(self, status: str, error: str | None) -> None:
         for host in self._hosts:
-            host.status, host.error = status, error
+            host.status, host.failure = status, error
         self._keeper.version += 1
 
     def _later(self, seconds: float, action: Callable[[], None]) -> None:
