@@ -18,7 +18,7 @@ ESSENTIAL = (
     "GridResource", "GridJobId", "GridJobStatus", "GridResourceUnavailableTime", "SubmitterGlobalJobId",
     "RoutedToJobId", "RoutedFromJobId", "RouteName", "RemotePool", "LastRemotePool",
     # Its files.
-    "Iwd", "Cmd", "Err", "MATCH_EXP_Err", "UserLog", "DAGManNodesLog",
+    "Iwd", "Cmd", "Err", "MATCH_EXP_Err", "Out", "MATCH_EXP_Out", "UserLog", "DAGManNodesLog",
     # Where it stands, and why.
     "JobStatus", "EnteredCurrentStatus", "CompletionDate", "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode", "RemoveReason", "VacateReason",
@@ -37,7 +37,7 @@ ESSENTIAL = (
 """Asked for also when there are thousands of jobs."""
 ATTRIBUTES = (
     *ESSENTIAL,
-    "JobBatchName", "Args", "Arguments", "Out", "TransferInput", "TransferOutput", "ShouldTransferFiles",
+    "JobBatchName", "Args", "Arguments", "TransferInput", "TransferOutput", "ShouldTransferFiles",
     "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent", "ContainerImage", "DockerImage",
     "Requirements", "Rank", "JobPrio", "AcctGroup", "PeriodicHold", "PeriodicRelease", "PeriodicRemove", "OnExitHold",
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",

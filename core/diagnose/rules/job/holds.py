@@ -35,8 +35,7 @@ declare_kind(
 )
 
 
-_BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING, _OUT_OF_RESOURCES = 1, 15, 16, 34
-_DISK = 104
+_BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING = 1, 15, 16
 _POLICIES = (3, 21, 26, 46, 47)
 _ADVICE: dict[int, Words] = {
     3: "The submit file's `periodic_hold` or `on_exit_hold` did this. Change it, or fix what it tests.",
@@ -106,11 +105,6 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
         cause.blame = Blame.POLICY
     if code == _SUBMITTED_ON_HOLD:
         cause.severity = WARNING
-    if record.number("subcode") == _DISK and code in (21, _OUT_OF_RESOURCES):
-        too_little = max(attempt.ad.number("DiskUsage") or 0, attempt.ad.number("RequestDisk") or 0)
-        cause.advice = "Raise `request_disk` in the submit file."
-        cause.edit = "RequestDisk", str(2 * too_little or "KILOBYTES")
-        cause.blame = Blame.ELSEWHERE
     return _with_exit(attempt, cause) if code in (3, 26) else cause
 
 
