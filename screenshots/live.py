@@ -25,9 +25,17 @@ for second in range(65):
         time.sleep(0 if second % 20 < 12 else 0.1)
 time.sleep(600)
 PYTHON
-condor_submit executable=/usr/bin/python3 transfer_executable=false arguments=fit.py transfer_input_files=fit.py \\
-    should_transfer_files=yes request_memory=256 request_disk=10M \\
-    'requirements=regexp("ep1", Machine)' -queue 1 /dev/null"""
+condor_submit <<'SUBMIT'
+executable = /usr/bin/python3
+arguments = fit.py
+transfer_executable = false
+transfer_input_files = fit.py
+should_transfer_files = yes
+request_memory = 256
+request_disk = 10M
+requirements = regexp("ep1", Machine)
+queue
+SUBMIT"""
 """A job that works in bursts, outgrows its memory and then stalls."""
 
 
