@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from condortop.core import garbage
 from condortop.core.diagnose.finding import SEVERITIES
+from condortop.core.fetch.unreached import was_never_read
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
 from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
-from condortop.core.views.missing_evidence import was_never_read
 from condortop.core.views.view import View
 from condortop.core.wording import harmless
 

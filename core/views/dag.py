@@ -273,7 +273,7 @@ class DagView(TracingView):
     def _filtered(
         self, rows: list[NodeRow], findings: list[Finding], case: Case
     ) -> tuple[list[NodeRow], list[Finding]]:
-        from condortop.core.views.filtering import Filter
+        from condortop.core.summary.filtering import Filter
 
         chosen = Filter(self.terms, findings, case.now)
         labels = {job.label for job in chosen.jobs(case.jobs)}

@@ -144,7 +144,7 @@ class JobView(TracingView):
     def snapshot_of(self, case: Case, findings: list[Finding]) -> Snapshot:
         jobs = case.jobs
         if self.terms:
-            from condortop.core.views.filtering import Filter
+            from condortop.core.summary.filtering import Filter
 
             jobs = Filter(self.terms, findings, case.now).jobs(jobs)
         listed = self.follow and not self.on_lines and len(jobs) > _MOST_STORIES

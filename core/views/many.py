@@ -121,7 +121,7 @@ def summed_up(case: Case, findings: list[Finding], terms: Sequence[Term]) -> dic
     jobs, findings = case.jobs, with_traits(findings, case)
     tally = tally_of(case, findings)
     if terms:
-        from condortop.core.views.filtering import Filter
+        from condortop.core.summary.filtering import Filter
 
         chosen = Filter(terms, findings, case.now)
         jobs = chosen.jobs(jobs)

@@ -3,28 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from condortop.core.correlate.dag_paths import is_dagman
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.cause import listed
 from condortop.core.evidence.span import all_of
-from condortop.core.host import FAILED, LOST, OFFERED, Host
 from condortop.parsers.record import AD
 
 _GIVES_VACATE_REASONS = 24, 5
 _VERSION = re.compile(r"((\d{1,3})\.(\d{1,3})\.\d{1,4})")
-
-
-def unreached(jobs: list[Job], hosts: Mapping[str, Host]) -> list[str]:
-    """The hosts that ran these jobs and could not be logged in to, the latest first."""
-    attempts = (attempt for job in jobs for attempt in reversed(job.attempts))
-    names = dict.fromkeys(attempt.host for attempt in attempts if attempt.slot and not attempt.in_pilot)
-    return [name for name in names if name in hosts and was_never_read(hosts[name])]
-
-
-def was_never_read(host: Host) -> bool:
-    return host.live and host.status in (FAILED, LOST, OFFERED) and not any(log.size for log in host.logs.values())
 
 
 def notes_on(jobs: list[Job], no_login: list[str]) -> Iterator[str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.logs.window import RECENT_LINES
+from condortop.core.fetch.unreached import was_never_read
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
-from condortop.core.views.missing_evidence import was_never_read
 from condortop.core.views.view import View
 from condortop.core.wording import clock
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER

@@ -178,7 +178,7 @@ class PoolView(RecentView):
         return self._filtered(snapshot) if self.terms else snapshot
 
     def _filtered(self, whole: Snapshot) -> Snapshot:
-        from condortop.core.views.filtering import Filter
+        from condortop.core.summary.filtering import Filter
 
         chosen = Filter(self.terms, whole.findings, whole.now)
         jobs, slots, hosts, findings = chosen.pool(whole.jobs, whole.slots, whole.hosts)

@@ -184,7 +184,7 @@ class SlotView(RecentView):
         found = slots or jobs or self._tails[holder].own
         missing = self._missing(holder, everyone) if self.ready and not found else ""
         if self.terms:
-            from condortop.core.views.filtering import Filter
+            from condortop.core.summary.filtering import Filter
 
             jobs = Filter(self.terms, findings, now).jobs(jobs)
         return SlotSnapshot(

@@ -16,11 +16,11 @@ from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.fetch.queries.intake import FEW_JOBS
 from condortop.core.fetch.queries.job_ads import Inquiry
 from condortop.core.fetch.queries.linked_ads import LinkedAds
+from condortop.core.fetch.unreached import Fetcher, unreached, was_never_read
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
-from condortop.core.views.fetched import Fetcher
-from condortop.core.views.missing_evidence import notes_on, unreached, was_never_read
+from condortop.core.views.missing_evidence import notes_on
 from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import is_ip, short

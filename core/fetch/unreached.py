@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.queries import fetchlog
 from condortop.core.fetch.queries.histories import startd_of
 from condortop.core.fetch.queries.intake import Intake
-from condortop.core.host import Host
+from condortop.core.host import FAILED, LOST, OFFERED, Host
 from condortop.core.sources.runner import Runner
 from condortop.core.sources.source import Source, local_source
-from condortop.core.views.missing_evidence import unreached
 from condortop.parsers.logs.identify import kind_by_name
 
 MOST_NODES = 8
@@ -74,3 +73,14 @@ class Fetcher:
             site.named[f"/{name}/{current}"] = kind_by_name(current) or ""
             site.disk.memory[f"/{name}/{file}"] = text.encode(errors="replace"), time.time() - (file != current)
         self._replace_host(local_source(Host(name, facts={"names": names}), site))
+
+
+def unreached(jobs: list[Job], hosts: Mapping[str, Host]) -> list[str]:
+    """The hosts that ran these jobs and could not be logged in to, the latest first."""
+    attempts = (attempt for job in jobs for attempt in reversed(job.attempts))
+    names = dict.fromkeys(attempt.host for attempt in attempts if attempt.slot and not attempt.in_pilot)
+    return [name for name in names if name in hosts and was_never_read(hosts[name])]
+
+
+def was_never_read(host: Host) -> bool:
+    return host.live and host.status in (FAILED, LOST, OFFERED) and not any(log.size for log in host.logs.values())
