@@ -36,7 +36,7 @@ request_disk = 10M
 requirements = regexp("ep1", Machine)
 queue
 SUBMIT"""
-"""A job that works in bursts, outgrows its memory and then stalls."""
+"""A job that works in bursts, and outgrows its memory."""
 
 
 def condortop(pool: Pool, *arguments: str, height: int = 32) -> AbstractContextManager[Terminal]:
@@ -73,8 +73,7 @@ def slot_with_graphs(pool: Pool) -> None:
     with condortop(pool, "--slot", "slot1_1@ep1", height=44) as screen:
         screen.wait_for(READ)
         pool.on("ap1", f"su - astro -s /bin/bash <<'END'\n{_SUBMIT_FIT}\nEND")
-        screen.wait_for(r"MEM 2\d\dM of 256M", 180)
-        time.sleep(25)
+        screen.wait_for(r"(?s)gone for .*went over the memory limit.*MEM \d+M of 256M", 240)
         screen.save(FOLDER / "live-slot.png")
     pool.on("ap1", "condor_rm astro")
 
