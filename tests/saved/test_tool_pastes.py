@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 import textwrap
 from email.message import EmailMessage
 from pathlib import Path
@@ -157,6 +158,14 @@ def test_several_together_in_one_file_or_a_folder(tmp_path):
 
 def test_a_quoted_dagman_out_may_keep_its_name(tmp_path):
     assert answer(tmp_path, quoted(DAGMAN), "run.dag.dagman.out") == answer(tmp_path, DAGMAN, "notes")
+
+
+def test_in_a_dags_folder_a_quoted_log_is_read_and_a_readme_is_not(tmp_path):
+    shutil.copytree(DAGS / "25/dag-nested", tmp_path, dirs_exist_ok=True)
+    plain, log = summaries(opened(tmp_path)), tmp_path / "run.dag.dagman.out"
+    log.write_text(quoted(log.read_text()))
+    (tmp_path / "README.md").write_text(f"If you see this, ask for more:\n\n{MEMORY}\n")
+    assert summaries(opened(tmp_path)) == plain
 
 
 def test_a_reason_that_a_pasted_log_has_too_is_told_once(tmp_path):

@@ -58,5 +58,9 @@ def _kinds_if_submit_folder(files: list[Found]) -> list[str | None] | None:
 
 
 def _may_be_a_paste(file: Found) -> bool:
-    is_text = b"\0" not in file.sample(512)
-    return file.name.endswith(".log") or (is_text and not stream_by_name(file))
+    """A script, a submit file or a README may quote a hold reason that no job ever had."""
+    if file.name.endswith(".log") or log_by_file_name(file.name):
+        return True
+    head = file.sample(512)
+    is_authored = head.startswith(b"#!") or is_submit_file(file) or file.name.upper().startswith("README")
+    return b"\0" not in head and not is_authored and not stream_by_name(file)
