@@ -23,7 +23,9 @@ condor_submit_dag -force -usedagdir -outfile_dir 'my logs' -config quick.conf -b
 def run_to_its_end(pool, script):
     printed = pool.on("ap1", f"su astro -c {shlex.quote(script)}")
     cluster = re.search(r"submitted to cluster (\d+)", printed)[1]
-    pool.on("ap1", f"timeout 120 sh -c 'until condor_history {cluster} -match 1 -af ExitCode | grep .; do sleep 1; done'")
+    pool.on(
+        "ap1", f"timeout 120 sh -c 'until condor_history {cluster} -match 1 -af ExitCode | grep .; do sleep 1; done'"
+    )
     return answer("-F", pool.ssh_config, "ap1", "--job", cluster, prefix=pool.console)
 
 

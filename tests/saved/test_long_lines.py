@@ -28,7 +28,15 @@ def test_a_very_long_line_harms_nothing_around_it(unit):
     assert "dmiller" not in Anonymizer([], ["job"], [], [text]).text(text)
 
 
-OPENINGS = ["", "Hold reason: ", "1.0 a 1/2 03:04 ", "[0] 0 ", "Condition  Machines Matched\n1 (", "-- Schedd: ", 'A = "']
+OPENINGS = [
+    "",
+    "Hold reason: ",
+    "1.0 a 1/2 03:04 ",
+    "[0] 0 ",
+    "Condition  Machines Matched\n1 (",
+    "-- Schedd: ",
+    'A = "',
+]
 
 
 @pytest.mark.slow
