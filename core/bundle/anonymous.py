@@ -10,6 +10,7 @@ from condortop.core.bundle.anonymize import Anonymizer
 from condortop.core.bundle.draft import Draft, SavedHost, SavedLog
 from condortop.core.bundle.keep_list import KeepList
 from condortop.core.snapshot import Snapshot
+from condortop.parsers.record import GRIDMANAGER
 
 if TYPE_CHECKING:
     from condortop.parsers.user_input.filters import Term
@@ -29,6 +30,8 @@ class AnonymousDrafter:
         hosts += [name.rpartition("@")[2] for attempt in attempts for name in (attempt.host, attempt.schedd)]
         users = [job.owner for job in snapshot.jobs] + [row.owner for row in snapshot.slots]
         users += [process.user for process in snapshot.processes]
+        logs = [log.name.partition(".") for host in draft.hosts for log in host.logs]
+        users += [user for kind, _, user in logs if kind == GRIDMANAGER]  # each user has one
         slots = [attempt.slot for attempt in attempts] + [row.name for row in snapshot.slots]
         texts = [log.text for host in draft.hosts for log in host.logs]
         texts += _texts_in([value for host in draft.hosts for key, value in host.facts.items() if key != "name"])

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from condortop.core.correlate.job import Hop, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import OF_WAITING, Cause, marks
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
-from condortop.core.diagnose.sentence import JOB, Blank, ByCount, Sentence, Words, pieces_of, render
+from condortop.core.diagnose.sentence import JOB, WAS, Blank, ByCount, Sentence, Words, pieces_of, render
 from condortop.core.diagnose.subject import subject_of
-from condortop.core.evidence.span import all_of
+from condortop.core.evidence.span import Role, all_of
 from condortop.parsers.address import short
+from condortop.parsers.labels import id_in
 from condortop.parsers.record import Record
 from condortop.parsers.shapes import gridmanager
 from condortop.parsers.shapes.table import ShapeTable
@@ -36,7 +38,26 @@ def causes_of_chain(job: Job, case: Case, causes_of: Callable[[Job, Case], Seque
             if hop.label != job.label:
                 _tell_of(cause, hop, job, case)
             cause.label, cause.at_fault = job.label, cause.at_fault or hop.label
-    return [cause for hop, causes in own.items() for cause in causes if hop in current or cause.kind not in OF_WAITING]
+    kept = [cause for hop, causes in own.items() for cause in causes if hop in current or cause.kind not in OF_WAITING]
+    return [*kept, *_waits_at_the_far_end(job, case)]
+
+
+def _waits_at_the_far_end(job: Job, case: Case) -> Iterator[Cause]:
+    """All that can be said of an idle job whose trail ends."""
+    last = job.hops[-1]
+    if job.state != "idle" or job.attempts or last.known or not last.witness or last.via != "grid":
+        return
+    if job.ad.text("GridResourceUnavailableTime") or all_of(job.marks(Role.EVENTS), "resource-down", "hold"):
+        return
+    there = short(last.job.schedd)
+    advice = f"Add {there} to the sources to see why."
+    if last.batch_system:
+        slurm = f", as in {Command('squeue', '-j', last.job.id)}" if there == "slurm" else ""
+        advice = f"Only the batch system knows why{slurm}."
+    head = JOB + " " + WAS + f" handed on to {there}, and " + ByCount("has", "have") + " not started there"
+    cause = Cause("waiting", head, advice, [last.witness], "", INFO, gist=ByCount("waits", "wait") + f" at {there}")
+    cause.label, cause.time, cause.key = job.label, case.time(last.witness), (cause.kind, head, "")
+    yield cause
 
 
 def _leading_to(hop: Hop | None) -> list[Hop]:
@@ -50,7 +71,12 @@ def _drop_echoes(causes: list[Cause], far: list[list[Cause]], later: list[Hop]) 
     for cause in list(causes):
         reasons = {record.get("reason") for record in all_of(cause.evidence, "hold")} - {""}
         original = None
-        if any(_is_lost(reason) for reason in reasons):
+        if all_of(cause.evidence, "copy-removed"):
+            copy = cause.evidence[0].get("copy")
+            original = _latest(each for each in far_causes if each.kind == "removed" and id_in(each.label) == copy)
+            if original and original.severity == INFO:
+                original.severity = WARNING  # nobody asked for the job itself to end
+        elif any(_is_lost(reason) for reason in reasons):
             original = _latest(each for each in far_causes if each.kind == "removed")
         elif any(reason in own for reason in far_reasons for own in reasons):
             original = _latest(each for each in far_causes if each.held or all_of(each.evidence, "hold"))

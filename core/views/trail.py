@@ -21,6 +21,8 @@ def where_trails_end(jobs: list[Job], hosts: Mapping[str, Host]) -> Iterator[str
         host = hosts.get(schedd.rpartition("@")[2])
         if hops[0].batch_system:
             yield f"The trail ends at {name} job {ids}. Only that batch system knows more of it."
+            if name == "slurm" and any(hop.before and hop.before.job.state == "completed" for hop in hops):
+                yield "A job that Slurm ends at its time limit is reported as exiting with 0. `sacct` tells them apart."
         elif not host:
             yield f"The trail ends at job {ids} of {name}, which is not among the sources."
         elif host.status != OK:

@@ -57,7 +57,8 @@ def _refusal(record: Record) -> Cause:
     found = shape.regex.match(reason) if shape else None
     if shape and found and shape.name == "batch-refused":
         # The blahp turns the line ends of sbatch's error into hyphens.
-        detail = quote(re.sub(r"-(?=sbatch:|$)", " ", found["reason"] or "")) or quote(reason)
+        said = (found["reason"] or "").rstrip().removesuffix("Error from sbatch:").rstrip("- ")
+        detail = quote(said.replace("-sbatch:", "; sbatch:") or reason)
         advice = "Correct what it names. `batch_queue` and `batch_project` set the partition and the account."
         head = "The batch system refused " + JOB
         return Cause("grid-submit-failed", head, advice, [record], detail, ERROR, gist=WAS + " refused by the resource")

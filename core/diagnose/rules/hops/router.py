@@ -61,6 +61,15 @@ def _is_analysed(job: Job) -> bool:
     return bool(job.dossier and job.dossier.analysis)
 
 
+@job_rule("removed", reads=("copy-removed",))
+def copy_removed(job: Job, case: Case) -> Iterator[Cause]:
+    """Where the copy's own logs or ad were read, their reason takes the place of this."""
+    for record in all_of(job.marks(Role.REMARKS), "copy-removed"):
+        head = "The router's copy of " + JOB + " was removed, so that the job had to be routed again"
+        advice = f"{Command('condor_history', record.get('copy'), '-af', 'RemoveReason')} says who removed it."
+        yield Cause("removed", head, advice, [record], gist="lost " + ITS + " routed copy")
+
+
 def _not_copied(failed: Record, said: list[Record], severity: str) -> Cause:
     reason = last_of(said[: said.index(failed)][-1:], "route-reason")
     route = quote(failed.get("route"))
