@@ -1,4 +1,4 @@
-"""A node whose configuration HTCondor refuses."""
+"""A machine whose configuration HTCondor refuses."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from condortop.core.diagnose.cause import listed, proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, WARNING
-from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE, Words
 from condortop.core.evidence.span import last_of
 
@@ -18,18 +18,20 @@ ABOUT_CONFIG = re.compile(
 )
 
 
-def unreadable_config(node: Node) -> Trouble | None:
+def unreadable_config(machine: Machine) -> Trouble | None:
     """A daemon that meets this error exits without a word in its log, so only condor_config_val can tell of it."""
-    facts, case = node.host.facts, node.case
+    facts, case = machine.host.facts, machine.case
     error = facts.get("config_error")
     if not error or case.scope.until:
         return None
-    later = proof(node.last("master", "banner"), node.last("startd", "banner"), node.last("master", "daemon-started"))
-    if any(case.time(record) > facts.get("now", 0) - node.host.skew for record in later):
+    later = proof(
+        machine.last("master", "banner"), machine.last("startd", "banner"), machine.last("master", "daemon-started")
+    )
+    if any(case.time(record) > facts.get("now", 0) - machine.host.skew for record in later):
         return None
-    if node.running is None:
+    if machine.running is None:
         remark = "No daemon can start or reconfigure until it is fixed."
-    elif "master" in node.running:
+    elif "master" in machine.running:
         remark = "Its daemons still run, but will exit at the next reconfig."
     else:
         remark = "Its master is not running."
@@ -39,17 +41,17 @@ def unreadable_config(node: Node) -> Trouble | None:
         state="had an error in its configuration",
         gist="config error",
         reason=quote(error, 300),
-        since=changed - node.host.skew if changed else None,
+        since=changed - machine.host.skew if changed else None,
         remark=remark,
         advice="Fix that line. If the master has exited, then run `systemctl start condor` on " + HOST + ".",
-        evidence=proof(node.last_line("master"), node.last_line("startd")) if not node.running else [],
+        evidence=proof(machine.last_line("master"), machine.last_line("startd")) if not machine.running else [],
     )
 
 
-def bad_settings(node: Node) -> Iterator[Trouble]:
+def bad_settings(machine: Machine) -> Iterator[Trouble]:
     """Settings that a daemon refused when it last read them, and went on without."""
     for daemon in "master", "startd":
-        records = node.of_this_life(daemon, "bad-config", "reconfig")
+        records = machine.of_this_life(daemon, "bad-config", "reconfig")
         read = last_of(records, "reconfig")
         refused = [record for record in records if record.kind == "bad-config"]
         if daemon == "master":
@@ -66,7 +68,7 @@ def bad_settings(node: Node) -> Iterator[Trouble]:
                 state="had an error in its configuration",
                 gist="config error",
                 reason=listed(quote(record.get("reason")) for record in current),
-                since=node.case.time(first),
+                since=machine.case.time(first),
                 remark="No job can start on it." if "START" in knobs else "",
                 advice=fix_setting(min(knobs), "run " + Command("condor_reconfig", "-name", MACHINE)),
                 evidence=current[::-1],

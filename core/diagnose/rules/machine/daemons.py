@@ -1,4 +1,4 @@
-"""A node whose master, or one of its daemons, does not run."""
+"""A machine whose master, or one of its daemons, does not run."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.rules.machine.config import ABOUT_CONFIG, fix_setting, knob_in
-from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE
 from condortop.core.evidence.span import last_of
 from condortop.core.rows import LONG_LIVED_DAEMONS
@@ -19,85 +19,85 @@ _RESTART_SECONDS, _LIVE_RESTART_SECONDS = 60, 12
 """A daemon that exited in order is given this long to come back: in saved logs, and with a process list."""
 
 
-def stopped_daemon(node: Node) -> Trouble | None:
-    daemon = next((daemon for daemon in LONG_LIVED_DAEMONS if _is_down(node, daemon)), None)
+def stopped_daemon(machine: Machine) -> Trouble | None:
+    daemon = next((daemon for daemon in LONG_LIVED_DAEMONS if _is_down(machine, daemon)), None)
     if not daemon:
         return None
-    last = node.last_line(daemon)
-    ended = _turned_off(node, daemon) or _seen_by_master(node, daemon) or last
+    last = machine.last_line(daemon)
+    ended = _turned_off(machine, daemon) or _seen_by_master(machine, daemon) or last
     trouble = Trouble(
         kind="node-missing",
         state=f"had no {daemon} running",
         gist=f"{daemon} down",
         reason="",
-        since=node.case.time(ended) if ended else None,
+        since=machine.case.time(ended) if ended else None,
         advice="Run " + Command("condor_on", "-name", MACHINE, "-daemon", f"{daemon}") + ".",
     )
     if daemon == "master":
         trouble.advice = (
             "Run `systemctl start condor` on " + HOST + ". `systemctl status condor` there says how it ended."
         )
-    _explain_stop(node, daemon, trouble)
+    _explain_stop(machine, daemon, trouble)
     trouble.evidence = proof(*trouble.evidence, ended, last)
     return trouble
 
 
-def _is_down(node: Node, daemon: str) -> bool:
-    end = last_of(node.of_this_life(daemon, "exit", "fatal"), "exit", "fatal")
-    if end and end.kind == "exit" and end.number("code") == 0 and not _turned_off(node, daemon):
-        if _failure_to_start(node, daemon):
-            return daemon not in (node.running or ())
-        restarting = daemon != "master" and not _is_down(node, "master")
-        patience = _RESTART_SECONDS if node.running is None else _LIVE_RESTART_SECONDS
-        if restarting and node.case.now - node.case.time(end) < patience:
+def _is_down(machine: Machine, daemon: str) -> bool:
+    end = last_of(machine.of_this_life(daemon, "exit", "fatal"), "exit", "fatal")
+    if end and end.kind == "exit" and end.number("code") == 0 and not _turned_off(machine, daemon):
+        if _failure_to_start(machine, daemon):
+            return daemon not in (machine.running or ())
+        restarting = daemon != "master" and not _is_down(machine, "master")
+        patience = _RESTART_SECONDS if machine.running is None else _LIVE_RESTART_SECONDS
+        if restarting and machine.case.now - machine.case.time(end) < patience:
             return False
-    if node.running is not None:
-        wanted = re.findall(r"\w+", node.host.knob("DAEMON_LIST").lower())
-        lately = end is not None and node.case.now - node.case.time(end) < 3600
-        return daemon not in node.running and (daemon == "master" or daemon in wanted or lately)
+    if machine.running is not None:
+        wanted = re.findall(r"\w+", machine.host.knob("DAEMON_LIST").lower())
+        lately = end is not None and machine.case.now - machine.case.time(end) < 3600
+        return daemon not in machine.running and (daemon == "master" or daemon in wanted or lately)
     # Without a process list, only a log that ends with the daemon's last words can tell.
     if end is None:
-        return daemon == "master" and _died_reading_config(node)
-    if node.host.name in node.case.excerpts and daemon not in ("master", "startd"):
+        return daemon == "master" and _died_reading_config(machine)
+    if machine.host.name in machine.case.excerpts and daemon not in ("master", "startd"):
         return False
     if end.kind == "fatal":
-        return end is node.last_line(daemon) and bool(ABOUT_CONFIG.search(end.get("reason")))
-    return bool(_turned_off(node, daemon)) or node.case.now - node.case.time(end) >= _RESTART_SECONDS
+        return end is machine.last_line(daemon) and bool(ABOUT_CONFIG.search(end.get("reason")))
+    return bool(_turned_off(machine, daemon)) or machine.case.now - machine.case.time(end) >= _RESTART_SECONDS
 
 
-def _failure_to_start(node: Node, daemon: str) -> Record | None:
+def _failure_to_start(machine: Machine, daemon: str) -> Record | None:
     """What the master last said of it, if that is a failure that came after the daemon's own last line."""
-    records = node.of_this_life("master", "bad-config", "daemon-started", "daemon-exit", "daemon-died")
+    records = machine.of_this_life("master", "bad-config", "daemon-started", "daemon-exit", "daemon-died")
     about_it = [record for record in records if daemon in (record.get("daemon") or record.get("reason")).lower()]
     if not about_it or about_it[-1].kind == "daemon-started" or about_it[-1].get("code") in ("0", "99"):
         return None
-    own = node.last_line(daemon)
-    return about_it[-1] if not own or node.case.time(about_it[-1]) > node.case.time(own) else None
+    own = machine.last_line(daemon)
+    return about_it[-1] if not own or machine.case.time(about_it[-1]) > machine.case.time(own) else None
 
 
-def _restart_pause(node: Node, daemon: str) -> Record | None:
+def _restart_pause(machine: Machine, daemon: str) -> Record | None:
     """The master's plan to start it again after an orderly exit, if that is still to come."""
-    records = node.of_this_life("master", "restarting", "daemon-exit", "daemon-died")
+    records = machine.of_this_life("master", "restarting", "daemon-exit", "daemon-died")
     about_it = [record for record in records if record.get("daemon").lower() == daemon]
     if len(about_it) < 2 or about_it[-1].kind != "restarting" or about_it[-2].get("code") != "0":
         return None
-    due = node.case.time(about_it[-1]) + (about_it[-1].number("count") or 0)
-    return about_it[-1] if node.case.now <= due else None
+    due = machine.case.time(about_it[-1]) + (about_it[-1].number("count") or 0)
+    return about_it[-1] if machine.case.now <= due else None
 
 
-def _died_reading_config(node: Node) -> bool:
+def _died_reading_config(machine: Machine) -> bool:
     """A master that has read its configuration again always logs more."""
-    last = node.last_line("master")
+    last = machine.last_line("master")
     if not last or not last.message.startswith("Got SIGHUP"):
         return False
-    return node.case.now - node.case.time(last) >= _RESTART_SECONDS
+    return machine.case.now - machine.case.time(last) >= _RESTART_SECONDS
 
 
-def _turned_off(node: Node, daemon: str) -> Record | None:
+def _turned_off(machine: Machine, daemon: str) -> Record | None:
     """The command that stopped it, if it has not been started since."""
-    started = node.last(daemon, "banner")
-    for order in reversed(node.of_this_life("master", "turned-off")):
-        if started and node.case.time(order) < node.case.time(started):
+    started = machine.last(daemon, "banner")
+    for order in reversed(machine.of_this_life("master", "turned-off")):
+        if started and machine.case.time(order) < machine.case.time(started):
             return None
         of_all = "MASTER" in order.get("command") or (daemon != "master" and not order.get("daemon"))
         if of_all or order.get("daemon").lower() == daemon:
@@ -105,9 +105,9 @@ def _turned_off(node: Node, daemon: str) -> Record | None:
     return None
 
 
-def _seen_by_master(node: Node, daemon: str) -> Record | None:
+def _seen_by_master(machine: Machine, daemon: str) -> Record | None:
     """The first exit since the daemon last ran for a while: in a loop of crashes, that is when it stopped working."""
-    records = node.of_this_life("master", "daemon-started", "daemon-exit", "daemon-died")
+    records = machine.of_this_life("master", "daemon-started", "daemon-exit", "daemon-died")
     first: Record | None = None
     started: Record | None = None
     for record in records:
@@ -120,11 +120,13 @@ def _seen_by_master(node: Node, daemon: str) -> Record | None:
     return first
 
 
-def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
-    own = node.of_this_life(daemon, "fatal", "crash", "shutdown", "parent-gone", "exit")
-    fatal, order, last = last_of(own, "fatal"), _turned_off(node, daemon), node.last_line(daemon)
-    reaped = [r for r in node.of_this_life("master", "daemon-exit", "daemon-died") if r.get("daemon").lower() == daemon]
-    wanted = node.host.knob("DAEMON_LIST")
+def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
+    own = machine.of_this_life(daemon, "fatal", "crash", "shutdown", "parent-gone", "exit")
+    fatal, order, last = last_of(own, "fatal"), _turned_off(machine, daemon), machine.last_line(daemon)
+    reaped = [
+        r for r in machine.of_this_life("master", "daemon-exit", "daemon-died") if r.get("daemon").lower() == daemon
+    ]
+    wanted = machine.host.knob("DAEMON_LIST")
     if order:
         trouble.reason, trouble.evidence = "it was turned off with condor_off", [order]
         trouble.severity = WARNING
@@ -140,9 +142,9 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
         trouble.advice = (
             f"Add {daemon.upper()} to DAEMON_LIST, then run " + Command("condor_reconfig", "-name", MACHINE) + "."
         )
-    elif failure := _failure_to_start(node, daemon):
+    elif failure := _failure_to_start(machine, daemon):
         _explain_failure(daemon, failure, trouble)
-    elif pause := _restart_pause(node, daemon):
+    elif pause := _restart_pause(machine, daemon):
         trouble.reason, trouble.severity = f"its master is {quote(pause.message)}", WARNING
         trouble.evidence = [pause]
     elif shutdown := last_of(own, "shutdown"):
@@ -154,10 +156,10 @@ def _explain_stop(node: Node, daemon: str, trouble: Trouble) -> None:
     elif last and last.kind == "reconfig":
         trouble.reason = "it exited while it read its configuration again, which usually means a syntax error"
     elif daemon == "master":
-        orphan = node.last("startd", "parent-gone")
+        orphan = machine.last("startd", "parent-gone")
         trouble.reason = "its log has no exit line, so it was killed or the machine went down"
         trouble.evidence = proof(orphan)
-        trouble.since = node.case.time(orphan) if orphan else trouble.since
+        trouble.since = machine.case.time(orphan) if orphan else trouble.since
         trouble.remark = "That is the time of its last log line." if last and not orphan else ""
     else:
         trouble.reason = "its master has not started it"

@@ -13,7 +13,7 @@ from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.machine.config import bad_settings, unreadable_config
 from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
 from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, false_start, slots_left_out
-from condortop.core.diagnose.rules.machine.state import Node, Trouble, nodes_of
+from condortop.core.diagnose.rules.machine.state import Machine, Trouble, machines_of
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
 from condortop.core.diagnose.sentence import Subject, render
 from condortop.core.diagnose.subject import full_name
@@ -62,7 +62,7 @@ declare_kind(
 
 
 _FEW_NODES = 3
-"""More nodes than this with one reason are told as one finding: the fault is then the pool's."""
+"""More machines than this with one reason are told as one finding: the fault is then the pool's."""
 
 
 @host_rule(
@@ -74,29 +74,29 @@ _FEW_NODES = 3
     rank=Rank.FAULT,
     outranks=("daemon_deaths",),
 )
-def nodes_that_take_no_jobs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+def machines_that_take_no_jobs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     if case.about_jobs:
         return
-    alike: dict[tuple[str, str, str], list[tuple[Node, Trouble]]] = defaultdict(list)
-    for node in nodes_of(case):
-        for trouble in _troubles(node):
-            alike[trouble.kind, trouble.state, trouble.reason].append((node, trouble))
+    alike: dict[tuple[str, str, str], list[tuple[Machine, Trouble]]] = defaultdict(list)
+    for machine in machines_of(case):
+        for trouble in _troubles(machine):
+            alike[trouble.kind, trouble.state, trouble.reason].append((machine, trouble))
     for group in alike.values():
         if len(group) > _FEW_NODES:
             yield _of_many(case, group)
         else:
-            yield from (_of_one(case, node, trouble) for node, trouble in group)
+            yield from (_of_one(case, machine, trouble) for machine, trouble in group)
 
 
-def _troubles(node: Node) -> list[Trouble]:
-    config = unreadable_config(node)
-    if config and not node.running:
+def _troubles(machine: Machine) -> list[Trouble]:
+    config = unreadable_config(machine)
+    if config and not machine.running:
         return [config]
-    if stopped := stopped_daemon(node):
+    if stopped := stopped_daemon(machine):
         return [stopped]
-    troubles = [config, *bad_settings(node)]
+    troubles = [config, *bad_settings(machine)]
     for check in gone_from_collector, broken_slots, slots_left_out, draining, false_start:
-        troubles.append(check(node))
+        troubles.append(check(machine))
     return [trouble for trouble in troubles if trouble]
 
 
@@ -106,18 +106,18 @@ def _since(trouble: Trouble, now: float) -> str:
     return f" since {moment(trouble.since, now)}{' or earlier' if trouble.or_earlier else ''}"
 
 
-def _of_one(case: Case, node: Node, trouble: Trouble) -> Finding:
-    name = case.host_name(node.host.name) or "The node"
-    machine = full_name(case, node.host.name)
+def _of_one(case: Case, machine: Machine, trouble: Trouble) -> Finding:
+    name = case.host_name(machine.host.name) or "The node"
+    whole_name = full_name(case, machine.host.name)
     summary = f"{name} has {trouble.state}{_since(trouble, case.now)}: {trouble.reason}. {trouble.remark}"
     return Finding(
         trouble.kind,
         trouble.severity,
         summary.rstrip(),
-        render(trouble.advice, Subject(host=machine, machine=machine)),
+        render(trouble.advice, Subject(host=whole_name, machine=whole_name)),
         trouble.evidence,
-        host=node.host.name,
-        hosts=[node.host.name],
+        host=machine.host.name,
+        hosts=[machine.host.name],
         slot=trouble.slot or None,
         time=trouble.since or case.now,
         since=trouble.since,
@@ -126,10 +126,10 @@ def _of_one(case: Case, node: Node, trouble: Trouble) -> Finding:
     )
 
 
-def _of_many(case: Case, group: list[tuple[Node, Trouble]]) -> Finding:
-    node, first = min(group, key=lambda pair: pair[1].since or case.now)
-    hosts = sorted((node.host.name for node, _ in group), key=natural)
-    finding = _of_one(case, node, first)
+def _of_many(case: Case, group: list[tuple[Machine, Trouble]]) -> Finding:
+    machine, first = min(group, key=lambda pair: pair[1].since or case.now)
+    hosts = sorted((machine.host.name for machine, _ in group), key=natural)
+    finding = _of_one(case, machine, first)
     since = _since(first, case.now)
     earliest = f", the first{since}" if since else ""
     finding.summary = f"{len(hosts):,} nodes have {first.state}{earliest}: "

@@ -7,7 +7,7 @@ import re
 from condortop.core.diagnose.cause import listed, proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, WARNING
-from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import MACHINE
 from condortop.core.evidence.span import last_of
 from condortop.core.evidence.startd import drain_reason
@@ -20,16 +20,16 @@ _AMOUNT = re.compile(r"(\w+): (auto|\d+(?:\.\d+)?)")
 _SLOW_SHUTDOWN = 60
 
 
-def draining(node: Node) -> Trouble | None:
-    records = node.of_this_life("startd", "drain", "drain-ended")
+def draining(machine: Machine) -> Trouble | None:
+    records = machine.of_this_life("startd", "drain", "drain-ended")
     ended = last_of(records, "drain-ended")
     records = [record for record in records if not ended or record.position > ended.position]
     # The startd logs a request even if it refuses it. Only a drain that begins has the line without a sender.
     began = next((record for record in reversed(records) if not record.get("reason")), None)
     requests = [record for record in records if began and record.position < began.position and record.get("reason")]
-    ad = next((ad for ad in node.ads_after(ended or node.last("startd", "banner")) if ad.draining), None)
+    ad = next((ad for ad in machine.ads_after(ended or machine.last("startd", "banner")) if ad.draining), None)
     if not (began or ad):
-        return _shutting_down(node)
+        return _shutting_down(machine)
     request = requests[-1] if requests else None
     if request and drain_reason(request):
         reason = drain_reason(request)
@@ -37,7 +37,7 @@ def draining(node: Node) -> Trouble | None:
         reason = ad.drain_reason
     elif request:
         sender = address(request.get("reason").split()[0]).host
-        reason = f"asked from {short(node.case.model.names.canonical(sender))}, with no reason given"
+        reason = f"asked from {short(machine.case.model.names.canonical(sender))}, with no reason given"
     else:
         reason = "no reason was given"
     return Trouble(
@@ -46,8 +46,8 @@ def draining(node: Node) -> Trouble | None:
         state="been draining",
         gist="draining",
         reason=quote(reason),
-        since=node.case.time(began) if began else ad and ad.drain_began,
-        remark=_jobs_left(node),
+        since=machine.case.time(began) if began else ad and ad.drain_began,
+        remark=_jobs_left(machine),
         advice="It takes no new jobs until the drain ends. To end it now, run "
         + Command("condor_drain", "-cancel", MACHINE)
         + ".",
@@ -55,12 +55,12 @@ def draining(node: Node) -> Trouble | None:
     )
 
 
-def _shutting_down(node: Node) -> Trouble | None:
+def _shutting_down(machine: Machine) -> Trouble | None:
     """A peaceful or graceful shutdown waits for the jobs, as a drain does."""
-    told = last_of(node.of_this_life("startd", "shutdown"), "shutdown")
-    if not told or node.of_this_life("startd", "exit") or not _running_slots(node):
+    told = last_of(machine.of_this_life("startd", "shutdown"), "shutdown")
+    if not told or machine.of_this_life("startd", "exit") or not _running_slots(machine):
         return None
-    if "peaceful" not in told.text and node.case.now - node.case.time(told) < _SLOW_SHUTDOWN:
+    if "peaceful" not in told.text and machine.case.now - machine.case.time(told) < _SLOW_SHUTDOWN:
         return None
     return Trouble(
         kind="node-draining",
@@ -68,22 +68,22 @@ def _shutting_down(node: Node) -> Trouble | None:
         state="been draining",
         gist="shutting down",
         reason="its startd was told to shut down, and waits for its jobs to end",
-        since=node.case.time(told),
-        remark=_jobs_left(node),
+        since=machine.case.time(told),
+        remark=_jobs_left(machine),
         advice="A shutdown cannot be cancelled. If the startd stays off after it, run "
         + Command("condor_on", "-name", MACHINE)
         + ".",
-        evidence=proof(told, node.last("master", "turned-off")),
+        evidence=proof(told, machine.last("master", "turned-off")),
     )
 
 
-def _running_slots(node: Node) -> list[str]:
+def _running_slots(machine: Machine) -> list[str]:
     """The job on each slot that runs one, or "" where no log names it."""
-    return [row.job for row in node.case.slots if row.host == node.host.name and row.busy]
+    return [row.job for row in machine.case.slots if row.host == machine.host.name and row.busy]
 
 
-def _jobs_left(node: Node) -> str:
-    jobs = _running_slots(node)
+def _jobs_left(machine: Machine) -> str:
+    jobs = _running_slots(machine)
     if not jobs:
         return "No job is left on it."
     count = f"{plural(len(jobs), 'job')} {'is' if len(jobs) == 1 else 'are'} left"
@@ -92,16 +92,16 @@ def _jobs_left(node: Node) -> str:
     return f"{count}: {job_ranges(jobs, most=4)}."
 
 
-def broken_slots(node: Node) -> Trouble | None:
-    records = node.of_this_life("startd", "slot-broken", "slots-restored")
+def broken_slots(machine: Machine) -> Trouble | None:
+    records = machine.of_this_life("startd", "slot-broken", "slots-restored")
     restored = last_of(records, "slots-restored")
     records = [record for record in records if not restored or record.position > restored.position]
-    ads = [ad for ad in node.ads_after(restored or node.last("startd", "banner")) if ad.broken_reason]
+    ads = [ad for ad in machine.ads_after(restored or machine.last("startd", "banner")) if ad.broken_reason]
     slots = sorted({record.slot or "" for record in records} | {ad.slot for ad in ads}, key=natural)
     if not slots:
         return None
     after_job = next((record for record in reversed(records) if record.get("reason")), None)
-    causes = node.of_this_life("startd", "execute-unusable", "slot-too-big")
+    causes = machine.of_this_life("startd", "execute-unusable", "slot-too-big")
     cause = after_job or last_of(causes, "execute-unusable") or last_of(causes, "slot-too-big")
     restart = "then run " + Command("condor_restart", "-daemon", "startd", "-name", MACHINE) + "."
     if after_job:
@@ -121,7 +121,7 @@ def broken_slots(node: Node) -> Trouble | None:
         state=f"had {count}",
         gist=plural(len(slots), "broken slot"),
         reason=reason,
-        since=node.case.time(records[0]) if records else None,
+        since=machine.case.time(records[0]) if records else None,
         remark=f"No job can use {names}." if names else "",
         advice=advice,
         evidence=proof(cause, *records),
@@ -153,10 +153,10 @@ def shortage(text: str) -> str:
     return f"the slot settings ask for {listed(lacking)}" if lacking else ""
 
 
-def slots_left_out(node: Node) -> Trouble | None:
+def slots_left_out(machine: Machine) -> Trouble | None:
     """Only the first slot of a type that does not fit is made broken. Later ones are not made at all."""
-    record = last_of(node.of_this_life("startd", "slot-too-big"), "slot-too-big")
-    if not record or node.of_this_life("startd", "slot-broken"):
+    record = last_of(machine.of_this_life("startd", "slot-too-big"), "slot-too-big")
+    if not record or machine.of_this_life("startd", "slot-broken"):
         return None
     return Trouble(
         kind="config-error",
@@ -164,29 +164,29 @@ def slots_left_out(node: Node) -> Trouble | None:
         state="had fewer slots than it is set up with",
         gist="slots missing",
         reason=shortage(record.message) or quote(record.message),
-        since=node.case.time(record),
+        since=machine.case.time(record),
         advice="Make the SLOT_TYPE and NUM_SLOTS_TYPE settings fit the machine, then restart its startd.",
         evidence=[record],
     )
 
 
-def false_start(node: Node) -> Trouble | None:
-    ads = [ad for ad in node.ads if not ad.dynamic]
+def false_start(machine: Machine) -> Trouble | None:
+    ads = [ad for ad in machine.ads if not ad.dynamic]
     free = [ad for ad in ads if ad.state in ("Owner", "Unclaimed")]
     if not free or any(ad.draining for ad in ads) or not all(ad.false_start for ad in free):
         return None
     expression = free[0].false_start
-    reconfig = node.last("startd", "reconfig")
+    reconfig = machine.last("startd", "reconfig")
     is_literal = expression.lower() == "false"
-    if not is_literal and any(ad.state == "Claimed" for ad in node.ads):
-        return None  # many policies are false once the node is full
+    if not is_literal and any(ad.state == "Claimed" for ad in machine.ads):
+        return None  # many policies are false once the machine is full
     return Trouble(
         kind="node-closed",
         severity=WARNING,
         state="been refusing every job",
         gist="START is false",
         reason="START is false" if is_literal else f"START is false for any job ({quote(expression)})",
-        since=node.case.time(reconfig) if reconfig and is_literal else None,
+        since=machine.case.time(reconfig) if reconfig and is_literal else None,
         or_earlier=True,
         advice="To let jobs start, change START and run "
         + Command("condor_reconfig", "-name", MACHINE)

@@ -1,4 +1,4 @@
-"""All that is known of one machine's present state, for the rules about nodes that take no jobs."""
+"""All that is known of one machine's present state, for the rules about machines that take no jobs."""
 
 from __future__ import annotations
 
@@ -18,28 +18,28 @@ from condortop.parsers.shapes.names import ShapeName
 
 @dataclass(kw_only=True)
 class Trouble:
-    """One reason why a node takes no jobs."""
+    """One reason why a machine takes no jobs."""
 
     kind: str
     state: str
-    """Follows the node's name and "has", as in "been draining"."""
+    """Follows the machine's name and "has", as in "been draining"."""
     gist: str
     """The state in a word or two."""
     reason: str
     advice: Words
-    """`HOST` and `MACHINE` stand for the node."""
+    """`HOST` and `MACHINE` stand for the machine."""
     since: float | None = None
     or_earlier: bool = False
     """Whether it may have begun before `since`."""
     remark: str = ""
-    """A further sentence, about this node alone."""
+    """A further sentence, about this machine alone."""
     evidence: list[Record] = field(default_factory=list)
     severity: str = ERROR
     slot: str = ""
 
 
 @dataclass
-class Node:
+class Machine:
     case: Case
     host: Host
     logs: dict[str, DaemonReader]
@@ -76,7 +76,7 @@ class Node:
         return [ad for ad in self.ads if ad.heard and ad.heard > self.case.time(record) + 1]
 
 
-def nodes_of(case: Case) -> list[Node]:
+def machines_of(case: Case) -> list[Machine]:
     logs: dict[str, dict[str, DaemonReader]] = defaultdict(dict)
     for reader in case.readers:
         if isinstance(reader, DaemonReader) and reader.origin.kind in DAEMONS:
@@ -87,7 +87,7 @@ def nodes_of(case: Case) -> list[Node]:
             ads[case.model.names.source(ad.machine)].append(ad)
     running = {row.name: row.running for row in case.hosts}
     return [
-        Node(case, host, logs[name], ads[name], running.get(name))
+        Machine(case, host, logs[name], ads[name], running.get(name))
         for name, host in case.model.hosts.items()
         if case.has_daemon(name, "startd")
     ]

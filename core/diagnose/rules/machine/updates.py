@@ -8,7 +8,7 @@ from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING
 from condortop.core.diagnose.rules.hops.elsewhere import flocks_to, pool_host
-from condortop.core.diagnose.rules.machine.state import Node, Trouble
+from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST
 from condortop.core.evidence.span import last_of
 from condortop.parsers.address import address
@@ -21,15 +21,15 @@ _FIRST_UPDATE_SECONDS = 60
 _RESTART = "then run `condor_reconfig` on " + HOST + "."
 
 
-def gone_from_collector(node: Node) -> Trouble | None:
-    failures = _failures_going_on(node)
-    is_absent = _is_absent(node)
-    if failures and (is_absent or _nothing_gets_through(node, failures)):
-        return _failing(node, failures)
+def gone_from_collector(machine: Machine) -> Trouble | None:
+    failures = _failures_going_on(machine)
+    is_absent = _is_absent(machine)
+    if failures and (is_absent or _nothing_gets_through(machine, failures)):
+        return _failing(machine, failures)
     if not is_absent:
         return None
-    assert node.case.census
-    own, asked = node.host.knob("COLLECTOR_HOST"), node.case.census.collector
+    assert machine.case.census
+    own, asked = machine.host.knob("COLLECTOR_HOST"), machine.case.census.collector
     trouble = Trouble(
         kind="node-missing",
         state="been missing from the collector",
@@ -38,9 +38,9 @@ def gone_from_collector(node: Node) -> Trouble | None:
         advice="Check ALLOW_ADVERTISE_STARTD and COLLECTOR_REQUIREMENTS on the central manager.",
     )
     if asked and own != asked:
-        if any(host.submits and host.knob("COLLECTOR_HOST") == own for host in node.case.model.hosts.values()):
+        if any(host.submits and host.knob("COLLECTOR_HOST") == own for host in machine.case.model.hosts.values()):
             return None  # it belongs to another of the sources' pools
-        if any(pool_host(own) in map(pool_host, flocks_to(host)) for host in node.case.model.hosts.values()):
+        if any(pool_host(own) in map(pool_host, flocks_to(host)) for host in machine.case.model.hosts.values()):
             return None  # it belongs to a pool that jobs flock to
         trouble.severity = WARNING
         trouble.reason = f"its COLLECTOR_HOST is {own or 'empty'}, and the other hosts' is {asked}"
@@ -48,19 +48,19 @@ def gone_from_collector(node: Node) -> Trouble | None:
     return trouble
 
 
-def _is_absent(node: Node) -> bool:
-    census, started = node.case.census, node.last("startd", "banner")
-    if not census or node.ads or "startd" not in (node.running or ()):
+def _is_absent(machine: Machine) -> bool:
+    census, started = machine.case.census, machine.last("startd", "banner")
+    if not census or machine.ads or "startd" not in (machine.running or ()):
         return False
-    return not started or census.asked - node.case.time(started) > _FIRST_UPDATE_SECONDS
+    return not started or census.asked - machine.case.time(started) > _FIRST_UPDATE_SECONDS
 
 
-def _failures_going_on(node: Node) -> list[Record]:
+def _failures_going_on(machine: Machine) -> list[Record]:
     """The last unbroken run of failed updates, if it has not ended."""
-    failures = node.of_this_life("startd", "update-failed")
+    failures = machine.of_this_life("startd", "update-failed")
     if failures and not (failures[-1].get("host") or failures[-1].get("peer")):
         # With no collector configured, the startd says so once each time it reads its configuration.
-        read = last_of(node.of_this_life("startd", "reconfig"), "reconfig")
+        read = last_of(machine.of_this_life("startd", "reconfig"), "reconfig")
         return failures[-1:] if not read or read.time <= failures[-1].time else []
     run = failures[-1:]
     for earlier in reversed(failures[:-1]):
@@ -71,34 +71,34 @@ def _failures_going_on(node: Node) -> list[Record]:
         return []
     pause = max((later.time - earlier.time for earlier, later in pairwise(run)), default=0)
     patience = max(2.2 * pause, 60) if pause > 5 else 2.2 * _UPDATE_SECONDS
-    return run if node.case.now - node.case.time(run[-1]) <= patience else []
+    return run if machine.case.now - machine.case.time(run[-1]) <= patience else []
 
 
-def _nothing_gets_through(node: Node, failures: list[Record]) -> bool:
+def _nothing_gets_through(machine: Machine, failures: list[Record]) -> bool:
     """Updates to one of two collectors may fail for ever, and harm nobody."""
-    began = node.case.time(failures[0])
-    if node.ads:
-        census = node.case.census
+    began = machine.case.time(failures[0])
+    if machine.ads:
+        census = machine.case.census
         assert census
-        heard = max(ad.heard or 0 for ad in node.ads)
+        heard = max(ad.heard or 0 for ad in machine.ads)
         return heard <= began + 2 and census.asked > began
-    claimed = node.last("startd", "request-accepted")
-    if claimed and node.case.time(claimed) > began + _AD_LIFETIME:
+    claimed = machine.last("startd", "request-accepted")
+    if claimed and machine.case.time(claimed) > began + _AD_LIFETIME:
         return False
     return failures[-1].time > failures[0].time or not failures[-1].get("peer")
 
 
-def _failing(node: Node, failures: list[Record]) -> Trouble:
+def _failing(machine: Machine, failures: list[Record]) -> Trouble:
     last = failures[-1]
-    errors = node.of_this_life("startd", "connect-failed", "permission-denied", "authentication-failed")
+    errors = machine.of_this_life("startd", "connect-failed", "permission-denied", "authentication-failed")
     errors = [record for record in errors if 0 <= last.time - record.time <= 1]
     named = next(
         (record.get("peer") for record in errors if record.kind == "connect-failed" and record.get("peer")), ""
     )
-    collector = named or _collector(node, last)
+    collector = named or _collector(machine, last)
     unreached = next((record for record in errors if record.get("address")), None)
     refusal = last_of(errors, "permission-denied", "authentication-failed")
-    token = node.last("startd", "token-requested")
+    token = machine.last("startd", "token-requested")
     if last.get("host"):
         reason = f"its collector's name, {quote(last.get('host'))}, does not resolve"
         advice = "Correct COLLECTOR_HOST or CONDOR_HOST, or the name in DNS, " + _RESTART
@@ -119,25 +119,25 @@ def _failing(node: Node, failures: list[Record]) -> Trouble:
     if token and refusal and token.position > failures[0].position:
         approve = Command("condor_token_request_approve", "-reqid", token.get("what"))
         advice += f" It has asked for a token: {approve} on the central manager grants it."
-    began = node.case.time(failures[0])
-    causes = proof(node.last("startd", "banner"), node.last("startd", "reconfig"))
+    began = machine.case.time(failures[0])
+    causes = proof(machine.last("startd", "banner"), machine.last("startd", "reconfig"))
     return Trouble(
         kind="node-missing",
         state="been unable to report to the collector",
         gist="not in collector",
         reason=reason,
         since=began,
-        or_earlier=not any(0 <= began - node.case.time(record) <= _FIRST_UPDATE_SECONDS for record in causes),
+        or_earlier=not any(0 <= began - machine.case.time(record) <= _FIRST_UPDATE_SECONDS for record in causes),
         advice=advice,
         evidence=proof(refusal, last, *errors, failures[0]),
     )
 
 
-def _collector(node: Node, failure: Record) -> str:
+def _collector(machine: Machine, failure: Record) -> str:
     peer = failure.get("peer")
     if peer.startswith("<"):
-        return node.case.model.names.canonical(address(peer).host)
-    return node.host.knob("COLLECTOR_HOST") if peer in ("", "unknown") else quote(peer)
+        return machine.case.model.names.canonical(address(peer).host)
+    return machine.host.knob("COLLECTOR_HOST") if peer in ("", "unknown") else quote(peer)
 
 
 def _identity(refusal: Record) -> str:
