@@ -181,7 +181,7 @@ def slots_table(slots: list[SlotRow], snapshot: Snapshot) -> Iterator[str]:
 def _run_mark(run: Attempt) -> str:
     if run.outcome == "running":
         return ">"
-    return "x" if run.failed else "."
+    return "x" if run.failed else "." if run.succeeded else "?"
 
 
 def jobs_section(snapshot: Snapshot) -> Iterator[str]:

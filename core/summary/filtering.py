@@ -107,7 +107,9 @@ class Filter:
 def _states(job: Job) -> list[str]:
     if job.state != "completed":
         return [job.state]
-    return [job.state, "failed" if job.attempts and job.attempts[-1].failed else "done"]
+    if not job.attempts or job.attempts[-1].succeeded:
+        return [job.state, "done"]
+    return [job.state, "failed"] if job.attempts[-1].failed else [job.state]
 
 
 def _host(name: str) -> list[str]:

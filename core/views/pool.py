@@ -40,7 +40,7 @@ class PoolSnapshot(Snapshot):
         yield from report.hosts_section(self)
         yield from report.changes_section(self)
         if slots := [row for row in self.slots if row.state != "Delete"]:
-            yield "\nSlots (runs: . succeeded, x failed, > running)"
+            yield "\nSlots (runs: . succeeded, x failed, > running, ? other)"
             yield from report.slots_table(slots, self)
         yield from report.processes_section([process for process in self.processes if process.mark], self.now)
         yield from report.jobs_section(self)
