@@ -14,7 +14,7 @@ mkdir -p ~/resume/'my work' ~/resume/'my logs' && cd ~/resume && chmod 755 ~
 printf '#!/bin/sh\ntest -e fixed\n' > 'my work/check.sh' && chmod +x 'my work/check.sh'
 printf 'universe = local\nexecutable = check.sh\nqueue\n' > 'my work/node.sub'
 printf 'JOB a node.sub\nINCLUDE more.dag\nPARENT a CHILD b\n' > 'my work/x.dag'
-echo 'JOB b node.sub' > 'my work/more.dag'
+echo 'JOB b node.sub NOOP' > 'my work/more.dag'
 echo 'DAGMAN_USER_LOG_SCAN_INTERVAL = 1' > quick.conf
 condor_submit_dag -force -usedagdir -outfile_dir 'my logs' -config quick.conf -batch-name "it's mine" 'my work/x.dag'
 """
