@@ -149,6 +149,20 @@ def test_a_paste_names_its_cause_in_every_form(tmp_path, paste):
     assert {form: said for form, said in answers.items() if said != plain} == {}
 
 
+@pytest.mark.parametrize(
+    ("reason", "advice"),
+    [
+        ("The job exceeded allowed execute duration of 20:00:00", "`allowed_execute_duration`"),
+        ("Cannot access initial working directory /home/astro/x: No such file or directory", "`initialdir`"),
+        ("Error from slot1@ep1: disk usage exceeded request_disk", "`request_disk`"),
+        ("Error running docker job: exec: 'fit': executable file not found in $PATH", "The image lacks that program"),
+    ],
+)
+def test_a_reason_without_its_code_gets_its_own_advice(tmp_path, reason, advice):
+    (tmp_path / "a").write_text(reason)
+    assert advice in opened(tmp_path / "a").findings[0].advice
+
+
 def test_several_together_in_one_file_or_a_folder(tmp_path):
     names = ["old hold table", "analysis of 8.0", "removal"]
     alone = sorted(finding for name in names for finding in answer(tmp_path, PASTES[name][0], name))

@@ -53,12 +53,19 @@ _ADVICE: dict[int, Words] = {
     47: "Raise `allowed_execute_duration` in the submit file, or make the job shorter or save checkpoints.",
 }
 _TIME_LIMITS = {46: "AllowedJobDuration", 47: "AllowedExecuteDuration"}
-# The schedd logs its own holds without their codes.
+# The schedd logs its own holds without their codes, and a pasted reason seldom has one.
 _ADVICE_BY_REASON: dict[str, Words] = {
     r"(?i)cannot expand \$\$": "Require a machine that has this attribute, or give a default: `$$(NAME:default)`.",
     r"File '.*' is missing or not executable": "Create the executable, and make it executable with `chmod +x`.",
     r"The job attribute \w+ expression": _ADVICE[3],
-    r"The system macro \w+ expression": _ADVICE[26],
+    r"The system macro \w+ expression|Job in status \d put on hold by SYSTEM_PERIODIC_HOLD": _ADVICE[26],
+    r"Cannot access initial working directory": _ADVICE[14],
+    r"submitted on hold at user": _ADVICE[15],
+    r"The job exceeded allowed job duration": _ADVICE[46],
+    r"The job exceeded allowed execute duration": _ADVICE[47],
+    r"(?:Error from \S+ )?(?:disk usage exceeded request_disk|Job has exceeded (?:allocated disk|request_disk))": (
+        "Raise `request_disk` in the submit file."
+    ),
 }
 _HOLD_POLICIES = {"PeriodicHold": "periodic_hold", "OnExitHold": "on_exit_hold"}
 _MEASURES = {

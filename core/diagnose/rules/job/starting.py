@@ -60,6 +60,7 @@ _SHADOW_HOOK = 48
 _GIVING_UP = shapes("start-failed", "skipped")
 _CONTAINER_ADVICE: dict[str, Words] = {
     r"no space left": "Free space where the container runtime on " + HOST + " keeps its images.",
+    r"exec: .{0,500}(?:no such file|not found)": "The image lacks that program. Correct `executable`, or add it.",
     r"manifest|not found|no such (?:file|image)|unable to find image|does not exist": (
         "Correct the image's name or tag in the submit file, or put the image where the job expects it."
     ),
