@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
@@ -15,7 +15,7 @@ from condortop.core.correlate.model import Model
 from condortop.core.evidence.dag_file import DagFileReader
 from condortop.core.evidence.dag_run import DagRun, NodeRun, NodeState
 from condortop.core.evidence.dagman import DagmanReader
-from condortop.parsers.record import DAGMAN
+from condortop.parsers.record import DAGMAN, Record
 from condortop.parsers.tools.dagman_arguments import DagOptions
 
 DagState = Literal["idle", "held", "running", "succeeded", "failed", "removed"]
@@ -173,6 +173,8 @@ def _dag(run: DagRun, reader: DagmanReader, files: DagInputs) -> Dag:
     dag = Dag(run, run.job, options=DagOptions.of(run.arguments))
     not_begun: NodeState = "never-run" if run.is_over or run.listed_failures else "waiting"
     commands = files.commands(run, dag.options)
+    if _is_another_dags(commands, run):
+        commands = []
     dag.has_config_command = any(line.is_a("dag-config") for _, line in commands) if commands else None
     services = {name for name, line in commands if line.is_a("node-service")}
     services |= {name for name, node in run.nodes.items() if node.role == "service"}
@@ -189,6 +191,12 @@ def _dag(run: DagRun, reader: DagmanReader, files: DagInputs) -> Dag:
             dag.nodes.append(DagNode(NodeRun(name), "done" if name in done_before else not_begun))
     _count_the_unnamed(dag, not_begun)
     return dag
+
+
+def _is_another_dags(commands: Iterable[tuple[str, Record]], run: DagRun) -> bool:
+    """An input file may have been written anew since the run. Then it declares more nodes, and none that ran."""
+    declared = {name for name, line in commands if line.is_a("node-declared")}
+    return bool(run.size and run.nodes) and declared.isdisjoint(run.nodes) and len(declared) >= (run.size or 0)
 
 
 def _state_of(node: NodeRun, run: DagRun) -> NodeState:

@@ -123,7 +123,12 @@ def telling_line(lines: list[str], in_output: bool = False) -> ErrorLine | None:
         elif best is None or weight >= best.weight or _survived(best, weight, ordinary):
             best = _Candidate(weight, text, ordinary)
     since = ordinary - best.ordinary_before if best else 0
-    if fatal and not (best and (best.weight, best.text) in ending):
+    texts = [text for _, text in ending]
+    # What a script complains of after its program has died only follows from that.
+    is_as_good = (
+        best and best.text in texts and (best.weight >= _Weight.ERROR or fatal not in texts[: texts.index(best.text)])
+    )
+    if fatal and not is_as_good:
         return ErrorLine(" ".join(fatal.split()), True, True, in_output)
     # Ordinary output often has such words as "error" and "missing" in it.
     if best and (fatal or (best.weight >= _Weight.ERROR and since <= _WENT_ON if in_output else since <= _LONG_AGO)):

@@ -87,6 +87,12 @@ def test_a_dag_s_variables_name_it(tmp_path):
     assert "KeyError: 'mine'" in text(opened(tmp_path / "dag", {}))
 
 
+def test_a_dag_file_that_was_written_anew_names_no_node_of_the_run(tmp_path):
+    shutil.copytree(Path(__file__).parent.parent / "dag/data/25/dag-aborted", tmp_path / "dag")
+    snapshot = opened(tmp_path / "dag", {"run.dag": "".join(f"JOB new{n} node.sub\n" for n in range(5))})
+    assert snapshot.headline == "Failed. 4 nodes: 3 failed, 1 never run." and "new0" not in text(snapshot)
+
+
 def test_of_two_files_that_fit_none_is_quoted(tmp_path):
     said = text(opened(tmp_path, {"x.log": ran("412.1"), "a.412.1.err": CRASH, "b.412.1.err": OTHER}, job="412.1"))
     assert "KeyError" not in said and "may be one of a.412.1.err, b.412.1.err" in said
@@ -163,6 +169,20 @@ SURVIVED = [
 def test_a_job_that_exited_with_0_is_accused_only_if_its_program_died(tmp_path, error):
     snapshot = opened(tmp_path, {"x.log": ran("412.1", 0), "x.err": error})
     assert [finding.kind for finding in snapshot.findings] == ["hidden-failure"] * (error in DIED)
+
+
+def test_the_death_is_quoted_and_not_what_the_script_then_missed(tmp_path):
+    error = "sh: line 1:  2083 Killed     ./align a.fa\nmd5sum: a.sai: No such file or directory\n"
+    assert "Killed" in opened(tmp_path, {"x.log": ran("412.1", 0), "x.err": error}).findings[0].summary
+
+
+@pytest.mark.parametrize("count", [2, 30])
+def test_each_folder_s_submit_file_speaks_for_its_own_job(tmp_path, count):
+    files = {}
+    for n in range(count):
+        files |= {f"r{n}/j.log": ran(f"{400 + n}.0"), f"r{n}/j.sub": submit("j.log", f"{n}.msg", "queue")}
+        files |= {f"r{n}/0.msg": OTHER, f"r{n}/{n}.msg": CRASH}
+    assert opened(tmp_path, files, job="401.0").findings[0].summary.endswith("KeyError: 'mine'.")
 
 
 def sweep():

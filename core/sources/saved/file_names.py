@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from pathlib import PurePosixPath
 from typing import Literal
 
 from condortop.core.sources.saved.found import Found
@@ -26,11 +27,13 @@ _SAYS_NOTHING = ("log", "logs", "txt")
 _TOKEN = re.compile(r"[a-z]+|[0-9]+")
 _SUBMIT_FILE = re.compile(r"(?i)(?:.*\.)?(?:sub|submit|jdl|condor|htc|job|cmd|sdf)(?:\.txt)?")
 _QUEUES = re.compile(rb"(?im)^[ \t]*queue\b")
-_SAYS_WHAT_RUNS = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*(?:executable|universe|log|error)[ \t]*=")
+_SAYS_WHAT_RUNS = re.compile(rb"(?im)(?:^|\r)(?:\xef\xbb\xbf)?[ \t]*(?:executable|universe|log|error)[ \t]*=")
 _LARGEST_TEXT = 4 << 20
 _DAG_NODE = re.compile(r"(?im)^[ \t]*(?:JOB|NODE|FINAL|SERVICE)[ \t]+(\S+)[ \t]+(\S+)(?:.*[ \t]DIR[ \t]+(\S+))?")
 _DAG_VARS = re.compile(r"(?im)^[ \t]*VARS[ \t]+(\S+)(.*)")
 _NO_FILE = ("/dev/null", "NUL")
+_MOST_SUBMIT_FILES = 20
+"""If more than so many name logs alike, trying each for every job would take long and tell little."""
 _TELLING_CLUSTER = 100
 """A smaller number alone in a name is more likely a count than a cluster."""
 
@@ -55,6 +58,8 @@ class Candidates:
     """The name that an ad or a submit file gives."""
     is_a_guess: bool = False
     """Whether that name holds a variable whose value is not known, so that the file may be another job's."""
+    names_its_log: bool = False
+    """Whether the submit file gives the whole path of the job's log, and not only the same name."""
 
 
 def is_submit_file(file: Found) -> bool:
@@ -115,6 +120,7 @@ class FileNames:
     def _by_submit_files(self, job: LoggedJob, stream: Stream) -> Candidates | None:
         answers = [self._by_variables(job, stream, *each) for each in self._descriptions(job)]
         stated = [answer for answer in answers if answer]
+        stated = [answer for answer in stated if answer.names_its_log] or stated
         if not stated:
             return None
         files = {file.path: file for answer in stated for file in answer.files}
@@ -129,9 +135,31 @@ class FileNames:
         for _, folder, path, own in beside_its_log or nodes:
             for variables in submit_file.variables_of(self._submit_files.get(path, []), int(proc)):
                 yield folder, {**variables, **own, **ids, "job": job.node, "node_name": job.node}, True
-        for path, batches in self._submit_files.items() if not nodes else ():
-            for variables in submit_file.variables_of(batches, int(proc)):
+        for path in () if nodes else self._submit_files_for(job.logs):
+            for variables in submit_file.variables_of(self._submit_files[path], int(proc)):
                 yield posixpath.dirname(path), {**variables, **ids}, False
+
+    def _submit_files_for(self, logs: list[Found]) -> list[str]:
+        """Those whose `log` begins as one of these does. Of many, those in its folder or the nearest above it."""
+        found = []
+        for log in logs:
+            indexes = [self._by_log.get(log.name[:end], {}) for end in range(len(log.name) + 1)]
+            folders = [log.folder, *map(str, PurePosixPath(log.folder).parents)]
+            for index in filter(None, indexes):
+                is_few = len(index) <= _MOST_SUBMIT_FILES
+                near = list(index) if is_few else [folder for folder in folders if folder in index][:1]
+                found += [path for folder in near if len(index[folder]) <= _MOST_SUBMIT_FILES for path in index[folder]]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _by_log(self) -> dict[str, dict[str, list[str]]]:
+        """The submit files, by the fixed beginning of their log's name and then by their folder."""
+        index: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for path, batches in self._submit_files.items():
+            names = {submit_file.expand(batch.variables.get("log", ""), batch.variables) for batch in batches}
+            for beginning in {posixpath.basename(name).partition(UNKNOWN)[0] for name in names if name}:
+                index[beginning][posixpath.dirname(path)].append(path)
+        return index
 
     def _by_variables(
         self, job: LoggedJob, stream: Stream, folder: str, variables: dict[str, str], is_its_own: bool
@@ -144,16 +172,17 @@ class FileNames:
             return None
         if name in _NO_FILE:
             return Candidates([], name)
-        if log and not _fits(log_path, log.path):  # the folder was copied, or the job was submitted from above it
+        is_exact = bool(log and _fits(log_path, log.path))
+        if log and not is_exact:  # the folder was copied, or the job was submitted from above it
             way = posixpath.relpath(path, posixpath.dirname(log_path))
             path = posixpath.normpath(posixpath.join(log.folder, way))
         for variable, value in values.items():
             path = path.replace(UNKNOWN + variable + UNKNOWN, value)
         shown = re.sub(f"{UNKNOWN}.*?{UNKNOWN}", "*", name)
         if UNKNOWN not in path:
-            return Candidates([self._files[path]] if path in self._files else [], shown)
+            return Candidates([self._files[path]] if path in self._files else [], shown, names_its_log=is_exact)
         has_its_id = re.search(r"(?i)\$\((?:process|procid)\)", variables[stream])
-        return Candidates(self._files_like(path), shown, is_a_guess=not has_its_id)
+        return Candidates(self._files_like(path), shown, is_a_guess=not has_its_id, names_its_log=is_exact)
 
     def _files_like(self, path: str) -> list[Found]:
         if path not in self._matching:

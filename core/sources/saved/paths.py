@@ -30,6 +30,9 @@ class _Group:
     """Whether files that appear in its folders later belong to it too."""
     files: list[Found] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    hidden: set[str] = field(default_factory=set)
+    """The paths of the jobs' own files, which are no logs."""
+    job_files: FindJobFile | None = None
 
 
 def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
@@ -100,6 +103,8 @@ class Sorter:
         return self._groups.setdefault((path, ""), _Group("", path, watched))
 
     def sources(self) -> list[Source]:
+        for group in self._groups.values():
+            self._set_jobs_files_aside(group)
         self._look_for_hosts_in_loose_files()
         latest = year.latest([file for group in self._groups.values() for file in group.files])
         own_facts = Facts(latest=latest) if latest else Facts()
@@ -115,25 +120,31 @@ class Sorter:
                 names.add(name)
         return opened + self._hosts_to_come() + self._failures
 
+    def _set_jobs_files_aside(self, group: _Group) -> None:
+        if group.host in self._bundled:
+            group.job_files = job_files.of_a_bundle(self._bundled[group.host].get("error_files", []))
+            return
+        paths = {file.path for file in group.files}
+        group.files, group.job_files = submit_folder.split(group.files)
+        group.hidden = paths - {file.path for file in group.files}
+
     def _look_for_hosts_in_loose_files(self) -> None:
         for group in [group for group in self._groups.values() if not group.host]:
             loose, group.files = group.files, []
             for host, file in hosts.of_loose_files(loose):
-                (self._group(host) if host else group).files.append(file)
+                own = self._group(host) if host else group
+                own.files.append(file)
+                own.job_files = own.job_files or group.job_files
 
     def _open(self, group: _Group, name: str, facts: Facts) -> Source | None:
         builder = SiteBuilder(facts, group.watched, group.skipped)
-        find: FindJobFile | None
-        if group.host in self._bundled:
-            files, find = group.files, job_files.of_a_bundle(facts.get("error_files", []))
-        else:
-            files, find = submit_folder.split(group.files)
-        site = builder.build(files)
-        site.disk.hidden |= {file.path for file in group.files} - {file.path for file in files}
+        site = builder.build(group.files)
+        site.disk.hidden |= group.hidden
         remarks = builder.remarks()
         if site.named:
             loose = facts.get("loose", not group.host)
-            return self._make_source(Host(name, loose=loose, facts=facts.copy(), skipped=remarks, job_files=find), site)
+            host = Host(name, loose=loose, facts=facts.copy(), skipped=remarks, job_files=group.job_files)
+            return self._make_source(host, site)
         given_alone = not group.watched and len(group.files) == 1 and not group.files[0].archive
         if given_alone:
             return failed(name, builder.skipped[0].reason if builder.skipped else NO_LINES)
