@@ -7,7 +7,7 @@ from condortop.core.evidence.error_file import ErrorFile, error_file_of
 from condortop.core.process import Process
 from condortop.core.rows import Answer
 from condortop.core.wording import event_name
-from condortop.parsers.logs.error_file import ErrorLine, JobFile
+from condortop.parsers.logs.error_line import ErrorLine, JobFile
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.slot import SlotScreen

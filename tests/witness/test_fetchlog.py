@@ -18,7 +18,7 @@ def read(ap):
 
     def read(**settings):
         node = Host(
-            "ep1", live=True, status=FAILED, error="denied; add your SSH key", facts={"names": ["ep1.site.test"]}
+            "ep1", live=True, status=FAILED, failure="denied; add your SSH key", facts={"names": ["ep1.site.test"]}
         )
         return ap.read("7.0", Source(node), from_logs={"ep1"}, **settings)
 
