@@ -132,6 +132,8 @@ def test_a_leaked_process_is_killed(admin):
 
 
 def test_an_idle_claim_is_vacated(admin):
+    if " 23.9." in admin.pool.on("cm", "condor_version"):
+        pytest.skip("this condor_vacate finds no slot by its name (HTCONDOR-3580)")
     admin.submit("arguments = 1\nkeep_claim_idle = 600\nconcurrency_limits = idle_claim\n" + on_machine("ep3"))
     admin.paste(admin.finding("claimed-idle", "ep3", saying="has been"))
     admin.wait_for_slots("ep3", "State", "Unclaimed")
@@ -212,15 +214,17 @@ def test_a_schedd_that_does_not_answer_is_restarted(admin):
 
 
 def test_a_halted_dag_is_resumed(admin):
+    folder = "/srv/halted"  # the login cannot read the owner's home
+    admin.pool.on("ap1", f"install -d -o astro {folder}")
     node = "JOB only {\nexecutable = /bin/sleep\narguments = 30\n}\n"
-    submitted = admin.as_owner("ap1", f"cd /tmp; echo '{node}' > halted.dag; condor_submit_dag -force halted.dag")
+    submitted = admin.as_owner("ap1", f"cd {folder}; echo '{node}' > halted.dag; condor_submit_dag -force halted.dag")
     cluster = re.search(r"to cluster (\d+)", submitted)[1]
     admin.remove_later(cluster)
-    admin.as_owner("ap1", f"sleep 6; htcondor dag halt {cluster} || touch /tmp/halted.dag.halt")
+    admin.as_owner("ap1", f"sleep 6; htcondor dag halt {cluster} || touch {folder}/halted.dag.halt")
     finding = admin.finding("dag-waiting", "ap1", "--job", cluster, saying="halted")
     if "delete halted.dag.halt" in finding["advice"]:
-        admin.as_owner("ap1", "rm /tmp/halted.dag.halt")
+        admin.as_owner("ap1", f"rm {folder}/halted.dag.halt")
     else:
         admin.paste_as_owner(finding)
     admin.wait_for_queue(cluster, [])
-    assert "EXITING WITH STATUS 0" in admin.as_owner("ap1", "tail -1 /tmp/halted.dag.dagman.out")
+    assert "EXITING WITH STATUS 0" in admin.as_owner("ap1", f"tail -1 {folder}/halted.dag.dagman.out")
