@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.model import Model
 from condortop.core.host import Host
+from condortop.core.scope import DagScope
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.labels import id_in
 from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, MASTER, NEGOTIATOR, SCHED, START, Origin, Record
@@ -79,7 +80,7 @@ class Selection:
         return chosen | {ad for ad in ads if _job_of_ad(ad) in with_ads}
 
     def _of_the_dag(self) -> set[Record]:
-        if not self._snapshot.scope.about_many_jobs:
+        if not isinstance(self._snapshot.scope, DagScope):
             return set()
         return {record for log, records in self._kept.items() if log.kind in (DAGMAN, DAG_FILE) for record in records}
 
