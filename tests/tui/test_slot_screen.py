@@ -74,7 +74,7 @@ async def test_a_key_is_not_lost_to_a_snapshot_that_comes_with_it():
 async def test_a_gap_is_marked_and_is_a_stop_for_e():
     story = recorded(slot="slot1@ep2").stories[0]
     line = story.shown[5]
-    record = replace(line.record, text="lines are lost", body=0, shape=SimpleNamespace(name="gap", tone="gap"))
+    record = replace(line.record, rest="lines are lost", header="", shape=SimpleNamespace(name="gap", tone="gap"))
     lines = [replace(line, record=record, repeats=1), *story.shown[6:9]]
     async with staged(slot="slot1@ep2", stories=[Story(lines, lines, {line.log: lines}, [])]) as ui:
         await ui.press("E")
