@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any, Protocol, TypedDict
 
 from condortop.core.schedd import Schedd
 from condortop.core.skipped import skipped_text
@@ -20,8 +20,14 @@ CONNECTING, OK, LOST, FAILED, STANDBY, OFFERED = "connecting", "ok", "lost", "fa
 """`lost` is being retried. `standby` is connected when needed, `offered` once the user agrees."""
 
 
-FindJobFile = Callable[[str, list[str], bool], JobFile | None]
-"""Takes a job's id, the paths of the logs that tell of it, and whether it failed."""
+class ErrorFiles(Protocol):
+    """The jobs' error files in a submit folder or a bundle."""
+
+    def of(self, job_id: str, log_paths: list[str], failed: bool) -> JobFile | None:
+        """`log_paths` are those of the logs that tell of the job."""
+
+    def of_no_job(self) -> list[str]:
+        """The names of those that are not empty, and whose job is in no log."""
 
 
 class _SortOfErrorLine(TypedDict, total=False):
@@ -144,7 +150,7 @@ class Host:
     """Its logs are read from a central store. They grow, but there is no machine to ask."""
     recent_only: bool = False
     """That store is too large to read whole, so a view of the pool or a slot reads its last hour."""
-    job_files: FindJobFile | None = None
+    job_files: ErrorFiles | None = None
     """For a submit folder or a bundle, which hold jobs' error files."""
     status: str = CONNECTING
     failure: str | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from condortop.core.correlate.dags import dags_of
@@ -33,6 +33,8 @@ _NO_DAEMONS = (UNKNOWN_LOG, NOTES, EVENT, AD, DAG_FILE)
 @dataclass(frozen=True)
 class PoolSnapshot(Snapshot):
     is_filtered: bool = False
+    stray_error_files: Sequence[str] = ()
+    """Those in a submit folder that are of no job in its logs. Sought only if there is no finding."""
 
     def text(self) -> Iterator[str]:
         yield self._headline()
@@ -62,12 +64,14 @@ class PoolSnapshot(Snapshot):
         has_a_daemon = any(host.live for host in self.sources) or any(log.kind not in _NO_DAEMONS for log in logs)
         if not (self.jobs or has_a_daemon or self.is_filtered):
             yield "No job and no daemon's log was understood, so nothing was checked."
-        elif unknown or self.unchecked or any(host.error for host in self.sources):
+        elif unknown or self.stray_error_files or self.unchecked or any(host.error for host in self.sources):
             yield "No problem was found in what was checked."
         else:
             yield "No problem was found."
         if unknown:
             yield f"Not understood: {listed(unknown, 5)}."
+        if self.stray_error_files:
+            yield f"Error files that could not be tied to a job: {listed(self.stray_error_files, 5)}."
 
     def json_fields(self) -> document.Json:
         return {
@@ -175,6 +179,9 @@ class PoolView(RecentView):
             changes=changes_in(self.model, self.period()),
             is_filtered=bool(self.terms),
         )
+        if not snapshot.findings:
+            folders = [host.job_files for host in self.hosts.values() if host.job_files]
+            snapshot = replace(snapshot, stray_error_files=[name for files in folders for name in files.of_no_job()])
         return self._filtered(snapshot) if self.terms else snapshot
 
     def _filtered(self, whole: Snapshot) -> Snapshot:

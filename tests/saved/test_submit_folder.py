@@ -222,6 +222,11 @@ def test_subfolders_and_a_job_s_own_stamped_lines_are_no_hosts(tmp_path):
     assert len(snapshot.jobs) == 2 and snapshot.findings == []
 
 
+def test_an_error_file_whose_job_is_in_no_log_is_named(tmp_path):
+    said = text(opened(tmp_path, {"x.log": ran("412.0", 0), "x.err": "Loading\n", "e/fit_500_0.err": CRASH}))
+    assert "in what was checked. Error files that could not be tied to a job: e/fit_500_0.err." in said
+
+
 def test_no_problem_is_not_said_of_what_was_not_understood(tmp_path):
     stamp = time.strftime("%m/%d/%y %H:%M:%S", time.localtime(NOON))
     said = text(opened(tmp_path, {"train.log": f"{stamp} step 1\n{stamp} step 2\n"}))

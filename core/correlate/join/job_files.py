@@ -14,8 +14,8 @@ def add_saved_error_file(job: Job, sources: Sources) -> None:
     if job.error_file or not ran:
         return
     for host in dict.fromkeys(span.origin.host for span in job.spans):
-        find = sources.hosts[host].job_files
-        if find and (found := find(job.id, [span.origin.path for span in job.spans], ran[-1].failed)):
+        files = sources.hosts[host].job_files
+        if files and (found := files.of(job.id, [span.origin.path for span in job.spans], ran[-1].failed)):
             job.error_file = error_file_of(found, host, job.id, ran[-1].end or ran[-1].seen)
             # While a job runs, the file is mostly still that of the run before.
             if job.error_file.mark and ran[-1].outcome != "running":

@@ -10,8 +10,8 @@ from functools import cached_property
 
 from condortop.core.evidence.error_file import Tail, job_file_in, read_ends
 from condortop.core.evidence.kinds import evidence_of
-from condortop.core.host import FindJobFile, SavedErrorFile
-from condortop.core.sources.saved.file_names import Candidates, FileNames, LoggedJob, Stream
+from condortop.core.host import SavedErrorFile
+from condortop.core.sources.saved.file_names import Candidates, FileNames, LoggedJob, Stream, stream_by_name
 from condortop.core.sources.saved.found import Found
 from condortop.parsers.logs.error_line import JobFile
 from condortop.parsers.record import AD, Origin, Record
@@ -45,6 +45,10 @@ class JobFiles:
             error = self._end(job, "error")
             self._read[job, failed] = read_ends(error, lambda: self._end(job, "output") if failed else None)
         return self._read[job, failed]
+
+    def of_no_job(self) -> list[str]:
+        errors = (file for file in self._others if stream_by_name(file) == "error" and file.path not in self._writers)
+        return [posixpath.relpath(file.path, self._top) for file in errors if file.sample(64).strip()]
 
     def _end(self, job: LoggedJob, stream: Stream) -> Tail | None:
         found = self._candidates[stream][job]
@@ -154,7 +158,14 @@ def _note(job: LoggedJob, record: Record, log: Found) -> None:
         job.ended = record.time
 
 
-def of_a_bundle(saved: list[SavedErrorFile]) -> FindJobFile:
-    """Each holds only the line that a finding quoted."""
-    files = {file["job"]: job_file_in(file) for file in saved}
-    return lambda job_id, log_paths, failed: files.get(job_id)
+class QuotedLines:
+    """Of each error file, a bundle holds only the line that a finding quoted."""
+
+    def __init__(self, saved: list[SavedErrorFile]) -> None:
+        self._files = {file["job"]: job_file_in(file) for file in saved}
+
+    def of(self, job_id: str, log_paths: list[str], failed: bool) -> JobFile | None:
+        return self._files.get(job_id)
+
+    def of_no_job(self) -> list[str]:
+        return []

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from condortop.core.host import FAILED, Facts, FindJobFile, Host
+from condortop.core.host import FAILED, ErrorFiles, Facts, Host
 from condortop.core.sources.saved import dag_folder, hosts, job_files, manifest, submit_folder, syslog, year
 from condortop.core.sources.saved.found import Found, Gathered, Skipped
 from condortop.core.sources.saved.gather import cannot_be_read
@@ -32,7 +32,7 @@ class _Group:
     skipped: list[Skipped] = field(default_factory=list)
     hidden: set[str] = field(default_factory=set)
     """The paths of the jobs' own files, which are no logs."""
-    job_files: FindJobFile | None = None
+    job_files: ErrorFiles | None = None
 
 
 def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
@@ -122,7 +122,7 @@ class Sorter:
 
     def _set_jobs_files_aside(self, group: _Group) -> None:
         if group.host in self._bundled:
-            group.job_files = job_files.of_a_bundle(self._bundled[group.host].get("error_files", []))
+            group.job_files = job_files.QuotedLines(self._bundled[group.host].get("error_files", []))
             return
         paths = {file.path for file in group.files}
         group.files, group.job_files = submit_folder.split(group.files)

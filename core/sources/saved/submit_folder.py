@@ -6,7 +6,7 @@ import posixpath
 from dataclasses import replace
 
 from condortop.core.evidence.kinds import log_by_file_name
-from condortop.core.host import FindJobFile
+from condortop.core.host import ErrorFiles
 from condortop.core.sources.saved.file_names import is_submit_file, stream_by_name
 from condortop.core.sources.saved.found import Found, Gathered
 from condortop.core.sources.saved.job_files import JobFiles
@@ -31,7 +31,7 @@ def as_one_host(gathered: Gathered) -> Gathered:
     return gathered
 
 
-def split(files: list[Found]) -> tuple[list[Found], FindJobFile | None]:
+def split(files: list[Found]) -> tuple[list[Found], ErrorFiles | None]:
     """The files that may hold logs, and the jobs' own."""
     kinds = _kinds_if_submit_folder(files) if len(files) > 1 else None
     if not kinds:
@@ -41,7 +41,7 @@ def split(files: list[Found]) -> tuple[list[Found], FindJobFile | None]:
     others = [file for file, kind in by_kind if kind not in (EVENT, AD, DAGMAN)]
     top = posixpath.commonpath([file.folder or "/" for file in files])
     to_read = [file for file, kind in by_kind if kind != UNKNOWN_LOG and (kind or _may_be_a_paste(file))]
-    return to_read, JobFiles(logs, others, top).of if others else None
+    return to_read, JobFiles(logs, others, top) if others else None
 
 
 def _kinds_if_submit_folder(files: list[Found]) -> list[str | None] | None:
