@@ -6,12 +6,13 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from condortop.core import garbage
 from condortop.core.diagnose.finding import SEVERITIES
 from condortop.core.fetch.unreached import was_never_read
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, STANDBY
+from condortop.core.queries.query import Daemon
 from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
@@ -60,6 +61,8 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
         failing = SEVERITIES[: SEVERITIES.index(args.fail_on) + 1]
         if any(finding.severity in failing for finding in snapshot.findings):
             return PROBLEM_FOUND
+        if status == ANSWERED and _report_silent_daemons(session, snapshot, get_args(Daemon)):
+            return PARTLY
     return status
 
 
@@ -114,11 +117,11 @@ def _report_failures(session: Session) -> bool:
     return failures
 
 
-def _report_silent_daemons(session: Session, snapshot: Snapshot) -> bool:
-    """True if a schedd or collector was asked and did not answer. A bundle only tells that one once did not."""
+def _report_silent_daemons(session: Session, snapshot: Snapshot, daemons: Sequence[str]) -> bool:
+    """True if one of these was asked and did not answer. A bundle only tells that one once did not."""
     if not any(host.live for host in session.hosts.values()):
         return False
-    silent = {(each.silent, each.host): each for each in snapshot.unchecked if each.silent in ("schedd", "collector")}
+    silent = {(each.silent, each.host): each for each in snapshot.unchecked if each.silent and each.silent in daemons}
     for each in silent.values():
         _say(f"not checked: {each}")
     return bool(silent)
@@ -126,7 +129,7 @@ def _report_silent_daemons(session: Session, snapshot: Snapshot) -> bool:
 
 def _status(session: Session, snapshot: Snapshot) -> int:
     failures = _report_failures(session)
-    silent = _report_silent_daemons(session, snapshot)
+    silent = _report_silent_daemons(session, snapshot, ("schedd", "collector"))
     if not _has_lines(session) and not snapshot.jobs and not silent:
         if not failures:
             _say("the logs are empty")

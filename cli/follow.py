@@ -76,6 +76,9 @@ class NewsPrinter:
             tell("source", host.name, text, snapshot.now, document.source(host), text)
         if snapshot.missing:
             tell("note", "", True, snapshot.now, {"note": snapshot.missing}, snapshot.missing)
+        for gap in snapshot.unchecked:
+            fields: document.Json = {"what": gap.what, "host": gap.host or None, "why": gap.why}
+            tell("unchecked", gap, True, snapshot.now, fields, f"not checked: {gap}")
         for job in snapshot.jobs:
             key = job.label, job.attempts[0].seen // 3600 if job.attempts else 0
             state: object = job.state, [(a.slot, a.outcome, a.exit_code) for a in job.attempts]

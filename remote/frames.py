@@ -33,6 +33,7 @@ class Knobs(TypedDict, total=False):
     COLLECTOR_HOST: str
     DAEMON_LIST: str
     FLOCK_TO: str
+    UPDATE_INTERVAL: str
 
 
 class Policy(TypedDict, total=False):

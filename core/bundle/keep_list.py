@@ -83,7 +83,8 @@ class KeepList:
         if record.is_a("docker-create"):
             return header + _docker_create(message)
         # A finding holds the evidence of only some of its jobs, and the others' lines differ in their numbers.
-        if record.shape or _without_digits(message) in self._evidence:
+        is_setting = record.is_a("transform-rule")
+        if (record.shape and not is_setting) or _without_digits(message) in self._evidence:
             return header + without_arguments(message)
         return header + self.words(message)
 

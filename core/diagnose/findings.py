@@ -18,6 +18,7 @@ def diagnose(case: Case) -> list[Finding]:
     causes = _causes_in_view(case)
     findings: list[Finding] = []
     replaced: set[tuple[Attempt | None, str]] = set()
+    waiting: set[tuple[str, str]] = set()
     for rule in rulebook().hosts:
         if rule.reads and all(rule.reads.isdisjoint(reader.notes) for reader in case.readers):
             continue
@@ -25,6 +26,10 @@ def diagnose(case: Case) -> list[Finding]:
         for finding in rule.judge(case, causes):
             findings.append(finding)
             replaced.update((attempt, kind) for kind in rule.replaces for attempt in finding.explains)
+            if finding.lasting:
+                waiting.update((label, kind) for kind in rule.replaces for label in finding.jobs)
+    if waiting:  # what still holds these jobs up comes before all else that they wait for
+        causes = [cause for cause in causes if cause.attempt or (cause.label, cause.kind) not in waiting]
     verdicts = {finding for finding in findings if finding.explains and finding.severity != INFO}
     for group in groups((cause for cause in causes if (cause.attempt, cause.kind) not in replaced), case):
         # In a pool's long list, what only followed from another finding is noise.

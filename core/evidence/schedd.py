@@ -30,6 +30,8 @@ from condortop.parsers.shapes.table import table_for
 from condortop.parsers.user_input.selectors import JobSelector
 
 STARTS = shapes("shadow-started", "shadow-reused", "local-started")
+_OF_NO_RUN = shapes("", "materializing", "transforms-applied")
+"""These are lines of a job in view, but do not bring a job into view."""
 _BY_PID = shapes("child-hung", "shadow-hung", "shadow-died")
 _AFTER_EXIT = shapes("shadow-exception", "too-many-exceptions")
 _BEFORE_DELETION = shapes("out-of-jobs", "sent-release")
@@ -48,7 +50,7 @@ class ScheddReader(DaemonReader):
         self._deletion: tuple[Record, Span] | None = None
 
     def read(self, record: Record, kind: ShapeName) -> None:
-        if not kind:
+        if kind in _OF_NO_RUN:
             if self.wanted:
                 self._unshaped(record, self.wanted)
         elif kind == "banner":

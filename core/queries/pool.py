@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 from condortop.core.evidence import collector
 from condortop.core.queries.query import PACE, Query
@@ -13,31 +15,38 @@ from condortop.parsers.tools.classad import parse_ads, parse_table
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 _TOTALS = ",".join(f"TotalSlot{name}" for name in RESOURCES)
 _SELDOM = 300
+SLOTS_AT_ONCE = 5000
+"""To analyse a job, condor_q takes about 22 KB for each slot."""
 
 
-def _largest(output: str) -> dict[str, int]:
+class SlotTotals(NamedTuple):
+    largest: dict[str, int]
+    """The most of each resource that any slot has in all."""
+    slots: int
+    parts: list[str]
+    """Constraints that divide the slots into parts of about `SLOTS_AT_ONCE`. One empty one if they are no more."""
+
+
+def _totals(output: str) -> SlotTotals:
     slots = parse_ads(output)
-    return {name: max(slot.number(f"TotalSlot{name}") or 0 for slot in slots) for name in RESOURCES if slots}
+    largest = {name: max(slot.number(f"TotalSlot{name}") or 0 for slot in slots) for name in RESOURCES if slots}
+    # ClassAds compare strings without case.
+    names = sorted(name for slot in slots if re.fullmatch(r"[\w.@-]+", name := slot.text("Name").lower(), re.A))
+    bounds = ["", *names[SLOTS_AT_ONCE::SLOTS_AT_ONCE], ""]
+    tests = ([low and f'Name >= "{low}"', high and f'Name < "{high}"'] for low, high in pairwise(bounds))
+    return SlotTotals(largest, len(slots), [" && ".join(filter(None, each)) for each in tests])
 
 
 SLOTS = Query(
     what="the collector's slots", command=collector.QUERY, parse=collector.slot_ads, daemon="collector", pace=PACE
 )
 
-LARGEST_SLOTS = Query(
+SLOT_TOTALS = Query(
     what="the sizes of the slots",
-    command=("condor_status", "-constraint", "DynamicSlot =!= true", "-long", "-attributes", _TOTALS),
-    parse=_largest,
+    command=("condor_status", "-constraint", "DynamicSlot =!= true", "-long", "-attributes", f"Name,{_TOTALS}"),
+    parse=_totals,
     daemon="collector",
     seconds=20,
-    pace=_SELDOM,
-)
-
-NEGOTIATORS = Query(
-    what="whether there is a negotiator",
-    command=("condor_status", "-negotiator", "-af", "Name"),
-    parse=str.split,
-    daemon="collector",
     pace=_SELDOM,
 )
 

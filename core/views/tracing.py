@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
@@ -101,6 +102,7 @@ class TracingView(View):
         """What each host that streams was searched for."""
         self._discovered = 0
         self._restored = self._fetched = False
+        self._has_listings = True
 
     def advance(self) -> bool:
         """True once no need is new."""
@@ -117,12 +119,26 @@ class TracingView(View):
             for job in self.jobs[:FEW_JOBS]:
                 self.inquiry.single_out(job.label)
         self.inquiry.follow_up(self.jobs, all_jobs=self.asks)
+        self._has_listings = self._list_silent_daemons()
         # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
         if self.session.fetches_logs and done and not self._fetched and not self.awaits_witnesses:
             self._fetched = True
             self._fetcher.fetch(self.jobs)
         # Until the queue has answered, a job that no log names is not yet known to be missing.
         return done and (self.ready or bool(self.jobs) or not self.awaits_witnesses)
+
+    def _list_silent_daemons(self) -> bool:
+        """The process list tells a stopped daemon from a busy one. True once each has come."""
+        names: set[str] = set()
+        for gap in self.model.replies.unchecked:
+            if gap.silent in ("collector", "negotiator"):
+                listed = {name: host.knob("DAEMON_LIST").lower() for name, host in self.hosts.items()}
+                names.update(name for name, daemons in listed.items() if gap.silent in daemons)
+            elif gap.silent:
+                names.add(gap.host.rpartition("@")[2])
+        reached = [name for name in names if name in self.hosts and self.hosts[name].status == OK]
+        have_come = [self.session.poll_processes(name, 5 if self.follow else math.inf) for name in reached]
+        return all(have_come)
 
     def on_reply(self) -> None:
         super().on_reply()
@@ -133,7 +149,8 @@ class TracingView(View):
 
     @property
     def awaits_witnesses(self) -> bool:
-        return self.inquiry.pending or self._planned_for != (self.session.version, self.planner.news)
+        has_news = self._planned_for != (self.session.version, self.planner.news)
+        return self.inquiry.pending or has_news or not self._has_listings
 
     def _witnessed(self, origin: Origin, records: list[Record]) -> None:
         if records:

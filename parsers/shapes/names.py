@@ -42,6 +42,8 @@ ShapeName = Literal[
     "bad-config", "connect-failed", "drain-ended", "execute-unusable", "factory-failed", "factory-paused",
     "factory-resumed", "reconfig", "slot-broken", "slot-too-big", "slots-restored", "token-requested", "turned-off",
     "update-failed",
+    # Why a job is idle, or was never made.
+    "factory-refused", "materializing", "transform-rule", "transforms-applied",
     # The negotiator.
     "cycle", "rejected",
     # The gridmanager and the job router.

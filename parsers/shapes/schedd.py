@@ -210,6 +210,26 @@ SHAPES = [
         "failed to load job factory 2 submit digest /spool/2/condor_submit.2.digest : No such file or directory",
         "error",
     ),
+    error(
+        "factory-refused",
+        r"CommitTransaction\(\) failed for cluster (?P<cluster>\d{1,12}) rval=-?\d+ \((?P<reason>(?s:.*))\)",
+        "CommitTransaction() failed for cluster 2 rval=-1 (The project has ended)",
+    ),
+    Shape(
+        "materializing",
+        r"Trying to Materializing new job (?P<cluster>\d{1,12})\.",
+        "Trying to Materializing new job 2.1 step=0 row=1",
+    ),
+    Shape(
+        "transforms-applied",
+        r"job_transforms for (?P<cluster>\d{1,12})\.\d+: \d+ considered, \d+ applied \((?P<name>\w[^)]*)\)",
+        "job_transforms for 12.0: 2 considered, 1 applied (Site)",
+    ),
+    Shape(
+        "transform-rule",
+        r"JOB_TRANSFORM_(?P<name>\w+) setup as transform rule",
+        "JOB_TRANSFORM_Site setup as transform rule #1 :",
+    ),
     Shape(
         "factory-paused",
         r"Pausing job factory (?P<cluster>\d{1,12}) (?s:.*?)code=<code>",

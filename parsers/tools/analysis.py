@@ -16,6 +16,7 @@ _COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
 NO_NEGOTIATOR = "The collector lists no negotiator."
 PASTED = "This analysis was pasted."
+_NEXT_PART = "The same for the next part of the slots:"
 _LONGEST_CONDITION = 400
 
 
@@ -41,6 +42,8 @@ class Analysis(NamedTuple):
     """Slots whose own START turns the job down."""
     matching: int
     """Slots that can run it, now or once their present work is done."""
+    willing: int
+    """Those of them that are free. Older versions count some busy ones too."""
     offline: int
     """Slots that could run it, on machines that are powered down."""
     tries_draining: bool
@@ -74,6 +77,11 @@ def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
     return analyses
 
 
+def joined_parts(texts: list[str]) -> str:
+    """One job's analyses against each part of the slots, as the text of one analysis."""
+    return f"\n\n{_NEXT_PART}\n".join([texts[0], *(text.partition("\n")[2] for text in texts[1:])])
+
+
 def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
     counts = [(int(count), words) for count, words in _COUNT.findall(text)]
     unsuitable = sum(count for count, words in counts if words.startswith("are rejected"))
@@ -87,12 +95,13 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
     return Analysis(
         job=job_id,
         text=text,
-        unmet=_unmet(text),
+        unmet=_unmet_in_all(list(map(_unmet, text.split(_NEXT_PART)))),
         is_counted="did not match any" in text or any(_LAST_COUNT.match(words) for _, words in counts),
         slots=unsuitable + unwilling + matching + offline,
         unsuitable=unsuitable,
         unwilling=unwilling,
         matching=matching,
+        willing=max(sum(count for count, words in counts if _LAST_COUNT.match(words)) - offline, 0),
         offline=offline,
         tries_draining=bool(_COUNTS_SLOTS.search(text)),
         last_rejection=rejection[1] if rejection else "",
@@ -109,6 +118,15 @@ def _key_lines(text: str) -> list[str]:
     unmet = [row[0] for row in _CONDITION.finditer(text) if _is_none(row[2])]
     counts = [row[0] for row in _COUNT.finditer(text) if row[1] != "0"]
     return [" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(text)]
+
+
+def _unmet_in_all(parts: list[list[Condition]]) -> list[Condition]:
+    """If each part of the slots fails a condition of its own, no slot meets these together."""
+    common = [condition for condition in parts[0] if all(condition in part for part in parts)]
+    if common or not all(parts):
+        return common
+    each = tuple(dict.fromkeys(part[0].text for part in parts))
+    return [Condition(" && ".join(each), each)]
 
 
 def _unmet(text: str) -> list[Condition]:

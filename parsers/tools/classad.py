@@ -151,6 +151,16 @@ def parse_table(text: str, attributes: tuple[str, ...]) -> list[dict[str, str]]:
     ]
 
 
+def cells_of(text: str, columns: int) -> list[list[str]]:
+    """The rows of `-af:t`, each with so many cells. A cell that is undefined or missing is ""."""
+    rows = ([cell.strip() for cell in line.split("\t")] for line in text.splitlines() if line.strip())
+    return [["" if cell == "undefined" else cell for cell in (row + [""] * columns)[:columns]] for row in rows]
+
+
+def number_in(text: str) -> float | None:
+    return float(text) if _NUMBER.fullmatch(text.strip()) else None
+
+
 def parse_totals(text: str) -> dict[str, int]:
     """The counts in the last line of `condor_q -totals`."""
     return {state: int(count) for count, state in re.findall(r"(\d{1,12}) (idle|running|held)", text)}

@@ -23,7 +23,7 @@ ESSENTIAL = (
     "JobStatus", "EnteredCurrentStatus", "CompletionDate", "HoldReason", "HoldReasonCode", "HoldReasonSubCode",
     "LastHoldReason", "LastHoldReasonCode", "LastHoldReasonSubCode", "RemoveReason", "VacateReason",
     "VacateReasonCode", "VacateReasonSubCode", "LastVacateTime", "ExitBySignal", "ExitCode", "ExitSignal",
-    "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime",
+    "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime", "DeferralWindow",
     # Its last run.
     "NumShadowStarts", "RemoteHost", "LastRemoteHost", "JobCurrentStartDate", "LastRemoteWallClockTime",
     "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate", "JobCurrentStartExecutingDate",
@@ -34,9 +34,10 @@ ESSENTIAL = (
     # Only in an epoch ad, and only in a startd's.
     "EpochAdType", "EpochWriteDate", "RunInstanceID", "StarterExitStatus", "BadputCausedByDraining", "JobPid",
 )
-"""Asked for also when there are thousands of jobs."""
+OF_MANY_JOBS = (*ESSENTIAL, "AccountingGroup")
+"""Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (
-    *ESSENTIAL,
+    *OF_MANY_JOBS,
     "JobBatchName", "Args", "Arguments", "TransferInput", "TransferOutput", "ShouldTransferFiles",
     "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent", "ContainerImage", "DockerImage",
     "Requirements", "Rank", "JobPrio", "AcctGroup", "PeriodicHold", "PeriodicRelease", "PeriodicRemove", "OnExitHold",
@@ -82,6 +83,11 @@ def id_of(ad: Ad) -> str:
     if cluster is None or proc is None or min(cluster, proc) < 0:
         return ""
     return f"{cluster}.{proc}"
+
+
+def waits_for_a_slot(ad: Ad) -> bool:
+    needs_none = (SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE)
+    return status_of(ad) == "idle" and ad.number("JobUniverse") not in needs_none and not ad.text("RoutedToJobId")
 
 
 def status_of(ad: Ad) -> Status | None:

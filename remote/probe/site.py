@@ -15,6 +15,7 @@ _WHOSE = ("-pool", "-name", "-master", "-schedd", "-startd", "-collector", "-neg
 _READING_OPTIONS = {  # with other options, these tools can set knobs and priorities
     "condor_config_val": (*_WHOSE, "-dump", "-expand", "-verbose", "-summary", "-evaluate"),
     "condor_userprio": ("-pool", "-name", "-long", "-modular", "-allusers", "-quotas", "-constraint", "-af", "-af:t"),
+    "condor_qusers": ("-name", "-constraint", "-af:t"),
 }
 
 

@@ -15,7 +15,7 @@ from condortop.core.queries.schedd import MOST_ADS, QUEUE, QUEUE_BRIEFLY
 from condortop.core.sources.runner import Runner
 from condortop.parsers.record import Record
 from condortop.parsers.tools.classad import Ad
-from condortop.parsers.tools.job_ad import ATTRIBUTES, ESSENTIAL
+from condortop.parsers.tools.job_ad import ATTRIBUTES, OF_MANY_JOBS
 
 _HEAD_START = 1.5
 """After so long without the schedd's answer, the history is asked too. It is a file, so it needs no schedd."""
@@ -112,7 +112,7 @@ class AdSearch:
         which = [*query.ids, *filter(None, [query.owner])] or ["-constraint", query.constraint]
         if by_constraint:
             which = ["-constraint", " || ".join(map(_constraint_of, query.ids))]
-        return [*which, "-attributes", ",".join(ATTRIBUTES if query.is_of_few else ESSENTIAL)]
+        return [*which, "-attributes", ",".join(ATTRIBUTES if query.is_of_few else OF_MANY_JOBS)]
 
     def _of_the_queue(self) -> Question[list[Ad]]:
         query = QUEUE_BRIEFLY if self._is_brief else QUEUE

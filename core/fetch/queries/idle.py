@@ -1,76 +1,125 @@
-"""Why jobs are idle. Jobs that the schedd groups together have the same requirements, so one of each is analysed."""
+"""Why jobs are idle. Jobs that the schedd groups together have the same requirements, so one of each is analysed.
+
+condor_q holds every slot's whole ad while it analyses. So a big pool is analysed in parts, for a few groups at a time.
+"""
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from functools import partial
 from typing import Any
 
 from condortop.core.correlate.job import Job
 from condortop.core.fetch.queries.intake import Intake
-from condortop.core.queries.pool import LARGEST_SLOTS, LIMITS, NEGOTIATORS, RESOURCES
+from condortop.core.queries.daemons import NEGOTIATORS
+from condortop.core.queries.idle import ANALYSIS_OF_PART
+from condortop.core.queries.pool import LIMITS, RESOURCES, SLOT_TOTALS, SlotTotals
 from condortop.core.queries.query import Question
-from condortop.core.queries.reply import Answered, Reply, whatever_came
-from condortop.core.queries.schedd import ANALYSIS
-from condortop.core.sources.runner import Runner
-from condortop.parsers.tools.analysis import NO_NEGOTIATOR, Analysis, parse_analyses
-from condortop.parsers.tools.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, status_of
+from condortop.core.queries.reply import Answered, Refused, Reply, TimedOut, whatever_came
+from condortop.core.sources.runner import LONGEST_REST, Runner
+from condortop.parsers.tools.analysis import NO_NEGOTIATOR, Analysis, joined_parts, parse_analyses
+from condortop.parsers.tools.job_ad import waits_for_a_slot
 from condortop.parsers.tools.limits import knob_of, limits_in
 
 MOST_GROUPS = 50
-_NEEDS_NO_SLOT = (SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE)
+_FETCH_SECONDS, _MATCH_SECONDS = 215e-6, 60e-6
+"""What condor_q takes for one slot, and for one slot and one job. Measured with 20,000 slots."""
+_BATCH_SECONDS = 8
 
 Group = tuple[str, ...]
 
 
+def batch_size(slots: int) -> int:
+    return max(1, min(int((_BATCH_SECONDS / max(slots, 1) - _FETCH_SECONDS) / _MATCH_SECONDS), MOST_GROUPS))
+
+
 class IdleJobs:
-    def __init__(self, runner: Runner, intake: Intake) -> None:
-        self._runner, self._intake = runner, intake
+    def __init__(self, runner: Runner, intake: Intake, follow: bool) -> None:
+        self._runner, self._intake, self._follow = runner, intake, follow
         self._analyses: dict[Group, Analysis] = {}
+        self._parts: dict[Group, dict[str, str]] = defaultdict(dict)
+        """The output so far, by the constraint that chose the slots."""
+        self._rests_until: dict[str, float] = {}
 
     def ask(self, schedd: str, jobs: list[Job]) -> None:
         groups: dict[Group, list[Job]] = defaultdict(list)
-        for job in filter(_waits_for_a_slot, jobs):
-            groups[_group(job)].append(job)
-            self._tell(job)
-        largest_first = sorted(groups.values(), key=len, reverse=True)
+        for job in jobs:
+            if job.state == "idle" and waits_for_a_slot(job.ad):
+                groups[_group(job)].append(job)
+                self._tell(job)
+        totals = self._totals(schedd)
+        size = batch_size(totals.slots)
+        most = MOST_GROUPS if self._follow else size
         # Each group's first job stands for it, as that is the one which the negotiator tries.
-        firsts = [min(group, key=lambda job: job.order) for group in largest_first[:MOST_GROUPS]]
+        largest_first = sorted(groups.values(), key=len, reverse=True)[:most]
+        firsts = [min(group, key=lambda job: job.order) for group in largest_first]
         of_pool = self._of_the_pool(schedd, firsts) if firsts else []
-        of_jobs = [ANALYSIS.of(job.id, host=schedd, subject=repr(_group(job))) for job in firsts]
-        left_out = [ANALYSIS.of(host=schedd)] if len(groups) > MOST_GROUPS else []
-        self._runner.keep_only((self, schedd), [*of_pool, *of_jobs, *left_out])
-        for question in left_out:
-            self._runner.skip(question, f"only the {MOST_GROUPS} largest of {len(groups):,} groups were analysed")
+        of_jobs = {job: _questions(job, totals.parts) for job in firsts}
+        every = [question for questions in of_jobs.values() for question in questions]
+        why_not = self._why_not(schedd) if firsts else ""
+        left_out = len(groups) > most and f"only the {most} largest of {len(groups):,} groups were analysed"
+        gap = ANALYSIS_OF_PART.of(host=schedd)
+        self._runner.keep_only((self, schedd), [*of_pool, *every, *([gap] if why_not or left_out else [])])
+        if why := why_not or left_out:
+            self._runner.skip(gap, why)
         for question in of_pool:
             self._runner.ask(question)
-        if not any(map(self._runner.is_out, of_pool)):
-            take = partial(self._take, schedd, firsts)
-            for question in of_jobs:
-                self._runner.ask(question, take)
+        if not why_not and not any(map(self._runner.is_out, [*of_pool, *every])):
+            self._ask_next(schedd, of_jobs, size)
+
+    def _ask_next(self, schedd: str, of_jobs: dict[Job, list[Question[str]]], size: int) -> None:
+        """The next part of the slots, for the largest groups that lack one."""
+        batch = [job for job, questions in of_jobs.items() if any(map(self._runner.is_due, questions))][:size]
+        for same_part in zip(*(of_jobs[job] for job in batch), strict=True):
+            if due := list(filter(self._runner.is_due, same_part)):
+                take = partial(self._take, schedd, batch, due[0].arguments[1])
+                for question in due:
+                    self._runner.ask(question, take)
+                return
+
+    def _totals(self, schedd: str) -> SlotTotals:
+        return whatever_came(self._runner.replies.to(SLOT_TOTALS.of(host=_host(schedd))), SlotTotals({}, 0, [""]))
+
+    def _why_not(self, schedd: str) -> str:
+        """Asking more of a collector that is in trouble would only add to it."""
+        replies, host = self._runner.replies, _host(schedd)
+        of_collector = replies.to(NEGOTIATORS.of(host=host)), replies.to(SLOT_TOTALS.of(host=host))
+        if any(isinstance(reply, TimedOut) for reply in of_collector):
+            return "the collector did not answer"
+        return "an analysis timed out" if time.monotonic() < self._rests_until.get(schedd, 0) else ""
 
     def _of_the_pool(self, schedd: str, jobs: list[Job]) -> list[Question[Any]]:
-        """What an analysis is read against."""
-        host = schedd.rpartition("@")[2]
-        questions: list[Question[Any]] = [LARGEST_SLOTS.of(host=host), NEGOTIATORS.of(host=host)]
-        has_negotiator = whatever_came(self._runner.replies.to(NEGOTIATORS.of(host=host)), [])
-        if has_negotiator and any(limits_in(job.ad.text("ConcurrencyLimits")) for job in jobs):
+        """What an analysis is read against. The cheapest comes first, and shows whether the collector answers."""
+        host = _host(schedd)
+        first = NEGOTIATORS.of(host=host)
+        negotiators = self._runner.ask(first)
+        is_unanswered = self._runner.is_out(first) and not isinstance(negotiators, Answered | Refused)
+        if is_unanswered or isinstance(negotiators, TimedOut):
+            return [first]
+        questions: list[Question[Any]] = [first, SLOT_TOTALS.of(host=host)]
+        if whatever_came(negotiators, []) and any(limits_in(job.ad.text("ConcurrencyLimits")) for job in jobs):
             questions.append(LIMITS.of(host=host))
         return questions
 
-    def _take(self, schedd: str, jobs: list[Job], reply: Reply[str]) -> None:
-        host, replies = schedd.rpartition("@")[2], self._runner.replies
-        largest = whatever_came(replies.to(LARGEST_SLOTS.of(host=host)), {})
+    def _take(self, schedd: str, jobs: list[Job], part: str, reply: Reply[str]) -> None:
+        if isinstance(reply, TimedOut):
+            self._rests_until[schedd] = time.monotonic() + LONGEST_REST
+        host, replies, totals = _host(schedd), self._runner.replies, self._totals(schedd)
         config = whatever_came(replies.to(LIMITS.of(host=host)), "")
         negotiators = replies.to(NEGOTIATORS.of(host=host))
-        remarks = [NO_NEGOTIATOR] if largest and isinstance(negotiators, Answered) and not negotiators.value else []
-        analyses = parse_analyses(whatever_came(reply, ""), largest)
-        for job in jobs:
-            if analysis := analyses.get(job.id):
+        has_none = totals.largest and isinstance(negotiators, Answered) and not negotiators.value
+        analyses = parse_analyses(whatever_came(reply, ""), {})
+        for job in (job for job in jobs if job.id in analyses):
+            parts = self._parts[_group(job)]
+            parts[part] = analyses[job.id].text
+            if parts.keys() >= set(totals.parts):
+                del self._parts[_group(job)]
                 limits = limits_in(job.ad.text("ConcurrencyLimits"))
                 knobs = filter(None, (knob_of(limit, config) for limit in limits))
-                text = "\n".join([analysis.text, *map(str, knobs), *remarks])
-                self._analyses[_group(job)] = analysis._replace(text=text)
+                whole = joined_parts([parts[each] for each in totals.parts])
+                text = "\n".join([whole, *map(str, knobs), *([NO_NEGOTIATOR] if has_none else [])])
+                self._analyses[_group(job)] = parse_analyses(text, totals.largest)[job.id]
 
     def _tell(self, job: Job) -> None:
         analysis = self._analyses.get(_group(job))
@@ -79,8 +128,12 @@ class IdleJobs:
             self._intake.amended(job.dossier)
 
 
-def _waits_for_a_slot(job: Job) -> bool:
-    return job.state == "idle" and status_of(job.ad) == "idle" and job.ad.number("JobUniverse") not in _NEEDS_NO_SLOT
+def _host(schedd: str) -> str:
+    return schedd.rpartition("@")[2]
+
+
+def _questions(job: Job, parts: list[str]) -> list[Question[str]]:
+    return [ANALYSIS_OF_PART.of(job.id, part, host=job.schedd, subject=repr((_group(job), part))) for part in parts]
 
 
 def _group(job: Job) -> Group:

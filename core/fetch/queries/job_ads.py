@@ -27,7 +27,7 @@ class Inquiry:
         self._runner, self._model, self._follow = runner, model, follow
         self.intake = intake = Intake(model, on_records)
         self.has_all_logs = False
-        self._own_files, self._idle_jobs = OwnFiles(runner, intake), IdleJobs(runner, intake)
+        self._own_files, self._idle_jobs = OwnFiles(runner, intake), IdleJobs(runner, intake, follow)
         self._histories = Histories(runner, intake)
         self._searches: dict[JobQuery, AdSearch] = {}
         self._singled_out: dict[str, JobQuery] = {}
@@ -103,7 +103,7 @@ class Inquiry:
         if self._had_all_logs or not peer.host.logs_of(EVENT):  # the global event log may make the job's own needless
             self._own_files.ask_for_events(peer, with_ads)
         if not is_silent:
-            self._idle_jobs.ask(schedd, [job for job in with_ads if not job.ad.text("RoutedToJobId")])
+            self._idle_jobs.ask(schedd, with_ads)
 
     def where_sought(self) -> str:
         return " ".join(dict.fromkeys(each.where_sought() for each in self._searches.values() if each.has_ended))

@@ -15,7 +15,7 @@ from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.sentence import render
 from condortop.core.diagnose.subject import subject_of_cluster
-from condortop.core.need import Logs, Need
+from condortop.core.need import Logs, Need, at
 from condortop.parsers.record import EVENT, SCHED, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -28,8 +28,11 @@ declare_kind(
 )
 
 
-_SHAPES = shapes("factory-failed", "factory-paused", "factory-resumed")
-_TEXTS = ("failed to create ClassAd for Job", "Failing Materialize", "job factory", "digest for factory")
+_SHAPES = shapes("factory-failed", "factory-paused", "factory-resumed", "factory-refused")
+_TEXTS = (
+    *("failed to create ClassAd for Job", "Failing Materialize", "job factory", "digest for factory"),
+    "CommitTransaction() failed for cluster",
+)
 _INVALID, _HELD = -1, 1
 """The pause codes that are a problem. The others mean that it has no more items, or was removed."""
 _FAILED_JOB = re.compile(r"failed to create ClassAd for Job \d+\.(\d+) : ")
@@ -48,6 +51,9 @@ def _needs(case: Case) -> Iterator[Need]:
     if case.scope.about_many_jobs or not case.jobs:
         yield Need(Logs(SCHED), texts=_TEXTS, most=2000)
         yield Need(Logs(EVENT), texts=("Job Materialization",), most=2000)
+        for reader in case.readers:
+            for cluster, refusal in {each.get("cluster"): each for each in reader.noted("factory-refused")}.items():
+                yield Need(reader.origin, at(refusal), texts=(f"Trying to Materializing new job {cluster}.",), most=1)
 
 
 @host_rule("factory-paused", rank=Rank.FAULT, reads=_SHAPES, needs=_needs)
@@ -67,9 +73,24 @@ def paused_factories(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         pause = Pause(_schedd_of(case, told), cluster, code, told.get("reason"), told.get("proc"))
         in_view = case.about_pool or cluster in clusters or case.scope.names_job(f"{cluster}.{pause.proc or 0}")
         finding = finding_of_pause(pause, case) if in_view and last.kind != "factory-resumed" else None
+        if finding and last.is_a("factory-refused"):
+            finding = _refused(case, last, pause)
         if finding and case.covers(case.time(last)):
             finding.evidence, finding.time = evidence, case.time(last)
             yield finding
+
+
+def _refused(case: Case, refusal: Record, pause: Pause) -> Finding | None:
+    """The factory is not paused and writes no event. It tries again when one of its jobs leaves, if any is left."""
+    tries = case.model.reader(refusal.origin).noted("materializing")
+    if any(each.get("cluster") == pause.cluster and each.position > refusal.position for each in tries):
+        return None
+    summary = f"The factory of cluster {pause.cluster} makes no more jobs, because the schedd refused the next one"
+    advice = (
+        "That is the reason of a submit requirement or a limit on the access point. Once it is met, remove the "
+        "cluster and submit the remaining rows again."
+    )
+    return Finding("factory-paused", ERROR, f"{summary}: {quote(pause.reason)}.", advice, since=case.time(refusal))
 
 
 def _schedd_of(case: Case, record: Record) -> str:

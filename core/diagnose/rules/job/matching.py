@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof, quote
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
-from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.sentence import JOB, WAS
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.wording import lasted, plural
@@ -34,25 +31,22 @@ _PATIENCE = 300
 """Seconds of rejections that are only a busy pool's normal wait."""
 
 
-@job_rule("never-matched", reads=("rejected",))
-def never_matched(job: Job, case: Case) -> Iterator[Cause]:
-    if job.dossier and job.dossier.analysis:
-        return  # `idle` says why
+def last_rejections(job: Job, case: Case) -> Cause | None:
     said = all_of(job.marks(Role.MATCHES), "matched", "rejected")
     match = last_of(said, "matched")
     since = job.attempts[-1].seen if job.attempts else 0
     rejections = [record for record in said[said.index(match) + 1 if match else 0 :] if case.time(record) > since]
     if not rejections or job.state not in ("idle", "unknown"):
-        return
+        return None
     submit = case.model.hosts.get(job.schedd)
     logs = submit.logs_of(SCHED) if submit else []
     if logs and all(
         log.first + case.model.clocks.shift(log.origin, log.first) > case.time(rejections[-1]) for log in logs
     ):
-        return  # it may have run before that SchedLog begins
+        return None  # it may have run before that SchedLog begins
     waited, still = rejections[-1].time - rejections[0].time, job.state == "idle"
     times = f" ({plural(len(rejections), 'time')} in {lasted(waited)})" if len(rejections) > 1 else ""
-    yield Cause(
+    return Cause(
         "never-matched",
         REJECTED + ("" if still else " (perhaps run or removed since)"),
         MATCH_ADVICE,

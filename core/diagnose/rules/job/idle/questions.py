@@ -1,0 +1,85 @@
+"""What is asked about idle jobs: once for a schedd, or for a group of jobs that are alike."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.queries.daemons import NEGOTIATOR_INTERVAL, NEGOTIATORS, Negotiator
+from condortop.core.queries.idle import FITTING_SLOTS, SCHEDD_AD, SHARES, FittingSlot, ScheddAd, Share
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import Answered
+from condortop.parsers.tools.analysis import Analysis
+from condortop.parsers.tools.job_ad import waits_for_a_slot
+from condortop.parsers.tools.requirements import as_constraint
+
+MOST_GROUPS = 3
+"""For so many, the collector is asked who holds their slots. It goes through all its ads for each."""
+
+
+def waiting_jobs(case: Case) -> list[Job]:
+    idle = (part for job in case.jobs if job.state == "idle" for part in job.parts)
+    return [job for job in idle if job.state == "idle" and waits_for_a_slot(job.ad)]
+
+
+def access_point(job: Job) -> str:
+    return job.schedd.rpartition("@")[2]
+
+
+def can_be_asked(job: Job, case: Case) -> bool:
+    """Now, or when a bundle was saved."""
+    host = case.model.hosts.get(access_point(job))
+    return bool(host and (host.live or host.facts.get("was_live")))
+
+
+def analysis_of(job: Job) -> Analysis | None:
+    return job.dossier.analysis if job.dossier else None
+
+
+def negotiators(job: Job) -> Question[list[Negotiator]]:
+    return NEGOTIATORS.of(host=access_point(job))
+
+
+def interval(job: Job) -> Question[float | None]:
+    """The rule about unresponsive daemons asks this, unless the negotiator is likely to be in a long cycle."""
+    return NEGOTIATOR_INTERVAL.of(host=access_point(job))
+
+
+def schedd_ad(job: Job) -> Question[list[ScheddAd]]:
+    name = re.sub(r"[^\w.@-]", "", job.ad.text("GlobalJobId").partition("#")[0])
+    return SCHEDD_AD.of(f'Name == "{name}"', host=access_point(job), subject=job.schedd)
+
+
+def shares(job: Job) -> Question[list[Share]]:
+    return SHARES.of(host=access_point(job))
+
+
+def fitting_slots(job: Job, analysis: Analysis, *arguments: str) -> Question[list[FittingSlot]]:
+    """Its reply is found without the arguments."""
+    return FITTING_SLOTS.of(*arguments, host=access_point(job), subject=f"{job.schedd} {analysis.job}")
+
+
+def questions(case: Case) -> Iterator[Question[Any]]:
+    sizes: Counter[tuple[str, str]] = Counter()
+    firsts: dict[tuple[str, str], tuple[Job, Analysis]] = {}
+    for job in waiting_jobs(case):
+        if (analysis := analysis_of(job)) and can_be_asked(job, case):
+            sizes[job.schedd, analysis.job] += 1
+            firsts.setdefault((job.schedd, analysis.job), (job, analysis))
+    room = MOST_GROUPS
+    for group, _ in sizes.most_common():
+        job, analysis = firsts[group]
+        yield negotiators(job)
+        may_match = analysis.matching or (analysis.largest and not analysis.tries_draining)
+        if not may_match or not isinstance(case.reply(negotiators(job)), Answered):
+            continue
+        yield from (schedd_ad(job), shares(job))
+        if room and (fits := as_constraint(analysis.text)):
+            room -= 1
+            is_free = f'State == "Unclaimed" && {fits}'
+            would_fit = f"Offline =!= true && {as_constraint(analysis.text, if_empty=True)}"
+            yield fitting_slots(job, analysis, is_free, "-constraint", would_fit)

@@ -1,0 +1,113 @@
+"""The last link: a slot is free. A job that gets this far waits its turn, or is passed over."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.rules.job.idle import questions
+from condortop.core.diagnose.rules.job.idle.schedd import failing_with_the_negotiator
+from condortop.core.diagnose.rules.job.idle.share import share_of, submitter
+from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
+from condortop.core.queries.idle import FittingSlot, Share
+from condortop.core.queries.reply import Answered, whatever_came
+from condortop.core.wording import lasted, plural
+from condortop.parsers.tools.analysis import Analysis
+
+_NO_MATCH = "no match found"
+_CYCLES = 4
+"""After so many, a free slot has been passed over."""
+_DEFAULT_INTERVAL, _LEAST_PATIENCE = 60, 30
+_MOST_HOLDERS = 3
+
+
+def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
+    slots = whatever_came(case.reply(questions.fitting_slots(job, analysis)), [])
+    free = [slot for slot in slots if slot.is_free]
+    patience, waited = _patience(job, case), case.now - (job.ad.number("EnteredCurrentStatus") or case.now)
+    # Some of the free slots may be those whose START refuses the job.
+    long_free = min(sum(slot.free_for > patience for slot in free) - analysis.unwilling, analysis.willing)
+    if waited > patience and long_free > 0:
+        return failing_with_the_negotiator(job, case) or _passed_over(analysis, long_free, waited)
+    has_room = bool(free and analysis.willing)
+    if has_room and waited > patience and (cause := failing_with_the_negotiator(job, case)):
+        return cause
+    detail = f"{plural(analysis.matching, 'slot')} can run such a job"
+    if not analysis.matching:
+        detail = "no slot has enough free just now"
+    if holders := _holders(job, slots, whatever_came(case.reply(questions.shares(job)), [])):
+        detail += f"; {holders}"
+    elif analysis.last_rejection not in ("", _NO_MATCH):
+        detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
+    advice = "It starts when a slot is free and the user's priority allows."
+    if has_room:
+        advice = "A slot that fits is free now, and the negotiator's next cycle should fill it."
+    if unchecked := not_checked(job, analysis, case):
+        advice += f" Not checked: {listed(unchecked, len(unchecked))}."
+    elif has_room and waited > patience:
+        advice += " If it stays free, the negotiator is passing the job over."
+    else:
+        advice = f"Nothing is wrong. {advice}"
+    head, gist = JOB + " can run, and must wait " + ITS + " turn", ByCount("waits", "wait") + " " + ITS + " turn"
+    return Cause("waiting", head, advice, [], detail, INFO, gist=gist, signature=submitter(job))
+
+
+def not_checked(job: Job, analysis: Analysis | None, case: Case) -> list[str]:
+    replies = {
+        "the schedd's limits": case.reply(questions.schedd_ad(job)),
+        "whether the negotiator runs cycles": case.reply(questions.interval(job)),
+        "the user's ceiling and group quota": case.reply(questions.shares(job)),
+    }
+    missing = [link for link, reply in replies.items() if not isinstance(reply, Answered)]
+    if not analysis:
+        return [*missing, "which slots match"]
+    slots = case.reply(questions.fitting_slots(job, analysis))
+    knows_slots = isinstance(slots, Answered) and slots.value  # the analysis has found some
+    return missing if knows_slots else [*missing, "whether a slot is free"]
+
+
+def _patience(job: Job, case: Case) -> float:
+    interval = whatever_came(case.reply(questions.interval(job)), None) or _DEFAULT_INTERVAL
+    cycles = [each.cycle_seconds or 0 for each in whatever_came(case.reply(questions.negotiators(job)), [])]
+    return max(_CYCLES * (interval + max(cycles, default=0)), _LEAST_PATIENCE)
+
+
+def _passed_over(analysis: Analysis, free: int, waited: float) -> Cause:
+    head = JOB + " " + IS + " being passed over by the negotiator"
+    detail = f"{plural(free, 'slot')} that can run such a job stayed free for several cycles of a {lasted(waited)} wait"
+    if analysis.last_rejection:
+        detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
+    advice = (
+        "On the central manager, NEGOTIATOR_SLOT_CONSTRAINT, NEGOTIATOR_JOB_CONSTRAINT and "
+        "NEGOTIATOR_SUBMITTER_CONSTRAINT can hide slots or jobs from the negotiator. On the access point, "
+        "START_VANILLA_UNIVERSE can refuse a match."
+    )
+    return Cause("never-matched", head, advice, [], detail, gist=IS + " passed over", signature="")
+
+
+def _holders(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:
+    held, own = Counter(slot.holder for slot in slots if slot.holder), submitter(job)
+
+    def priority(name: str) -> str:
+        share = share_of(name, shares)
+        if not share or share.priority is None:
+            return ""
+        return f"{share.priority:,.0f}" if share.priority >= 100 else f"{share.priority:.2f}"
+
+    others = [(name, count) for name, count in held.most_common() if name.partition("@")[0] != own]
+    if not others:
+        return f"the user's own jobs hold {plural(held.total(), 'slot')} there" if held else ""
+    words = [
+        f"{name.partition('@')[0]} ({plural(count, 'slot')}{priority(name) and f' at priority {priority(name)}'})"
+        for name, count in others[:_MOST_HOLDERS]
+    ]
+    words += [plural(len(others) - _MOST_HOLDERS, "other user")] if others[_MOST_HOLDERS:] else []
+    told = f"they are held by {listed(words, len(words))}"
+    if mine := held.total() - sum(count for _, count in others):
+        told += f", besides {mine:,} by {own}"
+    return told + (
+        f"; the priority of {own} is {priority(own)}, and the lower number goes first" if priority(own) else ""
+    )

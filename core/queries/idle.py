@@ -1,0 +1,140 @@
+"""What stands between an idle job and a slot. Only the collector is asked about the pool, as it forks to answer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from condortop.core.queries.daemons import SILENCE
+from condortop.core.queries.query import PACE, Query
+from condortop.core.queries.schedd import ANALYSIS
+from condortop.parsers.tools.classad import cells_of, number_in
+
+MOST_SLOTS = 5000
+
+
+class ScheddAd(NamedTuple):
+    shadows: float
+    most_shadows: float | None
+    is_curbed: bool
+    silence: float
+
+
+class Share(NamedTuple):
+    """A submitter or an accounting group, in the negotiator's books. Amounts are in slot weight, by default cores."""
+
+    name: str
+    is_group: bool
+    priority: float | None
+    ceiling: float | None
+    used: float
+    """For a group, with its subgroups."""
+    quota: float | None
+    """None if the group may take what others leave."""
+
+
+class FittingSlot(NamedTuple):
+    """A slot that would meet a job's requirements if its machine were empty."""
+
+    machine: str
+    holder: str
+    is_free: bool
+    """Unclaimed, and large enough as it is."""
+    free_for: float
+    """Seconds. 0 for a partitionable slot, whose ad does not say when room was made in it."""
+    silence: float
+
+
+def _schedds(output: str) -> list[ScheddAd]:
+    return [
+        ScheddAd(
+            max(number_in(shadows) or 0, number_in(jobs) or 0), number_in(most), curb == "true", number_in(age) or 0
+        )
+        for shadows, jobs, most, curb, age in cells_of(output, 5)
+    ]
+
+
+def _shares(output: str) -> list[Share]:
+    shares = []
+    for name, is_group, priority, ceiling, own, with_subgroups, quota, surplus in cells_of(output, 8):
+        used = max(number_in(own) or 0, number_in(with_subgroups) or 0)
+        limit = number_in(quota) if surplus == "false" else None
+        shares.append(Share(name, is_group == "true", number_in(priority), number_in(ceiling), used, limit))
+    return shares
+
+
+def _slots(output: str) -> list[FittingSlot]:
+    return [
+        FittingSlot(machine, group or user, free == "true", number_in(free_for) or 0, number_in(silence) or 0)
+        for machine, group, user, free_for, silence, free in cells_of(output, 6)
+    ]
+
+
+def _disabled(output: str) -> dict[str, str]:
+    return {user.partition("@")[0]: reason for user, reason in cells_of(output, 2)}
+
+
+def _transforms(output: str) -> dict[str, str]:
+    found = re.findall(r"(?ims)^JOB_TRANSFORM_(\w+) (?:@=(\w+)\n(.*?)^@\2|= ([^\n]*))", output)
+    return {name.lower(): lines or line for name, _, lines, line in found}
+
+
+def _jobs_and_part(arguments: Sequence[tuple[str, ...]]) -> list[str]:
+    part = arguments[0][1]
+    return [*(job for job, _ in arguments), *(["-mconstraint", part] if part else [])]
+
+
+ANALYSIS_OF_PART = replace(ANALYSIS, options=_jobs_and_part)
+"""Its arguments are a job, and a constraint on the slots that is the same for the whole batch."""
+
+SCHEDD_AD = Query(
+    what="the schedd's limits",
+    command=(
+        *("condor_status", "-schedd", "-af:t", "ShadowsRunning", "TotalRunningJobs", "MaxJobsRunning"),
+        *("CurbMatchmaking", SILENCE, "-constraint"),
+    ),
+    parse=_schedds,
+    daemon="collector",
+    pace=PACE,
+)
+
+SHARES = Query(
+    what="priorities, ceilings and quotas",
+    command=(
+        *("condor_userprio", "-allusers", "-af:t", "Name", "IsAccountingGroup", "Priority", "Ceiling"),
+        *("WeightedResourcesUsed", "HierWeightedResourcesUsed", "SubtreeQuota", 'SurplusPolicy =!= "no"'),
+    ),
+    parse=_shares,
+    seconds=10,
+    pace=2 * PACE,
+)
+
+FITTING_SLOTS = Query(
+    what="who holds the slots",
+    command=(
+        *("condor_status", "-limit", str(MOST_SLOTS), "-af:t", "Machine", "AccountingGroup", "RemoteUser"),
+        *("PartitionableSlot =?= true ? 0 : time() - EnteredCurrentState", SILENCE),
+    ),
+    parse=_slots,
+    seconds=10,
+    pace=2 * PACE,
+    most=MOST_SLOTS,
+)
+"""Its arguments are the test of a free slot, `-constraint`, and the test of a fitting one."""
+
+DISABLED_USERS = Query(
+    what="whether the user is disabled",
+    command=("condor_qusers", "-af:t", "User", "DisableReason", "-constraint", "Enabled =?= 0 || Enabled =?= false"),
+    parse=_disabled,
+    pace=4 * PACE,
+)
+
+TRANSFORMS = Query(
+    what="the schedd's transforms",
+    command=("condor_config_val", "-schedd", "-dump", "JOB_TRANSFORM_"),
+    parse=_transforms,
+    pace=10 * PACE,
+)
+"""By name, in lower case."""
