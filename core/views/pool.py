@@ -13,6 +13,7 @@ from condortop.core.export import document, report
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
+from condortop.core.fetch.queries.success_codes import SuccessCodes
 from condortop.core.host import OK
 from condortop.core.scope import DagScope, PoolScope, Scope
 from condortop.core.snapshot import Snapshot
@@ -24,7 +25,7 @@ from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
 from condortop.parsers.paste.logs import UNKNOWN_LOG
-from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, NOTES
+from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, NOTES, Origin, Record
 from condortop.parsers.user_input.selectors import job_selector
 
 _NO_DAEMONS = (UNKNOWN_LOG, NOTES, EVENT, AD, DAG_FILE)
@@ -91,6 +92,8 @@ class PoolView(RecentView):
         super().prepare()
         self._queues: dict[str, QueueStatus] = {}
         """By schedd."""
+        self._success_codes: list[SuccessCodes] = []
+        self._intake = Intake(self.model, self._take_ads)
         self._restored = False
 
     def advance(self) -> bool:
@@ -107,25 +110,33 @@ class PoolView(RecentView):
         saved = [host for host in self.hosts.values() if host.facts.get("error_files") or host.facts.get("analyses")]
         if saved:
             self.model.refresh()
-            intake = Intake(self.model, lambda origin, records: self.on_reply())
             for host in saved:
-                restore_dossiers(intake, host)
+                restore_dossiers(self._intake, host)
+
+    def _take_ads(self, origin: Origin, records: list[Record]) -> None:
+        self.on_reply()
+        if records:
+            self.take(origin, records)
+            if self.kept is not None:
+                self.kept.setdefault(origin, []).extend(records)
 
     def _poll_queues(self, has_read: bool) -> None:
         for feed in self.feeds.values():
             host = feed.peer.host
             if host.live and host.status == OK and host.name not in self._queues and host.submits:
-                for schedd in host.schedd_labels:
-                    self._queues.setdefault(schedd, QueueStatus(self.runner, schedd))
+                for schedd in sorted(set(host.schedd_labels) - self._queues.keys()):
+                    self._queues[schedd] = QueueStatus(self.runner, schedd)
+                    self._success_codes.append(SuccessCodes(self.runner, self._intake, schedd))
         for queue in self._queues.values():
             queue.ask_for_totals()
         # Which jobs to ask about is known only once the logs have been read.
-        due = [queue for queue in self._queues.values() if queue.wants_jobs]
+        askers: list[QueueStatus | SuccessCodes] = [*self._queues.values(), *self._success_codes]
+        due = [asker for asker in askers if asker.wants_jobs]
         if due and (has_read or self.ready):
             self.refresh()
             jobs = self.jobs()
-            for queue in due:
-                queue.ask_about(jobs)
+            for asker in due:
+                asker.ask_about(jobs)
 
     def _as_queued(self, job: Job) -> Job:
         queue = self._queues.get(job.schedd)

@@ -46,11 +46,21 @@ def test_a_startlog_that_knows_two_schedds_by_address_gives_each_its_own_ad(ap, 
     assert [[(each.slot, each.exit_code) for each in job.attempts] for job in jobs] == [[("slot1", 1)], [("slot2", 2)]]
 
 
-def test_success_exit_code_holds_for_a_job_a_cluster_and_a_user(ap):
+def test_success_exit_code_holds_in_every_view(ap):
     ap.logs.run("7.0", 10, 20, code=3)
     ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=3, JobSuccessExitCode=3, CompletionDate=ap.began + 20))
-    for snapshot in ap.read("7.0"), ap.read("7"), ap.read(user="ada"):
+    for snapshot in ap.read("7.0"), ap.read("7"), ap.read(user="ada"), ap.read():
         assert [finding.summary for finding in snapshot.findings if finding.jobs] == []
+
+
+def test_the_pool_reads_the_history_only_back_to_a_job_that_seems_to_have_failed(ap):
+    ap.logs.run("6.0", 10, 20)
+    ap.read()
+    assert ap.calls("condor_history") == []
+    ap.logs.run("7.0", 910, 920, code=3)
+    assert [finding.jobs for finding in ap.read().findings if finding.kind == "job-failed"] == [["ap1#7.0"]]
+    (call,) = ap.calls("condor_history")
+    assert "-scanlimit" in call and abs(int(call.split("EnteredCurrentStatus < ")[1].split()[0]) - ap.began - 910) <= 2
 
 
 def test_with_another_success_exit_code_0_is_a_failure(ap):
