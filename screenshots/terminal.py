@@ -18,13 +18,13 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-from condortop.core.sources.demo import RECORDING, WORKFLOWS
+from condortop.core.sources.demo import HOPS, RECORDING, WORKFLOWS
 
 FOLDER = Path(__file__).parent
 CONDORTOP = str(Path(sys.executable).with_name("condortop"))
-DEMO = [str(RECORDING), str(WORKFLOWS)]
+DEMO = [str(RECORDING), str(WORKFLOWS), str(HOPS)]
 """The recordings of --demo, as they stand at their end."""
-READ = r"(?s)\A(?!.*(… waiting for|… starting|Reading…)).*\d/\d hosts?"
+READ = r"(?s)\A(?!.*(… waiting for|… starting|Reading…)).*\d/\d+ hosts?"
 """Matches once every host has been read."""
 _ANSI = [(0, 0, 0), (205, 49, 49), (13, 188, 121), (229, 229, 16), (36, 114, 200), (188, 63, 188), (17, 168, 205)]
 _COLOURS = TerminalTheme((18, 18, 18), (224, 224, 224), [*_ANSI, (229, 229, 229)])

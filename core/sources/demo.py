@@ -17,6 +17,8 @@ from condortop.remote.probe.saved import FileSet, Saved
 RECORDING = Path(__file__).with_name("demo.tar.xz")
 WORKFLOWS = Path(__file__).with_name("demo-workflows.tar.xz")
 """Two more hosts, with a sweep, a DAG and a drain. They were recorded apart, and end before a replay begins."""
+HOPS = Path(__file__).with_name("demo-hops.tar.xz")
+"""Three more, with a job that goes through an entry point. They too end before a replay begins."""
 _HEAD_START = 0.25
 """The share of the recording that has already happened, so that the first screen is not empty."""
 
@@ -70,6 +72,7 @@ def open_demo(running: bool = False) -> list[Source]:
     from condortop.core.sources.saved import open_paths
 
     sources, workflows = open_paths([str(RECORDING)]), open_paths([str(WORKFLOWS)])
+    workflows += open_paths([str(HOPS)])
     if not running:
         return sources + workflows
     sites = [source.site for source in sources if isinstance(source.site, Saved)]

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from condortop.parsers.user_input.filters import Term
 
 OnLines = Callable[[list[Line]], None]
-LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event)"
+LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event|Gridmanager|JobRouter)"
 _FASTEST, _SLOWEST = 0.05, 1.0
 _DUTY = 4
 """A snapshot is followed by so many times its cost in rest, which leaves the screen its turn."""

@@ -17,6 +17,7 @@ JOB_ROUTER_ROUTE_Big @=end
 @end
 JOB_ROUTER_ROUTE_Any @=end
    UNIVERSE vanilla
+   REQUIREMENTS true
 @end
 """
 TABLE = """JobRouter: Checking for candidate jobs. routing table is:

@@ -7,11 +7,12 @@ import pytest
 
 from condortop.core.export.document import document
 from condortop.core.export.report import report
+from condortop.core.sources.demo import open_demo
 from tests.bundle.helpers import Saved, verdict
 from tests.diagnose.helpers import event, kinds, log
 from tests.hops.conftest import cases, files_of
 from tests.recordings.test_partial import cut
-from tests.support.logs import diagnosed, read, write
+from tests.support.logs import diagnosed, read, snapshot_of, write
 from tests.support.partial import untrue
 
 CE = "ce-three-hops-ok"
@@ -189,3 +190,9 @@ def test_a_router_without_routes_until_it_reads_its_configuration_again(tmp_path
     assert kinds(read(tmp_path / "a", {"ce1/JobRouterLog": log(none)}).findings) == ["config-error"]
     fixed = log(none, "9 Got SIGHUP.  Re-reading config files.")
     assert read(tmp_path / "b", {"ce1/JobRouterLog": fixed}).findings == []
+
+
+def test_the_demo_holds_a_job_of_three_hops():
+    (job,) = snapshot_of(open_demo(), "115.0").jobs
+    assert job.labels == ["ap4#115.0", "ce1#7025.0", "ce1#7026.0"]
+    assert [(attempt.host, attempt.outcome) for attempt in job.attempts] == [("ep5", "evicted"), ("ep5", "exited")]

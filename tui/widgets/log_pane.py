@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 
 from condortop.core.line import BY_KEY, Line
 from condortop.core.wording import clock, plural
-from condortop.parsers.record import ERROR_FILE, SCHED, SHADOW, START, STARTER
+from condortop.parsers.record import ERROR_FILE, GRIDMANAGER, ROUTER, SCHED, SHADOW, START, STARTER
 from condortop.tui.cursor import TimeCursor
 from condortop.tui.text import Piece, Row, fit, flat, highlighted, inked, joined, width_of, wrap
 from condortop.tui.widgets.listing import Listing
 
 _SPEAKERS = {SCHED: "Schedd", SHADOW: "Shadow", START: "Startd", STARTER: "Starter", ERROR_FILE: "Stderr"}
+_SPEAKERS |= {GRIDMANAGER: "Gridmgr", ROUTER: "Router"}
 _MOST_ROWS = 12
 """Of one line."""
 _STAMP_WIDTH = 8
@@ -169,7 +170,7 @@ class LogPane(Listing):
         if line.repeats > 1 and cursor.unfolded:
             text = replace(line, repeats=1).brief
         if self.lane is not None and cursor.logs[self.lane] not in ("", line.log):
-            text = f"{_speaker(line)}: {text}"
+            text = text if text.startswith("JobRouter") else f"{_speaker(line)}: {text}"
         slot = slot_of(line)
         if slot and (self.look.slots or line in cursor.unrelated) and not text.startswith(slot):
             text = f"{slot}: {text}"

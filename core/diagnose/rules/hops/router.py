@@ -91,13 +91,16 @@ def no_route(evidence: list[Record], detail: str = "") -> Cause:
     return Cause("route-failed", head, advice, evidence, detail, WARNING, gist=gist, in_place_of=OF_WAITING)
 
 
-def _waits_unrouted(job: Job) -> bool:
-    return job.state in ("idle", "unknown") and not job.attempts and not job.hops
+def _unrouted(case: Case) -> Iterator[tuple[Job, Job]]:
+    """Each job in view that has not run, with the latest of its ids, unless that is a routed copy's."""
+    for job in case.jobs:
+        if job.state in ("idle", "unknown") and not job.attempts and not any(hop.via == "router" for hop in job.hops):
+            yield job, job.hops[-1].job if job.hops else job
 
 
 def _configuration(case: Case) -> Iterator[Need]:
     """What the router said of its routes when it last read them."""
-    for host in {job.schedd.rpartition("@")[2] for job in case.jobs if _waits_unrouted(job)}:
+    for host in {job.schedd.rpartition("@")[2] for _, job in _unrouted(case)}:
         texts = (*_READ_ITS_ROUTES, "JobRouter WARNING", "CONFIGURATION ERROR", "JOB_ROUTER_ROUTE_", " is not valid")
         yield Need(Logs(ROUTER, host), before(END_OF_LOG, *_READ_ITS_ROUTES), texts=texts)
 
@@ -109,10 +112,13 @@ def router_misconfigured(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         if not (complaints := _standing_complaints(reader)) or not (case.about_pool or case.about_jobs):
             continue
         # Only a job that no slot may take is surely meant for the router.
-        waiting = [job for job in case.jobs if job.schedd == host and _waits_unrouted(job)]
-        labels = [job.label for job in waiting if takes_no_slot(job) or not job.dossier]
+        waiting = [(job, last) for job, last in _unrouted(case) if last.schedd == host]
+        labels = [job.label for job, last in waiting if takes_no_slot(last) or not last.dossier]
         if labels or case.about_pool:
-            yield _misconfigured(case, host, complaints, labels if case.about_jobs else [])
+            finding = _misconfigured(case, host, complaints, labels if case.about_jobs else [])
+            if any(takes_no_slot(last) and not last.marks(Role.REMARKS) for _, last in waiting):
+                finding.severity = ERROR
+            yield finding
 
 
 def _standing_complaints(reader: Reader) -> list[Record]:
@@ -123,10 +129,14 @@ def _standing_complaints(reader: Reader) -> list[Record]:
 
 def _misconfigured(case: Case, host: str, complaints: list[Record], labels: list[str]) -> Finding:
     none, old = last_of(complaints, "no-routes"), last_of(complaints, "old-routes")
-    told = old or last_of(complaints, "bad-route") or complaints[-1]
+    bad = all_of(complaints, "bad-route")[:2]  # what is wrong, and then which route is left out for it
+    told = old or (bad or complaints)[0]
+    reasons = (record.get("reason").removesuffix(". New configuration") for record in ([old] if old else bad or [told]))
     state = "has no routes, and so routes no job" if none else "ignores a route"
-    summary = f"The job router{case.on(host)} {state}: {quote(told.get('reason').removesuffix('. New configuration'))}."
+    summary = f"The job router{case.on(host)} {state}: {'; '.join(map(quote, reasons))}."
     advice = "Define each route as JOB_ROUTER_ROUTE_<name>, list it in JOB_ROUTER_ROUTE_NAMES, and reconfigure."
+    if bad and not old and not none:
+        advice = "Correct the route, and run `condor_reconfig` there."
     if old and "JOB_ROUTER_USE_DEPRECATED_ROUTER_ENTRIES" in old.text:
         advice += " Until then, JOB_ROUTER_USE_DEPRECATED_ROUTER_ENTRIES = True makes this version use the old routes."
     evidence = proof(told, *complaints[-10:])
