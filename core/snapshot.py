@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.processes import samples_of
+from condortop.core.diagnose.differences import Comparison
 from condortop.core.diagnose.finding import Finding
 from condortop.core.host import Facts
 from condortop.core.line import Line
@@ -78,6 +79,8 @@ class Snapshot:
     """One for a slot or a log. One for each job, in the same order, unless a screen has more than 8 to list."""
     slots: list[SlotRow] = field(default_factory=list)
     processes: list[Process] = field(default_factory=list)
+    comparison: Comparison | None = None
+    """Of the host that `View.compare` named."""
     slot_sizes: dict[tuple[str, str], Request] = field(default_factory=dict)
     """In a slot's view: what its runs were given, by the slot's name and the job's id."""
     output: list[OutputEnd] = field(default_factory=list)

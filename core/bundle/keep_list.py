@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from condortop.core.bundle import name_search
 from condortop.core.host import SavedReply
+from condortop.core.queries.history import SAME_PROGRAM
+from condortop.core.queries.machines import CLOSED_SLOTS, ONE_SLOT, STARTD_CONFIG
 from condortop.core.snapshot import Snapshot
 from condortop.parsers.record import AD, DAG_FILE, EVENT, Record
 from condortop.parsers.secrets import DOTS
@@ -25,6 +27,9 @@ _ATTRIBUTES = {
     *("Out", "ReleaseReason", "NumHoldsByReason", "NumVacatesByReason", "CondorVersion"),
     *("ShouldTransferFiles", "WhenToTransferOutput"),
 }
+_WHOLE_SETUPS = {" ".join(query.command) for query in (STARTD_CONFIG, ONE_SLOT, CLOSED_SLOTS)}
+_OF_A_SLOT = ("Machine", "State", "CondorVersion", "TotalDisk")
+_OTHER_JOBS = " ".join(SAME_PROGRAM.command)
 _NUMBER_OR_FLAG = re.compile(r"(?i)-?[\d.]+(?:e[-+]?\d+)?|true|false|undefined")
 _OF_AN_EVENT = {
     *("MyType", "EventTypeNumber", "EventTime", "SubmitHost", "ExecuteHost", "Host", "SlotName", "StartdName"),
@@ -109,9 +114,22 @@ class KeepList:
 
     def _reply(self, reply: SavedReply) -> SavedReply:
         host, command, *arguments = reply["question"]
-        output = "\n".join(map(self._if_quoted, reply["output"].split("\n")))
+        lines = reply["output"].split("\n")
+        if command == _OTHER_JOBS:
+            lines = []
+        output = "\n".join(self._quoted_settings(lines) if command in _WHOLE_SETUPS else map(self._if_quoted, lines))
         question = [host, command, *map(self._if_quoted, arguments)]
         return {**reply, "question": question, "output": output, "why": self._if_quoted(reply["why"])}
+
+    def _quoted_settings(self, lines: list[str]) -> Iterator[str]:
+        """Of all that a machine is set up with, only what a finding names."""
+        named = set(re.findall(r"[\w.]*\w", self._sentences))
+        for line in lines:
+            name, _, value = line.partition(" = ")
+            if not name or name in _OF_A_SLOT:
+                yield line
+            elif name in named or name.upper() in named:
+                yield line if value.strip('" ') in self._sentences else f"{name} = {DOTS}"
 
     def _if_quoted(self, text: str) -> str:
         return text if self._is_quoted(text) else self.words(text)

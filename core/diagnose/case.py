@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.model import Model
@@ -43,6 +43,8 @@ class Case:
     census: Census | None = None
     process_lists: Mapping[str, ProcessList] = field(default_factory=dict)
     """By host. Rules read them through `samples`."""
+    asked: list[Question[Any]] = field(default_factory=list)
+    """The questions that came up while it was judged."""
 
     about_jobs: ClassVar[bool] = False
     """Whether the reader asked about these jobs, and so wants all that befell them and little else."""
@@ -91,6 +93,11 @@ class Case:
     def reply(self, question: Question[T]) -> Reply[T]:
         """To a question that the rule's `asks` has given."""
         return self.model.replies.to(question)
+
+    def ask(self, question: Question[T]) -> Reply[T]:
+        """For a host rule that learns what to ask only as it judges. It is judged again when the reply has come."""
+        self.asked.append(question)
+        return self.reply(question)
 
     def covers(self, time: float) -> bool:
         return not time or self.scope.covers(time, time)

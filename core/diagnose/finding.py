@@ -3,17 +3,35 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from condortop.core.diagnose.sentence import WAS, Subject, Words, pieces_of, render
 
 if TYPE_CHECKING:
     from condortop.core.correlate.job import Attempt
+    from condortop.core.diagnose.differences import Comparison
     from condortop.parsers.record import Record
 
 ERROR, WARNING, INFO = "error", "warning", "info"
 SEVERITIES = ERROR, WARNING, INFO
 MOST_EVIDENCE = 200
+
+
+@dataclass(frozen=True)
+class Incident:
+    """What befell one host. Findings of one sort, host and time are told as one; see `incidents.py`."""
+
+    sort: Literal["", "killed", "refused"]
+    """Empty for a finding that is joined to no other."""
+    host: str
+    periods: tuple[tuple[float, float], ...]
+    executes: bool = False
+    submits: bool = False
+    """Whether it harms the runs on that host, and those that it submitted."""
+    rank: int = 0
+    """The finding with the lowest gives the sentence and the advice."""
+    witness: str = ""
+    """Whose log tells of it, such as "the collector on cm"."""
 
 
 @dataclass(eq=False)
@@ -43,6 +61,9 @@ class Finding:
     """For a job with several ids or a pilot, the label of the one that it befell."""
     explains: list[Attempt] = field(default_factory=list)
     """The attempts whose own causes it makes needless; see `host_rule`."""
+    incident: Incident | None = None
+    comparison: Comparison | None = None
+    """Where its failures keep to one machine: that machine against those where such jobs succeed."""
 
     def gist_for(self, jobs: int) -> str:
         return render(self.gist, Subject(count=jobs)) or self.kind

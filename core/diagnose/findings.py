@@ -8,8 +8,11 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.grouping import finding_of, groups
+from condortop.core.diagnose.incidents import as_incidents
 from condortop.core.diagnose.registry import Rank
 from condortop.core.diagnose.rulebook import rulebook
+from condortop.core.diagnose.rules.job.last_success import with_hint
+from condortop.core.diagnose.rules.machine.one_machine import with_differences
 from condortop.core.diagnose.rules.unnamed import unnamed_causes
 from condortop.core.give_way import give_way
 
@@ -30,8 +33,10 @@ def diagnose(case: Case) -> list[Finding]:
                 waiting.update((label, kind) for kind in rule.replaces for label in finding.jobs)
     if waiting:  # what still holds these jobs up comes before all else that they wait for
         causes = [cause for cause in causes if cause.attempt or (cause.label, cause.kind) not in waiting]
+    causes = [cause for cause in causes if (cause.attempt, cause.kind) not in replaced]
+    findings, causes = as_incidents(findings, causes, case)
     verdicts = {finding for finding in findings if finding.explains and finding.severity != INFO}
-    for group in groups((cause for cause in causes if (cause.attempt, cause.kind) not in replaced), case):
+    for group in groups(causes, case):
         # In a pool's long list, what only followed from another finding is noise.
         follows = all(cause.aside and cause.severity == INFO for cause in group)
         if follows and not case.about_jobs and not case.excerpts:
@@ -47,7 +52,8 @@ def diagnose(case: Case) -> list[Finding]:
             finding.at_fault = finding.at_fault or "".join(finding.jobs[:1])
             finding.jobs = list(dict.fromkeys(shown_as.get(label, label) for label in finding.jobs))
         finding.evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
-    return _worst_first(findings, verdicts, case)
+    compared = list(with_differences(_worst_first(findings, verdicts, case), case))
+    return list(with_hint(compared, case))
 
 
 def _causes_in_view(case: Case) -> list[Cause]:

@@ -64,3 +64,16 @@ STARTD_HISTORY = Query(
     most=_MOST_RUNS,
     is_kept=False,
 )
+
+_OF_A_PROGRAM = (
+    *("ClusterId", "ProcId", "Owner", "Cmd", "JobCurrentStartDate", "CompletionDate", "LastRemoteHost"),
+    *("ExitBySignal", "ExitCode", "ExitSignal", "JobSuccessExitCode"),
+    *("Args", "Arguments", "TransferInput", "ContainerImage", "DockerImage"),
+    *("RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs"),
+)
+SAME_PROGRAM = Query(
+    what="earlier runs of the program",
+    command=("condor_history", "-long", "-attributes", ",".join(_OF_A_PROGRAM), "-scanlimit", "10000"),
+    parse=parse_ads,
+    seconds=6,
+)

@@ -52,6 +52,8 @@ class Query(BaseQuery, Generic[T]):
     command: tuple[str, ...]
     parse: Callable[[str], T]
     """Secrets are masked already. The text may come from a stranger's bundle. A batch shares one value."""
+    tidy: Callable[[str], str] = str
+    """Puts the output in a form whose secrets can be found, before they are masked."""
     options: Callable[[Sequence[tuple[str, ...]]], list[str]] = _one_after_another
     """What follows `command`, given the arguments of each question in a batch."""
     most: int | None = None

@@ -174,7 +174,7 @@ class Runner:
             if isinstance(failure, Refused | NotAsked) and peers[1:] and not self.closed:
                 self._run(query, batch, peers[1:])
                 return
-            is_cut, output = len(output) >= _MOST_OUTPUT, mask(output)
+            is_cut, output = len(output) >= _MOST_OUTPUT, mask(query.tidy(output))
             reply = failure or query.reply(output, name, asked)
             if is_cut and isinstance(reply, Answered):
                 reply = CutShort(reply.value, f"only {_MOST_OUTPUT >> 20} MiB of its output were read")

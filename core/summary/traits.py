@@ -11,15 +11,13 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.rules.machine.one_machine import is_unlikely
 from condortop.core.summary.tally import standing
 from condortop.core.wording import clock, lasted
 from condortop.parsers.address import is_ip
 
-_CHANCE = 0.02
-"""A trait is told only if chance alone would give it less often than this."""
 _FEW_PLACES = 3
 _MOSTLY = 0.9
-_MANY = 6
 
 
 def with_traits(findings: list[Finding], case: Case) -> list[Finding]:
@@ -32,7 +30,8 @@ def with_traits(findings: list[Finding], case: Case) -> list[Finding]:
     for finding in findings:
         failures = [run for label in finding.jobs if label in jobs and (run := _last_failure(jobs[label]))]
         # A finding that explains other findings, such as a black hole, has made its own comparison.
-        trait = traits.of(failures) if len(failures) > 1 and not finding.explains else ""
+        is_compared = finding.explains or (finding.comparison and finding.comparison.compared)
+        trait = traits.of(failures) if len(failures) > 1 and not is_compared else ""
         told.append(replace(finding, summary=f"{finding.summary} {trait}") if trait else finding)
     return told
 
@@ -72,7 +71,7 @@ class _Traits:
 
     def _run_time(self, failures: list[Attempt]) -> str:
         lengths = [run.seconds for run in failures if run.seconds is not None]
-        if len(lengths) < len(failures) or not _unlikely(len(lengths), len(self._lengths)):
+        if len(lengths) < len(failures) or not is_unlikely(len(lengths), len(self._lengths)):
             return ""
         least, most = min(lengths), max(lengths)
         span = lasted(most) if lasted(least) == lasted(most) else f"{lasted(least)} to {lasted(most)}"
@@ -91,7 +90,7 @@ class _Traits:
         first, last = min(ends), max(ends)
         between = bisect_right(self._ends, last) - bisect_left(self._ends, first)
         around = self._ends[0] < first and last < self._ends[-1]
-        if between or not around or not _unlikely(len(ends) - 1, len(self._ends)):
+        if between or not around or not is_unlikely(len(ends) - 1, len(self._ends)):
             return ""
         return f"{_all(failures)} ended from {clock(first)} to {clock(last)}. Jobs succeeded only before and after."
 
@@ -101,17 +100,10 @@ def _place(failures: list[Attempt], place_of: Callable[[Attempt], str], successe
     barren = [place for place, _ in places.most_common() if place and place not in successes][:_FEW_PLACES]
     there = sum(places[place] for place in barren)
     # Where each job has a host of its own, every host with a failure lacks a success.
-    if there < _MOSTLY * len(failures) or there < 2 * len(barren) or not _unlikely(there, successes.total()):
+    if there < _MOSTLY * len(failures) or there < 2 * len(barren) or not is_unlikely(there, successes.total()):
         return ""
     who = _all(failures) if there == len(failures) else f"{there:,} of them"
     return f"{who} ran {word} {listed(barren)}, where no job succeeded."
-
-
-def _unlikely(failures: int, successes: int) -> bool:
-    """Whether so many jobs would seldom all lie apart from the successes by chance."""
-    if min(failures, successes) >= _MANY:
-        return True
-    return successes >= 2 and (failures / (failures + successes)) ** failures < _CHANCE
 
 
 def _all(failures: list[Attempt]) -> str:

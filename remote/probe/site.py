@@ -16,6 +16,7 @@ _READING_OPTIONS = {  # with other options, these tools can set knobs and priori
     "condor_config_val": (*_WHOSE, "-dump", "-expand", "-verbose", "-summary", "-evaluate"),
     "condor_userprio": ("-pool", "-name", "-long", "-modular", "-allusers", "-quotas", "-constraint", "-af", "-af:t"),
     "condor_qusers": ("-name", "-constraint", "-af:t"),
+    "df": ("-Pk",),
 }
 
 

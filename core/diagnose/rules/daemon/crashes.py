@@ -6,13 +6,15 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, pattern_of, quote
-from condortop.core.diagnose.finding import ERROR, WARNING, Finding
+from condortop.core.diagnose.finding import ERROR, WARNING, Finding, Incident
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.rules.daemon.all_at_once import Wipeout, wiped_out, wipeouts
 from condortop.core.diagnose.rules.daemon.crash_words import REPORT, crash, exception, fatal_words, stacks
 from condortop.core.diagnose.rules.daemon.deaths import LONGEST_BACKOFF, Death, deaths_by_daemon
 from condortop.core.evidence.leads import DAEMON_ENDS
@@ -89,12 +91,15 @@ def _signs_of_death(case: Case) -> Iterator[Need]:
 def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     found = deaths_by_daemon(case)
     notes = [record for reader in case.readers for record in reader.noted("backtrace", "obituary")]
+    together = list(wipeouts(case, found))
+    yield from _of_whole_hosts(case, together)
+    told = {death for each in together for death in each.deaths.values()}
     for (host, daemon), deaths in found.items():
         if not case.has_daemon(host, daemon):
             continue
         alike: dict[str, list[Death]] = defaultdict(list)
         for death in deaths:
-            if case.covers(death.time):
+            if case.covers(death.time) and death not in told:
                 alike[pattern_of(fatal_words(death)) if death.exception else ""].append(death)
         for error, group in alike.items():
             hit = _hit(case, host, daemon, group)
@@ -106,10 +111,34 @@ def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
                 finding = exception(who, group) if error else crash(case, who, group, mailed)
                 finding.host, finding.count, finding.time = host, len(group), group[-1].time
                 finding.jobs = list(dict.fromkeys(run.label for run, _ in hit))
+                finding.incident = _incident(host, {daemon}, [death.time for death in group])
                 _add_harm(case, finding, [run for run, _ in hit])
                 yield finding
     if not found and notes and case.about_pool:
         yield _from_mail(case, notes)
+
+
+def _of_whole_hosts(case: Case, together: list[Wipeout]) -> Iterator[Finding]:
+    by_host: dict[str, list[tuple[Wipeout, list[Attempt]]]] = defaultdict(list)
+    for each in together:
+        if case.covers(each.time) and any(case.has_daemon(each.host, daemon) for daemon in each.deaths):
+            runs = [run for daemon in each.deaths for run, _ in _hit(case, each.host, daemon, [Death(each.time)])]
+            if runs or not case.about_jobs:
+                by_host[each.host].append((each, runs))
+    for host, found in by_host.items():
+        times, hit = [each for each, _ in found], list(dict.fromkeys(run for _, runs in found for run in runs))
+        finding = wiped_out(case, times)
+        finding.jobs = list(dict.fromkeys(run.label for run in hit))
+        daemons = {daemon for each in times for daemon in each.deaths}
+        incident = _incident(host, daemons, [each.time for each in times])
+        finding.incident = replace(incident, sort="killed", rank=1) if len(times) == 1 else incident
+        _add_harm(case, finding, hit)
+        yield finding
+
+
+def _incident(host: str, daemons: set[str], times: list[float]) -> Incident:
+    executes, submits = (not daemons.isdisjoint(("master", daemon)) for daemon in ("startd", "schedd"))
+    return Incident("", host, tuple((time, time) for time in times), executes, submits)
 
 
 def _on(case: Case, host: str, mailed: list[Record]) -> str:

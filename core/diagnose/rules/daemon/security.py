@@ -9,13 +9,14 @@ from functools import partial
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
-from condortop.core.diagnose.finding import WARNING, Finding
+from condortop.core.diagnose.finding import WARNING, Finding, Incident
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon.deaths import daemon_of
 from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.wording import plural
+from condortop.parsers.address import address
 from condortop.parsers.record import Record
 
 declare_kind(
@@ -38,8 +39,25 @@ _EXPIRED = re.compile(r"(?i)token\s+(?:(?:has|is)\s+)?expired|expired\s+token")
 def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:
     host = reader.origin.host
     summary = f"The {daemon_of(reader)}{case.on(host)} {said}."
-    return Finding(
-        records[0].kind, WARNING, summary, advice, records[::-1], len(records), host, time=case.time(records[-1])
+    finding = Finding(records[0].kind, WARNING, summary, advice, records[::-1], len(records), host)
+    finding.time, finding.incident = case.time(records[-1]), _incident(case, reader, records)
+    return finding
+
+
+def _incident(case: Case, reader: Reader, records: list[Record]) -> Incident | None:
+    """Both ends log a refusal, and each daemon of the refused host meets it."""
+    daemon, names = daemon_of(reader), case.model.names
+    is_denial = records[0].kind == "permission-denied"
+    served = [each for each in records if each.get("peer") and (is_denial or each.message.startswith("DC_"))]
+    clients = {names.canonical(address(each.get("peer")).host or each.get("peer")) for each in served}
+    clients = clients or {reader.origin.host}
+    if len(clients) > 1 or names.is_loose(reader.origin.host):
+        return None
+    # The client knows whom it could not authenticate to. The server knows which access level was lacking.
+    rank = 1 + 2 * (bool(served) != is_denial) + (daemon == "master")
+    period = case.time(records[0]), case.time(records[-1])
+    return Incident(
+        "refused", clients.pop(), (period,), rank=rank, witness=f"the {daemon}{case.on(reader.origin.host)}"
     )
 
 

@@ -43,6 +43,7 @@ declare_kind(
 )
 
 
+USUAL_CAUSES = "USER_JOB_WRAPPER, a missing mount and the disk under EXECUTE are the usual causes."
 _RECHECK = 5
 _LONGEST_COMPARED = 3 * DAY
 # A preemption or a user's hold also ends a run early, and is no fault of the node's.
@@ -171,7 +172,7 @@ def _advice(case: Case, place: HostOrSlot, runs: list[Attempt]) -> str:
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
     sentences = [
         f"Take it out of the pool with {Command('condor_off', '-peaceful', '-startd', name)}.",
-        "USER_JOB_WRAPPER, a missing mount and the disk under EXECUTE are the usual causes.",
+        USUAL_CAUSES,
     ]
     if any(run.outcome in ("exited", "signalled") for run in runs):
         sentences.append("Jobs that exited count as completed, and must be submitted again.")

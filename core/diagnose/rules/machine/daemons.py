@@ -6,7 +6,7 @@ import re
 
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
-from condortop.core.diagnose.finding import WARNING
+from condortop.core.diagnose.finding import WARNING, Incident
 from condortop.core.diagnose.rules.machine.config import ABOUT_CONFIG, fix_setting, knob_in
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE
@@ -39,6 +39,12 @@ def stopped_daemon(machine: Machine) -> Trouble | None:
         )
     _explain_stop(machine, daemon, trouble)
     trouble.evidence = proof(*trouble.evidence, ended, last)
+    if trouble.since:
+        executes, submits = daemon in ("master", "startd"), daemon in ("master", "schedd")
+        period = trouble.since, machine.case.now
+        trouble.incident = Incident(
+            "killed" if daemon == "master" else "", machine.host.name, (period,), executes, submits
+        )
     return trouble
 
 

@@ -10,9 +10,11 @@ from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.rules.machine.closed import false_start
 from condortop.core.diagnose.rules.machine.config import bad_settings, unreadable_config
 from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
-from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, false_start, slots_left_out
+from condortop.core.diagnose.rules.machine.execute_disk import full_execute
+from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, slots_left_out
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble, machines_of
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
 from condortop.core.diagnose.sentence import Subject, render
@@ -63,6 +65,7 @@ declare_kind(
 
 _FEW_NODES = 3
 """More machines than this with one reason are told as one finding: the fault is then the pool's."""
+_OF_SLOTS = broken_slots, slots_left_out, draining, false_start
 
 
 @host_rule(
@@ -71,6 +74,7 @@ _FEW_NODES = 3
     "slot-broken",
     "node-draining",
     "node-closed",
+    "disk-full",
     rank=Rank.FAULT,
     outranks=("daemon_deaths",),
 )
@@ -94,8 +98,10 @@ def _troubles(machine: Machine) -> list[Trouble]:
         return [config]
     if stopped := stopped_daemon(machine):
         return [stopped]
-    troubles = [config, *bad_settings(machine)]
-    for check in gone_from_collector, broken_slots, slots_left_out, draining, false_start:
+    full = full_execute(machine)
+    troubles = [config, *bad_settings(machine), gone_from_collector(machine), full]
+    # With no disk to share out, the startd finds that no slot fits.
+    for check in (draining, false_start) if full and full.since else _OF_SLOTS:
         troubles.append(check(machine))
     return [trouble for trouble in troubles if trouble]
 
@@ -123,6 +129,7 @@ def _of_one(case: Case, machine: Machine, trouble: Trouble) -> Finding:
         since=trouble.since,
         lasting=True,
         gist=trouble.gist,
+        incident=trouble.incident,
     )
 
 
@@ -136,4 +143,5 @@ def _of_many(case: Case, group: list[tuple[Machine, Trouble]]) -> Finding:
     finding.summary += f"{first.reason}. They are {listed(hosts, 5)}."
     finding.evidence = [record for _, trouble in group for record in trouble.evidence[:2]]
     finding.count, finding.host, finding.hosts, finding.slot = len(hosts), None, hosts, None
+    finding.incident = None
     return finding

@@ -1,4 +1,4 @@
-"""A startd that runs but offers no slot: it drains, its slots are broken, or its START is false."""
+"""A startd that runs but offers no slot: it drains, or its slots are broken."""
 
 from __future__ import annotations
 
@@ -167,31 +167,4 @@ def slots_left_out(machine: Machine) -> Trouble | None:
         since=machine.case.time(record),
         advice="Make the SLOT_TYPE and NUM_SLOTS_TYPE settings fit the machine, then restart its startd.",
         evidence=[record],
-    )
-
-
-def false_start(machine: Machine) -> Trouble | None:
-    ads = [ad for ad in machine.ads if not ad.dynamic]
-    free = [ad for ad in ads if ad.state in ("Owner", "Unclaimed")]
-    if not free or any(ad.draining for ad in ads) or not all(ad.false_start for ad in free):
-        return None
-    expression = free[0].false_start
-    reconfig = machine.last("startd", "reconfig")
-    is_literal = expression.lower() == "false"
-    if not is_literal and any(ad.state == "Claimed" for ad in machine.ads):
-        return None  # many policies are false once the machine is full
-    return Trouble(
-        kind="node-closed",
-        severity=WARNING,
-        state="been refusing every job",
-        gist="START is false",
-        reason="START is false" if is_literal else f"START is false for any job ({quote(expression)})",
-        since=machine.case.time(reconfig) if reconfig and is_literal else None,
-        or_earlier=True,
-        advice="To let jobs start, change START and run "
-        + Command("condor_reconfig", "-name", MACHINE)
-        + ". "
-        + Command("condor_config_val", "-name", MACHINE, "-startd", "-verbose", "START")
-        + " shows the file that sets it.",
-        evidence=proof(reconfig) if is_literal else [],
     )

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.finding import ERROR
+from condortop.core.diagnose.finding import ERROR, Incident
 from condortop.core.diagnose.sentence import Words
 from condortop.core.evidence.collector import SlotAd
 from condortop.core.evidence.reader import DaemonReader
@@ -36,6 +36,7 @@ class Trouble:
     evidence: list[Record] = field(default_factory=list)
     severity: str = ERROR
     slot: str = ""
+    incident: Incident | None = None
 
 
 @dataclass

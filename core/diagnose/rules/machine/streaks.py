@@ -41,7 +41,7 @@ def cluster_of(attempt: Attempt) -> Family:
     return attempt.schedd, attempt.job.partition(".")[0]
 
 
-def _owner_of(attempt: Attempt) -> Family:
+def owner_of(attempt: Attempt) -> Family:
     return attempt.schedd, attempt.owner.partition("@")[0]
 
 
@@ -55,7 +55,7 @@ class Streak:
     @cached_property
     def kin(self) -> Kin:
         """Similar jobs are those of one cluster. Where each job is its own cluster, they are those of one owner."""
-        return _owner_of if len(set(map(cluster_of, self.runs))) >= FEWEST_RUNS else cluster_of
+        return owner_of if len(set(map(cluster_of, self.runs))) >= FEWEST_RUNS else cluster_of
 
 
 class Conviction(NamedTuple):
@@ -192,7 +192,7 @@ class _Comparison:
         if len(good) > 1 and len(sound_places) >= len(suspects):
             return Conviction(streak, good)
         # With nothing to compare, only the jobs of several users can speak against a node.
-        users = {_owner_of(run)[1] for run in streak.runs} - {""}
+        users = {owner_of(run)[1] for run in streak.runs} - {""}
         if not elsewhere and len(users) > 1 and len(suspects) == 1 and not self.by_slot:
             return Conviction(streak, [])
         return None

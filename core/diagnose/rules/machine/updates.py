@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
-from condortop.core.diagnose.finding import WARNING
+from condortop.core.diagnose.finding import WARNING, Incident
+from condortop.core.diagnose.rules.daemon.hangs import hung_daemons
 from condortop.core.diagnose.rules.hops.elsewhere import flocks_to, pool_host
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST
@@ -26,7 +27,8 @@ def gone_from_collector(machine: Machine) -> Trouble | None:
     is_absent = _is_absent(machine)
     if failures and (is_absent or _nothing_gets_through(machine, failures)):
         return _failing(machine, failures)
-    if not is_absent:
+    hung = ((hang.daemon, hang.host) for hang in hung_daemons(machine.case)) if is_absent else ()
+    if not is_absent or ("startd", machine.host.name) in hung:
         return None
     assert machine.case.census
     own, asked = machine.host.knob("COLLECTOR_HOST"), machine.case.census.collector
@@ -120,6 +122,9 @@ def _failing(machine: Machine, failures: list[Record]) -> Trouble:
         approve = Command("condor_token_request_approve", "-reqid", token.get("what"))
         advice += f" It has asked for a token: {approve} on the central manager grants it."
     began = machine.case.time(failures[0])
+    # A cut may have begun up to one update before the first that failed.
+    period = began - _UPDATE_SECONDS * bool(unreached), machine.case.now
+    incident = Incident("refused" if refusal else "", machine.host.name, (period,), executes=bool(unreached))
     causes = proof(machine.last("startd", "banner"), machine.last("startd", "reconfig"))
     return Trouble(
         kind="node-missing",
@@ -130,6 +135,7 @@ def _failing(machine: Machine, failures: list[Record]) -> Trouble:
         or_earlier=not any(0 <= began - machine.case.time(record) <= _FIRST_UPDATE_SECONDS for record in causes),
         advice=advice,
         evidence=proof(refusal, last, *errors, failures[0]),
+        incident=incident,
     )
 
 

@@ -1,0 +1,184 @@
+"""Failures that keep to one machine, quick or slow, and how it differs from those where such jobs succeed."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import listed
+from condortop.core.diagnose.command import Command
+from condortop.core.diagnose.differences import Comparison, Difference
+from condortop.core.diagnose.finding import INFO, Finding
+from condortop.core.diagnose.rules.job.last_success import earlier_runs, has_succeeded, machine_of
+from condortop.core.diagnose.rules.machine.black_hole import USUAL_CAUSES
+from condortop.core.diagnose.rules.machine.comparison import CONFIG, compare
+from condortop.core.diagnose.rules.machine.streaks import FEWEST_RUNS, cluster_of, owner_of
+from condortop.core.diagnose.subject import full_name
+from condortop.core.wording import natural, plural
+from condortop.parsers.address import short
+
+_KINDS = (
+    *("black-hole", "job-failed", "hidden-failure", "exec-failed", "container-failed", "hook-failed"),
+    *("account-failed", "file-transfer-failed", "starter-died", "shadow-exceptions"),
+)
+_MOST_MACHINES = 3
+"""That one finding's failures may keep to, and that one view compares."""
+_MOST_QUOTED = 4
+_MOSTLY = 0.9
+_CHANCE = 0.02
+_MANY = 6
+
+
+class _Run(NamedTuple):
+    host: str
+    start: float
+    end: float
+
+
+class _Split(NamedTuple):
+    bad: list[str]
+    good: Counter[str]
+    """The successes by host."""
+
+
+def is_unlikely(failures: int, successes: int) -> bool:
+    """Whether so many jobs would seldom all lie apart from the successes by chance."""
+    if min(failures, successes) >= _MANY:
+        return True
+    return successes >= 2 and (failures / (failures + successes)) ** failures < _CHANCE
+
+
+class _Runs:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        return {job.label: job for job in self.case.jobs}
+
+    @cached_property
+    def _successes(self) -> dict[object, list[Attempt]]:
+        by_kin: dict[object, list[Attempt]] = defaultdict(list)
+        for run in self.case.neighbours:
+            if run.succeeded and run.host:
+                for kin in cluster_of, owner_of:
+                    by_kin[kin, kin(run)].append(run)
+        return by_kin
+
+    def split(self, finding: Finding) -> _Split | None:
+        jobs = [self.jobs[label] for label in finding.jobs if label in self.jobs]
+        failed = finding.explains or [run for job in jobs for run in job.attempts if run.failed]
+        if not failed or any(run.in_pilot or not run.host for run in failed):
+            return None
+        kin = owner_of if len(set(map(cluster_of, failed))) >= FEWEST_RUNS else cluster_of
+        good = [self._run(run) for family in set(map(kin, failed)) for run in self._successes.get((kin, family), ())]
+        if finding.kind == "black-hole":  # that rule has made up its mind
+            elsewhere = Counter(run.host for run in good if run.host != finding.host)
+            return _Split([finding.host], elsewhere) if finding.host and elsewhere else None
+        if finding.kind == "job-failed" and self.case.about_jobs and len(self.case.jobs) == 1:
+            return _split(list(map(self._run, failed)), good) or self._by_history(jobs[0], failed[-1])
+        return _split(list(map(self._run, failed)), good) if len(failed) > 1 else None
+
+    def _run(self, run: Attempt) -> _Run:
+        return _Run(run.host, run.seen, run.end or run.seen)
+
+    def _by_history(self, job: Job, failure: Attempt) -> _Split | None:
+        """The view of one job has read no lines of the rest of its cluster."""
+        bad, good = [], []
+        for ad in earlier_runs(self.case, job):
+            start, end = ad.number("JobCurrentStartDate") or 0, ad.number("CompletionDate") or 0
+            run = _Run(machine_of(self.case, ad), start, end)
+            if ad.number("ClusterId") != job.ad.number("ClusterId") or not run.host:
+                continue
+            if has_succeeded(ad):
+                good.append(run)
+            elif (ad.number("ExitCode"), ad.number("ExitSignal")) == (failure.exit_code, failure.signal):
+                bad.append(run)
+        split = _split(bad, good) if bad else None
+        return split._replace(bad=[failure.host]) if split and failure.host in split.bad else None
+
+
+def _split(failures: list[_Run], successes: list[_Run]) -> _Split | None:
+    """A machine may have run such jobs well before it broke, so only the time since the first failure counts."""
+    began = min(run.start for run in failures)
+    still_good = {run.host for run in successes if run.start >= began}
+    counts = Counter(run.host for run in failures)
+    bad = [host for host, _ in counts.most_common() if host not in still_good][:_MOST_MACHINES]
+    good = Counter(run.host for run in successes if run.end >= began and run.host not in bad)
+    there = sum(counts[host] for host in bad)
+    if there < _MOSTLY * len(failures) or there < 2 * len(bad) or not is_unlikely(there, good.total()):
+        return None
+    return _Split(bad, good)
+
+
+def with_differences(findings: list[Finding], case: Case) -> Iterator[Finding]:
+    runs = _Runs(case)
+    compared: set[str] = set()
+    for finding in findings:
+        split = runs.split(finding) if finding.kind in _KINDS and finding.severity != INFO else None
+        if not split or not all(map(case.host_name, split.bad)):
+            yield finding
+            continue
+        good = sorted((host for host, _ in sorted(split.good.items(), key=_most_first)[:_MOST_MACHINES]), key=natural)
+        comparisons = [Comparison(short(split.bad[0]), list(map(short, good)))]
+        if len(compared) < _MOST_MACHINES or compared.issuperset(split.bad):
+            compared.update(split.bad)
+            comparisons = [compare(case, host, good, finding.summary) for host in split.bad]
+        yield _told(case, finding, split, comparisons)
+
+
+def _most_first(successes: tuple[str, int]) -> tuple[int, str]:
+    return -successes[1], successes[0]
+
+
+def _told(case: Case, finding: Finding, split: _Split, comparisons: list[Comparison]) -> Finding:
+    first, *rest = comparisons
+    shared = [{(each.name, each.own) for each in other.telling} for other in rest if other.compared]
+    telling = [each for each in first.telling if all((each.name, each.own) in other for other in shared)]
+    summary, advice = finding.summary, finding.advice
+    if first.compared and finding.kind != "black-hole":
+        elsewhere = listed(sorted(map(short, split.good), key=natural))
+        summary += f" {plural(split.good.total(), 'run')} of such jobs succeeded on {elsewhere}."
+    if first.compared:
+        summary += f" {_sentence(first, telling)}"
+    check = _how_to_check(case, split.bad[0], telling) if telling else USUAL_CAUSES
+    if finding.kind == "black-hole":
+        advice = advice.replace(USUAL_CAUSES, check)
+    elif finding.kind == "job-failed":
+        bad = listed(map(short, split.bad))
+        check = check if telling else "Its mounts, installed software and hardware are not compared, and may differ."
+        avoid = " && ".join(f'Machine != "{full_name(case, host)}"' for host in split.bad)
+        advice = (
+            f"The failures keep to {bad}, so look there first. {check} "
+            f"Meanwhile, submit the jobs again with `{avoid}` in their `requirements`.{_release_part(advice)}"
+        )
+    elif telling:
+        advice += f" {check}"
+    return replace(finding, summary=summary, advice=advice, comparison=first)
+
+
+def _release_part(advice: str) -> str:
+    return "".join(advice.partition(" To try again, run ")[1:])
+
+
+def _sentence(comparison: Comparison, telling: list[Difference]) -> str:
+    others = listed(comparison.others)
+    if not telling:
+        areas = listed(comparison.compared, 4).replace(" and ", " or ")
+        return f"{comparison.host} differs from {others} in nothing that is likely to matter in its {areas}."
+    quoted = "; ".join(each.words for each in telling[:_MOST_QUOTED])
+    more = f"; and in {len(telling) - _MOST_QUOTED:,} more" if len(telling) > _MOST_QUOTED else ""
+    return f"{comparison.host} differs from {others}: {quoted}{more}."
+
+
+def _how_to_check(case: Case, host: str, telling: list[Difference]) -> str:
+    advice = "A difference need not be the cause. On a screen, D shows them all."
+    if knobs := [each.name for each in telling[:_MOST_QUOTED] if each.area == CONFIG and each.own]:
+        command = Command("condor_config_val", "-name", full_name(case, host), "-startd", "-verbose", *knobs)
+        return f"{command} shows where that is set. {advice}"
+    return advice
