@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -26,6 +26,7 @@ JobState = Literal["idle", "running", "completed", "held", "removed", "unknown"]
 Via = Literal["grid", "router"]
 _PARALLEL = ("PARALLEL", "MPI")
 _NO_AD = Ad({})
+_NO_OTHERS: Mapping[str, list[Record]] = {}
 _FIELD_OF = {SCHED: "sched", SHADOW: "shadow", START: "startd", STARTER: "starter", EVENT: "events"}
 
 
@@ -40,7 +41,7 @@ class Attempt:
     startd: list[Record] = field(default_factory=list)
     starter: list[Record] = field(default_factory=list)
     events: list[Record] = field(default_factory=list)
-    others: dict[str, list[Record]] = field(default_factory=dict)
+    others: Mapping[str, list[Record]] = field(default_factory=lambda: _NO_OTHERS)
     """Its marks in every other kind of evidence, by `Evidence.log`."""
     spans: list[Span] = field(default_factory=list)
 
@@ -93,14 +94,14 @@ class Attempt:
         if log in _FIELD_OF:
             setattr(self, _FIELD_OF[log], records)
         else:
-            self.others[log] = records
+            self.others = {**self.others, log: records}
 
     def add(self, record: Record) -> None:
         log = record.origin.kind
-        if marks := self.of(log):
-            marks.append(record)
+        if log in (SHADOW, START, STARTER) or not (marks := self.of(log)):
+            self.put(log, [*self.of(log), record])  # the old list may be a span's own
         else:
-            self.put(log, [record])
+            marks.append(record)
 
     @property
     def other_marks(self) -> list[Record]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -118,7 +119,7 @@ class Reader:
         return span
 
     def name(self, span: Span, job: str) -> None:
-        span.job = job
+        span.job = sys.intern(job)  # each log names it anew
         self.touched[span] = None
         if self.wanted and not self.wanted(job):
             span.lines = None

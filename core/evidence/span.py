@@ -25,6 +25,9 @@ _UNMARKED = shapes(
     "platform",
     "banner-pid",
     "slot-created",
+    "slot-deleted",
+    "activated",
+    "out-of-jobs",
 )
 
 
@@ -89,6 +92,10 @@ class Span:
         if len(self.marks) > _MOST_MARKS and self.role not in (Role.QUEUE, Role.EVENTS):  # those hold every attempt
             del self.marks[_MOST_MARKS // 2]
         return True
+
+    def marks_so_far(self) -> list[Record]:
+        """A list to keep, and not to change. Most spans are over, and so are spared a copy."""
+        return self.marks if self.closed else list(self.marks)
 
     def find(self, *kinds: ShapeName) -> Record | None:
         return first_of(self.marks, *kinds)

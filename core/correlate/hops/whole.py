@@ -15,7 +15,7 @@ _SETTLED = ("completed", "removed", "held")
 
 def with_pilots(job: Job, pilots: Mapping[Attempt, Attempt | None]) -> Job:
     """A copy, with attempts of its own that may be changed."""
-    attempts = [replace(each, others=dict(each.others), pilot=pilots.get(each)) for each in job.attempts]
+    attempts = [replace(each, pilot=pilots.get(each)) for each in job.attempts]
     return replace(job, attempts=attempts)
 
 

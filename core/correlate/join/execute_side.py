@@ -50,8 +50,8 @@ def attempt_of(activation: Span | None, starter: Span | None, clocks: Clocks) ->
     spans = [span for span in (activation, starter) if span]
     opening = (activation and activation.find("job-id")) or (starter and starter.find("banner"))
     return Attempt(
-        startd=list(activation.marks) if activation else [],
-        starter=list(starter.marks) if starter else [],
+        startd=activation.marks_so_far() if activation else [],
+        starter=starter.marks_so_far() if starter else [],
         spans=spans,
         host=spans[0].origin.host,
         slot=spans[0].slot or spans[-1].slot,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from collections.abc import Iterable
 
 from condortop.core.correlate.clocks.fit import Clocks
@@ -51,7 +52,7 @@ def first_value(records: Iterable[Record], field: FieldName) -> str:
 
 def user(submitter: str) -> str:
     """Parallel jobs are matched in the name of the dedicated scheduler, which is no job's owner."""
-    return "" if submitter.startswith("DedicatedScheduler") else submitter
+    return "" if submitter.startswith("DedicatedScheduler") else sys.intern(submitter)
 
 
 def user_of(submitter: str) -> str:

@@ -6,6 +6,7 @@ It is a pure function of the spans, so the order in which hosts answer cannot ma
 from __future__ import annotations
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -124,7 +125,7 @@ def _finish(job: Job, sources: Sources) -> None:
         rejected = any(outcome.still_rejected(span, sources.stamps(span.origin)[1]) for span in matches)
         owners += [user(span.first.get("owner")) for span in matches]
     job.state = outcome.state(job, rejected, clocks)
-    job.owner = next(filter(None, owners), "").partition("@")[0]
+    job.owner = sys.intern(next(filter(None, owners), "").partition("@")[0])
 
     spans = list(job.spans)
     for attempt in job.attempts:

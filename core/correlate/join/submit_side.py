@@ -40,7 +40,7 @@ def shadow_attempts(queues: list[Span], runs: list[Span], sources: Sources) -> l
         if stint is None:
             stint = Attempt(schedd=run.origin.host, shadow_pid=run.pid, seen=seen)
             stints.append(stint)
-        stint.shadow, stint.seen = list(run.marks), min(stint.seen, seen)
+        stint.shadow, stint.seen = run.marks_so_far(), min(stint.seen, seen)
         stint.spans.append(run)
     attempts = _with_reconnections(stints)
     for attempt in attempts:
@@ -105,7 +105,7 @@ def _with_reconnections(stints: list[Attempt]) -> list[Attempt]:
         before = latest.get(stint.schedd)
         if before and _reconnects(stint):
             before.sched += stint.sched
-            before.shadow += stint.shadow
+            before.shadow = before.shadow + stint.shadow
             before.spans += stint.spans
             before.shadow_pid = stint.shadow_pid
         else:
