@@ -1,4 +1,4 @@
-"""What to ask for after jobs have outgrown their request, going by what their clusters' jobs used."""
+"""What jobs should ask for, going by what their clusters' jobs used."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from condortop.core.wording import size
 Resource = Literal["Memory", "Disk"]
 _RESOURCES: dict[str, Resource] = {"RequestMemory": "Memory", "RequestDisk": "Disk"}
 _UNITS_IN_A_MB = {"Memory": 1, "Disk": 1024}
-_HEADROOM = 1.25
+HEADROOM = 1.25
 _PEAK = re.compile(r"(?:Peak|Last measured) usage: (\d{1,9}) megabytes")
 _LIMIT = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
 
@@ -41,14 +41,22 @@ def new_request(group: list[Cause], case: Case) -> NewRequest | None:
     peak = max(used, default=0)
     if not peak:
         return None
-    megabytes = math.ceil(max(_HEADROOM * peak, 2 * max(limits, default=0)))
-    if megabytes > 2048:
-        megabytes += -megabytes % 1024
-    amount = f"{megabytes}MB" if megabytes % 1024 else f"{megabytes // 1024}GB"
+    megabytes = enough_for(peak, at_least=2 * max(limits, default=0))
     whose = "the cluster" if len(clusters) == 1 else "these clusters"
     who = "It used" if len(jobs) == 1 else f"The {len(jobs):,} jobs of {whose} used"
-    advice = f"{who} up to {size(peak * 2**20)}, so try `request_{resource.lower()} = {amount}`."
+    advice = f"{who} up to {size(peak * 2**20)}, so try {submit_line(resource, megabytes)}."
     return NewRequest((attribute, str(megabytes * _UNITS_IN_A_MB[resource])), advice)
+
+
+def enough_for(peak: float, at_least: float = 0) -> int:
+    """A request with some room above the peak. All are in MB."""
+    megabytes = math.ceil(max(HEADROOM * peak, at_least))
+    return megabytes + -megabytes % 1024 if megabytes > 2048 else megabytes
+
+
+def submit_line(resource: Resource, megabytes: int) -> str:
+    amount = f"{megabytes}MB" if megabytes % 1024 else f"{megabytes // 1024}GB"
+    return f"`request_{resource.lower()} = {amount}`"
 
 
 def _megabytes(attempt: Attempt, resource: Resource) -> list[float]:

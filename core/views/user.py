@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
 from condortop.core.fetch.queries.ad_search import JobQuery
+from condortop.core.host import OK
 from condortop.core.need import Logs, Need, Time
 from condortop.core.queries.schedd import MOST_ADS
 from condortop.core.scope import UserScope
@@ -97,11 +99,23 @@ class UserView(TracingView):
 
     def advance(self) -> bool:
         """The ads say which jobs to look up in the logs, so the past is not read until they have come."""
-        return super().advance() and (self.ready or not self.awaits_witnesses)
+        done = super().advance() and (self.ready or not self.awaits_witnesses)
+        nodes = self._running_on()
+        interval = max(5, len(nodes) / 4) if self.follow else math.inf
+        listed = [self.session.poll_processes(name, interval) for name in nodes]
+        return done and (self.ready or all(listed))
+
+    def _running_on(self) -> list[str]:
+        """Processes are tied to a job by its StarterLog, so only those that were looked up there count."""
+        runs = (job.attempts[-1] for job in self.jobs if job.attempts)
+        names = {
+            run.host for run in runs if run.outcome in ("running", "removed") and run.starter_pid and not run.reaped
+        }
+        return sorted(name for name in names if name in self.hosts and self.hosts[name].status == OK)
 
     def snapshot(self) -> Snapshot:
         self.jobs = self.select()
-        case = UserCase(self.model, self.scope, self.jobs, self.now())
+        case = UserCase(self.model, self.scope, self.jobs, self.now(), processes=self.processes(self._running_on()))
         return UserSnapshot(
             **self.common_fields(),
             **summed_up(case, self.diagnose(case), self.terms),

@@ -19,6 +19,7 @@ ShapeName = Literal[
     "accepted", "account-failed", "deactivate-failed", "deactivating", "delayed", "evicted", "gave-up",
     "initializing", "lease", "network-error", "output-lost", "put-back", "reconnect-failed", "reconnected",
     "reconnecting", "refused", "reported", "starter-lost", "switching", "terminated", "told-to-stop",
+    "lease-wait",
     "transfer-detail", "transfer-error", "transfer-failed",
     # The startd.
     "activate", "activate-refused", "activated", "alive-refused", "cause", "deactivate", "drain", "global-id",
@@ -29,7 +30,7 @@ ShapeName = Literal[
     "account", "after-exit", "before-banner", "container-failed", "exec", "exec-failed", "finished", "holding",
     "host-out-of-memory", "killing", "lease-over", "output-stuck", "over-memory", "reaped", "resumed",
     "setup-failed", "shadow-address", "shadow-back", "shadow-lost", "skipped", "spawned", "start-failed",
-    "submit-host", "suspended", "vacate",
+    "deferred", "submit-host", "suspended", "vacate",
     # What ends or prevents a run, in a daemon's line or in the reason of a hold or an eviction.
     "activation-failed", "analysis", "checkpoint-failed", "checkpoint-stop", "complaint", "cool-down",
     "credential-failed", "delegation-failed",
@@ -71,7 +72,7 @@ FieldName = Literal[
     "address", "cluster", "code", "command", "count", "daemon", "desktops", "hold", "host", "how", "input", "job",
     "message", "name", "new", "old", "owner", "peer", "pid", "platform", "proc", "program", "reason", "schedd",
     "sender", "si_code", "signal", "slot", "startd", "starter", "subcode", "uid", "universe", "user", "version",
-    "victim", "folder", "node", "what", "which",
+    "victim", "seconds", "folder", "node", "what", "which",
     # Of a hop.
     "copy", "grid_id", "resource", "route",
     # Of the mark that a view puts where lines were lost.

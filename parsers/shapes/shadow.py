@@ -107,6 +107,11 @@ SHAPES = [
         "error",
     ),
     Shape(
+        "lease-wait",
+        r"Failed to kill starter, sleeping for remaining lease duration of (?P<seconds>\d{1,12}) seconds",
+        "Failed to kill starter, sleeping for remaining lease duration of 2387 seconds",
+    ),
+    Shape(
         "deactivate-failed",
         r"RemoteResource::killStarter\(\): (?:Could not send command|DEACTIVATE (?:error|(?P<reason>reply timed out)))",
         "RemoteResource::killStarter(): Could not send command to startd",

@@ -27,6 +27,7 @@ SHAPES = [
         r"Got vacate code=(?P<hold>\d{1,9}) subcode=(?P<subcode>-?\d{1,12}) reason=<reason>",
         "Got vacate code=1011 subcode=0 reason=PREEMPT expression evaluated to True",
     ),
+    Shape("deferred", r"Job \S+ deferred for (?P<seconds>\d{1,12}) seconds", "Job 12.0 deferred for 7200 seconds"),
     Shape("suspended", r"Suspending all jobs", "Suspending all jobs."),
     Shape("resumed", r"Continuing all jobs", "Continuing all jobs."),
     Shape("holding", r"Hold all jobs", "Hold all jobs"),

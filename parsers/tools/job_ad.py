@@ -34,7 +34,11 @@ ESSENTIAL = (
     # Only in an epoch ad, and only in a startd's.
     "EpochAdType", "EpochWriteDate", "RunInstanceID", "StarterExitStatus", "BadputCausedByDraining", "JobPid",
 )
-OF_MANY_JOBS = (*ESSENTIAL, "AccountingGroup")
+OF_MANY_JOBS = (
+    *ESSENTIAL,
+    "AccountingGroup", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "MemoryProvisioned", "DiskProvisioned",
+    "TotalSuspensions", "LastSuspensionTime", "TransferringOutput", "NumHolds", "ReleaseReason",
+)
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (
     *OF_MANY_JOBS,
@@ -42,10 +46,8 @@ ATTRIBUTES = (
     "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent", "ContainerImage", "DockerImage",
     "Requirements", "Rank", "JobPrio", "AcctGroup", "PeriodicHold", "PeriodicRelease", "PeriodicRemove", "OnExitHold",
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
-    "ReleaseReason", "NumHolds", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
-    "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage",
-    "GPUsAverageUsage", "GPUsUsage",
-    "MemoryProvisioned", "DiskProvisioned", "CondorVersion",
+    "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
+    "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "GPUsAverageUsage", "GPUsUsage", "CondorVersion",
     "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed",
 )
 # fmt: on
@@ -64,7 +66,10 @@ _STATUSES: dict[int | None, Status] = {
 SCHEDULER_UNIVERSE, GRID_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 12
 _STATUS_NAMES = dict(enumerate(("Idle", "Running", "Removed", "Completed", "Held", "Sending output", "Suspended"), 1))
 _UNIVERSES = {5: "Vanilla", 7: "Scheduler", 9: "Grid", 10: "Java", 11: "Parallel", 12: "Local", 13: "VM"}
-_TIMES = ("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime", "DeferralTime", "GridResourceUnavailableTime")
+_TIMES = (
+    *("EnteredCurrentStatus", "LastVacateTime", "LastRejMatchTime", "LastSuspensionTime", "DeferralTime"),
+    "GridResourceUnavailableTime",
+)
 _UNITS = {
     **dict.fromkeys(("RequestMemory", "MemoryUsage", "MemoryProvisioned"), "MB"),
     **dict.fromkeys(("RequestDisk", "DiskUsage", "DiskProvisioned", "ResidentSetSize"), "KB"),

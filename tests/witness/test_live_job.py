@@ -135,7 +135,7 @@ def test_every_query_is_bounded_and_a_cluster_takes_no_more_than_a_job(ap):
 def test_a_job_in_the_queue_costs_no_search_of_the_history(ap):
     ap.answer("condor_q", ap.ad("7.0", 2))
     assert ap.read("7.0").jobs[0].state == "running"
-    assert [call.split()[0] for call in ap.calls()] == ["condor_q"]
+    assert [call.split()[0] for call in ap.calls()] == ["condor_q", "condor_status"]
 
 
 def test_a_hung_schedd_is_named_and_not_waited_for(failed, monkeypatch):

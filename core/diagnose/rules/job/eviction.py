@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import preemption, told_to_stop
-from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote, saying, words
-from condortop.core.diagnose.command import JOB_IDS, OPEN_ON_MACHINE, Command
+from condortop.core.diagnose.command import OPEN_ON_MACHINE
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.kind import Topic, declare_kind
-from condortop.core.diagnose.registry import Rank, attempt_rule, job_rule, statement_rule
+from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job.eviction_reasons import BY_CODE, DRAIN, EVICTED, REASONS, RELEASE, Reason
-from condortop.core.diagnose.sentence import AFTER, HOST, IS, JOB, WAS, WHERE, IfKnown
+from condortop.core.diagnose.sentence import AFTER, HOST, JOB, WAS, WHERE, IfKnown
 from condortop.core.diagnose.statements import Statement, last_error, statements
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.parsers.address import address
@@ -34,13 +31,6 @@ declare_kind(
     "A drain, a vacate, a shutdown, a checkpoint at the end of a claim, or an unknown reason. Also a job that was "
     "killed because it did not stop in time",
     "The `State change:` before Preempting, and the other vacate codes; `max vacate time expired`",
-    owner_can_fix=False,
-)
-declare_kind(
-    "suspended",
-    Topic.RUNNING,
-    "A running job was suspended, and has not been continued",
-    "`Suspending all jobs`, event 010",
     owner_can_fix=False,
 )
 declare_kind(
@@ -193,24 +183,6 @@ def killed_after_grace(attempt: Attempt, said: list[Statement]) -> Cause | None:
         "Make the job exit sooner on SIGTERM, or raise `job_max_vacate_time` and MachineMaxVacateTime on " + HOST + "."
     )
     return Cause("evicted", head, advice, [said[0].record], severity=INFO, aside=True)
-
-
-@job_rule("suspended")
-def suspended(job: Job, case: Case) -> Iterator[Cause]:
-    if job.state != "running" or not job.attempts:
-        return
-    attempt = job.attempts[-1]
-    record = last_of(attempt.starter, "suspended", "resumed") or last_of(attempt.events, "suspended", "resumed")
-    if record and record.is_a("suspended"):
-        head = JOB + " " + WAS + " suspended" + WHERE + ", and " + WAS + " not continued"
-        advice = (
-            "If someone ran condor_suspend, run "
-            + Command("condor_continue", JOB_IDS)
-            + ". Otherwise change SUSPEND on "
-            + HOST
-            + "."
-        )
-        yield Cause("suspended", head, advice, [record], attempt=attempt, gist=IS + " suspended")
 
 
 @attempt_rule("evicted", rank=Rank.LAST_RESORT)

@@ -1,0 +1,204 @@
+"""A job that holds its cores and uses none of them, and one that has not begun because it is deferred."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from condortop.core.correlate.phases import phases_on_the_slot
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, proof
+from condortop.core.diagnose.command import JOB_IDS, Command
+from condortop.core.diagnose.finding import INFO, WARNING, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
+from condortop.core.diagnose.registry import host_rule
+from condortop.core.diagnose.rules.running.on_slot import (
+    IDLE_MILLICORES,
+    OnSlot,
+    current_samples,
+    on_our_clock,
+    on_slots,
+    slot_questions,
+)
+from condortop.core.diagnose.rules.running.suspended import is_suspended_again_and_again
+from condortop.core.diagnose.rules.running.trouble import HOLDS, USES, Trouble, findings_of
+from condortop.core.diagnose.sentence import HOST, IS, ITS, JOB, WHERE, ByCount, Words
+from condortop.core.evidence.span import first_of
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.running import EXECUTING
+from condortop.core.queries.schedd import in_ranges
+from condortop.core.samples import Samples
+from condortop.core.wording import lasted, moment, plural
+from condortop.parsers.tools.job_ad import date
+
+declare_kind(
+    "job-stalled",
+    Topic.RUNNING,
+    "A job's program uses under a hundredth of a core. A note after 90 seconds, and a warning after an hour. A job "
+    "that has paused before must be idle for twice as long as then",
+    "Its processes, or else `CpusUsage` in its slot's ad",
+    owner_can_fix=True,
+)
+
+_NOTE_AFTER, _WARN_AFTER = 90, 3600
+_SETTLED = 60
+"""Seconds into a run before which a slot's report says nothing. The first always has no use of the CPU."""
+_WAITS = {"S": "sleeping", "D": "in uninterruptible I/O", "T": "stopped by a signal", "Z": "zombies"}
+_GIVE_UP = " If it hangs, " + Command("condor_hold", JOB_IDS) + " frees " + ITS + " cores."
+
+
+class _Idle(NamedTuple):
+    since: float | None
+    seconds: float = 0
+    at_least: bool = False
+    """Whether it may have begun before anyone looked."""
+
+
+def _asks(case: Case) -> Iterator[Question[Any]]:
+    """Without a job's ad or its node's logs, only the schedd can tell a stall from a transfer."""
+    yield from slot_questions(case)
+    clusters: dict[str, set[int]] = defaultdict(set)
+    for each in on_slots(case):
+        if _slot_reports_idle(each, case) and not (each.run.starter or each.run.ad_run or each.run.events):
+            clusters[each.job.schedd].add(each.job.order[0])
+    for schedd, numbers in clusters.items():
+        ranges = in_ranges("ClusterId", numbers)
+        yield EXECUTING.of(ranges, host=schedd, subject="idle on their slots", version=ranges, listed=False)
+
+
+@host_rule("job-stalled", asks=_asks)
+def stalled(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    return findings_of(filter(None, (_stall(each, case) for each in on_slots(case))), case)
+
+
+def _stall(each: OnSlot, case: Case) -> Trouble | None:
+    samples = current_samples(case, each.run)
+    idle = _idle_by_samples(each, samples, case) if samples else _idle_by_ads(each, case)
+    if not idle or each.is_stopping or each.is_suspended or is_suspended_again_and_again(each, case):
+        return None
+    if not _is_executing(each, case):
+        return None
+    cores = plural(each.cpus, "core") if each.cpus else "a slot"
+    head = JOB + " " + HOLDS + f" {cores}" + ByCount("", " each") + WHERE + " and " + USES + " no CPU"
+    details = [f"idle for {'at least ' * idle.at_least}{lasted(idle.seconds)}"] if idle.seconds >= _SETTLED else []
+    states = samples.latest.states.replace("R", "") if samples else ""
+    if samples and (waits := [words for letter, words in _WAITS.items() if letter in states]):
+        count = samples.latest.processes
+        whose = "its process is" if count == 1 else f"its {count:,} processes are"
+        details.append(f"{whose} {' or '.join(waits)}")
+    worst = next((letter for letter in "DT" if letter in states), "")
+    cause = Cause(
+        "job-stalled",
+        head,
+        _advice(worst, each, case),
+        proof(each.start_record),
+        ", and ".join(details) or "CpusUsage is 0.00 in the slot's last report",
+        WARNING if idle.seconds >= _WARN_AFTER else INFO,
+        gist=USES + " no CPU",
+        signature=worst,
+    )
+    return Trouble(each.job, each.run, cause, idle.since)
+
+
+def _advice(state: str, each: OnSlot, case: Case) -> Words:
+    if state == "D":
+        return "A disk or a network file system is not answering. Check the mounts on " + HOST + "." + _GIVE_UP
+    if state == "T":
+        pids = [str(p.pid) for p in case.processes if (p.job, p.role, p.state) == (each.run.label, "job", "T")]
+        kill = Command("kill", "-CONT", *pids)
+        go_on = f" As root{case.on(each.run.host)}, {kill} lets it go on." if 0 < len(pids) <= 20 else ""
+        return "HTCondor did not suspend it, so a person or a program stopped it." + go_on + _GIVE_UP
+    return "It may be waiting for a server, a lock or input, or it may be meant to sleep." + _GIVE_UP
+
+
+def _idle_by_samples(each: OnSlot, samples: Samples, case: Case) -> _Idle | None:
+    first, now = samples.taken[0].time, samples.latest.time
+    since = samples.idle_since
+    if since is not None and now - since >= max(_NOTE_AFTER, 2 * _longest_pause(samples, since)):
+        return _Idle(since, now - since, at_least=since == first)
+    # One that worked before anyone looked has CPU time, so at first only its slot can tell that it has stopped.
+    unchanged = since == first or (len(samples.taken) == 1 and "R" not in samples.latest.states)
+    if unchanged and _slot_reports_idle(each, case):
+        return _Idle(first, now - first, at_least=True)
+    return None
+
+
+def _longest_pause(samples: Samples, before: float) -> float:
+    """Of those from which it came back, so that a job which works in bursts is not reported at every pause."""
+    longest, began = 0.0, samples.began
+    for earlier, later in pairwise([samples.began, *(sample.time for sample in samples.taken)]):
+        if later <= before and samples.cores(min(earlier, later - 10), later) * 1000 >= IDLE_MILLICORES:
+            longest, began = max(longest, earlier - began), later
+    return longest
+
+
+def _idle_by_ads(each: OnSlot, case: Case) -> _Idle | None:
+    if not _slot_reports_idle(each, case):
+        return None
+    ad, began = each.run.ad, _run_began(each, case)
+    # The job's ad lags by up to a quarter of an hour, and has CpusUsage only once it has been updated.
+    mean = ad.real("CpusUsage")
+    used = (ad.real("RemoteUserCpu") or 0) + (ad.real("RemoteSysCpu") or 0)
+    if began and mean is not None and 1000 * max(mean, used / (case.now - began)) < IDLE_MILLICORES:
+        return _Idle(began, case.now - began)
+    return _Idle(None)
+
+
+def _slot_reports_idle(each: OnSlot, case: Case) -> bool:
+    use = each.use
+    if not (use and use.processes and use.reported) or use.millicores is None or use.millicores >= IDLE_MILLICORES:
+        return False
+    began = _run_began(each, case)
+    if not began or case.now - began < _NOTE_AFTER or use.activity not in ("Busy", "Retiring"):
+        return False
+    return on_our_clock(case, each.run, use.reported) - began >= _SETTLED
+
+
+def _run_began(each: OnSlot, case: Case) -> float | None:
+    record = each.start_record
+    return case.time(record) if record else each.run.start
+
+
+def _is_executing(each: OnSlot, case: Case) -> bool:
+    """Whether the job's own program runs, and no transfer before or after it."""
+    run = each.run
+    if run.starter or run.ad_run or run.events:
+        phases = phases_on_the_slot(run, case.model.clocks)
+        sending = run.ad.flag("TransferringOutput") or run.ad.number("JobStatus") == 6
+        return bool(phases) and phases[-1].name == "run" and phases[-1].end is None and not sending
+    reply = case.reply(EXECUTING.of(host=each.job.schedd, subject="idle on their slots"))
+    return each.use is not None and each.use.job in whatever_came(reply, frozenset())
+
+
+@host_rule("waiting")
+def deferred_on_its_slot(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    return findings_of(filter(None, (_deferral(each, case) for each in on_slots(case))), case)
+
+
+def _deferral(each: OnSlot, case: Case) -> Trouble | None:
+    run = each.run
+    if record := first_of(run.starter, "deferred"):
+        since, until = case.time(record), case.time(record) + (record.number("seconds") or 0)
+    elif run.ad_run and (until := date(run.ad, "DeferralTime")):
+        record, since = run.ad_run.about("DeferralTime"), run.start or run.seen
+    else:
+        return None
+    if until <= case.now or run.spawned or each.is_stopping:
+        return None
+    settings = [f"it starts at {moment(until, case.now)}, in {lasted(until - case.now)}"]
+    if (prep_time := run.ad.number("DeferralPrepTime")) is not None:
+        settings.append(f"`deferral_prep_time` is {prep_time}")
+    cause = Cause(
+        "waiting",
+        JOB + " " + IS + " deferred" + WHERE + ", and " + HOLDS + " the slot until " + ITS + " `deferral_time`",
+        "HTCondor counts a deferred job as running. To keep it off the slot until shortly before it starts, lower "
+        "`deferral_prep_time` in the submit file.",
+        [record],
+        listed(settings),
+        INFO,
+        gist=IS + " deferred",
+    )
+    return Trouble(each.job, run, cause, since)

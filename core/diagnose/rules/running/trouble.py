@@ -1,0 +1,41 @@
+"""Troubles that are going on, as one finding for all the jobs that have the same."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause
+from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.grouping import finding_of
+from condortop.core.diagnose.sentence import ByCount
+
+HAS, HOLDS, USES = ByCount("has", "have"), ByCount("holds", "hold"), ByCount("uses", "use")
+
+
+class Trouble(NamedTuple):
+    job: Job
+    run: Attempt | None
+    cause: Cause
+    since: float | None
+    """None where it is not known when it began."""
+
+
+def findings_of(troubles: Iterable[Trouble], case: Case) -> Iterator[Finding]:
+    """Causes are alike if they have one head, severity and signature."""
+    alike: dict[Hashable, list[Trouble]] = defaultdict(list)
+    for trouble in troubles:
+        alike[trouble.cause.head, trouble.cause.severity, trouble.cause.signature].append(trouble)
+    for group in alike.values():
+        causes = [
+            replace(cause, attempt=run, label=job.label, time=since or job.last) for job, run, cause, since in group
+        ]
+        finding = finding_of(causes, case)
+        finding.lasting, finding.since = True, min(filter(None, (each.since for each in group)), default=None)
+        finding.time = min(cause.time for cause in causes)
+        finding.explains = [each.run for each in group if each.run]
+        yield finding
