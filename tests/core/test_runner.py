@@ -128,11 +128,14 @@ def test_the_queue_corrects_what_no_log_tells():
     queue.ask_about(jobs)
     runner.send()
     assert [queue.corrected(job).state for job in jobs] == states
-    assert "ClusterId >= 7 && ClusterId <= 7" in peer.reply(output="7\t1\t5\n7\t3\t5\n7\t4\t1\n")
+    constraint = "(ClusterId >= 7 && ClusterId <= 7) && (ProcId >= 0 && ProcId <= 5)"
+    assert constraint in peer.reply(output="7\t1\t5\n7\t3\t5\n7\t4\t1\n")
     corrected = ["removed", "held", "removed", "held", "idle", "unknown", "completed"]
     assert [queue.corrected(job).state for job in jobs] == corrected
     held_since = Job("ap1", "7.9", state="held", last=time.time() + 1)
     assert queue.corrected(held_since) is held_since
+    not_asked_about = Job("ap1", "7.8", state="held", last=100)
+    assert queue.corrected(not_asked_about) is not_asked_about
 
 
 @pytest.mark.parametrize("frame", [{"error": "slow", "timed_out": True}, {"output": "6\t0\t5\n" * MOST_ADS}])

@@ -29,7 +29,7 @@ class QueueStatus:
         self._totals: dict[str, int] = {}
         self._logged_then: Counter[str] | None = None
         self._asked = 0.0
-        self._clusters: set[int] = set()
+        self._ids: set[str] = set()
         self._states: dict[str, JobState] = {}
         self._corrected: WeakKeyDictionary[Job, Job] = WeakKeyDictionary()
 
@@ -46,17 +46,19 @@ class QueueStatus:
 
     def ask_about(self, jobs: list[Job]) -> None:
         unfinished = [job for job in jobs if job.schedd == self._schedd and job.state not in ("completed", "removed")]
-        clusters = {job.order[0] for job in unfinished}
 
         def take(reply: Reply[list[dict[str, str]]]) -> None:
             if isinstance(reply, Answered):  # only a whole reply shows that a job has left
                 # The other statuses, transferring output and suspended, are those of a job on its slot.
                 rows = reply.value
                 self._states = {f"{r['ClusterId']}.{r['ProcId']}": _STATES.get(r["JobStatus"], "running") for r in rows}
-                self._clusters, self._asked = clusters, reply.asked
+                self._ids, self._asked = {job.id for job in unfinished}, reply.asked
 
-        if clusters:
-            question = STATUSES.of(in_ranges("ClusterId", clusters), host=self._schedd, subject="unfinished")
+        if unfinished:
+            # The logs often name only a few jobs of a large cluster.
+            clusters, procs = zip(*(job.order[:2] for job in unfinished), strict=True)
+            constraint = f"({in_ranges('ClusterId', clusters)}) && ({in_ranges('ProcId', procs)})"
+            question = STATUSES.of(constraint, host=self._schedd, subject="unfinished")
             self._runner.keep_only(self, [question])
             self._runner.ask(question, take)
         else:
@@ -65,7 +67,7 @@ class QueueStatus:
 
     def corrected(self, job: Job) -> Job:
         """The job as the queue has it, unless the logs have said something since."""
-        if job.state in ("completed", "removed") or job.last > self._asked or job.order[0] not in self._clusters:
+        if job.state in ("completed", "removed") or job.last > self._asked or job.id not in self._ids:
             return job
         state = self._states.get(job.id)
         if state is None:
