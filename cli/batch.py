@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, get_args
 
 from condortop.core import garbage
@@ -16,8 +16,10 @@ from condortop.core.queries.query import Daemon
 from condortop.core.scope import Scope
 from condortop.core.session import Session
 from condortop.core.snapshot import Snapshot
+from condortop.core.views.progress import Progress
 from condortop.core.views.view import View
 from condortop.core.wording import harmless
+from condortop.meter import meter
 
 if TYPE_CHECKING:
     from condortop.parsers.user_input.filters import Term
@@ -41,8 +43,19 @@ def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Na
         view.brief = not args.json
 
     with garbage.no_collections():
-        snapshot = _bundle(session, scope, terms, args) if args.bundle else session.read(scope, terms, prepare)
+        snapshot = _bundle(session, scope, terms, args) if args.bundle else _read(session, scope, terms, prepare)
         return _print(session, snapshot, args)
+
+
+def _read(session: Session, scope: Scope, terms: Sequence[Term], prepare: Callable[[View], None]) -> Snapshot:
+    views: list[View] = []
+
+    def opened(view: View) -> None:
+        prepare(view)
+        views.append(view)
+
+    with meter(lambda: views[0].progress() if views else Progress("starting")):
+        return session.read(scope, terms, opened)
 
 
 def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
@@ -81,10 +94,12 @@ def _bundle(session: Session, scope: Scope, terms: Sequence[Term], args: Namespa
     from condortop.core.bundle.save import Bundle
 
     bundle = Bundle(args.bundle, args.anonymize)
-    snapshot = session.read(scope, terms, bundle.watch)
+    snapshot = _read(session, scope, terms, bundle.watch)
     if _has_lines(session) and not snapshot.missing:
         session.close()  # saving reads the bundle again, in threads that this session's files share
-        _say(bundle.save(snapshot))
+        with meter(lambda: Progress("saving the bundle")):
+            saved = bundle.save(snapshot)
+        _say(saved)
     return snapshot
 
 

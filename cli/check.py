@@ -13,7 +13,9 @@ from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.queries.schedd import TOTALS
 from condortop.core.session import Session
 from condortop.core.sources.runner import Runner
+from condortop.core.views.progress import Progress
 from condortop.core.wording import clock, harmless, plural
+from condortop.meter import meter
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
 _BAD_SKEW = 10
@@ -24,6 +26,23 @@ Remark = tuple[bool, str]
 
 def check(session: Session) -> bool:
     """True if every source can be read."""
+    with meter(lambda: Progress(f"checking {plural(len(session.hosts), 'source')}")):
+        tools = _try_hosts(session)
+        fetching = _try_fetchlog(session) if session.fetches_logs else {}
+    lists = session.process_lists
+    for name, host in session.hosts.items():
+        print(harmless(name))
+        remarks = list(_remarks(host, lists[name].processes is not None, tools.get(name, "")))
+        if name in fetching:
+            remarks.append(fetching[name])
+        for good, text in remarks:
+            print(harmless(f"  {'ok ' if good else 'FIX'}  {text}"))
+    can_fetch = all(good for good, _ in fetching.values())
+    return can_fetch and all(host.status == OK and not host.error for host in session.hosts.values())
+
+
+def _try_hosts(session: Session) -> dict[str, str]:
+    """By host, why HTCondor's tools gave no answer there."""
     for peer in session.peers.values():
         if peer.host.status == STANDBY:
             session.dial(peer)
@@ -38,17 +57,7 @@ def check(session: Session) -> bool:
             runner.ask(ONE_MACHINE.of(host=name))
     runner.send()
     session.run(lambda: not runner.pending and all(session.hosts[n].status != OK or lists[n].answered for n in live))
-    tools = {each.host: each.why for each in runner.replies.unchecked}
-    fetching = _try_fetchlog(session) if session.fetches_logs else {}
-    for name, host in session.hosts.items():
-        print(harmless(name))
-        remarks = list(_remarks(host, lists[name].processes is not None, tools.get(name, "")))
-        if name in fetching:
-            remarks.append(fetching[name])
-        for good, text in remarks:
-            print(harmless(f"  {'ok ' if good else 'FIX'}  {text}"))
-    can_fetch = all(good for good, _ in fetching.values())
-    return can_fetch and all(host.status == OK and not host.error for host in session.hosts.values())
+    return {each.host: each.why for each in runner.replies.unchecked}
 
 
 def _try_fetchlog(session: Session) -> dict[str, Remark]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import TypeVar
@@ -37,6 +38,8 @@ class Model:
         self.replies = Replies()
         self.memo: dict[Hashable, tuple[object, object]] = {}
         """Costly parts of findings, each with what it was made from."""
+        self.joined_at = 0.0
+        """When a job was last joined, on the monotonic clock."""
         self._cleared: set[Origin] = set()
         """Logs whose spans are yet to be dropped. One sweep serves all, as a round of fetching may clear thousands."""
         self._jobs: dict[str, list[Job]] = {}
@@ -100,6 +103,10 @@ class Model:
             self.nameless.add(span)
             self._stale.update(self._lately_on[place])
 
+    @property
+    def unjoined(self) -> int:
+        return len(self._stale)
+
     def jobs_with_id(self, job_id: str) -> list[Job]:
         """Each with the story of its whole chain."""
         return list(map(self._chains.whole, self._joined(job_id)))
@@ -108,6 +115,7 @@ class Model:
         if job_id in self._stale:
             give_way()
             self._stale.discard(job_id)
+            self.joined_at = time.monotonic()
             sources = Sources(self.hosts, self.names, self.clocks, self.nameless)
             self._jobs[job_id] = join(job_id, list(self.spans.get(job_id, ())), sources)
         return self._jobs.get(job_id, [])

@@ -81,6 +81,15 @@ class Runner:
     def pending(self) -> bool:
         return any(asking.awaited for asking in self._out)
 
+    @property
+    def awaited(self) -> list[Question[Any]]:
+        """Oldest first. For any thread."""
+        return [each.question for each in list(self._askings.values()) if each.is_out and each.awaited]
+
+    @property
+    def asked(self) -> int:
+        return len(self._askings)
+
     def is_out(self, question: Question[Any]) -> bool:
         asking = self._askings.get(question.key)
         return bool(asking and asking.is_out)

@@ -10,12 +10,15 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.rules.job.factory import Pause, finding_of_pause
+from condortop.core.fetch.logs.feed import Feed
+from condortop.core.need import Need
 from condortop.core.queries.reply import whatever_came
 from condortop.core.queries.schedd import FACTORY
 from condortop.core.scope import ClusterScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.summary.tally import MARKS, Standing, standing
 from condortop.core.views import missing_lines
+from condortop.core.views.first_tally import FirstTally
 from condortop.core.views.job import JobView
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
 from condortop.core.views.rows import host_rows
@@ -70,7 +73,19 @@ def _map_row(standings: dict[int, Standing], start: int) -> str:
 class ClusterView(JobView):
     scope: ClusterScope
 
+    def prepare(self) -> None:
+        super().prepare()
+        self.first_tally = FirstTally(self.selector)
+
+    def needs(self, case: Case) -> Iterator[Need]:
+        if self.follow and not self.ready and not (self.on_lines or self.scope.since or self.scope.until):
+            yield from self.first_tally.needs(feed for feed in self.feeds.values() if self._has_the_schedd(feed))
+
+    def _has_the_schedd(self, feed: Feed) -> bool:
+        return self.is_of_schedd(self.selector, feed.peer.host.name)
+
     def advance(self) -> bool:
+        self.first_tally.count()
         self._pauses()  # so that they are asked for beside the ads
         return super().advance()
 
@@ -104,6 +119,7 @@ class ClusterView(JobView):
             hosts=host_rows(self, [], case.now),
             stories=self.stories(fields["jobs"]) if wants_lines else [],
             processes=case.processes,
+            first_tally=self.first_tally.text,
             procs=procs if one_cluster else {},
             missing="" if found else missing_lines.of_job(self),
         )

@@ -31,6 +31,8 @@ class ManyJobsSnapshot(Snapshot):
     """Of all its jobs, whatever the filter."""
     failures_first: list[Job] = field(default_factory=list)
     """Its jobs in the order in which they are listed."""
+    first_tally: str = ""
+    """What a screen can say until it has jobs."""
 
     @property
     def title(self) -> str:

@@ -27,6 +27,7 @@ from condortop.core.process import Process
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources.runner import Runner
+from condortop.core.views.progress import Progress, progress_of
 from condortop.parsers.record import Origin, Record
 
 if TYPE_CHECKING:
@@ -97,6 +98,11 @@ class View:
         self.session.call(self.planner.close)
         if self.successor:
             self.successor.close()
+
+    def progress(self) -> Progress:
+        if self.successor:
+            return self.successor.progress()
+        return progress_of(self.model, list(self.feeds.values()), self.runner)
 
     def set_filter(self, terms: Sequence[Term]) -> None:
         def apply() -> None:

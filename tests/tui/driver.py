@@ -16,6 +16,7 @@ from condortop.core.session import Session
 from condortop.core.sources.demo import RECORDING
 from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
+from condortop.core.views.progress import Progress
 from condortop.tui.app import CondorTop
 from condortop.tui.screens.view import ViewScreen
 from tests.support.logs import snapshot_of
@@ -137,12 +138,15 @@ class Stage:
 
     def __init__(self, snapshot=None):
         self.ssh, self.snapshot, self.calls = Ssh(), snapshot, []
+        self.progress = Progress("working out the answer")
 
     def open(self, scope, on_snapshot, terms=()):
         self.scope, self._on_snapshot = scope, on_snapshot
         if self.snapshot:
             self.publish()
-        return SimpleNamespace(close=lambda: self.calls.append("close"), ask=self.calls.append)
+        return SimpleNamespace(
+            close=lambda: self.calls.append("close"), ask=self.calls.append, progress=lambda: self.progress
+        )
 
     def publish(self, **changes):
         self.snapshot = replace(self.snapshot, scope=self.scope, following=True, **changes)

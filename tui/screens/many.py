@@ -87,8 +87,11 @@ class ManyScreen(ListsScreen):
 
     def _headline(self, width: int) -> list[Row]:
         snapshot = self.snapshot
-        if not isinstance(snapshot, ManyJobsSnapshot) or snapshot.missing or not (snapshot.ready or snapshot.jobs):
+        if not isinstance(snapshot, ManyJobsSnapshot) or snapshot.missing:
             return []
+        if not (snapshot.ready or snapshot.jobs):
+            first = snapshot.first_tally
+            return paragraph([Piece(" … ", "muted")], first, "bold", width - 1) if first else []
         counts = snapshot.tally.counts
         if "held" in counts or "failed" in counts:
             mark = Piece(" ✗ ", "error")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 _FEWEST_LIST_ROWS = 5
 
 _MOST_UNCHECKED = 3
+_QUIET_SECONDS, _PROGRESS_PACE = 0.5, 0.25
+"""An answer that comes at once needs no bar."""
 
 
 def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
@@ -69,6 +72,7 @@ class ViewScreen(InputScreen):
         self._said = Piece("")
         self._said_timer: Timer | None = None
         self._canvases: list[Canvas] = []
+        self._opened = time.monotonic()
 
     def title_pieces(self) -> list[Piece]:
         raise NotImplementedError
@@ -101,11 +105,13 @@ class ViewScreen(InputScreen):
     def compose(self) -> ComposeResult:
         yield Block(self._header, "header")
         yield Block(lambda width: banners.host_notices(self.snapshot, width, self.app.size.height // 12), "notices")
+        yield Block(self._progress, "progress")
         yield from self.body()
         yield Block(self._footer, "keys")
 
     def on_mount(self) -> None:
         self._canvases = list(self.query(Canvas))
+        self._progress_timer = self.set_interval(_PROGRESS_PACE, self._draw_progress)
         self.take_news()
         self.update()
 
@@ -155,6 +161,23 @@ class ViewScreen(InputScreen):
         if self.snapshot and self.snapshot.scope != self.source.scope:
             extras.insert(0, Piece("… reaching back", "accent"))
         return [banners.header(self.title_pieces(), extras, self.state(), width)]
+
+    @property
+    def _is_slow_to_open(self) -> bool:
+        return bool(self.snapshot and not self.snapshot.ready and time.monotonic() - self._opened > _QUIET_SECONDS)
+
+    def _progress(self, width: int) -> list[Row]:
+        if not self._is_slow_to_open:
+            return []
+        progress = self.source.view.progress()
+        return [fit([Piece(f" {progress.bar(20)} ", "accent"), Piece(progress.doing, "muted")], width)]
+
+    def _draw_progress(self) -> None:
+        """No snapshot comes while the model is at a long step."""
+        if self._is_slow_to_open:
+            self.update()
+        elif self.snapshot and self.snapshot.ready:
+            self._progress_timer.stop()
 
     def notes(self) -> Block:
         """What evidence could not be had. It goes under the verdict."""

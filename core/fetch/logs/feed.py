@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Protocol
 
 from condortop.core.evidence.kinds import evidence_of
@@ -55,6 +56,10 @@ class Feed:
         self.store = central.store(peer.host, reads, follow) if central else ProbeStore(peer, reads, follow)
         self.streaming = self.current = False
         self.began = time.time()
+        self.parsing: LogInfo | None = None
+        """The log whose excerpts are being given to the sink."""
+        self.parsed: dict[str, int] = {}
+        """Bytes of each log's excerpts that have been."""
         self._readings: dict[str, _Reading] = {}
         self._asked: set[Need] = set()
         self._fresh = False
@@ -97,13 +102,22 @@ class Feed:
     def _read(self, changed: list[str]) -> bool:
         self.store.changed.difference_update(changed)
         for path in changed:
-            log = self.store.logs[path]
+            log = self.parsing = self.store.logs[path]
+            self.parsed[path] = 0
             reading = self._readings[path] = _Reading(log, self.peer)
             self.sink.restart(log)
             for chunk in self.store.excerpts(log):
                 self.sink.records(log, reading.feed(chunk, self.store.dates_chunks))
+                self.parsed[path] += len(chunk.data)
             self.sink.records(log, reading.flush(final=not self.follow))
+        self.parsing = None
         return bool(changed)
+
+    def glance(self, log: LogInfo, most: int) -> Iterator[Record]:
+        """The first records among a log's excerpts so far. The sink gets none of them."""
+        reading = _Reading(log, self.peer)
+        chunks = self.store.excerpts(log)
+        return islice((record for chunk in chunks for record in reading.feed(chunk, dated=False)), most)
 
     def stream(self, start: Callable[[LogInfo], Place], later: str) -> None:
         """Read each log on from a place. `later` matches the names of logs to be read if they appear."""
