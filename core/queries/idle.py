@@ -103,13 +103,15 @@ SCHEDD_AD = Query(
 SHARES = Query(
     what="priorities, ceilings and quotas",
     command=(
-        *("condor_userprio", "-allusers", "-af:t", "Name", "IsAccountingGroup", "Priority", "Ceiling"),
+        *("condor_status", "-any", "-constraint", 'MyType == "Accounting"'),
+        *("-af:t", "Name", "IsAccountingGroup", "Priority", "Ceiling"),
         *("WeightedResourcesUsed", "HierWeightedResourcesUsed", "SubtreeQuota", 'SurplusPolicy =!= "no"'),
     ),
     parse=_shares,
     seconds=10,
     pace=2 * PACE,
 )
+"""The negotiator sends these after each cycle. condor_userprio would wait for it to finish the present one."""
 
 FITTING_SLOTS = Query(
     what="who holds the slots",

@@ -106,6 +106,7 @@ SHAPES = [
         "SCITOKENS:2:Failed to deserialize scitoken: token verification failed: token expired",
         "error",
     ),
+    Shape("authentication-failed", r"SECMAN: no auth method", "SECMAN: no auth method!, failing.", "error"),
     Shape(
         "authentication-failed",
         r"ERROR: (?P<reason>AUTHENTICATE:1003.*)",

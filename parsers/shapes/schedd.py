@@ -211,6 +211,11 @@ SHAPES = [
         "error",
     ),
     error(
+        "update-failed",
+        r"Failed to (?:start non-blocking|send) update to (?P<peer>.*[^.\s])",
+        "Failed to start non-blocking update to <192.0.2.3:9618>.",
+    ),
+    error(
         "factory-refused",
         r"CommitTransaction\(\) failed for cluster (?P<cluster>\d{1,12}) rval=-?\d+ \((?P<reason>(?s:.*))\)",
         "CommitTransaction() failed for cluster 2 rval=-1 (The project has ended)",

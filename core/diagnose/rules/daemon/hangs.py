@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
@@ -28,11 +28,14 @@ from condortop.parsers.logs.identify import LOG_OF
 
 _QUIET = 15
 """Seconds. A daemon that has logged something more recently is busy, not hung."""
+_NEGOTIATOR_QUIET = 45
+"""The same for a negotiator, which by default waits 30 s for a schedd."""
 _LONG_CYCLE = 4
 """Seconds. A negotiator whose cycles take longer may well leave a question unanswered."""
 _UPDATE_INTERVAL, _AD_LIFETIME = 300, 960
 _MOST_STARTDS = 8
 _FRESH_LISTING = 60
+_COLLECTOR_ANSWERED = "when the collector last answered"
 _PLAIN_NAME = re.compile(r"\w[\w.-]*", re.A)
 
 
@@ -157,12 +160,19 @@ def _collectors(case: Case, waiting: list[Job]) -> Iterator[Hang]:
     jobs: dict[str, list[Job]] = {}
     for asker in _askers(case, waiting):
         reply = case.reply(_listing(case, asker))
+        if isinstance(reply, Answered):
+            case.model.memo[_COLLECTOR_ANSWERED] = None, int(reply.asked)
         # In the pool's view, a collector that is not running is told as that.
         if isinstance(reply, TimedOut) or (isinstance(reply, Refused) and case.about_jobs):
             host = _collector_of(case, asker) or next(iter(hosts), "")
             hosts[host] = reply.why.partition(" Extra Info:")[0]
             jobs.setdefault(host, []).extend(job for job in waiting if access_point(job) == asker)
-    return (_hang(case, "collector", host, why, jobs.get(host, [])) for host, why in hosts.items())
+    for host, why in hosts.items():
+        hang = _hang(case, "collector", host, why, jobs.get(host, []))
+        # A job's view does not follow CollectorLog.
+        _, answered = case.model.memo.get(_COLLECTOR_ANSWERED, (None, 0))
+        hang.since = max(hang.since or 0, cast(int, answered)) or None
+        yield hang
 
 
 def _collector_of(case: Case, asker: str) -> str:
@@ -198,7 +208,8 @@ def _negotiators(case: Case, waiting: list[Job]) -> Iterator[Hang]:
             jobs.setdefault(host, []).extend(job for job in waiting if access_point(job) == asker)
     for host, why in hosts.items():
         hang = _hang(case, "negotiator", host, why, jobs.get(host, []))
-        if hang.since or hang.is_stopped or not _last_logged(case, host, "negotiator"):
+        logged = _last_logged(case, host, "negotiator")
+        if hang.is_stopped or not logged or case.now - logged > _NEGOTIATOR_QUIET:
             yield hang
 
 
@@ -272,6 +283,9 @@ def _startds(case: Case, waiting: list[Job]) -> Iterator[Hang]:
             host = _source(case, machine)
             hangs[host] = hang = _hang(case, "startd", host, reply.why, [])
             hang.since = max(hang.since or 0, int(heard or 0)) or None
+    for ad in case.census.ads if case.census and hangs else ():
+        if (heard_of := hangs.get(_source(case, ad.machine))) and ad.heard:
+            heard_of.since = max(heard_of.since or 0, ad.heard)
     for host, hang in hangs.items():
         hang.jobs = [*running.get(host, ()), *_wanting(case, waiting, host, set(hangs))]
         if hang.jobs or not case.about_jobs:

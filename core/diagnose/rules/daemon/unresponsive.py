@@ -63,7 +63,7 @@ def unresponsive_daemons(case: Case, causes: list[Cause]) -> Iterator[Finding]:
 def _summary(case: Case, hang: Hang) -> str:
     name = hang.schedd or (case.host_name(hang.host) if hang.host else "")
     who = f"The {hang.daemon}{f' on {name}' if name else ''}"
-    since = f" It last showed life at {moment(hang.since, case.now)}." if hang.since else ""
+    since = f" Its last known sign of life was at {moment(hang.since, case.now)}." if hang.since else ""
     if hang.is_stopped:
         return f"{who} is stopped (process state T), so {_EFFECTS[hang.daemon]}.{since}"
     # Asleep and running take turns, and the sentence must not.

@@ -20,7 +20,10 @@ from condortop.parsers.record import SCHED, Record
 from condortop.parsers.shapes.names import ShapeName
 
 _WAITS = ByCount("waits", "wait")
-_FAILURES = ("required authentication", "PERMISSION DENIED", "SECMAN: FAILED", "Failed to start non-blocking update")
+_FAILURES = (
+    *("required authentication", "no auth method", "PERMISSION DENIED", "SECMAN: FAILED"),
+    *("Failed to start non-blocking update", "Failed to send update"),
+)
 _RECENT_LINES = 5000
 _STILL_FAILING = 660
 """Seconds. By default a schedd advertises itself every 300."""
@@ -73,6 +76,7 @@ def out_of_reach(job: Job, case: Case) -> Cause | None:
     is_new = any(case.now - case.time(each) < _FIRST_UPDATE for each in _logged(job, case, "banner"))
     if (updates and case.time(updates[-1]) > heard + 2) or not (ads.value or is_new):
         near = [each for each in failures if updates and abs(each.time - updates[-1].time) <= 1]
+        near = [each for each in near if "negotiator" not in each.get("peer")]
         state = f"the collector last heard from it at {moment(heard, case.now)}"
         return _cut_off(host, "collector", near, state if heard else "the collector does not list it")
     failed = [
