@@ -7,16 +7,18 @@ from collections import Counter
 from typing import NamedTuple
 
 from condortop.parsers.address import split_slot, startd_name
-from condortop.parsers.tools.classad import parse_table
+from condortop.parsers.tools.classad import number_in, parse_table
 
 _BROKEN = 'isString(SlotBrokenReason) ? replaceAll("[[:space:]]+", SlotBrokenReason, " ") : ""'
 """The reason holds tabs and line breaks, which would break the table."""
 _START = "Start =?= false ? unparse(Start) : undefined"
 _JOB_ATTRIBUTES = "Start =?= false ? unresolved(Start) : undefined"
+_MB = 1 << 20
 _STRICT = r"\s*(?:[=!]=|[<>]=?)\s"
 _COLUMNS = (
     *("Name", "Machine", "State", "Activity", "EnteredCurrentActivity", "GlobalJobId", "RemoteOwner", "DynamicSlot"),
     *("LastHeardFrom", "Draining", "DrainReason", "LastDrainStartTime", _BROKEN, _START, _JOB_ATTRIBUTES),
+    *("AccountingGroup", "Cpus", "Memory", "CpusUsage", "MemoryUsage"),
 )
 QUERY = ("condor_status", "-af:t", *_COLUMNS)
 
@@ -40,6 +42,13 @@ class SlotAd(NamedTuple):
     broken_reason: str
     false_start: str
     """Its START expression, if that is false whatever the job."""
+    submitter: str = ""
+    """Who is charged for it, if not the owner. It has no domain."""
+    cpus: int | None = None
+    memory: int | None = None
+    cpus_used: float | None = None
+    memory_used: int | None = None
+    """In bytes, as `memory` is. It is the job's peak so far."""
 
 
 class Census(NamedTuple):
@@ -76,6 +85,11 @@ def slot_ads(text: str) -> list[SlotAd]:
             drain_began=_time(row["LastDrainStartTime"]),
             broken_reason=row[_BROKEN],
             false_start=row[_START] if _is_false_for_any_job(row[_START], row[_JOB_ATTRIBUTES]) else "",
+            submitter=row["AccountingGroup"].partition("@")[0],
+            cpus=_amount(row["Cpus"]),
+            memory=_amount(row["Memory"], _MB),
+            cpus_used=number_in(row["CpusUsage"]),
+            memory_used=_amount(row["MemoryUsage"], _MB),
         )
         for row in rows
     ]
@@ -94,6 +108,10 @@ def _is_false_for_any_job(start: str, job_attributes: str) -> bool:
         if not uses or not all(uses):
             return False
     return True
+
+
+def _amount(text: str, unit: int = 1) -> int | None:
+    return int(text) * unit if text.isdecimal() and len(text) <= 10 else None
 
 
 def _time(text: str) -> float | None:

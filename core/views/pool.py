@@ -9,16 +9,24 @@ from condortop.core.correlate.dags import dags_of
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
+from condortop.core.diagnose.finding import Finding
 from condortop.core.export import document, report
+from condortop.core.export.users import user_json, users_section
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
 from condortop.core.fetch.queries.success_codes import SuccessCodes
+from condortop.core.fetch.queries.user_counts import ask_for_counts
 from condortop.core.host import OK
+from condortop.core.queries.idle import SHARES, Share
+from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.users import Queued
 from condortop.core.scope import DagScope, PoolScope, Scope
 from condortop.core.snapshot import Snapshot
 from condortop.core.summary.changes import changes_in
+from condortop.core.summary.failing import Place, failing_places
 from condortop.core.summary.urgency import most_urgent_first
+from condortop.core.summary.users import UserRow, user_rows
 from condortop.core.views import missing_lines
 from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
@@ -33,7 +41,13 @@ _NO_DAEMONS = (UNKNOWN_LOG, NOTES, EVENT, AD, DAG_FILE)
 
 @dataclass(frozen=True)
 class PoolSnapshot(Snapshot):
+    users: Sequence[UserRow] = ()
+    users_are_from_logs: bool = False
+    """Whether their jobs are counted without a queue's word."""
+    failing: frozenset[Place] = frozenset()
     is_filtered: bool = False
+    hidden_findings: Sequence[Finding] = ()
+    """Those that the filter leaves out."""
     stray_error_files: Sequence[str] = ()
     """Those in a submit folder that are of no job in its logs. Sought only if there is no finding."""
 
@@ -41,6 +55,7 @@ class PoolSnapshot(Snapshot):
         yield self._headline()
         yield from report.findings_section(self.findings, self)
         yield from report.hosts_section(self)
+        yield from users_section(self.users)
         yield from report.changes_section(self)
         if slots := [row for row in self.slots if row.state != "Delete"]:
             yield "\nSlots (runs: . succeeded, x failed, > running, ? other)"
@@ -79,6 +94,7 @@ class PoolSnapshot(Snapshot):
             "slots": [document.slot(row) for row in self.slots],
             "counts": {state: self.counts.get(state) for state in COUNTED},
             "counts_stale": self.counts_are_stale,
+            "users": [user_json(user) for user in self.users],
             "changes": [document.change(change, self) for change in self.changes],
         }
 
@@ -176,13 +192,18 @@ class PoolView(RecentView):
         window = missing_lines.window(self, missing_lines.recent(self))
         if self.forgotten:
             window += f"; only the last {self.most_jobs:,} jobs are kept"
+        findings = most_urgent_first(self.diagnose(case), case)
+        queued, shares = self._ask_about_users()
         snapshot = PoolSnapshot(
             **self.common_fields(),
             now=now,
             window=window,
             hosts=hosts,
             jobs=jobs,
-            findings=most_urgent_first(self.diagnose(case), case),
+            findings=findings,
+            users=user_rows(jobs, self.census.ads if self.census else None, queued, shares),
+            users_are_from_logs=queued is None,
+            failing=failing_places(slots, findings),
             slots=slots,
             processes=processes,
             # No log records a submission or a removal, so the counts of an earlier time cannot be known.
@@ -195,18 +216,28 @@ class PoolView(RecentView):
             snapshot = replace(snapshot, stray_error_files=[name for files in folders for name in files.of_no_job()])
         return self._filtered(snapshot) if self.terms else snapshot
 
-    def _filtered(self, whole: Snapshot) -> Snapshot:
+    def _ask_about_users(self) -> tuple[list[Queued] | None, list[Share]]:
+        """After the rules have asked, so that a failure is listed if one of them needs the priorities too."""
+        if not (self.asks and self.session.settled and any(host.live for host in self.hosts.values())):
+            return None, []
+        queued = ask_for_counts(self.runner, self._queues, self.model.names.schedd_called)
+        return queued, whatever_came(self.runner.ask(SHARES.of(listed=False)), [])
+
+    def _filtered(self, whole: PoolSnapshot) -> PoolSnapshot:
         from condortop.core.summary.filtering import Filter
 
         chosen = Filter(self.terms, whole.findings, whole.now)
         jobs, slots, hosts, findings = chosen.pool(whole.jobs, whole.slots, whole.hosts)
         labels, names = {job.label for job in jobs}, {host.name for host in hosts}
+        owners, kept = {job.owner.partition("@")[0] for job in jobs}, set(findings)
         return replace(
             whole,
             jobs=jobs,
             slots=slots,
             hosts=hosts,
             findings=findings,
+            hidden_findings=[finding for finding in whole.findings if finding not in kept],
+            users=[user for user in whole.users if user.name in owners],
             processes=[p for p in whole.processes if p.job in labels or (not p.job and p.host in names)],
             changes=[change for change in whole.changes if not names.isdisjoint(change.hosts)],
             hidden_hosts=[row for row in whole.hosts if row.name not in names],

@@ -206,7 +206,7 @@ def test_a_live_node_that_takes_jobs_is_left_alone(tmp_path, monkeypatch, known)
 
 def test_the_collectors_table_is_read_by_column():
     row = "slot1@ep1.site.test\tep1.site.test\tDrained\tRetiring\t1798275091\tundefined\tundefined\tundefined"
-    (slot,) = collector.slot_ads(f"{row}\t1798275109\ttrue\tkernel update\t1798275091\t\tundefined\tundefined\n")
+    (slot,) = collector.slot_ads(f"{row}\t1798275109\ttrue\tkernel update\t1798275091\t" + "\tundefined" * 7)
     assert (slot.slot, slot.draining, slot.drain_reason, slot.drain_began) == (
         "slot1",
         True,
@@ -230,5 +230,5 @@ def test_the_collectors_table_is_read_by_column():
     ],
 )
 def test_a_start_that_is_false_only_for_lack_of_a_job_does_not_close_the_node(start, unresolved, closed):
-    (slot,) = collector.slot_ads("\t".join(["slot1@ep1", "ep1", *["undefined"] * 11, start, unresolved]))
+    (slot,) = collector.slot_ads("\t".join(["slot1@ep1", "ep1", *["undefined"] * 11, start, unresolved, *[""] * 5]))
     assert bool(slot.false_start) == closed
