@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from condortop.core.wording import natural
 from condortop.tui.text import Piece, Row, fit, inked, paragraph, plain, width_of
 from condortop.tui.widgets.listing import Listing
 
@@ -99,7 +100,7 @@ class Table(Listing, Generic[Item]):
         if self.sorted_by is None:
             return items[::-1] if self.flipped else items
         column = self.columns[self.sorted_by]
-        order = column.order or (lambda item: plain(column.row(item)))
+        order = column.order or (lambda item: natural(plain(column.row(item))))
         return sorted(items, key=order, reverse=column.figures != self.flipped)
 
     def select(self, index: int) -> None:
