@@ -29,6 +29,7 @@ _SLOT_INKS = {
     "not known": "muted",
     "broken": "error",
 }
+_LONGEST_RESULT = 24
 
 
 def severity(finding: Finding) -> Piece:
@@ -100,12 +101,26 @@ def why_column(finding_of: Callable[[Item], Finding | None]) -> Column[Item]:
     return Column("WHY", lambda item: _why(finding_of(item)), widest=30, instead=briefly)
 
 
-def _job_identity(job: Job) -> Hashable:
+def _result(attempt: Attempt) -> Row:
+    """A long one would be cut, and leave no room for why."""
+    whole = ending(attempt)
+    return whole if width_of(whole) <= _LONGEST_RESULT else _short_ending(attempt)
+
+
+def job_identity(job: Job) -> Hashable:
     """One schedd may have used an id twice."""
     return job.schedd, job.id, job.attempts[0].seen if job.attempts else 0
 
 
 def job_table(title: str, verdict: Callable[[str], Finding | None], name: JobName = str) -> Table[Job]:
+    wide, narrow = job_columns(title, verdict, name)
+    return Table("jobs", wide, job_identity, when_narrow=narrow)
+
+
+def job_columns(
+    title: str, verdict: Callable[[str], Finding | None], name: JobName
+) -> tuple[list[Column[Job]], list[Column[Job]]]:
+    """For a wide terminal, and for a narrow one."""
     label: Column[Job] = Column(title, lambda job: name(job.label), lambda job: job.order)
     owner: Column[Job] = Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12)
     state: Column[Job] = Column("STATE", job_state)
@@ -114,14 +129,12 @@ def job_table(title: str, verdict: Callable[[str], Finding | None], name: JobNam
     )
     slot: Column[Job] = Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else "")
     last: Column[Job] = Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True)
-    whole: Column[Job] = Column("RESULT", lambda job: ending(job.attempts[-1]) if job.attempts else "", widest=44)
+    whole: Column[Job] = Column("RESULT", lambda job: _result(job.attempts[-1]) if job.attempts else "", widest=44)
     short: Column[Job] = Column("RESULT", lambda job: _short_ending(job.attempts[-1]) if job.attempts else "")
     why: Column[Job] = why_column(lambda job: verdict(job.label))
-    return Table(
-        "jobs",
+    return (
         [label, owner, state, tries, slot, last, whole, why],
-        _job_identity,
-        when_narrow=[label, state, short, replace(why, widest=34), owner, slot, tries, last],
+        [label, state, short, replace(why, widest=34), owner, slot, tries, last],
     )
 
 
@@ -145,7 +158,7 @@ def outcome_table(verdict: Callable[[str], Finding | None], name: JobName, now: 
         Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
         Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
     ]
-    return Table("jobs", columns, _job_identity)
+    return Table("jobs", columns, job_identity)
 
 
 def run_table(now: Now, name: JobName) -> Table[Attempt]:
