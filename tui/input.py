@@ -21,6 +21,9 @@ class InputScreen(Screen[None], inherit_bindings=False):
     def update(self) -> None:
         raise NotImplementedError
 
+    def before_input(self) -> None:
+        """The user is there, and has seen what it shows."""
+
     def take_text(self, text: str) -> bool:
         """Offers it a typed character or a paste. True if it took it, so that it is no command."""
         return False
@@ -73,6 +76,7 @@ class OrderedInputApp(App[None], inherit_bindings=False):
         if not self.screen.is_mounted:
             await AwaitMount(self.screen, [self.screen])
         self.before_input()
+        self.top_screen.before_input()
         if isinstance(event, events.MouseEvent):
             await self._take_mouse(event)
         elif isinstance(event, events.Paste):

@@ -1,14 +1,15 @@
-"""Findings, worst first, each with its whole sentence."""
+"""Findings, worst first, each with its sentence."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from condortop.core.wording import clock
-from condortop.tui.text import Piece, Row, fit, inked, paragraph
+from condortop.core.wording import clock, lasted
+from condortop.tui.text import Piece, Row, fit, inked, joined, paragraph, spread, width_of
 from condortop.tui.widgets.columns import severity
 from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.problem_history import GROWTH_PERIOD, ProblemHistory, identity
 
 if TYPE_CHECKING:
     from condortop.core.diagnose.finding import Finding
@@ -24,6 +25,12 @@ class Problems(Listing):
     def __init__(self) -> None:
         super().__init__("problems")
         self.findings: list[Finding] = []
+        self.hidden = 0
+        self.history = ProblemHistory()
+        self.now: float | None = None
+        """Set where problems can still grow."""
+        self.is_brief = False
+        """Whether all but the selected one are cut to a row."""
         self._kept: Hashable | None = None
 
     @property
@@ -40,42 +47,70 @@ class Problems(Listing):
 
     def show(self, findings: list[Finding]) -> None:
         """Once the cursor has been moved, it stays on its finding."""
-        self.findings = findings
-        kept = (index for index, finding in enumerate(findings) if _identity(finding) == self._kept)
+        self.findings = [finding for finding in findings if not self.history.is_hidden(finding)]
+        self.hidden = len(findings) - self.count
+        kept = (index for index, finding in enumerate(self.findings) if identity(finding) == self._kept)
         super().select(next(kept, self.at))
 
     def select(self, index: int) -> None:
         super().select(index)
-        self._kept = _identity(self.selected) if self.selected else None
+        self._kept = identity(self.selected) if self.selected else None
+
+    def mark_seen(self) -> None:
+        """Those that are out of view stay new."""
+        self.history.mark_seen(self.findings[index] for index in self._items_by_row if index < self.count)
 
     def rows_wanted(self, width: int) -> int:
-        """To show them all."""
-        return 1 + max(sum(len(_rows(finding, width)) for finding in self.findings[:_MORE_THAN_FIT]), 1)
+        """To show them all whole."""
+        return 1 + max(sum(len(self._rows(finding, width)) for finding in self.findings[:_MORE_THAN_FIT]), 1)
 
     def rows_needed(self, width: int) -> int:
         """To show the selected one."""
-        return 1 + (len(_rows(self.selected, width)) if self.selected else 1)
+        return 1 + (len(self._rows(self.selected, width)) if self.selected else 1)
 
     def heading(self, width: int) -> Row:
-        return self.bar([Piece("PROBLEMS", "bold")], width)
+        new = sum(map(self.history.is_new, self.findings))
+        title = [
+            Piece("PROBLEMS", "bold"),
+            Piece(f"{new:,} new" if new else "", "accent bold"),
+            Piece(f"{self.hidden:,} hidden: X shows" if self.hidden else "", "muted", "unhide"),
+        ]
+        return self.bar(joined(title), width)
 
     def item(self, index: int, width: int, height: int) -> list[Row]:
-        rows = _rows(self.findings[index], width)
+        rows = self._rows(self.findings[index], width, briefly=self.is_brief and index != self.at)
         if index == self.at and self.active:
             rows[0][0] = Piece(" ▸ ")
             return [inked(fit(row, width), "cursor") for row in rows]
         return rows
 
+    def _rows(self, finding: Finding, width: int, briefly: bool = False) -> list[Row]:
+        mark = severity(finding)
+        lead = [Piece("   "), Piece(f"{mark.text} ", mark.ink)]
+        if width >= _TIMES_FROM:
+            lead.append(Piece(f"{clock(finding.time):8} ", "muted"))
+        if width >= _KINDS_FROM:
+            lead.append(Piece(f"{finding.kind:<23} ", mark.ink))
+        if self.history.is_new(finding):
+            lead.append(Piece("NEW ", "accent bold"))
+        trend = self._trend(finding, briefly)
+        if briefly:
+            return [spread([*lead, Piece(finding.summary)], trend, width - 1)]
+        rows = paragraph(lead, finding.summary, "", width - 1)
+        if trend and width_of(rows[-1] + trend) >= width:
+            rows.append([])
+        if trend:
+            rows[-1] = spread(rows[-1], trend, width - 1)
+        return rows
 
-def _rows(finding: Finding, width: int) -> list[Row]:
-    mark = severity(finding)
-    lead = [Piece("   "), Piece(f"{mark.text} ", mark.ink)]
-    if width >= _TIMES_FROM:
-        lead.append(Piece(f"{clock(finding.time):8} ", "muted"))
-    if width >= _KINDS_FROM:
-        lead.append(Piece(f"{finding.kind:<23} ", mark.ink))
-    return paragraph(lead, finding.summary, "", width - 1)
-
-
-def _identity(finding: Finding) -> Hashable:
-    return finding.kind, finding.host, finding.slot, *finding.jobs[:1]
+    def _trend(self, finding: Finding, briefly: bool) -> Row:
+        """For one that recurs: how much it has just grown, or for how long it has not."""
+        if self.now is None:
+            return []
+        if growth := self.history.growth(finding):
+            return [Piece(f" ↑ {growth:,}" + ("" if briefly else f" in {GROWTH_PERIOD // 60} min"), "warning bold")]
+        quiet = self.now - finding.time
+        if finding.count > 1 and finding.time and not finding.lasting and quiet >= GROWTH_PERIOD and not briefly:
+            minutes = lasted(quiet) if quiet >= 3600 else f"{quiet // 60:.0f} min"
+            return [Piece(f" no more for {minutes}", "muted")]
+        return []
