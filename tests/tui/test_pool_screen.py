@@ -79,10 +79,10 @@ async def test_sorting_by_key_and_by_click():
 
 async def test_hosts_fold_and_hidden_columns_are_reached():
     async with staged() as ui:
-        assert "− ep3" in ui.text and "STARTS/MIN" not in ui.text
+        assert "+ ep3" in ui.text and "STARTS/MIN" not in ui.text
         await ui.press("space")
-        assert "+ ep3" in ui.text
-        await ui.press("enter", *["right"] * 8)
+        assert "− ep3" in ui.text
+        await ui.press("space", "enter", *["right"] * 8)
         assert "− ep3" in ui.text and "STARTS/MIN" in ui.text
         await ui.press("z")
         assert "PROBLEMS" not in ui.text and "slot1_8" in ui.text
@@ -94,7 +94,7 @@ async def test_the_cursor_stays_on_its_job_while_others_arrive():
         await ui.press("3", "j")
         chosen = ui.screen.jobs.selected
         ui.app.session.publish(jobs=jobs)
-        await ui.until(lambda: ui.screen.jobs.count == len(jobs))
+        await ui.until(lambda: jobs[-1] in ui.screen.jobs.items)
         assert ui.screen.jobs.selected is chosen
 
 
@@ -147,3 +147,36 @@ async def test_a_narrow_table_of_jobs_keeps_its_other_columns_and_its_order():
         assert re.search(r"OWNER +SLOT +TRIES▼ +LAST", ui.text)
         await ui.press("S")
         assert not ui.screen.jobs.items[0].attempts
+
+
+async def test_a_small_screen_shows_many_problems_and_folds_like_jobs():
+    async with staged() as ui:
+        assert ui.where("2 HOSTS")[1] - ui.where("PROBLEMS")[1] > 12
+        await ui.press("3", "z")
+        folded = ui.screen.jobs.count
+        await ui.click("ap1#15.53 +31")
+        await ui.press("space")
+        assert ui.screen.jobs.count == folded + 31
+
+
+async def test_a_problem_is_new_until_a_key_and_can_be_hidden():
+    first, *rest = recorded().findings
+    async with staged(findings=rest) as ui:
+        assert "NEW" not in ui.text
+        ui.app.session.publish(findings=[first, *rest])
+        await ui.until("1 new .* NEW ep3 is a black hole: 32")
+        await ui.press("g")
+        assert "NEW" not in ui.text
+        await ui.press("x")
+        assert "1 hidden" in ui.text and first not in ui.screen.problems.findings
+        await ui.press("X")
+        assert first in ui.screen.problems.findings
+
+
+async def test_the_users_are_sorted_and_opened():
+    async with staged() as ui:
+        await ui.press("U")
+        await ui.until("counted from the logs alone")
+        await ui.click("USERS")
+        await ui.press("S", "enter")
+        assert ui.app.session.scope.user == "bio"

@@ -18,16 +18,34 @@ _FILTER_HELP = (
     "Such as owner:bio exit:!0 host:ep* since:30m. "
     "Also slot: schedd: job: state: attempts: kind: severity: or any word."
 )
+SORT_KEYS = [key("s", "sort", "Sort by the next column", "sort"), key("S", "reverse", "Reverse the order")]
 
 
-class ListsScreen(NavigatingScreen):
+class SortingScreen(NavigatingScreen):
+    def _sortable(self) -> Table[object]:
+        """Problems are always worst first, so from there the keys go to the first table."""
+        tables = [listing for listing in self.lists() if isinstance(listing, Table)]
+        table = self.active if isinstance(self.active, Table) else tables[0]
+        self.touch(table)
+        return table
+
+    def action_sort(self) -> None:
+        table = self._sortable()
+        column = 0 if table.sorted_by is None else table.sorted_by + 1
+        table.sort(column if column < len(table.columns) else None)
+
+    def action_reverse(self) -> None:
+        table = self._sortable()
+        table.sort(table.sorted_by, not table.flipped)
+
+
+class ListsScreen(SortingScreen):
     BINDING_GROUP_TITLE = "Lists"
     BINDINGS = [
         key("enter", "open", "Open the selected problem, job or slot", "open"),
         key("v", "findings", "Why: evidence and advice", "why"),
         key("/,f", "filter", "Filter; Esc takes it off", "filter"),
-        key("s", "sort", "Sort by the next column", "sort"),
-        key("S", "reverse", "Reverse the order"),
+        *SORT_KEYS,
     ]
 
     def __init__(self, watch: Watch) -> None:
@@ -89,19 +107,3 @@ class ListsScreen(NavigatingScreen):
             self._narrow("")
         else:
             super().action_back()
-
-    def _sortable(self) -> Table[object]:
-        """Problems are always worst first, so from there the keys go to the first table."""
-        tables = [listing for listing in self.lists() if isinstance(listing, Table)]
-        table = self.active if isinstance(self.active, Table) else tables[0]
-        self.touch(table)
-        return table
-
-    def action_sort(self) -> None:
-        table = self._sortable()
-        column = 0 if table.sorted_by is None else table.sorted_by + 1
-        table.sort(column if column < len(table.columns) else None)
-
-    def action_reverse(self) -> None:
-        table = self._sortable()
-        table.sort(table.sorted_by, not table.flipped)

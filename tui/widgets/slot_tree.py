@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from condortop.core.correlate.job import Attempt
     from condortop.core.diagnose.finding import Finding
     from condortop.core.rows import HostRow, SlotRow
+    from condortop.core.summary.failing import Place
 
 _SPARKS = "·▁▂▃▄▅▆▇█"
 _MOST_MARKS = 28
@@ -33,6 +34,8 @@ class TreeRow:
     """A host's, those that are gone too."""
     trouble: Finding | None = None
     """Why the host takes no jobs."""
+    sick: bool = False
+    """Whether it is marked as failing."""
     open: bool = False
 
     @cached_property
@@ -53,10 +56,6 @@ class TreeRow:
     @property
     def share(self) -> float:
         return self.failed / self.runs if self.runs else 0
-
-    @property
-    def sick(self) -> bool:
-        return self.failed >= 3 and self.share >= 0.5
 
     def total(self, what: str) -> float | None:
         slots = [self.slot] if self.slot else self.slots
@@ -100,12 +99,19 @@ class SlotTree(Table[TreeRow]):
         self._marks = 12
         self._chosen: dict[str, bool] = {}
         self._hosts: list[TreeRow] = []
+        self._failing: frozenset[Place] = frozenset()
 
-    def load(self, hosts: list[HostRow], slots: list[SlotRow], troubles: dict[str, Finding]) -> None:
+    def load(
+        self, hosts: list[HostRow], slots: list[SlotRow], troubles: dict[str, Finding], failing: frozenset[Place]
+    ) -> None:
+        self._failing = failing
         by_host: dict[str, list[SlotRow]] = defaultdict(list)
         for slot in slots:
             by_host[slot.host].append(slot)
-        self._hosts = [TreeRow(host, slots=by_host[host.name], trouble=troubles.get(host.name)) for host in hosts]
+        self._hosts = [
+            TreeRow(host, slots=by_host[host.name], trouble=troubles.get(host.name), sick=(host.name, "") in failing)
+            for host in hosts
+        ]
         self._hosts.sort(key=_worst_first)
         self.show(self._hosts)
 
@@ -128,7 +134,9 @@ class SlotTree(Table[TreeRow]):
             if row.open:
                 if row.host.name not in self._chosen:
                     spare -= len(row.slots)
-                rows += super().arranged([TreeRow(row.host, slot) for slot in row.slots])
+                rows += super().arranged(
+                    [TreeRow(row.host, slot, sick=(slot.host, slot.name) in self._failing) for slot in row.slots]
+                )
         return rows
 
     def toggle(self) -> None:

@@ -1,0 +1,88 @@
+"""The pool's users: who has it, and who wastes it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from textual.widget import Widget
+
+from condortop.core.export.users import FIGURES, Figure
+from condortop.core.snapshot import Snapshot
+from condortop.core.summary.users import UserRow
+from condortop.core.views.choice import scope_of
+from condortop.core.views.pool import PoolSnapshot
+from condortop.core.wording import plural
+from condortop.parsers.errors import UsageError
+from condortop.tui.keys import key
+from condortop.tui.screens.lists import SORT_KEYS, SortingScreen
+from condortop.tui.text import Piece, Row, paragraph
+from condortop.tui.watch import Watch
+from condortop.tui.widgets.canvas import Block
+from condortop.tui.widgets.listing import Listing
+from condortop.tui.widgets.table import Column, Table
+
+
+def _column(figure: Figure) -> Column[UserRow]:
+    def cell(user: UserRow) -> Piece:
+        text = figure.text(user)
+        if text in ("", "0", "0s"):
+            return Piece(text or "–", "muted")
+        return Piece(text, {"HELD": "error", "LOST": "warning"}.get(figure.title, ""))
+
+    def order(user: UserRow) -> float:
+        return -math.inf if (value := figure.value(user)) is None else value
+
+    return Column(figure.title, cell, order, figures=True)
+
+
+class UsersScreen(SortingScreen):
+    """Shows the view of the pool screen that it was opened from."""
+
+    owns_view = False
+    BINDING_GROUP_TITLE = "Users"
+    BINDINGS = [key("enter", "open", "Open the selected user's jobs", "open"), *SORT_KEYS]
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__(watch)
+        name: Column[UserRow] = Column("USERS", lambda user: Piece(user.name, "bold"), widest=20)
+        self.users = Table("users", [name, *map(_column, FIGURES)], lambda user: user.name)
+        self.users.nothing = "Reading…"
+
+    def body(self) -> Iterable[Widget]:
+        yield self.users
+        yield Block(self._legend, "legend", optional=True)
+
+    def lists(self) -> list[Listing]:
+        return [self.users]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("turn", "pane", "zoom") and super().check_action(action, parameters)
+
+    def adopt(self, snapshot: Snapshot) -> None:
+        assert isinstance(snapshot, PoolSnapshot)
+        self.users.show(snapshot.users)
+        if snapshot.ready:
+            self.users.nothing = "No user passes the filter." if snapshot.is_filtered else "No user was found."
+
+    def lay_out(self, room: int) -> None:
+        self.users.styles.height = room
+
+    def title_pieces(self) -> list[Piece]:
+        count = plural(self.users.count, "user") if self.users.count else "users"
+        return [Piece(count, "bold"), Piece("filtered" if self.source.terms else "", "warning")]
+
+    def _legend(self, width: int) -> list[Row]:
+        if not (isinstance(self.snapshot, PoolSnapshot) and self.users.count):
+            return []
+        text = "LOST: time of failed and evicted runs. USED: now, of what was requested. A low PRIO gets more."
+        if self.snapshot.users_are_from_logs:
+            text += " Jobs are counted from the logs alone."
+        return paragraph([Piece(" ")], f"{text} –: not known.", "muted", width - 1)
+
+    def open_selected(self) -> None:
+        if user := self.users.selected:
+            try:
+                self.app.visit(scope_of(user=user.name))
+            except UsageError as error:
+                self.say(str(error))
