@@ -77,13 +77,20 @@ class Samples(NamedTuple):
         start, end = max(start, self.began), min(end, self.latest.time)
         return (self.cpu_seconds_by(end) - self.cpu_seconds_by(start)) / (end - start) if end > start else 0.0
 
+    def worked(self, earlier: float, later: float) -> bool:
+        """Whether it used a hundredth of a core between two samples, or between its start and the first."""
+        # Over ten seconds or more, as CPU time is counted in ticks, and one tick is a hundredth of a second.
+        start = min(earlier, later - 10)
+        # What it used before the first sample may have been used long before.
+        seen_from = max(start, min(earlier, self.taken[0].time))
+        return self.cpu_seconds_by(later) - self.cpu_seconds_by(seen_from) >= _IDLE_CORES * (later - start)
+
     @property
     def idle_since(self) -> float | None:
         """From when it has used under a hundredth of a core. One sample tells, if it never used more."""
         times, since = [self.began, *map(_TIME, self.taken)], None
         for earlier, later in reversed(list(pairwise(times))):
-            # Over ten seconds or more, as CPU time is counted in ticks, and one tick is a hundredth of a second.
-            if self.cores(min(earlier, later - 10), later) >= _IDLE_CORES:
+            if self.worked(earlier, later):
                 break
             since = earlier
         return since

@@ -13,7 +13,7 @@ from condortop.core.diagnose.cause import listed, quote
 from condortop.core.diagnose.subject import full_name
 from condortop.core.evidence.span import first_of, last_of
 from condortop.core.queries.query import Question
-from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.queries.running import SLOT_USE, STARTD_KNOBS, SlotUse
 from condortop.core.samples import Samples
 from condortop.parsers.address import short, split_slot
@@ -123,6 +123,10 @@ def on_slots(case: Case) -> list[OnSlot]:
         return found
 
     return case.remembered("on slots", (case.jobs, uses), work)
+
+
+def slots_have_answered(case: Case) -> bool:
+    return isinstance(case.reply(SLOT_USE.of(subject="jobs in view")), Answered)
 
 
 def _place(use: SlotUse) -> tuple[str, str, str]:

@@ -85,13 +85,14 @@ def _trouble(job: Job, case: Case) -> Trouble | None:
     detail = f"{loop.holds:,} holds{within}; {name} is `{quote(expression)}`"
     if reason := _why_held(job):
         detail += f"; the last hold was for: {quote(reason)}"
+    is_limited = bool(_COUNTS_TRIES.search(expression))
     cause = Cause(
         "release-loop",
         JOB + " " + IS + " held and released in a loop",
-        _advice(whose == "job attribute", name),
+        _advice(whose == "job attribute", name, is_limited),
         proof(*loop.evidence),
         detail,
-        WARNING if _COUNTS_TRIES.search(expression) else ERROR,
+        WARNING if is_limited else ERROR,
         gist=IS + " held and released in a loop",
         signature=expression,
     )
@@ -105,8 +106,10 @@ def _why_held(job: Job) -> str:
     return next(filter(None, (job.ad.text("HoldReason"), *logged, job.ad.text("LastHoldReason"))), "")
 
 
-def _advice(is_the_jobs: bool, name: str) -> Words:
+def _advice(is_the_jobs: bool, name: str, is_limited: bool) -> Words:
     bound = "add a limit such as `&& NumHolds < 5`"
+    if is_limited:
+        return f"Fix what the hold names. {name} counts the tries, and once they are used up the job stays held."
     if is_the_jobs:
         stop = Command("condor_qedit", JOB_IDS, "PeriodicRelease", "false")
         return "To end the loop, run " + stop + f". Fix what the hold names, and {bound} to `periodic_release`."

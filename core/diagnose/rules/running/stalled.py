@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from condortop.core.correlate.phases import phases_on_the_slot
 from condortop.core.diagnose.case import Case
@@ -14,11 +13,10 @@ from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
+from condortop.core.diagnose.rules.running.no_cpu import Idle, idle_runs, slot_reports_idle
 from condortop.core.diagnose.rules.running.on_slot import (
-    IDLE_MILLICORES,
     OnSlot,
     current_samples,
-    on_our_clock,
     on_slots,
     slot_questions,
 )
@@ -30,7 +28,6 @@ from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.core.queries.running import EXECUTING
 from condortop.core.queries.schedd import in_ranges
-from condortop.core.samples import Samples
 from condortop.core.wording import lasted, moment, plural
 from condortop.parsers.tools.job_ad import date
 
@@ -43,18 +40,9 @@ declare_kind(
     owner_can_fix=True,
 )
 
-_NOTE_AFTER, _WARN_AFTER = 90, 3600
-_SETTLED = 60
-"""Seconds into a run before which a slot's report says nothing. The first always has no use of the CPU."""
+_WARN_AFTER = 3600
 _WAITS = {"S": "sleeping", "D": "in uninterruptible I/O", "T": "stopped by a signal", "Z": "zombies"}
-_GIVE_UP = " If it hangs, " + Command("condor_hold", JOB_IDS) + " frees " + ITS + " cores."
-
-
-class _Idle(NamedTuple):
-    since: float | None
-    seconds: float = 0
-    at_least: bool = False
-    """Whether it may have begun before anyone looked."""
+_GIVE_UP = ByCount(" If it hangs, ", " If they hang, ") + Command("condor_hold", JOB_IDS) + " frees " + ITS + " cores."
 
 
 def _asks(case: Case) -> Iterator[Question[Any]]:
@@ -62,7 +50,7 @@ def _asks(case: Case) -> Iterator[Question[Any]]:
     yield from slot_questions(case)
     clusters: dict[str, set[int]] = defaultdict(set)
     for each in on_slots(case):
-        if _slot_reports_idle(each, case) and not (each.run.starter or each.run.ad_run or each.run.events):
+        if slot_reports_idle(each, case) and not (each.run.starter or each.run.ad_run or each.run.events):
             clusters[each.job.schedd].add(each.job.order[0])
     for schedd, numbers in clusters.items():
         ranges = in_ranges("ClusterId", numbers)
@@ -71,19 +59,18 @@ def _asks(case: Case) -> Iterator[Question[Any]]:
 
 @host_rule("job-stalled", asks=_asks)
 def stalled(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    return findings_of(filter(None, (_stall(each, case) for each in on_slots(case))), case)
+    return findings_of(filter(None, (_stall(each, idle, case) for each, idle in idle_runs(case))), case)
 
 
-def _stall(each: OnSlot, case: Case) -> Trouble | None:
-    samples = current_samples(case, each.run)
-    idle = _idle_by_samples(each, samples, case) if samples else _idle_by_ads(each, case)
-    if not idle or each.is_stopping or each.is_suspended or is_suspended_again_and_again(each, case):
+def _stall(each: OnSlot, idle: Idle, case: Case) -> Trouble | None:
+    if each.is_stopping or each.is_suspended or is_suspended_again_and_again(each, case):
         return None
     if not _is_executing(each, case):
         return None
+    samples = current_samples(case, each.run)
     cores = plural(each.cpus, "core") if each.cpus else "a slot"
     head = JOB + " " + HOLDS + f" {cores}" + ByCount("", " each") + WHERE + " and " + USES + " no CPU"
-    details = [f"idle for {'at least ' * idle.at_least}{lasted(idle.seconds)}"] if idle.seconds >= _SETTLED else []
+    details = [f"idle for {'at least ' * idle.at_least}{lasted(idle.seconds)}"] if idle.seconds >= 60 else []
     states = samples.latest.states.replace("R", "") if samples else ""
     if samples and (waits := [words for letter, words in _WAITS.items() if letter in states]):
         count = samples.latest.processes
@@ -111,55 +98,7 @@ def _advice(state: str, each: OnSlot, case: Case) -> Words:
         kill = Command("kill", "-CONT", *pids)
         go_on = f" As root{case.on(each.run.host)}, {kill} lets it go on." if 0 < len(pids) <= 20 else ""
         return "HTCondor did not suspend it, so a person or a program stopped it." + go_on + _GIVE_UP
-    return "It may be waiting for a server, a lock or input, or it may be meant to sleep." + _GIVE_UP
-
-
-def _idle_by_samples(each: OnSlot, samples: Samples, case: Case) -> _Idle | None:
-    first, now = samples.taken[0].time, samples.latest.time
-    since = samples.idle_since
-    if since is not None and now - since >= max(_NOTE_AFTER, 2 * _longest_pause(samples, since)):
-        return _Idle(since, now - since, at_least=since == first)
-    # One that worked before anyone looked has CPU time, so at first only its slot can tell that it has stopped.
-    unchanged = since == first or (len(samples.taken) == 1 and "R" not in samples.latest.states)
-    if unchanged and _slot_reports_idle(each, case):
-        return _Idle(first, now - first, at_least=True)
-    return None
-
-
-def _longest_pause(samples: Samples, before: float) -> float:
-    """Of those from which it came back, so that a job which works in bursts is not reported at every pause."""
-    longest, began = 0.0, samples.began
-    for earlier, later in pairwise([samples.began, *(sample.time for sample in samples.taken)]):
-        if later <= before and samples.cores(min(earlier, later - 10), later) * 1000 >= IDLE_MILLICORES:
-            longest, began = max(longest, earlier - began), later
-    return longest
-
-
-def _idle_by_ads(each: OnSlot, case: Case) -> _Idle | None:
-    if not _slot_reports_idle(each, case):
-        return None
-    ad, began = each.run.ad, _run_began(each, case)
-    # The job's ad lags by up to a quarter of an hour, and has CpusUsage only once it has been updated.
-    mean = ad.real("CpusUsage")
-    used = (ad.real("RemoteUserCpu") or 0) + (ad.real("RemoteSysCpu") or 0)
-    if began and mean is not None and 1000 * max(mean, used / (case.now - began)) < IDLE_MILLICORES:
-        return _Idle(began, case.now - began)
-    return _Idle(None)
-
-
-def _slot_reports_idle(each: OnSlot, case: Case) -> bool:
-    use = each.use
-    if not (use and use.processes and use.reported) or use.millicores is None or use.millicores >= IDLE_MILLICORES:
-        return False
-    began = _run_began(each, case)
-    if not began or case.now - began < _NOTE_AFTER or use.activity not in ("Busy", "Retiring"):
-        return False
-    return on_our_clock(case, each.run, use.reported) - began >= _SETTLED
-
-
-def _run_began(each: OnSlot, case: Case) -> float | None:
-    record = each.start_record
-    return case.time(record) if record else each.run.start
+    return ByCount("It", "They") + " may be waiting for a server, a lock or input, or be meant to sleep." + _GIVE_UP
 
 
 def _is_executing(each: OnSlot, case: Case) -> bool:
