@@ -1,6 +1,7 @@
 """Job 7.0 on slot1@ep1, judged at moments that a test chooses. Times are seconds since the job began."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import pytest
 
@@ -96,4 +97,4 @@ def slot(tmp_path):
 
 def changes(shown):
     """How often a finding came or went."""
-    return sum(before != after for before, after in zip(shown, shown[1:], strict=False))
+    return sum(before != after for before, after in pairwise(shown))

@@ -69,7 +69,7 @@ def peaks(*megabytes):
 def test_the_memory_that_would_do_comes_from_the_highest_peak(ap):
     (finding,) = over_requested(ap, peaks(100, 400, 200), RequestMemory=8192)
     assert finding.summary == "3 jobs of cluster 7 asked for 8.0G of memory each, and used at most 400M."
-    assert finding.severity == "info" and finding.advice.startswith("`request_memory = 512M` would do")
+    assert finding.severity == "info" and finding.advice.startswith("`request_memory = 500MB` would do")
 
 
 @pytest.mark.parametrize(
