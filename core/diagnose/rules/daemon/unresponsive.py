@@ -10,7 +10,8 @@ from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
-from condortop.core.diagnose.rules.daemon.hangs import Hang, hung_daemons, local_name_of, log_of, questions
+from condortop.core.diagnose.rules.daemon.hangs import hung_daemons, questions
+from condortop.core.diagnose.rules.daemon.hung.hang import Hang, local_name_of, log_of
 from condortop.core.diagnose.sentence import ByCount
 from condortop.core.wording import moment
 

@@ -1,0 +1,1 @@
+"""How each daemon is found to be up and not working."""
