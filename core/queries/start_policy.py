@@ -17,3 +17,13 @@ JOB_IDS_WHERE = Query(
     pace=PACE,
     most=1000,
 )
+
+RUNNING_OWNERS = Query(
+    what="how many jobs run beside the schedd",
+    command=("condor_q", "-allusers", "-limit", "5000", "-af", "Owner", "-constraint"),
+    parse=str.split,
+    daemon="schedd",
+    pace=PACE,
+    most=5000,
+)
+"""One name for each job."""

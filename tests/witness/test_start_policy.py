@@ -15,7 +15,7 @@ POLICY = 'TARGET.Campaign =!= "spring"'
 @pytest.fixture
 def waiting(ap):
     ap.answer("condor_q", ap.idle_ad("7.0", JobUniverse=12) + ap.idle_ad("7.1", JobUniverse=12))
-    ap.behave("condor_q", """case "$*" in *'(Campaign =!= "spring") =?= false') echo 7.0; exit; esac""")
+    ap.behave("condor_q", """case "$*" in *'(Campaign =!= "spring")) =?= false') echo 7.0; exit; esac""")
     configure(ap, f"echo '{POLICY}'")
     return ap
 
@@ -89,3 +89,25 @@ def test_an_anonymized_bundle_tells_of_a_silent_schedd(ap, tmp_path):
     again, text = anonymized(ap, tmp_path)
     assert "schedd-unresponsive" in [finding.kind for finding in again.findings]
     assert [each.what for each in again.unchecked] == ["the queue"] and "ap1" not in text
+
+
+@pytest.mark.parametrize(("running", "told"), [("ada bob", 1), ("ada", 0)])
+def test_a_policy_that_counts_running_jobs(waiting, running, told):
+    configure(waiting, "echo 'TotalLocalJobsRunning < 2'")
+    script = f"""case "$*" in *'JobStatus == 2') echo {running}; exit;; *'(2 < 2)) =?= false') echo 7.0; exit; esac"""
+    waiting.behave("condor_q", script)
+    assert ["as TotalLocalJobsRunning is 2" in each.summary for each in waiting.read("7.0").findings] == [True] * told
+
+
+def test_a_policy_that_the_job_leaves_undefined(waiting):
+    waiting.behave("condor_q", """case "$*" in *'=?= undefined') echo 7.0; exit; esac""")
+    (finding,) = waiting.read("7.0").findings
+    assert "which the job's ad leaves undefined" in finding.summary
+
+
+@pytest.mark.parametrize(("running", "told"), [("ada ada", 1), ("ada bob", 0)])
+def test_the_limit_on_one_owners_dags(waiting, running, told):
+    waiting.answer("condor_q", waiting.idle_ad("7.0", JobUniverse=7))
+    waiting.behave("condor_q", f"""case "$*" in *'JobStatus == 2') echo {running}; exit; esac""")
+    (waiting.folder / "bin/condor_config_val").write_text("#!/bin/sh\ncase $2 in MAX_RUN*) echo 2;; *) exit 1; esac\n")
+    assert ["JOBS_PER_OWNER is 2" in each.summary for each in waiting.read("7.0").findings] == [True] * told
