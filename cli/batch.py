@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from condortop.parsers.user_input.filters import Term
 
 ANSWERED, NOT_FOUND, UNANSWERED, PARTLY, PROBLEM_FOUND = range(5)
+_HUNG = ("schedd-unresponsive", "daemon-unresponsive")
 
 
 def print_answer(session: Session, scope: Scope, terms: Sequence[Term], args: Namespace) -> int:
@@ -76,6 +77,8 @@ def _print(session: Session, snapshot: Snapshot, args: Namespace) -> int:
             return PROBLEM_FOUND
         if status == ANSWERED and _report_silent_daemons(session, snapshot, get_args(Daemon)):
             return PARTLY
+        if _is_live(session) and any(finding.kind in _HUNG for finding in snapshot.findings):
+            return PARTLY
     return status
 
 
@@ -117,6 +120,10 @@ def _hopeless(session: Session) -> bool:
     return not any(host.status in (OK, LOST, CONNECTING) for host in session.hosts.values())
 
 
+def _is_live(session: Session) -> bool:
+    return any(host.live for host in session.hosts.values())
+
+
 def _has_lines(session: Session) -> bool:
     return any(log.size for host in session.hosts.values() if host.status != FAILED for log in host.logs.values())
 
@@ -134,7 +141,7 @@ def _report_failures(session: Session) -> bool:
 
 def _report_silent_daemons(session: Session, snapshot: Snapshot, daemons: Sequence[str]) -> bool:
     """True if one of these was asked and did not answer. A bundle only tells that one once did not."""
-    if not any(host.live for host in session.hosts.values()):
+    if not _is_live(session):
         return False
     silent = {(each.silent, each.host): each for each in snapshot.unchecked if each.silent and each.silent in daemons}
     for each in silent.values():

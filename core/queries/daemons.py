@@ -20,12 +20,14 @@ class Negotiator(NamedTuple):
     cycle_seconds: float | None
     failed_submitters: list[str]
     """Those with whose schedd it could not negotiate."""
+    rested: float | None
+    """Seconds from the end of its last cycle to the making of this ad."""
 
 
 def _negotiators(output: str) -> list[Negotiator]:
     return [
-        Negotiator(machine, number_in(silence), number_in(cycle), failed.replace(",", " ").split())
-        for machine, silence, cycle, failed in cells_of(output, 4)
+        Negotiator(machine, number_in(silence), number_in(cycle), failed.replace(",", " ").split(), number_in(rest))
+        for machine, silence, cycle, failed, rest in cells_of(output, 5)
     ]
 
 
@@ -34,6 +36,7 @@ NEGOTIATORS = Query(
     command=(
         *("condor_status", "-negotiator", "-af:t", "Machine", SILENCE),
         *("LastNegotiationCycleDuration0", "LastNegotiationCycleSubmittersFailed0"),
+        "MyCurrentTime - LastNegotiationCycleEnd0",
     ),
     parse=_negotiators,
     daemon="collector",

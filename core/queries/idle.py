@@ -33,6 +33,7 @@ class Share(NamedTuple):
     """For a group, with its subgroups."""
     quota: float | None
     """None if the group may take what others leave."""
+    silence: float | None
 
 
 class FittingSlot(NamedTuple):
@@ -58,10 +59,12 @@ def _schedds(output: str) -> list[ScheddAd]:
 
 def _shares(output: str) -> list[Share]:
     shares = []
-    for name, is_group, priority, ceiling, own, with_subgroups, quota, surplus in cells_of(output, 8):
+    for name, is_group, priority, ceiling, own, with_subgroups, quota, surplus, age in cells_of(output, 9):
         used = max(number_in(own) or 0, number_in(with_subgroups) or 0)
         limit = number_in(quota) if surplus == "false" else None
-        shares.append(Share(name, is_group == "true", number_in(priority), number_in(ceiling), used, limit))
+        shares.append(
+            Share(name, is_group == "true", number_in(priority), number_in(ceiling), used, limit, number_in(age))
+        )
     return shares
 
 
@@ -105,7 +108,7 @@ SHARES = Query(
     command=(
         *("condor_status", "-any", "-constraint", 'MyType == "Accounting"'),
         *("-af:t", "Name", "IsAccountingGroup", "Priority", "Ceiling"),
-        *("WeightedResourcesUsed", "HierWeightedResourcesUsed", "SubtreeQuota", 'SurplusPolicy =!= "no"'),
+        *("WeightedResourcesUsed", "HierWeightedResourcesUsed", "SubtreeQuota", 'SurplusPolicy =!= "no"', SILENCE),
     ),
     parse=_shares,
     seconds=10,

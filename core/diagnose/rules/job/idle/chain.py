@@ -15,7 +15,7 @@ from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.job.idle import questions, schedd, share, slots, transforms, turn
+from condortop.core.diagnose.rules.job.idle import cycles, questions, schedd, share, slots, transforms, turn
 from condortop.core.diagnose.rules.job.matching import MATCH_ADVICE, REJECTED, last_rejections
 from condortop.core.diagnose.sentence import IS, JOB, WAS, ByCount
 from condortop.core.evidence.span import Role
@@ -72,6 +72,7 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
         or schedd.at_its_limit(job, case)
         or schedd.out_of_reach(job, case)
         or _no_negotiator(analysis)
+        or cycles.no_cycle(job, case)
         or share.at_the_ceiling(job, shares)
         or share.over_the_quota(job, shares)
         or share.limit_reached(analysis, job.ad)

@@ -79,13 +79,17 @@ def out_of_reach(job: Job, case: Case) -> Cause | None:
         near = [each for each in near if "negotiator" not in each.get("peer")]
         state = f"the collector last heard from it at {moment(heard, case.now)}"
         return _cut_off(host, "collector", near, state if heard else "the collector does not list it")
-    failed = [
-        name for each in whatever_came(case.reply(questions.negotiators(job)), []) for name in each.failed_submitters
-    ]
-    if submitter(job) in (name.partition("@")[0] for name in failed):
-        said = [each for each in failures if "negotiat" in each.text.lower()]
+    said, analysis = [each for each in failures if "negotiat" in each.text.lower()], questions.analysis_of(job)
+    # A job that the negotiator has turned down was seen by it, so the failure may be with the user's other schedd.
+    if failed_with_the_user(job, case) and (said or not (analysis and analysis.last_rejection)):
         return _cut_off(host, "negotiator", said, "the negotiator reports that it failed to negotiate with it")
     return None
+
+
+def failed_with_the_user(job: Job, case: Case) -> bool:
+    """The negotiator names the submitter, and not the schedd."""
+    ads = whatever_came(case.reply(questions.negotiators(job)), [])
+    return any(name.partition("@")[0] == submitter(job) for ad in ads for name in ad.failed_submitters)
 
 
 def failing_with_the_negotiator(job: Job, case: Case) -> Cause | None:

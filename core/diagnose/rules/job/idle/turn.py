@@ -3,31 +3,34 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import INFO
-from condortop.core.diagnose.rules.job.idle import questions
-from condortop.core.diagnose.rules.job.idle.schedd import failing_with_the_negotiator
+from condortop.core.diagnose.rules.job.idle import cycles, questions
+from condortop.core.diagnose.rules.job.idle.schedd import failed_with_the_user, failing_with_the_negotiator
 from condortop.core.diagnose.rules.job.idle.share import share_of, submitter
 from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
 from condortop.core.queries.idle import FittingSlot, Share
-from condortop.core.queries.reply import Answered, whatever_came
+from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.wording import lasted, plural
 from condortop.parsers.tools.analysis import Analysis
 
 _NO_MATCH = "no match found"
-_CYCLES = 4
-"""After so many, a free slot has been passed over."""
-_DEFAULT_INTERVAL, _LEAST_PATIENCE = 60, 30
 _MOST_HOLDERS = 3
+_WHAT_HIDES = (
+    "On the central manager, NEGOTIATOR_SLOT_CONSTRAINT, NEGOTIATOR_JOB_CONSTRAINT and "
+    "NEGOTIATOR_SUBMITTER_CONSTRAINT can hide slots or jobs from the negotiator. On the access point, "
+    "START_VANILLA_UNIVERSE can refuse a match."
+)
 
 
 def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     slots = whatever_came(case.reply(questions.fitting_slots(job, analysis)), [])
     free = [slot for slot in slots if slot.is_free]
-    patience, waited = _patience(job, case), case.now - (job.ad.number("EnteredCurrentStatus") or case.now)
+    patience, waited = cycles.patience(job, case), cycles.waited(job, case)
     # Some of the free slots may be those whose START refuses the job.
     long_free = min(sum(slot.free_for > patience for slot in free) - analysis.unwilling, analysis.willing)
     if waited > patience and long_free > 0:
@@ -45,34 +48,33 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     advice = "It starts when a slot is free and the user's priority allows."
     if has_room:
         advice = "A slot that fits is free now, and the negotiator's next cycle should fill it."
+    head, gist = JOB + " can run, and must wait " + ITS + " turn", ByCount("waits", "wait") + " " + ITS + " turn"
+    if is_in_doubt := has_room and waited > patience:
+        head, gist = JOB + " " + IS + " still idle, although a slot that fits is free now", IS + " idle by a free slot"
+        advice = f"It may have come free just now. If it stays free, the job is being passed over. {_WHAT_HIDES}"
     if unchecked := not_checked(job, analysis, case):
         advice += f" Not checked: {listed(unchecked, len(unchecked))}."
-    elif has_room and waited > patience:
-        advice += " If it stays free, the negotiator is passing the job over."
-    else:
+    elif not is_in_doubt:
         advice = f"Nothing is wrong. {advice}"
-    head, gist = JOB + " can run, and must wait " + ITS + " turn", ByCount("waits", "wait") + " " + ITS + " turn"
     return Cause("waiting", head, advice, [], detail, INFO, gist=gist, signature=submitter(job))
 
 
 def not_checked(job: Job, analysis: Analysis | None, case: Case) -> list[str]:
-    replies = {
-        "the schedd's limits": case.reply(questions.schedd_ad(job)),
-        "whether the negotiator runs cycles": case.reply(questions.interval(job)),
-        "the user's ceiling and group quota": case.reply(questions.shares(job)),
+    """A reply that lacks the ad that a link is read from has checked nothing."""
+    answers = isinstance(case.reply(questions.interval(job)), Answered)
+    checked = {
+        "the schedd's limits": _has_ads(case.reply(questions.schedd_ad(job))),
+        "whether the negotiator reaches the schedd": not failed_with_the_user(job, case),
+        "whether the negotiator runs cycles": answers and cycles.last_cycle(job, case),
+        "the user's ceiling and group quota": _has_ads(case.reply(questions.shares(job))),
+        "which slots match": analysis,
+        "whether a slot is free": not analysis or _has_ads(case.reply(questions.fitting_slots(job, analysis))),
     }
-    missing = [link for link, reply in replies.items() if not isinstance(reply, Answered)]
-    if not analysis:
-        return [*missing, "which slots match"]
-    slots = case.reply(questions.fitting_slots(job, analysis))
-    knows_slots = isinstance(slots, Answered) and slots.value  # the analysis has found some
-    return missing if knows_slots else [*missing, "whether a slot is free"]
+    return [link for link, is_checked in checked.items() if not is_checked]
 
 
-def _patience(job: Job, case: Case) -> float:
-    interval = whatever_came(case.reply(questions.interval(job)), None) or _DEFAULT_INTERVAL
-    cycles = [each.cycle_seconds or 0 for each in whatever_came(case.reply(questions.negotiators(job)), [])]
-    return max(_CYCLES * (interval + max(cycles, default=0)), _LEAST_PATIENCE)
+def _has_ads(reply: Reply[list[Any]]) -> bool:
+    return isinstance(reply, Answered) and bool(reply.value)
 
 
 def _passed_over(analysis: Analysis, free: int, waited: float) -> Cause:
@@ -80,12 +82,7 @@ def _passed_over(analysis: Analysis, free: int, waited: float) -> Cause:
     detail = f"{plural(free, 'slot')} that can run such a job stayed free for several cycles of a {lasted(waited)} wait"
     if analysis.last_rejection:
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
-    advice = (
-        "On the central manager, NEGOTIATOR_SLOT_CONSTRAINT, NEGOTIATOR_JOB_CONSTRAINT and "
-        "NEGOTIATOR_SUBMITTER_CONSTRAINT can hide slots or jobs from the negotiator. On the access point, "
-        "START_VANILLA_UNIVERSE can refuse a match."
-    )
-    return Cause("never-matched", head, advice, [], detail, gist=IS + " passed over", signature="")
+    return Cause("never-matched", head, _WHAT_HIDES, [], detail, gist=IS + " passed over", signature="")
 
 
 def _holders(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:

@@ -1,0 +1,213 @@
+"""Each link between an idle job and a slot, and the daemons on the way, beside the near miss that must stay silent."""
+
+import time
+from argparse import Namespace
+from fnmatch import fnmatch
+
+import pytest
+
+from condortop.batch import print_answer
+from condortop.core.views.choice import scope_of
+from condortop.follow import NewsPrinter
+from condortop.remote.probe.site import Machine
+
+ANALYSIS = """The Requirements expression for job 7.000 is
+
+    TARGET.HasFoo
+
+The Requirements expression for job 7.000 reduces to these conditions:
+
+[0]           {0}  TARGET.HasFoo
+
+007.000:  Run analysis summary ignoring user priority.  Of 1 slots on 1 machines,
+      {1} slots are rejected by your job's requirements
+      {0} slots match and are willing to run your job
+"""
+ASKED = {
+    "totals": "*TotalSlot*",
+    "transforms": "*JOB_TRANSFORM_*",
+    "interval": "*NEGOTIATOR_INTERVAL*",
+    "negotiator": "*status*-negotiator*",
+    "schedd": "*status*-schedd*",
+    "shares": "*status*-any*",
+    "slots": "*RemoteUser*",
+    "startd": "*-startd*",
+    "disabled": "*qusers*",
+}
+
+
+def shares(ceiling=-1, age=2, name="ada"):
+    return f"{name}@site.test|false|900|{ceiling}|2|2|||{age}\nbob@site.test|false|500|-1|1|1|||{age}\n"
+
+
+def slot(holder="", free_for=0, silence=1):
+    return f"ep1.site.test||{holder}|{free_for}|{silence}|{'false' if holder else 'true'}"
+
+
+SOUND = {
+    "interval": "60",
+    "negotiator": "cm.site.test|5|1||10",
+    "schedd": "3|3|100|false|5",
+    "shares": shares(),
+    "slots": slot("bob@site.test"),
+}
+
+
+@pytest.fixture
+def pool(ap, monkeypatch):
+    """Sets what the tools print about a sound, full pool. An exception is raised instead."""
+
+    def set_up(matching=1, ad=(), **changes):
+        answers = SOUND | changes
+
+        def run(machine, argv, seconds):
+            line = " ".join(argv)
+            if argv[0] == "condor_q" and "-better-analyze" in argv:
+                return ANALYSIS.format(matching, 1 - matching)
+            if argv[0] == "condor_q":
+                name, usual = "queue", "" if "-factory" in argv else ap.idle_ad("7.0", **dict(ad))
+            else:
+                name, usual = next((name for name, pattern in ASKED.items() if fnmatch(line, pattern)), ""), ""
+            if isinstance(answer := answers.get(name, usual), Exception):
+                raise answer
+            return answer.replace("|", "\t")
+
+        monkeypatch.setattr(Machine, "run", run)
+        return ap
+
+    return set_up
+
+
+def verdict(ap):
+    (finding,) = ap.read("7.0").findings
+    return finding
+
+
+def test_a_job_that_waits_its_turn_is_told_behind_whom(pool):
+    finding = verdict(pool())
+    assert "held by bob (1 slot at priority 500); the priority of ada is 900" in finding.summary
+    assert finding.advice.startswith("Nothing is wrong.")
+
+
+def in_a_group(quota, surplus="false"):
+    group = f"phys|true|||0|2|{quota}|{surplus}|2"
+    return {"ad": {"AccountingGroup": "phys.ada"}, "shares": shares(name="phys.ada") + group}
+
+
+def deferred(window):
+    return {"ad": {"DeferralTime": int(time.time()) - 500, "DeferralWindow": window}}
+
+
+@pytest.mark.parametrize(
+    ("words", "broken", "near_miss"),
+    [
+        ("reached MAX_JOBS_RUNNING", {"schedd": "3|3|3|false|5"}, {"schedd": "3|3|4|false|5"}),
+        ("CURB_MATCHMAKING", {"schedd": "3|3|9|true|5"}, {"schedd": "3|3|9||5"}),
+        ("`deferral_time` has passed", {"matching": 0, **deferred(0)}, deferred(9000)),
+        ("does not get through to the collector", {"schedd": ""}, {"schedd": "3|3|9|false|290"}),
+        ("through to the negotiator", {"negotiator": "cm|5|1|ada@site.test|9"}, {"negotiator": "cm|5|1|adam@x|9"}),
+        ("is not running cycles", {"shares": shares(age=400)}, {"shares": shares(age=100)}),
+        ("is not running cycles", {"shares": "", "negotiator": "cm|5|1||2000"}, {"negotiator": "cm|290|1||50"}),
+        ("at the ceiling", {"shares": shares(ceiling=2)}, {"shares": shares(ceiling=3)}),
+        ("phys has used up its quota", in_a_group(2), in_a_group(3)),
+        ("cannot run within the quota", in_a_group(0), in_a_group(0, surplus="true")),
+        (
+            "NEGOTIATOR_INTERVAL is 3,600 s",
+            {"interval": "3600", "shares": shares(age=1100)},
+            {"interval": "3600", "shares": shares(age=100)},
+        ),
+    ],
+)
+def test_a_broken_link(pool, words, broken, near_miss):
+    finding = verdict(pool(**broken))
+    assert words in finding.summary and "Nothing is wrong" not in finding.advice
+    assert verdict(pool(**near_miss)).advice.startswith("Nothing is wrong.")
+
+
+@pytest.mark.parametrize(
+    ("free_for", "waited", "words", "is_well"),
+    [(900, 900, "being passed over", False), (0, 900, "is free now", False), (900, 5, "wait its turn", True)],
+)
+def test_a_job_beside_a_free_slot(pool, free_for, waited, words, is_well):
+    finding = verdict(pool(slots=slot(free_for=free_for), ad={"EnteredCurrentStatus": int(time.time()) - waited}))
+    assert words in finding.summary and ("Nothing is wrong" in finding.advice) == is_well
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "link"),
+    [
+        ("schedd", OSError("denied"), "the schedd's limits"),
+        ("interval", OSError("denied"), "whether the negotiator runs cycles"),
+        ("shares", OSError("denied"), "the user's ceiling and group quota"),
+        ("shares", "", "the user's ceiling and group quota"),
+        ("slots", OSError("denied"), "whether a slot is free"),
+    ],
+)
+def test_no_all_clear_with_a_link_unchecked(pool, question, answer, link):
+    advice = verdict(pool(**{question: answer})).advice
+    assert f"Not checked: {link}." in advice and "Nothing is wrong" not in advice
+
+
+def test_following_tells_what_is_unchecked_once(pool, capsys):
+    snapshot, printer = pool(shares=OSError("denied")).read("7.0"), NewsPrinter(as_json=False)
+    printer.snapshot(snapshot)
+    printer.snapshot(snapshot)
+    assert capsys.readouterr().out.count("not checked: priorities, ceilings and quotas on ap1") == 1
+
+
+@pytest.mark.parametrize(("added", "is_blamed"), [("TARGET.HasFoo", True), ("TARGET.HasBar", False)])
+def test_a_transform_is_named_only_for_its_own_condition(pool, added, is_blamed):
+    ap = pool(matching=0, transforms=f"JOB_TRANSFORM_Site @=end\nSET Requirements $(MY.Requirements) && {added}\n@end")
+    ap.logs.say("ap1/SchedLog", 901, "job_transforms for 7.0: 2 considered, 1 applied (Site)")
+    assert ("transform Site added that condition" in verdict(ap).summary) == is_blamed
+
+
+@pytest.mark.parametrize(("user", "kinds"), [("ada", {"user-disabled", "waiting"}), ("adam", {"waiting"})])
+def test_a_disabled_user(pool, user, kinds):
+    assert {each.kind for each in pool(disabled=f"{user}@site.test|left").read("7.0").findings} == kinds
+
+
+def monitored(ap, job="7.0"):
+    session = ap.session()
+    options = Namespace(check=False, follow=False, json=True, bundle=None, fail_on="error", ids=False)
+    try:
+        return print_answer(session, scope_of(job), (), options)
+    finally:
+        session.close()
+
+
+HUNG = TimeoutError("no answer")
+
+
+@pytest.mark.parametrize(
+    ("daemon", "changes"),
+    [
+        ("schedd", {"queue": HUNG}),
+        ("collector", {"negotiator": HUNG}),
+        ("negotiator", {"interval": HUNG}),
+        ("startd", {"startd": HUNG, "slots": slot(silence=600)}),
+    ],
+)
+def test_a_daemon_that_does_not_answer_is_the_verdict_and_fails_monitoring(pool, daemon, changes):
+    ap = pool(**changes)
+    finding = ap.read("7.0").findings[0]
+    assert finding.summary.startswith(f"The {daemon}") and finding.kind.endswith("-unresponsive")
+    assert monitored(ap) == 3
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"interval": HUNG, "negotiator": "cm|5|40||10"},  # in a long cycle
+        {"startd": HUNG, "slots": slot("bob@site.test", silence=300)},  # its update is not late
+        {"startd": "300", "slots": slot("bob@site.test", silence=600)},  # late, but it answers
+    ],
+)
+def test_a_daemon_that_is_only_slow_is_not_hung(pool, changes):
+    ap = pool(**changes)
+    assert verdict(ap).kind == "waiting" and monitored(ap) == 0
+
+
+def test_monitoring_the_pool_fails_when_the_collector_answers_only_some_questions(pool):
+    assert monitored(pool(), job=None) == 0
+    assert monitored(pool(negotiator=HUNG), job=None) == 3
