@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import cluster, correlate, events, history, hosts, node, screen, store, trace
+from benchmarks import cluster, correlate, events, history, hosts, load, node, screen, store, trace
 from benchmarks.measure import BenchmarkError
 from benchmarks.workbench import Workbench
 from tests.support.sshd import Sshd
@@ -21,6 +21,7 @@ ROWS = {
     "hosts": trace.three_hosts,
     "local": trace.local,
     "history": history.recent_job,
+    "daemons": load.big_daemons,
     "node": node.stale_starter_logs,
     "store": store.two_sizes,
     "correlate": correlate.everything,
@@ -28,22 +29,27 @@ ROWS = {
     "clocks": correlate.three_hosts,
     "cluster": cluster.many_procs,
     "events": events.one_cluster,
+    "tally": cluster.first_tally,
     "dag": cluster.many_nodes,
     "frame": screen.first_frame,
     "keys": screen.key_to_paint,
+    "flood": screen.after_a_flood,
     "tail": screen.line_to_screen,
     "idle": hosts.idle_hosts,
     "thousand": hosts.thousand_hosts,
     "memory": screen.long_follow,
 }
+LOAD = ["daemons", "events", "tally", "flood"]
+"""The rows that `load` stands for: a big pool, a big cluster and a flood of lines."""
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all if none is named")
+    choices = f"{', '.join(ROWS)}; load stands for {', '.join(LOAD)}; all if none is named"
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=choices)
     parser.add_argument("--scale", type=float, default=1, help="of sizes, hosts and durations; 0.1 for a quick look")
     options = parser.parse_args()
-    rows = options.rows or list(ROWS)
+    rows = [row for name in options.rows for row in (LOAD if name == "load" else [name])] or list(ROWS)
     if unknown := [row for row in rows if row not in ROWS]:
         parser.error(f"there is no row {unknown[0]}; choose from {', '.join(ROWS)}")
     if not 0.01 <= options.scale <= 10:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measure import CONDORTOP, Result, p95, require, run
+from benchmarks.measure import CONDORTOP, Result, p95, ratio, require, run
 from benchmarks.terminal import Terminal
 from benchmarks.workbench import Workbench
 from tests.dag.helpers import DagmanLog, dagman_ad
@@ -22,13 +22,17 @@ _ONE_IN = 25
 _QUICK_KEY = 0.05
 
 
-def many_procs(bench: Workbench) -> Iterator[Result]:
-    procs = bench.scaled(PROCS)
+def _write_cluster(bench: Workbench, procs: int) -> tuple[Path, str]:
+    """Gives its folder and its tally."""
     failures = {proc: 1 + proc % 3 for proc in range(0, procs, _ONE_IN)}
     folder = Path(tempfile.mkdtemp(dir=bench.folder))
     write(folder, sweep(procs, failures, apart=1).files)
-    tally = f"{procs - len(failures):,} succeeded, {len(failures):,} failed"
+    return folder, f"{procs - len(failures):,} succeeded, {len(failures):,} failed"
 
+
+def many_procs(bench: Workbench) -> Iterator[Result]:
+    procs = bench.scaled(PROCS)
+    folder, tally = _write_cluster(bench, procs)
     batch = run([CONDORTOP, folder, "--job", "7", "--batch"], bench.folder)
     lines = batch.output.decode().splitlines()
     require(tally in lines[0] and len(lines) <= 100, f"the report has {len(lines)} lines and begins {lines[0]!r}")
@@ -39,6 +43,16 @@ def many_procs(bench: Workbench) -> Iterator[Result]:
     yield Result(f"Report on a cluster of {procs:,} procs", figure, beside, "at most 3 times", quick)
     yield _keys(bench, folder, tally, "3", procs)
     yield _queries(bench, _cluster_ads)
+
+
+def first_tally(bench: Workbench) -> Iterator[Result]:
+    procs = max(bench.scaled(PROCS), PROCS // 4)  # a small cluster has no first tally
+    folder, tally = _write_cluster(bench, procs)
+    with Terminal([CONDORTOP, folder, "--job", "7"], bench.folder) as terminal:
+        signs = r"Of the first \d+ runs to exit, \d+ succeeded, \d+ failed", "░", tally
+        first, bar, whole = (when - terminal.began for when in terminal.all_painted(signs, 600))
+    work, both = f"The screen of a cluster of {procs:,} procs: a first tally and a progress bar", max(first, bar)
+    yield ratio(work, both, "the whole answer", whole, 0.1)
 
 
 def many_nodes(bench: Workbench) -> Iterator[Result]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
-import time
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.big_pool import cost, fill_history
 from benchmarks.measure import CONDORTOP, Command, Result, require, run
 from benchmarks.terminal import Terminal
 from benchmarks.workbench import Workbench
@@ -21,30 +20,13 @@ _SCREEN_RUNS = 15
 _MOST_CPU = 0.5
 _NOISE = 1.1
 
-# Copies of the one real ad, as earlier jobs, go in front of it.
-_PAD = r"""
-import re, sys
-for path in sys.argv[2:]:
-    real = open(path).read()
-    with open(path, "w") as file:
-        for age in range(int(sys.argv[1]), 0, -1):
-            older = re.sub(r"\b1[6-9]\d{8}\b", lambda date: str(int(date[0]) - 60 * age), real)
-            file.write(re.sub(r"(ClusterId ?= ?)\d+", r"\g<1>%d" % (100000 + age), older))
-        file.write(real)
-"""
-_TICKS = "for pid in 1 $(pgrep -o -x sshd) $(pgrep -x condor_schedd); do cut -d' ' -f14-17 /proc/$pid/stat; done"
-"""Of the schedd, and of all that sshd has run. A probe that outlives its session is reaped by process 1."""
-
 
 def recent_job(bench: Workbench) -> Iterator[Result]:
     require(os.geteuid() == 0, "the test pool needs root")
     ads = bench.scaled(ADS)
     with own_pool("bench") as pool:
         pool.up()
-        schedd, job = pool.play("exit-nonzero")["exit-nonzero"][0]
-        files = "$(condor_config_val HISTORY JOB_EPOCH_HISTORY)"
-        pool.on(schedd, f"while condor_q {job} -af JobStatus | grep -q .; do sleep 1; done")
-        pool.on(schedd, f"python3 -c {shlex.quote(_PAD)} {ads} {files}")
+        schedd, job = fill_history(pool, ads)
         command = [*pool.console, CONDORTOP, "-F", pool.ssh_config, schedd, "--job", job]
         (told,) = json.loads(run([*command, "--json"], bench.folder).output)["jobs"]
         require(told["attempts"][0]["seconds"]["queued"] is not None, f"the ad of job {job} was not read")
@@ -61,14 +43,11 @@ def recent_job(bench: Workbench) -> Iterator[Result]:
 
 
 def _cpu(pool: Pool, host: str, command: Command, bench: Workbench) -> float:
-    def seconds() -> float:
-        time.sleep(1)  # until sshd has reaped the last session
-        return sum(map(int, pool.on(host, _TICKS).split())) / os.sysconf("SC_CLK_TCK")
-
-    before = seconds()
+    before = cost(pool, host)
     for _ in range(RUNS):
         run(command, bench.folder)
-    return (seconds() - before) / RUNS
+    spent = cost(pool, host).since(before, RUNS)
+    return spent.of_daemon + spent.logins
 
 
 def _first_verdict(command: Command, bench: Workbench) -> float:

@@ -38,6 +38,7 @@ class Run:
     cpu: float
     megabytes: float
     output: bytes
+    errors: bytes = b""
 
 
 def require(condition: object, complaint: str) -> None:
@@ -58,7 +59,7 @@ def environment(home: Path) -> dict[str, str]:
     return kept | {"HOME": str(home), "LANG": "C.UTF-8", "TERM": "xterm-256color"}
 
 
-def run(command: Command, home: Path) -> Run:
+def run(command: Command, home: Path, expected_status: int = 0) -> Run:
     # Output goes to a pipe: GNU grep stops at the first hit when it writes to /dev/null.
     with tempfile.NamedTemporaryFile("r") as figures:
         stopwatch = [sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py"), figures.name]
@@ -66,8 +67,8 @@ def run(command: Command, home: Path) -> Run:
             [*stopwatch, *command], stdin=subprocess.DEVNULL, capture_output=True, env=environment(home)
         )
         seconds, cpu, kilobytes, status = map(float, figures.read().split() or (0, 0, 0, 127))
-    require(not status, f"{command[0]} ended with status {status:g}: {done.stderr.decode()[-500:]}")
-    return Run(seconds, cpu, kilobytes * 1024 / MB, done.stdout)
+    require(status == expected_status, f"{command[0]} ended with status {status:g}: {done.stderr.decode()[-500:]}")
+    return Run(seconds, cpu, kilobytes * 1024 / MB, done.stdout, done.stderr)
 
 
 def side_by_side(commands: Sequence[Command], home: Path, times: int, warm_up: bool = True) -> list[Run]:

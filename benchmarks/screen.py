@@ -117,6 +117,19 @@ def _key_to_paint(bench: Workbench, name: str) -> Result:
     )
 
 
+def after_a_flood(bench: Workbench) -> Iterator[Result]:
+    pool, seconds = bench.pool(ONE_HOST, 1e6 / LINES_A_MB), bench.scaled(30)
+    with Terminal([CONDORTOP, "-F", bench.sshd.config, *remote(pool), "--since", "40d"], bench.folder) as terminal:
+        terminal.painted(_last_news(pool, "pool", []), 600)
+        terminal.settle()
+        with _flood(pool):
+            time.sleep(seconds)
+        ended = time.perf_counter()
+        behind = terminal.painted(_last_news(pool, "pool", []), 600) - ended
+    work = f"The pool screen after {seconds} s of {LINES_A_SECOND:,} lines a second: the last line shows"
+    yield Result(work, f"{behind:.1f} s", "", "within 3 s", behind <= 3)
+
+
 def _last_news(pool: Pool, name: str, arguments: list[str]) -> str:
     """Writes something that the screen must show, to prove that it kept reading. Gives its pattern."""
     if name == "slot":

@@ -12,6 +12,7 @@ import subprocess
 import termios
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
@@ -58,17 +59,27 @@ class Terminal:
 
     def painted(self, pattern: str, patience: float = 30) -> float:
         """When matching text was first written, since the last key or `forget`."""
-        wanted, deadline, tail = re.compile(pattern.encode()), time.monotonic() + patience, b""
+        return self.all_painted([pattern], patience)[0]
+
+    def all_painted(self, patterns: Sequence[str], patience: float = 30) -> list[float]:
+        """The same for texts that may come in any order."""
+        awaited = {pattern: re.compile(pattern.encode()) for pattern in patterns}
+        times: dict[str, float] = {}
+        deadline, tail = time.monotonic() + patience, b""
         while True:
             with self._arrived:
                 self._arrived.wait_for(lambda: self._chunks, 0.5)
                 chunks, self._chunks = self._chunks, []
             for when, data in chunks:
                 tail = tail[-2000:] + data
-                if wanted.search(_STYLE.sub(b"", tail)):
-                    return when
-            alive = self._reader.is_alive() or self._chunks
-            require(alive and time.monotonic() < deadline, f"{pattern!r} was not painted; last came {tail[-500:]!r}")
+                text = _STYLE.sub(b"", tail)
+                for pattern in [pattern for pattern, wanted in awaited.items() if wanted.search(text)]:
+                    times[pattern] = when
+                    del awaited[pattern]
+                if not awaited:
+                    return [times[pattern] for pattern in patterns]
+            alive = (self._reader.is_alive() or self._chunks) and time.monotonic() < deadline
+            require(alive, f"{next(iter(awaited))!r} was not painted; last came {tail[-500:]!r}")
 
     def settle(self, patience: float = 300) -> None:
         """Wait until it has worked off what it was given."""
