@@ -27,6 +27,7 @@ from condortop.core.process import Process
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources.runner import Runner
+from condortop.core.views.flood import Flood
 from condortop.core.views.progress import Progress, progress_of
 from condortop.parsers.record import Origin, Record
 
@@ -88,6 +89,7 @@ class View:
         self._version = -1
         self._rounds = 0
         self._published = self._rest = self._idle_rest = self._typing_rest = 0.0
+        self._flood = Flood()
         self._latest: Snapshot | None = None
         self._lines_due = self._advance_due = 0.0
         self._arounds: list[Around] = []
@@ -142,7 +144,8 @@ class View:
         waited = time.monotonic() - self._published
         typing_rest = self._typing_rest if self.ready and self._rest and user_is_typing() else 0
         if self.follow and not (self.on_lines and not ready and not self._published):
-            if waited >= max(self._rest if self.changed else self._idle_rest, typing_rest):
+            rest = 0 if self._flood.has_just_ended else self._rest
+            if waited >= max(rest if self.changed else self._idle_rest, typing_rest):
                 self._publish()
             elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
                 self._publish_lines(self._latest)
@@ -177,6 +180,7 @@ class View:
         if self.follow:
             self.forgotten += self.model.prune(self.most_jobs)
         self.changed = False
+        self._flood.shown()
         snapshot, replies = self.snapshot(), self.model.replies
         self.runner.send()
         if not self.follow and self.runner.pending:
@@ -288,6 +292,8 @@ class View:
             if gap := self.gaps.passed(records, self.model.clocks):
                 self.take(log.origin, [gap])
             log.last = max(log.last, records[-1].time)
+            if self.ready:
+                self._flood.came(len(records))
             if self.kept is not None:
                 self.kept.setdefault(log.origin, []).extend(records)
             self.take(log.origin, records)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from condortop.core.correlate.job import Attempt
@@ -45,17 +45,17 @@ _CUT_SHORT = ("evicted", "lost", "shadow_exception", "unknown")
 _SEEN_BY_MASTER = ("died due to", "was killed", "exited with")
 
 
-def _hit(case: Case, host: str, daemon: str, deaths: list[Death]) -> list[tuple[Attempt, Death]]:
-    """The attempts in view that were under way when the daemon died, each with the first such death."""
+def _hit(case: Case, runs: Iterable[Attempt], host: str, daemon: str, times: list[float]) -> list[Attempt]:
+    """Those of the runs that were under way at one of the daemon's deaths, whose times are in order."""
     if daemon not in ("schedd", "startd", "master"):
         return []
-    times, loose, hit = [death.time for death in deaths], case.model.names.is_loose(host), []
-    for run in case.attempts:
+    loose, hit = case.model.names.is_loose(host), []
+    for run in runs:
         executes = daemon != "schedd" and run.host == host
         if loose or executes or (daemon != "startd" and run.schedd.rpartition("@")[2] == host):
             index = bisect_left(times, run.seen)
             if index < len(times) and times[index] <= _until(run, case):
-                hit.append((run, deaths[index]))
+                hit.append(run)
     return hit
 
 
@@ -102,17 +102,17 @@ def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             if case.covers(death.time) and death not in told:
                 alike[pattern_of(fatal_words(death)) if death.exception else ""].append(death)
         for error, group in alike.items():
-            hit = _hit(case, host, daemon, group)
+            hit = _hit(case, case.attempts, host, daemon, [death.time for death in group])
             if case.about_jobs:
-                group = [d for d in group if any(run.seen <= d.time <= _until(run, case) for run, _ in hit)]
+                group = [d for d in group if any(run.seen <= d.time <= _until(run, case) for run in hit)]
             if group:
                 mailed = [n for n in notes if n.origin.host == host and n.get("daemon") in ("", f"condor_{daemon}")]
                 who = f"The {daemon}{_on(case, host, mailed)}"
                 finding = exception(who, group) if error else crash(case, who, group, mailed)
                 finding.host, finding.count, finding.time = host, len(group), group[-1].time
-                finding.jobs = list(dict.fromkeys(run.label for run, _ in hit))
+                finding.jobs = list(dict.fromkeys(run.label for run in hit))
                 finding.incident = _incident(host, {daemon}, [death.time for death in group])
-                _add_harm(case, finding, [run for run, _ in hit])
+                _add_harm(case, finding, hit)
                 yield finding
     if not found and notes and case.about_pool:
         yield _from_mail(case, notes)
@@ -120,9 +120,16 @@ def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
 
 def _of_whole_hosts(case: Case, together: list[Wipeout]) -> Iterator[Finding]:
     by_host: dict[str, list[tuple[Wipeout, list[Attempt]]]] = defaultdict(list)
+    # All the attempts in view are gone through once for each host, however often it went down.
+    ever_hit = {
+        host: _hit(case, case.attempts, host, "master", sorted(each.time for each in together if each.host == host))
+        for host in {each.host for each in together}
+    }
     for each in together:
         if case.covers(each.time) and any(case.has_daemon(each.host, daemon) for daemon in each.deaths):
-            runs = [run for daemon in each.deaths for run, _ in _hit(case, each.host, daemon, [Death(each.time)])]
+            runs = [
+                run for daemon in each.deaths for run in _hit(case, ever_hit[each.host], each.host, daemon, [each.time])
+            ]
             if runs or not case.about_jobs:
                 by_host[each.host].append((each, runs))
     for host, found in by_host.items():
