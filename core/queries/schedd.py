@@ -32,12 +32,13 @@ QUEUE_BRIEFLY = replace(QUEUE, seconds=6)
 
 TOTALS = Query(
     what="the queue's totals",
-    command=("condor_q", "-allusers", "-totals"),
+    command=("condor_q", "-allusers", "-limit", "1", "-totals"),
     parse=parse_totals,
     daemon="schedd",
     pace=PACE,
     counts_jobs=True,
 )
+"""The line for all users comes from the schedd's counters, so the limit spares it a pass over the queue."""
 
 STATUSES = Query(
     what="the status of unfinished jobs",

@@ -162,5 +162,6 @@ def number_in(text: str) -> float | None:
 
 
 def parse_totals(text: str) -> dict[str, int]:
-    """The counts in the last line of `condor_q -totals`."""
+    """The counts of the whole queue, from `condor_q -totals`."""
+    text = text.partition("Total for all users:")[2]
     return {state: int(count) for count, state in re.findall(r"(\d{1,12}) (idle|running|held)", text)}

@@ -32,7 +32,8 @@ class CondorConfig:
     """`environment` chooses the HTCondor, by CONDOR_CONFIG. Without condor_config_val there are no knobs."""
 
     def __init__(self, environment: Dict[str, str]) -> None:
-        self._environment = dict(environment)
+        # The old summary of condor_q has no line for the whole queue.
+        self._environment = dict(environment, _CONDOR_CONDOR_Q_SHOW_OLD_SUMMARY="false")
         self.is_ce = environment.get("CONDOR_CONFIG") == CE_CONFIG
         self.error: Dict[str, Any] = {}
         """What the survey says of a configuration that HTCondor cannot read."""

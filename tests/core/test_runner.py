@@ -154,7 +154,7 @@ def test_the_totals_are_asked_for_again_at_the_pace(clock):
     for clock.now, held in (0, 4), (PACE, 1):
         queue.ask_for_totals()
         runner.send()
-        peer.reply(output=f"Total for all users: 0 completed, 2 idle, 3 running, {held} held")
+        peer.reply(output=f"Total for query: 1 idle\nTotal for all users: 2 idle, 3 running, {held} held")
         assert queue.counts(Counter(), True) == Counter(running=3, idle=2, held=held)
         clock.now += PACE - 1
         queue.ask_for_totals()

@@ -116,7 +116,7 @@ def test_no_paste_crashes_its_parser():
         ),
         (classad.parse_ads, ['Owner = "a\\"b\\x41\\u00e9"\nRequirements = (A == 1) && B\n']),
         (lambda text: classad.parse_table(text, ("A", "B")), ["1\tundefined\n2\tx\n"]),
-        (classad.parse_totals, ["3 jobs; 1 idle, 1 running, 1 held"]),
+        (classad.parse_totals, ["Total for all users: 3 jobs; 1 idle, 1 running, 1 held"]),
         (address.address, ["<[2001:db8::5]:9618?addrs=192.0.2.5-9618&alias=ep.example.org>"]),
     ],
     ids=["job", "slot", "moment", "filter", "range", "hosts", "ad", "table", "totals", "address"],
