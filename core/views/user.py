@@ -59,12 +59,9 @@ class UserView(TracingView):
         self._traced_ids: dict[str, JobSelector] = {}
 
     def job_queries(self) -> Iterator[JobQuery]:
-        user = self.scope.user
+        # Given a bare name, condor_history tries `-since` only on that user's ads, and so may read to the end.
         for schedd in self.schedds():
-            if user[0].isdigit():  # the tools would take it for a cluster
-                yield JobQuery(constraint=f'Owner == "{user}"', since=self._since, schedd=schedd)
-            else:
-                yield JobQuery(owner=user, since=self._since, schedd=schedd)
+            yield JobQuery(constraint=f'Owner == "{self.scope.user}"', since=self._since, schedd=schedd)
 
     def selectors(self) -> list[JobSelector]:
         return list(self._traced_ids.values())

@@ -135,3 +135,22 @@ def test_the_count_if_drained_is_no_part_of_a_condition(ap):
     conditions = "[0]           0         1  HasBar\n[1]           0         0  HasFoo"
     summary = analysed(ap, conditions, "      3 slots are rejected by your job's requirements")
     assert summary.endswith("no slot meets the requirement `HasFoo`.")
+
+
+def test_a_users_history_is_searched_so_that_any_old_ad_ends_it(ap):
+    ap.read(user="ada")
+    (search,) = ap.calls("condor_history")
+    assert '-constraint Owner == "ada"' in search and "-since" in search and " ada " not in search
+
+
+def test_in_a_big_pool_only_the_first_batch_is_small(waiting, monkeypatch):
+    monkeypatch.setattr("condortop.core.queries.pool.SLOTS_AT_ONCE", 1)
+    monkeypatch.setattr("condortop.core.fetch.queries.idle.batch_size", {0: 9, 1: 3, 2: 1}.get)
+    waiting.answer("condor_status", f'Name = "a"\n{SLOTS}Name = "b"\n')
+    session = waiting.session(follow=True)
+    session.open(scope_of(user="ada"), lambda snapshot: None)
+    session.run(lambda: len(waiting.calls("condor_q-better-analyze")) >= 4)
+    session.close()
+    assert [call.partition(" -allusers -better-analyze ")[2] for call in waiting.calls("condor_q-better-analyze")] == [
+        f'{jobs} -mconstraint Name {part} "b"' for jobs in ("7.0", "9.0 10.0 17.0") for part in ("<", ">=")
+    ]

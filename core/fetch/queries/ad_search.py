@@ -22,11 +22,10 @@ _HEAD_START = 1.5
 
 
 class JobQuery(NamedTuple):
-    """Which jobs to ask a schedd for. Give one of `ids`, `owner` and `constraint`."""
+    """Which jobs to ask a schedd for. Give `ids` or `constraint`."""
 
     ids: tuple[str, ...] = ()
     """Of jobs or clusters."""
-    owner: str = ""
     constraint: str = ""
     since: float = 0.0
     """The history is read back to this time. Without `ids` it is all that keeps the search short."""
@@ -109,7 +108,7 @@ class AdSearch:
 
     def _options(self, by_constraint: bool = False) -> list[str]:
         query = self.query
-        which = [*query.ids, *filter(None, [query.owner])] or ["-constraint", query.constraint]
+        which = list(query.ids) or ["-constraint", query.constraint]
         if by_constraint:
             which = ["-constraint", " || ".join(map(_constraint_of, query.ids))]
         return [*which, "-attributes", ",".join(ATTRIBUTES if query.is_of_few else OF_MANY_JOBS)]

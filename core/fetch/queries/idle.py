@@ -66,7 +66,9 @@ class IdleJobs:
         for question in of_pool:
             self._runner.ask(question)
         if not why_not and not any(map(self._runner.is_out, [*of_pool, *every])):
-            self._ask_next(schedd, of_jobs, size)
+            # Each batch has the collector send every slot, so only the first is small, to be answered soon.
+            has_an_answer = any(_group(job) in self._analyses for job in firsts)
+            self._ask_next(schedd, of_jobs, batch_size(totals.slots // len(totals.parts)) if has_an_answer else size)
 
     def _ask_next(self, schedd: str, of_jobs: dict[Job, list[Question[str]]], size: int) -> None:
         """The next part of the slots, for the largest groups that lack one."""
