@@ -59,7 +59,7 @@ def of_job_logs(job: Job, view: View) -> dict[str, str]:
         elif last:
             reasons[kind] = of_log(view, last.slot_holder if last.in_pilot else last.host, kind, last.seen, last.slot)
         else:
-            reasons[kind] = "These logs show no run of the job."
+            reasons[kind] = "These logs show no run of the job." if view.ready else "Reading..."
     if last and last.host == schedd and not last.slot and not last.shadow:
         reasons[SHADOW] = reasons[START] = "The job runs on the access point, with no shadow and no slot."
     elif not last:
@@ -71,6 +71,8 @@ def of_job_logs(job: Job, view: View) -> dict[str, str]:
 
 def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str:
     host = view.hosts.get(name) or next((host for host in view.hosts.values() if host.loose), None)
+    if not host and not view.ready:
+        return "Reading..."  # a line yet to come may name the host, and have it connected to
     if not host:
         return f"{name} is not among the sources. Add it to see its {kind}." if name else "No log names the host."
     feed = view.feeds.get(host.name)
@@ -82,7 +84,7 @@ def of_log(view: View, name: str, kind: str, time: float, slot: str = "") -> str
         return f"A log names {host.name}, but its host key is not known, so it was not connected to."
     if host.status != OK:
         return f"{host.name}: {host.error}"
-    if not feed or feed.busy:
+    if not feed or feed.busy or not view.ready:
         return f"Reading {host.name}..."
     logs = [log for log in host.logs_of(kind) if not slot or log.slot in ("", slot)]
     if unreadable := next((log for log in logs if log.state["error"]), None):

@@ -84,7 +84,6 @@ class HostsScreen(NavigatingScreen):
         self.logs = Table("logs", _LOG_COLUMNS, lambda log: log.path)
         self.processes = ProcessTable(lambda: self.source.now)
         self.problems = Problems()
-        self.logs.nothing = "No log of it has been read."
         self._wanted = host
         self._detailed: HostRow | None = None
 
@@ -112,6 +111,7 @@ class HostsScreen(NavigatingScreen):
     def adopt(self, snapshot: Snapshot) -> None:
         active = self.active
         self.hosts.show(snapshot.sources)
+        self.logs.nothing = "No log of it has been read." if snapshot.ready else "Reading…"
         self.changes.show(snapshot.changes[::-1])
         self.touch(active)
         if self._wanted:
