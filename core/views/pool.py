@@ -11,7 +11,6 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.export import document, report
-from condortop.core.export.users import user_json, users_section
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
@@ -26,6 +25,7 @@ from condortop.core.snapshot import Snapshot
 from condortop.core.summary.changes import changes_in
 from condortop.core.summary.failing import Place, failing_places
 from condortop.core.summary.urgency import most_urgent_first
+from condortop.core.summary.user_figures import user_json, users_section
 from condortop.core.summary.users import UserRow, user_rows
 from condortop.core.views import missing_lines
 from condortop.core.views.recent import RecentView

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from textual.widget import Widget
 
-from condortop.core.export.users import FIGURES, Figure
 from condortop.core.snapshot import Snapshot
+from condortop.core.summary.user_figures import FIGURES, Figure
 from condortop.core.summary.users import UserRow
 from condortop.core.views.choice import scope_of
 from condortop.core.views.pool import PoolSnapshot
@@ -21,6 +21,8 @@ from condortop.tui.watch import Watch
 from condortop.tui.widgets.canvas import Block
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.table import Column, Table
+
+_LONGEST_BAR = 22
 
 
 def _column(figure: Figure) -> Column[UserRow]:
@@ -46,8 +48,16 @@ class UsersScreen(SortingScreen):
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
         name: Column[UserRow] = Column("USERS", lambda user: Piece(user.name, "bold"), widest=20)
-        self.users = Table("users", [name, *map(_column, FIGURES)], lambda user: user.name)
+        share: Column[UserRow] = Column("SHARE OF CLAIMED CORES", self._share, lambda user: -(user.cores or 0))
+        self.users = Table("users", [name, *map(_column, FIGURES), share], lambda user: user.name)
+        self._cores = 0
         self.users.nothing = "Reading…"
+
+    def _share(self, user: UserRow) -> Row:
+        if not (user.cores and self._cores):
+            return []
+        share = user.cores / self._cores
+        return [Piece(f"{share:4.0%} "), Piece("▆" * math.ceil(share * _LONGEST_BAR), "accent")]
 
     def body(self) -> Iterable[Widget]:
         yield self.users
@@ -61,6 +71,8 @@ class UsersScreen(SortingScreen):
 
     def adopt(self, snapshot: Snapshot) -> None:
         assert isinstance(snapshot, PoolSnapshot)
+        # A filter leaves out users, and with them the whole.
+        self._cores = 0 if snapshot.is_filtered else sum(user.cores or 0 for user in snapshot.users)
         self.users.show(snapshot.users)
         if snapshot.ready:
             self.users.nothing = "No user passes the filter." if snapshot.is_filtered else "No user was found."
@@ -75,7 +87,7 @@ class UsersScreen(SortingScreen):
     def _legend(self, width: int) -> list[Row]:
         if not (isinstance(self.snapshot, PoolSnapshot) and self.users.count):
             return []
-        text = "LOST: time of failed and evicted runs. USED: now, of what was requested. A low PRIO gets more."
+        text = "LOST: time of failed and evicted runs. USED: of what running jobs requested. A low PRIO gets more."
         if self.snapshot.users_are_from_logs:
             text += " Jobs are counted from the logs alone."
         return paragraph([Piece(" ")], f"{text} –: not known.", "muted", width - 1)
