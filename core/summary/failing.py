@@ -15,7 +15,7 @@ _FEWEST_FAILURES = 3
 
 
 def failing_places(slots: list[SlotRow], findings: list[Finding]) -> frozenset[Place]:
-    """Where at least half of the runs failed, and not by the jobs' own fault.
+    """Where at least half of the runs failed, leaving out those that failed by their job's own fault.
 
     One user's failures are not enough, unless a finding puts them down to that host.
     """
@@ -28,7 +28,8 @@ def failing_places(slots: list[SlotRow], findings: list[Finding]) -> frozenset[P
         runs_at[slot.host, slot.name] = slot.runs
 
     def is_failing(host: str, runs: list[Attempt]) -> bool:
-        failed = [run for run in runs if run.failed and run.label in suspects]
+        runs = [run for run in runs if not run.failed or run.label in suspects]
+        failed = [run for run in runs if run.failed]
         if len(failed) < max(_FEWEST_FAILURES, len(runs) / 2):
             return False
         return host in convicted or len({run.owner.partition("@")[0] for run in failed if run.owner}) > 1

@@ -32,3 +32,16 @@ def test_one_eviction_soon_gives_way_to_a_job_that_is_still_held(ago, first):
     jobs = [SimpleNamespace(label=f"ap1#{n}.0", state=state, attempts=[run]) for n, state in ((1, "idle"), (2, "held"))]
     case = SimpleNamespace(jobs=jobs, now=1000, excerpts=(), hosts=[])
     assert most_urgent_first([evicted, held], case)[0].kind == first
+
+
+def test_a_users_broken_jobs_do_not_clear_a_black_hole():
+    runs = [SimpleNamespace(failed=True, label=f"ap1#{n}.0", owner="ada") for n in range(9)]
+    hole = Finding("black-hole", ERROR, "", "", host="ep1", jobs=[run.label for run in runs[:3]])
+    assert ("ep1", "") in failing_places([SlotRow("ep1", "slot1", runs=runs)], [hole])
+
+
+@pytest.mark.parametrize(("total", "failed", "marked"), [(6, 3, True), (2, 2, False), (100, 49, False)])
+def test_a_host_is_marked_once_three_runs_and_half_of_all_have_failed(total, failed, marked):
+    runs = [SimpleNamespace(failed=n < failed, label=f"ap1#{n}.0", owner="ada") for n in range(total)]
+    hole = Finding("black-hole", ERROR, "", "", host="ep1", jobs=[run.label for run in runs[:failed]])
+    assert bool(failing_places([SlotRow("ep1", "slot1", runs=runs)], [hole])) == marked

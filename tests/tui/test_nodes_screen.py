@@ -1,21 +1,11 @@
 """How the pool and hosts screens mark a node."""
 
 import re
-from dataclasses import replace
-
-import pytest
 
 from condortop.tui.screens.job import JobScreen
 from tests.diagnose.test_nodes import DRAIN, RUNNING, UP, files
 from tests.support.logs import write
-from tests.tui.driver import folder, recorded, staged
-
-
-@pytest.mark.parametrize(("runs", "failed", "marked"), [(6, 3, True), (2, 2, False), (100, 49, False)])
-async def test_a_host_is_marked_once_three_runs_and_half_of_all_have_failed(runs, failed, marked):
-    host = replace(recorded().hosts[0], name="ep9", runs=runs, failed=failed)
-    async with staged(hosts=[host], slots=[], findings=[]) as ui:
-        assert "ep9" in ui.text and ("ep9 ✗" in ui.text) == marked
+from tests.tui.driver import folder
 
 
 async def test_a_draining_node_heads_the_problems_and_the_hosts_and_is_among_the_changes(tmp_path):
