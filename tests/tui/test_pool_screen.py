@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from condortop.core.sources.demo import WORKFLOWS
+from condortop.core.summary.users import UserRow
 from condortop.tui.screens.hosts import HostsScreen
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.screens.log import LogScreen
@@ -151,7 +152,7 @@ async def test_a_narrow_table_of_jobs_keeps_its_other_columns_and_its_order():
 
 async def test_a_small_screen_shows_many_problems_and_folds_like_jobs():
     async with staged() as ui:
-        assert ui.where("2 HOSTS")[1] - ui.where("PROBLEMS")[1] > 12
+        assert ui.where("2 HOSTS")[1] - ui.where("PROBLEMS")[1] > 10 and "Job ap1#9.0 was held by WANT_HOLD." in ui.text
         await ui.press("3", "z")
         folded = ui.screen.jobs.count
         await ui.click("ap1#15.53 +31")
@@ -180,3 +181,9 @@ async def test_the_users_are_sorted_and_opened():
         await ui.click("USERS")
         await ui.press("S", "enter")
         assert ui.app.session.scope.user == "bio"
+
+
+async def test_a_users_row_has_their_share_and_no_zero_for_what_is_unknown():
+    async with staged(WIDE, users=[UserRow("ada", 1, 3, 0), UserRow("bob", 1, 1)]) as ui:
+        await ui.press("U")
+        await ui.until("ada 1 3 0 (– ){6}75% ▆+ bob")

@@ -50,7 +50,7 @@ class ListsScreen(SortingScreen):
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch)
-        self.problems = Problems()
+        self.problems = Problems(self.job_name)
         self.filter_text = watch.opening.filter_text
 
     def selected_findings(self) -> list[Finding]:

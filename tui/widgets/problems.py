@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
+from condortop.core.diagnose.finding import ERROR, Finding
+from condortop.core.diagnose.kind import owner_can_fix
 from condortop.core.wording import clock, lasted
 from condortop.tui.text import Piece, Row, fit, inked, joined, paragraph, spread, width_of
-from condortop.tui.widgets.columns import severity
+from condortop.tui.widgets.columns import JobName, severity
 from condortop.tui.widgets.listing import Listing
 from condortop.tui.widgets.problem_history import GROWTH_PERIOD, ProblemHistory, identity
-
-if TYPE_CHECKING:
-    from condortop.core.diagnose.finding import Finding
 
 _TIMES_FROM, _KINDS_FROM = 110, 160
 """Widths at which there is room for those columns."""
@@ -22,15 +20,16 @@ _MORE_THAN_FIT = 60
 class Problems(Listing):
     whole_items = True
 
-    def __init__(self) -> None:
+    def __init__(self, job_name: JobName = str) -> None:
         super().__init__("problems")
+        self._job_name = job_name
         self.findings: list[Finding] = []
         self.hidden = 0
         self.history = ProblemHistory()
         self.now: float | None = None
         """Set where problems can still grow."""
         self.is_brief = False
-        """Whether all but the selected one are cut to a row."""
+        """Whether all but the selected one are shortened."""
         self._kept: Hashable | None = None
 
     @property
@@ -94,14 +93,21 @@ class Problems(Listing):
         if self.history.is_new(finding):
             lead.append(Piece("NEW ", "accent bold"))
         trend = self._trend(finding, briefly)
-        if briefly:
-            return [spread([*lead, Piece(finding.summary)], trend, width - 1)]
-        rows = paragraph(lead, finding.summary, "", width - 1)
+        is_long = width_of([*lead, Piece(finding.summary), *trend]) >= width
+        rows = paragraph(lead, self._in_short(finding) if briefly and is_long else finding.summary, "", width - 1)
         if trend and width_of(rows[-1] + trend) >= width:
             rows.append([])
         if trend:
             rows[-1] = spread(rows[-1], trend, width - 1)
         return rows
+
+    def _in_short(self, finding: Finding) -> str:
+        """A sentence is never cut, as its cause comes last. The pool's own errors keep all their words."""
+        count, is_users = len(finding.jobs), owner_can_fix(finding.kind)
+        if not (count and finding.gist) or finding.hosts or (finding.severity == ERROR and not is_users):
+            return finding.summary
+        who = f"Job {self._job_name(finding.jobs[0])}" if count == 1 else f"{count:,} jobs"
+        return f"{who} {finding.gist_for(count)}."
 
     def _trend(self, finding: Finding, briefly: bool) -> Row:
         """For one that recurs: how much it has just grown, or for how long it has not."""
