@@ -29,6 +29,8 @@ _EVENTS: dict[int, tuple[ShapeName, str]] = {
     11: ("resumed", "Job was unsuspended."),
     12: ("hold", "Job was held."),
     13: ("released", "Job was released."),
+    14: ("node-executing", "Node executing"),
+    15: ("node-terminated", "Node terminated."),
     16: ("post-script", "POST Script terminated."),
     21: ("remote-error", "Error"),
     22: ("disconnected", "Job disconnected"),
@@ -69,16 +71,19 @@ _GRID_FIELDS = {
     "resource": (r"GridResource: (.*)", ("GridResource",)),
     "grid_id": (r"GridJobId: (.*)", ("GridJobId",)),
 }
-_CLASSIC = {field: re.compile(pattern) for field, (pattern, _) in (_FIELDS | _GRID_FIELDS).items()}
+_NODE_EVENTS = (14, 15)
+_NODE_FIELDS = {"node_number": (r"Node (\d{1,9}) ", ("Node",))} | {name: _FIELDS[name] for name in ("slot", "code", "signal")}
+_OWN_FIELDS = dict.fromkeys(_GRID_EVENTS, _GRID_FIELDS) | dict.fromkeys(_NODE_EVENTS, _NODE_FIELDS)
+_CLASSIC = {field: re.compile(pattern) for field, (pattern, _) in (_FIELDS | _GRID_FIELDS | _NODE_FIELDS).items()}
 _FIELDS_OF = {
     0: ("address",),
     1: ("address", "slot", "starter"),
     5: ("code", "signal"),
     6: (),
     40: ("address", "input"),
-    **dict.fromkeys(_GRID_EVENTS, tuple(_GRID_FIELDS)),
+    **{number: tuple(fields) for number, fields in _OWN_FIELDS.items()},
 }
-"""For the events that every run has, and for the grid's. Any other may have all of `_FIELDS`."""
+"""For the events that every run has, the grid's and the nodes'. Any other may have all of `_FIELDS`."""
 _PAUSE = re.compile(r"Paused\n\t(?P<reason>.*)(?:\n\tPauseCode (?P<code>-?\d{1,9}))?")
 _NUMERIC = ("code", "signal", "hold", "subcode")
 
@@ -153,7 +158,7 @@ class EventLogSplitter(Splitter):
         number, cluster, proc = map(int, numbers)
         record.shape = EVENT_SHAPES.get(number)
         record.job = f"{cluster}.{proc}" if number < 100 and number != 8 else None
-        fields = _GRID_FIELDS if number in _GRID_EVENTS else _FIELDS
+        fields = _OWN_FIELDS.get(number, _FIELDS)
         given = {field: ad[name] for field, (_, names) in fields.items() for name in names if name in ad}
         given = {field: v for field, v in given.items() if field not in _NUMERIC or re.fullmatch(r"-?[0-9]{1,12}", v)}
         words = record.shape.example if record.shape else ad.get("MyType", "Event")

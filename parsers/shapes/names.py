@@ -61,7 +61,7 @@ ShapeName = Literal[
     "node-script-unstarted", "node-skipped", "node-sub-dag",
     "node-submit-error", "node-submitting", "node-unsubmitted", "post-script", "rescue-used", "rescue-written",
     # Event logs.
-    "disconnected", "executing", "remote-error", "submitted", "transfer",
+    "disconnected", "executing", "node-executing", "node-terminated", "remote-error", "submitted", "transfer",
     # Ads, and a job's error file.
     "epoch-ad", "error-line", "job-ad", "startd-ad",
     # Notes in a mail.
@@ -72,7 +72,7 @@ FieldName = Literal[
     "address", "cluster", "code", "command", "count", "daemon", "desktops", "hold", "host", "how", "input", "job",
     "message", "name", "new", "old", "owner", "peer", "pid", "platform", "proc", "program", "reason", "schedd",
     "sender", "si_code", "signal", "slot", "startd", "starter", "subcode", "uid", "universe", "user", "version",
-    "victim", "seconds", "folder", "node", "what", "which",
+    "victim", "seconds", "folder", "node", "node_number", "what", "which",
     # Of a hop.
     "copy", "grid_id", "resource", "route",
     # Of the mark that a view puts where lines were lost.
