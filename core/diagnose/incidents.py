@@ -32,7 +32,7 @@ def as_incidents(findings: list[Finding], causes: list[Cause], case: Case) -> tu
 
     Someone who asks about a job is told what befell that job, so there its causes stay.
     """
-    if case.about_jobs or case.excerpts:
+    if case.about_jobs or any(map(case.model.names.is_loose, case.excerpts)):
         return list(_joined(findings)), causes
     effects = list(filter(_is_an_effect, causes))
     findings = [_with_jobs(finding, _take(effects, finding.incident, case)) for finding in _joined(findings)]

@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.model import Model
 from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.differences import Comparison
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.findings import diagnose
 from condortop.core.diagnose.rulebook import rule_questions
+from condortop.core.diagnose.rules.machine.comparison import compare_with_peers
 from condortop.core.evidence.kinds import KINDS
 from condortop.core.fetch.logs.around import Around
 from condortop.core.fetch.logs.gaps import Gaps
@@ -24,6 +26,7 @@ from condortop.core.host import OK, LogInfo
 from condortop.core.line import Line
 from condortop.core.loop import Connections
 from condortop.core.process import Process
+from condortop.core.queries.query import Question
 from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources.runner import Runner
@@ -93,6 +96,8 @@ class View:
         self._latest: Snapshot | None = None
         self._lines_due = self._advance_due = 0.0
         self._arounds: list[Around] = []
+        self._compared = ""
+        self._comparison: Comparison | None = None
         self.prepare()
 
     def close(self) -> None:
@@ -109,6 +114,14 @@ class View:
     def set_filter(self, terms: Sequence[Term]) -> None:
         def apply() -> None:
             self.terms, self.changed, self._rest = terms, True, 0
+
+        self.session.call(apply)
+
+    def compare(self, host: str) -> None:
+        """Have a machine compared with others in `Snapshot.comparison`, or with "" no longer."""
+
+        def apply() -> None:
+            self._compared, self.changed, self._rest = host, True, 0
 
         self.session.call(apply)
 
@@ -187,7 +200,9 @@ class View:
             self._rounds += 1
             return  # a rule has asked for more, and an answer that is printed once waits for it
         saved = replies.to_save() if self.kept is not None else snapshot.replies
-        snapshot = self._latest = replace(snapshot, unchecked=replies.unchecked, replies=saved)
+        snapshot = self._latest = replace(
+            snapshot, unchecked=replies.unchecked, replies=saved, comparison=self._comparison
+        )
         self._published = time.monotonic()
         cost = time.thread_time() - began
         self._rest = max(_FASTEST, cost * _DUTY)
@@ -245,15 +260,29 @@ class View:
     def diagnose(self, case: Case) -> list[Finding]:
         """The findings from the replies so far. What the rules still lack is asked for."""
         case.process_lists = self.session.process_lists
-        questions = self.model.replies.of_rules = rule_questions(case)
-        if self.asks and self.session.settled and any(host.live for host in self.hosts.values()):
-            self.runner.keep_only("rules", questions)
+        questions = rule_questions(case)
+        self._put("rules", questions)
+        findings = diagnose(case)
+        self._comparison = compare_with_peers(case, self._compared, findings) if self._compared else None
+        if self._comparison and not self._can_ask:
+            self._comparison = replace(self._comparison, pending=False)
+        later = list({question.key: question for question in case.asked}.values())
+        self._put("findings", later)
+        self.model.replies.of_rules = [*questions, *later]
+        return findings
+
+    @property
+    def _can_ask(self) -> bool:
+        return self.asks and any(host.live for host in self.hosts.values())
+
+    def _put(self, asker: str, questions: list[Question[Any]]) -> None:
+        if self._can_ask and self.session.settled:
+            self.runner.keep_only(asker, questions)
             for question in questions:
                 if self._rounds < _MOST_ROUNDS:
                     self.runner.ask(question)
                 elif self.runner.is_due(question):
                     self.runner.skip(question, f"it came up after {_MOST_ROUNDS} rounds of questions")
-        return diagnose(case)
 
     def on_reply(self) -> None:
         self.changed = True

@@ -72,7 +72,9 @@ _GRID_FIELDS = {
     "grid_id": (r"GridJobId: (.*)", ("GridJobId",)),
 }
 _NODE_EVENTS = (14, 15)
-_NODE_FIELDS = {"node_number": (r"Node (\d{1,9}) ", ("Node",))} | {name: _FIELDS[name] for name in ("slot", "code", "signal")}
+_NODE_FIELDS = {"node_number": (r"Node (\d{1,9}) ", ("Node",))} | {
+    name: _FIELDS[name] for name in ("slot", "code", "signal")
+}
 _OWN_FIELDS = dict.fromkeys(_GRID_EVENTS, _GRID_FIELDS) | dict.fromkeys(_NODE_EVENTS, _NODE_FIELDS)
 _CLASSIC = {field: re.compile(pattern) for field, (pattern, _) in (_FIELDS | _GRID_FIELDS | _NODE_FIELDS).items()}
 _FIELDS_OF = {

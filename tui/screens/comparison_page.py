@@ -19,7 +19,7 @@ _LEFT_OUT = "Names, addresses, times and loads are left out, and secrets are mas
 def comparison_page(comparison: Comparison | None, width: int) -> list[Entry]:
     if not comparison or (comparison.pending and not comparison.compared):
         return entries([[Piece(" … asking the machines", "muted")]])
-    if not comparison.others:
+    if not comparison.others and not comparison.missing:
         return entries([[Piece(" No other execute machine is known to compare it with.")]])
     rows: list[Row] = []
     if comparison.compared:

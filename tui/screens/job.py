@@ -328,6 +328,10 @@ class JobScreen(StoryScreen):
     def action_fetch_logs(self) -> None:
         self.source.view.fetch_logs()
 
+    def machine_in_view(self) -> str:
+        job, index = self.job, self.attempt_index
+        return super().machine_in_view() or (job.attempts[index].host if job and index is not None else "")
+
     def action_slot(self) -> None:
         job, index, line = self.job, self.attempt_index, self.cursor.line
         attempt = job.attempts[index] if job and index is not None else None

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from condortop.core.host import FAILED, OFFERED, STANDBY
 from condortop.core.scope import LogScope
 from condortop.core.views.choice import scope_of, scope_typed
+from condortop.parsers.address import short
 from condortop.parsers.errors import UsageError
 from condortop.tui.keys import groups, key
 from condortop.tui.screens import pages
-from condortop.tui.screens.sheet import Sheet
+from condortop.tui.screens.sheet import Entry, Sheet
 from condortop.tui.screens.view import ViewScreen
 from condortop.tui.widgets.banners import offered
 
@@ -45,6 +46,7 @@ class NavigatingScreen(ViewScreen):
         key("c", "connect", "Connect to a host that is offered or failed", "connect"),
         key(":", "go", "Go to a job, a cluster, a slot or a user", "go to"),
         key("H", "hosts", "Show the hosts, their daemons and logs", "hosts"),
+        key("D", "compare", "Compare the machine with others", "compare"),
         key("P", "pool", "Show the pool", "pool"),
         key("o", "older", "Look further back in time"),
         key("y", "copy", "Copy the selected line"),
@@ -58,9 +60,13 @@ class NavigatingScreen(ViewScreen):
         is_first = self.owns_view and self.app.is_first(self.source)
         if action == "back":
             return self.zoomed or not is_first
+        if action == "compare":
+            return not isinstance(self.source.scope, LogScope)
         return not (action == "pool" and is_first and self.source.scope.about_pool)
 
     def is_worth_a_hint(self, action: str) -> bool:
+        if action == "compare":
+            return self.snapshot is not None and any(finding.comparison for finding in self.snapshot.findings)
         return action != "connect" or bool(self._hosts_to_connect())
 
     def action_back(self) -> None:
@@ -88,6 +94,29 @@ class NavigatingScreen(ViewScreen):
     def chosen_host(self) -> HostRow | None:
         """The one that the cursor is on, if any."""
         return None
+
+    def machine_in_view(self) -> str:
+        """The selected host, else the one that failures keep to."""
+        if host := self.chosen_host():
+            return host.name
+        findings = [getattr(self.active, "selected", None), *(self.snapshot.findings if self.snapshot else ())]
+        comparisons = (getattr(finding, "comparison", None) for finding in findings)
+        return next((comparison.host for comparison in comparisons if comparison), "")
+
+    def action_compare(self) -> None:
+        from condortop.tui.screens.comparison_page import comparison_page
+
+        view, host = self.source.view, self.machine_in_view()
+        if not host:
+            self.say("Select a machine first. H lists them")
+            return
+
+        def page(width: int) -> list[Entry]:
+            latest = self.snapshot.comparison if self.snapshot else None
+            return comparison_page(latest if latest and latest.host == short(host) else None, width)
+
+        view.compare(host)
+        self.app.push_screen(Sheet(f"How {short(host)} differs", page, 200), lambda _: view.compare(""))
 
     def action_connect(self) -> None:
         names = [host.name for host in self._hosts_to_connect()]

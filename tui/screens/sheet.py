@@ -66,7 +66,7 @@ class Page(Listing):
 
 class Sheet(InputScreen):
     BINDINGS = [
-        key("escape,q,v,a,t,i,?", "dismiss", "Close"),
+        key("escape,q,v,a,t,i,D,?", "dismiss", "Close"),
         key("enter", "open", "Open"),
         key("j,down", "move(1)", "Down"),
         key("k,up", "move(-1)", "Up"),

@@ -67,6 +67,9 @@ class SlotScreen(StoryScreen):
     def tables(self) -> list[Listing]:
         return [self.runs, self.processes] if self._live else [self.runs]
 
+    def machine_in_view(self) -> str:
+        return self.slots[0].host if self.slots else ""
+
     def adopt(self, snapshot: Snapshot) -> None:
         # The question here is what the slot is doing, so the latest trouble comes first.
         self.findings = sorted(snapshot.findings, key=lambda finding: (finding.severity == INFO, -finding.time))

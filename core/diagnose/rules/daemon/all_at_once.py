@@ -42,7 +42,7 @@ def wipeouts(case: Case, found: Mapping[tuple[str, str], list[Death]]) -> Iterat
         else:
             by_host[host].append(Wipeout(host, {daemon: death}))
     for host, each_time in by_host.items():
-        if host not in case.excerpts:  # a paste may be of several machines
+        if not (host in case.excerpts and case.model.names.is_loose(host)):  # a paste may be of several machines
             yield from (each for each in each_time if len(each.deaths) > 1)
 
 

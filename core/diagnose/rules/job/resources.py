@@ -29,8 +29,8 @@ declare_kind(
 declare_kind(
     "disk-full",
     Topic.HOST,
-    "A write failed for lack of space or quota. It names the machine or the access point",
-    "`No space left on device`, a full LVM volume group or thin pool",
+    "A write failed for lack of space or quota, or a machine's `EXECUTE` is full",
+    "`No space left on device`, a full LVM volume group or thin pool; `df`, or a startd that offers no disk",
     owner_can_fix=False,
 )
 

@@ -122,7 +122,10 @@ def compare_with_peers(case: Case, host: str, findings: list[Finding]) -> Compar
     machines |= {run.host for run in case.neighbours if run.host and run.slot and not run.in_pilot}
     if case.census:
         machines |= {names.canonical(ad.machine) for ad in case.census.ads if "@" not in ad.machine}
-    ordered = sorted(machines | {host}, key=natural)
+    host = host if host in machines else min((name for name in machines if short(name) == host), default=host)
+    if host not in machines:
+        return Comparison(short(host), [], missing=[f"{short(host)} is not known to be an execute machine."])
+    ordered = sorted(machines, key=natural)
     place = ordered.index(host)
     nearest = [ordered[at] for at in sorted(range(len(ordered)), key=lambda at: abs(at - place))[1:]]
     return compare(case, host, sorted(nearest[:MOST_OTHERS], key=natural)) if nearest else Comparison(short(host), [])

@@ -57,7 +57,7 @@ declare_kind(
 declare_kind(
     "node-closed",
     Topic.NO_JOBS,
-    "`START` is false for every job",
+    "`START` is false for every job. It gives the values behind that, and a health check's own reason",
     "On a live host: the expression, from the collector. One that tests the job with `=?=` or a function is not judged",
     owner_can_fix=False,
 )

@@ -1,0 +1,94 @@
+"""A machine that a health check has closed, and one whose disk under EXECUTE is full."""
+
+import tarfile
+
+import pytest
+
+from condortop.core.bundle.save import Bundle
+from tests.diagnose.helpers import kinds
+from tests.diagnose.test_nodes import BANNER, TOO_BIG, files
+from tests.support.logs import read, write
+
+HEALTHY = "NODE_IS_HEALTHY is true"
+REASON = 'NODE_HEALTH_REASON = "cvmfs is not mounted"\n'
+CHECK = "STARTD_CRON_JOBLIST = health\nSTARTD_CRON_health_EXECUTABLE = /opt/health\n"
+
+
+def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="", free=10**7):
+    """The access point has a startd too."""
+    ap.logs.say(
+        "ap1/StartLog", 0, "** condor_startd (CONDOR_STARTD) STARTING UP", "slot1: Changing state: Owner -> Unclaimed"
+    )
+    rows = [("slot1", "Unclaimed"), ("slot2", state)]
+    cells = [[f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, ""] for slot, state in rows]
+    tools = {
+        "condor_config_val": f'case "$*" in *-startd*-dump*) cat {ap.folder}/config;; *) exit 1; esac',
+        "df": f"echo Filesystem; echo /dev/sda 99999999 5 {free} 50% /scratch",
+    }
+    write(ap.folder, {f"bin/{name}": f"#!/bin/sh\n{script}\n" for name, script in tools.items()})
+    for name in tools:
+        (ap.folder / "bin" / name).chmod(0o755)
+    write(ap.folder, {"config": config, "closed": f'Machine = "ap1"\nSiteProject = "zebrafish"\n{ad}'})
+    write(ap.folder, {"slots": "".join("\t".join(row) + "\n" for row in cells)})
+    answers = {"'Start =?= false &&'": f"cat {ap.folder}/closed", "TotalDisk": f"echo {without_disk}"}
+    answers["-af:t*DrainReason"] = f"cat {ap.folder}/slots"
+    ap.behave("condor_status", f'case "$*" in {"".join(f"*{part}*) {act};; " for part, act in answers.items())}esac')
+
+
+def of_kind(snapshot, kind):
+    return [finding for finding in snapshot.findings if finding.kind == kind]
+
+
+def shut(ap, **more):
+    set_up(ap, HEALTHY, **more)
+    return of_kind(ap.read(), "node-closed")
+
+
+@pytest.mark.parametrize("state", ["Unclaimed", "Claimed"])
+def test_a_closed_node_shows_the_value_behind_start_and_the_check_s_reason(ap, state):
+    (finding,) = shut(ap, ad=f"NODE_IS_HEALTHY = false\n{REASON}", config=CHECK, state=state)
+    assert 'NODE_IS_HEALTHY is false. NODE_HEALTH_REASON says "cvmfs is not mounted"' in finding.summary
+    assert "is true" not in finding.summary
+    assert "leave START as it is" in finding.advice and "/opt/health" in finding.advice
+
+
+def test_a_switch_in_the_configuration_is_named_in_the_advice(ap):
+    (finding,) = shut(ap, ad="NODE_IS_HEALTHY = false\n", config="NODE_IS_HEALTHY = false\n")
+    assert "change NODE_IS_HEALTHY" in finding.advice
+
+
+def test_a_policy_that_is_false_on_a_busy_machine_is_no_problem(ap):
+    set_up(ap, "TotalLoadAvg < 1", ad=f"TotalLoadAvg = 4.0\n{REASON}", state="Claimed")
+    assert of_kind(ap.read(), "node-closed") == []
+
+
+def test_an_anonymized_bundle_keeps_only_the_values_that_are_quoted(ap, tmp_path):
+    set_up(ap, HEALTHY, ad=f"NODE_IS_HEALTHY = false\n{REASON}", config=CHECK + "SITE = zebrafish\n")
+    bundle = Bundle(str(tmp_path / "b.tgz"), anonymize=True)
+    bundle.save(ap.read(prepare=bundle.watch))
+    with tarfile.open(bundle.path) as archive:
+        text = "".join(archive.extractfile(member).read().decode() for member in archive)
+    assert "NODE_IS_HEALTHY = false" in text and "zebrafish" not in text
+
+
+@pytest.mark.parametrize(("disk", "kind"), [(0, "disk-full"), (100, "config-error")])
+def test_slots_that_find_no_disk_are_no_fault_of_the_slot_settings(tmp_path, disk, kind):
+    startd = BANNER.format(0) + TOO_BIG.replace("Disk: 100", f"Disk: {disk}")
+    assert kinds(read(tmp_path, files(startd)).findings) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("free", "without_disk", "said"),
+    [
+        (0, "", "full disk under EXECUTE"),
+        (0, "ap1", "full disk under EXECUTE"),
+        (10**7, "ap1", "was full when"),
+        (10**7, "", None),
+    ],
+)
+def test_a_full_execute_is_called_that(ap, monkeypatch, free, without_disk, said):
+    monkeypatch.setattr("condortop.core.host.Host.knob", lambda host, name: "/scratch" * (name == "EXECUTE"))
+    set_up(ap, without_disk=without_disk, free=free)
+    found = of_kind(ap.read(), "disk-full")
+    assert [said in finding.summary for finding in found] == [True] * bool(said)
+    assert [("condor_restart" in finding.advice) for finding in found] == [bool(without_disk)] * bool(said)
