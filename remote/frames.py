@@ -32,6 +32,7 @@ class Knobs(TypedDict, total=False):
     JOB_START_DELAY: str
     COLLECTOR_HOST: str
     DAEMON_LIST: str
+    EXECUTE: str
     FLOCK_TO: str
     UPDATE_INTERVAL: str
 

@@ -46,7 +46,7 @@ class Difference:
             return f"{self.name} is {self.shown(self.own)} ({theirs})"
         theirs = next(iter(self.holders))
         if not theirs:
-            return f"{self.name} is {self.shown(self.own)}, and is not set there"
+            return f"{self.name} is {self.shown(self.own)} (not set on the others)"
         return f"{self.name} is {self.shown(self.own)}, {'not' if self.own else 'but there it is'} {self.shown(theirs)}"
 
     def shown(self, value: str) -> str:

@@ -13,13 +13,16 @@ _MOST_CLOSED = 2000
 
 STARTD_CONFIG = Query(
     what="the startd's configuration",
-    command=("condor_config_val", "-startd", "-dump", "-name"),
+    command=("condor_config_val", "-startd", "-summary", "-name"),
     tidy=one_a_line,
     parse=parse_knobs,
-    seconds=10,
+    seconds=20,
     pace=_SELDOM,
 )
-"""As the running startd has it. Macros are not expanded, so one other LOG is one difference and not forty."""
+"""What the running startd has from its files. Each knob costs a connection, so `-dump` would make over a thousand.
+
+Macros are not expanded, so one other LOG is one difference and not forty.
+"""
 
 ONE_SLOT = Query(
     what="the attributes of a slot",

@@ -1,4 +1,4 @@
-"""What `condor_config_val -dump` prints."""
+"""What `condor_config_val -dump` or `-summary` prints."""
 
 from __future__ import annotations
 

@@ -21,8 +21,9 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
     )
     rows = [("slot1", "Unclaimed"), ("slot2", state)]
     cells = [[f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, ""] for slot, state in rows]
+    own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch"
     tools = {
-        "condor_config_val": f'case "$*" in *-startd*-dump*) cat {ap.folder}/config;; *) exit 1; esac',
+        "condor_config_val": f'case "$*" in *-startd*-summary*) cat {ap.folder}/config;; *-dump*) echo {own};; *) exit 1; esac',
         "df": f"echo Filesystem; echo /dev/sda 99999999 5 {free} 50% /scratch",
     }
     write(ap.folder, {f"bin/{name}": f"#!/bin/sh\n{script}\n" for name, script in tools.items()})
@@ -86,8 +87,7 @@ def test_slots_that_find_no_disk_are_no_fault_of_the_slot_settings(tmp_path, dis
         (10**7, "", None),
     ],
 )
-def test_a_full_execute_is_called_that(ap, monkeypatch, free, without_disk, said):
-    monkeypatch.setattr("condortop.core.host.Host.knob", lambda host, name: "/scratch" * (name == "EXECUTE"))
+def test_a_full_execute_is_called_that(ap, free, without_disk, said):
     set_up(ap, without_disk=without_disk, free=free)
     found = of_kind(ap.read(), "disk-full")
     assert [said in finding.summary for finding in found] == [True] * bool(said)

@@ -10,9 +10,8 @@ from condortop.core.sources.opening import Ssh, open_sources
 from tests.support.logs import snapshot_of, write
 from tests.tui.driver import showing
 
-CONFIG = """FULL_HOSTNAME = {host}.site.test
-HOSTNAME = {host}
-PID = 1{number}
+CONFIG = """# from /etc/condor/condor_config
+ANCESTOR_1{number} = 2{number}:1798681632
 EXECUTE = /scratch/{host}
 STARTD_DEBUG = D_LEVEL{number}
 SITE_PROJECT = zebrafish
@@ -33,7 +32,8 @@ def set_up(ap, failing=("ep3",), refdata="/data/gone", version="25.0.1"):
         write(ap.folder, {f"config{number}": CONFIG.format(**own), f"slot{number}": SLOT.format(**own)})
     by_machine = 'for n in 1 2 3; do case "$*" in *{}*ep$n*) cat {}$n; exit; esac; done'
     write(
-        ap.folder, {"bin/condor_config_val": f"#!/bin/sh\n{by_machine.format('-dump', ap.folder / 'config')}; exit 1"}
+        ap.folder,
+        {"bin/condor_config_val": f"#!/bin/sh\n{by_machine.format('-summary', ap.folder / 'config')}; exit 1"},
     )
     (ap.folder / "bin/condor_config_val").chmod(0o755)
     ap.behave("condor_status", by_machine.format("-limit", ap.folder / "slot"))
@@ -55,6 +55,12 @@ def test_a_machine_that_is_set_up_alike_is_said_to_be(ap):
     set_up(ap, refdata="/usr")
     (finding,) = ap.read("7").findings
     assert "in nothing that is likely to matter" in finding.summary and "Fix the program" not in finding.advice
+
+
+def test_a_configuration_that_cannot_be_read_is_not_called_alike(ap):
+    set_up(ap)
+    (ap.folder / "bin/condor_config_val").write_text("#!/bin/sh\nexit 1\n")
+    assert ap.read("7").findings[0].summary.endswith("slot attributes. The configurations could not be compared.")
 
 
 def test_failures_on_every_machine_are_not_compared(ap):

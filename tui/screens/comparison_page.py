@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from condortop.core.diagnose.differences import Comparison, Difference
 
 _MARGIN = [Piece(" ")]
-_LEFT_OUT = "Names, addresses, times and loads are left out, and secrets are masked."
+_LEFT_OUT = "Names, addresses, times and loads are left out, and secrets are masked. A default counts as not set."
 
 
 def comparison_page(comparison: Comparison | None, width: int) -> list[Entry]:

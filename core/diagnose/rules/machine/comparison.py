@@ -12,10 +12,11 @@ from condortop.core.diagnose.differences import Comparison, Difference, Values, 
 from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.rules.machine import relevance
 from condortop.core.diagnose.rules.machine.setup import config_of, free_under_execute, slot_of
+from condortop.core.diagnose.subject import full_name
 from condortop.core.queries.replies import NOT_ASKED
 from condortop.core.queries.reply import Answered, Reply
 from condortop.core.wording import natural, size
-from condortop.parsers.address import short
+from condortop.parsers.address import address, short
 from condortop.parsers.record import START
 from condortop.parsers.tools.classad import Ad
 
@@ -23,7 +24,6 @@ T = TypeVar("T")
 MOST_OTHERS = 3
 VERSION, SPACE, CONFIG, SLOT = "version", "free space", "configuration", "slot attributes"
 _LITTLE_SPACE = 5 << 30
-_OWN_NAMES = ("FULL_HOSTNAME", "IPV4_ADDRESS", "IPV6_ADDRESS", "HOSTNAME")
 
 
 def compare(case: Case, host: str, others: Sequence[str], error: str = "") -> Comparison:
@@ -41,12 +41,13 @@ def compare(case: Case, host: str, others: Sequence[str], error: str = "") -> Co
     space_name = "free space under EXECUTE"
     if own not in free or len(free) < 2:
         free = {name: total << 10 for name, ad in ads.items() if (total := ad.number("TotalDisk")) is not None}
-        space_name = "the space under EXECUTE that it advertises"
+        space_name = "advertised space under EXECUTE"
+    names = {short(each): _names_of(full_name(case, each), ads.get(short(each), Ad({}))) for each in hosts}
     areas: dict[str, Mapping[str, Values]] = {
         VERSION: {name: {"HTCondor": version} for name, ad in ads.items() if (version := _version(ad))},
         SPACE: {name: {space_name: size(space)} for name, space in free.items()},
-        CONFIG: {name: _without_names(relevance.steady_knobs(knobs), knobs) for name, knobs in configs.items()},
-        SLOT: {name: _without_names(values, _names_in(ads[name])) for name, values in relevance.steady(ads).items()},
+        CONFIG: {name: _without_names(relevance.steady_knobs(knobs), names[name]) for name, knobs in configs.items()},
+        SLOT: {name: _without_names(values, names[name]) for name, values in relevance.steady(ads).items()},
     }
     areas = {area: values for area, values in areas.items() if own in values and len(values) > 1}
     found = [
@@ -70,13 +71,14 @@ def _version(ad: Ad) -> str:
     return found[0] if found else ""
 
 
-def _names_in(ad: Ad) -> Values:
-    return {"FULL_HOSTNAME": ad.text("Machine"), "HOSTNAME": short(ad.text("Machine"))}
+def _names_of(machine: str, ad: Ad) -> Values:
+    machine = ad.text("Machine") or machine
+    return {"FULL_HOSTNAME": machine, "IP_ADDRESS": address(ad.text("MyAddress")).ip, "HOSTNAME": short(machine)}
 
 
 def _without_names(values: Values, names: Values) -> Values:
     """With the machine's own names and addresses as the macros that stand for them."""
-    macros = {names[knob]: f"$({knob})" for knob in _OWN_NAMES if names.get(knob)}
+    macros = {name: f"$({knob})" for knob, name in names.items() if name}
     if not macros:
         return values
     pattern = re.compile(rf"(?<![A-Za-z\d])(?:{'|'.join(map(re.escape, macros))})(?![A-Za-z\d])")

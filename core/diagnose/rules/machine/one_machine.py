@@ -144,8 +144,10 @@ def _told(case: Case, finding: Finding, split: _Split, comparisons: list[Compari
     if first.compared and finding.kind != "black-hole":
         elsewhere = listed(sorted(map(short, split.good), key=natural))
         summary += f" {plural(split.good.total(), 'run')} of such jobs succeeded on {elsewhere}."
-    if first.compared:
+    if first.compared and (telling or not first.pending):
         summary += f" {_sentence(first, telling)}"
+    if first.compared and CONFIG not in first.compared and not first.pending:
+        summary += " The configurations could not be compared."
     check = _how_to_check(case, split.bad[0], telling) if telling else USUAL_CAUSES
     if finding.kind == "black-hole":
         advice = advice.replace(USUAL_CAUSES, check)
