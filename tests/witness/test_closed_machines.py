@@ -23,7 +23,7 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
     cells = [[f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, ""] for slot, state in rows]
     own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch"
     tools = {
-        "condor_config_val": f'case "$*" in *-startd*-summary*) cat {ap.folder}/config;; *-dump*) echo {own};; *) exit 1; esac',
+        "condor_config_val": f'case "$*" in *-summary*) cat {ap.folder}/config;; *-dump*) echo {own};; *) exit 1; esac',
         "df": f"echo Filesystem; echo /dev/sda 99999999 5 {free} 50% /scratch",
     }
     write(ap.folder, {f"bin/{name}": f"#!/bin/sh\n{script}\n" for name, script in tools.items()})

@@ -31,10 +31,8 @@ def set_up(ap, failing=("ep3",), refdata="/data/gone", version="25.0.1"):
         own |= {"host": f"ep{number}", "number": number}
         write(ap.folder, {f"config{number}": CONFIG.format(**own), f"slot{number}": SLOT.format(**own)})
     by_machine = 'for n in 1 2 3; do case "$*" in *{}*ep$n*) cat {}$n; exit; esac; done'
-    write(
-        ap.folder,
-        {"bin/condor_config_val": f"#!/bin/sh\n{by_machine.format('-summary', ap.folder / 'config')}; exit 1"},
-    )
+    summary = by_machine.format("-summary", ap.folder / "config")
+    write(ap.folder, {"bin/condor_config_val": f"#!/bin/sh\n{summary}; exit 1"})
     (ap.folder / "bin/condor_config_val").chmod(0o755)
     ap.behave("condor_status", by_machine.format("-limit", ap.folder / "slot"))
 

@@ -169,7 +169,7 @@ def _release_part(advice: str) -> str:
 
 
 def _sentence(comparison: Comparison, telling: list[Difference]) -> str:
-    others = listed(comparison.others)
+    others = listed([whose for each in telling for whose in each.others] or comparison.others)  # some may not answer
     if not telling:
         areas = listed(comparison.compared, 4).replace(" and ", " or ")
         return f"{comparison.host} differs from {others} in nothing that is likely to matter in its {areas}."

@@ -48,6 +48,7 @@ _ATTRIBUTE_FOR_JOBS = re.compile(
 _HARMLESS_ATTRIBUTE = re.compile(
     r"(?i)^(?:Total|Detected|Slot|Partitionable|Pslot|Cpu|OpSys|Utsname|Authenticat|Hibernat|IsWake|WakeOn)"
     r"|^(?:Start|Rank|Requirements|WithinResourceLimits|StarterAbilityList|CondorPlatform|CanHibernate)$"
+    r"|^DedicatedScheduler$"
 )
 _A_DATE = re.compile(r"[12]\d{9}")
 _DEEPEST_MACRO = 4
