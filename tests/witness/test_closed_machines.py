@@ -20,7 +20,9 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
         "ap1/StartLog", 0, "** condor_startd (CONDOR_STARTD) STARTING UP", "slot1: Changing state: Owner -> Unclaimed"
     )
     rows = [("slot1", "Unclaimed"), ("slot2", state)]
-    cells = [[f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, ""] for slot, state in rows]
+    cells = [
+        [f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, "", *["undefined"] * 5] for slot, state in rows
+    ]
     own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch"
     tools = {
         "condor_config_val": f'case "$*" in *-summary*) cat {ap.folder}/config;; *-dump*) echo {own};; *) exit 1; esac',
