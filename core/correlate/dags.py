@@ -18,7 +18,7 @@ from condortop.core.evidence.dagman import DagmanReader
 from condortop.parsers.record import DAGMAN, Record
 from condortop.parsers.tools.dagman_arguments import DagOptions
 
-DagState = Literal["idle", "held", "running", "succeeded", "failed", "removed"]
+DagState = Literal["idle", "held", "running", "succeeded", "failed", "removed", "unknown"]
 DEEPEST_SUB_DAG = 100
 """A DAG that loops by running itself as a sub-DAG nests once for each round."""
 _STARTS_WITHIN = 5
@@ -56,6 +56,7 @@ class Dag:
     """None if its input files were not read."""
     told_by_ads: DagState | None = None
     """Its state, if its log was not read or its DAGMan job does not run."""
+    runs_by_its_ad: bool = False
 
     @property
     def has_log(self) -> bool:
@@ -77,7 +78,11 @@ class Dag:
         if self.run.exit:
             return "idle" if not self.run.is_over else "failed" if self.run.exit.number("code") else "succeeded"
         gave_up = self.run.rescue_written or self.run.listed_failures
-        return "failed" if gave_up and not self.tally["running"] and self.tally["failed"] else "running"
+        if gave_up and not self.tally["running"] and self.tally["failed"]:
+            return "failed"
+        # An excerpt may stop anywhere. DAGMan's own file stops where DAGMan is now.
+        is_own_file = self.run.is_whole and self.run.origin.name.endswith(".dagman.out")
+        return "running" if is_own_file or self.runs_by_its_ad else "unknown"
 
     @property
     def tally(self) -> Counter[NodeState]:
@@ -116,7 +121,8 @@ def with_its_ad(dag: Dag, dagman: Job) -> Dag:
     waits = dagman.state if dagman.state == "idle" or dagman.state == "held" else None
     state = waits if waits and not dag.run.is_over else dag.told_by_ads
     options = dag.options if dag.options.given else options_of(dagman)
-    return replace(dag, told_by_ads=state, options=options, folder=dagman.ad.text("Iwd"))
+    runs = dagman.state == "running"
+    return replace(dag, told_by_ads=state, runs_by_its_ad=runs, options=options, folder=dagman.ad.text("Iwd"))
 
 
 def dag_in_ads(dagman: Job, model: Model) -> Dag | None:

@@ -95,7 +95,10 @@ def finding_text(finding: Finding) -> str:
 def job_row(job: Job, snapshot: Snapshot) -> list[str]:
     last = job.attempts[-1] if job.attempts else None
     ran = [last.place, result(last)] if last else ["", ""]
-    return [snapshot.job_name(job.label), job.owner, job.state, str(len(job.attempts)), clock(job.last), *ran]
+    # A pasted hold, unlike a whole ad, does not say whether the job ran.
+    may_have_run = job.state == "held" and job.ad.text("HoldReason") and not job.ad.text("QDate")
+    tries = "?" if may_have_run and not last else str(len(job.attempts))
+    return [snapshot.job_name(job.label), job.owner, job.state, tries, clock(job.last), *ran]
 
 
 def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> Iterator[str]:

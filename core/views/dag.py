@@ -38,8 +38,12 @@ _MOST_TRACED = 50
 _MOST_ROWS = 30
 _WORST_FIRST: tuple[NodeState, ...] = ("failed", "running", "waiting", "never-run", "done")
 _IN_TALLY: tuple[NodeState, ...] = ("done", "running", "failed", "waiting", "never-run")
-_JOB_STATES: dict[str, JobState] = {"idle": "unknown", "running": "running", "removed": "removed"}
+_JOB_STATES: dict[str, JobState] = {"idle": "unknown", "unknown": "unknown", "running": "running", "removed": "removed"}
 _NOT_A_SUCCESS = f"(JobStatus != 4 || ExitCode =!= 0 || JobUniverse == {SCHEDULER_UNIVERSE})"
+
+
+def _in_words(state: NodeState, dag: Dag) -> str:
+    return "unfinished" if state == "running" and dag.state == "unknown" else state.replace("-", " ")
 
 
 class NodeRow(NamedTuple):
@@ -49,10 +53,8 @@ class NodeRow(NamedTuple):
     label: str
     """Of the job that decides it; empty if it has had none."""
     why: Finding | None
-
-    @property
-    def state(self) -> str:
-        return self.node.state.replace("-", " ")
+    state: str
+    """In words."""
 
     @property
     def tries(self) -> int:
@@ -82,11 +84,13 @@ class DagSnapshot(ManyJobsSnapshot):
         if not self.dag:
             return ""
         tally = self.dag.tally
-        counts = ", ".join(f"{tally[state]:,} {state.replace('-', ' ')}" for state in _IN_TALLY if tally[state])
+        counts = ", ".join(f"{tally[state]:,} {_in_words(state, self.dag)}" for state in _IN_TALLY if tally[state])
+        state = "These lines do not show how it ended" if self.dag.state == "unknown" else self.dag.state.title()
         if not counts:
-            return f"{self.dag.state.title()}."
+            return f"{state}."
         stale = " (stale)" if self.counts_are_stale else ""
-        return f"{self.dag.state.title()}. {plural(tally.total(), 'node')}: {counts}{stale}."
+        is_excerpt = self.dag.has_log and not self.dag.run.is_whole and self.dag.run.size is None
+        return f"{state}. {'At least ' * is_excerpt}{plural(tally.total(), 'node')}: {counts}{stale}."
 
     def overview(self) -> Iterator[str]:
         if not self.rows:
@@ -297,6 +301,7 @@ def _rows(dag: Dag, above: str, schedd: str, reasons: dict[DagNode, Finding]) ->
         job_id = "".join(deciding_ids(node)[:1])
         why = reasons.get(node)
         is_news = why and (why.severity != INFO or why.gist)
-        yield NodeRow(above + node.name, node, job_label(schedd, job_id) if job_id else "", why if is_news else None)
+        label = job_label(schedd, job_id) if job_id else ""
+        yield NodeRow(above + node.name, node, label, why if is_news else None, _in_words(node.state, dag))
         if node.dag:
             yield from _rows(node.dag, f"{above}{node.name}/", schedd, reasons)

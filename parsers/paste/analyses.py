@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from condortop.parsers.paste.reasons import SCHEDD_HEADING
 from condortop.parsers.paste.wrapped import whole_line
-from condortop.parsers.tools.analysis import PASTED
+from condortop.parsers.tools.analysis import NOT_MATCHED, PASTED
 
 _JOB = r"(?P<job>\d{1,12}\.\d{1,9})"
 # Up to 8.4 the headings say "your job", and the summary comes first.
 _HEADING = re.compile(rf"The Requirements expression for (?:job {_JOB}|your job) (?P<part>is|reduces)\b")
+_OF_A_SLOT = re.compile(r"The Requirements expression for this slot (?:is|reduces)\b")
 _DEFINITIONS = re.compile(rf"(?:Job {_JOB}|Your job) (?P<part>defines) the following attributes")
 _SUMMARY = re.compile(rf"{_JOB}:\s+(?P<part>Run analysis summary)")
 _STATE = re.compile(rf"{_JOB}:\s+(?:Job|Request) (?P<part>is|has) (?P<state>[a-z ]+)")
@@ -23,9 +24,11 @@ _OLD_COUNT_ALONE = re.compile(r"\d{1,12}(?:\s+(?:REMOVE|MODIFY TO .*))?$")
 _COUNT = re.compile(
     r"\d{1,12} (?:slots )?(?:are (?:rejected|able|available)|reject your|match (?:and|but)|would match)"
 )
-_ATTRIBUTE = re.compile(r"(?P<name>Request[A-Za-z]{1,30}) = (?P<number>\d{1,15})(?: \([a-z]{1,5}\))?$")
+_ATTRIBUTE = re.compile(
+    r"(?P<name>(?:Request|GPUsM)[A-Za-z]{1,30}) = (?P<number>\d{1,15}(?:\.\d{1,6})?)(?: \([a-z]{1,5}\))?$"
+)
 _COLUMNS = re.compile(r"Step\s+(?:Matched|If)|Slots(?:\s|$)|Condition\s+Machines Matched")
-_REJECTION = "Reason for last match failure:"
+_REMARKS = "Reason for last match failure:", NOT_MATCHED
 _OTHER = re.compile(r"WARNING:|No (?:successful|machines|resources)|Last (?:failed|successful)|Hold reason|\w+ = \S")
 _STATUSES = {"running": 2, "being serviced": 2, "removed": 3, "completed": 4, "held": 5}
 _IDLE = 1
@@ -44,6 +47,8 @@ class PastedAnalysis:
     old_conditions: list[str] = field(default_factory=list)
     """The table of suggestions, which up to 8.2 is the only one."""
     summary: list[str] = field(default_factory=list)
+    is_of_a_slot: bool = False
+    """With -reverse, the conditions are a slot's and the counts are of jobs."""
 
     @property
     def says_something(self) -> bool:
@@ -75,10 +80,13 @@ def find_analyses(lines: list[str]) -> list[PastedAnalysis]:
             number += 1
             continue
         line, number = whole_line(lines, number, _begins_another)
-        if heading := _heading(line):
+        if _OF_A_SLOT.match(line):
+            found += [] if found[-1].is_of_a_slot else [PastedAnalysis(is_of_a_slot=True)]
+        elif heading := _heading(line):
             job = plain_id(heading["job"] or "")
             part = heading["part"] if heading.re is not _STATE else "state"
-            if part in found[-1].parts or (job and found[-1].parts - {part} and found[-1].job not in ("", job)):
+            is_another_job = job and found[-1].parts - {part} and found[-1].job not in ("", job)
+            if part in found[-1].parts or is_another_job or found[-1].is_of_a_slot:
                 found.append(PastedAnalysis())
             found[-1].job = job or found[-1].job
             found[-1].parts.add(part)
@@ -103,8 +111,8 @@ def _heading(line: str) -> re.Match[str] | None:
 
 
 def _is_part(line: str) -> bool:
-    patterns = _STEP, _CONDITION, _OLD_CONDITION, _COUNT, _ATTRIBUTE, _COLUMNS
-    return bool(_heading(line)) or line.startswith(_REJECTION) or any(pattern.match(line) for pattern in patterns)
+    patterns = _STEP, _CONDITION, _OLD_CONDITION, _COUNT, _ATTRIBUTE, _COLUMNS, _OF_A_SLOT
+    return bool(_heading(line) or line.startswith(_REMARKS)) or any(pattern.match(line) for pattern in patterns)
 
 
 def _begins_another(line: str) -> bool:
@@ -124,7 +132,7 @@ def _take(line: str, analysis: PastedAnalysis) -> None:
         analysis.columns.append(line)
     elif _COUNT.match(line):
         analysis.summary.append(f"      {line}")
-    elif _SUMMARY.match(line) or line.startswith(_REJECTION):
+    elif _SUMMARY.match(line) or line.startswith(_REMARKS):
         analysis.summary.append(line)
     elif (request := _ATTRIBUTE.match(line)) and "defines" in analysis.parts:
         analysis.requests[request["name"]] = request["number"]

@@ -11,6 +11,7 @@ from condortop.parsers.paste.lines import time_of, unquoted
 from condortop.parsers.paste.reasons import PastedReason, find_reasons, may_hold_reasons
 from condortop.parsers.paste.wrapped import whole_line
 from condortop.parsers.stamps import DAY, StampReader
+from condortop.parsers.tools.analysis import unmet_conditions
 
 _HELD, _REMOVED = 5, 3
 _ASKED_AT = re.compile(r"-- Schedd: .{0,400}?@\s+(\d\d/\d\d/\d\d)\s+(\d\d:\d\d:\d\d)", re.S)
@@ -29,6 +30,8 @@ class PastedJobs:
     notes: list[str] = field(default_factory=list)
     """Reasons that name no job."""
     has_analysis_of_no_job: bool = False
+    refusals: list[str] | None = None
+    """If a slot was analysed, those of its conditions that no job met."""
 
 
 def may_tell_of_jobs(text: str) -> bool:
@@ -38,10 +41,14 @@ def may_tell_of_jobs(text: str) -> bool:
 
 def find_jobs(text: str, logs: str, stamps: StampReader) -> PastedJobs:
     """`logs` are the lines of logs in the same paste. What they say already is not said again."""
+    text = text.replace("_expression_", "expression")  # the archive of htcondor-users writes it so
     whole_ads, lines = _whole_ads_and_the_rest(list(unquoted(text)))
     reasons = _not_in(logs, find_reasons(lines))
-    analyses = find_analyses(lines)
+    pasted = find_analyses(lines)
+    analyses = [each for each in pasted if not each.is_of_a_slot]
     found = PastedJobs(ads=whole_ads, has_analysis_of_no_job=any(not analysis.job for analysis in analyses))
+    if of_slots := [each for each in pasted if each.is_of_a_slot]:
+        found.refusals = list(dict.fromkeys(unmet for each in of_slots for unmet in unmet_conditions(each.text)))
     analyses = sorted((each for each in analyses if each.job), key=lambda each: len(each.text))
     named = sorted((each for each in reasons if each.job), key=lambda each: len(each.text))
     told: list[PastedAnalysis | PastedReason] = [*analyses, *named]

@@ -21,6 +21,8 @@ _ROW = re.compile(
     r"(?:\s+(?P<code>\d{1,4})(?:/(?P<subcode>-?\d{1,10}))?(?=\s|$))?(?:\s+|$)"
 )
 _WITH_ID = re.compile(rf"(?:[Jj]ob )?{_JOB}:?\s+(?:(?P<code>\d{{1,4}})\s+(?:(?P<subcode>-?\d{{1,10}})\s+)?)?")
+_NUMBERS = re.compile(r"(?:\d{1,9}\s+){1,3}")
+"""Before a reason: the count of `uniq -c`, or the codes of `condor_q -af`."""
 _LABEL = re.compile(
     r"[`*\"]{0,2}(?i:(?P<held>hold)|remov(?:e|al))[ _]?(?i:reason)[`*]{0,2}(?::[`*]{0,2}(?:\s+|$)|\s=\s(?=\\?\"))"
 )
@@ -78,7 +80,7 @@ def _is_htcondors(text: str) -> bool:
 
 
 def _begins_a_reason(line: str) -> bool:
-    with_id = _ROW.match(line) or _WITH_ID.match(line)
+    with_id = _ROW.match(line) or _WITH_ID.match(line) or _NUMBERS.match(line)
     return bool(_LABEL.match(line)) or _is_htcondors(line[with_id.end() if with_id else 0 :].lstrip('`"'))
 
 
@@ -86,7 +88,8 @@ def _begins_another(line: str) -> bool:
     """One reason may quote another, so HTCondor's other wordings do not end it."""
     if _ROW.match(line) or _LABEL.match(line) or _EVENT_CODES.match(line) or _OTHER_OUTPUT.match(line):
         return True
-    return bool(_OPENING.match(line) or (_WITH_ID.match(line) and _begins_a_reason(line)))
+    is_numbered = _WITH_ID.match(line) or _NUMBERS.match(line)
+    return bool(_OPENING.match(line) or (is_numbered and _begins_a_reason(line)))
 
 
 def _fate_by_wording(text: str) -> Fate:
@@ -160,6 +163,8 @@ class _Finder:
         if (with_id := _WITH_ID.match(line)) and _is_htcondors(text := line[with_id.end() :]):
             code, subcode = with_id["code"] or "", with_id["subcode"] or ""
             return PastedReason(text, _fate_by_wording(text), with_id["job"], code, subcode)
+        if (numbers := _NUMBERS.match(line)) and _is_htcondors(text := line[numbers.end() :]):
+            return PastedReason(text, _fate_by_wording(text), self._job)
         start = _start_in_prose(line)
         if start is None or start >= first_piece:
             return None

@@ -26,12 +26,19 @@ def whole_line(lines: list[str], number: int, begins_another: Callable[[str], ob
 
 
 def _goes_on(above: str, line: str, begins_another: Callable[[str], object]) -> bool:
+    if line and _is_marked_as_cut(above):
+        return True
     if not line or begins_another(line) or shows_record(line) or _ENDS_OUTPUT.match(line):
         return False
     first_word = line.split()[0]
     if len(above) + 1 + len(first_word) < _NARROWEST_WRAP:
         return line.startswith("...")
     return len(above) <= _TERMINAL or not _OPENS_SENTENCE.fullmatch(first_word) or above.endswith((":", ","))
+
+
+def _is_marked_as_cut(piece: str) -> bool:
+    """Emacs puts a backslash in the last column."""
+    return len(piece) >= _TERMINAL and piece.endswith("\\")
 
 
 def _joined(pieces: list[str]) -> str:
@@ -44,6 +51,9 @@ def _joined(pieces: list[str]) -> str:
     indent = min(len(piece) - len(piece.lstrip()) for piece in pieces)
     text = pieces[0].strip()
     for above, piece in pairwise(pieces):
+        if _is_marked_as_cut(above):
+            text = text[:-1] + piece[indent:]
+            continue
         word_filled_it = len(above) >= _NARROWEST_WRAP and " " not in above.strip() and len(above) == width <= _TERMINAL
         in_mid_word = (is_cut and len(above) == width) or (word_filled_it and not above.endswith(tuple(">):,.")))
         text += piece[indent:] if in_mid_word and not piece.startswith("...") else f" {piece.strip()}"

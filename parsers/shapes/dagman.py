@@ -64,6 +64,11 @@ OF_A_NODE = [
     ),
     Shape("node-submitting", rf"Submitting (?:HT)?Condor Node {_NODE} job", "Submitting HTCondor Node fit job(s)..."),
     Shape(
+        "node-submitting",
+        r"submitting: \S*condor_submit -a dag_node_name(?:=|' '=' ')(?P<node>[\w.+-]+) -",
+        "submitting: /usr/bin/condor_submit -a dag_node_name=fit -a My.DAGManJobId=12 fit.sub",
+    ),
+    Shape(
         "node-sub-dag",
         rf"Submitting node {_NODE} from file (?P<name>.+)\.condor\.sub ",
         "Submitting node inner from file inner.dag.condor.sub using direct job submission",
@@ -110,7 +115,8 @@ OF_A_NODE = [
     Shape("node-retry", rf"Retrying node {_NODE} \(retry #<count>", "Retrying node fit (retry #1 of 3)..."),
     error(
         "node-submit-error",
-        r"(?:submit error: (?:Submit:-?\d+:)?|From submit: ERROR: ?|ERROR: on Line \d+ of submit file: "
+        r"(?:submit error: (?:Submit:-?\d+:)?|From submit: (?:ERROR|condor_submit): ?"
+        r"|ERROR: on Line \d+ of submit file: "
         r"|(?=could not open submit file|Failed to submit job|Could not change to node directory))<reason>",
         "submit error: Submit:-1:Parse error in expression: RequestCpus = 1+",
     ),

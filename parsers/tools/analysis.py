@@ -15,6 +15,7 @@ _LAST_COUNT = re.compile(r"are (?:able|available)|match and are willing")
 _COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
 NO_NEGOTIATOR = "The collector lists no negotiator."
+NOT_MATCHED = "WARNING: Analysis is only meaningful for Grid universe jobs"
 PASTED = "This analysis was pasted."
 _NEXT_PART = "The same for the next part of the slots:"
 _LONGEST_CONDITION = 400
@@ -108,6 +109,10 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
         largest=largest,
         key_lines=_key_lines(text),
     )
+
+
+def unmet_conditions(text: str) -> list[str]:
+    return [condition.text for condition in _unmet(text)]
 
 
 def _is_none(counts: str) -> bool:

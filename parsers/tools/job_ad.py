@@ -48,7 +48,7 @@ ATTRIBUTES = (
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
     "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "GPUsAverageUsage", "GPUsUsage", "CondorVersion",
-    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed",
+    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed", "GPUsMinCapability", "GPUsMaxCapability", "GPUsMinMemory",
 )
 # fmt: on
 _KNOWN = {name.lower(): name for name in ATTRIBUTES}

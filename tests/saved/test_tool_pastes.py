@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from condortop.core.export.report import job_row
 from tests.bundle.helpers import Saved
 from tests.dag.helpers import DATA as DAGS
-from tests.dag.helpers import opened, summaries
+from tests.dag.helpers import DagmanLog, opened, states, summaries
 from tests.saved.helpers import refusal
 
 DATA = Path(__file__).with_name("data")
@@ -86,6 +87,22 @@ PASTES = {
     "summary alone": (SUMMARY_OF_8, [("never-matched", "turn down all 40 slots")]),
     "table alone": (TABLE_ALONE.format(0), [("never-matched", "TARGET.Repositories)`")]),
     "table that tells nothing": (TABLE_ALONE.format(9), [("waiting", "61.2 is idle is not known")]),
+    "analysis of a grid job": (
+        "WARNING: Analysis is only meaningful for Grid universe jobs using matchmaking.\n\n".join(
+            [TABLE_ALONE.format(0) + "\n", SUMMARY_OF_8.replace("052.000", "061.002")]
+        ),
+        [("waiting", "does not show why job 61.2 is idle")],
+    ),
+    "a kind of GPU": (
+        "Job 61.002 defines the following attributes:\n\n    GPUsMinCapability = 9.5\n    RequestGPUs = 1\n\n"
+        + TABLE_ALONE.partition("[4]")[0]
+        + "[4]           0  countMatches(MY.RequireGPUs,TARGET.AvailableGPUs) >= RequestGPUs\n",
+        [("never-matched", "request_gpus = 1, gpus_minimum_capability = 9.5")],
+    ),
+    "counted reasons": (
+        f"     12 {MEMORY}\n      3 {MISSING}\n",
+        [("memory-limit", "2048"), ("exec-failed", "fit.sh")],
+    ),
     "bare reason": (MEMORY + "\n", [("memory-limit", "on slot1_4@ep7")]),
     "reason in prose": (f'My job stops with "{MISSING}" and I am lost.\n', [("exec-failed", "/home/astro/fit.sh")]),
     "a site's reason": (
@@ -154,6 +171,7 @@ def test_a_paste_names_its_cause_in_every_form(tmp_path, paste):
     [
         ("The job exceeded allowed execute duration of 20:00:00", "`allowed_execute_duration`"),
         ("Cannot access initial working directory /home/astro/x: No such file or directory", "`initialdir`"),
+        ("Failed to initialize user log to /home/astro/log/x.log", "folder must exist"),
         ("Error from slot1@ep1: disk usage exceeded request_disk", "`request_disk`"),
         ("Error running docker job: exec: 'fit': executable file not found in $PATH", "The image lacks that program"),
     ],
@@ -216,3 +234,44 @@ def test_a_pastes_bundle_opens_on_the_same_answer(tmp_path):
 def test_what_tells_nothing_is_refused_with_the_cause(tmp_path, text, cause):
     (tmp_path / "a").write_text(text)
     assert cause in refusal(tmp_path / "a")
+
+
+def test_a_line_that_an_editor_cut_with_backslashes_is_joined(tmp_path):
+    assert answer(tmp_path, "\\\n".join([MISSING[:79], MISSING[79:]])) == answer(tmp_path, MISSING)
+
+
+def test_the_analysis_of_a_slot_is_not_taken_for_a_job_s(tmp_path):
+    (tmp_path / "a").write_text(TABLE_ALONE.format(0).replace("job 61.002", "this slot"))
+    assert "has the analysis of a slot, whose condition `TARGET.HasSingularity" in refusal(tmp_path / "a")
+
+
+def test_the_list_archive_s_emphasis_is_ignored(tmp_path):
+    table = TABLE_ALONE.format(0)
+    assert answer(tmp_path, table.replace("expression", "_expression_")) == answer(tmp_path, table)
+
+
+def test_an_excerpt_of_dagman_out_with_no_ending_is_not_said_to_run(tmp_path):
+    (tmp_path / "a").write_text("".join(DagmanLog().submit("fit").lines))
+    snapshot = opened(tmp_path / "a")
+    assert snapshot.headline == "These lines do not show how it ended. At least 1 node: 1 unfinished."
+    assert states(snapshot) == {"fit": "running"} and snapshot.rows[0].state == "unfinished"
+    assert summaries(snapshot) == ["Where these lines end, the DAG waits for node fit. Job 101.0 was running."]
+
+
+def test_a_node_that_failed_in_an_excerpt_is_to_be_fixed_before_the_dag_goes_on(tmp_path):
+    listed = "ERROR: the following job(s) failed:", "Node Name: fit", "Error: Job proc (9.0.0) failed with status 1"
+    (tmp_path / "a").write_text("".join(DagmanLog().say(*listed).exit(1).lines))
+    assert opened(tmp_path / "a").findings[0].advice.startswith("Fix the node first.")
+
+
+def test_an_excerpt_s_submit_command_names_the_node(tmp_path):
+    command = "submitting: /usr/bin/condor_submit -a dag_node_name=fit -a My.DAGManJobId=12 fit.sub"
+    log = DagmanLog().say(command, "From submit: condor_submit: invalid attribute name '+X'")
+    ((_, summary),) = answer(tmp_path, "".join(log.lines))
+    assert "node fit" in summary and "invalid attribute name" in summary
+
+
+def test_a_pasted_hold_does_not_say_that_the_job_never_ran(tmp_path):
+    (tmp_path / "a").write_text(OLD_TABLE)
+    snapshot = opened(tmp_path / "a")
+    assert [job_row(job, snapshot)[3] for job in snapshot.jobs] == ["?", "?"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from condortop.core.evidence.kinds import log_by_file_name
 from condortop.core.host import SavedAnalysis
-from condortop.parsers.paste.jobs import find_jobs
+from condortop.parsers.paste.jobs import PastedJobs, find_jobs
 from condortop.parsers.paste.logs import UNKNOWN_LOG, extract
 from condortop.parsers.record import AD, NOTES
 from condortop.parsers.stamps import StampReader
@@ -32,7 +32,14 @@ def read_paste(text: str, stamps: StampReader, log: str | None) -> Paste:
     if jobs.notes:
         files[NOTES] = "\n\n".join([files.get(NOTES, ""), *jobs.notes]).lstrip() + "\n"
     analyses = [SavedAnalysis(jobs=[job], text=analysis, largest={}) for job, analysis in jobs.analyses.items()]
-    return Paste(files, analyses, _OF_NO_JOB if jobs.has_analysis_of_no_job else "")
+    return Paste(files, analyses, _problem_of(jobs))
+
+
+def _problem_of(jobs: PastedJobs) -> str:
+    if jobs.refusals is None:
+        return _OF_NO_JOB if jobs.has_analysis_of_no_job else ""
+    unmet = f", whose condition `{jobs.refusals[0]}` no job meets" if jobs.refusals else ""
+    return f"has the analysis of a slot{unmet}; only a job's is read, which `condor_q` prints without `-reverse`"
 
 
 def kind_of_part(name: str) -> str:

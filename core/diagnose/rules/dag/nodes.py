@@ -168,7 +168,8 @@ class _Teller:
         else:
             reason = run.listed_error or run.failed_job
             summary = f"{head}: {quote(words(reason))}." if reason else f"{head}."
-            finding = self._new(group, "dag-failed", summary, "")
+            advice = "Fix the node first. Its job's error file, or its script's output, should say what went wrong."
+            finding = self._new(group, "dag-failed", summary, advice)
         if deepest := group[0].node.too_deep:
             finding.summary += f" Its sub-DAG lies more than {DEEPEST_SUB_DAG} deep, and is not shown."
             finding.advice = f"To see it, open {deepest.run.origin.path}."
@@ -182,6 +183,8 @@ class _Teller:
 
     def _waiting(self, group: list[Standing]) -> Finding:
         first, head = group[0], f"The DAG waits for {_named(group)}"
+        if is_cut_short := first.dag.state == "unknown":
+            head = f"Where these lines end, the DAG waits for {_named(group)}"
         run, its = first.node.run, "Its" if len(group) == 1 else "Their"
         if verdict := self._verdict(first):
             return self._retold(group, verdict, verdict.kind, head)
@@ -192,11 +195,15 @@ class _Teller:
             return replace(finding, severity=WARNING, gist="not submitted")
         if run.role == "provisioner" and not first.dag.run.done and len(first.dag.run.nodes) == 1:
             doing = "It is the provisioner, and no other node starts until its job sets ProvisionerState to 2."
+        elif run.script and is_cut_short:
+            doing = f"{its} {run.script.get('which')} script had begun."
         elif run.script:
             seconds = self._case.now - self._case.time(run.script)
             doing = f"{its} {run.script.get('which')} script has run for {lasted(seconds)}."
         elif first.job and first.job.state in ("running", "idle", "held"):
-            doing = f"Job {first.job.id} is {first.job.state}." if len(group) == 1 else f"They are {first.job.state}."
+            one, many = ("was", "were") if is_cut_short else ("is", "are")
+            who = f"Job {first.job.id} {one}" if len(group) == 1 else f"They {many}"
+            doing = f"{who} {first.job.state}."
         else:
             doing = ""
         return replace(self._new(group, "dag-waiting", f"{head}. {doing}".strip(), ""), severity=INFO)

@@ -62,7 +62,7 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
         finding = _finding(dag, case, f"{_title(dag)} was removed from the queue.", how_to_resume(dag), [run.removed])
         finding.kind, finding.severity = "removed", WARNING
         return finding
-    if run.halted and dag.state == "running":
+    if run.halted and dag.state in ("running", "unknown"):
         # Versions that have a halt file lack the command, and those that have the command ignore the file.
         way = f"run {Command('htcondor', 'dag', 'resume', dag.id.partition('.')[0] or 'ID')}"
         if "halt file" in run.halted.message:

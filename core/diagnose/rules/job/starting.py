@@ -115,7 +115,8 @@ def user_log(attempt: Attempt, said: list[Statement]) -> Cause | None:
     return Cause(
         "user-log-unwritable",
         "The event log of " + JOB + " could not be written",
-        "Let the owner write to that file and its folder on the access point, or change `log` in the submit file.",
+        "Its folder must exist on the access point, and the owner must be able to write there and to the file. "
+        "Or change `log` in the submit file.",
         [each.record for each in said[:3]],
         quote(f"{found[1]}: {found[2]}" if found else said[0].text),
         ERROR,

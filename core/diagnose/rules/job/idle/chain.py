@@ -23,7 +23,7 @@ from condortop.core.need import Need
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.record import Record
-from condortop.parsers.tools.analysis import NO_NEGOTIATOR, Analysis
+from condortop.parsers.tools.analysis import NO_NEGOTIATOR, NOT_MATCHED, Analysis
 from condortop.parsers.tools.job_ad import waits_for_a_slot
 
 declare_kind(
@@ -66,7 +66,8 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
     """What can never be met is told first, as the job would still not run once the other links held."""
     shares = whatever_came(case.reply(questions.shares(job)), [])
     return (
-        (None if analysis.matching else schedd.missed_its_time(job, case.now))
+        _not_matched_here(analysis)
+        or (None if analysis.matching else schedd.missed_its_time(job, case.now))
         or slots.no_match(job, analysis, case)
         or share.limit_too_low(analysis, job.ad)
         or schedd.at_its_limit(job, case)
@@ -78,6 +79,15 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
         or share.limit_reached(analysis, job.ad)
         or turn.waits_its_turn(job, analysis, case)
     )
+
+
+def _not_matched_here(analysis: Analysis) -> Cause | None:
+    if NOT_MATCHED not in analysis.text:
+        return None
+    head = "This analysis does not show why " + JOB + " " + IS + " idle"
+    detail = "a grid universe job goes to its `grid_resource`, and not to this pool's slots"
+    advice = "Give the job's event log, or the access point's GridmanagerLog, to see what that resource answered."
+    return Cause("waiting", head, advice, [], detail, INFO, gist=IS + " idle")
 
 
 def _no_negotiator(analysis: Analysis) -> Cause | None:

@@ -23,6 +23,13 @@ _RESOURCES = {
     "Disk": ("request_disk", " KB", "more disk"),
 }
 _ABOUT_A_RESOURCE = re.compile(r"\b(Memory|GPUs|Cpus|Disk) >= (?:MY\.)?Request\1\b", re.I)
+_ABOUT_THE_GPUS = re.compile(r"countMatches\((?:MY\.)?RequireGPUs\b", re.I)
+_GPU_COMMANDS = {
+    "RequestGPUs": "request_gpus",
+    "GPUsMinCapability": "gpus_minimum_capability",
+    "GPUsMaxCapability": "gpus_maximum_capability",
+    "GPUsMinMemory": "gpus_minimum_memory",
+}
 
 
 def no_match(job: Job, analysis: Analysis, case: Case) -> Cause | None:
@@ -99,6 +106,8 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
         advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
         gist = ByCount("requires", "require") + f" `{quote(unmet.text, 50)}`"
         cause = Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
+        if not unmet.parts and _ABOUT_THE_GPUS.match(unmet.text):
+            return _with_the_gpus(cause, analysis, job.ad)
         found = None if unmet.parts else _ABOUT_A_RESOURCE.search(unmet.text)
         if resource := next((name for name in _RESOURCES if found and name.lower() == found[1].lower()), None):
             cause = _with_the_request(cause, resource, analysis, job.ad)
@@ -129,6 +138,23 @@ def _with_the_request(cause: Cause, resource: str, analysis: Analysis, ad: Ad) -
     if (request := ad.number(f"Request{resource}")) is not None:
         cause.detail += f", where {command} is {request:,}{unit}"
     cause.advice = f"Lower `{command}` in the submit file, or add a machine with {more}."
+    return _if_only_free_slots_count(cause, analysis)
+
+
+def _with_the_gpus(cause: Cause, analysis: Analysis, ad: Ad) -> Cause:
+    """condor_submit makes this condition from `require_gpus` and the `gpus_*` commands."""
+    asked = [f"{command} = {quote(ad.text(name))}" for name, command in _GPU_COMMANDS.items() if ad.text(name)]
+    cause.detail = "no slot has enough GPUs of the kind that it asks for" + (f" ({', '.join(asked)})" if asked else "")
+    cause.advice = (
+        "Ask for less in `request_gpus`, `require_gpus` or the `gpus_*` commands of the submit file. "
+        + Command("condor_status", "-gpus")
+        + " shows what the pool has."
+    )
+    cause.gist, cause.signature = ByCount("asks", "ask") + " for GPUs that no slot has", cause.detail
+    return _if_only_free_slots_count(cause, analysis)
+
+
+def _if_only_free_slots_count(cause: Cause, analysis: Analysis) -> Cause:
     if not analysis.tries_draining:
         cause.head = JOB + " cannot run on the slots as they are now"
         cause.advice += " This analysis counts only what is free, so a large slot that is busy may take it later."
