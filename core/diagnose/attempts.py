@@ -110,6 +110,7 @@ def _removed_after_trouble(causes: list[Cause], job: Job) -> None:
         gone.severity, gone.aside = INFO, True
     elif troubles and gone.evidence and words(gone.evidence[0]).startswith("via condor_rm"):
         gone.advice = "Someone asked for it, after the trouble that is shown here."
+        gone.key = gone.kind, gone.head, "after trouble"  # apart from the jobs of which "nothing failed" is true
 
 
 def _weigh(causes: list[Cause], job: Job) -> None:

@@ -70,3 +70,24 @@ def test_an_expired_token_is_a_finding(tmp_path):
     line = "01/05/26 12:00:00 SCITOKENS:2:Failed to deserialize scitoken: token verification failed: token expired\n"
     (finding,) = opened(tmp_path, {"SchedLog": line}).findings
     assert finding.kind == "authentication-failed" and "had expired" in finding.summary
+
+
+def test_nothing_failed_is_said_only_of_the_removed_jobs_that_had_no_trouble(tmp_path):
+    removal = "Job was aborted.\n\tvia condor_rm (by user ada)"
+    log = BEGUN + held("7.0", 60, OVER_MEMORY, 34) + event(13, "7.0", 100, "Job was released.")
+    log += event(9, "7.0", 200, removal) + submitted("8.0", 300) + event(9, "8.0", 400, removal)
+    blameless = [each.jobs for each in findings(tmp_path, log, job=None) if "nothing failed" in each.advice]
+    assert [[label[-3:] for label in jobs] for jobs in blameless] == [["8.0"]]
+
+
+@pytest.mark.parametrize(
+    ("reason", "kind"),
+    [
+        ("Your job used too much memory. Set MemoryMB to be allowed more.", "memory-limit"),
+        ("The job exceeded its requested memory", "memory-limit"),
+        ("The job used too much memory or disk", "held"),
+        ("No jobs on high memory nodes today", "held"),
+    ],
+)
+def test_a_machine_s_hold_in_its_own_words(tmp_path, reason, kind):
+    assert findings(tmp_path, BEGUN + held("7.0", 60, f"Error from slot1@ep1: {reason}", 21))[0].kind == kind

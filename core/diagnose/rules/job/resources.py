@@ -38,6 +38,7 @@ declare_kind(
 _OUT_OF_RESOURCES = 34
 _MEMORY, _DISK = 102, 104
 _MEGABYTES = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
+_OVER_MEMORY = re.compile(r"(?i)too much memory|memory (?:usage |limit )?exceeded|exceeded (?:\w+ ){0,2}memory")
 _OVER_DISK = re.compile(r"(?i)request_?disk|disk (?:usage|limit)")
 _FULL = re.compile(r"(?i)no space left on device|disk quota exceeded|not enough space on the disk")
 _MAY_NAME_A_FULL_DISK = transfers.SHAPES | shapes(
@@ -79,6 +80,8 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
         in_cluster="",
         edit=("RequestMemory", str(2 * too_little or "MEGABYTES")),
     )
+    if told.code == 21 and told.kind != "over-memory" and told.record.number("subcode") != _MEMORY:
+        cause.advice = "The machine's WANT_HOLD set this limit. Do as its reason says, or raise `request_memory`."
     raised = first_of(attempt.sched, "transformed")
     if raised and raised.get("name").lower() == "requestmemory":
         cause.head += ", and " + WAS + " queued again with more"
@@ -93,6 +96,8 @@ def _is_about_memory(said: Statement) -> bool:
     subcode = said.record.number("subcode")
     if said.kind == "over-memory" or subcode == _MEMORY:
         return True
+    if said.code == 21:  # a site's WANT_HOLD has its own words, which may leave open whether it was memory or disk
+        return bool(_OVER_MEMORY.search(said.text)) and "disk" not in said.text.lower()
     # Before there were subcodes, this code was also used for disk.
     return said.code == _OUT_OF_RESOURCES and subcode != _DISK and "memory" in said.text.lower()
 
