@@ -9,8 +9,19 @@ from collections.abc import Hashable, Iterable, Iterator
 from condortop.core.diagnose.cause import Cause, pattern_of
 
 _NAME = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"|‘[^’]*’|(?<= )\S*(?:/|\w\.\w)\S*")
+_KILLED_COMMAND = re.compile(
+    r": (?:line )?\d+: (?:\d+ )?(?:Segmentation fault|Bus error|Illegal instruction|Floating point exception|Killed"
+    r"|Aborted|Terminated)(?: \(core dumped\))? (?:\w+=\S* )*\S+(?:(?: -\w)* \S+\.(?:py|R|r|sh|pl|jl|jar)\b)?"
+)
+"""A shell's report, up to the program or the script that it runs."""
 _MANY_NAMES = 3
 _FEW_ENDINGS = 4
+
+
+def pattern_of_error(line: str) -> str:
+    """Without numbers, and without the arguments of a command that was killed."""
+    killed = _KILLED_COMMAND.search(line)
+    return pattern_of(line[: killed.end()] if killed else line)
 
 
 def by_wording(groups: Iterable[list[Cause]]) -> Iterator[list[Cause]]:
@@ -18,11 +29,11 @@ def by_wording(groups: Iterable[list[Cause]]) -> Iterator[list[Cause]]:
     apart_from_names: dict[Hashable, list[list[Cause]]] = defaultdict(list)
     for group in groups:
         first = group[0]
-        if first.kind != "job-failed":
+        if first.kind not in ("job-failed", "hidden-failure"):
             yield group
         elif first.in_cluster:
             cluster = first.label.rpartition(".")[0]
-            apart_from_names[cluster, first.head, _NAME.sub("", first.in_cluster)].append(group)
+            apart_from_names[cluster, first.kind, first.head, _NAME.sub("", first.in_cluster)].append(group)
         else:
             yield from _by_last_words(group)
     # Where each proc names its own sample or file, the name is not the cause.

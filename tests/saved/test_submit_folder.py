@@ -13,7 +13,7 @@ from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.bundle.helpers import Saved, read
 from tests.support.command import condortop
-from tests.support.events import evicted, executing, ran, submitted
+from tests.support.events import evicted, executing, held, ran, submitted
 from tests.support.logs import write
 from tests.support.runs import NOON
 
@@ -238,3 +238,37 @@ def test_like_failures_in_separate_clusters_are_one_finding(tmp_path, error):
     files = {f"j{n}.log": ran(f"{400 + n}.0", at=50 * n, ep=f"ep{n % 7}") for n in range(53)}
     snapshot = opened(tmp_path, files | {f"j{n}.err": error.replace("mine", f"s{n}") for n in range(53)})
     assert [(finding.kind, finding.count) for finding in snapshot.findings] == [("job-failed", 53)]
+
+
+def killed(command):
+    return f"run.sh: line 9:  4242 Killed                  {command}\n"
+
+
+@pytest.mark.parametrize(
+    ("commands", "counts"),
+    [
+        (["./sim a.dat", "./sim --fast b"], [2]),
+        (["./sim a", "./fit a"], [1, 1]),
+        (["python a.py", "python b.py"], [1, 1]),
+    ],
+)
+def test_hidden_failures_that_differ_only_in_arguments_are_one_finding(tmp_path, commands, counts):
+    files = {"x.log": ran("412.0", 0) + ran("413.0", 0)}
+    found = opened(tmp_path, files | {f"x.{412 + n}.0.err": killed(each) for n, each in enumerate(commands)}).findings
+    assert [finding.count for finding in found] == counts and "`request_memory`" in found[0].advice
+
+
+def test_a_program_that_died_is_why_its_output_is_missing(tmp_path):
+    reason = (
+        "Transfer output files failure at execution point slot1@ep1 while sending files to access point ap1. "
+        "Details: reading from file /var/lib/condor/execute/dir_7/fit.h5: (errno 2) No such file or directory"
+    )
+    log = "".join(submitted(job) + executing(job, 5) + held(job, 60, reason, 12, 2) for job in ("7.0", "7.1"))
+    found = opened(tmp_path, {"x.log": log, "x.7.0.err": killed("./fit"), "x.7.1.err": ""}).findings
+    advice = {each.jobs[0][-3:]: each.advice for each in found if each.kind == "file-transfer-failed"}
+    assert advice["7.0"].startswith("The program died") and advice["7.1"].startswith("Make the job write")
+
+
+def test_a_file_that_two_jobs_wrote_at_once_is_not_quoted(tmp_path):
+    said = text(opened(tmp_path, {"x.log": ran("412.0") + ran("412.1", at=100), "x.err": CRASH}, job="412.1"))
+    assert "KeyError" not in said and "Job 412.0 wrote to x.err at the same time" in said

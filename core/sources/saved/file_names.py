@@ -49,6 +49,8 @@ class LoggedJob:
     began: float = 0.0
     """Its last run, or 0 if it never ran."""
     ended: float = 0.0
+    sent_output: bool = False
+    """Whether its files came back whole at its end. On a shared file system it writes to them as it runs."""
 
 
 @dataclass

@@ -30,6 +30,8 @@ class Found:
     """Its first bytes, where they were fetched beforehand."""
     is_short: bool = False
     """Whether those are all of it."""
+    kind: str | None = field(default=None, init=False)
+    """What it holds, once that was looked for; empty if nothing known. A changed copy starts without it."""
 
     @property
     def path(self) -> str:

@@ -56,7 +56,7 @@ class SiteBuilder:
         may_hold_logs = alone or bool(named or TIME_OF_DAY.search(sample.text.replace("\0", "")))
         head = file.sample(512)
         reason = _TOO_DEEP if needs_unpacking(head) else refusal(head[:16])
-        if not reason and (kind := kind_of(sample)):
+        if not reason and (kind := kind_of(file)):
             self._add_log(file, sample, kind)
             return
         self._site.disk.hidden.add(file.path)

@@ -23,6 +23,9 @@ _LARGEST_LOG = 256 << 20
 _BYTES_READ = 64 << 10
 _ZONE_STEP, _SAME_MOMENT = 900, 60
 _AFTER_THE_END = 300
+_SURELY_LATER = 5
+"""Seconds. Two jobs that end closer together may have sent their files in either order."""
+_SENT_OUTPUT = re.compile(r"\s[1-9]\d*\s+-\s+Run Bytes Sent By Job")
 _ENDINGS = ("executing", "terminated", "evicted", "shadow-exception", "remote-error")
 
 
@@ -64,9 +67,14 @@ class JobFiles:
                 else f"{names[0]}, but so may another job's"
             )
             return Tail("", problem=f"Its {stream} file may be {which}, so none is quoted.")
-        if (last := self._last_writers[file.path]) is not job:
-            problem = f"Job {last.id} wrote to {names[0]} later. Put $(Cluster).$(Process) in the {stream} file's name."
+        *earlier, last = self._last_writers[file.path]
+        advice = f"Put $(Cluster).$(Process) in the {stream} file's name."
+        if earlier and _wrote_together(earlier[0], last) and _wrote_together(job, last):
+            other = earlier[0] if job is last else last
+            problem = f"Job {other.id} wrote to {names[0]} at the same time, so it is not quoted. {advice}"
             return Tail(names[0], problem=problem)
+        if last is not job:
+            return Tail(names[0], problem=f"Job {last.id} wrote to {names[0]} later. {advice}")
         if self._is_of_another_time(file, job):
             problem = f"Its {stream} file {names[0]} last changed while it was not running, and may be another job's."
             return Tail(names[0], problem=problem)
@@ -109,11 +117,13 @@ class JobFiles:
         return writers
 
     @cached_property
-    def _last_writers(self) -> dict[str, LoggedJob]:
+    def _last_writers(self) -> dict[str, list[LoggedJob]]:
+        """Of each file, the last two to end."""
+
         def order(job: LoggedJob) -> tuple[float, ...]:
             return job.ended, *map(int, job.id.split("."))
 
-        return {path: max(jobs, key=order) for path, jobs in self._writers.items()}
+        return {path: sorted(jobs, key=order)[-2:] for path, jobs in self._writers.items()}
 
     @cached_property
     def _jobs(self) -> dict[str, list[LoggedJob]]:
@@ -133,6 +143,11 @@ class JobFiles:
                     current[record.job] = only or known.setdefault(0, LoggedJob(record.job))
                 _note(current[record.job], record, log)
         return {job_id: list(known.values()) for job_id, known in jobs.items()}
+
+
+def _wrote_together(job: LoggedJob, last: LoggedJob) -> bool:
+    """`last` ended no earlier than `job`."""
+    return last.ended - job.ended < _SURELY_LATER if last.sent_output else last.began < job.ended or job is last
 
 
 def _records(log: Found, kind: str) -> list[Record]:
@@ -155,7 +170,7 @@ def _note(job: LoggedJob, record: Record, log: Found) -> None:
         job.node = node[1]
     elif record.kind in _ENDINGS or (record.is_a("hold") and job.began == job.ended > 0):
         job.began = record.time if record.is_a("executing") or not job.began else job.began
-        job.ended = record.time
+        job.ended, job.sent_output = record.time, bool(_SENT_OUTPUT.search(record.text))
 
 
 class QuotedLines:

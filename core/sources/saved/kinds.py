@@ -115,5 +115,8 @@ if it must be told by what it holds. A file that none of them knows is searched 
 """
 
 
-def kind_of(sample: Sample) -> str | None:
-    return next(filter(None, (recognize(sample) for recognize in RECOGNIZERS)), None)
+def kind_of(file: Found) -> str | None:
+    if file.kind is None:
+        sample = sample_of(file)
+        file.kind = next(filter(None, (recognize(sample) for recognize in RECOGNIZERS)), "")
+    return file.kind or None

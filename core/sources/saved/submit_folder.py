@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import replace
+import re
 
 from condortop.core.evidence.kinds import log_by_file_name
 from condortop.core.host import ErrorFiles
 from condortop.core.sources.saved.file_names import is_submit_file, stream_by_name
 from condortop.core.sources.saved.found import Found, Gathered
 from condortop.core.sources.saved.job_files import JobFiles
-from condortop.core.sources.saved.kinds import kind_of, sample_of
+from condortop.core.sources.saved.kinds import kind_of
 from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.paste.logs import UNKNOWN_LOG
 from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT
+from condortop.parsers.tools.classad import is_start_of_long_ad
 
 _OF_A_USER = (EVENT, AD, DAGMAN, DAG_FILE, UNKNOWN_LOG, None)
+_SIGN_OF_HTCONDOR = re.compile(rb"\(\d+\.\d+\.\d+\)|EventTypeNumber|ClusterId|DAG|Script of ")
+"""An event log, an ad or DAGMan's log has one of these, whatever it is called."""
 
 
 def as_one_host(gathered: Gathered) -> Gathered:
     """Changes only a submit folder. Its data and programs may be of any kind, so those that are skipped go unsaid."""
     has_more = any(file.folders for file in gathered.files) or gathered.skipped
     if has_more and _kinds_if_submit_folder(gathered.files):
-        gathered.files[:] = [replace(file, folders=()) for file in gathered.files]
+        for file in gathered.files:
+            file.folders = ()
         gathered.skipped[:] = [
             each._replace(folders=(), name="/".join([*each.folders, each.name]))
             for each in gathered.skipped
@@ -49,12 +53,21 @@ def _kinds_if_submit_folder(files: list[Found]) -> list[str | None] | None:
         return None
     kinds = []
     for file in files:
-        kind = kind_of(sample_of(file))
+        kind = UNKNOWN_LOG if _is_only_a_jobs_output(file) else kind_of(file)
         if kind not in _OF_A_USER and not stream_by_name(file):  # a pilot's output holds its daemons' logs
             return None
         kinds.append(kind if kind in _OF_A_USER else UNKNOWN_LOG)
     has_ads_to_follow = AD in kinds and any(stream_by_name(file) or is_submit_file(file) for file in files)
     return kinds if EVENT in kinds or DAGMAN in kinds or has_ads_to_follow else None
+
+
+def _is_only_a_jobs_output(file: Found) -> bool:
+    """A folder has thousands of these, and telling a file's kind line by line is slow."""
+    is_named_so = stream_by_name(file) and not file.name.endswith(".log") and not log_by_file_name(file.name)
+    if not is_named_so:
+        return False
+    sample = file.sample()
+    return not _SIGN_OF_HTCONDOR.search(sample) and not is_start_of_long_ad(sample.decode("utf-8-sig", "replace"))
 
 
 def _may_be_a_paste(file: Found) -> bool:

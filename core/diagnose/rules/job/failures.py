@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import put_back, told_to_stop
-from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, opening, pattern_of, proof, quote, words
+from condortop.core.diagnose.cause import Blame, Cause, marks, opening, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
+from condortop.core.diagnose.rules.job.error_advice import NO_SUCH_PROGRAM, advice_for_error
+from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import AFTER, HOST, IT, ITS, JOB, WAS, WHERE, Words
 from condortop.core.diagnose.statements import Statement
 from condortop.core.evidence.error_file import telling_of
@@ -40,35 +42,7 @@ _SHELL_SIGNAL = 128
 _LONGEST_ERROR = 500
 _ADVICE_BY_STATUS: dict[int, Words] = {
     126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
-    127: "The job's script calls a program that is not on " + HOST + ". Send it with the job, or give its full path.",
-}
-_ADVICE_BY_ERROR: dict[str, Words] = {
-    r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
-        "The program needs a library that "
-        + HOST
-        + " lacks. Send it with the job and set LD_LIBRARY_PATH, or run the job in a container."
-    ),
-    r"No module named|cannot import name|there is no package called|Can't locate \S+ in @INC|ClassNotFoundException"
-    r"|NoClassDefFoundError|Cannot find module|Package \S+ not found|cannot load such file|module\(s\) are unknown": (
-        "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
-    ),
-    r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": _ADVICE_BY_STATUS[127],
-    r"CUDA.*out of memory": (
-        "The GPU's memory ran out. Use smaller batches, or ask for a larger GPU with "
-        "`require_gpus = GlobalMemoryMb >= MEGABYTES`."
-    ),
-    r"Java heap space": "Java's heap ran out. Raise `-Xmx`, and `request_memory` with it.",
-    r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory": (
-        "The program ran out of memory. Raise `request_memory`, or make it use less."
-    ),
-    r"No space left on device|Disk quota exceeded": (
-        "A disk was full. Raise `request_disk` if the job wrote in its own folder, or else free space where it wrote."
-    ),
-    r"No such file or directory|FileNotFound": (
-        "The job did not find a file on "
-        + HOST
-        + ". If it is an input, add it to `transfer_input_files`, and open it by its name alone."
-    ),
+    127: NO_SUCH_PROGRAM,
 }
 _KILLED = (
     "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher "
@@ -142,14 +116,14 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: Words = "") -> Cause:
     return Cause(
         "job-failed",
         JOB + f" {how}" + WHERE + AFTER + sequel,
-        advice_for(error, _ADVICE_BY_ERROR, _advice(failure)),
+        advice_for_error(error, _advice(failure)),
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,
         gist=opening(error, 60) or _gist(failure, line),
         # Unrelated programs share their exit statuses, so only an error line ties two clusters together.
-        in_cluster=pattern_of(error),
-        signature=pattern_of(error),
+        in_cluster=pattern_of_error(error),
+        signature=pattern_of_error(error),
         sequel=sequel,
     )
 

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, opening, pattern_of, proof
+from condortop.core.diagnose.cause import Cause, opening, proof
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.rules.job.error_advice import advice_for_error
 from condortop.core.diagnose.rules.job.failures import error_line
+from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import ITS, JOB, WHERE
 from condortop.core.evidence.error_file import telling_of
 
@@ -22,8 +24,8 @@ _KIND = declare_kind(
 )
 _LONGEST_ERROR = 500
 _ADVICE = (
-    "HTCondor counts this as a success, so check the output. Fix the error, and make the job's script pass on its "
-    "program's status, with `set -e` or `exit $?`. `--filter kind:hidden-failure --ids` lists the jobs to run again."
+    " HTCondor counts this as a success, so check the output. Make the job's script pass on its program's status, "
+    "with `set -e` or `exit $?`. `--filter kind:hidden-failure --ids` lists the jobs to run again."
 )
 
 
@@ -37,11 +39,11 @@ def died_behind_its_script(job: Job, case: Case) -> Iterator[Cause]:
     yield Cause(
         _KIND,
         JOB + " exited with status 0" + WHERE + ", but " + ITS + " program had died",
-        _ADVICE,
+        advice_for_error(error, "Fix that error.") + _ADVICE,
         proof(line, last.ending),
         error,
         attempt=last,
         gist=f"exited with 0 after {opening(error, 50)}",
-        in_cluster=pattern_of(error),
-        signature=pattern_of(error),
+        in_cluster=pattern_of_error(error),
+        signature=pattern_of_error(error),
     )

@@ -12,6 +12,8 @@ from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, patte
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, statement_rule
+from condortop.core.diagnose.rules.job.error_advice import advice_for_error
+from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, Words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.error_file import telling_of
@@ -178,6 +180,13 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if found[0].missing_output and line and telling_of(line).is_error:
         cause.detail += f". The job's error file says: {quote(line.get('reason'))}"
         cause.evidence.append(line)
+        if telling_of(line).is_fatal:
+            remedy = advice_for_error(line.get("reason"), "Fix that error first.")
+            cause.advice = "The program died before it wrote that file. " + remedy
+        # Jobs that say why are told apart from those that do not.
+        said_so = f" {pattern_of_error(line.get('reason'))}" if telling_of(line).is_fatal else " with an error"
+        cause.signature = f"{cause.signature}{said_so}"
+        cause.in_cluster = cause.in_cluster and cause.in_cluster + said_so
     return cause
 
 
