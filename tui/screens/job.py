@@ -174,7 +174,8 @@ class JobScreen(StoryScreen):
         if job and len(snapshot.jobs) > 1:
             self.findings = [finding for finding in snapshot.findings if job.label in finding.jobs]
         self.processes.show([process for process in snapshot.processes if job and process.job in job.labels])
-        self.processes.nothing = "No process of this job is running on a host that lists its processes."
+        none = "No process of this job is running on a host that lists its processes."
+        self.processes.nothing = none if snapshot.ready else "Reading…"
         story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)
         if job is not shown_before or story.empty != self.cursor.story.empty:
             self.cursor.set_stand_ins(story, stand_ins(job, story.empty, snapshot.clocks) if job else {})
@@ -249,9 +250,9 @@ class JobScreen(StoryScreen):
             return []
         moment = self.cursor.moment.time if self.cursor.moment else None
         graphs = self._graphs()
-        most = self.app.size.height // 8 - (2 if graphs else 0)
-        with_caption = not graphs or self.app.size.height >= _PROCESSES_FROM
-        return self._bars.rows(current, moment, self.source.now, width, max(most, 1), graphs, with_caption)
+        is_short = self.app.size.height < _PROCESSES_FROM
+        most = self.app.size.height // 8 - (2 if graphs and not is_short else 0)
+        return self._bars.rows(current, moment, self.source.now, width, max(most, 1), graphs, is_short)
 
     def _graphs(self) -> Graphs | None:
         index = self.attempt_index

@@ -42,9 +42,12 @@ class AttemptBars:
         width: int,
         most: int,
         graphs: Graphs | None = None,
-        with_caption: bool = True,
+        is_short: bool = False,
     ) -> list[Row]:
-        """Up to `most` attempts around the current one, and under them its graphs, its figures and the axis."""
+        """Up to `most` attempts around the current one, and under them its graphs, its figures and the axis.
+
+        On a screen that `is_short`, the graphs take the one row of the figures.
+        """
         attempts = self.job.attempts
         first = max(min(current - most // 2, len(attempts) - most), 0)
         shown = range(first, min(first + most, len(attempts)))
@@ -60,9 +63,11 @@ class AttemptBars:
             if moment:
                 looks[axis.cell_of(moment)] = CURSOR
             rows.append(label + axis.band(looks))
+        if graphs and is_short:
+            return [*rows, graphs.side_by_side(axis, moment, width)]
         if graphs:
             rows += graphs.rows(axis, moment, width_of(labels[0]))
-        return rows + self._caption(current, axis, now, width, with_usage=not graphs) if with_caption else rows
+        return rows + self._caption(current, axis, now, width, with_usage=not graphs)
 
     def _labels(self, shown: range, current: int, now: float, width: int) -> list[Row]:
         """All are equally wide."""

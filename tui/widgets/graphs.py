@@ -46,6 +46,13 @@ class Graphs(NamedTuple):
     at_cursor: bool = True
     """False to give the latest figures, wherever the cursor is."""
 
+    def side_by_side(self, axis: TimeAxis, moment: float | None, width: int) -> Row:
+        """In one row, each over the whole time of that axis."""
+        half = width // 2
+        shorter = TimeAxis.over(axis.start, axis.end, half - LABEL_WIDTH - 1)
+        cpu, memory = self._replace(height=1).rows(shorter, moment, LABEL_WIDTH)
+        return fit(cpu, half) + memory
+
     def rows(self, axis: TimeAxis, moment: float | None, label_width: int) -> list[Row]:
         samples, request, latest = self.samples, self.request, self.samples.latest
         cores, memory = _by_cell(samples, axis)
