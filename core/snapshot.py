@@ -81,6 +81,8 @@ class Snapshot:
     processes: list[Process] = field(default_factory=list)
     comparison: Comparison | None = None
     """Of the host that `View.compare` named."""
+    requests: dict[str, Request] = field(default_factory=dict)
+    """In a view of a slot, by job label."""
     slot_sizes: dict[tuple[str, str], Request] = field(default_factory=dict)
     """In a slot's view: what its runs were given, by the slot's name and the job's id."""
     output: list[OutputEnd] = field(default_factory=list)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from condortop.core.queries.query import PACE, FileQuery, Query
-from condortop.parsers.tools.classad import parse_table
+from condortop.parsers.tools.classad import cells_of, parse_table
 
 _COLUMNS = ("Name", "GlobalJobId", "Cpus", "Memory")
 
@@ -26,7 +26,36 @@ SLOT_SIZES = Query(
     daemon="collector",
     pace=10,
 )
-"""A slot's screen draws against these, as its view reads no job's ad."""
+"""A slot's screen draws against these where no schedd tells a job's request."""
+
+_REQUEST_COLUMNS = ("ClusterId", "ProcId", "int(RequestCpus)", "int(RequestMemory)")
+
+
+def _requests(output: str) -> dict[str, tuple[int, int]]:
+    """Cores and bytes, by job id."""
+    return {
+        f"{cluster}.{proc}": (int(cpus), int(memory) << 20)
+        for cluster, proc, cpus, memory in cells_of(output, len(_REQUEST_COLUMNS))
+        if all(cell.isdecimal() and len(cell) < 16 for cell in (cpus, memory))
+    }
+
+
+REQUESTS = Query(
+    what="what running jobs requested",
+    command=("condor_q", "-allusers", "-af:t", *_REQUEST_COLUMNS, "-constraint"),
+    options=lambda arguments: [" || ".join(_is_job(id) for ids in arguments for id in ids)],
+    parse=_requests,
+    daemon="schedd",
+    pace=10 * PACE,
+    soonest=10,
+)
+"""Of the jobs with these ids. A slot's view reads no job's ad."""
+
+
+def _is_job(id: str) -> str:
+    cluster, proc = map(int, id.split("."))
+    return f"(ClusterId == {cluster} && ProcId == {proc})"
+
 
 RUNNING_OUTPUT = FileQuery(what="a running job's output", pace=2)
 

@@ -16,7 +16,7 @@ from condortop.core.give_way import giving_way
 from condortop.core.host import STANDBY, Host, LogInfo
 from condortop.core.queries.pool import on_machines
 from condortop.core.queries.reply import whatever_came
-from condortop.core.queries.running import SLOT_SIZES
+from condortop.core.queries.running import REQUESTS, SLOT_SIZES
 from condortop.core.rows import Request, SlotRow
 from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot, Story
@@ -27,6 +27,7 @@ from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.tail import Tail
 from condortop.core.views.view import shows
 from condortop.parsers.address import within
+from condortop.parsers.labels import job_label
 from condortop.parsers.record import NEGOTIATOR, START, STARTER, Origin, Record
 
 
@@ -67,6 +68,7 @@ class SlotView(RecentView):
         self._tails: dict[str, Tail] = defaultdict(lambda: Tail(self))
         self._reached = False
         self._sizes: dict[tuple[str, str], Request] = {}
+        self._requests: dict[str, Request] = {}
         self._told = ""
         """The host whose story the last snapshot has."""
         self._last: dict[Origin, dict[Record, None]] = defaultdict(dict)
@@ -197,9 +199,24 @@ class SlotView(RecentView):
             stories=[story],
             slots=slots,
             processes=processes,
+            requests=self._job_requests(slots),
             slot_sizes=self._slot_sizes(slots),
             missing=missing,
         )
+
+    def _job_requests(self, slots: list[SlotRow]) -> dict[str, Request]:
+        """Only a screen draws against them. They are kept after a job has left the queue."""
+        runs = [run for slot in slots for run in slot.runs[-20:]]
+        lacking: dict[str, list[str]] = defaultdict(list)
+        for run in runs if self.asks and self.follow and not self.on_lines else ():
+            if run.outcome == "running" and run.schedd and run.job and run.label not in self._requests:
+                lacking[run.schedd].append(run.job)
+        for schedd, ids in lacking.items():
+            question = REQUESTS.of(*ids, host=schedd, subject="on the slot", version=tuple(ids), listed=False)
+            for id, request in whatever_came(self.runner.ask(question), {}).items():
+                self._requests[job_label(schedd, id)] = Request(*request)
+        self._requests = {run.label: self._requests[run.label] for run in runs if run.label in self._requests}
+        return self._requests
 
     def _slot_sizes(self, slots: list[SlotRow]) -> dict[tuple[str, str], Request]:
         """Only a screen draws against them. They are kept after a run has ended, when the collector has forgotten."""

@@ -51,14 +51,35 @@ def test_before_the_first_sample_only_the_mean_of_the_cpu_is_drawn():
     assert (plain(cpu)[24:], cpu[-2].ink, plain(memory)[24:]) == ("▄▄▄▄", "muted", "   █")
 
 
-@pytest.mark.parametrize("size", [SMALL, (200, 50)])
-@pytest.mark.parametrize("screen", ["job", "slot"])
-async def test_the_screens_draw_on_the_axis_of_their_band(screen, size):
+def watched(screen, size):
     run = max(recorded(slot="slot1@ep2").slots[0].runs, key=lambda run: (run.outcome == "running", run.seen))
     scope = {"job": run.label} if screen == "job" else {"slot": "slot1@ep2"}
     snapshot = recorded(**scope)
     samples = {run.starter_pid: sampled(run.start, [1], [50], step=snapshot.now - run.start)}
-    async with staged(size, **scope, hosts=[replace(host, samples=samples) for host in snapshot.hosts]) as ui:
+    return run, staged(size, **scope, hosts=[replace(host, samples=samples) for host in snapshot.hosts])
+
+
+async def test_a_short_job_screen_gives_the_graphs_no_row_of_their_own():
+    run, screen = watched("job", SMALL)
+    async with screen as ui:
+        assert ui.where("CPU 1")[1] == ui.where("MEM 50M")[1]
+        first_line = ui.screen.grid.region.y
+    async with staged(SMALL, job=run.label) as ui:
+        assert ui.screen.grid.region.y == first_line
+
+
+async def test_a_slot_draws_against_the_request_and_failing_that_its_size():
+    run, screen = watched("slot", SMALL)
+    async with screen as ui:
+        ui.app.session.publish(slot_sizes={(run.slot, run.job): Request(4, 512 * MB)})
+        await ui.until("CPU 1 of 4 .*MEM 50M of 512M")
+        ui.app.session.publish(requests={run.label: Request(1, 64 * MB)})
+        await ui.until("CPU 1 of 1 .*MEM 50M of 64M")
+
+
+@pytest.mark.parametrize(("screen", "size"), [("job", (200, 50)), ("slot", SMALL), ("slot", (200, 50))])
+async def test_the_screens_draw_on_the_axis_of_their_band(screen, size):
+    async with watched(screen, size)[1] as ui:
         cpu = next(y for y, row in enumerate(ui.rows) if row.startswith("   CPU 1"))
         band = next(row for row in reversed(ui.rows[:cpu]) if "▆" in row)
         assert len(ui.rows[cpu].rstrip()) == len(band.rstrip()) and "MEM 50M" in ui.words

@@ -85,7 +85,7 @@ class SlotScreen(StoryScreen):
         hosts = [host for host in snapshot.hosts if host.live and host.name in names]
         self._live = bool(hosts or snapshot.processes)
         lacks = "; ".join(lack for host in hosts for lack in host.lacks if "process" in lack)
-        self.processes.nothing = lacks or "No starter or job is running."
+        self.processes.nothing = lacks or ("No starter or job is running." if snapshot.ready else "Reading…")
         self.adopt_story(snapshot.stories[0] if snapshot.stories else NO_STORY, going_on=True)
 
     def settle(self) -> None:
@@ -178,8 +178,10 @@ class SlotScreen(StoryScreen):
     def _graphs(self, run: Attempt) -> Graphs | None:
         if not (self.snapshot and (samples := self.snapshot.samples(run))):
             return None
-        given = self.snapshot.slot_sizes.get((run.slot, run.job)) or Request(cpus_requested(run), memory_requested(run))
-        return Graphs(samples, given, run.slot, height=min(max((self.app.size.height - 10) // 11, 1), 3))
+        request = self.snapshot.requests.get(run.label) or Request(cpus_requested(run), memory_requested(run))
+        if not any(request):
+            request = self.snapshot.slot_sizes.get((run.slot, run.job), request)
+        return Graphs(samples, request, run.slot, height=min(max((self.app.size.height - 10) // 11, 1), 3))
 
     def open_selected(self) -> None:
         process, run = self.processes.selected, self.runs.selected
