@@ -26,7 +26,7 @@ _MARKS = {
     "· another job's line   x12 written 12 times",
     "Bars": "· queued   ▃ input transfer   ▆ running   ▂ output transfer   ─ phase not known   ┃ your line",
     "Runs": "✓ exited with 0   ✗ failed   ↻ evicted   ▶ running   - removed   ? not known",
-    "Findings": "✗ error   ! warning   i note",
+    "Findings": "✗ error   ! warning   i note   NEW came since your last key   ↑ 3 more times in the last 5 minutes",
     "Mouse": "Click to select, double-click to open. Click a column's title to sort. Hold Shift to select text.",
 }
 _NARROWEST_HELP_COLUMN = 46
