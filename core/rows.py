@@ -114,6 +114,8 @@ class HostRow:
     status: str
     """One of those in `host.py`."""
     error: str | None = None
+    why_down: str | None = None
+    """Why it cannot be reached, without what to do about that."""
     live: bool = False
     shipped: bool = False
     """Whether its logs are read from a central store."""

@@ -6,8 +6,9 @@ NONSENSE = "its probe answered nonsense; check that `python3` there is a real Py
 class SourceError(Exception):
     """One sentence: what failed and what to try. It does not repeat the source's name."""
 
-    def __init__(self, message: str, *, retry: bool = False) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, advice: str = "", *, retry: bool = False) -> None:
+        super().__init__(f"{message}; {advice}" if advice else message)
+        self.without_advice = message
         self.retry = retry
         """Whether trying again unasked can help. Never so for a refused login or key."""
 

@@ -86,7 +86,7 @@ def _job_texts(snapshot: Snapshot) -> Iterator[str]:
 
 def source(host: HostRow) -> Json:
     """What to do about a host that cannot be reached is left out, unless the user named that host."""
-    error = host.error if host.given or not host.error else host.error.partition("; ")[0]
+    error = host.error if host.given else host.why_down or host.error
     return {"name": host.name, "status": host.status, "error": error}
 
 

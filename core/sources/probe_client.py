@@ -16,7 +16,7 @@ from condortop.parsers.header import EVENT_HEADER, EVENT_PREFIX, header
 from condortop.parsers.logs.identify import LOG_OF, kind_by_name
 from condortop.parsers.record import EVENT, NEGOTIATOR, STARTER, Origin
 from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
-from condortop.remote.errors import NONSENSE, HostKeyUnknown
+from condortop.remote.errors import NONSENSE, HostKeyUnknown, SourceError
 from condortop.remote.frames import Beat, Done, Down, Hello, Listed, LogState, ProbeFrame, Reply, Request, Up
 from condortop.remote.links.link import Deliver, Link
 from condortop.remote.probe.protocol import DELETED
@@ -32,6 +32,7 @@ class ProbeClient:
     def __init__(self, source: Source) -> None:
         self.source, self.host = source, source.host
         self.link: Link | None = None
+        self.why_down: SourceError | None = None
         self.greetings = 0
         """How often a probe has said hello; more than once means a reconnection."""
         self.only_if_access_point = False
@@ -50,6 +51,7 @@ class ProbeClient:
     def connect(self, deliver: Deliver, trusted: bool) -> None:
         if self.source.link:
             self.host.status, self.host.failure = CONNECTING, None
+            self.why_down = None
             self.only_if_access_point = False
             self.link = self.source.link(trusted)
             self.link.open(deliver)
@@ -129,7 +131,7 @@ class ProbeClient:
             host.status = OFFERED
         else:
             host.status = LOST if frame["retry_in"] else FAILED
-        host.failure = str(error)
+        host.failure, self.why_down = str(error), error
         self._abandon()
 
     def _abandon(self) -> None:
@@ -158,6 +160,7 @@ class ProbeClient:
             for matches in host.logs_of("MatchLog"):
                 matches.origin.kind = NEGOTIATOR
         host.status, host.failure = OK, self._failure()
+        self.why_down = None
         self.greetings += 1
         self.listed = time.monotonic()
         if self._stamp_patterns() != before:

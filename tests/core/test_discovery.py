@@ -1,9 +1,11 @@
 """Hosts that a log or the collector names, on a real sshd that stands for all of them."""
 
 import time
+from dataclasses import replace
 
 import pytest
 
+from condortop.core.export import document
 from condortop.core.session import Session
 from condortop.core.sources import discovery
 from condortop.core.sources.opening import Ssh, open_sources
@@ -57,6 +59,9 @@ def test_with_an_unknown_key_it_is_only_offered(sshd, tmp_path):
     snapshot = read(config, [f"ap1:{tmp_path}/ap1"], "1.0")
     assert snapshot.hosts[1].status == "offered" and "no login" in snapshot.stories[0].empty["StartLog"]
     assert sshd.logins() == 1
+    offered = snapshot.hosts[1]
+    assert document.source(offered)["error"] == "Its host key is not in known_hosts"
+    assert document.source(replace(offered, given=True))["error"].endswith("; connect to it by name to see the key.")
 
 
 def test_a_name_that_is_no_host_name_and_any_name_in_a_file_are_not_connected_to(sshd, tmp_path):
