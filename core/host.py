@@ -125,7 +125,7 @@ class LogInfo:
     @classmethod
     def without_files(cls, origin: Origin) -> LogInfo:
         """For a store that does not keep a log as files. `extend` says how much it holds."""
-        return cls(origin, {"path": origin.path, "count": 1, "error": "", "skipped": [], "files": []})
+        return cls(origin, {"path": origin.path, "count": 1, "error": "", "deleted": False, "skipped": [], "files": []})
 
     def extend(self, first: float, last: float, size: int) -> None:
         """It has records from these times too, and now holds about so much text."""
@@ -162,6 +162,8 @@ class Host:
     facts: Facts = field(default_factory=Facts)
     zone: Zone = field(default_factory=LocalZone)
     zone_known: bool = False
+    zone_in_doubt: bool = False
+    """Whether its zone was worked out from when its records were shipped, which a steady delay would falsify."""
     skew: float = 0.0
     """How far its clock is ahead of ours."""
     logs: dict[str, LogInfo] = field(default_factory=dict)

@@ -110,6 +110,8 @@ class LogState(TypedDict):
     path: str
     count: Count
     error: str
+    deleted: bool
+    """Whether the error is that its current file is gone."""
     files: list[FileState]
     skipped: list[str]
     """Each of its files that cannot be read, with the reason."""

@@ -19,7 +19,6 @@ from condortop.parsers.stamps import DAY, StampReader, Zone, patterns
 from condortop.remote.errors import NONSENSE, HostKeyUnknown, SourceError
 from condortop.remote.frames import Beat, Done, Down, Hello, Listed, LogState, ProbeFrame, Reply, Request, Up
 from condortop.remote.links.link import Deliver, Link
-from condortop.remote.probe.protocol import DELETED
 
 T = TypeVar("T")
 Handler = Callable[[Reply, bytes], None]
@@ -174,8 +173,9 @@ class ProbeClient:
 
     def _failure(self) -> str | None:
         hello = self.host.facts
-        errors = [*hello["errors"], *filter(None, map(_trouble, self.host.logs.values()))]
-        if errors and errors[0].endswith(DELETED):
+        troubled = [log.state for log in self.host.logs.values() if _is_troubled(log)]
+        errors = [*hello["errors"], *(state["error"] for state in troubled)]
+        if not hello["errors"] and troubled and troubled[0]["deleted"]:
             return f"cannot read {errors[0]}; if a daemon holds it open, its new lines are lost until it restarts"
         if errors:
             denied = "denied" in errors[0].lower() and self.host.live
@@ -218,7 +218,14 @@ class ProbeClient:
 
     def _log(self, frame: Listed) -> None:
         host, path, files = self.host, _shared(frame["path"]), _shared(frame["files"])
-        state = LogState(path=path, count=frame["count"], error=frame["error"], files=files, skipped=frame["skipped"])
+        state = LogState(
+            path=path,
+            count=frame["count"],
+            error=frame["error"],
+            deleted=frame["deleted"],
+            files=files,
+            skipped=frame["skipped"],
+        )
         if path not in host.logs:
             name = _shared(path.rpartition("/")[2])
             host.logs[path] = LogInfo(Origin(host.name, path, kind_of_log(name, frame["role"]), name), state)
@@ -254,10 +261,9 @@ def _shared(value: T) -> T:
     return value
 
 
-def _trouble(log: LogInfo) -> str:
+def _is_troubled(log: LogInfo) -> bool:
     """condor_preen deletes old StarterLogs, so a missing one is not an error."""
-    error = log.state["error"]
-    return "" if log.origin.kind == STARTER and error.endswith(DELETED) else error
+    return bool(log.state["error"]) and not (log.origin.kind == STARTER and log.state["deleted"])
 
 
 def kind_of_log(name: str, role: str) -> str:

@@ -9,7 +9,6 @@ from typing import Any, Dict, List, Optional, Tuple
 
 from .contents import HEAD, Contents, UnreadableError, open_contents
 from .disk import Disk, Stat
-from .protocol import DELETED
 from .rotation import family, is_packed_copy, oldest_first
 
 OFFSET_BITS = 40
@@ -53,6 +52,7 @@ class Log:
         self.files: List[File] = [File(**file) for file in known["files"]] if known else []
         self.count: int = known["count"] if known else 0
         self.error = ""
+        self.deleted = False
         self.skipped: List[str] = []
         """Each of its files that cannot be read, or not to its end, with the reason."""
         self._contents: Dict[str, Contents] = {}
@@ -67,6 +67,7 @@ class Log:
             "path": self.path,
             "count": self.count,
             "error": self.error,
+            "deleted": self.deleted,
             "skipped": self.skipped,
             "files": [dict(vars(f)) for f in self.files],
         }
@@ -101,13 +102,14 @@ class Log:
         self._stats, self._heads, self.error = stats, heads, error
         self._contents = {name: self._contents[name] for name in heads}
         self.skipped = self._skipped(stats, kept)
-        if self.name not in stats and self.count > (self.files[-1].number if self.files else 0):
-            self.error = "{}: {}".format(self.name, DELETED)
+        self.deleted = self.name not in stats and self.count > (self.files[-1].number if self.files else 0)
+        if self.deleted:
+            self.error = "{}: it was deleted".format(self.name)
         return True
 
     def lose_sight(self, error: str) -> None:
         """Its folder cannot be listed. The files may well be there still."""
-        self._stats, self.error = None, error
+        self._stats, self.error, self.deleted = None, error, False
 
     def _read_heads(self, stats: Dict[str, Stat], heads: Dict[str, bytes]) -> str:
         error, self._refusals = "", {}

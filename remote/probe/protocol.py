@@ -6,6 +6,5 @@ LENGTHS = struct.Struct("!II")
 """A frame on a pipe begins with the lengths of its JSON and of its raw bytes."""
 BEAT = 3.0
 """The seconds between two heartbeats."""
-DELETED = "it was deleted"
 FOLDER = 0
 """On a log host, the site that is the folder itself."""
