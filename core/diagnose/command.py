@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from condortop.core.diagnose.cause import listed
@@ -28,6 +29,8 @@ class Command(Phrase):
         object.__setattr__(self, "arguments", arguments)
 
     def about(self, subject: Subject) -> str:
+        if MACHINE in self.arguments and len(subject.machines) > 1:
+            return self._for_machines(subject)
         if JOB_IDS not in self.arguments or not (queues := subject.queues()):
             return f"`{shlex.join([self.tool, *(render(argument, subject) for argument in self.arguments)])}`"
         return listed((self._for_queue(queue, subject) for queue in queues), most=len(queues))
@@ -37,6 +40,11 @@ class Command(Phrase):
         for argument in self.arguments:
             words += queue.jobs if argument is JOB_IDS else [render(argument, subject)]
         return f"`{shlex.join(words)}`{queue.where}"
+
+    def _for_machines(self, subject: Subject) -> str:
+        """A loop, as some tools take only one machine."""
+        words = ('"$name"' if each is MACHINE else shlex.quote(render(each, subject)) for each in self.arguments)
+        return for_each_name(subject.machines, " ".join([self.tool, *words]))
 
     def is_known(self, subject: Subject) -> bool:
         return all(is_known(argument, subject) for argument in self.arguments)
@@ -57,6 +65,11 @@ class ToolOfJob(Phrase):
 
 
 OPEN_ON_MACHINE = Command("condortop", MACHINE, "--job", JOB_ID)
+
+
+def for_each_name(names: Iterable[str], command: str) -> str:
+    """A shell loop in backquotes. `command` is shell text that uses `$name`."""
+    return f"`for name in {shlex.join(names)}; do {command}; done`"
 
 
 def _tool_for(tool: str, queue: Queue) -> list[str]:

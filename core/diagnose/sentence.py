@@ -35,6 +35,8 @@ class Subject:
     after: str = ""
     host: str = ""
     machine: str = ""
+    machines: tuple[str, ...] = ()
+    """If a command must act on several, all of them."""
     job_id: str = ""
     queues: Callable[[], list[Queue]] = list
     """That of `job_id` comes first. They are worked out only for advice that has a command."""
@@ -141,7 +143,7 @@ AFTER = Blank(lambda subject: subject.after)
 HOST = Blank(lambda subject: subject.host or "that machine")
 """`ep1`, or `those machines`."""
 MACHINE = Blank(lambda subject: subject.machine, "HOST")
-"""The name of one machine, for a command."""
+"""A machine's name, for a command. The command then covers all the subject's `machines`."""
 JOB_ID = Blank(lambda subject: subject.job_id, "JOB")
 """The id of one job. For HTCondor's tools use `JOB_IDS`, which knows the schedd."""
 WAS, IS = ByCount("was", "were"), ByCount("is", "are")

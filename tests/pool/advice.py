@@ -17,7 +17,9 @@ def on_machine(host):
 
 def commands(finding, tool=""):
     """Those in its advice that begin with `tool`, each with the host that the advice names after it, or ""."""
-    found = re.findall(r"`((?:condor\w*|htcondor|kill) [^`]*|condor_reconfig)`(?: on (ap\d|ep\d))?", finding["advice"])
+    found = re.findall(
+        r"`((?:condor\w*|htcondor|kill|for name in) [^`]*|condor_reconfig)`(?: on (ap\d|ep\d))?", finding["advice"]
+    )
     chosen = [(command, host) for command, host in found if command.startswith(tool)]
     assert chosen, f"no {tool or 'command'} in: {finding['advice']}"
     return chosen

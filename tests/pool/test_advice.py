@@ -131,12 +131,15 @@ def test_a_leaked_process_is_killed(admin):
     assert not admin.findings("leaked-process", "ep1")
 
 
-def test_an_idle_claim_is_vacated(admin):
-    if " 23.9." in admin.pool.on("cm", "condor_version"):
-        pytest.skip("this condor_vacate finds no slot by its name (HTCONDOR-3580)")
-    admin.submit("arguments = 1\nkeep_claim_idle = 600\nconcurrency_limits = idle_claim\n" + on_machine("ep3"))
-    admin.paste(admin.finding("claimed-idle", "ep3", saying="has been"))
-    admin.wait_for_slots("ep3", "State", "Unclaimed")
+def test_idle_claims_are_vacated_and_the_job_beside_them_is_not(admin):
+    busy = admin.submit(on_machine("ep2"))
+    admin.wait_until_running(busy)
+    admin.submit("arguments = 5\nkeep_claim_idle = 600\nconcurrency_limits = idle_claim\n" + on_machine("ep2"), 2)
+    finding = admin.finding("claimed-idle", "ep2", saying="have been")
+    admin.paste(finding, "for name in" if " 23.9." in admin.pool.on("cm", "condor_version") else "condor_vacate")
+    states = "condor_status ep2.pool.example -af State Activity | sort"
+    until(lambda: admin.pool.on("cm", states).split() == ["Claimed", "Busy", *["Unclaimed", "Idle"] * 3], "vacating")
+    assert admin.queue(busy, "NumShadowStarts") == ["1"]
 
 
 def test_a_drain_is_cancelled(admin):

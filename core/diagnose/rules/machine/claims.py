@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof
-from condortop.core.diagnose.command import Command
+from condortop.core.diagnose.command import Command, for_each_name
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
@@ -34,6 +34,8 @@ declare_kind(
 _WASTEFUL = 600
 _MOST_CAUSES = 200
 _SLACK = 10
+_VACATE_DIRECTLY = 'condor_vacate -pool "$(condor_status "$name" -af MyAddress)" "$name"'
+"""From 23.9 until 24.12.19 the collector does not locate a slot by its name. The slot's own startd does."""
 
 
 class _Why(NamedTuple):
@@ -169,12 +171,17 @@ def _user(owner: str) -> str:
     return owner.partition("@")[0]
 
 
-def _how_to_free(case: Case, idle: _Idle) -> str:
-    host = full_name(case, idle.host)
-    if idle.over or not host or not idle.why.can_be_freed:
+def _how_to_free(case: Case, idle: _Idle, places: list[tuple[str, str]]) -> str:
+    if idle.over or not idle.why.can_be_freed:
         return ""
-    name = f"{idle.slot}@{host}" if idle.slot else host
-    return f" To free the slot, run {Command('condor_vacate', name)}."
+    machines = {host: full_name(case, host) for host in {host for host, _ in places}}
+    names = [f"{slot}@{machines[host]}" if slot else machines[host] for host, slot in places if machines[host]]
+    if not names:
+        return ""
+    advice = f" To free the {'slot' if len(names) == 1 else 'slots'}, run {Command('condor_vacate', *names)}."
+    if any(slot for _, slot in places):
+        advice += f" If that finds no address, as with HTCondor 23.9, run {for_each_name(names, _VACATE_DIRECTLY)}."
+    return advice
 
 
 def _finding(case: Case, group: list[_Idle]) -> Finding:
@@ -200,7 +207,7 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
         kind="claimed-idle",
         severity=INFO if harmless else WARNING,
         summary=f"{summary}: {longest.why.words}.",
-        advice=longest.why.advice + _how_to_free(case, longest),
+        advice=longest.why.advice + _how_to_free(case, longest, places),
         evidence=evidence,
         count=len(group),
         host=longest.host if len({host for host, _ in places}) == 1 else None,
