@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import timedelta, timezone
 
 from condortop.core.correlate.dag_paths import is_dagman
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.cause import listed
 from condortop.core.evidence.span import all_of
+from condortop.core.host import Host
 from condortop.parsers.record import AD
 
 _GIVES_VACATE_REASONS = 24, 5
 _VERSION = re.compile(r"((\d{1,3})\.(\d{1,3})\.\d{1,4})")
+
+
+def notes_on_zones(hosts: Iterable[Host], now: float) -> Iterator[str]:
+    if doubtful := [host for host in hosts if host.zone_in_doubt]:
+        zones = (f"{host.name} ({timezone(timedelta(seconds=host.zone.offset(now)))})" for host in doubtful)
+        yield (
+            f"The zone of {listed(zones)} is worked out from when the records were shipped. If it is wrong, the "
+            "shipper is late by the difference, and so are these times. Have it take the time from each stamp."
+        )
 
 
 def notes_on(jobs: list[Job], no_login: list[str]) -> Iterator[str]:

@@ -161,10 +161,12 @@ class TracingView(View):
 
     def common_fields(self) -> dict[str, Any]:
         no_login = [name for name in unreached(self.jobs, self.hosts) if name in self.session.from_logs]
+        fields = super().common_fields()
+        fields["notes"] += [*self._notes_on_links(), *notes_on(self.jobs, no_login)]
+        fields["notes"] += self.inquiry.intake.notes.values()
         return {
-            **super().common_fields(),
+            **fields,
             "answers": self.inquiry.answers(self.jobs),
-            "notes": [*self._notes_on_links(), *notes_on(self.jobs, no_login), *self.inquiry.intake.notes.values()],
             "no_login": [*no_login, *self._hosts_of_pilots()],
             "can_fetch": bool(self._fetcher.candidates(self.jobs)),
         }

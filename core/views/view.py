@@ -31,6 +31,7 @@ from condortop.core.scope import Scope
 from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources.runner import Runner
 from condortop.core.views.flood import Flood
+from condortop.core.views.missing_evidence import notes_on_zones
 from condortop.core.views.progress import Progress, progress_of
 from condortop.parsers.record import Origin, Record
 
@@ -250,6 +251,7 @@ class View:
             "clocks": self.model.clocks,
             "ready": self.ready,
             "following": self.follow,
+            "notes": list(notes_on_zones(self.hosts.values(), self.now())),
         }
 
     @property

@@ -121,6 +121,48 @@ def test_other_field_names_no_mapping_late_times_and_records_shipped_twice(serve
         assert told(answer) == told(snapshot_of(open_sources([str(tmp_path)], Ssh()), job))
 
 
+def one_run():
+    logs = Logs()
+    logs.claim(0)
+    logs.run("5.0", 0, 90, code=3)
+    return logs.files
+
+
+BY_NODE = OpenSearchSettings(Fields(host="node"))
+
+
+def test_a_pattern_may_match_an_index_of_something_else(server, index, tmp_path):
+    write(tmp_path, one_run())
+    server.add(f"{index}-condor", filebeat(one_run()))
+    server.add(f"{index}-other", [{"visitors": 3}])
+    for scope in (), ("5.0",):
+        answer = shipped(server.source(f"{index}-*"), *scope, settings=BY_NODE)
+        assert told(answer) == told(snapshot_of(open_sources([str(tmp_path)], Ssh()), *scope))
+    server.add(f"{index}-clash", [{"log": {"offset": "far"}}])
+    (host,) = shipped(server.source(f"{index}-*"), settings=BY_NODE).hosts
+    assert f"is text in {index}-clash; " in host.error and "PATTERN,-INDEX" in host.error
+    assert shipped(server.source(f"{index}-*,-{index}-clash"), settings=BY_NODE).jobs
+
+
+def test_the_answers_are_the_same_where_expensive_queries_are_refused(server, demo):
+    url, folder = demo
+    job = next(job.id for job in snapshot_of(as_files(folder)).jobs if not job.untroubled)
+    server.call("PUT", "_cluster/settings", {"transient": {"search.allow_expensive_queries": False}})
+    try:
+        for scope in (job,), (job.partition(".")[0],):
+            assert told(shipped(url, *scope)) == told(snapshot_of(as_files(folder), *scope))
+    finally:
+        server.call("PUT", "_cluster/settings", {"transient": {"search.allow_expensive_queries": None}})
+
+
+@pytest.mark.parametrize(("lag", "warns"), [(5, False), (905, True), (1805, True), (3605, True)])
+def test_a_steady_delay_in_shipping_does_not_pass_for_a_zone(server, index, lag, warns):
+    server.add(index, filebeat(one_run(), lag=lag))
+    answer = shipped(server.source(index), "5.0", settings=BY_NODE)
+    said = [*answer.notes, *(host.error or "" for host in answer.hosts)]
+    assert any("take the time from each stamp" in each for each in said) == warns
+
+
 def test_a_large_index_is_read_for_its_last_hour_and_a_job_for_all_time(server, index, monkeypatch):
     monkeypatch.setattr(catalog, "_MOST_RECORDS_READ_WHOLE", 10)
     logs = Logs()

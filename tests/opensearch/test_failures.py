@@ -8,12 +8,14 @@ import json
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from condortop.core import installer
 from condortop.core.sources.stores.opensearch import cluster
 from condortop.main import main
 from tests.support.opensearch import FIELDS, free_port
@@ -44,9 +46,11 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"opensearch+http://127.0.0.1:{self.server_port}/logs"
 
     def answer(self, search):
-        if "aggs" in search:
+        if "logs" in search.get("aggs", ()):
             return {"_shards": SHARDS, "aggregations": {"logs": {"buckets": [self.bucket]}}}
-        return {"_shards": SHARDS, "hits": {"hits": [HIT]}, **({} if "collapse" in search else self.spoil)}
+        if "aggs" in search:
+            return {"_shards": SHARDS, "aggregations": {"hosts": {"buckets": [{"newest": {"hits": {"hits": [HIT]}}}]}}}
+        return {"_shards": SHARDS, "hits": {"hits": [HIT]}, **self.spoil}
 
     def handle_error(self, *_):
         """A client that refuses the certificate hangs up."""
@@ -106,6 +110,9 @@ def test_credentials_come_from_the_config_or_the_environment(server, ask, monkey
     assert (status, "exited with status 0" in said) == (0, True)
     assert PASSWORD.encode() not in gzip.decompress((tmp_path / "saved.tar.gz").read_bytes())
     assert server.authorizations == {"Basic " + base64.b64encode(f"reader:{PASSWORD}".encode()).decode()}
+    monkeypatch.setenv("CONDORTOP_OPENSEARCH_API_KEY", "a2V5")
+    assert ask(server.url)[0] == 0
+    assert "ApiKey a2V5" in server.authorizations
     monkeypatch.setenv("CONDORTOP_OPENSEARCH_TOKEN", "abc")
     assert ask(server.url)[0] == 0
     assert "Bearer abc" in server.authorizations
@@ -115,7 +122,7 @@ def test_credentials_come_from_the_config_or_the_environment(server, ask, monkey
     ("change", "words"),
     [
         ({"status": 401}, "refused the credentials"),
-        ({"status": 403}, "refused access to logs"),
+        ({"status": 403}, "the cluster permission `cluster_composite_ops_ro`"),
         ({"status": 429}, "refused a search (HTTP 429)"),
         ({"spoil": {"timed_out": True}}, "timed out after 30 s"),
         ({"spoil": {"_shards": {"total": 2, "successful": 1, "failed": 1}}}, "1 of 2 shards failed"),
@@ -143,20 +150,28 @@ def test_a_cluster_that_hangs_or_is_down_is_named(server, ask):
     assert (status, "FIX  cannot connect to 127.0.0.1" in said) == (2, True)
 
 
-def test_times_that_are_not_the_stamps_are_pointed_out(server, ask):
-    server.spoil = {"hits": {"hits": [{**HIT, "sort": [TIME + 7500_000, *HIT["sort"][1:]]}]}}
+@pytest.mark.parametrize("delays", [[7500], [1805], [900], [5, 400], [7205]])
+def test_times_that_are_not_the_stamps_are_pointed_out(server, ask, delays):
+    """The listing saw this host's newest record on time, so no later delay can be its zone."""
+    hits = [{**HIT, "sort": [TIME + delay * 1000, *HIT["sort"][1:]]} for delay in delays]
+    server.spoil = {"hits": {"hits": hits}}
     status, said = ask(server.url)
     assert (status, "@timestamp differs from its records' own stamps" in said) == (3, True)
 
 
-def certificate(path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
+def certificate(path, issuer=None, passphrase=None):
+    """A file with a certificate and its key. Without an issuer it is a CA with no key usage, as `openssl req` makes."""
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={path.stem}")
+    signer = serialization.load_pem_private_key(issuer.read_bytes(), None) if issuer else key
+    signers_name = x509.load_pem_x509_certificate(issuer.read_bytes()).subject if issuer else name
     now, day = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=1)
     own = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day).add_extension(own, False)
+    builder = x509.CertificateBuilder(signers_name, name, key.public_key(), 1, now - day, now + day)
+    builder = builder.add_extension(own, False).add_extension(x509.BasicConstraints(not issuer, None), True)
+    encryption = serialization.BestAvailableEncryption(passphrase) if passphrase else serialization.NoEncryption()
     pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem) + private)
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, encryption)
+    path.write_bytes(builder.sign(signer, hashes.SHA256()).public_bytes(pem) + private)
     return path
 
 
@@ -164,13 +179,32 @@ def test_certificates_are_checked_before_a_credential_is_sent(server, ask, tmp_p
     url = server.url.replace("+http", "")
     assert "write opensearch+http://" in ask(url)[1]
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate(tmp_path / "ca.pem"))
+    context.load_cert_chain(certificate(tmp_path / "server.pem", certificate(tmp_path / "ca.pem")))
     server.socket = context.wrap_socket(server.socket, server_side=True)
     assert "certificate is not trusted" in ask(url)[1]
     monkeypatch.setenv("CONDORTOP_OPENSEARCH_CA_FILE", str(tmp_path / "ca.pem"))
     assert "certificate is not trusted" in ask(url.replace("127.0.0.1", "localhost"))[1]
     assert not server.authorizations
     assert ask(url)[0] == 0
+
+
+def test_a_client_certificate_is_sent_and_its_faults_are_named(server, ask, tmp_path):
+    ca, url = certificate(tmp_path / "ca.pem"), server.url.replace("+http", "")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=ca)
+    context.load_cert_chain(certificate(tmp_path / "server.pem", ca))
+    context.verify_mode, context.verify_flags = ssl.CERT_REQUIRED, ssl.VERIFY_DEFAULT
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+
+    def with_certificate(path, url=url):
+        return ask(url, config=f'ca_file = "{ca}"\nclient_cert = "{path}"')
+
+    own = certificate(tmp_path / "own.pem", ca)
+    assert with_certificate(own)[0] == 0
+    assert "if it wants a client certificate" in ask(url, config=f'ca_file = "{ca}"')[1]
+    assert "has a passphrase" in with_certificate(certificate(tmp_path / "locked.pem", ca, b"secret"))[1]
+    assert "cannot read the client certificate" in with_certificate(tmp_path / "absent.pem")[1]
+    assert "in PEM form" in with_certificate(__file__)[1]
+    assert "needs TLS" in with_certificate(own, server.url)[1]
 
 
 def test_credentials_go_over_plain_http_only_to_this_machine(server, ask, monkeypatch):
@@ -195,7 +229,18 @@ def test_bad_settings_are_refused(server, ask, url, config, words):
     assert (status, words in said) == (2, True), said
 
 
-def test_without_the_client_one_sentence_says_what_to_install(server, ask, monkeypatch):
+@pytest.mark.parametrize(
+    ("receipt", "command"),
+    [
+        ("pipx_metadata.json", "pipx inject condortop"),
+        ("uv-receipt.toml", "uv pip install --python /venv/bin/python"),
+        ("pyvenv.cfg", "/venv/bin/python -m pip install"),
+    ],
+)
+def test_without_the_client_one_sentence_says_what_to_install(server, ask, monkeypatch, tmp_path, receipt, command):
+    (tmp_path / "condortop" / receipt).touch()
+    monkeypatch.setattr(installer, "sys", SimpleNamespace(prefix=tmp_path / "condortop", executable="/venv/bin/python"))
+    monkeypatch.setattr(installer, "find_spec", lambda name: True)
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
-    advice = "condortop: reading from OpenSearch needs its client; run pip install 'condortop[opensearch]'\n"
+    advice = f"condortop: reading from OpenSearch needs its client; run: {command} opensearch-py\n"
     assert ask(server.url) == (2, advice)

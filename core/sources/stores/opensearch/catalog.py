@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from condortop.core.host import OK, Host, LogInfo
 from condortop.core.sources.probe_client import kind_of_log, stamp_of
@@ -13,8 +13,9 @@ from condortop.core.sources.stores.opensearch.dispatcher import Json, Task
 from condortop.core.sources.stores.opensearch.documents import Document
 from condortop.core.sources.stores.opensearch.settings import Fields
 from condortop.parsers.address import is_ip
+from condortop.parsers.header import EVENT_HEADER
 from condortop.parsers.record import NEGOTIATOR, Origin
-from condortop.parsers.stamps import DAY, StampReader, Zone
+from condortop.parsers.stamps import DAY, HOUR, LocalZone, StampReader, Zone
 from condortop.remote.errors import SourceError
 from condortop.remote.probe.rotation import family
 
@@ -24,6 +25,10 @@ _BUCKETS_A_PAGE = 5000
 _MOST_RECORDS_READ_WHOLE = 200_000
 _RECORD_BYTES = 100
 _ZONE_STEP = 900
+_ODD_ZONES = {-9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75}
+_ZONES = {round(hours * HOUR) for hours in (*range(-12, 15), *_ODD_ZONES)}
+"""Every offset from UTC that is in use."""
+_SUMMER_TIME = (0, HOUR // 2, HOUR)
 _LOG_NAME = re.compile(r"(?!.*\.lock$)\w*Log")
 _SORTS = {
     "time": ("a date", ("date", "date_nanos")),
@@ -46,6 +51,13 @@ def usable_fields(fields: Fields, types: Json) -> Fields:
         fitting = [each for each in (name, f"{name}.keyword") if each in types and set(types[each]) <= set(accepted)]
         if name not in types:
             raise SourceError(f"the index has no field {name}; set {role} under [opensearch.fields] in config.toml")
+        wrong = [kind for kind in types[name] if kind not in accepted]
+        if 0 < len(wrong) < len(types[name]):
+            others = [index for kind in wrong for index in types[name][kind].get("indices", ())]
+            raise SourceError(
+                f"the field {name} must be {sort}, but is {' and '.join(wrong)} in {', '.join(others[:3])}; "
+                "if that is no index of HTCondor's logs, leave it out as in PATTERN,-INDEX"
+            )
         if not fitting:
             raise SourceError(f"the field {name} is mapped as {' and '.join(types[name])}; it must be {sort}")
         usable[role] = fitting[0]
@@ -64,26 +76,42 @@ class ShippedHost:
     def learn_zone(self, documents: Iterable[Document], time_field: str) -> None:
         """A stamp gives the time on the wall and the index the true time. They differ by the zone."""
         known = len(self._easts)
-        for document in documents:
-            period = document.second // _ZONE_STEP * _ZONE_STEP
-            if period in self._easts:
-                continue
-            stamps = StampReader(Zone(), document.second + 2 * DAY)
-            if wall := stamp_of(document.text[:100].decode(errors="replace"), stamps):
-                east = round((wall - document.second) / _ZONE_STEP) * _ZONE_STEP
-                lag = document.second + east - int(wall)
-                if abs(east) > 14 * 3600 or not 0 <= lag <= LONGEST_LAG:
-                    self.host.failure = f"its {time_field} differs from its records' own stamps, so lines may be missed"
-                    self.host.failure += "; have the shipper take the time from each stamp"
-                elif not stamps.absolute:
-                    self._easts[period] = east
-                    self.lag = LONGEST_LAG if lag else self.lag
+        for period, group in groupby(documents, lambda document: document.second // _ZONE_STEP * _ZONE_STEP):
+            records = list(group)
+            # A backlog is shipped within moments, so its two ends differ in their delay.
+            if not (self._learn_from(records[0], period) and self._learn_from(records[-1], period)):
+                self.host.failure = f"its {time_field} differs from its records' own stamps, so lines may be missed"
+                self.host.failure += "; have the shipper take the time from each stamp"
         if len(self._easts) > known:
             changes: list[tuple[float, int]] = []
             for period, east in sorted(self._easts.items()):
                 if not changes or changes[-1][1] != east:
                     changes.append((period, east))
             self.host.zone.changes = self.host.facts["zone"] = changes
+
+    def _learn_from(self, document: Document, period: int) -> bool:
+        """False if no zone explains the record's two times."""
+        stamps = StampReader(Zone(), document.second + 2 * DAY)
+        text = document.text[:100].decode(errors="replace")
+        wall = stamp_of(text, stamps)
+        if not wall:
+            return True
+        east = 0 if stamps.absolute else round((wall - document.second) / _ZONE_STEP) * _ZONE_STEP
+        lag = document.second + east - int(wall)
+        if east not in _ZONES or not 0 <= lag <= LONGEST_LAG:
+            return False
+        if lag:
+            self.lag = LONGEST_LAG
+        if stamps.absolute:
+            return True
+        if lag:  # the time is that of shipping, so a delay of whole hours would look like a zone
+            if abs(east - next(iter(self._easts.values()), east)) not in _SUMMER_TIME:
+                return False
+            # A shipper that dates a daemon's records by their stamps may still not know an event's.
+            if east != LocalZone().offset(document.second) and not EVENT_HEADER.match(text):
+                self.host.zone_in_doubt = True
+        self._easts.setdefault(period, east)
+        return True
 
 
 @dataclass(eq=False)
@@ -97,8 +125,8 @@ class ShippedLog:
 
 
 class Catalog:
-    def __init__(self, fields: Fields) -> None:
-        self.fields = fields
+    def __init__(self, fields: Fields, expensive_queries: bool) -> None:
+        self.fields, self._expensive_queries = fields, expensive_queries
         self.hosts: dict[str, ShippedHost] = {}
         self.logs: dict[Origin, ShippedLog] = {}
         self.newest = 0.0
@@ -130,7 +158,7 @@ class Catalog:
 
     def _buckets(self, since: int) -> Task[list[Json]]:
         fields = self.fields
-        filters: list[Json] = [{"wildcard": {fields.path: "*Log*"}}]
+        filters: list[Json] = [{"wildcard": {fields.path: "*Log*"}}] if self._expensive_queries else []
         if since:
             filters.append({"range": {fields.time: {"gte": since, "format": "epoch_second"}}})
         sources = [

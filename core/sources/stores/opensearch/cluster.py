@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from condortop.core.host import CONNECTING, FAILED, LOST, OK, Host
+from condortop.core.installer import install_command
 from condortop.core.sources.source import Central, Keeper, Source
 from condortop.core.sources.store import Reads, Store
 from condortop.core.sources.stores.opensearch.catalog import ShippedHost, field_names, usable_fields
@@ -30,7 +31,7 @@ RETRY = 5.0
 def open_cluster(url: str, settings: OpenSearchSettings | None) -> Source:
     cluster = Cluster(url, (settings or OpenSearchSettings()).with_environment())
     if not find_spec("opensearchpy"):
-        raise UsageError("reading from OpenSearch needs its client; run pip install 'condortop[opensearch]'")
+        raise UsageError(f"reading from OpenSearch needs its client; run: {install_command('opensearch-py')}")
     return Source(cluster.whole, central=cluster)
 
 
@@ -48,16 +49,17 @@ class Cluster(Central):
         self.whole.status = CONNECTING
         in_thread(keeper.call, self._greet, self._greeted, partial(self._fail, retry=partial(self.connect, keeper)))
 
-    def _greet(self) -> tuple[Client, Fields]:
+    def _greet(self) -> tuple[Client, Fields, bool]:
         from condortop.core.sources.stores.opensearch.client import Client
 
         client, fields = Client(self._address, self._settings), self._settings.fields
-        return client, usable_fields(fields, client.field_types(field_names(fields)))
+        fields = usable_fields(fields, client.field_types(field_names(fields)))
+        return client, fields, client.allows_expensive_queries(fields.path)
 
-    def _greeted(self, greeting: tuple[Client, Fields]) -> None:
-        client, fields = greeting
+    def _greeted(self, greeting: tuple[Client, Fields, bool]) -> None:
+        client, fields, expensive_queries = greeting
         self._dispatcher = Dispatcher(self._keeper.call, client.search, self._note_outcome)
-        self._index = Index(fields, self._dispatcher, self._add_hosts)
+        self._index = Index(fields, expensive_queries, self._dispatcher, self._add_hosts)
         self._index.list_anew()
         if self._keeper.follow:
             self._later(POLL, self._poll)

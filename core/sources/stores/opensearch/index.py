@@ -24,8 +24,14 @@ _HOSTS_A_SAMPLE = 5000
 
 
 class Index:
-    def __init__(self, fields: Fields, dispatcher: Dispatcher, on_hosts: Callable[[list[ShippedHost]], None]) -> None:
-        self.catalog, self.searches = Catalog(fields), Searches(fields)
+    def __init__(
+        self,
+        fields: Fields,
+        expensive_queries: bool,
+        dispatcher: Dispatcher,
+        on_hosts: Callable[[list[ShippedHost]], None],
+    ) -> None:
+        self.catalog, self.searches = Catalog(fields, expensive_queries), Searches(fields, expensive_queries)
         self.start = dispatcher.start
         self._dispatcher, self._on_hosts = dispatcher, on_hosts
         dispatcher.before_sending = self._start_shared

@@ -41,8 +41,8 @@ class Selection(NamedTuple):
 
 
 class Searches:
-    def __init__(self, fields: Fields) -> None:
-        self._fields = fields
+    def __init__(self, fields: Fields, expensive_queries: bool) -> None:
+        self._fields, self._expensive_queries = fields, expensive_queries
 
     def seconds_of(self, log: ShippedLog, start: Place, end: Place) -> Task[tuple[int, int]]:
         low, high = yield from together([self.second_of(log, start, -1), self.second_of(log, end, 1)])
@@ -104,7 +104,7 @@ class Searches:
         """Gives each page to `take` for as long as that returns True. Returns whether all were given."""
         filters = [*self._of_logs(logs), self._between(selection.low, selection.high)]
         if selection.texts:
-            filters.append(words.query(self._fields.message, selection.texts))
+            filters.append(words.query(self._fields.message, selection.texts, self._expensive_queries))
         body = self._body({"bool": {"filter": filters}}, backwards, size or PAGE)
         while True:
             (answer,) = yield [body]
@@ -188,9 +188,14 @@ class Searches:
 
     def newest_of_each(self, logs: Sequence[ShippedLog]) -> Task[dict[ShippedHost, list[Document]]]:
         """One record of each host that has any of these logs."""
-        body = self._body({"bool": {"filter": self._of_logs(logs)}}, True, len({log.owner for log in logs}))
-        (answer,) = yield [{**body, "collapse": {"field": self._fields.host}}]
-        return {log.owner: documents for log, documents in self._documents(_hits(answer), logs, ()).items()}
+        newest = self._body({"bool": {"filter": self._of_logs(logs)}}, True, 1)
+        query = newest.pop("query")
+        # Not `collapse`, which fails if any index under the pattern lacks the field.
+        by_host = {"field": self._fields.host, "size": len({log.owner for log in logs})}
+        hosts = {"terms": by_host, "aggs": {"newest": {"top_hits": newest}}}
+        (answer,) = yield [{"size": 0, "query": query, "aggs": {"hosts": hosts}}]
+        hits = [hit for bucket in answer["aggregations"]["hosts"]["buckets"] for hit in _hits(bucket["newest"])]
+        return {log.owner: documents for log, documents in self._documents(hits, logs, ()).items()}
 
     def _of_logs(self, logs: Iterable[ShippedLog]) -> list[Json]:
         hosts, paths = {log.owner.name for log in logs}, {path for log in logs for path in log.counts}
@@ -201,10 +206,14 @@ class Searches:
         return {"range": {self._fields.time: limits}}
 
     def _body(self, query: Json, backwards: bool, size: int) -> Json:
-        """Many records share a time, so paging by time alone would lose some."""
+        """Many records share a time, so paging by time alone would lose some.
+
+        A pattern may also match an index of something else, which can be sorted only with `unmapped_type`.
+        """
         fields, order = self._fields, "desc" if backwards else "asc"
-        sort: list[Json] = [{fields.time: {"order": order, "numeric_type": "date"}}]
-        sort += [{name: order} for name in (fields.offset, fields.host, fields.path)]
+        sort: list[Json] = [{fields.time: {"order": order, "numeric_type": "date", "unmapped_type": "date"}}]
+        for name, kind in (fields.offset, "long"), (fields.host, "keyword"), (fields.path, "keyword"):
+            sort.append({name: {"order": order, "unmapped_type": kind}})
         return {"query": query, "sort": sort, "size": size, "_source": [fields.message]}
 
     def _documents(self, hits: list[Json], logs: Sequence[ShippedLog], texts: tuple[str, ...]) -> DocumentsByLog:

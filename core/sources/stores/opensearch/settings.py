@@ -15,7 +15,10 @@ _URL = re.compile(
     r"(?P<prefix>(?:/\w[\w.-]*)*)/(?P<index>[\w*][\w.*,:+-]*|\.\w[\w.*,:+-]*)/?",
     re.ASCII,
 )
-_VARIABLES = {name: f"CONDORTOP_OPENSEARCH_{name.upper()}" for name in ("user", "password", "token", "ca_file")}
+_VARIABLES = {
+    name: f"CONDORTOP_OPENSEARCH_{name.upper()}"
+    for name in ("user", "password", "token", "api_key", "ca_file", "client_cert", "client_key")
+}
 
 
 class Fields(NamedTuple):
@@ -34,7 +37,10 @@ class OpenSearchSettings:
     user: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
     token: str = field(default="", repr=False)
+    api_key: str = field(default="", repr=False)
     ca_file: str = ""
+    client_cert: str = ""
+    client_key: str = ""
     timeout: float = 30
 
     def with_environment(self) -> OpenSearchSettings:

@@ -10,12 +10,12 @@ from typing import Any
 _LAST_WORD = re.compile(r"(?:\d+\.)+$|[^\W\d]\w*$")
 
 
-def query(field: str, texts: tuple[str, ...]) -> dict[str, Any]:
-    """Matches at least every record that holds one of the texts."""
-    return {"bool": {"should": [_query(field, text) for text in texts], "minimum_should_match": 1}}
+def query(field: str, texts: tuple[str, ...], prefixes: bool) -> dict[str, Any]:
+    """Matches at least every record that holds one of the texts. Without `prefixes` it matches many more."""
+    return {"bool": {"should": [_query(field, text, prefixes) for text in texts], "minimum_should_match": 1}}
 
 
-def _query(field: str, text: str) -> dict[str, Any]:
+def _query(field: str, text: str, prefixes: bool) -> dict[str, Any]:
     """A phrase matches whole words alone, but the last word of `Got SIG` or of `job 12.` goes on.
 
     match_phrase_prefix would lose records, as it tries only the first 50 words that begin so.
@@ -23,7 +23,7 @@ def _query(field: str, text: str) -> dict[str, Any]:
     unfinished = None if text[-1].isdigit() else _LAST_WORD.search(text)
     phrase = text[: unfinished.start()] if unfinished else text
     parts: list[dict[str, Any]] = [{"match_phrase": {field: {"query": phrase, "zero_terms_query": "all"}}}]
-    if unfinished:
+    if unfinished and prefixes:
         parts.append({"prefix": {field: unfinished[0].lower()}})
     return {"bool": {"filter": parts}}
 
