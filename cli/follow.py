@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import time
 from collections.abc import Hashable
 from json.encoder import encode_basestring_ascii
@@ -17,7 +16,6 @@ from condortop.core.wording import clock, harmless
 
 _SETTLING = 2
 """Seconds that a new finding waits: a printed cause cannot be taken back, and another host's lines may change it."""
-_NUMBERS = re.compile(r"\d[\d,dhms]*")
 
 
 def _as_text(line: Line) -> str:
@@ -90,7 +88,7 @@ class NewsPrinter:
                 tell("job", key, state, job.last, document.job(job, snapshot.clocks), text)
         noticed, self._noticed = self._noticed, {}
         for finding in snapshot.findings:
-            about = finding.kind, finding.host, finding.slot, tuple(finding.jobs[:1]), _NUMBERS.sub("", finding.summary)
+            about = finding.identity, *finding.jobs[:1]
             self._noticed[about] = since = noticed.get(about, time.monotonic() if before else -_SETTLING)
             if time.monotonic() - since >= _SETTLING:
                 fields = document.finding(finding, snapshot) if self.as_json else {}

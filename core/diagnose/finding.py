@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -64,6 +66,17 @@ class Finding:
     incident: Incident | None = None
     comparison: Comparison | None = None
     """Where its failures keep to one machine: that machine against those where such jobs succeed."""
+    around_guess: tuple[str, str] = ("", "")
+    """The parts of the advice before and after its guess at the cause. A comparison of machines keeps only these."""
+    about: Hashable = None
+    """What tells it from others of its kind on its host, such as the daemon. It holds no count and no time."""
+    namesakes: int = 0
+    """How many findings before it had the same kind, host and `about`."""
+
+    @property
+    def identity(self) -> Hashable:
+        """The same in the next snapshot, though the count, the times and the words have changed."""
+        return self.kind, self.host, self.about, self.namesakes
 
     def gist_for(self, jobs: int) -> str:
         return render(self.gist, Subject(count=jobs)) or self.kind
@@ -73,3 +86,12 @@ class Finding:
         """The gist for a cell of a table: "evicted" in place of "were evicted"."""
         pieces = [piece for piece in pieces_of(self.gist) if piece is not WAS]
         return "".join(render(piece, Subject()) for piece in pieces).strip()
+
+
+def number_namesakes(findings: Iterable[Finding]) -> None:
+    """Makes every identity unique. The order must not depend on counts, so this comes before sorting."""
+    seen: Counter[Hashable] = Counter()
+    for finding in findings:
+        key = finding.kind, finding.host, finding.about
+        finding.namesakes = seen[key]
+        seen[key] += 1

@@ -6,7 +6,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
-from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, Finding
+from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, Finding, number_namesakes
 from condortop.core.diagnose.grouping import finding_of, groups
 from condortop.core.diagnose.incidents import as_incidents
 from condortop.core.diagnose.registry import Rank
@@ -27,6 +27,7 @@ def diagnose(case: Case) -> list[Finding]:
             continue
         give_way()
         for finding in rule.judge(case, causes):
+            finding.about = rule.name, finding.about or finding.slot
             findings.append(finding)
             replaced.update((attempt, kind) for kind in rule.replaces for attempt in finding.explains)
             if finding.lasting:
@@ -52,6 +53,7 @@ def diagnose(case: Case) -> list[Finding]:
             finding.at_fault = finding.at_fault or "".join(finding.jobs[:1])
             finding.jobs = list(dict.fromkeys(shown_as.get(label, label) for label in finding.jobs))
         finding.evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
+    number_namesakes(findings)
     compared = list(with_differences(_worst_first(findings, verdicts, case), case))
     return list(with_hint(compared, case))
 

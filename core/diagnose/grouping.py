@@ -95,11 +95,13 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
     if hosts and not all(map(_host, group)) and all(cause.label for cause in group):
         where = ""  # it also befell jobs that were not running
     each = max(2, MOST_EVIDENCE // len(group))
+    advice, release = _advice(group, labels, case)
     return Finding(
         kind=latest.kind,
         severity=min({cause.severity for cause in group}, key=SEVERITIES.index),
         summary=_summary(group, labels, where, case),
-        advice=_advice(group, labels, case),
+        advice=f"{advice} {release}".strip(),
+        around_guess=("", release),
         evidence=[record for cause in group[:MOST_EVIDENCE] for record in cause.evidence[:each]],
         count=len(group),
         host=host or None,
@@ -108,7 +110,15 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
         time=latest.time,
         at_fault=latest.at_fault,
         gist=_shared_gist(group),
+        about=_about(group[-1]),
     )
+
+
+def _about(first: Cause) -> Hashable:
+    """While the trouble goes on, the head may say how long it has lasted."""
+    is_over = first.attempt and first.attempt.end
+    cluster = "" if first.in_cluster is None else first.label.rpartition(".")[0]
+    return first.head if is_over else first.gist, first.key[2], first.aside, cluster, _site(first)
 
 
 def _summary(group: list[Cause], labels: list[str], where: str, case: Case) -> str:
@@ -138,7 +148,7 @@ def _shared_gist(group: list[Cause]) -> Words:
     return f"{opening} …" if len(gists) > 1 and opening else gists[0]
 
 
-def _advice(group: list[Cause], labels: list[str], case: Case) -> str:
+def _advice(group: list[Cause], labels: list[str], case: Case) -> tuple[str, str]:
     """The latest cause's advice, and how to release the jobs that are held."""
     latest, subject = group[0], _subject(group, labels, case)
     advice = render(latest.advice, subject)
@@ -150,9 +160,9 @@ def _advice(group: list[Cause], labels: list[str], case: Case) -> str:
         advice = f"Open the job, with Enter or {Command('--job', latest.label)}, to see its own error. {advice}"
     if request := new_request(group, case):
         advice += f" {request.advice}"
-    if held := [cause for cause in group if cause.held]:
-        advice += say(case, _how_to_release(held, request), [cause.label for cause in held])
-    return advice.strip()
+    held = [cause for cause in group if cause.held]
+    release = say(case, _how_to_release(held, request), [cause.label for cause in held]) if held else ""
+    return advice.strip(), release
 
 
 def _how_to_release(held: list[Cause], request: NewRequest | None) -> Words:
@@ -160,7 +170,7 @@ def _how_to_release(held: list[Cause], request: NewRequest | None) -> Words:
     edit = max((cause.edit for cause in held), key=lambda edit: int(edit[1]) if edit and edit[1].isdecimal() else 0)
     edit = request.edit if request else edit
     first = Command("condor_qedit", JOB_IDS, *edit) + ", then " if edit else ""
-    return " To try again, run " + first + Command("condor_release", JOB_IDS) + "."
+    return "To try again, run " + first + Command("condor_release", JOB_IDS) + "."
 
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:

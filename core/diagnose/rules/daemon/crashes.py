@@ -110,7 +110,7 @@ def daemon_deaths(case: Case, causes: list[Cause]) -> Iterator[Finding]:
                 who = f"The {daemon}{_on(case, host, mailed)}"
                 finding = exception(who, group) if error else crash(case, who, group, mailed)
                 finding.host, finding.count, finding.time = host, len(group), group[-1].time
-                finding.jobs = list(dict.fromkeys(run.label for run in hit))
+                finding.jobs, finding.about = list(dict.fromkeys(run.label for run in hit)), (daemon, error)
                 finding.incident = _incident(host, {daemon}, [death.time for death in group])
                 _add_harm(case, finding, hit)
                 yield finding
@@ -135,7 +135,6 @@ def _of_whole_hosts(case: Case, together: list[Wipeout]) -> Iterator[Finding]:
     for host, found in by_host.items():
         times, hit = [each for each, _ in found], list(dict.fromkeys(run for _, runs in found for run in runs))
         finding = wiped_out(case, times)
-        finding.jobs = list(dict.fromkeys(run.label for run in hit))
         daemons = {daemon for each in times for daemon in each.deaths}
         incident = _incident(host, daemons, [each.time for each in times])
         finding.incident = replace(incident, sort="killed", rank=1) if len(times) == 1 else incident

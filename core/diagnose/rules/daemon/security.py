@@ -41,6 +41,7 @@ def _finding(case: Case, reader: Reader, records: list[Record], said: str, advic
     summary = f"The {daemon_of(reader)}{case.on(host)} {said}."
     finding = Finding(records[0].kind, WARNING, summary, advice, records[::-1], len(records), host)
     finding.time, finding.incident = case.time(records[-1]), _incident(case, reader, records)
+    finding.about = reader.origin
     return finding
 
 

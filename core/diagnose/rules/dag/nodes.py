@@ -11,7 +11,7 @@ from condortop.core.correlate.dags import DEEPEST_SUB_DAG, Dag, DagNode
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, words
-from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding
+from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding, number_namesakes
 from condortop.core.diagnose.rules.dag.resume import how_to_resume
 from condortop.core.diagnose.rules.dag.scripts import SCRIPT_ADVICE, script_result
 from condortop.core.diagnose.rules.dag.whole_dag import ending_of
@@ -76,6 +76,7 @@ def by_node(
         for finding in findings
         if finding not in retold and finding.kind != "dag-failed" and not _is_dagmans_exit(finding, dagman_ids)
     ]
+    number_namesakes([*of_dags, *told, *others])
     worst_first = sorted([*of_dags, *told, *others], key=lambda finding: SEVERITIES.index(finding.severity))
     return worst_first, {standing.node: finding for finding, group in told.items() for standing in group}
 
@@ -90,6 +91,7 @@ def _failed_services(dag: Dag, case: Case) -> Iterator[Finding]:
                 summary=f"{summary} DAGMan does not count that as a failed node.",
                 advice="If the other nodes need the service, fix it or give the node a RETRY line.",
                 evidence=[end],
+                about=node.name,
                 time=case.time(end),
             )
 
@@ -227,6 +229,7 @@ class _Teller:
             advice=advice,
             evidence=evidence[:MOST_EVIDENCE],
             count=len(group),
+            about=group[0].node.name,
             jobs=[standing.job.label for standing in group if standing.job],
             time=max(map(self._case.time, evidence), default=self._case.now),
         )

@@ -114,6 +114,7 @@ def _finding(case: Case, host: str, name: str, outage: _Outage) -> Finding:
     labels = [job.label for job in outage.jobs]
     finding = Finding("grid-resource-down", ERROR, "", "", outage.evidence, 1, host or None, jobs=labels)
     finding.time, finding.gist = outage.since, ByCount("waits", "wait") + f" for {quote(name, 60)}, which is down"
+    finding.about = name
     subject = f"The grid resource {quote(name)}"
     if outage.until:
         finding.severity, finding.gist = INFO, ""

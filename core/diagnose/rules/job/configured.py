@@ -130,6 +130,7 @@ def site_messages(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             count=len(records),
             host=host,
             time=case.time(records[0]),
+            about=rule,
         )
 
 

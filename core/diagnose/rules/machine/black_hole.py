@@ -43,7 +43,7 @@ declare_kind(
 )
 
 
-USUAL_CAUSES = "USER_JOB_WRAPPER, a missing mount and the disk under EXECUTE are the usual causes."
+_USUAL_CAUSES = "USER_JOB_WRAPPER, a missing mount and the disk under EXECUTE are the usual causes."
 _RECHECK = 5
 _LONGEST_COMPARED = 3 * DAY
 # A preemption or a user's hold also ends a run early, and is no fault of the node's.
@@ -132,11 +132,13 @@ def _finding(case: Case, place: HostOrSlot, spells: list[Conviction], failures: 
     name = place_name(case, place.host, slot) or "The machine"
     verb = "is" if sure else "may be"
     shown = [failures[run].evidence[0] for run in runs[: 2 - MOST_EVIDENCE : -1]]
+    first, last = _advice(case, place, runs)
     return Finding(
         kind="black-hole",
         severity=ERROR if sure else WARNING,
         summary=f"{name} {verb} a black hole: {_failures(runs, failures)}. {_comparison(case, place, good)}.",
-        advice=_advice(case, place, runs),
+        advice=f"{first} {_USUAL_CAUSES} {last}",
+        around_guess=(first, last),
         evidence=proof(*shown, *(run.ending for run in good[:3])),
         count=len(runs),
         host=place.host,
@@ -167,14 +169,11 @@ def _comparison(case: Case, place: HostOrSlot, good: list[Attempt]) -> str:
     return f"{plural(len(good), 'run')} of similar jobs {how} on {where}"
 
 
-def _advice(case: Case, place: HostOrSlot, runs: list[Attempt]) -> str:
+def _advice(case: Case, place: HostOrSlot, runs: list[Attempt]) -> tuple[str, str]:
     name = full_name(case, place.host) or "HOST"
     start, end = runs[0].seen, runs[-1].end or runs[-1].seen
-    sentences = [
-        f"Take it out of the pool with {Command('condor_off', '-peaceful', '-startd', name)}.",
-        USUAL_CAUSES,
-    ]
+    sentences = []
     if any(run.outcome in ("exited", "signalled") for run in runs):
         sentences.append("Jobs that exited count as completed, and must be submitted again.")
     sentences.append(f"The failures lasted from {clock(start, date=True)} to {clock(end, date=True)}.")
-    return " ".join(sentences)
+    return f"Take it out of the pool with {Command('condor_off', '-peaceful', '-startd', name)}.", " ".join(sentences)

@@ -210,6 +210,7 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
         advice=longest.why.advice + _how_to_free(case, longest, places),
         evidence=evidence,
         count=len(group),
+        about=(longest.why, longest.over),
         host=longest.host if len({host for host, _ in places}) == 1 else None,
         slot=longest.slot if len(places) == 1 and longest.slot else None,
         time=max(idle.until for idle in group),

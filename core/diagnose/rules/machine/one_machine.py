@@ -15,9 +15,9 @@ from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.differences import Comparison, Difference
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.diagnose.rules.job.last_success import earlier_runs, has_succeeded, machine_of
-from condortop.core.diagnose.rules.machine.black_hole import USUAL_CAUSES
 from condortop.core.diagnose.rules.machine.comparison import CONFIG, compare
 from condortop.core.diagnose.rules.machine.streaks import FEWEST_RUNS, cluster_of, owner_of
+from condortop.core.diagnose.sentence import MACHINE, Subject, render
 from condortop.core.diagnose.subject import full_name
 from condortop.core.wording import natural, plural
 from condortop.parsers.address import short
@@ -148,24 +148,21 @@ def _told(case: Case, finding: Finding, split: _Split, comparisons: list[Compari
         summary += f" {_sentence(first, telling)}"
     if first.compared and CONFIG not in first.compared and not first.pending:
         summary += " The configurations could not be compared."
-    check = _how_to_check(case, split.bad[0], telling) if telling else USUAL_CAUSES
-    if finding.kind == "black-hole":
-        advice = advice.replace(USUAL_CAUSES, check)
+    check = _how_to_check(case, split.bad, telling)
+    before, after = finding.around_guess
+    if finding.kind == "black-hole" and telling:
+        advice = f"{before} {check} {after}"
     elif finding.kind == "job-failed":
         bad = listed(map(short, split.bad))
         check = check if telling else "Its mounts, installed software and hardware are not compared, and may differ."
         avoid = " && ".join(f'Machine != "{full_name(case, host)}"' for host in split.bad)
         advice = (
             f"The failures keep to {bad}, so look there first. {check} "
-            f"Meanwhile, submit the jobs again with `{avoid}` in their `requirements`.{_release_part(advice)}"
-        )
+            f"Meanwhile, submit the jobs again with `{avoid}` in their `requirements`. {after}"
+        ).rstrip()
     elif telling:
         advice += f" {check}"
     return replace(finding, summary=summary, advice=advice, comparison=first)
-
-
-def _release_part(advice: str) -> str:
-    return "".join(advice.partition(" To try again, run ")[1:])
 
 
 def _sentence(comparison: Comparison, telling: list[Difference]) -> str:
@@ -178,9 +175,10 @@ def _sentence(comparison: Comparison, telling: list[Difference]) -> str:
     return f"{comparison.host} differs from {others}: {quoted}{more}."
 
 
-def _how_to_check(case: Case, host: str, telling: list[Difference]) -> str:
+def _how_to_check(case: Case, hosts: list[str], telling: list[Difference]) -> str:
     advice = "A difference need not be the cause. On a screen, D shows them all."
     if knobs := [each.name for each in telling[:_MOST_QUOTED] if each.area == CONFIG and each.own]:
-        command = Command("condor_config_val", "-name", full_name(case, host), "-startd", "-verbose", *knobs)
-        return f"{command} shows where that is set. {advice}"
+        names = tuple(full_name(case, host) for host in hosts)
+        command = Command("condor_config_val", "-name", MACHINE, "-startd", "-verbose", *knobs)
+        return f"{render(command, Subject(machine=names[0], machines=names))} shows where that is set. {advice}"
     return advice
