@@ -152,6 +152,14 @@ def test_many_nodes_with_one_reason_are_one_finding(tmp_path):
     assert finding.summary.startswith("11 nodes have been unable to report") and finding.hosts == hosts
 
 
+def test_the_advice_for_many_nodes_acts_on_each_of_them(tmp_path):
+    hosts = [f"ep{number}" for number in range(1, 6)]
+    advice = only(read(tmp_path, files(UP + RUNNING + DRAIN, hosts=hosts)).findings, "node-draining").advice
+    assert '`for name in ep1 ep2 ep3 ep4 ep5; do condor_drain -cancel "$name"; done`' in advice
+    advice = only(read(tmp_path, files(UP + UNRESOLVED, hosts=hosts)).findings, "node-missing").advice
+    assert advice.endswith("run `condor_reconfig` on each of them.")
+
+
 def ad(**changes):
     plain = collector.SlotAd("ep1", "slot1", "Unclaimed", "Idle", None, "", "", False, 4e9, False, "", None, "", "")
     return plain._replace(**changes)

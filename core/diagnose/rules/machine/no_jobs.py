@@ -17,7 +17,7 @@ from condortop.core.diagnose.rules.machine.execute_disk import full_execute
 from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, slots_left_out
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble, machines_of
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
-from condortop.core.diagnose.sentence import Subject, render
+from condortop.core.diagnose.sentence import Subject, Words, render
 from condortop.core.diagnose.subject import full_name
 from condortop.core.wording import moment, natural
 
@@ -130,6 +130,7 @@ def _of_one(case: Case, machine: Machine, trouble: Trouble) -> Finding:
         lasting=True,
         gist=trouble.gist,
         incident=trouble.incident,
+        about=(trouble.gist, trouble.slot),
     )
 
 
@@ -141,7 +142,22 @@ def _of_many(case: Case, group: list[tuple[Machine, Trouble]]) -> Finding:
     earliest = f", the first{since}" if since else ""
     finding.summary = f"{len(hosts):,} nodes have {first.state}{earliest}: "
     finding.summary += f"{first.reason}. They are {listed(hosts, 5)}."
+    finding.advice = _advice_for_all(case, group)
     finding.evidence = [record for _, trouble in group for record in trouble.evidence[:2]]
     finding.count, finding.host, finding.hosts, finding.slot = len(hosts), None, hosts, None
     finding.incident = None
     return finding
+
+
+def _advice_for_all(case: Case, group: list[tuple[Machine, Trouble]]) -> str:
+    """One reason can call for different steps, as when EXECUTE is not the same folder everywhere."""
+    by_advice: dict[Words, list[str]] = defaultdict(list)
+    for machine, trouble in group:
+        by_advice[trouble.advice].append(full_name(case, machine.host.name))
+    sentences = []
+    for advice, names in by_advice.items():
+        names.sort(key=natural)
+        host = "each of them" if len(names) > 1 else names[0]
+        words = render(advice, Subject(host=host, machine=names[0], machines=tuple(names)))
+        sentences.append(f"For {listed(names, 5)}: {words}" if len(by_advice) > 1 else words)
+    return " ".join(sentences)
