@@ -3,10 +3,11 @@ BIN := .venv/bin
 SOURCE := cli core parsers remote tui
 # OpenSearch runs as `nobody`, who must be able to read this folder.
 export OPENSEARCH_PREFIX ?= /var/tmp/condortop-opensearch
+export KUBERNETES_PREFIX ?= /var/tmp/condortop-kubernetes
 # Tests with these markers need a server or root, and have targets of their own.
-NO_SERVER := not pool and not containers and not opensearch
+NO_SERVER := not pool and not containers and not kubernetes and not opensearch
 
-.PHONY: demo test test-slow test-pool test-containers test-log-host test-opensearch test-oldest lint bench screenshots clean
+.PHONY: demo test test-slow test-pool test-containers test-kubernetes test-log-host test-opensearch test-oldest test-newest lint bench screenshots clean
 
 demo: .venv/ready
 	$(BIN)/condortop --demo
@@ -22,6 +23,13 @@ test-pool: .venv/ready
 
 test-containers: .venv/ready
 	$(BIN)/pytest -q -m containers
+
+# Starts a real API server on loopback, and stops it.
+test-kubernetes: .venv/ready $(KUBERNETES_PREFIX)
+	$(BIN)/pytest -q -m kubernetes
+
+$(KUBERNETES_PREFIX):
+	micromamba create -q -y -p $@ -c conda-forge kubernetes-server kubernetes-client etcd
 
 # Starts a real sshd, reads folders through it as a log host's, and stops it.
 test-log-host: .venv/ready
@@ -40,6 +48,12 @@ test-oldest:
 	$(PYTHON) -m tests.oldest > .venv-oldest/bounds.txt
 	.venv-oldest/bin/pip install -q -c .venv-oldest/bounds.txt -e '.[test]'
 	.venv-oldest/bin/pytest -q -n auto -m '$(NO_SERVER) and not slow'
+
+# The tests again, for PYTHON=the newest Python.
+test-newest:
+	$(PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/pip install -q -e '.[test]'
+	.venv-newest/bin/pytest -q -n auto -m '$(NO_SERVER) and not slow'
 
 # mypy cannot see through the default editable install, so it gets a strict one, redone each time.
 lint: .venv/ready
@@ -61,7 +75,7 @@ screenshots: .venv/ready
 	$(BIN)/python -m screenshots.animate
 
 clean:
-	rm -rf .venv .venv-lint .venv-oldest build dist *.egg-info
+	rm -rf .venv .venv-lint .venv-oldest .venv-newest build dist *.egg-info
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -12,10 +12,13 @@ from condortop.remote.errors import SourceError, last_line
 from condortop.remote.launch import NO_PYTHON
 from condortop.remote.transports.child import Child, ChildChannel
 
-_MISSING = re.compile(r"no such container|no container with name|\(NotFound\): pods", re.I)
+_MISSING = re.compile(r"no such container|no container with name", re.I)
+_NOT_FOUND = re.compile(r'\(NotFound\): (pods|nodes|namespaces) "([\w.-]+)"', re.ASCII)
 _STOPPED = re.compile(r"is not running|is paused|is restarting|state improper|completed pod|container not found", re.I)
 _NOT_IN_POD = re.compile(r"container \S+ is not valid for pod")
-_FORBIDDEN = re.compile(r"permission denied while trying to connect|\(Forbidden\)|\(Unauthorized\)", re.I)
+_FORBIDDEN = re.compile(r"permission denied while trying to connect|\(Forbidden\)", re.I)
+_NO_KUBELET = re.compile(r"error dialing backend|Internal error occurred: error sending request")
+_LOGGED_OUT = re.compile(r"\(Unauthorized\)|You must be logged in")
 _NO_SERVER = re.compile(r"cannot connect to|unable to connect to|failed to connect to|connection to the server", re.I)
 _NO_SHELL = re.compile(r"\bsh\W.*not found|executable file.*not found", re.I)
 
@@ -75,14 +78,17 @@ class ContainerConnection:
             return SourceError(
                 f"The {noun} has no Python. Add python3 to its image, or copy the logs out with `{program} cp`."
             )
-        if _MISSING.search(complaint):
+        if program == "kubectl" and (refusal := _refusal_of_cluster(container, complaint)):
+            return refusal
+        if _MISSING.search(complaint) or _NOT_FOUND.search(complaint):
             return SourceError(f"{program} has no {noun} named {name}; {look} lists them.", retry=True)
         if _STOPPED.search(complaint):
             return SourceError(f"The {noun} {name} is not running; {look} shows its state.", retry=True)
         if _NOT_IN_POD.search(complaint):
             return SourceError(f"The pod {name} has no container named {container.in_pod}; correct `container=`.")
         if _FORBIDDEN.search(complaint):
-            return SourceError(f"You may not use `{program} exec` there ({said}); ask for that permission.")
+            right = "`get` on `pods`, and `create` on `pods/exec`" if program == "kubectl" else "that permission"
+            return SourceError(f"You may not use `{program} exec` there ({said}); ask for {right}.")
         if _NO_SERVER.search(complaint):
             return SourceError(f"{program} cannot reach its server ({said}); check that {look} works.", retry=True)
         if _NO_SHELL.search(complaint):
@@ -95,3 +101,29 @@ class ContainerConnection:
     def close(self) -> None:
         for child in self._children:
             child.close()
+
+
+def _refusal_of_cluster(pod: Container, complaint: str) -> SourceError | None:
+    """What can be wrong only in Kubernetes."""
+    name = pod.name
+    options = f" -n {pod.namespace}" if pod.namespace else ""
+    if found := _NOT_FOUND.search(complaint):
+        if found[1] == "namespaces":
+            return SourceError(f"There is no namespace {found[2]}; `kubectl get namespaces` lists them.")
+        if found[2] != name:  # the server calls the node a pod here
+            return SourceError(
+                f"The node of the pod {name}, {found[2]}, has left the cluster; `kubectl get nodes` lists the rest.",
+                retry=True,
+            )
+    if "does not have a host assigned" in complaint:
+        return SourceError(
+            f"The pod {name} is waiting for a node; `kubectl describe pod {name}{options}` says why.", retry=True
+        )
+    if _NO_KUBELET.search(complaint):
+        return SourceError(
+            f"The cluster cannot reach the node of the pod {name}; `kubectl get pod {name}{options} -o wide` names it.",
+            retry=True,
+        )
+    if _LOGGED_OUT.search(complaint):
+        return SourceError("The cluster does not accept kubectl's credentials; log in again.")
+    return None
