@@ -185,6 +185,7 @@ HUNG = TimeoutError("no answer")
         ("schedd", {"queue": HUNG}),
         ("collector", {"negotiator": HUNG}),
         ("negotiator", {"interval": HUNG}),
+        ("negotiator", {"interval": HUNG, "negotiator": "cm|5|40||10", "shares": shares(age=500)}),
         ("startd", {"startd": HUNG, "slots": slot(silence=600)}),
     ],
 )
@@ -211,3 +212,8 @@ def test_a_daemon_that_is_only_slow_is_not_hung(pool, changes):
 def test_monitoring_the_pool_fails_when_the_collector_answers_only_some_questions(pool):
     assert monitored(pool(), job=None) == 0
     assert monitored(pool(negotiator=HUNG), job=None) == 3
+
+
+@pytest.mark.parametrize(("age", "status"), [(100, 0), (500, 3)])
+def test_monitoring_the_pool_asks_a_slow_negotiator_once_its_cycles_stop(pool, age, status):
+    assert monitored(pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age)), job=None) == status

@@ -73,7 +73,7 @@ def _summary(case: Case, hang: Hang) -> str:
         state = "is stuck in uninterruptible I/O (process state D) and "
     effect = "its queue was not read" if hang.daemon == "schedd" and not hang.since else _EFFECTS[hang.daemon]
     if hang.daemon == "negotiator" and not hang.since:
-        return f"{who} is not answering, although its cycles are short, so it is hung or blocked: {quote(hang.why)}."
+        return f"{who} is not answering when it should be between cycles, so it is hung or blocked: {quote(hang.why)}."
     return f"{who} {state}is not answering, so {effect}: {quote(hang.why)}.{since}"
 
 

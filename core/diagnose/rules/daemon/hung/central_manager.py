@@ -17,10 +17,12 @@ from condortop.core.diagnose.rules.daemon.hung.hang import (
     source_of,
     stopped_on,
 )
+from condortop.core.diagnose.rules.job.idle.cycles import DEFAULT_INTERVAL, several_cycles, since_last_cycle
 from condortop.core.diagnose.rules.job.idle.questions import (
     access_point,
 )
 from condortop.core.queries.daemons import NEGOTIATOR_INTERVAL, NEGOTIATORS, Negotiator
+from condortop.core.queries.idle import SHARES
 from condortop.core.queries.query import ANY_HOST, Question
 from condortop.core.queries.reply import Answered, Refused, TimedOut, whatever_came
 
@@ -35,8 +37,15 @@ def central_questions(case: Case, waiting: list[Job]) -> Iterator[Question[Any]]
     for asker in _askers(case, waiting):
         yield _listing(case, asker)
         found = whatever_came(case.reply(_listing(case, asker)), [])
-        if len(found) == 1 and _should_answer(case, found[0]):
+        if len(found) != 1:
+            continue
+        if _should_answer(case, found[0]):
             yield NEGOTIATOR_INTERVAL.of(host=asker)
+        elif found[0].cycle_seconds and not last_logged(case, source_of(case, found[0].machine), "negotiator"):
+            yield (shares := SHARES.of(host=asker, listed=not case.about_pool))
+            rested = since_last_cycle(whatever_came(case.reply(shares), [])) or 0
+            if rested > several_cycles(DEFAULT_INTERVAL, found[0].cycle_seconds):
+                yield NEGOTIATOR_INTERVAL.of(host=asker)
 
 
 def _askers(case: Case, waiting: list[Job]) -> list[str]:

@@ -8,12 +8,13 @@ from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.rules.job.idle import questions
 from condortop.core.diagnose.sentence import JOB, ByCount
+from condortop.core.queries.idle import Share
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import moment
 
 _CYCLES = 4
 """After so many, a free slot has been passed over."""
-_DEFAULT_INTERVAL, _LEAST_PATIENCE = 60, 30
+DEFAULT_INTERVAL, _LEAST_PATIENCE = 60, 30
 
 
 def waited(job: Job, case: Case) -> float:
@@ -21,16 +22,23 @@ def waited(job: Job, case: Case) -> float:
 
 
 def patience(job: Job, case: Case) -> float:
-    """The seconds that several cycles take."""
     lengths = [each.cycle_seconds or 0 for each in whatever_came(case.reply(questions.negotiators(job)), [])]
-    return max(_CYCLES * (_interval(job, case) + max(lengths, default=0)), _LEAST_PATIENCE)
+    return several_cycles(_interval(job, case), max(lengths, default=0))
+
+
+def several_cycles(interval: float, length: float) -> float:
+    return max(_CYCLES * (interval + length), _LEAST_PATIENCE)
+
+
+def since_last_cycle(shares: list[Share]) -> float | None:
+    return min((each.silence for each in shares if each.silence is not None), default=None)
 
 
 def last_cycle(job: Job, case: Case) -> tuple[float, float] | None:
     """When it ended, and for how long it is known that no other did."""
     shares, negotiators = case.reply(questions.shares(job)), case.reply(questions.negotiators(job))
-    if isinstance(shares, Answered) and (ages := [each.silence for each in shares.value if each.silence is not None]):
-        return shares.asked - min(ages), min(ages)
+    if isinstance(shares, Answered) and (rested := since_last_cycle(shares.value)) is not None:
+        return shares.asked - rested, rested
     # The accounting ads are turned off, or have expired.
     if isinstance(negotiators, Answered) and len(negotiators.value) == 1:
         ad = negotiators.value[0]
@@ -44,7 +52,7 @@ def no_cycle(job: Job, case: Case) -> Cause | None:
         return None
     (ended, rested), interval = last, _interval(job, case)
     is_overdue = rested > patience(job, case)
-    is_slow = interval > _DEFAULT_INTERVAL and min(rested, waited(job, case)) > _LEAST_PATIENCE
+    is_slow = interval > DEFAULT_INTERVAL and min(rested, waited(job, case)) > _LEAST_PATIENCE
     if not is_overdue and not (is_slow and ended < case.now - waited(job, case)):
         return None
     head = JOB + " cannot be matched, because the negotiator is not running cycles"
@@ -63,4 +71,4 @@ def no_cycle(job: Job, case: Case) -> Cause | None:
 
 
 def _interval(job: Job, case: Case) -> float:
-    return whatever_came(case.reply(questions.interval(job)), None) or _DEFAULT_INTERVAL
+    return whatever_came(case.reply(questions.interval(job)), None) or DEFAULT_INTERVAL
