@@ -111,17 +111,18 @@ def deferred(window):
         ("at the ceiling", {"shares": shares(ceiling=2)}, {"shares": shares(ceiling=3)}),
         ("phys has used up its quota", in_a_group(2), in_a_group(3)),
         ("cannot run within the quota", in_a_group(0), in_a_group(0, surplus="true")),
-        (
-            "NEGOTIATOR_INTERVAL is 3,600 s",
-            {"interval": "3600", "shares": shares(age=1100)},
-            {"interval": "3600", "shares": shares(age=100)},
-        ),
     ],
 )
 def test_a_broken_link(pool, words, broken, near_miss):
     finding = verdict(pool(**broken))
     assert words in finding.summary and "Nothing is wrong" not in finding.advice
     assert verdict(pool(**near_miss)).advice.startswith("Nothing is wrong.")
+
+
+@pytest.mark.parametrize(("waited", "words"), [(5, "NEGOTIATOR_INTERVAL is 3,600 s"), (100, "wait its turn")])
+def test_a_job_that_no_cycle_has_seen_is_told_of_a_long_interval(pool, waited, words):
+    ap = pool(interval="3600", shares=shares(age=20), ad={"EnteredCurrentStatus": int(time.time()) - waited})
+    assert words in verdict(ap).summary
 
 
 @pytest.mark.parametrize(

@@ -52,8 +52,8 @@ def no_cycle(job: Job, case: Case) -> Cause | None:
         return None
     (ended, rested), interval = last, _interval(job, case)
     is_overdue = rested > patience(job, case)
-    is_slow = interval > DEFAULT_INTERVAL and min(rested, waited(job, case)) > _LEAST_PATIENCE
-    if not is_overdue and not (is_slow and ended < case.now - waited(job, case)):
+    is_slow = interval > DEFAULT_INTERVAL and ended < case.now - waited(job, case)
+    if not is_overdue and not is_slow:
         return None
     head = JOB + " cannot be matched, because the negotiator is not running cycles"
     advice = (
