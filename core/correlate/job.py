@@ -265,6 +265,11 @@ class Job:
         """Whether it only carries on a job that was read too."""
         return bool(self.hops) and self.parts[0].label != self.label
 
+    def is_carried_on_by(self, attempt: Attempt) -> bool:
+        """False for a run of another copy of its original, such as the one that took its place."""
+        own = next((hop for hop in self.hops if hop.label == self.label), None)
+        return not own or any(hop.label == attempt.label for hop in (own, *own.later(self.hops)))
+
     @property
     def node(self) -> str:
         """Its node's name, if it is a DAG's."""

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from condortop.core.correlate.job import Hop, Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import OF_WAITING, Cause, marks
-from condortop.core.diagnose.command import Command
+from condortop.core.diagnose.cause import OF_WAITING, Blame, Cause, listed, marks, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.sentence import JOB, WAS, Blank, ByCount, Sentence, Words, pieces_of, render
-from condortop.core.diagnose.subject import subject_of
+from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.evidence.span import Role, all_of
 from condortop.parsers.address import short
 from condortop.parsers.labels import id_in
@@ -30,16 +31,38 @@ def causes_of_chain(job: Job, case: Case, causes_of: Callable[[Job, Case], Seque
             _drop_echoes(causes, [own[each] for each in later if each.known], later)
             _drop_effects(causes, [own[each] for each in later if each.known])
     current = _leading_to(job.hops[-1])
+    befell: dict[Hashable, list[Hop]] = defaultdict(list)
+    for hop, causes in own.items():
+        for cause in causes:
+            if cause.kind == "removed" and cause.blame is Blame.POLICY and _is_routed_again(hop):
+                _advise_on_loop(cause, hop, case)
+            if hop.via == "router" and (hop in current or cause.kind not in OF_WAITING):
+                befell[cause.key].append(hop)
     for hop, causes in own.items():
         for cause in causes:
             cause.held = cause.held and job.state == "held"
             if cause.severity == ERROR and not cause.held and (hop not in current or job.state == "removed"):
                 cause.severity = WARNING
-            if hop.label != job.label:
-                _tell_of(cause, hop, job, case)
+            alike = befell[cause.key] if hop.via == "router" else []
+            if hop.label != job.label or len(set(alike)) > 1:
+                _tell_of(cause, hop, alike or [hop], job, case)
             cause.label, cause.at_fault = job.label, cause.at_fault or hop.label
     kept = [cause for hop, causes in own.items() for cause in causes if hop in current or cause.kind not in OF_WAITING]
     return [*kept, *_waits_at_the_far_end(job, case)]
+
+
+def _is_routed_again(hop: Hop) -> bool:
+    return hop.via == "router" and hop.before is not None and hop.before.job.state in ("idle", "running")
+
+
+def _advise_on_loop(cause: Cause, hop: Hop, case: Case) -> None:
+    """Submitting the job again, as is usual after a removal, would only make a second one that goes round."""
+    first = _leading_to(hop)[0].job
+    route = f"the route {quote(hop.route)}" if hop.route else "its route"
+    cause.advice = (
+        "A policy removed the copy, and the job router makes a new one each time. Unless the job fits that policy on "
+        f"{route}, this repeats until " + say(case, Command("condor_rm", JOB_IDS), [first.label]) + " ends it."
+    )
 
 
 def _waits_at_the_far_end(job: Job, case: Case) -> Iterator[Cause]:
@@ -114,12 +137,13 @@ def _latest(causes: Iterable[Cause]) -> Cause | None:
     return max(causes, key=lambda cause: cause.time, default=None)
 
 
-def _tell_of(cause: Cause, hop: Hop, job: Job, case: Case) -> None:
-    """Say under which id it happened, and point the advice's commands at that id."""
+def _tell_of(cause: Cause, hop: Hop, alike: list[Hop], job: Job, case: Case) -> None:
+    """Say under which ids it happened, and point the advice's commands at this one."""
     schedd = case.host_name(hop.job.schedd.rpartition("@")[2]) or short(hop.job.schedd)
     elsewhere = hop.job.schedd != job.schedd and not case.model.names.is_loose(hop.job.schedd)
     if len(case.jobs) == 1:
-        aside = f" (as {hop.job.id} on {schedd})" if elsewhere else f" (as {hop.job.id})"
+        ids = listed(each.job.id for each in alike)
+        aside = f" (as {ids} on {schedd})" if elsewhere else f" (as {ids})"
     else:  # without the id, so that jobs which fared alike are one finding
         aside = f" (handed on to {schedd})" if elsewhere else " (routed)"
     cause.head = _joined(piece + aside if piece is JOB else piece for piece in pieces_of(cause.head))

@@ -178,6 +178,8 @@ class AdJoiner:
             ended_it = last.seen <= since <= (last.end or last.seen) + _SAME_MOMENT
             if last.outcome in ("held", "removed"):
                 ended_it = last.outcome == status and (ended_it or not since)
+            elif last.outcome == "evicted" and first_of(last.sched, "hold", "aborted"):
+                ended_it = False  # SchedLog has both, and shows that the job was idle in between
             if ended_it:
                 told = [mark for mark in last.of(AD) if mark.kind not in ("evicted", "hold", "aborted")]
                 last.put(AD, [*told, *dossier.marks])

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 
 from condortop.core.correlate.hops import pilots
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.need import Logs, Need
+from condortop.core.evidence.leads import BANNER
+from condortop.core.evidence.starter import StarterLeads
+from condortop.core.need import Logs, Need, Time, before
 from condortop.parsers.record import EVENT, STARTER
 from condortop.parsers.user_input.selectors import JobSelector, job_selector
 
 MOST_LINKED = 400
 _MOST_PILOTS = 20
+_STOPS = ("ShutdownGraceful all jobs", "ShutdownFast all jobs")
 
 
 class LinkedJobs:
@@ -58,17 +61,21 @@ def lines_of_pilots(jobs: list[Job]) -> Iterator[Need]:
         if payload.host and (pid := pilots.starter_pid(payload)):
             yield Need(Logs(STARTER, payload.host), texts=(f"/dir_{pid}",), context=True)
             yield Need(Logs(EVENT), texts=(f"/dir_{pid}",), context=True)
+        elif payload.host and payload.end and pilots.job_pid(payload) and pilots.may_have_lost_its_pilot(payload):
+            running_then, end = before(Time(payload.seen), BANNER), Time(payload.end + 2 * pilots.SAME_END)
+            yield Need(Logs(STARTER, payload.host), running_then, end, (*StarterLeads.outline, *_STOPS))
 
 
 def next_schedds(jobs: list[Job]) -> dict[str, str]:
-    """The hosts of the schedds that jobs came from or went to, each with the host that named it."""
-    return {
-        _machine(hop.job): _machine(job)
+    """The hosts of the schedds that jobs came from or went to, and of their pilots, each with the job's own host."""
+    of_pilots = {each.pilot.schedd: each.schedd for each in _payloads(jobs) if each.pilot and each.failed}
+    return {_machine(there): _machine(here) for there, here in of_pilots.items() if there} | {
+        _machine(hop.job.schedd): _machine(job.schedd)
         for job in jobs
         for hop in job.hops
         if not hop.batch_system and hop.job.schedd != job.schedd
     }
 
 
-def _machine(job: Job) -> str:
-    return job.schedd.rpartition("@")[2]
+def _machine(schedd: str) -> str:
+    return schedd.rpartition("@")[2]

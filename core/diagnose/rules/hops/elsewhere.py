@@ -11,10 +11,11 @@ from condortop.core.correlate.hops.links import quoted
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import OF_WAITING, Cause, listed, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.hops.router import no_route, takes_no_slot
-from condortop.core.diagnose.sentence import ITS, JOB, ByCount
+from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
 from condortop.core.evidence.ads import FAR_ADS
 from condortop.core.evidence.job_router import routes_in
 from condortop.core.evidence.span import Role, last_of
@@ -30,8 +31,12 @@ from condortop.parsers.tools.analysis import Analysis, parse_analyses
 
 _MOST_ASKED = 10
 """Of clusters for their routes, and of kinds of job in each other pool."""
+_MOST_ROUTES = 5
 _RECENT_LINES = 200_000
 _TABLE = "Checking for candidate jobs"
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_ATTRIBUTE = re.compile(r"\b[A-Za-z_]\w*\b(?![.(]| \()")
+_KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
 _WAITS = ByCount("waits", "wait")
 
 
@@ -65,12 +70,28 @@ def _fitting(job: Job, routes: dict[str, str]) -> Question[dict[str, list[str]]]
     return ROUTES_FITTING.of(cluster, "-af:jt", *tests, host=job.schedd, subject=cluster)
 
 
+def _tested_attributes(routes: dict[str, str]) -> list[str]:
+    names = (name for test in routes.values() for name in _ATTRIBUTE.findall(_STRING.sub("", test)))
+    return [name for name in dict.fromkeys(names) if name.lower() not in _KEYWORDS][:_MOST_ASKED]
+
+
+def _values(job: Job, routes: dict[str, str]) -> Question[dict[str, list[str]]]:
+    """Of the attributes that the routes test, which are mostly the site's own."""
+    cluster = job.id.partition(".")[0]
+    arguments = cluster, "-af:jtV", *_tested_attributes(routes)
+    return ROUTES_FITTING.of(*arguments, host=job.schedd, subject=f"values of {cluster}")
+
+
 def _routes(job: Job) -> Question[dict[str, str]]:
     return ROUTES.of(host=job.schedd.rpartition("@")[2])
 
 
+def _schedd_name(job: Job) -> str:
+    return job.ad.text("GlobalJobId").partition("#")[0]
+
+
 def _in_other_pools(job: Job, analysis: Analysis, case: Case) -> dict[str, Question[str]]:
-    schedd, host = job.ad.text("GlobalJobId").partition("#")[0], job.schedd.rpartition("@")[2]
+    schedd, host = _schedd_name(job), job.schedd.rpartition("@")[2]
     ways = {pool: reach(schedd, pool) for pool in flocks_to(_host_of(job, case))}
     return {
         pool: replace(FLOCKED_ANALYSIS.of(*way, analysis.job, host=host), about=pool)
@@ -90,6 +111,9 @@ def _questions(case: Case) -> Iterator[Question[Any]]:
             yield _routes(job)
             if routes := whatever_came(case.reply(_routes(job)), {}):
                 yield _fitting(job, routes)
+                verdicts = _route_verdicts(job, case)
+                if verdicts and "true" not in verdicts.values() and takes_no_slot(job) and _tested_attributes(routes):
+                    yield _values(job, routes)
         if len(kinds) < _MOST_ASKED and (job.schedd, analysis.job) not in kinds:
             kinds.add((job.schedd, analysis.job))
             yield from _in_other_pools(job, analysis, case).values()
@@ -130,7 +154,12 @@ def _by_a_route(job: Job, case: Case) -> Cause | None:
         if not verdicts or "error" in verdicts.values() or not takes_no_slot(job):
             return None
         routes = whatever_came(case.reply(_routes(job)), {})
-        return no_route(evidence, listed(f"{name} asks for {quote(test, 80)}" for name, test in routes.items()))
+        detail = listed((f"{name} asks for {quote(test, 80)}" for name, test in routes.items()), _MOST_ROUTES)
+        values = whatever_came(case.reply(_values(job, routes)), {}).get(job.id, [])
+        if values and len(values) == len(names := _tested_attributes(routes)):
+            has = (f"{name} = {quote(value, 80)}" for name, value in zip(names, values, strict=True))
+            detail = f"the job has {listed(has, len(names))}, while {detail}"
+        return no_route(evidence, detail)
     table = _last_table(job, case)
     rows = [row for row in routes_in(table) if row.name in fitting] if table else []
     if table and len(rows) == len(fitting) and all(row.full for row in rows):
@@ -160,17 +189,44 @@ def _analyses(job: Job, analysis: Analysis, case: Case) -> dict[str, Analysis | 
 
 
 def _in_another_pool(job: Job, analysis: Analysis, case: Case) -> Cause | None:
-    for pool, there in _analyses(job, analysis, case).items():
-        if there and there.matching:
-            head = JOB + f" can run in the pool of {pool}, by flocking, and must wait " + ITS + " turn there"
-            detail = f"{plural(there.matching, 'slot')} there can run such a job, and none in this pool"
-            said = {"message": f"Analysis of job {there.job} in {pool}: {'; '.join(there.key_lines)}"}
-            source = f"condor_q -better-analyze -pool {pool}"
-            evidence = replace(quoted(job, "JobStatus"), file=source, rest="\n".join(there.key_lines), given=said)
-            advice = "It starts when a slot there is free and that pool's priorities allow."
-            gist = _WAITS + " in another pool"
-            return Cause("waiting", head, advice, [evidence], detail, INFO, gist=gist, signature="")
+    pools = {pool: there for pool, there in _analyses(job, analysis, case).items() if there}
+    for pool, there in pools.items():
+        if there.matching:
+            return _waits_there(job, pool, there)
+    for pool, there in pools.items():
+        if there.unwilling and not analysis.unwilling:
+            return _refused_there(job, pool, there)
     return None
+
+
+def _waits_there(job: Job, pool: str, there: Analysis) -> Cause:
+    head = JOB + f" can run in the pool of {pool}, by flocking, and must wait " + ITS + " turn there"
+    detail = f"{plural(there.matching, 'slot')} there can run such a job, and none in this pool"
+    advice = "It starts when a slot there is free and that pool's priorities allow."
+    if there.willing and there.tries_draining:  # older versions count busy slots as willing
+        head = JOB + " " + ByCount("fits", "fit") + f" the pool of {pool}, by flocking, but " + IS + " not running there"
+        detail = f"{plural(there.willing, 'free slot')} there can run such a job, and none in this pool"
+        advice = (
+            "A schedd takes some negotiation cycles to turn to another pool. If the job stays idle, ask that pool's "
+            "administrator whether its FLOCK_FROM names this access point, and whether it accepts its token."
+        )
+    evidence = [_analysis_there(job, pool, there)]
+    return Cause("waiting", head, advice, evidence, detail, INFO, gist=_WAITS + " in another pool", signature="")
+
+
+def _refused_there(job: Job, pool: str, there: Analysis) -> Cause:
+    head = JOB + " " + ByCount("fits", "fit") + f" no slot of this pool, and those that fit in the pool of {pool} refuse"
+    detail = f"the START expression of {plural(there.unwilling, 'slot')} there is false"
+    why = Command("condor_q", "-better-analyze:reverse", "-pool", pool, "-name", _schedd_name(job), there.job)
+    advice = f"Ask that pool's administrator, or widen `requirements`. {why} shows which condition turns the job down."
+    evidence = [_analysis_there(job, pool, there)]
+    return Cause("never-matched", head, advice, evidence, detail, gist=IS + " refused in another pool", signature="")
+
+
+def _analysis_there(job: Job, pool: str, there: Analysis) -> Record:
+    said = {"message": f"Analysis of job {there.job} in {pool}: {'; '.join(there.key_lines)}"}
+    source = f"condor_q -better-analyze -pool {pool}"
+    return replace(quoted(job, "JobStatus"), file=source, rest="\n".join(there.key_lines), given=said)
 
 
 def without_false_nevers(job: Job, causes: list[Cause], case: Case) -> None:
@@ -187,7 +243,9 @@ def without_false_nevers(job: Job, causes: list[Cause], case: Case) -> None:
     for cause in causes:
         if cause.kind != "never-matched" or cause.severity == INFO or not analysis.slots:
             continue
-        if unasked:
+        if cause.in_place_of:  # it already speaks of another pool
+            cause.advice = f"Not checked: {listed(unasked)}. " * bool(unasked) + cause.advice
+        elif unasked:
             cause.head = JOB + " " + ByCount("matches", "match") + " no slot of this pool"
             cause.advice = f"Not checked: {listed(unasked)}. " + cause.advice
         elif not takes_no_slot(job) and _runs_in_pilots(job, case):

@@ -74,9 +74,10 @@ def _unauthenticated(record: Record, schedd: str, reason: str) -> Cause:
     head = JOB + f" could not be submitted to {quote(schedd)}, as the owner could not authenticate there"
     advice = (
         f"The job's owner needs a credential that {quote(schedd)} accepts: a token of that pool in "
-        "~/.condor/tokens.d, or `scitokens_file` in the submit file. As the owner, "
+        "~/.condor/tokens.d, or `scitokens_file` in the submit file. A missing and an expired one look the same here. "
+        "As the owner, `condor_token_list` shows each token's `exp`, and "
         + Command("condor_ping", "-name", schedd, "-type", "SCHEDD", "-verbose", "WRITE")
-        + " tests it."
+        + " tests the login."
     )
     detail = f"{methods} failed" if methods else quote(reason)
     return Cause("authentication-failed", head, advice, [record], detail, ERROR, gist="could not authenticate")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from condortop.core.correlate.hops.pilots import SAME_END, STARTD_SHUT_DOWN, is_named
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.attempts import attempt_causes
 from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying
@@ -11,8 +12,7 @@ from condortop.core.diagnose.statements import statements
 from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.record import Record
 
-_STARTD_SHUT_DOWN, _RECONNECT_FAILED = 1013, 1008
-_SAME_END = 5
+_RECONNECT_FAILED = 1008
 _SLOWEST_END = 60
 """Seconds by which a pilot may outlive the startd that it has shut down."""
 _RUNS_AGAIN = "The job did nothing wrong, and goes back to the queue."
@@ -30,7 +30,7 @@ def pilot_ended(attempt: Attempt) -> Cause | None:
     pilot = attempt.pilot
     outlived_by = pilot.end - attempt.end if pilot and pilot.end and attempt.end else None
     if pilot and outlived_by is not None:
-        unexplained = abs(outlived_by) <= _SAME_END and not any(said.code for said in statements(attempt))
+        unexplained = abs(outlived_by) <= SAME_END and not any(said.code for said in statements(attempt))
         if unexplained or ((shutdown or silence) and outlived_by <= _SLOWEST_END):
             return _with_its_pilot(attempt, pilot, silence, shutdown)
     if silence:
@@ -47,7 +47,7 @@ def pilot_ended(attempt: Attempt) -> Cause | None:
 
 
 def _shutdown(attempt: Attempt) -> Record | None:
-    coded = next((said.record for said in statements(attempt) if said.code == _STARTD_SHUT_DOWN), None)
+    coded = next((said.record for said in statements(attempt) if said.code == STARTD_SHUT_DOWN), None)
     return coded or first_of(attempt.startd, "shutdown")
 
 
@@ -89,6 +89,8 @@ def _with_its_pilot(attempt: Attempt, pilot: Attempt, silence: Record | None, sh
             "The pilot asked for less memory than it and the jobs in it used. Raise the pilot's `request_memory`, or "
             "have it offer less. The job goes back to the queue."
         )
+    if not is_named(pilot, attempt):
+        advice += " That this job was the pilot is inferred: it ran on that machine, and was stopped at the same moment."
     evidence = proof(silence or shutdown, *(its_own.evidence[:4] if its_own else [pilot.ending]), attempt.ending)
     cause = Cause("lease-expired" if silence else "evicted", head, advice, proof(*evidence, _refused(attempt)), detail)
     cause.blame, cause.gist, cause.signature = Blame.MACHINE, "lost " + ITS + " pilot", its_own.kind if its_own else ""

@@ -55,7 +55,8 @@ def _since(each: OnSlot, case: Case) -> float | None:
 
 def _troubled(case: Case) -> Iterator[tuple[OnSlot, float]]:
     for each in on_slots(case):
-        since = _since(each, case) if each.is_stopping else None
+        is_stopping = each.is_stopping if each.job.is_carried_on_by(each.run) else each.told_to_stop
+        since = _since(each, case) if is_stopping else None
         if since and case.now - since >= _NOTE_AFTER and not _has_let_go(each, since, case):
             yield each, since
 

@@ -1,10 +1,11 @@
-"""A condition or a request that is not in the submit file, because one of the schedd's transforms made it."""
+"""A condition or a request that is not in the submit file, because a transform or a route made it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
+from condortop.core.correlate.hops.links import quoted
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof, quote
@@ -83,7 +84,27 @@ def blame_a_transform(cause: Cause, job: Job, case: Case, attribute: str, condit
         )
         cause.evidence += evidence
         cause.signature = f"{cause.signature} {name}"
-        break
+        return cause
+    return _blame_its_route(cause, job, case, attribute, condition)
+
+
+def _blame_its_route(cause: Cause, job: Job, case: Case, attribute: str, condition: str) -> Cause:
+    """If the job is a routed copy, and its original did not ask for this."""
+    route = quote(job.ad.text("RouteName"))
+    hops = (hop for each in case.jobs for hop in each.hops) if route else ()
+    original = next((hop.before.job for hop in hops if hop.label == job.label and hop.before), None)
+    if not original or not (asked := original.ad.text(attribute)):
+        return cause
+    asked, asks, sought = _squeezed(asked), _squeezed(job.ad.text(attribute)), _squeezed(condition)
+    if (sought in asks and sought not in asked) if condition else asks != asked:
+        host = case.host_name(access_point(job)) or "the job router"
+        cause.detail += f"; it got that {'condition' if condition else 'request'} when it took the route {route}"
+        cause.advice = (
+            f"The submit file is not at fault. Ask the administrator of {host} "
+            f"about JOB_ROUTER_ROUTE_{route}, and the transforms that run before and after it."
+        )
+        cause.evidence += [quoted(original, attribute), quoted(job, "RouteName", attribute)]
+        cause.signature = f"{cause.signature} {route}"
     return cause
 
 
