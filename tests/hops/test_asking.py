@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from condortop.parsers.tools.analysis import parse_analyses
 from condortop.parsers.tools.routes import requirements_of_routes
 from condortop.remote.probe.site import Machine
 
@@ -11,6 +12,8 @@ NO_SLOT = (Path(__file__).parents[1] / "witness/data/analyses-25.txt").read_text
 BUSY = NO_SLOT.replace(
     "0 slots match and are willing to run your job", "2 slots match and are already running your jobs"
 )
+FREE = NO_SLOT.replace("0 slots match and are willing", "2 slots match and are willing")
+REFUSING = NO_SLOT.replace("0 slots reject your job", "2 slots reject your job")
 ROUTES = """JOB_ROUTER_ROUTE_NAMES = Big Any
 JOB_ROUTER_ROUTE_Big @=end
    REQUIREMENTS TARGET.RequestCpus > 8
@@ -64,10 +67,12 @@ def test_an_idle_job_with_nowhere_else_to_go_costs_one_analysis(configured):
     ("there", "said"),
     [
         (f"cat <<'END'\n{BUSY}\nEND\nexit", "can run in the pool of cm2.site.test, by flocking"),
+        (f"cat <<'END'\n{FREE}\nEND\nexit", "fits the pool of cm2.site.test, by flocking, but is not running there"),
+        (f"cat <<'END'\n{REFUSING}\nEND\nexit", "in the pool of cm2.site.test refuse: the START expression of 2 slots"),
         (":", "can never run on the slots that the pool has now, or on those of cm2.site.test"),
         ("echo no such schedd >&2; exit 1", "matches no slot of this pool"),
     ],
-    ids=["busy", "no slot", "silent"],
+    ids=["busy", "free", "refusing", "no slot", "silent"],
 )
 def test_a_job_that_may_flock(configured, there, said):
     ap = configured(FLOCK_TO="cm2.site.test")
@@ -91,6 +96,35 @@ def test_a_job_that_a_route_may_take(configured, fitting, said):
     with_routes(ap, fitting)
     (finding,) = ap.read("17.0").findings
     assert said in finding.summary
+
+
+def test_where_no_route_fits_the_jobs_own_values_are_shown(configured):
+    ap = configured(DAEMON_LIST="MASTER SCHEDD JOB_ROUTER")
+    ap.answer("condor_q", ap.idle_ad("17.0").replace("JobStatus", "Requirements = false\nJobStatus"))
+    with_routes(ap, r"""case "$*" in *-af:jtV*) printf '17.0\t4\n';; *) printf '17.0\tfalse\tfalse\n';; esac""")
+    assert "the job has RequestCpus = 4, while Big asks for RequestCpus > 8" in ap.read("17.0").findings[0].summary
+
+
+@pytest.mark.parametrize(("own", "is_the_routes"), [("false", True), ("CONDITION", False)])
+def test_a_condition_that_only_the_routed_copy_has_is_the_routes(configured, own, is_the_routes):
+    ap, condition = configured(), parse_analyses(NO_SLOT, {})["17.0"].unmet[0].text
+    original = ap.idle_ad("16.0", RoutedToJobId="17.0").replace("Owner", f"Requirements = {own}\nOwner")
+    copy = ap.idle_ad("17.0", RoutedFromJobId="16.0", RouteName="Old").replace("Owner", "Requirements = CONDITION\nOwner")
+    ap.answer("condor_q", (original + copy).replace("CONDITION", condition))
+    (finding,) = ap.read("16.0").findings
+    assert finding.kind == "never-matched"
+    assert ("JOB_ROUTER_ROUTE_Old" in finding.advice) == is_the_routes
+
+
+def test_a_hold_just_after_an_eviction_does_not_hide_the_eviction(ap):
+    slot = "slot1@ep1.site.test <192.0.2.2:9618>"
+    ap.logs.say("ap1/SchedLog", 910, f"Started shadow for job 7.0 on {slot} for ada, (shadow pid = 410)")
+    ap.logs.say("ap1/SchedLog", 920, "Shadow pid 410 for job 7.0 exited with status 107")
+    ap.logs.say("ap1/SchedLog", 924, "Job 7.0 put on hold: one run is enough")
+    times = {"JobCurrentStartDate": 910, "JobCurrentStartExecutingDate": 911, "EnteredCurrentStatus": 924}
+    dates = {name: ap.began + second for name, second in times.items()}
+    ap.answer("condor_q", ap.ad("7.0", 5, HoldReason="one run is enough", HoldReasonCode=3, **dates))
+    assert [finding.kind for finding in ap.read("7.0").findings] == ["held", "evicted"]
 
 
 def test_between_pilots_a_job_is_not_said_never_to_run(configured):

@@ -177,6 +177,32 @@ def test_a_removed_copy_is_followed_by_the_next(tmp_path):
     assert (finding.severity, finding.at_fault) == ("warning", "ap1#2.0") and "cleanup" in finding.summary
 
 
+def going_round(ap):
+    """A policy removed the copies 2.0 and 3.0 of job 1.0, and 4.0 runs."""
+    routed = {"RoutedFromJobId": "1.0", "RouteName": "Short"}
+    gone = (ap.ad(copy, 3, RemoveReason="over the wall time", **routed) for copy in ("2.0", "3.0"))
+    dates = dict.fromkeys(("JobCurrentStartDate", "JobCurrentStartExecutingDate"), ap.began + 30)
+    running = ap.ad("4.0", 2, RemoteHost="slot1@ep1.site.test", **dates, **routed)
+    ap.answer("condor_history", "".join(gone))
+    ap.answer("condor_q", ap.idle_ad("1.0", RoutedToJobId="4.0") + running)
+    for copy in "2.0", "3.0":
+        ap.logs.say("ap1/JobRouterLog", 25, f"JobRouter (src=1.0,dest={copy},route=Short): dest job was removed!")
+
+
+@pytest.mark.parametrize("asked", ["1.0", "2.0"])
+def test_copies_that_a_policy_keeps_removing_are_one_finding(ap, asked):
+    going_round(ap)
+    (finding,) = ap.read(asked).findings
+    assert "(as 2.0 and 3.0) was removed" in finding.summary and finding.count == 2
+    assert "on the route Short, this repeats until `condor_rm 1.0`" in finding.advice
+
+
+def test_a_removed_copy_is_not_stuck_in_the_slot_where_the_next_one_runs(ap):
+    going_round(ap)
+    (job,) = ap.read("2.0").jobs
+    assert [job.is_carried_on_by(run) for run in job.attempts] == [True, False, False]
+
+
 def test_a_pasted_routers_complaint_about_the_collector_is_not_a_startds(tmp_path):
     pasted = """0 JobRouter: Checking for candidate jobs. routing table is:
         1 SECMAN: FAILED: Received "DENIED" from server for user condor@site.test using method IDTOKENS.

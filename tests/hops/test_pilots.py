@@ -1,8 +1,10 @@
 """Jobs that run inside pilots."""
 
+import pytest
+
 from condortop.core.evidence.collector import QUERY, slot_ads
 from condortop.core.export.document import document
-from tests.diagnose.helpers import EP, event, log, shadow, startd
+from tests.diagnose.helpers import EP, event, log, shadow, shadow_exit, startd, starter
 from tests.hops.conftest import files_of
 from tests.support.logs import diagnosed, read
 
@@ -67,3 +69,29 @@ def test_failures_on_pilots_are_grouped_by_site(tmp_path):
         "7 jobs were evicted in 7 pilots at north.test after 1m00s each because their pilot shut down.",
         "2 jobs were evicted in 2 pilots at south.test after 1m00s each because their pilot shut down.",
     ]
+
+
+def pilot_and_payload(name="glidein_95_7", stopped=60, twin=False):
+    """Job 1.0, with pid 81, is stopped. Job 2.0 is evicted from a pilot at second 60."""
+    stop = f"""{stopped} ShutdownGraceful all jobs.
+        {stopped} Process exited, pid=81, status=0
+        {stopped} **** condor_starter (condor_STARTER) pid 77 EXITING WITH STATUS 0"""
+    evicted = "60 Job 2.0 is being evicted from slot1" + shadow_exit(60, 107)
+    files = {
+        "ap1/ShadowLog": log(shadow(evicted, "2.0", at=10, slot=f"slot1@{name}@ep1")),
+        "ep1/StarterLog.slot1": log(starter(stop)),
+    }
+    if twin:
+        files["ep1/StarterLog.slot2"] = log(starter(stop).replace("1.0", "3.0").replace("81", "85").replace("77", "83"))
+    return files
+
+
+def test_a_pilot_whose_child_named_the_startd_is_inferred_from_its_end(tmp_path):
+    snapshot = diagnosed(tmp_path, pilot_and_payload(), "2.0")
+    assert snapshot.jobs[0].attempts[0].pilot.job == "1.0"
+    assert "its pilot ended" in snapshot.findings[0].summary and "is inferred" in snapshot.findings[0].advice
+
+
+@pytest.mark.parametrize("unlike", [{"stopped": 90}, {"name": "glidein_60_7"}, {"twin": True}])
+def test_no_pilot_is_inferred_from_another_time_a_later_pid_or_one_of_two(tmp_path, unlike):
+    assert diagnosed(tmp_path, pilot_and_payload(**unlike), "2.0").jobs[0].attempts[0].pilot is None

@@ -204,7 +204,9 @@ def _waits_there(job: Job, pool: str, there: Analysis) -> Cause:
     detail = f"{plural(there.matching, 'slot')} there can run such a job, and none in this pool"
     advice = "It starts when a slot there is free and that pool's priorities allow."
     if there.willing and there.tries_draining:  # older versions count busy slots as willing
-        head = JOB + " " + ByCount("fits", "fit") + f" the pool of {pool}, by flocking, but " + IS + " not running there"
+        head = (
+            JOB + " " + ByCount("fits", "fit") + f" the pool of {pool}, by flocking, but " + IS + " not running there"
+        )
         detail = f"{plural(there.willing, 'free slot')} there can run such a job, and none in this pool"
         advice = (
             "A schedd takes some negotiation cycles to turn to another pool. If the job stays idle, ask that pool's "
@@ -215,7 +217,9 @@ def _waits_there(job: Job, pool: str, there: Analysis) -> Cause:
 
 
 def _refused_there(job: Job, pool: str, there: Analysis) -> Cause:
-    head = JOB + " " + ByCount("fits", "fit") + f" no slot of this pool, and those that fit in the pool of {pool} refuse"
+    head = (
+        JOB + " " + ByCount("fits", "fit") + f" no slot of this pool, and those that fit in the pool of {pool} refuse"
+    )
     detail = f"the START expression of {plural(there.unwilling, 'slot')} there is false"
     why = Command("condor_q", "-better-analyze:reverse", "-pool", pool, "-name", _schedd_name(job), there.job)
     advice = f"Ask that pool's administrator, or widen `requirements`. {why} shows which condition turns the job down."

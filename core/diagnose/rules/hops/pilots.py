@@ -90,7 +90,9 @@ def _with_its_pilot(attempt: Attempt, pilot: Attempt, silence: Record | None, sh
             "have it offer less. The job goes back to the queue."
         )
     if not is_named(pilot, attempt):
-        advice += " That this job was the pilot is inferred: it ran on that machine, and was stopped at the same moment."
+        advice += (
+            " That this job was the pilot is inferred: it ran on that machine, and was stopped at the same moment."
+        )
     evidence = proof(silence or shutdown, *(its_own.evidence[:4] if its_own else [pilot.ending]), attempt.ending)
     cause = Cause("lease-expired" if silence else "evicted", head, advice, proof(*evidence, _refused(attempt)), detail)
     cause.blame, cause.gist, cause.signature = Blame.MACHINE, "lost " + ITS + " pilot", its_own.kind if its_own else ""
