@@ -79,6 +79,11 @@ class Case:
         return len({job.schedd for job in self.jobs})
 
     @cached_property
+    def spans_schedds(self) -> bool:
+        """Whether a job in view was handed from one schedd to another."""
+        return any(hop.via == "grid" and not hop.batch_system for job in self.jobs for hop in job.hops)
+
+    @cached_property
     def excerpts(self) -> set[str]:
         return set(filter(self.model.names.is_excerpt, self.model.hosts))
 

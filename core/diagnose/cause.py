@@ -77,6 +77,10 @@ class Cause:
     """The label of the copy or pilot that it befell."""
     held: bool = False
     """Whether the job is on hold for this now."""
+    held_as: str = ""
+    """The label of the copy that was held, which is the one to edit."""
+    released_as: tuple[str, ...] = ()
+    """The labels that must all be released for that copy to run."""
 
 
 def proof(*records: Record | None) -> list[Record]:

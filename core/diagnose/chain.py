@@ -43,12 +43,23 @@ def causes_of_chain(job: Job, case: Case, causes_of: Callable[[Job, Case], Seque
             cause.held = cause.held and job.state == "held"
             if cause.severity == ERROR and not cause.held and (hop not in current or job.state == "removed"):
                 cause.severity = WARNING
+            if cause.held and hop.job.state == "held":
+                cause.held_as, cause.released_as = hop.label, _to_release(hop)
             alike = befell[cause.key] if hop.via == "router" else []
             if hop.label != job.label or len(set(alike)) > 1:
                 _tell_of(cause, hop, alike or [hop], job, case)
             cause.label, cause.at_fault = job.label, cause.at_fault or hop.label
     kept = [cause for hop, causes in own.items() for cause in causes if hop in current or cause.kind not in OF_WAITING]
     return [*kept, *_waits_at_the_far_end(job, case)]
+
+
+def _to_release(held: Hop) -> tuple[str, ...]:
+    """No edit reaches a copy. A release goes from a grid job to its far job, and from a routed copy to its original."""
+    hops = [hop.before for hop in _leading_to(held) if hop.via == "grid" and hop.before]
+    hops = [hop for hop in hops if hop.job.state == "held"]
+    if held.via != "grid" or not hops:
+        hops.insert(0, held)
+    return tuple(hop.label for hop in hops)
 
 
 def _is_routed_again(hop: Hop) -> bool:

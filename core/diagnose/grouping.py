@@ -161,16 +161,18 @@ def _advice(group: list[Cause], labels: list[str], case: Case) -> tuple[str, str
     if request := new_request(group, case):
         advice += f" {request.advice}"
     held = [cause for cause in group if cause.held]
-    release = say(case, _how_to_release(held, request), [cause.label for cause in held]) if held else ""
+    release = _how_to_release(held, request, case) if held else ""
     return advice.strip(), release
 
 
-def _how_to_release(held: list[Cause], request: NewRequest | None) -> Words:
+def _how_to_release(held: list[Cause], request: NewRequest | None, case: Case) -> str:
     # The largest new request, so that no job is left with less than it had.
     edit = max((cause.edit for cause in held), key=lambda edit: int(edit[1]) if edit and edit[1].isdecimal() else 0)
     edit = request.edit if request else edit
-    first = Command("condor_qedit", JOB_IDS, *edit) + ", then " if edit else ""
-    return "To try again, run " + first + Command("condor_release", JOB_IDS) + "."
+    to_edit = [cause.held_as or cause.label for cause in held]
+    to_release = [label for cause in held for label in cause.released_as or [cause.label]]
+    first = say(case, Command("condor_qedit", JOB_IDS, *edit), to_edit) + ", then " if edit else ""
+    return "To try again, run " + first + say(case, Command("condor_release", JOB_IDS), to_release) + "."
 
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:

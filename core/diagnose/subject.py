@@ -61,7 +61,7 @@ def subject_of_cluster(case: Case, schedd: str, cluster: str) -> Subject:
 
 
 def _has_several_schedds(case: Case) -> bool:
-    return case.schedds > 1 or sum(host.submits for host in case.model.hosts.values()) > 1
+    return case.schedds > 1 or case.spans_schedds or sum(host.submits for host in case.model.hosts.values()) > 1
 
 
 def _queues(case: Case, labels: Sequence[str]) -> list[Queue]:

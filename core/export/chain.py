@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Hop, Job
@@ -29,8 +30,18 @@ def chain_of(job: Job, findings: Sequence[Finding]) -> list[Stop]:
     for label in dict.fromkeys(attempt.pilot.label for attempt in job.attempts if attempt.pilot):
         stops.append(Stop(f"pilot {label}", label, label == at_fault))
     if len(stops) > _MOST_STOPS:
-        stops[1 : 2 - _MOST_STOPS] = [Stop(f"{len(stops) - _MOST_STOPS + 1:,} more", "", False)]
+        stops = _shortened(stops, job.label)
     return stops if len(stops) > 1 else []
+
+
+def _shortened(stops: list[Stop], in_view: str) -> list[Stop]:
+    """The first, the latest, the one in view and the one at fault."""
+    ends = {stops[0], *stops[2 - _MOST_STOPS :]}
+    kept: list[Stop] = []
+    for is_kept, run in groupby(stops, lambda stop: stop in ends or stop.at_fault or stop.label == in_view):
+        row = list(run)
+        kept += row if is_kept or len(row) == 1 else [Stop(f"{len(row):,} more", "", False)]
+    return kept
 
 
 def chain_text(stops: Sequence[Stop]) -> str:

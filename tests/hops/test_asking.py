@@ -105,15 +105,20 @@ def test_where_no_route_fits_the_jobs_own_values_are_shown(configured):
     assert "the job has RequestCpus = 4, while Big asks for RequestCpus > 8" in ap.read("17.0").findings[0].summary
 
 
-@pytest.mark.parametrize(("own", "is_the_routes"), [("false", True), ("CONDITION", False)])
+@pytest.mark.parametrize(("own", "is_the_routes"), [("false", True), ("CONDITION", False), (None, True)])
 def test_a_condition_that_only_the_routed_copy_has_is_the_routes(configured, own, is_the_routes):
     ap, condition = configured(), parse_analyses(NO_SLOT, {})["17.0"].unmet[0].text
-    original = ap.idle_ad("16.0", RoutedToJobId="17.0").replace("Owner", f"Requirements = {own}\nOwner")
-    copy = ap.idle_ad("17.0", RoutedFromJobId="16.0", RouteName="Old").replace("Owner", "Requirements = CONDITION\nOwner")
+    original = ap.idle_ad("16.0", RoutedToJobId="17.0")
+    if own:
+        original = original.replace("Owner", f"Requirements = {own}\nOwner")
+    copy = ap.idle_ad("17.0", RoutedFromJobId="16.0", RouteName="Old").replace(
+        "Owner", "Requirements = CONDITION\nOwner"
+    )
     ap.answer("condor_q", (original + copy).replace("CONDITION", condition))
     (finding,) = ap.read("16.0").findings
     assert finding.kind == "never-matched"
     assert ("JOB_ROUTER_ROUTE_Old" in finding.advice) == is_the_routes
+    assert ("The submit file is not at fault" in finding.advice) == (own == "false")
 
 
 def test_a_hold_just_after_an_eviction_does_not_hide_the_eviction(ap):
@@ -152,6 +157,7 @@ def test_a_schedd_with_no_login_is_asked_from_the_first(ap):
     (job,) = snapshot.jobs
     assert (job.labels, job.state) == (["ap1#7.0", "ce1.site.test#7.0"], "held")
     assert "(as 7.0 on ce1)" in snapshot.findings[0].summary and "own policy" in snapshot.findings[0].summary
+    assert "`condor_release 7.0` on ce1" in snapshot.findings[0].advice  # on ap1 that id is another job
 
 
 def test_a_name_that_could_pass_for_an_option_is_not_asked(ap):

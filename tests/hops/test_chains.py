@@ -177,6 +177,38 @@ def test_a_removed_copy_is_followed_by_the_next(tmp_path):
     assert (finding.severity, finding.at_fault) == ("warning", "ap1#2.0") and "cleanup" in finding.summary
 
 
+@pytest.mark.parametrize(
+    ("routed", "advice"),
+    [
+        (False, r"`condor_qedit 9.0 \w+ \w+` on ce1, then `condor_release 1.0` on ap1\."),
+        (
+            True,
+            r"`condor_qedit 10.0 \w+ \w+` on ce1, then `condor_release 10.0` on ce1 and `condor_release 1.0` on ap1",
+        ),
+    ],
+)
+def test_the_copy_that_was_held_is_the_one_to_edit(tmp_path, routed, advice):
+    reason = "The job exceeded allowed execute duration of 00:30"
+    copy = "010.000" if routed else "009.000"
+    there = event(0, 5, "Job submitted from host: <192.0.2.9:9618?alias=ce1.site.test>", copy)
+    there += event(12, 38, f"Job was held.\n{reason}\nCode 47 Subcode 0", copy)
+    files = {
+        "ap1/job.log": grid_job(CONDOR, f"{CONDOR} 9.0", held(40, reason, 47)),
+        "ap1/SchedLog": log("0 Number of Active Workers 0"),
+        "ce1/job.log": there,
+        "ce1/SchedLog": log("0 Number of Active Workers 0"),
+    }
+    if routed:
+        files["ce1/JobRouterLog"] = log("6 JobRouter (src=9.0,dest=10.0,route=Local): submitted job")
+    assert re.search(advice, diagnosed(tmp_path, files, "1.0").findings[0].advice)
+
+
+def test_a_long_chain_still_shows_the_id_in_view(tmp_path):
+    router = (f"{copy} JobRouter (src=1.0,dest={copy}.0,route=Local): dest job was removed!" for copy in range(2, 20))
+    files = {"ap1/JobRouterLog": log(*router), "ap1/SchedLog": log("5 Job 5.0 aborted: cleanup (by user root)")}
+    assert "ap1#1.0 > 3 more > ap1#5.0 > 8 more > ap1#14.0" in "".join(report(read(tmp_path, files, "5.0")))
+
+
 def going_round(ap):
     """A policy removed the copies 2.0 and 3.0 of job 1.0, and 4.0 runs."""
     routed = {"RoutedFromJobId": "1.0", "RouteName": "Short"}

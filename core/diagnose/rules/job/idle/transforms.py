@@ -91,9 +91,12 @@ def blame_a_transform(cause: Cause, job: Job, case: Case, attribute: str, condit
 def _blame_its_route(cause: Cause, job: Job, case: Case, attribute: str, condition: str) -> Cause:
     """If the job is a routed copy, and its original did not ask for this."""
     route = quote(job.ad.text("RouteName"))
-    hops = (hop for each in case.jobs for hop in each.hops) if route else ()
+    if not route:
+        return cause
+    hops = (hop for each in case.jobs for hop in each.hops)
     original = next((hop.before.job for hop in hops if hop.label == job.label and hop.before), None)
     if not original or not (asked := original.ad.text(attribute)):
+        cause.advice = f"The route {route} may have set that: see JOB_ROUTER_ROUTE_{route}. If not: " + cause.advice
         return cause
     asked, asks, sought = _squeezed(asked), _squeezed(job.ad.text(attribute)), _squeezed(condition)
     if (sought in asks and sought not in asked) if condition else asks != asked:
