@@ -27,6 +27,11 @@ _SAME_ORDER = 5
 def causes_of_chain(job: Job, case: Case, causes_of: Callable[[Job, Case], Sequence[Cause]]) -> list[Cause]:
     own = {hop: [replace(cause) for cause in causes_of(hop.job, case)] for hop in job.hops if hop.known}
     for hop, causes in own.items():
+        if job.state == "completed" and hop.job.ad.number(
+            "CompletionDate"
+        ):  # a removal after its end is only housekeeping
+            causes[:] = [cause for cause in causes if cause.kind != "removed"]
+    for hop, causes in own.items():
         if later := hop.later(job.hops):
             _drop_echoes(causes, [own[each] for each in later if each.known], later)
             _drop_effects(causes, [own[each] for each in later if each.known])

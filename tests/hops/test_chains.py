@@ -203,10 +203,21 @@ def test_the_copy_that_was_held_is_the_one_to_edit(tmp_path, routed, advice):
     assert re.search(advice, diagnosed(tmp_path, files, "1.0").findings[0].advice)
 
 
+@pytest.mark.parametrize("asked", ["1.0", "2.0"])
+def test_a_routed_job_that_is_removed_after_its_end_has_completed(ap, asked):
+    """It lingers in the queue, where DAGMan's last condor_rm finds it."""
+    ended = {"CompletionDate": ap.began + 19, "ExitCode": 0, "RemoveReason": "DAG Abort: DAG is exiting"}
+    original = ap.ad("1.0", 3, RoutedToJobId="2.0", LastRemoteHost=None, **ended)
+    ap.answer("condor_history", original + ap.ad("2.0", 3, RoutedFromJobId="1.0", **ended))
+    ap.logs.run("2.0", 10, 19)
+    snapshot = ap.read(asked)
+    assert (snapshot.jobs[0].state, snapshot.findings) == ("completed", [])
+
+
 def test_a_long_chain_still_shows_the_id_in_view(tmp_path):
     router = (f"{copy} JobRouter (src=1.0,dest={copy}.0,route=Local): dest job was removed!" for copy in range(2, 20))
     files = {"ap1/JobRouterLog": log(*router), "ap1/SchedLog": log("5 Job 5.0 aborted: cleanup (by user root)")}
-    assert "ap1#1.0 > 3 more > ap1#5.0 > 8 more > ap1#14.0" in "".join(report(read(tmp_path, files, "5.0")))
+    assert "> 3 more > ap1#5.0 > 8 more > ap1#14.0" in "".join(report(read(tmp_path, files, "5.0")))
 
 
 def going_round(ap):

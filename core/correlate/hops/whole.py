@@ -65,6 +65,8 @@ def whole(asked: Hop, hops: list[Hop]) -> Job:
 def _state(hop: Hop, hops: list[Hop]) -> JobState:
     """Its own queue has the last word on a hold or an end. Until then it stands as its latest copy does."""
     job, copies = hop.job, [later for later in hops if later.before is hop]
+    if job.state == "removed" and job.ad.number("CompletionDate"):
+        return "completed"  # it lingered in the queue for the router or the gridmanager, and was removed meanwhile
     if job.state in _SETTLED or not copies:
         return job.state
     there = _state(copies[-1], hops)
