@@ -58,8 +58,10 @@ class TracingView(View):
 
     def job_queries(self) -> Iterable[JobQuery]:
         """What to ask the schedds for. A view whose selectors grow should give a constraint instead."""
-        for schedd in self.schedds():
-            selectors = [each for each in self.selectors() if self.is_of_schedd(each, schedd)][:_MOST_IDS]
+        chosen = set(self.schedds())
+        for schedd in self.inquiry.schedds():
+            meant = (each for each in self.selectors() if schedd in chosen or each.schedd)  # as when a hop is opened
+            selectors = [each for each in meant if self.is_of_schedd(each, schedd)][:_MOST_IDS]
             if ids := tuple(str(each._replace(schedd="")) for each in selectors):
                 yield JobQuery(ids=ids, schedd=schedd)
 

@@ -160,6 +160,12 @@ def test_a_schedd_with_no_login_is_asked_from_the_first(ap):
     assert "`condor_release 7.0` on ce1" in snapshot.findings[0].advice  # on ap1 that id is another job
 
 
+def test_a_hop_that_is_opened_is_asked_of_its_schedd_though_only_a_link_led_there(ap):
+    ap.answer("condor_q", ap.idle_ad("7.0"))
+    assert not ap.read("7.0", from_logs={"ap1"}).jobs
+    assert ap.read("ap1#7.0", from_logs={"ap1"}).jobs[0].dossier
+
+
 def test_a_name_that_could_pass_for_an_option_is_not_asked(ap):
     ap.answer("condor_q", ap.idle_ad("7.0", JobUniverse=9, GridJobId="condor -debug cm.site.test 9.0"))
     assert len(ap.read("7.0").jobs[0].hops) == 2
