@@ -37,7 +37,7 @@ ESSENTIAL = (
 OF_MANY_JOBS = (
     *ESSENTIAL,
     "AccountingGroup", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "MemoryProvisioned", "DiskProvisioned",
-    "TotalSuspensions", "LastSuspensionTime", "TransferringOutput", "NumHolds", "ReleaseReason",
+    "TotalSuspensions", "LastSuspensionTime", "TransferringInput", "TransferringOutput", "NumHolds", "ReleaseReason",
 )
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (

@@ -56,3 +56,15 @@ def test_a_stopped_starter_is_named(slot):
     slot.ps(140, starter="T")
     finding = slot.finding(140)
     assert "its starter is stopped" in finding.summary and "`kill -CONT 700`" in finding.advice
+
+
+@pytest.mark.parametrize("shadow_exits", [False, True])
+def test_the_access_point_alone_shows_a_vacate_unless_the_schedd_only_shut_down(slot, shadow_exits):
+    slot.say("shadow", 100, "Got SIGTERM. Performing graceful shutdown.")
+    if shadow_exits:
+        slot.say("shadow", 100, "**** condor_shadow (condor_SHADOW) pid 400 EXITING WITH STATUS 107")
+    slot.report(150)
+    found = slot.findings(160, "slot-stuck")
+    assert ["told to vacate, but has not stopped" in finding.summary for finding in found] == [True] * (
+        not shadow_exits
+    )

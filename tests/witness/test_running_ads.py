@@ -83,3 +83,12 @@ def test_too_few_jobs_one_high_peak_or_a_small_saving_give_no_note(ap, used, ask
 def test_cores_that_were_asked_for_and_not_used(ap, cores, due):
     found = over_requested(ap, [{"RemoteUserCpu": 600.0 * cores, "RemoteSysCpu": 0.0}] * 3, RequestCpus=8)
     assert [finding.advice.partition(" would")[0] for finding in found] == due
+
+
+@pytest.mark.parametrize(("began", "transferring", "due"), [(None, False, 1), (None, True, 0), (11, False, 0)])
+def test_a_deferral_time_that_is_an_expression_is_quoted_until_the_program_begins(ap, began, transferring, due):
+    values = {"JobCurrentStartExecutingDate": began and ap.began + began, "TransferringInput": transferring}
+    ad = ap.ad("7.0", 2, RemoteHost="slot1@ep1.site.test", DeferralPrepTime=4000, **values)
+    ap.answer("condor_q", "DeferralTime = time() + 3000\n" + ad)
+    said = [finding.summary.partition(": ")[2] for finding in of_kind(ap.read("7.0"), "waiting")]
+    assert said == ["`deferral_time` is `time() + 3000` and `deferral_prep_time` is 4000."] * due

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.join.outcome import last_shadow
 from condortop.core.correlate.usage import cpus_requested
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, quote
@@ -56,7 +57,11 @@ class OnSlot(NamedTuple):
         """The first order to end the run, from whichever side."""
         run = self.run
         preempting = (r for r in run.startd if r.is_a("state") and r.get("new").startswith("Preempting"))
-        return first_of(run.shadow, "told-to-stop") or next(preempting, None) or first_of(run.starter, "killing")
+        _, shadow = last_shadow(run)
+        # condor_vacate_job has the schedd signal the shadow. So does a schedd's shutdown, but then the shadow exits.
+        signalled = None if first_of(shadow, "exit") else first_of(shadow, "shutdown")
+        from_the_schedd = first_of(run.shadow, "told-to-stop") or signalled
+        return from_the_schedd or next(preempting, None) or first_of(run.starter, "killing")
 
     @property
     def is_stopping(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from condortop.core.correlate.phases import phases_on_the_slot
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, listed, proof
+from condortop.core.diagnose.cause import Cause, listed, proof, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
@@ -119,15 +119,22 @@ def deferred_on_its_slot(case: Case, causes: list[Cause]) -> Iterator[Finding]:
 
 def _deferral(each: OnSlot, case: Case) -> Trouble | None:
     run = each.run
+    until: float | None
     if record := first_of(run.starter, "deferred"):
         since, until = case.time(record), case.time(record) + (record.number("seconds") or 0)
-    elif run.ad_run and (until := date(run.ad, "DeferralTime")):
+    elif run.ad_run and run.ad.text("DeferralTime"):
         record, since = run.ad_run.about("DeferralTime"), run.start or run.seen
+        until = date(run.ad, "DeferralTime") or None  # it may be an expression, which only the starter works out
     else:
         return None
-    if until <= case.now or run.spawned or each.is_stopping:
+    if run.spawned or each.is_stopping:
         return None
-    settings = [f"it starts at {moment(until, case.now)}, in {lasted(until - case.now)}"]
+    if until and until > case.now:
+        settings = [f"it starts at {moment(until, case.now)}, in {lasted(until - case.now)}"]
+    elif not until and _has_its_input_and_waits(each, case):
+        settings = [f"`deferral_time` is `{quote(run.ad.text('DeferralTime'))}`"]
+    else:
+        return None
     if (prep_time := run.ad.number("DeferralPrepTime")) is not None:
         settings.append(f"`deferral_prep_time` is {prep_time}")
     cause = Cause(
@@ -141,3 +148,9 @@ def _deferral(each: OnSlot, case: Case) -> Trouble | None:
         gist=IS + " deferred",
     )
     return Trouble(each.job, run, cause, since)
+
+
+def _has_its_input_and_waits(each: OnSlot, case: Case) -> bool:
+    run = each.run
+    has_begun = any(phase.name != "input" for phase in phases_on_the_slot(run, case.model.clocks))
+    return not has_begun and not run.ad.flag("TransferringInput") and case.now - (run.start or run.seen) >= 30
