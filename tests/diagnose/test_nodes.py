@@ -212,6 +212,12 @@ def test_a_live_node_that_takes_jobs_is_left_alone(tmp_path, monkeypatch, known)
     assert live(tmp_path, monkeypatch, **known) == []
 
 
+def test_a_dead_host_is_down_since_the_last_line_of_any_of_its_daemons(tmp_path, monkeypatch):
+    write(tmp_path, {"ep1/MasterLog": log("0 ** condor_master (CONDOR_MASTER) STARTING UP")})
+    (finding,) = live(tmp_path, monkeypatch, [], running=[], startd=UP + RUNNING)
+    assert f"no master running since {stamp(10)}" in finding.summary
+
+
 def test_the_collectors_table_is_read_by_column():
     row = "slot1@ep1.site.test\tep1.site.test\tDrained\tRetiring\t1798275091\tundefined\tundefined\tundefined"
     (slot,) = collector.slot_ads(f"{row}\t1798275109\ttrue\tkernel update\t1798275091\t" + "\tundefined" * 7)

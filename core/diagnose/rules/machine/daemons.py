@@ -164,9 +164,12 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
     elif daemon == "master":
         orphan = machine.last("startd", "parent-gone")
         trouble.reason = "its log has no exit line, so it was killed or the machine went down"
-        trouble.evidence = proof(orphan)
-        trouble.since = machine.case.time(orphan) if orphan else trouble.since
-        trouble.remark = "That is the time of its last log line." if last and not orphan else ""
+        # A master may log nothing for days, so the daemons that went with it tell the time better.
+        gone = (machine.last_line(each) for each in machine.logs if each not in (machine.running or ()))
+        latest = orphan or max(proof(last, *gone), key=machine.case.time, default=None)
+        trouble.evidence = proof(latest)
+        trouble.since = machine.case.time(latest) if latest else trouble.since
+        trouble.remark = "That is the time of the last log line there." if latest and not orphan else ""
     else:
         trouble.reason = "its master has not started it"
 
