@@ -23,8 +23,8 @@ CONNECTING, OK, LOST, FAILED, STANDBY, OFFERED = "connecting", "ok", "lost", "fa
 class ErrorFiles(Protocol):
     """The jobs' error files in a submit folder or a bundle."""
 
-    def of(self, job_id: str, log_paths: list[str], failed: bool) -> JobFile | None:
-        """`log_paths` are those of the logs that tell of the job."""
+    def of(self, job_id: str, log_paths: list[str], failed: bool, has_ended: bool) -> JobFile | None:
+        """`log_paths` are those of the logs that tell of the job. The flags are of its last run."""
 
     def of_no_job(self) -> list[str]:
         """The names of those that are not empty, and whose job is in no log."""

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from condortop.core.export.report import report
 from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.views.choice import scope_of
 from tests.bundle.helpers import Saved, read
-from tests.support.command import condortop
+from tests.support.command import COMMAND, condortop
 from tests.support.events import evicted, executing, held, ran, submitted
 from tests.support.logs import write
 from tests.support.runs import NOON
@@ -272,3 +273,18 @@ def test_a_program_that_died_is_why_its_output_is_missing(tmp_path):
 def test_a_file_that_two_jobs_wrote_at_once_is_not_quoted(tmp_path):
     said = text(opened(tmp_path, {"x.log": ran("412.0") + ran("412.1", at=100), "x.err": CRASH}, job="412.1"))
     assert "KeyError" not in said and "Job 412.0 wrote to x.err at the same time" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("others", [{}, {"logs/x.7.0.err": ""}])
+def test_following_finds_an_error_file_that_comes_later(tmp_path, others):
+    write(tmp_path, {"logs/x.log": ran("7.0", 0), **others})
+    command = ["timeout", "30", COMMAND, tmp_path, "--follow"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
+        next(line for line in follower.stdout if "-- job" in line)
+        write(tmp_path, {"errors/x.8.0.err": CRASH})
+        with (tmp_path / "logs/x.log").open("a") as log:
+            log.write(ran("8.0", at=time.time() - NOON - 605))
+        finding = next(line for line in follower.stdout if "job-failed" in line)
+        follower.terminate()
+    assert "KeyError: 'mine'" in finding

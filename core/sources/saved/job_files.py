@@ -36,7 +36,7 @@ class JobFiles:
         self._last_stamps: dict[str, float] = {}
         self._read: dict[tuple[LoggedJob, bool], JobFile | None] = {}
 
-    def of(self, job_id: str, log_paths: list[str], failed: bool) -> JobFile | None:
+    def of(self, job_id: str, log_paths: list[str], failed: bool, has_ended: bool) -> JobFile | None:
         """`log_paths` tell apart the jobs that have one id. Output is read only for one that `failed`."""
         jobs = self._jobs.get(job_id, [])
         if len(jobs) > 1:
@@ -179,7 +179,7 @@ class QuotedLines:
     def __init__(self, saved: list[SavedErrorFile]) -> None:
         self._files = {file["job"]: job_file_in(file) for file in saved}
 
-    def of(self, job_id: str, log_paths: list[str], failed: bool) -> JobFile | None:
+    def of(self, job_id: str, log_paths: list[str], failed: bool, has_ended: bool) -> JobFile | None:
         return self._files.get(job_id)
 
     def of_no_job(self) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, ErrorFiles, Facts, Host
 from condortop.core.sources.saved import dag_folder, hosts, job_files, manifest, submit_folder, syslog, year
+from condortop.core.sources.saved.followed_folder import FollowedFolder
 from condortop.core.sources.saved.found import Found, Gathered, Skipped
 from condortop.core.sources.saved.gather import cannot_be_read
 from condortop.core.sources.saved.host_files import NO_LINES, SiteBuilder
@@ -33,6 +34,8 @@ class _Group:
     hidden: set[str] = field(default_factory=set)
     """The paths of the jobs' own files, which are no logs."""
     job_files: ErrorFiles | None = None
+    followed: str = ""
+    """The submit folder on this machine that its files are, if it is followed."""
 
 
 def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
@@ -55,7 +58,8 @@ def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
             folder = os.path.dirname(path) or "."
         is_named_folder = os.path.isdir(folder) and (folder == path or folder != ".")
         own_host = _last_name(folder) if several_folders and is_named_folder else ""
-        sorter.add(folder, gathered, own_host, watched=os.path.isdir(path))
+        is_folder = os.path.isdir(path)
+        sorter.add(folder, gathered, own_host, watched=is_folder, may_look_again=follow and is_folder)
     return sorter.sources() or [failed(path, NO_LINES) for path in paths]
 
 
@@ -77,7 +81,9 @@ class Sorter:
     def fail(self, path: str, reason: str) -> None:
         self._failures.append(failed(path, reason))
 
-    def add(self, path: str, gathered: Gathered, own_host: str = "", watched: bool = True) -> None:
+    def add(
+        self, path: str, gathered: Gathered, own_host: str = "", watched: bool = True, may_look_again: bool = False
+    ) -> None:
         """`own_host` is the host of those files whose folders name none."""
         try:
             bundled = manifest.hosts_of(gathered.files)
@@ -87,6 +93,8 @@ class Sorter:
         self._bundled.update(bundled)
         if not bundled:
             gathered = submit_folder.as_one_host(gathered)
+            if may_look_again and submit_folder.is_one(gathered.files):
+                self._group(hosts.named_by((own_host,)), path, watched).followed = path
         if self._follow:
             self._empty_folders += gathered.empty_folders
         if not gathered.files and not gathered.skipped:
@@ -124,9 +132,11 @@ class Sorter:
         if group.host in self._bundled:
             group.job_files = job_files.QuotedLines(self._bundled[group.host].get("error_files", []))
             return
-        paths = {file.path for file in group.files}
-        group.files, group.job_files = submit_folder.split(group.files)
-        group.hidden = paths - {file.path for file in group.files}
+        files = group.files
+        group.files, group.job_files = submit_folder.split(files)
+        group.hidden = {file.path for file in files} - {file.path for file in group.files}
+        if group.followed:
+            group.job_files = FollowedFolder(group.followed, files)
 
     def _look_for_hosts_in_loose_files(self) -> None:
         for group in [group for group in self._groups.values() if not group.host]:

@@ -35,6 +35,10 @@ def as_one_host(gathered: Gathered) -> Gathered:
     return gathered
 
 
+def is_one(files: list[Found]) -> bool:
+    return bool(_kinds_if_submit_folder(files))
+
+
 def split(files: list[Found]) -> tuple[list[Found], ErrorFiles | None]:
     """The files that may hold logs, and the jobs' own."""
     kinds = _kinds_if_submit_folder(files) if len(files) > 1 else None
