@@ -107,6 +107,13 @@ class Snapshot:
     """Once ready: why the job or slot was not found."""
     hidden_hosts: list[HostRow] = field(default_factory=list)
     """Those that the filter leaves out."""
+    awaits_first_replies: bool = False
+    """A view that follows is ready before the daemons have answered its queries."""
+
+    @property
+    def is_loaded(self) -> bool:
+        """Only then does the lack of a finding mean anything."""
+        return self.ready and not self.awaits_first_replies
 
     @property
     def screen(self) -> str:

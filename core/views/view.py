@@ -84,6 +84,7 @@ class View:
         self.successor: View | None = None
         """The view that this one has handed over to."""
         self.ready = self.closed = False
+        self._awaits_first_replies = follow
         self.changed = True
         self.forgotten = 0
         """Jobs let go to bound memory."""
@@ -201,8 +202,13 @@ class View:
             self._rounds += 1
             return  # a rule has asked for more, and an answer that is printed once waits for it
         saved = replies.to_save() if self.kept is not None else snapshot.replies
+        self._awaits_first_replies &= not self.ready or self.awaits_witnesses
         snapshot = self._latest = replace(
-            snapshot, unchecked=replies.unchecked, replies=saved, comparison=self._comparison
+            snapshot,
+            unchecked=replies.unchecked,
+            replies=saved,
+            comparison=self._comparison,
+            awaits_first_replies=self._awaits_first_replies,
         )
         self._published = time.monotonic()
         cost = time.thread_time() - began

@@ -187,3 +187,11 @@ async def test_a_users_row_has_their_share_and_no_zero_for_what_is_unknown():
     async with staged(WIDE, users=[UserRow("ada", 1, 3, 0), UserRow("bob", 1, 1)]) as ui:
         await ui.press("U")
         await ui.until("ada 1 3 0 (– ){6}75% ▆+ bob")
+
+
+@pytest.mark.parametrize(("job", "all_clear"), [(None, "No problem was found"), ("ap2#15.0", "Nothing that was read")])
+async def test_no_all_clear_comes_before_the_first_replies(job, all_clear):
+    async with staged(job=job, findings=[], awaits_first_replies=True) as ui:
+        assert all_clear not in ui.words
+        ui.app.session.publish(awaits_first_replies=False)
+        await ui.until(all_clear)

@@ -238,7 +238,7 @@ class JobScreen(StoryScreen):
             rows.append(
                 fit([Piece("─ ", "rule"), Piece(f"{self.job_name(self.job.label)} ", "bold")], width, "─", "rule")
             )
-        if self.findings or not self.snapshot.ready:
+        if self.findings or not self.snapshot.is_loaded:
             return rows + verdict(self.findings, width, self.app.size.height)
         if self.job.state in ("idle", "held", "unknown"):
             return rows + paragraph([Piece(" ? ", "warning")], "Nothing that was read says why.", "", width - 1)

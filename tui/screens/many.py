@@ -97,6 +97,8 @@ class ManyScreen(ListsScreen):
             mark = Piece(" ✗ ", "error")
         elif snapshot.tally.reasons or any(finding.severity != INFO for finding in snapshot.findings):
             mark = Piece(" ! ", "warning")
+        elif not snapshot.is_loaded:
+            mark = Piece(" … ", "muted")
         else:
             mark = Piece(" ✓ ", "good") if set(counts) == {"succeeded"} else Piece(" ▶ ", "accent")
         return paragraph([mark], snapshot.headline, "bold", width - 1)

@@ -168,7 +168,7 @@ class NavigatingScreen(ViewScreen):
             page = cache(partial(pages.findings_page, self.snapshot, findings, ways))
             self.app.push_screen(Sheet("Why", page))
         else:
-            self.say("No problem was found" if self.snapshot and self.snapshot.ready else "Still reading")
+            self.say("No problem was found" if self.snapshot and self.snapshot.is_loaded else "Still reading")
 
     def to_job(self, label: str, evidence: Record | None = None, job: Job | None = None) -> None:
         try:

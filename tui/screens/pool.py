@@ -57,7 +57,7 @@ class PoolScreen(ListsScreen):
     def adopt(self, snapshot: Snapshot) -> None:
         snapshot = cast("PoolSnapshot", snapshot)  # the first frame is drawn before that class is loaded
         are_old = snapshot.scope != self._scope_read
-        if snapshot.ready:
+        if snapshot.is_loaded:
             self._scope_read = snapshot.scope
         self.problems.history.take([*snapshot.findings, *snapshot.hidden_findings], snapshot.now, are_old)
         self.problems.now = snapshot.now if self.source.live and not snapshot.scope.until else None
@@ -69,10 +69,12 @@ class PoolScreen(ListsScreen):
     def settle(self) -> None:
         snapshot = self.snapshot
         for listing, what in zip(self.lists(), ("problem", "host", "job"), strict=True):
-            if not (snapshot and snapshot.ready):
+            if not (snapshot and snapshot.is_loaded):
                 listing.nothing = "Reading…"
             elif listing is self.problems and self.problems.hidden:
                 listing.nothing = "All problems are hidden."
+            elif listing is self.problems and snapshot.unchecked and not self.filter_text:
+                listing.nothing = "No problem was found in what was checked."
             elif self.filter_text:
                 listing.nothing = f"No {what} passes the filter."
             else:

@@ -74,7 +74,7 @@ class UsersScreen(SortingScreen):
         # A filter leaves out users, and with them the whole.
         self._cores = 0 if snapshot.is_filtered else sum(user.cores or 0 for user in snapshot.users)
         self.users.show(snapshot.users)
-        if snapshot.ready:
+        if snapshot.is_loaded:
             self.users.nothing = "No user passes the filter." if snapshot.is_filtered else "No user was found."
 
     def lay_out(self, room: int) -> None:
