@@ -40,3 +40,13 @@ def test_two_problems_of_one_kind_and_host_are_kept_apart():
     history.hide(both[0])
     history.take(both[::-1], 1, are_old=False)
     assert [(history.is_hidden(each), history.growth(each)) for each in both] == [(True, 0), (False, 0)]
+
+
+def test_time_on_another_screen_forgets_nothing_but_a_long_absence_does():
+    history = ProblemHistory()
+    history.hide(taken(history, problem(), are_old=True))
+    assert history.is_hidden(taken(history, problem(), now=1000))
+    assert history.growth(taken(history, problem(5), now=2000)) == 0
+    history.mark_seen([taken(history, problem(5), now=2001)])
+    history.take([], 3000, are_old=False)
+    assert history.is_new(taken(history, problem(5), now=3001))

@@ -32,8 +32,6 @@ class ProblemHistory:
 
     def take(self, findings: Iterable[Finding], now: float, are_old: bool) -> None:
         """`are_old` while the past is being read: what turns up then has not just happened."""
-        memories = self._memories
-        self._memories = {key: memory for key, memory in memories.items() if now - memory.seen_at < _ABSENCE}
         self._of_latest = {}
         namesakes: Counter[Hashable] = Counter()
         for finding in sorted(findings, key=lambda finding: finding.summary):
@@ -42,11 +40,14 @@ class ProblemHistory:
             memory = self._memories.setdefault((key, namesakes[key]), _Memory(finding, now, is_new=not are_old))
             self._of_latest[finding] = memory
             memory.rises = [(time, rise) for time, rise in memory.rises if now - time < GROWTH_PERIOD]
-            if not are_old and (rise := finding.count - memory.latest.count) > 0:
+            is_recent = not are_old and now - memory.seen_at < GROWTH_PERIOD
+            if is_recent and (rise := finding.count - memory.latest.count) > 0:
                 memory.rises.append((now, rise))
             if memory.hidden_as and _has_changed(memory.hidden_as, finding):
                 memory.hidden_as, memory.is_new = None, not are_old
             memory.latest, memory.seen_at = finding, now
+        # Last, as nothing is taken while another screen is on top.
+        self._memories = {key: memory for key, memory in self._memories.items() if now - memory.seen_at < _ABSENCE}
 
     def _of(self, finding: Finding) -> _Memory:
         return self._of_latest.get(finding) or _Memory(finding, 0, False)
