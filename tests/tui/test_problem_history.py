@@ -1,4 +1,4 @@
-from condortop.core.diagnose.finding import ERROR, Finding
+from condortop.core.diagnose.finding import ERROR, Finding, number_namesakes
 from condortop.tui.widgets.problem_history import GROWTH_PERIOD, ProblemHistory
 
 
@@ -36,6 +36,7 @@ def test_a_hidden_problem_returns_as_new_when_it_grows():
 
 def test_two_problems_of_one_kind_and_host_are_kept_apart():
     history, both = ProblemHistory(), [problem(1, "A"), problem(5, "B")]
+    number_namesakes(both)
     history.take(both, 0, are_old=False)
     history.hide(both[0])
     history.take(both[::-1], 1, are_old=False)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from condortop.parsers.address import short
 from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.columns import JobName, job_columns, job_identity
-from condortop.tui.widgets.problem_history import identity
 from condortop.tui.widgets.table import Column, Table
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ class LikeJobs(Table["Job"]):
         """Jobs without a problem are alike only within a cluster."""
         last, finding = job.attempts[-1] if job.attempts else None, self._verdict(job.label)
         ending = last and (last.outcome, last.exit_code, last.signal, last.hold_code)
-        why = identity(finding) if finding else job.id.partition(".")[0]
+        why = finding.identity if finding else job.id.partition(".")[0]
         return job.schedd, job.owner, job.state, len(job.attempts), ending, why
 
     def _identity(self, job: Job) -> Hashable:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -28,17 +27,11 @@ class _Memory:
 class ProblemHistory:
     def __init__(self) -> None:
         self._memories: dict[Hashable, _Memory] = {}
-        self._of_latest: dict[Finding, _Memory] = {}
 
     def take(self, findings: Iterable[Finding], now: float, are_old: bool) -> None:
         """`are_old` while the past is being read: what turns up then has not just happened."""
-        self._of_latest = {}
-        namesakes: Counter[Hashable] = Counter()
-        for finding in sorted(findings, key=lambda finding: finding.summary):
-            key = identity(finding)
-            namesakes[key] += 1
-            memory = self._memories.setdefault((key, namesakes[key]), _Memory(finding, now, is_new=not are_old))
-            self._of_latest[finding] = memory
+        for finding in findings:
+            memory = self._memories.setdefault(finding.identity, _Memory(finding, now, is_new=not are_old))
             memory.rises = [(time, rise) for time, rise in memory.rises if now - time < GROWTH_PERIOD]
             is_recent = not are_old and now - memory.seen_at < GROWTH_PERIOD
             if is_recent and (rise := finding.count - memory.latest.count) > 0:
@@ -50,7 +43,7 @@ class ProblemHistory:
         self._memories = {key: memory for key, memory in self._memories.items() if now - memory.seen_at < _ABSENCE}
 
     def _of(self, finding: Finding) -> _Memory:
-        return self._of_latest.get(finding) or _Memory(finding, 0, False)
+        return self._memories.get(finding.identity) or _Memory(finding, 0, False)
 
     def is_new(self, finding: Finding) -> bool:
         return self._of(finding).is_new
@@ -78,7 +71,3 @@ def _has_changed(before: Finding, now: Finding) -> bool:
     """Not by its words, which may hold an age, and not by shrinking."""
     has_spread = not {*now.jobs, *now.hosts} <= {*before.jobs, *before.hosts}
     return now.count > before.count or now.severity != before.severity or has_spread
-
-
-def identity(finding: Finding) -> Hashable:
-    return finding.kind, finding.host, finding.slot, *finding.jobs[-1:]

@@ -10,7 +10,7 @@ from condortop.core.wording import clock, lasted
 from condortop.tui.text import Piece, Row, fit, inked, joined, paragraph, spread, width_of
 from condortop.tui.widgets.columns import JobName, severity
 from condortop.tui.widgets.listing import Listing
-from condortop.tui.widgets.problem_history import GROWTH_PERIOD, ProblemHistory, identity
+from condortop.tui.widgets.problem_history import GROWTH_PERIOD, ProblemHistory
 
 _TIMES_FROM, _KINDS_FROM = 110, 160
 """Widths at which there is room for those columns."""
@@ -48,12 +48,12 @@ class Problems(Listing):
         """Once the cursor has been moved, it stays on its finding."""
         self.findings = [finding for finding in findings if not self.history.is_hidden(finding)]
         self.hidden = len(findings) - self.count
-        kept = (index for index, finding in enumerate(self.findings) if identity(finding) == self._kept)
+        kept = (index for index, finding in enumerate(self.findings) if finding.identity == self._kept)
         super().select(next(kept, self.at))
 
     def select(self, index: int) -> None:
         super().select(index)
-        self._kept = identity(self.selected) if self.selected else None
+        self._kept = self.selected.identity if self.selected else None
 
     def mark_seen(self) -> None:
         """Those that are out of view stay new."""
