@@ -14,6 +14,7 @@ _COUNT = re.compile(r"^ +(\d{1,12}) (?:slots )?((?:are|reject|match|would) .*)",
 _LAST_COUNT = re.compile(r"are (?:able|available)|match and are willing")
 _COUNTS_SLOTS = re.compile(r"Of \d+ slots on ")
 _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
+# Released bundles hold this mark in an analysis, so it is part of their format and must not be reworded.
 NO_NEGOTIATOR = "The collector lists no negotiator."
 NOT_MATCHED = "WARNING: Analysis is only meaningful for Grid universe jobs"
 PASTED = "This analysis was pasted."
@@ -54,11 +55,9 @@ class Analysis(NamedTuple):
     """The most of each resource that any slot has in all, such as Memory. condor_status gives these."""
     key_lines: list[str]
     """The conditions that no slot meets, the counts that are not 0, and the last rejection."""
-
-    @property
-    def is_pasted(self) -> bool:
-        """Then nothing else is known of the pool."""
-        return self.text.endswith(PASTED)
+    lacks_negotiator: bool
+    is_pasted: bool
+    """Then nothing else is known of the pool."""
 
     @property
     def has_conditions(self) -> bool:
@@ -108,6 +107,8 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
         last_rejection=rejection[1] if rejection else "",
         largest=largest,
         key_lines=_key_lines(text),
+        lacks_negotiator=text.endswith(NO_NEGOTIATOR),
+        is_pasted=text.endswith(PASTED),
     )
 
 

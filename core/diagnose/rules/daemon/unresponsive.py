@@ -56,6 +56,7 @@ def unresponsive_daemons(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             jobs=[job.label for job in hang.jobs] if case.about_jobs else [],
             time=hang.since or 0,
             since=hang.since,
+            about=(hang.daemon, hang.schedd),
             lasting=True,
             gist=ByCount("waits", "wait") + f" for the {hang.daemon}" if case.about_jobs else f"{hang.daemon} hung",
         )

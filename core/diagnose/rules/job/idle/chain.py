@@ -23,7 +23,7 @@ from condortop.core.need import Need
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.record import Record
-from condortop.parsers.tools.analysis import NO_NEGOTIATOR, NOT_MATCHED, Analysis
+from condortop.parsers.tools.analysis import NOT_MATCHED, Analysis
 from condortop.parsers.tools.job_ad import waits_for_a_slot
 
 declare_kind(
@@ -91,7 +91,7 @@ def _not_matched_here(analysis: Analysis) -> Cause | None:
 
 
 def _no_negotiator(analysis: Analysis) -> Cause | None:
-    if not analysis.text.endswith(NO_NEGOTIATOR):
+    if not analysis.lacks_negotiator:
         return None
     head = JOB + " cannot be matched, because the collector lists no negotiator"
     advice = "Have an administrator start it, with `condor_on -negotiator` on the central manager."
