@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from condortop.core.evidence.dag_file import DagFileReader, file_named_by
 from condortop.core.evidence.dag_run import DagRun
@@ -30,7 +30,8 @@ class DagInputs:
         """Of several files of that name, those of the one nearest to DAGMan's log."""
 
         def nearness(reader: DagFileReader) -> int:
-            return len(posixpath.commonprefix([reader.origin.path, posixpath.dirname(run.origin.path) + "/" + path]))
+            pairs = zip(reader.origin.path, f"{posixpath.dirname(run.origin.path)}/{path}", strict=False)
+            return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
         nearest = max(self._by_name.get(posixpath.basename(path), ()), key=nearness, default=None)
         return nearest.lines if nearest else []
