@@ -49,6 +49,15 @@ def test_failures_on_one_machine_quote_what_could_matter_and_spare_the_program(a
     assert names == ["HTCondor", "STARTER_JOB_ENVIRONMENT", "STARTD_DEBUG"]
 
 
+def test_the_command_that_finds_the_setting_covers_every_failing_machine(ap):
+    set_up(ap, failing=("ep2", "ep3"))
+    for proc in 12, 13:  # with fewer successes it could be chance
+        ap.logs.run(f"7.{proc}", 60 * proc, 60 * proc + 50, ep="ep1", shadow=400 + proc, starter=700 + 2 * proc)
+    write(ap.folder, {"config2": CONFIG.format(refdata="/data/gone", host="ep2", number=2)})
+    (finding,) = ap.read("7").findings
+    assert '`for name in ep2 ep3; do condor_config_val -name "$name"' in finding.advice.replace(".site.test", "")
+
+
 def test_a_machine_that_is_set_up_alike_is_said_to_be(ap):
     set_up(ap, refdata="/usr")
     (finding,) = ap.read("7").findings
