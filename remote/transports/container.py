@@ -14,10 +14,11 @@ from condortop.remote.transports.child import Child, ChildChannel
 
 _MISSING = re.compile(r"no such container|no container with name", re.I)
 _NOT_FOUND = re.compile(r'\(NotFound\): (pods|nodes|namespaces) "([\w.-]+)"', re.ASCII)
-_STOPPED = re.compile(r"is not running|is paused|is restarting|state improper|completed pod|container not found", re.I)
+_STOPPED = re.compile(r"is not running|is paused|is restarting|state improper|completed pod", re.I)
 _NOT_IN_POD = re.compile(r"container \S+ is not valid for pod")
 _FORBIDDEN = re.compile(r"permission denied while trying to connect|\(Forbidden\)", re.I)
 _NO_KUBELET = re.compile(r"error dialing backend|Internal error occurred: error sending request")
+_NOT_STARTED = re.compile(r'container not found \("([\w.-]+)"\)', re.ASCII)
 _LOGGED_OUT = re.compile(r"\(Unauthorized\)|You must be logged in")
 _NO_SERVER = re.compile(r"cannot connect to|unable to connect to|failed to connect to|connection to the server", re.I)
 _NO_SHELL = re.compile(r"\bsh\W.*not found|executable file.*not found", re.I)
@@ -115,10 +116,11 @@ def _refusal_of_cluster(pod: Container, complaint: str) -> SourceError | None:
                 f"The node of the pod {name}, {found[2]}, has left the cluster; `kubectl get nodes` lists the rest.",
                 retry=True,
             )
+    describe = f"`kubectl describe pod {name}{options}` says why"
     if "does not have a host assigned" in complaint:
-        return SourceError(
-            f"The pod {name} is waiting for a node; `kubectl describe pod {name}{options}` says why.", retry=True
-        )
+        return SourceError(f"The pod {name} is waiting for a node; {describe}.", retry=True)
+    if found := _NOT_STARTED.search(complaint):  # the pod's other containers may be running
+        return SourceError(f"The container {found[1]} of the pod {name} is not running; {describe}.", retry=True)
     if _NO_KUBELET.search(complaint):
         return SourceError(
             f"The cluster cannot reach the node of the pod {name}; `kubectl get pod {name}{options} -o wide` names it.",

@@ -44,6 +44,7 @@ def test_a_pod_is_read_through_kubectl_exec(kubectl, tmp_path):
     [
         ('Error from server (NotFound): pods "pod-1" not found', "no pod named pod-1; `kubectl get pods -n batch`"),
         ("error: cannot exec into a container in a completed pod; current phase is Failed", "is not running"),
+        ('error: unable to upgrade connection: container not found ("condor")', "container condor of the pod pod-1 is"),
         ("Error from server (BadRequest): container condor is not valid for pod pod-1", "no container named condor"),
         ('Error from server (Forbidden): pods "pod-1" is forbidden: User "ada" cannot create', "You may not use"),
         ("The connection to the server 192.0.2.1:6443 was refused", "kubectl cannot reach its server"),
