@@ -95,7 +95,7 @@ def test_until_holds_for_files_whose_zones_are_only_fitted(tmp_path):
 
 
 def test_the_collector_and_the_queue_add_what_no_log_says(weekend, tools):
-    unset = r"\tundefined" * 8
+    unset = r"\tundefined" * 13
     tools(
         condor_status=rf"printf 'slot4@ep1\tep1\tClaimed\tBusy\t1700000000\tap1#9.0#1\tzoe@site.test{unset}\n'",
         condor_q="echo 'Total for all users: 9 jobs; 0 completed, 0 removed, 5 idle, 2 running, 2 held, 0 suspended'",
