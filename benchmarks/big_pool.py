@@ -105,7 +105,7 @@ def fill(pool: Pool, host: str, arguments: str, user: str = "root") -> None:
 def fill_history(pool: Pool, ads: int) -> tuple[str, str]:
     """Gives the schedd and id of the one real job in it, which is the latest."""
     schedd, job = pool.play("exit-nonzero")["exit-nonzero"][0]
-    pool.on(schedd, f"while condor_q {job} -af JobStatus | grep -q .; do sleep 1; done")
+    pool.on(schedd, "while condor_q -allusers -af JobStatus | grep -q .; do sleep 1; done")
     fill(pool, schedd, f"history {ads} $(condor_config_val HISTORY JOB_EPOCH_HISTORY)")
     return schedd, job
 

@@ -13,10 +13,11 @@ _JOB = {"executable": "/bin/true", "requirements": "TARGET.HasNoSuchThing"}
 
 
 def history(ads, *paths):
-    """Copies of the one real ad, as earlier jobs, go in front of it."""
+    """Of the real cluster only the first proc is kept. Copies of it, as earlier jobs, go in front."""
     for path in paths:
         with open(path) as file:
-            real = file.read()
+            records = re.findall(r"(?ms).*?^\*\*\* .*?\n", file.read())
+        real = "".join(record for record in records if "\nProcId = 0\n" in f"\n{record}")
         pieces = re.split(r"\b(1[6-9]\d{8})\b", re.sub(r"(ClusterId ?= ?)\d+", r"\1<cluster>", real))
         with open(path, "w") as file:
             for age in range(int(ads), 0, -1):

@@ -45,9 +45,12 @@ class Load:
             require(not answer["unchecked"], f"the pool's view left unchecked: {answer['unchecked']}")
 
         totals = self._cost("ap1", lambda: self._pool.on("ap1", "condor_q -allusers -totals"), 10)
+        before = cost(self._pool, "cm")
         ours = self._cost("ap1", view, _RUNS)
+        of_collector = cost(self._pool, "cm").since(before, _RUNS)
         work = f"The pool view with {self._size.held + IDLE:,} jobs: CPU of the schedd's forks"
         yield ratio(work, ours.forks, "`condor_q -totals`", totals.forks, 5)
+        yield Result("... of the collector's forks", f"{of_collector.forks:.2f} s")
         yield Result("... of the probe and the tools on the access point", f"{ours.logins:.2f} s")
 
     def pool_screen(self) -> Iterator[Result]:
@@ -56,9 +59,8 @@ class Load:
             terminal.painted(f"{self._size.held:,} held", 120)
             terminal.settle()
             shown = self._each_second(seconds)
-            self._pool.on(
-                "ap1", "condor_release 2.1"
-            )  # the logs tell nothing of it, so the screen must still be asking
+            # No log has it as held, so the count falls only if the screen still asks.
+            self._pool.on("ap1", "condor_release 2.1")
             try:
                 terminal.painted(f"{self._size.held - 1:,} held", 330)
             finally:
@@ -89,8 +91,9 @@ class Load:
         )
 
     def idle_groups(self) -> Iterator[Result]:
-        with peak_megabytes(self._pool, "ap1", "condor_q") as peak:
-            printed = self._run("ap1", "--user", "bio", "--json")
+        before = cost(self._pool, "ap1")
+        printed = self._run("ap1", "--user", "bio", "--json")
+        tools = cost(self._pool, "ap1").since(before).logins
         answer = json.loads(printed.output)
         told = _groups_told(answer)
         require(told and told == list(range(len(told))), f"the groups that were answered are {told}")
@@ -98,7 +101,17 @@ class Load:
         require(is_listed or len(told) == GROUPS, f"{len(told)} groups were answered, and the others are not listed")
         work = f"{GROUPS} groups of idle jobs among {self._size.slots:,} slots: a printed answer"
         figure = f"{printed.seconds:.1f} s for the {len(told)} largest"
-        yield Result(work, figure, "the others are listed as unchecked", "within 10 s", printed.seconds <= 10)
+        yield Result(work, figure, f"CPU on the access point: {tools:.1f} s", "within 10 s", printed.seconds <= 10)
+
+        before = cost(self._pool, "cm")
+        with (
+            peak_megabytes(self._pool, "ap1", "condor_q") as peak,
+            Terminal(self._command("ap1", "--user", "bio"), self._bench.folder) as terminal,
+        ):
+            signs = "ask for more memory", f"{IDLE:,} ask for more memory"
+            first, every = (when - terminal.began for when in terminal.all_painted(signs, 900))
+        beside = f"all: {every:.0f} s, for {cost(self._pool, 'cm').since(before).forks:.0f} CPU s of the collector"
+        yield Result("... the largest on the screen", f"{first:.1f} s", beside, "within 10 s", first <= 10)
         yield Result("... memory of `condor_q`", f"{peak():.0f} MB", "", "under 200 MB", peak() < 200)
 
     def mistyped_id(self) -> Iterator[Result]:
