@@ -145,7 +145,8 @@ def test_a_users_history_is_searched_so_that_any_old_ad_ends_it(ap):
 
 def test_in_a_big_pool_only_the_first_batch_is_small(waiting, monkeypatch):
     monkeypatch.setattr("condortop.core.queries.pool.SLOTS_AT_ONCE", 1)
-    monkeypatch.setattr("condortop.core.fetch.queries.idle.batch_size", {0: 9, 1: 3, 2: 1}.get)
+    monkeypatch.setattr("condortop.core.fetch.queries.idle.batch_size", lambda slots: 1)
+    monkeypatch.setattr("condortop.core.fetch.queries.idle._BATCH_SECONDS", 600)
     waiting.answer("condor_status", f'Name = "a"\n{SLOTS}Name = "b"\n')
     session = waiting.session(follow=True)
     session.open(scope_of(user="ada"), lambda snapshot: None)

@@ -41,6 +41,8 @@ class IdleJobs:
         self._parts: dict[Group, dict[str, str]] = defaultdict(dict)
         """The output so far, by the constraint that chose the slots."""
         self._rests_until: dict[str, float] = {}
+        self._seconds_a_job: dict[str, float] = defaultdict(lambda: _BATCH_SECONDS / MOST_GROUPS)
+        """By schedd, the most that any call of condor_q has taken for each of its jobs."""
 
     def ask(self, schedd: str, jobs: list[Job]) -> None:
         groups: dict[Group, list[Job]] = defaultdict(list)
@@ -66,16 +68,19 @@ class IdleJobs:
         for question in of_pool:
             self._runner.ask(question)
         if not why_not and not any(map(self._runner.is_out, [*of_pool, *every])):
-            # Each batch has the collector send every slot, so only the first is small, to be answered soon.
-            has_an_answer = any(_group(job) in self._analyses for job in firsts)
-            self._ask_next(schedd, of_jobs, batch_size(totals.slots // len(totals.parts)) if has_an_answer else size)
+            self._ask_next(schedd, of_jobs, max(size, self._later_size(schedd, firsts)))
+
+    def _later_size(self, schedd: str, jobs: list[Job]) -> int:
+        """Each batch has the collector send every slot. So once the first is answered, they grow as time allows."""
+        has_an_answer = any(_group(job) in self._analyses for job in jobs)
+        return int(_BATCH_SECONDS / self._seconds_a_job[schedd]) if has_an_answer else 0
 
     def _ask_next(self, schedd: str, of_jobs: dict[Job, list[Question[str]]], size: int) -> None:
         """The next part of the slots, for the largest groups that lack one."""
         batch = [job for job, questions in of_jobs.items() if any(map(self._runner.is_due, questions))][:size]
         for same_part in zip(*(of_jobs[job] for job in batch), strict=True):
             if due := list(filter(self._runner.is_due, same_part)):
-                take = partial(self._take, schedd, batch, due[0].arguments[1])
+                take = partial(self._take, schedd, batch, due[0].arguments[1], time.monotonic())
                 for question in due:
                     self._runner.ask(question, take)
                 return
@@ -104,7 +109,8 @@ class IdleJobs:
             questions.append(LIMITS.of(host=host))
         return questions
 
-    def _take(self, schedd: str, jobs: list[Job], part: str, reply: Reply[str]) -> None:
+    def _take(self, schedd: str, jobs: list[Job], part: str, began: float, reply: Reply[str]) -> None:
+        self._seconds_a_job[schedd] = max(self._seconds_a_job[schedd], (time.monotonic() - began) / len(jobs))
         if isinstance(reply, TimedOut):
             self._rests_until[schedd] = time.monotonic() + LONGEST_REST
         host, replies, totals = _host(schedd), self._runner.replies, self._totals(schedd)
