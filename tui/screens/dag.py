@@ -55,8 +55,7 @@ class DagScreen(ListsScreen):
         return [self.problems, self.nodes] if self.problems.count else [self.nodes]
 
     def adopt(self, snapshot: Snapshot) -> None:
-        if not isinstance(snapshot, DagSnapshot):
-            return
+        assert isinstance(snapshot, DagSnapshot)
         active = self.active if self.nodes.count else None
         self.problems.show(snapshot.findings)
         self.nodes.show(snapshot.rows)

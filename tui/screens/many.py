@@ -28,7 +28,6 @@ class ManyScreen(ListsScreen):
         self.jobs = outcome_table(lambda label: self._verdicts.get(label), self.job_name, lambda: self.source.now)
         self._verdicts: dict[str, Finding] = {}
         self._arrived = False
-        self._made_for = watch.screen
 
     def body(self) -> Iterable[Widget]:
         yield Block(self._headline, "verdict")
@@ -41,8 +40,7 @@ class ManyScreen(ListsScreen):
         return [listing for listing in (self.problems, self.overview) if listing and listing.count] + [self.jobs]
 
     def adopt(self, snapshot: Snapshot) -> None:
-        if not isinstance(snapshot, ManyJobsSnapshot) or snapshot.screen != self._made_for:
-            return  # another screen is about to take over
+        assert isinstance(snapshot, ManyJobsSnapshot)
         active = self.active
         self.problems.show(snapshot.causes)
         self._verdicts = verdicts(snapshot.findings) | snapshot.tally.verdicts

@@ -70,7 +70,9 @@ class UsersScreen(SortingScreen):
         return action not in ("turn", "pane", "zoom") and super().check_action(action, parameters)
 
     def adopt(self, snapshot: Snapshot) -> None:
-        assert isinstance(snapshot, PoolSnapshot)
+        if not isinstance(snapshot, PoolSnapshot):  # opened before the files turned out to be a DAG's
+            self.users.nothing = "These files tell of no pool."
+            return
         # A filter leaves out users, and with them the whole.
         self._cores = 0 if snapshot.is_filtered else sum(user.cores or 0 for user in snapshot.users)
         self.users.show(snapshot.users)

@@ -66,6 +66,7 @@ class ViewScreen(InputScreen):
     def __init__(self, watch: Watch) -> None:
         super().__init__()
         self.source = watch
+        self._made_for = watch.screen
         self.snapshot: Snapshot | None = None
         self.focused_list = 0
         self.zoomed = False
@@ -130,7 +131,9 @@ class ViewScreen(InputScreen):
     def take_news(self) -> None:
         """Adopts the newest snapshot. Keys do not: they act on what the user sees, and are quicker so."""
         newest = self.source.snapshot
-        if self._can_draw and newest is not None and newest is not self.snapshot:
+        if newest is None or (self.owns_view and newest.screen != self._made_for):
+            return  # another screen is about to take over
+        if self._can_draw and newest is not self.snapshot:
             self.snapshot = newest
             self.adopt(newest)
 
