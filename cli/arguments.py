@@ -31,7 +31,7 @@ exit status:
   0   answered
   1   the job or slot is in none of the logs
   2   bad usage, or no source gave a log line
-  3   answered, but a source failed or a file was skipped
+  3   answered, but a source or a query failed, or a file was skipped
   4   a finding met --fail-on
   70  an internal error"""
 

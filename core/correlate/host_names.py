@@ -168,6 +168,9 @@ class Names:
             return None
         return host if socket == _DEFAULT_SOCKET else self._schedd_on(host, socket)
 
+    def has_second_schedd(self, host: str) -> bool:
+        return bool(self._second_schedds(host))
+
     def _schedd_on(self, host: str, word: str) -> str:
         schedds = self._second_schedds(host)
         fitting = [schedd for schedd in schedds if schedd.goes_by(word)]

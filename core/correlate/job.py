@@ -73,6 +73,8 @@ class Attempt:
     """As the startd's history tells it."""
     nodes: tuple[Attempt, ...] = ()
     """A parallel job's runs on its other slots. The host, slot and pids above are those of its first node."""
+    is_paired_by_its_end: bool = False
+    """Only the time at which they end ties its execute side's lines to it."""
     startd_name: str = ""
     """`glidein_41_7` in `slot1@glidein_41_7@ep1`. Empty for a host's own startd."""
     pilot: Attempt | None = None

@@ -43,7 +43,7 @@ def new_request(group: list[Cause], case: Case) -> NewRequest | None:
         return None
     megabytes = enough_for(peak, at_least=2 * max(limits, default=0))
     whose = "the cluster" if len(clusters) == 1 else "these clusters"
-    who = "It used" if len(jobs) == 1 else f"The {len(jobs):,} jobs of {whose} used"
+    who = "It used" if len(jobs) <= 1 else f"The {len(jobs):,} jobs of {whose} used"
     advice = f"{who} up to {size(peak * 2**20)}, so try {submit_line(resource, megabytes)}."
     return NewRequest((attribute, str(megabytes * _UNITS_IN_A_MB[resource])), advice)
 

@@ -21,6 +21,7 @@ from condortop.core.fetch.unreached import Fetcher, unreached, was_never_read
 from condortop.core.host import CONNECTING, OK, STANDBY
 from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
+from condortop.core.views.assumptions import notes_on_assumptions
 from condortop.core.views.missing_evidence import notes_on
 from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
@@ -165,6 +166,7 @@ class TracingView(View):
         no_login = [name for name in unreached(self.jobs, self.hosts) if name in self.session.from_logs]
         fields = super().common_fields()
         fields["notes"] += [*self._notes_on_links(), *notes_on(self.jobs, no_login)]
+        fields["notes"] += notes_on_assumptions(self.jobs, self.model) if self.ready else ()
         fields["notes"] += self.inquiry.intake.notes.values()
         return {
             **fields,

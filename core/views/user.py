@@ -26,6 +26,10 @@ from condortop.parsers.user_input.selectors import JobSelector, job_selector
 
 MOST_TRACED = 100
 """So many jobs are looked up in the logs of live hosts. The others are known by their ads."""
+_WITHOUT_THE_QUEUE = (
+    f"The queue was not asked, so this counts only jobs that the logs name, and at most {MOST_TRACED}. "
+    "They do not name most idle jobs."
+)
 _IN_THE_QUEUE = ("idle", "running", "held")
 
 
@@ -113,8 +117,11 @@ class UserView(TracingView):
     def snapshot(self) -> Snapshot:
         self.jobs = self.select()
         case = UserCase(self.model, self.scope, self.jobs, self.now(), processes=self.processes(self._running_on()))
+        fields = self.common_fields()
+        if not self._has_ads and any(host.live and host.submits for host in self.hosts.values()):
+            fields["notes"].append(_WITHOUT_THE_QUEUE)
         return UserSnapshot(
-            **self.common_fields(),
+            **fields,
             **summed_up(case, self.diagnose(case), self.terms),
             window=self._window(),
             hosts=host_rows(self, [], case.now),

@@ -91,3 +91,9 @@ def test_nothing_failed_is_said_only_of_the_removed_jobs_that_had_no_trouble(tmp
 )
 def test_a_machine_s_hold_in_its_own_words(tmp_path, reason, kind):
     assert findings(tmp_path, BEGUN + held("7.0", 60, f"Error from slot1@ep1: {reason}", 21))[0].kind == kind
+
+
+def test_a_new_request_for_a_pasted_reason_counts_no_jobs(tmp_path):
+    reason = "Job has gone over cgroup memory limit of 2048 megabytes. Last measured usage: 2047 megabytes."
+    (finding,) = opened(tmp_path, {"paste.txt": f"Hold reason: Error from slot1@ep3: {reason}\n"}).findings
+    assert "It used up to 2.0G, so try `request_memory = 4GB`" in finding.advice

@@ -81,6 +81,14 @@ def test_a_limit_that_is_too_low_is_told_from_one_that_is_in_use(ap, asked, conf
     assert finding.severity == severity and words in finding.summary and config in finding.advice
 
 
+def test_a_limit_whose_size_is_not_known_is_not_said_to_be_held_by_others(ap):
+    ap.answer("condor_q", ap.idle_ad("10.0", ConcurrencyLimits="matlab"))
+    ap.answer("condor_q-better-analyze", (DATA / "analyses-25.txt").read_text())
+    ap.answer("condor_status", SLOTS)
+    (finding,) = ap.read("10.0").findings
+    assert finding.advice.startswith("The size of the limit is not known. If other jobs hold it")
+
+
 def test_a_deferred_job_waits_for_its_time(ap):
     ap.answer("condor_q", ap.idle_ad("17.0", DeferralTime=ap.began + 9000))
     ap.answer("condor_q-better-analyze", (DATA / "analyses-25.txt").read_text())

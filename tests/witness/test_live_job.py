@@ -197,3 +197,10 @@ def test_jobs_that_were_idle_are_not_said_to_have_been_removed_on_a_slot(ap):
     idle = ap.idle_ad("7.1", **reason).replace("JobStatus = 1", "JobStatus = 3")
     ap.answer("condor_history", ap.ad("7.0", 3, **reason) + idle)
     assert [finding.summary for finding in ap.read("7").findings] == ["2 jobs were removed by ada with condor_rm."]
+
+
+@pytest.mark.parametrize("logs_only", [True, False])
+def test_a_user_s_tally_says_when_the_queue_was_not_asked(failed, logs_only):
+    failed.logs.run("7.0", 10, 20, code=1)
+    notes = failed.read(user="ada", logs_only=logs_only).notes
+    assert any("The queue was not asked" in note for note in notes) == logs_only

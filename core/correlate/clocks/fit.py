@@ -105,6 +105,11 @@ class Clocks:
         shown = local_wall(repeat.start) if repeat and repeat.unknown_zone else math.inf
         return any(abs(night - shown) > DAY for night in nights_of_change(first, last))
 
+    def may_be_an_hour_later(self, record: Record) -> bool:
+        """Whether its stamp is of the repeated hour, and is taken as the first for want of a sign of the second."""
+        repeat = self._repeats.get(record.origin)
+        return bool(repeat and repeat.position == math.inf and repeat.holds(record.time) and record.time < repeat.stamp)
+
     def _local(self, record: Record) -> float:
         """On its host's clock, had that never been set back."""
         repeat = self._repeats.get(record.origin)

@@ -40,6 +40,7 @@ def nameless_run(attempt: Attempt, sources: Sources) -> Attempt | None:
             activation = _only_one_ending_at(ended, attempt, excerpt, Role.ACTIVATION, clocks)
             starter = _only_one_ending_at(ended, attempt, excerpt, Role.STARTER_RUN, clocks)
             if activation or starter:
+                attempt.is_paired_by_its_end = True
                 return attempt_of(activation, starter, clocks)
     return None
 

@@ -89,11 +89,13 @@ def limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:
     names = [name for name in own if name in limits_in(rejection[1])] or own
     name = " or ".join(names)
     knobs = [str(knob) for each in names if (knob := knob_of(each, analysis.text))]
-    advice = "It starts once jobs that hold the limit end."
     if len(knobs) == len(names):
-        advice += f" The central manager has {listed(knobs)}."
+        advice = f"It starts once jobs that hold the limit end. The central manager has {listed(knobs)}."
     else:
-        advice += " If none does, the limit is too low for it: ask for it to be raised on the central manager."
+        advice = (
+            "The size of the limit is not known. If other jobs hold it, this one starts once they end. "
+            "If none does, ask for the limit to be raised on the central manager."
+        )
     detail = f"the concurrency limit {name} is reached"
     gist = ByCount("waits", "wait") + f" on the {name} limit"
     return Cause("never-matched", JOB + " must wait", advice, [], detail, INFO, gist=gist, signature=name)
