@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 _FIRST_LINE = re.compile(r"^The Requirements expression for job (\d{1,12})\.(\d{1,9}) is", re.M)
@@ -121,9 +122,15 @@ def _is_none(counts: str) -> bool:
 
 
 def _key_lines(text: str) -> list[str]:
-    unmet = [row[0] for row in _CONDITION.finditer(text) if _is_none(row[2])]
-    counts = [row[0] for row in _COUNT.finditer(text) if row[1] != "0"]
-    return [" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(text)]
+    """The parts of the slots are told as one: their counts are added up, and what they all fail comes once."""
+    parts = [[row[0] for row in _CONDITION.finditer(part) if _is_none(row[2])] for part in text.split(_NEXT_PART)]
+    common = [row for row in parts[0] if all(row in part for part in parts)]
+    unmet = common or [row for part in parts if all(parts) for row in part]
+    slots: Counter[str] = Counter()
+    for row in _COUNT.finditer(text):
+        slots[text[row.end(1) : row.end()]] += int(row[1])
+    counts = [f"{count}{words}" for words, count in slots.items() if count]
+    return list(dict.fromkeys(" ".join(line.split()) for line in unmet + counts + _LAST_REJECTION.findall(text)))
 
 
 def _unmet_in_all(parts: list[list[Condition]]) -> list[Condition]:

@@ -7,6 +7,7 @@ import pytest
 from condortop.core.export.report import report
 from condortop.core.views.choice import scope_of, scope_typed
 from condortop.parsers.errors import UsageError
+from condortop.parsers.tools.analysis import joined_parts, parse_analyses
 
 DATA = Path(__file__).parent / "data"
 SLOTS = "TotalSlotCpus = 8\nTotalSlotMemory = 8192\n\nTotalSlotCpus = 1\nTotalSlotMemory = 1024\n"
@@ -163,3 +164,10 @@ def test_in_a_big_pool_only_the_first_batch_is_small(waiting, monkeypatch):
     assert [call.partition(" -allusers -better-analyze ")[2] for call in waiting.calls("condor_q-better-analyze")] == [
         f'{jobs} -mconstraint Name {part} "b"' for jobs in ("7.0", "9.0 10.0 17.0") for part in ("<", ">=")
     ]
+
+
+def test_the_parts_of_a_pool_are_quoted_as_one():
+    one = parse_analyses((DATA / "analyses-25.txt").read_text(), {})["7.0"]
+    both = parse_analyses(joined_parts([one.text, one.text]), {})["7.0"]
+    doubled = [line.replace(f"{one.unsuitable} slots are", f"{2 * one.unsuitable} slots are") for line in one.key_lines]
+    assert both.key_lines == doubled != one.key_lines
