@@ -4,6 +4,7 @@ Usage: python3 -c "$(cat fill.py)" FUNCTION ARGUMENT...
 """
 
 import re
+import subprocess
 import sys
 import time
 
@@ -62,8 +63,8 @@ def slots(count):
             if slot:
                 job = {"JobId": f"1.{number}", "GlobalJobId": f"ap9.{domain}#1.{number}#{now}", "JobStart": now}
                 ad.update({"State": "Claimed", "Activity": "Busy", "RemoteOwner": f"chem@{domain}", **job})
-            ads.append(ad)
-        collector.advertise(ads, "UPDATE_STARTD_AD")
+            ads.append(ad.printOld().strip() + "\n\n")
+        subprocess.run(["condor_advertise", "-multiple", "UPDATE_STARTD_AD"], input="".join(ads).encode(), check=True)
 
 
 if __name__ == "__main__":

@@ -60,11 +60,11 @@ class Load:
             terminal.settle()
             shown = self._each_second(seconds)
             # No log has it as held, so the count falls only if the screen still asks.
-            self._pool.on("ap1", "condor_release 2.1")
+            self._pool.on("ap1", "runuser -u astro -- condor_release 2.1")
             try:
                 terminal.painted(f"{self._size.held - 1:,} held", 330)
             finally:
-                self._pool.on("ap1", "condor_hold 2.1")
+                self._pool.on("ap1", "runuser -u astro -- condor_hold 2.1")
         alone = self._each_second(seconds // 2)
         for host, name in ("ap1", "schedd"), ("cm", "collector"):
             # What a daemon does by itself, such as negotiating, is in both.

@@ -124,10 +124,11 @@ def after_a_flood(bench: Workbench) -> Iterator[Result]:
         terminal.settle()
         with _flood(pool):
             time.sleep(seconds)
-        ended = time.perf_counter()
+        ended, before = time.perf_counter(), sum(terminal.process.cpu_times()[:2])
         behind = terminal.painted(_last_news(pool, "pool", []), 600) - ended
+        beside = f"its CPU meanwhile: {sum(terminal.process.cpu_times()[:2]) - before:.1f} s"
     work = f"The pool screen after {seconds} s of {LINES_A_SECOND:,} lines a second: the last line shows"
-    yield Result(work, f"{behind:.1f} s", "", "within 3 s", behind <= 3)
+    yield Result(work, f"{behind:.1f} s", beside, "within 3 s", behind <= 3)
 
 
 def _last_news(pool: Pool, name: str, arguments: list[str]) -> str:
