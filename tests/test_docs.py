@@ -11,7 +11,7 @@ from tests.support.command import condortop
 
 TOP = Path(__file__).parent.parent
 EXAMPLES = re.findall(r"```console\n\$ condortop (.*?)\n(.*?)```", (TOP / "docs/examples.md").read_text(), re.S)
-PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted(TOP.glob("docs/*.md"))]
 
 
 @pytest.mark.parametrize(("command", "shown"), EXAMPLES, ids=[command for command, _ in EXAMPLES])
@@ -37,3 +37,9 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_every_option_is_in_the_usage_page():
+    options = set(re.findall(r"(?m)^  (?:-h, )?(--?\w[\w-]*)", condortop("--help").stdout))
+    assert "--sudo-user" in options
+    assert options <= set(re.findall(r"`(--?\w[\w-]*)", (TOP / "docs/usage.md").read_text()))

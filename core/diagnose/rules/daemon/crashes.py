@@ -28,7 +28,7 @@ declare_kind(
     "daemon-crash",
     Topic.DAEMON,
     "It died of a signal, was killed as hung, or restarted with no exit line. It tells how often, which jobs it "
-    "affected, whether a process sent the signal, and [what came before](causes.md#crashes)",
+    "affected, whether a process sent the signal, and [what came before](causes.md#patterns)",
     "Its stack dump, the master's lines and mail, a banner with no exit line before it",
     owner_can_fix=False,
 )

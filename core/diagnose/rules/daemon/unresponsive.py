@@ -18,14 +18,14 @@ from condortop.core.wording import moment
 declare_kind(
     "schedd-unresponsive",
     Topic.DAEMON,
-    "A schedd is [stopped, or gives no answer](nodes.md#a-hung-daemon)",
+    "A schedd is [stopped, or gives no answer](causes.md#nodes-and-daemons)",
     "The process list; the query's error",
     owner_can_fix=False,
 )
 declare_kind(
     "daemon-unresponsive",
     Topic.DAEMON,
-    "The same for a collector, negotiator or startd",
+    "A collector, negotiator or startd is stopped, or gives no answer",
     "The process list; a query that timed out, and the daemon's last log line or update",
     owner_can_fix=False,
 )

@@ -18,7 +18,7 @@ from condortop.parsers.record import Record
 declare_kind(
     "dag-failed",
     Topic.MANY_JOBS,
-    "[A node](many-jobs.md#what-it-says-of-a-node) or the whole DAG failed",
+    "[A node](jobs.md#a-dag) or the whole DAG failed",
     "`dagman.out`, and the evidence of the node's job",
     owner_can_fix=True,
 )

@@ -22,7 +22,7 @@ from condortop.parsers.shapes.names import shapes
 declare_kind(
     "factory-paused",
     Topic.MANY_JOBS,
-    "The schedd [materializes no more jobs](many-jobs.md#a-paused-factory) of a cluster",
+    "The schedd materializes no more jobs of a cluster",
     "SchedLog, an event log in the classic format, or `condor_q -factory`",
     owner_can_fix=True,
 )

@@ -24,7 +24,7 @@ declare_kind(
     "job-failed",
     Topic.ENDING,
     "The job itself exited with a non-zero status or died of a signal. It quotes the [error "
-    "file](ads.md#the-error-file)",
+    "file](jobs.md#the-error-file)",
     "`terminated`, `Process exited`, `Mock terminating job`, event 005",
     owner_can_fix=True,
 )

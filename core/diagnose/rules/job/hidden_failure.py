@@ -19,7 +19,7 @@ _KIND = declare_kind(
     "hidden-failure",
     Topic.ENDING,
     "The job exited with 0, but its error file ends in a traceback or a fatal error",
-    "The end of the [error file](ads.md#the-error-file)",
+    "The end of the [error file](jobs.md#the-error-file)",
     owner_can_fix=True,
 )
 _LONGEST_ERROR = 500

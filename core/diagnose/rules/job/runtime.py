@@ -18,7 +18,7 @@ from condortop.parsers.stamps import HOUR
 declare_kind(
     "runtime-limit",
     Topic.ENDING,
-    "Runs are evicted [after the same time](causes.md#run-time-limits) again and again",
+    "Runs are evicted [after the same time](causes.md#patterns) again and again",
     "Their lengths",
     owner_can_fix=True,
 )

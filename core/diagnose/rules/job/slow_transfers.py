@@ -17,7 +17,7 @@ from condortop.core.wording import clock, lasted, size
 declare_kind(
     "slow-transfer",
     Topic.RUNNING,
-    "A [transfer took most of a run](ads.md#where-the-time-went)",
+    "A transfer took 10 s or more and over half of an attempt, or has gone on for 10 minutes",
     "The attempt's times",
     owner_can_fix=False,
 )

@@ -38,7 +38,7 @@ declare_kind(
     "black-hole",
     Topic.HOST,
     "Runs on a host or slot fail at once, or before they start, while similar jobs elsewhere do not",
-    "[A comparison](causes.md#black-holes)",
+    "[A comparison](causes.md#patterns)",
     owner_can_fix=False,
 )
 

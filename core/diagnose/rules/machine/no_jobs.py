@@ -39,8 +39,7 @@ declare_kind(
 declare_kind(
     "node-missing",
     Topic.NO_JOBS,
-    "The collector does not hear from [the node](nodes.md), or its master, startd, schedd, collector or negotiator "
-    "is not running",
+    "The collector does not hear from the node, or its master, startd, schedd, collector or negotiator is not running",
     "Updates that keep failing, and why: DNS, the network, authentication or authorization; `condor_off`, or an exit "
     "with no start in the next minute. On a live host: a startd that has run for a minute and has no ad; the "
     "process list, compared with `DAEMON_LIST`",

@@ -29,7 +29,7 @@ from condortop.parsers.tools.job_ad import waits_for_a_slot
 declare_kind(
     "waiting",
     Topic.GETTING_A_SLOT,
-    "The job is just [waiting its turn](ads.md#idle-jobs), or the schedd has put it in cool down",
+    "The job is just [waiting its turn](causes.md#idle-jobs), or the schedd has put it in cool down",
     "`condor_q -better-analyze`; `in cool down`",
     owner_can_fix=False,
 )
