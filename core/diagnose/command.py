@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.sentence import JOB_ID, MACHINE, Blank, Phrase, Queue, Subject, is_known, render
+from condortop.core.diagnose.shell_names import shell_names
 
 JOB_IDS = Blank(lambda subject: subject.job_id, "JOB")
 """All the jobs, as an argument of one of HTCondor's tools."""
@@ -67,9 +68,9 @@ class ToolOfJob(Phrase):
 OPEN_ON_MACHINE = Command("condortop", MACHINE, "--job", JOB_ID)
 
 
-def for_each_name(names: Iterable[str], command: str) -> str:
+def for_each_name(names: Sequence[str], command: str) -> str:
     """A shell loop in backquotes. `command` is shell text that uses `$name`."""
-    return f"`for name in {shlex.join(names)}; do {command}; done`"
+    return f"`for name in {shell_names(names)}; do {command}; done`"
 
 
 def _tool_for(tool: str, queue: Queue) -> list[str]:

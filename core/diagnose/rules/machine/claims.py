@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof
-from condortop.core.diagnose.command import Command, for_each_name
+from condortop.core.diagnose.command import for_each_name
 from condortop.core.diagnose.finding import INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon import backlog
+from condortop.core.diagnose.shell_names import shell_names
 from condortop.core.diagnose.subject import full_name, place_name
 from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
 from condortop.core.evidence.span import Role, last_of
@@ -178,7 +179,7 @@ def _how_to_free(case: Case, idle: _Idle, places: list[tuple[str, str]]) -> str:
     names = [f"{slot}@{machines[host]}" if slot else machines[host] for host, slot in places if machines[host]]
     if not names:
         return ""
-    advice = f" To free the {'slot' if len(names) == 1 else 'slots'}, run {Command('condor_vacate', *names)}."
+    advice = f" To free the {'slot' if len(names) == 1 else 'slots'}, run `condor_vacate {shell_names(names)}`."
     if any(slot for _, slot in places):
         advice += f" If that finds no address, as with HTCondor 23.9, run {for_each_name(names, _VACATE_DIRECTLY)}."
     return advice
