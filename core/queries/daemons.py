@@ -52,7 +52,7 @@ NEGOTIATOR_INTERVAL = Query(
     seconds=8,
     pace=PACE,
 )
-"""A negotiator answers only between cycles."""
+"""A negotiator answers between cycles and between two requests of a schedd, but not while it fetches or sorts ads."""
 
 OWN_STARTD = Query(
     what="whether the startd answers",

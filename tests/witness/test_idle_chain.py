@@ -200,7 +200,7 @@ def test_a_daemon_that_does_not_answer_is_the_verdict_and_fails_monitoring(pool,
 @pytest.mark.parametrize(
     "changes",
     [
-        {"interval": HUNG, "negotiator": "cm|5|40||10"},  # in a long cycle
+        {"negotiator": "cm|5|40||10"},  # its cycles are long, but it answers
         {"startd": HUNG, "slots": slot("bob@site.test", silence=300)},  # its update is not late
         {"startd": "300", "slots": slot("bob@site.test", silence=600)},  # late, but it answers
     ],
@@ -215,6 +215,9 @@ def test_monitoring_the_pool_fails_when_the_collector_answers_only_some_question
     assert monitored(pool(negotiator=HUNG), job=None) == 3
 
 
-@pytest.mark.parametrize(("age", "status"), [(100, 0), (500, 3)])
-def test_monitoring_the_pool_asks_a_slow_negotiator_once_its_cycles_stop(pool, age, status):
-    assert monitored(pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age)), job=None) == status
+@pytest.mark.parametrize("job", [None, "7.0"])
+@pytest.mark.parametrize(("age", "is_hung"), [(100, False), (500, True)])
+def test_a_silent_negotiator_fails_monitoring_at_once_and_is_hung_once_its_cycles_stop(pool, job, age, is_hung):
+    ap = pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age))
+    assert any(each.kind == "daemon-unresponsive" for each in ap.read(job).findings) == is_hung
+    assert monitored(ap, job) == 3

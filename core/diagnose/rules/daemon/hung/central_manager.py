@@ -22,7 +22,7 @@ from condortop.core.diagnose.rules.job.idle.questions import (
     access_point,
 )
 from condortop.core.queries.daemons import NEGOTIATOR_INTERVAL, NEGOTIATORS, Negotiator
-from condortop.core.queries.idle import SHARES
+from condortop.core.queries.idle import SHARES, Share
 from condortop.core.queries.query import ANY_HOST, Question
 from condortop.core.queries.reply import Answered, Refused, TimedOut, whatever_came
 
@@ -39,13 +39,12 @@ def central_questions(case: Case, waiting: list[Job]) -> Iterator[Question[Any]]
         found = whatever_came(case.reply(_listing(case, asker)), [])
         if len(found) != 1:
             continue
-        if _should_answer(case, found[0]):
+        should_answer = _should_answer(case, found[0])
+        logged = last_logged(case, source_of(case, found[0].machine), "negotiator")
+        if should_answer or not logged or case.now - logged > _NEGOTIATOR_QUIET:
             yield NEGOTIATOR_INTERVAL.of(host=asker)
-        elif found[0].cycle_seconds and not last_logged(case, source_of(case, found[0].machine), "negotiator"):
-            yield (shares := SHARES.of(host=asker, listed=not case.about_pool))
-            rested = since_last_cycle(whatever_came(case.reply(shares), [])) or 0
-            if rested > several_cycles(DEFAULT_INTERVAL, found[0].cycle_seconds):
-                yield NEGOTIATOR_INTERVAL.of(host=asker)
+        if not should_answer and not logged:
+            yield _shares(case, asker)
 
 
 def _askers(case: Case, waiting: list[Job]) -> list[str]:
@@ -54,6 +53,10 @@ def _askers(case: Case, waiting: list[Job]) -> list[str]:
 
 def _listing(case: Case, asker: str) -> Question[list[Negotiator]]:
     return NEGOTIATORS.of(host=asker, listed=not case.about_pool)  # the pool's view lists the slots as unchecked
+
+
+def _shares(case: Case, asker: str) -> Question[list[Share]]:
+    return SHARES.of(host=asker, listed=not case.about_pool)
 
 
 def hung_collectors(case: Case, waiting: list[Job]) -> Iterator[Hang]:
@@ -95,6 +98,14 @@ def _should_answer(case: Case, negotiator: Negotiator) -> bool:
     return negotiator.silence > 2 * UPDATE_INTERVAL + 3 * negotiator.cycle_seconds
 
 
+def _is_overdue(case: Case, asker: str, negotiator: Negotiator) -> bool:
+    """Otherwise its silence may be a long step of a cycle, and is only listed as unchecked."""
+    if _should_answer(case, negotiator):
+        return True
+    rested = since_last_cycle(whatever_came(case.reply(_shares(case, asker)), [])) or 0
+    return bool(negotiator.cycle_seconds and rested > several_cycles(DEFAULT_INTERVAL, negotiator.cycle_seconds))
+
+
 def hung_negotiators(case: Case, waiting: list[Job]) -> Iterator[Hang]:
     hosts = dict.fromkeys(stopped_on(case, "negotiator") if case.about_pool else (), "")
     jobs: dict[str, list[Job]] = {}
@@ -103,7 +114,7 @@ def hung_negotiators(case: Case, waiting: list[Job]) -> Iterator[Hang]:
             whatever_came(case.reply(_listing(case, asker)), []),
             case.reply(NEGOTIATOR_INTERVAL.of(host=asker)),
         )
-        if len(found) == 1 and isinstance(reply, TimedOut):
+        if len(found) == 1 and isinstance(reply, TimedOut) and _is_overdue(case, asker, found[0]):
             host = source_of(case, found[0].machine)
             hosts[host] = reply.why
             jobs.setdefault(host, []).extend(job for job in waiting if access_point(job) == asker)
