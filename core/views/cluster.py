@@ -9,7 +9,7 @@ from itertools import islice
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.finding import Finding
-from condortop.core.diagnose.rules.job.factory import Pause, finding_of_pause
+from condortop.core.diagnose.rules.job.factory import Pause, finding_of_pause, was_never_made
 from condortop.core.fetch.logs.feed import Feed
 from condortop.core.need import Need
 from condortop.core.queries.reply import whatever_came
@@ -80,6 +80,9 @@ class ClusterView(JobView):
     def needs(self, case: Case) -> Iterator[Need]:
         if self.follow and not self.ready and not (self.on_lines or self.scope.since or self.scope.until):
             yield from self.first_tally.needs(feed for feed in self.feeds.values() if self._has_the_schedd(feed))
+
+    def select(self) -> list[Job]:
+        return [job for job in super().select() if not was_never_made(job, self.model)]
 
     def _has_the_schedd(self, feed: Feed) -> bool:
         return self.is_of_schedd(self.selector, feed.peer.host.name)

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from condortop.core.correlate.job import Job
+from condortop.core.correlate.model import Model
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
@@ -15,6 +17,7 @@ from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.sentence import render
 from condortop.core.diagnose.subject import subject_of_cluster
+from condortop.core.evidence.span import Role, all_of
 from condortop.core.need import Logs, Need, at
 from condortop.parsers.record import EVENT, SCHED, Record
 from condortop.parsers.shapes.names import shapes
@@ -91,6 +94,19 @@ def _refused(case: Case, refusal: Record, pause: Pause) -> Finding | None:
         "cluster and submit the remaining rows again."
     )
     return Finding("factory-paused", ERROR, f"{summary}: {quote(pause.reason)}.", advice, since=case.time(refusal))
+
+
+def was_never_made(job: Job, model: Model) -> bool:
+    """SchedLog names each job that a factory tries to make. A refusal undoes all those of that pass."""
+    tries = all_of(job.marks(Role.QUEUE), "materializing") if job.state == "unknown" else []
+    if not tries or job.attempts or job.dossier:
+        return False
+    last, proc = tries[-1], job.id.partition(".")[2]
+    return any(
+        each.get("cluster") == last.get("cluster") and (each.is_a("factory-refused") or each.get("proc") == proc)
+        for each in model.reader(last.origin).noted("factory-refused", "factory-failed")
+        if each.position > last.position and each.time - last.time <= 1
+    )
 
 
 def _schedd_of(case: Case, record: Record) -> str:
