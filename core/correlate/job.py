@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from condortop.core.correlate.job_process import JobProcess, job_process
 from condortop.core.evidence.ad_runs import AdRun
@@ -28,6 +28,14 @@ _PARALLEL = ("PARALLEL", "MPI")
 _NO_AD = Ad({})
 _NO_OTHERS: Mapping[str, list[Record]] = {}
 _FIELD_OF = {SCHED: "sched", SHADOW: "shadow", START: "startd", STARTER: "starter", EVENT: "events"}
+
+
+class NodeEnd(NamedTuple):
+    record: Record
+    code: int | None
+    signal: int | None
+    number: str = ""
+    place: str = ""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -79,6 +87,10 @@ class Attempt:
     """`glidein_41_7` in `slot1@glidein_41_7@ep1`. Empty for a host's own startd."""
     pilot: Attempt | None = None
     """The run of the job that its startd is, if that was found."""
+    pilots_originals: tuple[Job, ...] = ()
+    """The jobs that its pilot carries on, the nearest first."""
+    node_ends: tuple[NodeEnd, ...] = ()
+    """How a parallel job's other nodes ended by themselves. Only its last attempt has them."""
     _process: tuple[list[Record], JobProcess] | None = field(default=None, init=False, repr=False)
 
     @property
@@ -150,6 +162,12 @@ class Attempt:
     def succeeded(self) -> bool:
         """Not the opposite of `failed`: SchedLog says that a job exited, and not how."""
         return self.outcome == "exited" and self.exit_code is not None and not self.failed
+
+    @property
+    def failed_nodes(self) -> list[NodeEnd]:
+        """Where node 0 succeeded, which is all that HTCondor goes by."""
+        ends = self.node_ends if self.succeeded else ()
+        return [end for end in ends if end.signal is not None or end.code not in (None, 0, self.success_code)]
 
     @property
     def untroubled(self) -> bool:

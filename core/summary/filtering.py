@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.rows import HostRow, SlotRow
+from condortop.core.summary.tally import standing
 from condortop.parsers.address import short
 from condortop.parsers.user_input.filters import Term
 from condortop.parsers.user_input.selectors import duration
@@ -107,9 +108,9 @@ class Filter:
 def _states(job: Job) -> list[str]:
     if job.state != "completed":
         return [job.state]
-    if not job.attempts or job.attempts[-1].succeeded:
+    if (stands := standing(job)) == "succeeded":
         return [job.state, "done"]
-    return [job.state, "failed"] if job.attempts[-1].failed else [job.state]
+    return [job.state, "failed"] if stands == "failed" else [job.state]
 
 
 def _host(name: str) -> list[str]:

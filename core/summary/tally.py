@@ -25,6 +25,8 @@ _MOST_REASONS = 6
 def standing(job: Job) -> Standing:
     if job.state != "completed":
         return job.state
+    if job.attempts and job.attempts[-1].failed_nodes:
+        return "failed"
     if not job.attempts or job.attempts[-1].succeeded:
         return "succeeded"
     return "failed" if job.attempts[-1].failed else "unknown"

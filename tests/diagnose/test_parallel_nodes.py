@@ -2,6 +2,7 @@
 
 import pytest
 
+from condortop.core.summary.tally import standing
 from tests.correlate.test_attempts import parallel_job
 from tests.diagnose.helpers import event, findings, only
 from tests.support.logs import diagnosed
@@ -42,3 +43,9 @@ def test_a_node_that_succeeded_or_was_ended_after_node_0_is_not(tmp_path, ending
 def test_without_an_event_log_the_starters_tell(tmp_path):
     summary = only(diagnosed(tmp_path, parallel_job(), "1.0").findings, "job-failed").summary
     assert "slot2@ep1 exited with status 2" in summary and "slot1@ep2 exited with status 2" in summary
+
+
+@pytest.mark.parametrize(("how", "stands"), [(FAILED, "failed"), (OK, "succeeded")])
+def test_the_tally_agrees_with_the_finding(tmp_path, how, stands):
+    (job,) = diagnosed(tmp_path, {"ap1/job.log": events((1, how), (0, OK))}, "1.0").jobs
+    assert standing(job) == stands

@@ -95,3 +95,25 @@ def test_a_pilot_whose_child_named_the_startd_is_inferred_from_its_end(tmp_path)
 @pytest.mark.parametrize("unlike", [{"stopped": 90}, {"name": "glidein_60_7"}, {"twin": True}])
 def test_no_pilot_is_inferred_from_another_time_a_later_pid_or_one_of_two(tmp_path, unlike):
     assert diagnosed(tmp_path, pilot_and_payload(**unlike), "2.0").jobs[0].attempts[0].pilot is None
+
+
+@pytest.mark.parametrize(
+    ("original", "words"),
+    [
+        ('JobStatus = 3\nRemoveReason = "glidein too old"', "the pilot, job ap2#5.0, was removed: glidein too old"),
+        ('JobStatus = 5\nHoldReason = "site is closed"\nHoldReasonCode = 3', "site is closed"),
+        ("JobStatus = 1", "for a reason that only the schedd that submitted it knows"),
+    ],
+)
+def test_a_routed_pilot_gives_its_originals_reason(tmp_path, original, words):
+    def ad(cluster, lines):
+        return f'ClusterId = {cluster}\nProcId = 0\nGlobalJobId = "ap2#{cluster}.0#1"\n{lines}\n\n'
+
+    removed = "60 Job 1.0 is being removed: JobRouter aborted job (by user factory)" + shadow_exit(60, 102)
+    files = pilot_and_payload("glidein_81_7") | {
+        "ap2/ShadowLog": log(shadow(removed)),
+        "ap2/history": ad(5, f'RoutedToJobId = "1.0"\n{original}')
+        + ad(1, 'JobStatus = 3\nRoutedFromJobId = "5.0"\nRemoveReason = "JobRouter aborted job (by user factory)"'),
+    }
+    summary = diagnosed(tmp_path, files, "2.0").findings[0].summary
+    assert words in summary and "JobRouter" not in summary

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 
-from condortop.core.correlate.hops.pilots import Pilots
+from condortop.core.correlate.hops.pilots import Pilot, Pilots
 from condortop.core.correlate.hops.walk import Walk
 from condortop.core.correlate.hops.whole import drop_echoes, whole, with_pilots
 from condortop.core.correlate.host_names import Names
@@ -66,7 +66,10 @@ class Chains:
         self._by_parts[parts] = made
         self._whole.update(zip(members, made, strict=True))
 
-    def _pilot_of(self, payload: Attempt) -> Attempt | None:
+    def _pilot_of(self, payload: Attempt) -> Pilot | None:
         if not self._pilots:
             self._pilots = Pilots(job for job_id in list(self._job_ids) for job in self._jobs_with_id(job_id))
-        return self._pilots.around(payload)
+        if not (run := self._pilots.around(payload)):
+            return None
+        job = next(job for job in self._jobs_with_id(run.job) if run in job.attempts)
+        return Pilot(run, self._walk.originals(job))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join.outcome import told_to_stop
@@ -32,6 +33,12 @@ def starter_pid(payload: Attempt) -> int | None:
         if len(pids := _SANDBOX.findall(event.text)) > 1:
             return int(pids[-2])
     return None
+
+
+class Pilot(NamedTuple):
+    run: Attempt
+    originals: tuple[Job, ...]
+    """The jobs that it carries on, the nearest first."""
 
 
 class Pilots:

@@ -24,14 +24,16 @@ class Walk:
 
     def hops(self, job: Job) -> list[Hop]:
         """The first id, and then each id before those that carry it on."""
-        first = job
-        for _ in range(_DEEPEST):
-            if not (earlier := self._before(first)) or earlier is job:
-                break
-            first = earlier
-        hops = [Hop(first)]
+        hops = [Hop((job, *self.originals(job))[-1])]
         self._add_later(hops[0], hops, _DEEPEST)
         return hops if any(hop.job is job for hop in hops) else [Hop(job)]
+
+    def originals(self, job: Job) -> tuple[Job, ...]:
+        """The jobs that it carries on, the nearest first."""
+        chain = [job]
+        while len(chain) <= _DEEPEST and (earlier := self._before(chain[-1])) and earlier is not job:
+            chain.append(earlier)
+        return tuple(chain[1:])
 
     def _add_later(self, hop: Hop, hops: list[Hop], depth: int) -> None:
         for job, link in self._after(hop.job)[-_MOST_HOPS:] if depth else ():

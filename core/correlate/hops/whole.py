@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from condortop.core.correlate.hops.pilots import Pilot
 from condortop.core.correlate.job import Attempt, Hop, Job, JobState
 from condortop.core.evidence.span import all_of
 from condortop.parsers.codes import SPOOLING
 from condortop.parsers.record import ERROR_FILE
+from condortop.parsers.tools.job_ad import status_of
 
 _SETTLED = ("completed", "removed", "held")
 
 
-def with_pilots(job: Job, pilots: Mapping[Attempt, Attempt | None]) -> Job:
+def with_pilots(job: Job, pilots: Mapping[Attempt, Pilot | None]) -> Job:
     """A copy, with attempts of its own that may be changed."""
-    attempts = [replace(each, pilot=pilots.get(each)) for each in job.attempts]
+    attempts = []
+    for each in job.attempts:
+        run, originals = pilots.get(each) or (None, ())
+        attempts.append(replace(each, pilot=run, pilots_originals=originals))
     return replace(job, attempts=attempts)
 
 
@@ -72,5 +77,5 @@ def _state(hop: Hop, hops: list[Hop]) -> JobState:
     there = _state(copies[-1], hops)
     if there in ("unknown", "removed") or copies[-1].job.ad.number("HoldReasonCode") == SPOOLING:
         return job.state
-    still_queued = there == "completed" and job.dossier and job.dossier.job_ad
+    still_queued = there == "completed" and job.dossier and job.dossier.job_ad and status_of(job.ad)
     return job.state if still_queued else there

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
-from condortop.core.correlate.clocks.fit import NOISE
-from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.clocks.fit import NOISE, Clocks
+from condortop.core.correlate.job import Attempt, Job, NodeEnd
 from condortop.core.correlate.join.location import lifetime
 from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.submit_side import when_seen
 from condortop.core.correlate.timeline import Timeline
-from condortop.core.evidence.span import all_of
-from condortop.parsers.address import address, split_slot
+from condortop.core.evidence.span import Role, all_of
+from condortop.parsers.address import address, short, split_slot
+
+_SHUTDOWN_SIGNALS = (3, 9, 15)
 
 
 def gather_nodes(attempts: list[Attempt], runs: list[Attempt], sources: Sources) -> list[Attempt]:
@@ -85,3 +88,28 @@ def _as_one(group: list[Attempt], sources: Sources) -> Attempt:
         if run is not first:
             _add_node(first, run)
     return first
+
+
+def node_ends(job: Job, clocks: Clocks) -> tuple[NodeEnd, ...]:
+    """Of its last attempt, without node 0 and the nodes that were stopped because it had ended."""
+    last = job.attempts[-1]
+    by_starters = (NodeEnd(run.reaped, run.exit_code, run.signal, place=run.place) for run in last.nodes if run.reaped)
+    return tuple(_ends_by_events(job, clocks)) or tuple(by_starters)
+
+
+def _ends_by_events(job: Job, clocks: Clocks) -> Iterator[NodeEnd]:
+    """A quick node may end before event 001, with which the attempt's own events begin."""
+    earlier = max((run.end or run.seen for run in job.attempts[:-1]), default=0)
+    slots: dict[str, str] = {}
+    is_shutting_down = False
+    for event in all_of(job.marks(Role.EVENTS), "node-executing", "node-terminated"):
+        number, signal = event.get("node_number"), event.number("signal")
+        if event.is_a("node-executing"):
+            slot, host = split_slot(event.get("slot"))
+            slots[number] = f"{slot}@{short(host)}" if slot else ""
+        elif clocks.time(event) <= earlier:
+            continue
+        elif number == "0":
+            is_shutting_down = True
+        elif not (is_shutting_down and signal in _SHUTDOWN_SIGNALS):
+            yield NodeEnd(event, event.number("code"), signal, number, slots.get(number, ""))

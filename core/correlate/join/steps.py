@@ -23,6 +23,7 @@ from condortop.core.correlate.join.generations import generations
 from condortop.core.correlate.join.job_files import add_saved_error_file
 from condortop.core.correlate.join.location import first_value, user
 from condortop.core.correlate.join.pairing import pair
+from condortop.core.correlate.join.parallel import node_ends
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.submit_side import assign_matches, shadow_attempts, when_seen
 from condortop.core.correlate.timeline import Timeline
@@ -117,6 +118,8 @@ def _finish(job: Job, sources: Sources) -> None:
         for node in attempt.nodes:
             _fill_in_pids(node)
             outcome.settle_node(node, attempt, clocks)
+    if job.attempts and (job.attempts[-1].nodes or job.attempts[-1].events):
+        job.attempts[-1].node_ends = node_ends(job, clocks)
 
     matches = [span for span in job.spans if span.role is Role.MATCHES]
     owners, rejected = [attempt.owner for attempt in job.attempts], False

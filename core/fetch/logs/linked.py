@@ -37,6 +37,8 @@ class LinkedJobs:
         for payload in _payloads(jobs):
             if payload.pilot:
                 self._add(payload.pilot.schedd, payload.pilot.job)
+            for original in payload.pilots_originals if payload.failed else ():
+                self._add(original.schedd, original.id)
         return len(self.ids) > before
 
     def _add(self, schedd: str, job_id: str) -> bool:
@@ -69,6 +71,8 @@ def lines_of_pilots(jobs: list[Job]) -> Iterator[Need]:
 def next_schedds(jobs: list[Job]) -> dict[str, str]:
     """The hosts of the schedds that jobs came from or went to, and of their pilots, each with the job's own host."""
     of_pilots = {each.pilot.schedd: each.schedd for each in _payloads(jobs) if each.pilot and each.failed}
+    for each in _payloads(jobs):
+        of_pilots |= {original.schedd: each.schedd for original in each.pilots_originals if each.failed}
     return {_machine(there): _machine(here) for there, here in of_pilots.items() if there} | {
         _machine(hop.job.schedd): _machine(job.schedd)
         for job in jobs

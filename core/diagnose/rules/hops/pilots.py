@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from condortop.core.correlate.hops.pilots import SAME_END, STARTD_SHUT_DOWN, is_named
-from condortop.core.correlate.job import Attempt
-from condortop.core.diagnose.attempts import attempt_causes
+from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.attempts import attempt_causes, hold_alone
 from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying
 from condortop.core.diagnose.registry import Rank, attempt_rule
+from condortop.core.diagnose.rules.job.holds import removal
 from condortop.core.diagnose.sentence import AFTER, ITS, JOB, WAS, WHERE, Subject, render
 from condortop.core.diagnose.statements import statements
-from condortop.core.evidence.span import all_of, first_of
+from condortop.core.evidence.span import Role, all_of, first_of
 from condortop.parsers.record import Record
 
 _RECONNECT_FAILED = 1008
 _SLOWEST_END = 60
 """Seconds by which a pilot may outlive the startd that it has shut down."""
+_PASSED_ON = ("JobRouter aborted job", "JobRouter orphan", "by gridmanager")
 _RUNS_AGAIN = "The job did nothing wrong, and goes back to the queue."
 
 
@@ -73,8 +75,14 @@ def _retired(attempt: Attempt, record: Record) -> Cause:
 
 def _with_its_pilot(attempt: Attempt, pilot: Attempt, silence: Record | None, shutdown: Record | None) -> Cause:
     its_own = next((cause for cause in attempt_causes(pilot) if not cause.aside), None)
-    name = f"the pilot, job {pilot.label},"
-    if its_own:
+    label = pilot.label
+    for original in attempt.pilots_originals:
+        if its_own and _is_passed_on(its_own):
+            label, its_own = original.label, _order_to_stop(original) or its_own
+    name = f"the pilot, job {label},"
+    if its_own and _is_passed_on(its_own):
+        detail = f"{name} was removed or held, for a reason that only the schedd that submitted it knows"
+    elif its_own:
         detail = render(its_own.head, Subject(job=name)) + (f": {its_own.detail}" if its_own.detail else "")
         detail = detail[0].lower() + detail[1:]
     elif pilot.succeeded:
@@ -83,7 +91,7 @@ def _with_its_pilot(attempt: Attempt, pilot: Attempt, silence: Record | None, sh
         detail = f"{name} ended, and its logs do not say why"
     lost = " lost the claim" if silence else " " + WAS + " evicted"
     head = JOB + lost + WHERE + AFTER + " because " + ITS + " pilot ended"
-    advice = f"{_RUNS_AGAIN} Whoever submits the pilots can see the rest with `condortop --job {pilot.label}`."
+    advice = f"{_RUNS_AGAIN} Whoever submits the pilots can see the rest with `condortop --job {label}`."
     if its_own and its_own.kind == "memory-limit":
         advice = (
             "The pilot asked for less memory than it and the jobs in it used. Raise the pilot's `request_memory`, or "
@@ -96,8 +104,22 @@ def _with_its_pilot(attempt: Attempt, pilot: Attempt, silence: Record | None, sh
     evidence = proof(silence or shutdown, *(its_own.evidence[:4] if its_own else [pilot.ending]), attempt.ending)
     cause = Cause("lease-expired" if silence else "evicted", head, advice, proof(*evidence, _refused(attempt)), detail)
     cause.blame, cause.gist, cause.signature = Blame.MACHINE, "lost " + ITS + " pilot", its_own.kind if its_own else ""
-    cause.at_fault = pilot.label
+    cause.at_fault = label
     return cause
+
+
+def _is_passed_on(cause: Cause) -> bool:
+    """The router and the gridmanager remove a copy, with a reason of their own, when its original is stopped."""
+    return any(record.get("reason").startswith(_PASSED_ON) for record in all_of(cause.evidence, "aborted"))
+
+
+def _order_to_stop(job: Job) -> Cause | None:
+    """The removal or the hold in which it stands. An ad, an event log and SchedLog may each tell of it."""
+    said = job.marks(Role.ADS, Role.EVENTS, Role.QUEUE) + [mark for run in job.attempts[-1:] for mark in marks(run)]
+    if job.state == "removed" and (removals := all_of(said, "aborted")):
+        return removal(removals)
+    hold = max(all_of(said, "hold"), key=lambda record: record.time, default=None)
+    return hold_alone([hold]) if hold and job.state == "held" else None
 
 
 def _out_of_reach(attempt: Attempt, silence: Record) -> Cause:
