@@ -36,6 +36,8 @@ class Model:
         """By job id."""
         self.nameless = Nameless()
         self.replies = Replies()
+        self.cluster_sizes: dict[str, dict[str, int]] = {}
+        """By schedd and cluster, where a queue has told them without the jobs' ads."""
         self.memo: dict[Hashable, tuple[object, object]] = {}
         """Costly parts of findings, each with what it was made from."""
         self.joined_at = 0.0

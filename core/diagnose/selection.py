@@ -30,7 +30,7 @@ def selection(model: Model, schedd: str, ids: Iterable[str]) -> tuple[str, ...]:
 
 
 def _is_all_of_the_cluster(model: Model, schedd: str, cluster: int, procs: set[int]) -> bool:
-    """Whether each of its other jobs is known to have ended. Only an ad tells how many jobs a cluster has."""
+    """Whether each of its other jobs is known to have ended. Only the schedd tells how many jobs a cluster has."""
 
     def job(proc: int) -> Job | None:
         found = [job for job in model.jobs_with_id(f"{cluster}.{proc}") if job.schedd == schedd]
@@ -42,6 +42,7 @@ def _is_all_of_the_cluster(model: Model, schedd: str, cluster: int, procs: set[i
 
     first = job(min(procs))
     total = first.ad.number("TotalSubmitProcs") if first else None
+    total = total or model.cluster_sizes.get(schedd, {}).get(str(cluster))
     return total is not None and total > max(procs) and all(proc in procs or has_ended(proc) for proc in range(total))
 
 

@@ -12,7 +12,11 @@ from condortop.parsers.tools.classad import parse_ads, parse_table, parse_totals
 
 MOST_ADS = 25_000
 _MOST_RANGES = 4
-_STATUS_COLUMNS = ("ClusterId", "ProcId", "JobStatus")
+LINK_COLUMNS = ("RoutedToJobId", "RoutedFromJobId", "GridJobId", "SubmitterGlobalJobId")
+_STATUS_COLUMNS = (
+    *("ClusterId", "ProcId", "JobStatus", "TotalSubmitProcs", "EnteredCurrentStatus", "GlobalJobId"),
+    *LINK_COLUMNS,
+)
 _FACTORY_COLUMNS = ("JobMaterializePaused", "JobMaterializePauseReason")
 
 QUEUE = Query(

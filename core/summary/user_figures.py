@@ -12,6 +12,7 @@ from condortop.core.summary.users import UserRow
 from condortop.core.wording import lasted, size
 
 _MOST_USERS = 20
+STALE = "RUN, IDLE and HELD are stale"
 
 
 class Figure(NamedTuple):
@@ -52,11 +53,12 @@ FIGURES = (
 )
 
 
-def users_section(users: Sequence[UserRow]) -> Iterator[str]:
+def users_section(users: Sequence[UserRow], are_stale: bool) -> Iterator[str]:
+    remarks = [STALE] if are_stale else []
     if len(users) > _MOST_USERS:
-        yield f"\nUsers (the first {_MOST_USERS} of {len(users):,}; --json has all)"
-    elif users:
-        yield "\nUsers"
+        remarks.append(f"the first {_MOST_USERS} of {len(users):,}; --json has all")
+    if users:
+        yield f"\nUsers ({'; '.join(remarks)})" if remarks else "\nUsers"
     rows = [[user.name, *(figure.text(user) for figure in FIGURES)] for user in users[:_MOST_USERS]]
     yield from headed_table(["USER", *(figure.title for figure in FIGURES)], rows)
 

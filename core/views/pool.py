@@ -55,7 +55,7 @@ class PoolSnapshot(Snapshot):
         yield self._headline()
         yield from report.findings_section(self.findings, self)
         yield from report.hosts_section(self)
-        yield from users_section(self.users)
+        yield from users_section(self.users, self.counts_are_stale)
         yield from report.changes_section(self)
         if slots := [row for row in self.slots if row.state != "Delete"]:
             yield "\nSlots (runs: . succeeded, x failed, > running, ? other)"
@@ -141,7 +141,7 @@ class PoolView(RecentView):
             host = feed.peer.host
             if host.live and host.status == OK and host.name not in self._queues and host.submits:
                 for schedd in sorted(set(host.schedd_labels) - self._queues.keys()):
-                    self._queues[schedd] = QueueStatus(self.runner, schedd)
+                    self._queues[schedd] = QueueStatus(self.runner, self._intake, schedd)
                     self._success_codes.append(SuccessCodes(self.runner, self._intake, schedd))
         for queue in self._queues.values():
             queue.ask_for_totals()

@@ -93,10 +93,17 @@ class UserView(TracingView):
         return sorted(jobs, key=lambda job: job.order)
 
     def _is_in_view(self, job: Job) -> bool:
-        if job.schedd.rpartition("@")[2] not in self.hosts and any(host.submits for host in self.hosts.values()):
-            return False  # a node has also run this user's jobs from other access points
+        if not any(self._was_named(part.schedd) for part in job.parts) and self._has_named_a_schedd():
+            return False  # the logs of a node, or of a schedd that a job led to, also hold other access points' jobs
         began_in_time = not self.scope.until or job.first <= self.scope.until
         return began_in_time and (job.state in _IN_THE_QUEUE or job.last >= self._since)
+
+    def _was_named(self, schedd: str) -> bool:
+        host = schedd.rpartition("@")[2]
+        return host in self.hosts and host not in self.session.from_logs
+
+    def _has_named_a_schedd(self) -> bool:
+        return any(host.submits and self._was_named(name) for name, host in self.hosts.items())
 
     def advance(self) -> bool:
         """The ads say which jobs to look up in the logs, so the past is not read until they have come."""

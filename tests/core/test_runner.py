@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from condortop.core.correlate.job import Job
+from condortop.core.correlate.model import Model
+from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import QueueStatus
 from condortop.core.host import OK, Host
 from condortop.core.queries.query import PACE, Query
@@ -44,6 +46,14 @@ class Peer:
 
 def runner_of(*peers):
     return Runner(SimpleNamespace(peers={peer.host.name: peer for peer in peers}, collector=None), Replies(), True)
+
+
+def queue_of(runner):
+    return QueueStatus(runner, Intake(Model({}), print), "ap1")
+
+
+def row(*cells):
+    return "\t".join(map(str, cells)) + "\tundefined" * 7 + "\n"
 
 
 def ask(runner, *questions):
@@ -122,14 +132,14 @@ def test_a_host_with_an_odd_collector_does_not_speak_for_the_pool():
 
 def test_the_queue_corrects_what_no_log_tells():
     runner = runner_of(peer := Peer())
-    queue = QueueStatus(runner, "ap1")
+    queue = queue_of(runner)
     states = ["held", "held", "idle", "idle", "held", "running", "completed"]
     jobs = [Job("ap1", f"7.{proc}", state=state, last=100) for proc, state in enumerate(states)]
     queue.ask_about(jobs)
     runner.send()
     assert [queue.corrected(job).state for job in jobs] == states
     constraint = "(ClusterId >= 7 && ClusterId <= 7) && (ProcId >= 0 && ProcId <= 5)"
-    assert constraint in peer.reply(output="7\t1\t5\n7\t3\t5\n7\t4\t1\n")
+    assert constraint in peer.reply(output=row(7, 1, 5) + row(7, 3, 5) + row(7, 4, 1))
     corrected = ["removed", "held", "removed", "held", "idle", "unknown", "completed"]
     assert [queue.corrected(job).state for job in jobs] == corrected
     held_since = Job("ap1", "7.9", state="held", last=time.time() + 1)
@@ -138,10 +148,10 @@ def test_the_queue_corrects_what_no_log_tells():
     assert queue.corrected(not_asked_about) is not_asked_about
 
 
-@pytest.mark.parametrize("frame", [{"error": "slow", "timed_out": True}, {"output": "6\t0\t5\n" * MOST_ADS}])
+@pytest.mark.parametrize("frame", [{"error": "slow", "timed_out": True}, {"output": row(6, 0, 5) * MOST_ADS}])
 def test_only_a_whole_reply_removes_a_job(frame):
     runner = runner_of(peer := Peer())
-    queue, job = QueueStatus(runner, "ap1"), Job("ap1", "7.0", state="held")
+    queue, job = queue_of(runner), Job("ap1", "7.0", state="held")
     queue.ask_about([job])
     runner.send()
     peer.reply(**frame)
@@ -150,7 +160,7 @@ def test_only_a_whole_reply_removes_a_job(frame):
 
 def test_the_totals_are_asked_for_again_at_the_pace(clock):
     runner = runner_of(peer := Peer())
-    queue = QueueStatus(runner, "ap1")
+    queue = queue_of(runner)
     for clock.now, held in (0, 4), (PACE, 1):
         queue.ask_for_totals()
         runner.send()

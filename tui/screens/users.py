@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.snapshot import Snapshot
-from condortop.core.summary.user_figures import FIGURES, Figure
+from condortop.core.summary.user_figures import FIGURES, STALE, Figure
 from condortop.core.summary.users import UserRow
 from condortop.core.views.choice import scope_of
 from condortop.core.views.pool import PoolSnapshot
@@ -84,7 +84,8 @@ class UsersScreen(SortingScreen):
 
     def title_pieces(self) -> list[Piece]:
         count = plural(self.users.count, "user") if self.users.count else "users"
-        return [Piece(count, "bold"), Piece("filtered" if self.source.terms else "", "warning")]
+        stale = Piece(STALE if self.snapshot and self.snapshot.counts_are_stale else "", "warning")
+        return [Piece(count, "bold"), Piece("filtered" if self.source.terms else "", "warning"), stale]
 
     def _legend(self, width: int) -> list[Row]:
         if not (isinstance(self.snapshot, PoolSnapshot) and self.users.count):

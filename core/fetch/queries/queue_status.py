@@ -9,21 +9,24 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from condortop.core.correlate.job import Job, JobState
+from condortop.core.fetch.queries.intake import Intake
 from condortop.core.give_way import giving_way
 from condortop.core.queries.query import PACE
 from condortop.core.queries.reply import Answered, Reply, whatever_came
-from condortop.core.queries.schedd import STATUSES, TOTALS, in_ranges
+from condortop.core.queries.schedd import LINK_COLUMNS, STATUSES, TOTALS, in_ranges
 from condortop.core.sources.runner import Runner
+from condortop.parsers.tools.classad import Ad, number_in
 
 COUNTED = ("running", "idle", "held")
 _STATES: dict[str, JobState] = {"1": "idle", "2": "running", "3": "removed", "4": "completed", "5": "held"}
+_ENDED = ("completed", "removed")
 
 
 class QueueStatus:
     """One schedd's totals, and the status of those of its jobs that the logs show as unfinished."""
 
-    def __init__(self, runner: Runner, schedd: str) -> None:
-        self._runner, self._schedd = runner, schedd
+    def __init__(self, runner: Runner, intake: Intake, schedd: str) -> None:
+        self._runner, self._intake, self._schedd = runner, intake, schedd
         self._looked = -math.inf
         """When the logs last showed no unfinished job to ask about."""
         self._totals: dict[str, int] = {}
@@ -45,14 +48,16 @@ class QueueStatus:
         return rested and self._runner.is_due(STATUSES.of(host=self._schedd, subject="unfinished"))
 
     def ask_about(self, jobs: list[Job]) -> None:
-        unfinished = [job for job in jobs if job.schedd == self._schedd and job.state not in ("completed", "removed")]
+        parts = (part for job in jobs if job.state not in _ENDED for part in job.parts)
+        unfinished = [job for job in parts if job.schedd == self._schedd and job.state not in _ENDED]
 
         def take(reply: Reply[list[dict[str, str]]]) -> None:
             if isinstance(reply, Answered):  # only a whole reply shows that a job has left
                 # The other statuses, transferring output and suspended, are those of a job on its slot.
-                rows = reply.value
-                self._states = {f"{r['ClusterId']}.{r['ProcId']}": _STATES.get(r["JobStatus"], "running") for r in rows}
+                rows = {f"{row['ClusterId']}.{row['ProcId']}": row for row in reply.value}
+                self._states = {job_id: _STATES.get(row["JobStatus"], "running") for job_id, row in rows.items()}
                 self._ids, self._asked = {job.id for job in unfinished}, reply.asked
+                self._note([row for job_id, row in rows.items() if job_id in self._ids])
 
         if unfinished:
             # The logs often name only a few jobs of a large cluster.
@@ -65,9 +70,16 @@ class QueueStatus:
             self._runner.keep_only(self, [])
             self._looked = time.monotonic()
 
+    def _note(self, rows: list[dict[str, str]]) -> None:
+        """What no log tells: how large a cluster is, and to which id a job that has not ended was handed on."""
+        sizes = {row["ClusterId"]: number_in(row["TotalSubmitProcs"]) for row in rows}
+        self._intake.model.cluster_sizes[self._schedd] = {cluster: int(size) for cluster, size in sizes.items() if size}
+        if linked := [row for row in rows if any(row[name] for name in LINK_COLUMNS)]:
+            self._intake.take_ads(self._schedd, map(_links_of, linked), "condor_q")
+
     def corrected(self, job: Job) -> Job:
         """The job as the queue has it, unless the logs have said something since."""
-        if job.state in ("completed", "removed") or job.last > self._asked or job.id not in self._ids:
+        if job.state in _ENDED or job.last > self._asked or job.id not in self._ids:
             return job
         state = self._states.get(job.id)
         if state is None:
@@ -88,6 +100,13 @@ class QueueStatus:
             self._logged_then = logged
         then = logged if self._logged_then is None else self._logged_then
         return Counter({state: max(self._totals.get(state, 0) + logged[state] - then[state], 0) for state in COUNTED})
+
+
+def _links_of(row: dict[str, str]) -> Ad:
+    """It gives no status, as it stays in the model after the job has left the queue."""
+    numbers = {name: row[name] for name in ("ClusterId", "ProcId", "EnteredCurrentStatus") if row[name]}
+    texts = {name: row[name].replace('"', '\\"') for name in ("GlobalJobId", *LINK_COLUMNS) if row[name]}
+    return Ad({**numbers, "JobStatus": "undefined", **{name: f'"{text}"' for name, text in texts.items()}})
 
 
 def queue_counts(jobs: list[Job], queues: dict[str, QueueStatus], settled: bool) -> dict[str, int]:

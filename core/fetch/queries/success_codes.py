@@ -13,7 +13,7 @@ from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.queries.schedd import MOST_ADS
 from condortop.core.sources.runner import Runner
 from condortop.parsers.tools.classad import Ad
-from condortop.parsers.tools.job_ad import ESSENTIAL
+from condortop.parsers.tools.job_ad import ESSENTIAL, status_of
 
 _QUERY = replace(HISTORY_BRIEFLY, what="whether failed jobs met their success_exit_code", pace=5, counts_jobs=False)
 _OPTIONS = (
@@ -45,7 +45,7 @@ class SuccessCodes:
 
     def _seems_failed(self, job: Job) -> bool:
         last = job.attempts[-1] if job.attempts and job.schedd == self._schedd else None
-        return last is not None and last.outcome == "exited" and last.failed and not job.dossier
+        return last is not None and last.outcome == "exited" and last.failed and status_of(job.ad) != "completed"
 
     def _take(self, reply: Reply[list[Ad]]) -> None:
         self._intake.take_ads(self._schedd, whatever_came(reply, []), "condor_history")

@@ -19,6 +19,7 @@ from condortop.core.queries.running import SLOT_USE, STARTD_KNOBS, SlotUse
 from condortop.core.samples import Samples
 from condortop.parsers.address import short, split_slot
 from condortop.parsers.record import Record
+from condortop.parsers.tools.job_ad import status_of
 
 IDLE_MILLICORES = 10
 NEARLY_FULL = 0.9
@@ -78,7 +79,7 @@ class OnSlot(NamedTuple):
         """By the quickest witness that there is."""
         if last := last_of(self.suspensions, "suspended", "resumed"):
             return last.is_a("suspended")
-        if self.job.dossier:
+        if status_of(self.job.ad):
             return self.job.ad.number("JobStatus") == 7
         return bool(self.use and self.use.activity == "Suspended")
 
@@ -105,7 +106,7 @@ def is_removed_and_queued(job: Job) -> bool:
     """A removed job's ad is otherwise in the history, and its shadow is gone."""
     if job.state != "removed":
         return False
-    if job.dossier and job.dossier.job_ad:
+    if job.dossier and job.dossier.job_ad and status_of(job.ad):
         return job.dossier.job_ad.file == "condor_q"
     return bool(job.attempts) and job.attempts[-1].outcome == "running"
 
