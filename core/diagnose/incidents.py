@@ -104,6 +104,8 @@ def _follows(cause: Cause, incident: Incident, case: Case) -> bool:
     submitted_there = incident.submits and run.schedd.rpartition("@")[2] == incident.host
     if not (submitted_there or (incident.executes and run.host == incident.host)):
         return False
+    if cause.kind == "evicted" and not submitted_there and incident.sort != "killed" and not _lost_touch(run, case):
+        return False  # the shadow heard of the eviction, so the machine was within reach then
     told = _next_start(run, case) if cause.kind == "shadow-died" and not run.end else cause.time
     return any(run.seen <= end and start - _SLACK <= told <= end + _LEASE for start, end in incident.periods)
 

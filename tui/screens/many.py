@@ -40,7 +40,8 @@ class ManyScreen(ListsScreen):
         return [listing for listing in (self.problems, self.overview) if listing and listing.count] + [self.jobs]
 
     def adopt(self, snapshot: Snapshot) -> None:
-        assert isinstance(snapshot, ManyJobsSnapshot)
+        if not isinstance(snapshot, ManyJobsSnapshot):
+            return
         active = self.active
         self.problems.show(snapshot.causes)
         self._verdicts = verdicts(snapshot.findings) | snapshot.tally.verdicts
