@@ -65,6 +65,11 @@ class Case:
         return samples_of(run, listing.samples) if listing else None
 
     @property
+    def user(self) -> str:
+        """The user that the reader asked about, who may have no job."""
+        return ""
+
+    @property
     def whole(self) -> bool:
         """Whether every job that was read is in view."""
         limited = self.scope.since or self.scope.until

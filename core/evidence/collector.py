@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from condortop.parsers.address import split_slot, startd_name
 from condortop.parsers.tools.classad import number_in, parse_table
+from condortop.parsers.tools.job_ad import is_a_jobs_attribute
 
 _BROKEN = 'isString(SlotBrokenReason) ? replaceAll("[[:space:]]+", SlotBrokenReason, " ") : ""'
 """The reason holds tabs and line breaks, which would break the table."""
@@ -42,6 +43,10 @@ class SlotAd(NamedTuple):
     broken_reason: str
     false_start: str
     """Its START expression, if that is false whatever the job."""
+    doubtful_start: str = ""
+    """Its START expression, if that is false for want of attributes that a job or the machine might define."""
+    start_lacks: tuple[str, ...] = ()
+    """Those attributes."""
     submitter: str = ""
     """Who is charged for it, if not the owner. It has no domain."""
     cpus: int | None = None
@@ -85,6 +90,8 @@ def slot_ads(text: str) -> list[SlotAd]:
             drain_began=_time(row["LastDrainStartTime"]),
             broken_reason=row[_BROKEN],
             false_start=row[_START] if _is_false_for_any_job(row[_START], row[_JOB_ATTRIBUTES]) else "",
+            doubtful_start=row[_START] if row[_JOB_ATTRIBUTES] else "",
+            start_lacks=unscoped(row[_JOB_ATTRIBUTES], row[_START]),
             submitter=row["AccountingGroup"].partition("@")[0],
             cpus=_amount(row["Cpus"]),
             memory=_amount(row["Memory"], _MB),
@@ -108,6 +115,15 @@ def _is_false_for_any_job(start: str, job_attributes: str) -> bool:
         if not uses or not all(uses):
             return False
     return True
+
+
+def unscoped(names: str, expression: str) -> tuple[str, ...]:
+    """Of what `unresolved()` gives, the names that are not plainly a job's."""
+    return tuple(
+        name
+        for name in filter(None, names.split(","))
+        if not is_a_jobs_attribute(name) and re.search(rf"(?i)(?<!TARGET\.)\b{re.escape(name)}\b", expression)
+    )
 
 
 def _amount(text: str, unit: int = 1) -> int | None:

@@ -48,6 +48,7 @@ class ScheddReader(DaemonReader):
         """Lines that a later one may yet tie to a job."""
         self._exit: tuple[Record, Span] | None = None
         self._deletion: tuple[Record, Span] | None = None
+        self._excess: Record | None = None
 
     def read(self, record: Record, kind: ShapeName) -> None:
         if kind in _OF_NO_RUN:
@@ -63,6 +64,12 @@ class ScheddReader(DaemonReader):
                 self.add(earlier[1], record)
         elif kind in _BEFORE_DELETION:
             self._wait(record)
+        elif kind == "too-many-running":
+            self._excess = record
+        elif kind == "vacate-sent":
+            why = self._excess
+            is_why = why and near(why, record) and record.time - why.time < 3
+            self._give(record.get("job"), *([why] if why and is_why else []), record)
         elif kind == "match-deleted":
             self._match_deleted(record)
         elif job := record.get("job"):

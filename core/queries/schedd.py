@@ -18,6 +18,10 @@ _STATUS_COLUMNS = (
     *LINK_COLUMNS,
 )
 _FACTORY_COLUMNS = ("JobMaterializePaused", "JobMaterializePauseReason")
+_PROGRESS_COLUMNS = (
+    *("TotalSubmitProcs", "JobMaterializeNextProcId", "JobMaterializePaused"),
+    *("JobMaterializeLimit", "JobMaterializeMaxIdle"),
+)
 
 QUEUE = Query(
     what="the queue",
@@ -60,6 +64,13 @@ FACTORY = Query(
     parse=partial(parse_table, attributes=_FACTORY_COLUMNS),
     daemon="schedd",
     pace=PACE,
+)
+
+FACTORY_PROGRESS = replace(
+    FACTORY,
+    what="how far the cluster's job factory is",
+    command=("condor_q", "-af:t", *_PROGRESS_COLUMNS, "-factory"),
+    parse=partial(parse_table, attributes=_PROGRESS_COLUMNS),
 )
 
 ANALYSIS = Query(

@@ -46,6 +46,12 @@ class UserSnapshot(ManyJobsSnapshot):
 
 
 class UserCase(JobsCase):
+    scope: UserScope
+
+    @property
+    def user(self) -> str:
+        return self.scope.user
+
     def covers(self, time: float) -> bool:
         """The window chooses the jobs. One that is still held is explained, however long ago that began."""
         return True
@@ -127,12 +133,13 @@ class UserView(TracingView):
         fields = self.common_fields()
         if not self._has_ads and any(host.live and host.submits for host in self.hosts.values()):
             fields["notes"].append(_WITHOUT_THE_QUEUE)
+        findings = self.diagnose(case)
         return UserSnapshot(
             **fields,
-            **summed_up(case, self.diagnose(case), self.terms),
+            **summed_up(case, findings, self.terms),
             window=self._window(),
             hosts=host_rows(self, [], case.now),
-            missing=self._missing() if self.ready and not self.jobs else "",
+            missing=self._missing() if self.ready and not self.jobs and not findings else "",
         )
 
     def _window(self) -> str:

@@ -15,6 +15,7 @@ ShapeName = Literal[
     "local-exit", "local-started", "marked-idle", "match-deleted", "out-of-jobs", "released", "scheduler-exit",
     "sent-release", "shadow-died", "shadow-exception", "shadow-exit", "shadow-hung", "shadow-limit", "shadow-reused",
     "shadow-started", "shadow-table", "start-delay", "too-many-exceptions", "unknown-claim", "user-log-failed",
+    "too-many-running", "vacate-sent",
     # The shadow.
     "accepted", "account-failed", "deactivate-failed", "deactivating", "delayed", "evicted", "gave-up",
     "initializing", "lease", "network-error", "output-lost", "put-back", "reconnect-failed", "reconnected",
@@ -42,7 +43,7 @@ ShapeName = Literal[
     # A node that takes no jobs, and a factory that makes none.
     "bad-config", "connect-failed", "drain-ended", "execute-unusable", "factory-failed", "factory-paused",
     "factory-resumed", "reconfig", "slot-broken", "slot-too-big", "slots-restored", "token-requested", "turned-off",
-    "update-failed",
+    "cron-failed", "program-unusable", "update-failed",
     # Why a job is idle, or was never made.
     "factory-refused", "materializing", "transform-rule", "transforms-applied",
     # The negotiator.

@@ -132,6 +132,16 @@ SHAPES = [
         "Job 12.0 requested to keep this claim idle for next job for 1200 seconds",
     ),
     Shape("start-delay", r"start next job after <count> sec", "start next job after 2 sec, JobsThisBurst 0"),
+    Shape(
+        "too-many-running",
+        r"Preempting <count> jobs due to MAX_JOBS_RUNNING change",
+        "Preempting 1 jobs due to MAX_JOBS_RUNNING change",
+    ),
+    Shape(
+        "vacate-sent",
+        r"Sent vacate command to <address> for job <job>",
+        "Sent vacate command to <192.0.2.2:9618> for job 12.0",
+    ),
     Shape("shadow-limit", r"Reached MAX_JOBS_RUNNING", "Reached MAX_JOBS_RUNNING: no more can run", "error"),
     Shape(
         "shadow-limit",

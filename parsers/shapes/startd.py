@@ -181,6 +181,13 @@ SHAPES = [
         "Invalid expression START: '(Memory > 4'",
         "error",
     ),
+    Shape("cron-failed", r"CronJob: Error running job '(?P<name>[^']*)'", "CronJob: Error running job 'a'", "error"),
+    Shape(
+        "program-unusable",
+        r'Create_Process: Cannot access specified executable "(?P<program>[^"]*)": errno = \d+ \((?P<reason>[^)]*)\)',
+        'Create_Process: Cannot access specified executable "/opt/health": errno = 13 (Permission denied)',
+        "error",
+    ),
     Shape(
         "update-failed",
         r"Can't resolve collector (?P<host>[^\s;]+); skipping",

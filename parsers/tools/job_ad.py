@@ -38,6 +38,7 @@ OF_MANY_JOBS = (
     *ESSENTIAL,
     "AccountingGroup", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "MemoryProvisioned", "DiskProvisioned",
     "TotalSuspensions", "LastSuspensionTime", "TransferringInput", "TransferringOutput", "NumHolds", "ReleaseReason",
+    "StageInFinish", "StageOutFinish",
 )
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (
@@ -49,6 +50,7 @@ ATTRIBUTES = (
     "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "GPUsAverageUsage", "GPUsUsage", "CondorVersion",
     "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed", "GPUsMinCapability", "GPUsMaxCapability", "GPUsMinMemory",
+    "PreserveRelativePaths",
 )
 # fmt: on
 _KNOWN = {name.lower(): name for name in ATTRIBUTES}
@@ -80,6 +82,10 @@ _UNITS = {
 def known_part(ad: Ad) -> Ad:
     """Its names are spelt as above, whatever their case was. All ads share them, which saves half the memory."""
     return Ad({known: value for name, value in ad.attributes.items() if (known := _KNOWN.get(name.lower()))})
+
+
+def is_a_jobs_attribute(name: str) -> bool:
+    return name.lower() in _KNOWN
 
 
 def id_of(ad: Ad) -> str:

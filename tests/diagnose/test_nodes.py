@@ -14,7 +14,7 @@ from condortop.core.wording import clock
 from tests.diagnose.helpers import START, kinds, log, only
 from tests.support.logs import read, write
 
-NODE_KINDS = {"node-draining", "node-missing", "node-closed", "slot-broken", "config-error"}
+NODE_KINDS = {"node-draining", "node-missing", "node-closed", "slot-broken", "config-error", "cron-failed"}
 BANNER = "{0} ** condor_startd (CONDOR_STARTD) STARTING UP\n{0} ** $CondorVersion: 25.14.1 2026-10-16 $\n"
 UP = BANNER.format(0) + "0 slot1: Changing state: Owner -> Unclaimed\n"
 RUNNING = """
@@ -196,6 +196,7 @@ def live(folder, monkeypatch, ads, running=("master", "startd"), startd=UP, **fa
         ({"ads": [ad(broken_reason="Not enough GPUs")]}, "slot-broken", "Not enough GPUs"),
         ({"ads": [ad(false_start="NODE_IS_HEALTHY")]}, "node-closed", "NODE_IS_HEALTHY"),
         ({"ads": [], "running": [], "config_error": "line 3 of /etc/x"}, "config-error", "line 3 of /etc/x"),
+        ({"ads": [ad()], "running": ["startd"], "config_error": "line 3 of /etc/x"}, "config-error", "line 3 of"),
     ],
 )
 def test_a_live_node_is_held_against_its_processes_and_the_collector(tmp_path, monkeypatch, known, kind, said):
@@ -246,3 +247,28 @@ def test_the_collectors_table_is_read_by_column():
 def test_a_start_that_is_false_only_for_lack_of_a_job_does_not_close_the_node(start, unresolved, closed):
     (slot,) = collector.slot_ads("\t".join(["slot1@ep1", "ep1", *["undefined"] * 11, start, unresolved, *[""] * 5]))
     assert bool(slot.false_start) == closed
+
+
+NO_SCRIPT = '60 Create_Process: Cannot access specified executable "/opt/my check": errno = 13 (Permission denied)\n'
+NO_CRON = "60 CronJob: Error running job '{}'\n"
+
+
+def test_a_cron_script_that_cannot_start_is_told_with_what_start_lacks(tmp_path, monkeypatch):
+    start = 'HEALTHY is true && TARGET.Owner is "ada"'
+    closed = ad(doubtful_start=start, start_lacks=collector.unscoped("HEALTHY,Owner", start))
+    startd = UP + NO_SCRIPT + NO_CRON.format("health") + NO_CRON.format("other")
+    health, other = sorted(live(tmp_path, monkeypatch, [closed], startd=startd), key=lambda finding: finding.about)
+    assert "/opt/my check: Permission denied" in health.summary and "false without HEALTHY, which" in health.summary
+    assert "`chmod a+rx '/opt/my check'`" in health.advice and "/opt" not in other.summary + other.advice
+
+
+def test_a_cron_failure_before_a_restart_is_over(tmp_path):
+    assert of_nodes(read(tmp_path, files(UP + NO_CRON.format("health") + EXIT + "\n" + BANNER.format(70)))) == []
+
+
+@pytest.mark.parametrize(("last", "blames_config"), [(RECONFIG.format(60), True), ("60 Preen pid is 7\n", False)])
+def test_daemons_that_ended_with_a_reconfig_are_not_put_down_to_the_machine(tmp_path, last, blames_config):
+    master = "{} ** condor_master (CONDOR_MASTER) STARTING UP\n"
+    logs = files(UP + RUNNING + BANNER.format(90), master.format(0) + last + master.format(90))
+    advice = only(read(tmp_path, logs).findings, "daemon-crash").advice
+    assert ("syntax error" in advice, "OOM" in advice) == (blames_config, not blames_config)

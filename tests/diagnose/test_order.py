@@ -31,6 +31,14 @@ def unstarted(lines):
 # The winner, the loser, and logs to which both apply.
 CONFLICTS = [
     ("over_memory", "executable", held("6,666670", "Job was OOM killed by cgroup memory limit before it could start.")),
+    (
+        "shed_by_the_schedd",
+        "eviction",
+        {
+            "sched": sched(f"60 Sent vacate command to {EP} for job 1.0"),
+            "events": RUNNING + event(4, 60, "Job was evicted. Code 1004 Subcode 0"),
+        },
+    ),
     ("container", "executable", held("6,0", "Error from slot1@ep1: Error running docker job: no such image")),
     ("disk_full", "input_failed", held("12,28", f"STARTER at a failed to write to file in: (errno 28) {FULL}")),
     ("disk_full", "sandbox_failed", unstarted(f"1 couldn't create dir /execute/dir_77: {FULL}")),

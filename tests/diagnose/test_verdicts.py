@@ -11,6 +11,7 @@ from tests.diagnose.helpers import (
     finished,
     kinds,
     log,
+    only,
     sched,
     shadow,
     shadow_exit,
@@ -347,3 +348,16 @@ def test_of_a_requests_matches_only_the_one_that_the_job_used_is_its_event(tmp_p
     files = {"cm/NegotiatorLog": log(*matches), "ap1/ShadowLog": log(finished()), "ap1/SchedLog": log(sched())}
     events = read(tmp_path, files, "1.0").stories[0].events
     assert [event.line.text[-9:] for event in events if event.kind == "matched"] == ["slot1@ep1"]
+
+
+@pytest.mark.parametrize(
+    ("before", "said"),
+    [
+        ("60 Preempting 1 jobs due to MAX_JOBS_RUNNING change", "because the schedd ran more jobs"),
+        ("5 Preempting 1 jobs due to MAX_JOBS_RUNNING change", "was shutting down or ran more jobs"),
+    ],
+)
+def test_a_schedd_that_sheds_a_job_is_named(tmp_path, before, said):
+    lines = f"{before}\n60 Sent vacate command to {EP} for job 1.0\n"
+    lines += "61 Shadow pid 410 for job 1.0 exited with status 107"
+    assert said in only(findings(tmp_path, job="1.0", sched=sched(lines)), "evicted").summary

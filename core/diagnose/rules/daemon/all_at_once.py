@@ -19,6 +19,10 @@ _ADVICE = (
     "Daemons that end together are no bug in HTCondor. `last -x reboot` on {host} shows whether it went down. If not, "
     "`journalctl -u condor` and `dmesg` show whether systemd or the OOM killer ended them."
 )
+_AFTER_RECONFIG = (
+    "That usually means a syntax error, on which a master exits without a word in its log and its daemons follow. Run "
+    "`condor_config_val LOG` on {host} before the next `condor_reconfig`: it names the file and line of such an error."
+)
 
 
 class Wipeout(NamedTuple):
@@ -30,6 +34,12 @@ class Wipeout(NamedTuple):
     def time(self) -> float:
         """One that nobody saw die has only the time of its last line."""
         return max(death.time for death in self.deaths.values())
+
+    @property
+    def began_with_a_reconfig(self) -> bool:
+        """A master that has read its configuration again always logs more."""
+        master = self.deaths.get("master")
+        return bool(master and master.before and master.before[-1].is_a("reconfig"))
 
 
 def wipeouts(case: Case, found: Mapping[tuple[str, str], list[Death]]) -> Iterator[Wipeout]:
@@ -70,11 +80,16 @@ def wiped_out(case: Case, times: list[Wipeout]) -> Finding:
     often = f", {plural(len(times), 'time')}, last" if len(times) > 1 else ""
     banners = [case.time(death.banner) for death in last.deaths.values() if death.banner]
     back = f" They were back at {moment(max(banners), case.now)}." if len(banners) == len(last.deaths) else ""
+    summary, advice = f"The {daemons}{case.on(host)} {how}{often} {when}.{back}", _ADVICE
+    if not seen and all(each.began_with_a_reconfig for each in times):
+        when = moment(last.deaths["master"].time, case.now)
+        summary = f"The {daemons}{case.on(host)} ended as the master read its configuration again{often} at {when}."
+        summary, advice = summary + back, _AFTER_RECONFIG
     return Finding(
         "daemon-crash",
         ERROR,
-        f"The {daemons}{case.on(host)} {how}{often} {when}.{back}",
-        _ADVICE.format(host=case.host_name(host) or "the machine"),
+        summary,
+        advice.format(host=case.host_name(host) or "the machine"),
         [*seen, *(record for death in deaths for record in (*death.before[-1:], death.banner) if record)],
         len(times),
         host,

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from condortop.core.diagnose.cause import advice_for
+import re
+
+from condortop.core.diagnose.cause import advice_for, quote
 from condortop.core.diagnose.sentence import HOST, Words
+from condortop.parsers.tools.classad import Ad
 
 NO_SUCH_PROGRAM = (
     "The job's script calls a program that is not on " + HOST + ". Send it with the job, or give its full path."
 )
+_NO_SUCH_FILE = r"No such file or directory|FileNotFound"
 _ADVICE_BY_ERROR: dict[str, Words] = {
     r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
         "The program needs a library that "
@@ -33,7 +37,7 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
     r"No space left on device|Disk quota exceeded": (
         "A disk was full. Raise `request_disk` if the job wrote in its own folder, or else free space where it wrote."
     ),
-    r"No such file or directory|FileNotFound": (
+    _NO_SUCH_FILE: (
         "The job did not find a file on "
         + HOST
         + ". If it is an input, add it to `transfer_input_files`, and open it by its name alone."
@@ -41,5 +45,24 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
 }
 
 
-def advice_for_error(error: str, otherwise: Words) -> Words:
-    return advice_for(error, _ADVICE_BY_ERROR, otherwise)
+def advice_for_error(error: str, ad: Ad, otherwise: Words) -> Words:
+    return _sent_to_another_place(error, ad) or advice_for(error, _ADVICE_BY_ERROR, otherwise)
+
+
+def _sent_to_another_place(error: str, ad: Ad) -> str:
+    """For an input that the job looks for under the path that it has on the access point."""
+    if not re.search(_NO_SUCH_FILE, error) or ad.text("PreserveRelativePaths") == "true":
+        return ""
+    paths = [path.removeprefix("./") for path in re.findall(r"[^\s'\"`:,()]+", error)]
+    for given in map(str.strip, ad.text("TransferInput").split(",")):
+        sent = given.removeprefix("./").rstrip("/")
+        if not sent or not any(path == sent or path.startswith(f"{sent}/") for path in paths):
+            continue
+        has, name = f"`transfer_input_files` has `{quote(given)}`", quote(sent.rpartition("/")[2])
+        if "/" not in sent and given.endswith("/"):
+            return f"{has}, and the last slash sends the folder's contents without the folder. Write `{name}`."
+        if "/" in sent:
+            arrives = "whose contents arrive" if given.endswith("/") else f"which arrives as `{name}`"
+            keep = "" if sent.startswith(("/", "..")) else ", or set `preserve_relative_paths = true`"
+            return f"{has}, {arrives} in the job's own folder. Open it there{keep}."
+    return ""

@@ -156,6 +156,20 @@ def _evicted(attempt: Attempt, reason: Reason, record: Record) -> Cause:
     return cause
 
 
+@attempt_rule("evicted", rank=Rank.DECISION, reads=("vacate-sent",), outranks=("eviction",))
+def shed_by_the_schedd(attempt: Attempt) -> Cause | None:
+    """A schedd sends this command itself only when it runs too many jobs, or shuts down."""
+    sent, excess = first_of(attempt.sched, "vacate-sent"), first_of(attempt.sched, "too-many-running")
+    if not sent or attempt.outcome in ("exited", "signalled", "held", "removed", "running"):
+        return None
+    head = EVICTED + " by the schedd, which was shutting down or ran more jobs than MAX_JOBS_RUNNING allows"
+    advice = "The job is not at fault, and goes back to the queue."
+    if excess:
+        head = EVICTED + " because the schedd ran more jobs than MAX_JOBS_RUNNING allows"
+        advice += " To stop this, raise MAX_JOBS_RUNNING on the access point and run `condor_reconfig` there."
+    return Cause("evicted", head, advice, proof(excess, sent, *_trail(attempt)), gist=WAS + " evicted by the schedd")
+
+
 @statement_rule("evicted", rank=Rank.DECISION, reads=("checkpoint-stop", "starter-exit"), codes=(_CHECKPOINTED,))
 def checkpointed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     told = [each.record for each in said if each.kind != "starter-exit" or _after_a_checkpoint(each.record)]
@@ -224,7 +238,10 @@ def _on_request(attempt: Attempt) -> Cause | None:
     # A shadow also deactivates the claim when its starter has given up, and then says that the job is done.
     asked = deactivate and not preemption(attempt) and not saying([deactivate], "job_done")
     if code == _DEACTIVATED or (asked and (stop or not attempt.starter)):
-        advice = "The machine's policy played no part. A hold, a removal or condor_vacate_job does this."
+        advice = (
+            "The machine's policy played no part. A hold, a removal or condor_vacate_job does this, and so does a "
+            "schedd that shuts down or is over MAX_JOBS_RUNNING."
+        )
         return Cause("evicted", head, advice, proof(deactivate, coded), gist=WAS + " vacated")
     return None
 

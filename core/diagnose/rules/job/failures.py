@@ -116,7 +116,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: Words = "") -> Cause:
     return Cause(
         "job-failed",
         JOB + f" {how}" + WHERE + AFTER + sequel,
-        advice_for_error(error, _advice(failure)),
+        advice_for_error(error, attempt.ad, _advice(failure)),
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,

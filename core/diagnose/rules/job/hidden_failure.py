@@ -39,7 +39,7 @@ def died_behind_its_script(job: Job, case: Case) -> Iterator[Cause]:
     yield Cause(
         _KIND,
         JOB + " exited with status 0" + WHERE + ", but " + ITS + " program had died",
-        advice_for_error(error, "Fix that error.") + _ADVICE,
+        advice_for_error(error, last.ad, "Fix that error.") + _ADVICE,
         proof(line, last.ending),
         error,
         attempt=last,

@@ -181,7 +181,7 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
         cause.detail += f". The job's error file says: {quote(line.get('reason'))}"
         cause.evidence.append(line)
         if telling_of(line).is_fatal:
-            remedy = advice_for_error(line.get("reason"), "Fix that error first.")
+            remedy = advice_for_error(line.get("reason"), attempt.ad, "Fix that error first.")
             cause.advice = "The program died before it wrote that file. " + remedy
         # Jobs that say why are told apart from those that do not.
         said_so = f" {pattern_of_error(line.get('reason'))}" if telling_of(line).is_fatal else " with an error"

@@ -50,11 +50,11 @@ def false_start(machine: Machine) -> Trouble | None:
     is_checked = bool(reasons) or any("health" in name.lower() for name in switches if values[name] == "false")
     if not is_checked and any(each.state == "Claimed" for each in machine.ads):
         return None  # many policies are false once the machine is full
-    trouble.reason = f"START is false for any job ({quote(_as_written(expression))})"
+    trouble.reason = f"START is false for any job ({quote(as_written(expression))})"
     if values:
         told = listed((f"{name} is {quote(value, 80)}" for name, value in values.items()), _MOST_VALUES)
         said = "".join(f'. {name} says "{opening(ad.text(name), 300)}"' for name in reasons)
-        trouble.reason = f"{told}{said}. So START (`{quote(_as_written(expression))}`) is false for any job"
+        trouble.reason = f"{told}{said}. So START (`{quote(as_written(expression))}`) is false for any job"
     if switches:
         trouble.advice = _advice(_config_for(machine, expression), switches, is_checked)
     return trouble
@@ -74,7 +74,7 @@ def _config_for(machine: Machine, expression: str) -> Mapping[str, str]:
     return whatever_came(config_of(case, first, listed=False), {})
 
 
-def _as_written(expression: str) -> str:
+def as_written(expression: str) -> str:
     """HTCondor prints `X =?= true` as `X is true`, which reads as a statement of the opposite."""
     operators = {"is": "=?=", "isnt": "=!="}
     return re.sub(rf"{_STRING}|\b(?:is|isnt)\b", lambda found: operators.get(found[0], found[0]), expression)

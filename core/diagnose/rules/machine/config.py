@@ -16,6 +16,11 @@ ABOUT_CONFIG = re.compile(
     r"(?i)condor configuration|config file|configuration (?:error|setting)|syntax error in \w+ expression"
     r"|required attribute|invalid execute directory|ran out of system resources|slot_type|machine_resource_|slot type"
 )
+AFTER_A_SYNTAX_ERROR = (
+    "`condor_config_val LOG` on "
+    + HOST
+    + " names the file and line if there is one. Fix it, and then run `systemctl start condor` there."
+)
 
 
 def unreadable_config(machine: Machine) -> Trouble | None:

@@ -7,7 +7,7 @@ import re
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING, Incident
-from condortop.core.diagnose.rules.machine.config import ABOUT_CONFIG, fix_setting, knob_in
+from condortop.core.diagnose.rules.machine.config import ABOUT_CONFIG, AFTER_A_SYNTAX_ERROR, fix_setting, knob_in
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE
 from condortop.core.evidence.span import last_of
@@ -161,6 +161,7 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
         trouble.reason, trouble.evidence = f"it exited with {exit_text(end.number('code') or 0)}", [end]
     elif last and last.kind == "reconfig":
         trouble.reason = "it exited while it read its configuration again, which usually means a syntax error"
+        trouble.advice = AFTER_A_SYNTAX_ERROR
     elif daemon == "master":
         orphan = machine.last("startd", "parent-gone")
         trouble.reason = "its log has no exit line, so it was killed or the machine went down"

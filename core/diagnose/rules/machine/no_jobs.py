@@ -93,7 +93,7 @@ def machines_that_take_no_jobs(case: Case, causes: list[Cause]) -> Iterator[Find
 
 def _troubles(machine: Machine) -> list[Trouble]:
     config = unreadable_config(machine)
-    if config and not machine.running:
+    if config and "master" not in (machine.running or ()):
         return [config]
     if stopped := stopped_daemon(machine):
         return [stopped]

@@ -20,7 +20,7 @@ from condortop.core.queries.reply import whatever_came
 KIND = declare_kind(
     "user-disabled",
     Topic.GETTING_A_SLOT,
-    "The schedd takes no new jobs from the owner of an idle job or an unfinished DAG",
+    "The schedd takes no new jobs from the user in view, or the owner of an idle job or an unfinished DAG",
     "`condor_qusers`",
     owner_can_fix=False,
 )
@@ -35,16 +35,23 @@ def _concerned(case: Case) -> list[Job]:
     return [job for job in queued if job.state == "idle" or (job.state == "running" and is_dagman(job))]
 
 
+def _by_user(case: Case) -> dict[tuple[str, str], list[str]]:
+    """The labels of the jobs concerned, by schedd and user. A user who cannot submit may well have none."""
+    by_user: dict[tuple[str, str], list[str]] = defaultdict(list)
+    if case.user:
+        by_user.update({(name, case.user): [] for name, host in case.model.hosts.items() if host.submits})
+    for job in _concerned(case):
+        by_user[job.schedd, job.owner.partition("@")[0]].append(job.label)
+    return by_user
+
+
 def _asks(case: Case) -> Iterator[Question[dict[str, str]]]:
-    return map(_disabled, {job.schedd for job in _concerned(case)})
+    return map(_disabled, {schedd for schedd, _ in _by_user(case)})
 
 
 @host_rule(KIND, asks=_asks)
 def disabled_users(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    by_user: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for job in _concerned(case):
-        by_user[job.schedd, job.owner.partition("@")[0]].append(job.label)
-    for (schedd, user), labels in by_user.items():
+    for (schedd, user), labels in _by_user(case).items():
         reason = whatever_came(case.reply(_disabled(schedd)), {}).get(user)
         if reason is None:
             continue

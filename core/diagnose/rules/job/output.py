@@ -1,0 +1,76 @@
+"""Jobs that ran, and whose output is not where their owner looks for it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
+from condortop.core.diagnose.finding import INFO, Finding
+from condortop.core.diagnose.kind import Topic, declare_kind
+from condortop.core.diagnose.registry import host_rule, job_rule
+from condortop.core.diagnose.sentence import ITS, JOB, ByCount
+from condortop.parsers.tools.job_ad import date, status_of
+
+_SPOOLED = declare_kind(
+    "output-in-spool",
+    Topic.ENDING,
+    "A job that was submitted with `-spool` or `-remote` has ended, and nobody has fetched its output",
+    "`StageInFinish` without `StageOutFinish`, in the queue",
+    owner_can_fix=True,
+)
+_SHARED = declare_kind(
+    "output-shared",
+    Topic.MANY_JOBS,
+    "Jobs of one cluster have the same `output` file, and so overwrite each other's",
+    "`Iwd` and `Out` in their ads",
+    owner_can_fix=True,
+)
+
+
+@job_rule(_SPOOLED)
+def left_in_the_spool(job: Job, case: Case) -> Iterator[Cause]:
+    ad, record = job.ad, job.dossier.job_ad if job.dossier else None
+    if not record or not date(ad, "StageInFinish") or date(ad, "StageOutFinish"):
+        return
+    if record.file != "condor_q" or status_of(ad) != "completed":
+        return
+    if ad.text("SubmitterGlobalJobId") or ad.text("RoutedFromJobId"):
+        return  # the gridmanager or the job router fetches it
+    yield Cause(
+        _SPOOLED,
+        JOB + " ended, and " + ITS + " output waits in the schedd's spool",
+        "That is so after `condor_submit -spool` or `-remote`. As the owner, run "
+        + Command("condor_transfer_data", JOB_IDS)
+        + " to fetch it. By default it is deleted after 10 days.",
+        [replace(record, rest=ad.lines("Iwd", "StageInFinish"), given=None)],
+        severity=INFO,
+        gist=ByCount("has", "have") + " output to fetch",
+    )
+
+
+@host_rule(_SHARED)
+def one_output_file(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    by_file: dict[tuple[str, str, str], list[Job]] = defaultdict(list)
+    for job in case.jobs if case.about_jobs else ():
+        name = job.ad.text("Out")
+        # `$$(...)` is filled in at the match, and the nodes of a parallel job fill in `#pArAlLeLnOdE#`.
+        if job.attempts and name not in ("", "/dev/null", "NUL") and "$$(" not in name and "#" not in name:
+            by_file[job.schedd, job.id.partition(".")[0], posixpath.join(job.ad.text("Iwd"), name)].append(job)
+    for (schedd, cluster, path), jobs in by_file.items():
+        if len(jobs) > 1:
+            yield Finding(
+                _SHARED,
+                INFO,
+                f"{len(jobs):,} jobs of cluster {cluster} have the same `output` file, so each overwrites what the "
+                f"others printed: {quote(path)}.",
+                "To keep all of it, put `$(Process)` in the names of `output` and `error`, and submit them again.",
+                count=len(jobs),
+                time=max(job.last for job in jobs),
+                about=(schedd, cluster, path),
+            )

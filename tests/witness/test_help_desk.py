@@ -1,0 +1,64 @@
+"""Mishaps in which nothing, or the wrong thing, seems to have failed. Each has a look-alike that is none."""
+
+import pytest
+
+from condortop.core.diagnose.rules.job.error_advice import advice_for_error
+from condortop.core.diagnose.sentence import Subject, render
+from condortop.parsers.tools.classad import Ad
+from tests.diagnose.helpers import kinds, only
+from tests.support.logs import write
+
+
+@pytest.mark.parametrize(
+    ("source", "fetched", "told"), [("condor_q", None, True), ("condor_q", 9, False), ("condor_history", None, False)]
+)
+def test_output_waits_in_the_spool_until_it_is_fetched(ap, source, fetched, told):
+    ap.answer(source, ap.ad("7.0", 4, ExitCode=0, StageInFinish=ap.began, StageOutFinish=fetched))
+    assert ["`condor_transfer_data 7.0`" in each.advice for each in ap.read("7.0").findings] == [True] * told
+
+
+@pytest.mark.parametrize(
+    ("names", "told"),
+    [(("out", "out"), True), (("out.0", "out.1"), False), (("/dev/null",) * 2, False), (("$$(Name)",) * 2, False)],
+)
+def test_jobs_with_one_output_file_overwrite_it(ap, names, told):
+    ap.answer("condor_history", "".join(ap.ad(f"7.{n}", 4, ExitCode=0, Out=name) for n, name in enumerate(names)))
+    assert kinds(ap.read("7").findings) == ["output-shared"] * told
+
+
+@pytest.mark.parametrize(("made", "told"), [(1, True), (10, False)])
+def test_the_jobs_that_a_factory_has_yet_to_make_are_counted(ap, made, told):
+    ap.answer("condor_q", ap.ad("7.0", 2, TotalSubmitProcs=10))
+    ap.answer("condor_q-factory", f"10\t{made}\tundefined\t2147483647\t1\n")
+    found = [each.summary for each in ap.read("7").findings if each.kind == "factory-limited"]
+    assert found == ["Cluster 7 has 10 jobs, of which the schedd has yet to queue 9: `max_idle` is 1."] * told
+
+
+def test_a_disabled_user_with_no_job_is_told_so(ap):
+    write(ap.folder, {"bin/condor_qusers": "#!/bin/sh\nprintf 'ada@site.test\\tfilled the spool\\n'\n"})
+    (ap.folder / "bin/condor_qusers").chmod(0o755)
+    snapshot = ap.read(user="ada")
+    assert "filled the spool" in only(snapshot.findings, "user-disabled").summary and not snapshot.missing
+    assert "check the name" in ap.read(user="bob").missing
+
+
+@pytest.mark.parametrize(("path", "said"), [("/execute/dir_7/scratch/run", "will not help"), ("/a/run", "chmod +x")])
+def test_chmod_is_no_cure_for_an_executable_that_was_transferred(ap, path, said):
+    reason = f"Error from slot1@ep1: Failed to execute '{path}': (errno=13: 'Permission denied')"
+    ap.answer("condor_q", ap.ad("7.0", 5, Cmd="/a/run", HoldReason=reason, HoldReasonCode=6, HoldReasonSubCode=13))
+    assert said in only(ap.read("7.0").findings, "exec-failed").advice
+
+
+@pytest.mark.parametrize(
+    ("inputs", "opened", "said"),
+    [
+        ("a, data/", "data/in.txt", "without the folder. Write `data`."),
+        ("data/in.txt", "./data/in.txt", "arrives as `in.txt` in the job's own folder. Open it there, or set"),
+        ("/home/ada/in.txt", "/home/ada/in.txt", "Open it there."),
+        ("data", "data/in.txt", "add it to"),
+        ("data/", "metadata/in.txt", "add it to"),
+    ],
+)
+def test_an_input_that_was_sent_is_not_called_unsent(inputs, opened, said):
+    advice = advice_for_error(f"cat: {opened}: No such file or directory", Ad({"TransferInput": f'"{inputs}"'}), "")
+    assert said in render(advice, Subject())
