@@ -7,6 +7,7 @@ import time
 from collections.abc import Hashable
 from json.encoder import encode_basestring_ascii
 
+from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.export import document, report
 from condortop.core.fetch.logs.gaps import GAP
 from condortop.core.line import Line
@@ -16,6 +17,15 @@ from condortop.core.wording import clock, harmless
 
 _SETTLING = 2
 """Seconds that a new finding waits: a printed cause cannot be taken back, and another host's lines may change it."""
+_NOTE_MEMORY = 3600
+"""Seconds for which a note must be gone before it is news again."""
+
+
+def _subject(finding: Finding) -> Hashable:
+    """A note about jobs is the same note as they come and go, and on whichever hosts they are."""
+    if finding.severity != INFO:
+        return finding.identity, *finding.jobs[:1]
+    return (finding.kind, finding.about) if finding.jobs else finding.identity
 
 
 def _as_text(line: Line) -> str:
@@ -29,6 +39,8 @@ class NewsPrinter:
         """A job's story is told anew when a join changes, and its lines must not come twice."""
         self._told: dict[Hashable, object] = {}
         self._noticed: dict[Hashable, float] = {}
+        self._notes: dict[Hashable, float] = {}
+        """When each note that was printed last stood."""
         self._openings: dict[Hashable, str] = {}
 
     def lines(self, lines: list[Line]) -> None:
@@ -87,10 +99,15 @@ class NewsPrinter:
                 text = " ".join(filter(None, ("job", label, owner, now, place, result if result != now else "")))
                 tell("job", key, state, job.last, document.job(job, snapshot.clocks), text)
         noticed, self._noticed = self._noticed, {}
+        old_notes = {about: stood for about, stood in self._notes.items() if snapshot.now - stood < _NOTE_MEMORY}
+        self._notes = dict(old_notes)
         for finding in snapshot.findings:
-            about = finding.identity, *finding.jobs[:1]
+            about = _subject(finding)
             self._noticed[about] = since = noticed.get(about, time.monotonic() if before else -_SETTLING)
-            if time.monotonic() - since >= _SETTLING:
+            is_due = time.monotonic() - since >= _SETTLING
+            if finding.severity == INFO and (is_due or about in old_notes):
+                self._notes[about] = snapshot.now
+            if is_due and about not in old_notes:
                 fields = document.finding(finding, snapshot) if self.as_json else {}
                 state = finding.severity, finding.count
                 tell("finding", about, state, finding.time, fields, report.finding_text(finding))

@@ -50,6 +50,8 @@ def usage_of(job: Job, index: int) -> Usage:
         return Usage()
     memory, memory_asked = used_and_asked(attempt, "Memory")
     disk, disk_requested = used_and_asked(attempt, "Disk")
+    if attempt.outcome == "running" and memory is None:
+        disk = None  # until the starter's first report, DiskUsage is only condor_submit's estimate
     gpus, gpus_requested = _gpus(attempt)
     return Usage(
         memory=_in_bytes(memory, _MB),

@@ -12,13 +12,14 @@ from condortop.core.diagnose.incidents import as_incidents
 from condortop.core.diagnose.registry import Rank
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.rules.job.last_success import with_hint
+from condortop.core.diagnose.rules.job.matching import in_a_full_pool
 from condortop.core.diagnose.rules.machine.one_machine import with_differences
 from condortop.core.diagnose.rules.unnamed import unnamed_causes
 from condortop.core.give_way import give_way
 
 
 def diagnose(case: Case) -> list[Finding]:
-    causes = _causes_in_view(case)
+    causes = in_a_full_pool(_causes_in_view(case), case)
     findings: list[Finding] = []
     replaced: set[tuple[Attempt | None, str]] = set()
     waiting: set[tuple[str, str]] = set()
@@ -77,6 +78,8 @@ def _worst_first(findings: list[Finding], verdicts: set[Finding], case: Case) ->
         root = roots.index(finding.kind) if is_root else len(roots)
         # A job's verdict is what last went wrong; in the pool, what went wrong most comes first.
         size = 0 if case.about_jobs else -finding.count
+        if finding.kind == "over-used" and finding.severity == INFO:  # of the notes, only it can end the job
+            root -= 1
         return SEVERITIES.index(finding.severity), root, finding not in verdicts, size, -finding.time, finding.summary
 
     return sorted(findings, key=order)

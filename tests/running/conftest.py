@@ -33,6 +33,8 @@ class _Case(JobsCase):
 
 
 class Slot:
+    job = "7.0"
+
     def __init__(self, folder):
         self.folder, self.logs, self.listing = folder, Logs(), ProcessList("ep1")
         self.uses, self.policy, self._view = [], {}, None
@@ -82,7 +84,7 @@ class Slot:
         write(self.folder, self.logs.files)
         session, views = Session(open_sources([str(self.folder)], Ssh()), Ssh(), follow=False), []
         try:
-            session.read(scope_of("7.0"), prepare=views.append)
+            session.read(scope_of(self.job), prepare=views.append)
         finally:
             session.close()
         for host in views[0].hosts.values():

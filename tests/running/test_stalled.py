@@ -113,3 +113,22 @@ def test_a_deferred_job_waits_until_its_time_and_is_not_stalled(slot):
 def test_the_demo_holds_a_stalled_job():
     (finding,) = snapshot_of(open_demo(), "ap1#22.0").findings
     assert finding.kind == "job-stalled" and "its 2 processes are sleeping" in finding.summary
+
+
+def test_it_says_how_many_of_its_processes_are_stopped(slot):
+    slot.ps(120, 0.05, "STS")
+    assert slot.finding(120).summary.endswith("and 1 of its 3 processes is stopped by a signal.")
+
+
+def test_a_limit_that_is_near_comes_before_it(slot):
+    slot.report(115, millicores=0, memory_used=480)
+    slot.ps(120, 0.05)
+    assert [finding.kind for finding in slot.findings(120)] == ["over-used", "job-stalled"]
+
+
+def test_jobs_are_one_note_whether_or_not_their_cores_are_known(slot):
+    slot.logs.run("7.1", 0, slot="slot2", shadow=401, starter=800)
+    slot.report(115, cpus=4, millicores=0)
+    slot.uses.append(slot.uses[0]._replace(name="slot2@ep1.site.test", job=f"ap1.site.test#7.1#{NOON}", cpus=None))
+    slot.job = "7"
+    assert slot.finding(120).summary.startswith("2 jobs hold a slot each on ep1 and use no CPU")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from condortop.core.correlate.phases import phases_on_the_slot
@@ -59,7 +60,22 @@ def _asks(case: Case) -> Iterator[Question[Any]]:
 
 @host_rule("job-stalled", asks=_asks)
 def stalled(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    return findings_of(filter(None, (_stall(each, idle, case) for each, idle in idle_runs(case))), case)
+    alike: dict[tuple[str, str | None], list[tuple[Trouble, int | None]]] = defaultdict(list)
+    for each, idle in idle_runs(case):
+        if stall := _stall(each, idle, case):
+            alike[stall.cause.severity, stall.cause.signature].append((stall, each.cpus))
+    for group in alike.values():
+        head = JOB + " " + HOLDS + " " + _held([cpus for _, cpus in group]) + WHERE + " and " + USES + " no CPU"
+        yield from findings_of((stall._replace(cause=replace(stall.cause, head=head)) for stall, _ in group), case)
+
+
+def _held(cores: list[int | None]) -> Words:
+    known = list(filter(None, cores))
+    if len(known) < len(cores):
+        return "a slot" + ByCount("", " each")
+    if len(set(known)) > 1:
+        return f"{sum(known):,} cores in all"
+    return plural(known[0], "core") + ByCount("", " each")
 
 
 def _stall(each: OnSlot, idle: Idle, case: Case) -> Trouble | None:
@@ -68,18 +84,18 @@ def _stall(each: OnSlot, idle: Idle, case: Case) -> Trouble | None:
     if not _is_executing(each, case):
         return None
     samples = current_samples(case, each.run)
-    cores = plural(each.cpus, "core") if each.cpus else "a slot"
-    head = JOB + " " + HOLDS + f" {cores}" + ByCount("", " each") + WHERE + " and " + USES + " no CPU"
     details = [f"idle for {'at least ' * idle.at_least}{lasted(idle.seconds)}"] if idle.seconds >= 60 else []
     states = samples.latest.states.replace("R", "") if samples else ""
+    worst = next((letter for letter in "DT" if letter in states), "")
     if samples and (waits := [words for letter, words in _WAITS.items() if letter in states]):
         count = samples.latest.processes
         whose = "its process is" if count == 1 else f"its {count:,} processes are"
+        if len(waits) > 1 and worst and (some := len(_pids_in(worst, each, case))):
+            whose, waits = f"{some:,} of its {count:,} processes {'is' if some == 1 else 'are'}", [_WAITS[worst]]
         details.append(f"{whose} {' or '.join(waits)}")
-    worst = next((letter for letter in "DT" if letter in states), "")
     cause = Cause(
         "job-stalled",
-        head,
+        "",  # it counts the cores of the whole group
         _advice(worst, each, case),
         proof(each.start_record),
         ", and ".join(details) or "CpusUsage is 0.00 in the slot's last report",
@@ -90,11 +106,15 @@ def _stall(each: OnSlot, idle: Idle, case: Case) -> Trouble | None:
     return Trouble(each.job, each.run, cause, idle.since)
 
 
+def _pids_in(state: str, each: OnSlot, case: Case) -> list[str]:
+    return [str(p.pid) for p in case.processes if (p.job, p.role, p.state) == (each.run.label, "job", state)]
+
+
 def _advice(state: str, each: OnSlot, case: Case) -> Words:
     if state == "D":
         return "A disk or a network file system is not answering. Check the mounts on " + HOST + "." + _GIVE_UP
     if state == "T":
-        pids = [str(p.pid) for p in case.processes if (p.job, p.role, p.state) == (each.run.label, "job", "T")]
+        pids = _pids_in("T", each, case)
         kill = Command("kill", "-CONT", *pids)
         go_on = f" As root{case.on(each.run.host)}, {kill} lets it go on." if 0 < len(pids) <= 20 else ""
         return "HTCondor did not suspend it, so a person or a program stopped it." + go_on + _GIVE_UP

@@ -37,5 +37,6 @@ def findings_of(troubles: Iterable[Trouble], case: Case) -> Iterator[Finding]:
         finding = finding_of(causes, case)
         finding.lasting, finding.since = True, min(filter(None, (each.since for each in group)), default=None)
         finding.time = min(cause.time for cause in causes)
+        finding.about = causes[0].gist, causes[0].signature
         finding.explains = [each.run for each in group if each.run]
         yield finding
