@@ -48,6 +48,20 @@ class FittingSlot(NamedTuple):
     silence: float
 
 
+class RefusingSlot(NamedTuple):
+    machine: str
+    state: str
+    is_draining: bool
+    drain_reason: str
+    is_shut: bool
+    """Whether the startd has put `false` in the place of START, as it does while it shuts down."""
+
+
+class LimitHolder(NamedTuple):
+    user: str
+    limits: str
+
+
 def _schedds(output: str) -> list[ScheddAd]:
     return [
         ScheddAd(
@@ -73,6 +87,17 @@ def _slots(output: str) -> list[FittingSlot]:
         FittingSlot(machine, group or user, free == "true", number_in(free_for) or 0, number_in(silence) or 0)
         for machine, group, user, free_for, silence, free in cells_of(output, 6)
     ]
+
+
+def _refusing(output: str) -> list[RefusingSlot]:
+    return [
+        RefusingSlot(machine, state, draining == "true", reason, shut == "true")
+        for machine, state, draining, reason, shut in cells_of(output, 5)
+    ]
+
+
+def _limit_holders(output: str) -> list[LimitHolder]:
+    return [LimitHolder(user.partition("@")[0], limits) for user, limits in cells_of(output, 2)]
 
 
 def _disabled(output: str) -> dict[str, str]:
@@ -128,6 +153,30 @@ FITTING_SLOTS = Query(
     most=MOST_SLOTS,
 )
 """Its arguments are the test of a free slot, `-constraint`, and the test of a fitting one."""
+
+REFUSING_SLOTS = Query(
+    what="why slots refuse the job",
+    command=(
+        *("condor_status", "-limit", str(MOST_SLOTS), "-af:t", "Machine", "State", "Draining", "DrainReason"),
+        *('unparse(Requirements) == "false"', "-constraint"),
+    ),
+    parse=_refusing,
+    seconds=10,
+    pace=2 * PACE,
+    most=MOST_SLOTS,
+)
+
+LIMIT_HOLDERS = Query(
+    what="who holds the concurrency limits",
+    command=(
+        *("condor_status", "-limit", str(MOST_SLOTS), "-af:t", "RemoteOwner", "ConcurrencyLimits"),
+        *("-constraint", "isString(ConcurrencyLimits)"),
+    ),
+    parse=_limit_holders,
+    seconds=10,
+    pace=2 * PACE,
+    most=MOST_SLOTS,
+)
 
 DISABLED_USERS = Query(
     what="whether the user is disabled",

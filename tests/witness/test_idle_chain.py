@@ -31,6 +31,8 @@ ASKED = {
     "schedd": "*status*-schedd*",
     "shares": "*status*-any*",
     "slots": "*RemoteUser*",
+    "refusing": "*DrainReason unparse(Requirements)*",
+    "holders": "*RemoteOwner ConcurrencyLimits*",
     "startd": "*-startd*",
     "disabled": "*qusers*",
 }
@@ -57,13 +59,13 @@ SOUND = {
 def pool(ap, monkeypatch):
     """Sets what the tools print about a sound, full pool. An exception is raised instead."""
 
-    def set_up(matching=1, ad=(), **changes):
+    def set_up(matching=1, ad=(), analysis=ANALYSIS, **changes):
         answers = SOUND | changes
 
         def run(machine, argv, seconds):
             line = " ".join(argv)
             if argv[0] == "condor_q" and "-better-analyze" in argv:
-                return ANALYSIS.format(matching, 1 - matching)
+                return analysis.format(matching, 1 - matching)
             if argv[0] == "condor_q":
                 name, usual = "queue", "" if "-factory" in argv else ap.idle_ad("7.0", **dict(ad))
             else:
@@ -87,6 +89,32 @@ def test_a_job_that_waits_its_turn_is_told_behind_whom(pool):
     finding = verdict(pool())
     assert "held by bob (1 slot at priority 500); the priority of ada is 900" in finding.summary
     assert finding.advice.startswith("Nothing is wrong.")
+
+
+@pytest.mark.parametrize(
+    ("slots", "words"),
+    [
+        ("ep3.site.test|Unclaimed|||true\nep3.site.test|Claimed|||true", ": ep3 is shutting down."),
+        ("ep3.site.test|Claimed|||true", ": ep3 is shutting down, or preempting its jobs."),
+        ("ep3.site.test|Drained|true|new disk|true", ": ep3 is draining (new disk)."),
+        ("ep2.site.test|Owner|||false\nep3.site.test|Drained|true||true", "false for it on ep2; ep3 is draining."),
+        (OSError("denied"), ": the START expression of 1 slot is false."),
+    ],
+)
+def test_machines_that_refuse_a_job_are_named_with_their_reason(pool, slots, words):
+    refusing = ANALYSIS.replace(
+        "{0} slots match", "1 slots reject your job because of their own requirements\n      0 slots match"
+    )
+    assert verdict(pool(analysis=refusing, refusing=slots)).summary.endswith(words)
+
+
+def test_a_job_at_a_concurrency_limit_is_told_who_holds_it(pool):
+    analysis = ANALYSIS.replace(
+        "007.000:", "Reason for last match failure: concurrency limit matlab reached\n\n007.000:"
+    )
+    holders = "bob@site.test|matlab\nbob@site.test|db,matlab:2\neve@site.test|db"
+    ap = pool(analysis=analysis, ad={"ConcurrencyLimits": "matlab"}, holders=holders)
+    assert verdict(ap).summary.endswith("matlab is reached; it is held by bob (2 slots).")
 
 
 def in_a_group(quota, surplus="false"):

@@ -76,7 +76,7 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
         or cycles.no_cycle(job, case)
         or share.at_the_ceiling(job, shares)
         or share.over_the_quota(job, shares)
-        or share.limit_reached(analysis, job.ad)
+        or share.limit_reached(analysis, job.ad, whatever_came(case.reply(questions.limit_holders(job)), []))
         or turn.waits_its_turn(job, analysis, case)
     )
 

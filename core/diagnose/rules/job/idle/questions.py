@@ -10,7 +10,18 @@ from typing import Any
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.queries.daemons import NEGOTIATOR_INTERVAL, NEGOTIATORS, Negotiator
-from condortop.core.queries.idle import FITTING_SLOTS, SCHEDD_AD, SHARES, FittingSlot, ScheddAd, Share
+from condortop.core.queries.idle import (
+    FITTING_SLOTS,
+    LIMIT_HOLDERS,
+    REFUSING_SLOTS,
+    SCHEDD_AD,
+    SHARES,
+    FittingSlot,
+    LimitHolder,
+    RefusingSlot,
+    ScheddAd,
+    Share,
+)
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered
 from condortop.parsers.tools.analysis import Analysis
@@ -63,6 +74,15 @@ def fitting_slots(job: Job, analysis: Analysis, *arguments: str) -> Question[lis
     return FITTING_SLOTS.of(*arguments, host=access_point(job), subject=f"{job.schedd} {analysis.job}")
 
 
+def refusing_slots(job: Job, analysis: Analysis, *arguments: str) -> Question[list[RefusingSlot]]:
+    """Its reply is found without the arguments."""
+    return REFUSING_SLOTS.of(*arguments, host=access_point(job), subject=f"{job.schedd} {analysis.job}", listed=False)
+
+
+def limit_holders(job: Job) -> Question[list[LimitHolder]]:
+    return LIMIT_HOLDERS.of(host=access_point(job), listed=False)
+
+
 def questions(case: Case) -> Iterator[Question[Any]]:
     sizes: Counter[tuple[str, str]] = Counter()
     firsts: dict[tuple[str, str], tuple[Job, Analysis]] = {}
@@ -74,6 +94,11 @@ def questions(case: Case) -> Iterator[Question[Any]]:
     for group, _ in sizes.most_common():
         job, analysis = firsts[group]
         yield negotiators(job)
+        if job.ad.text("ConcurrencyLimits"):
+            yield limit_holders(job)
+        if room and analysis.unwilling and not analysis.matching and (fits := as_constraint(analysis.text)):
+            room -= 1
+            yield refusing_slots(job, analysis, fits)
         may_match = analysis.matching or (analysis.largest and not analysis.tries_draining)
         if not may_match or not isinstance(case.reply(negotiators(job)), Answered):
             continue

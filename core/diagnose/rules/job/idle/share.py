@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.sentence import JOB, ByCount
-from condortop.core.queries.idle import Share
+from condortop.core.queries.idle import LimitHolder, Share
+from condortop.core.wording import plural
 from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.limits import knob_of, limits_in
@@ -80,7 +82,7 @@ def limit_too_low(analysis: Analysis, ad: Ad) -> Cause | None:
     return None
 
 
-def limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:
+def limit_reached(analysis: Analysis, ad: Ad, holders: list[LimitHolder]) -> Cause | None:
     rejection = _LIMIT.match(analysis.last_rejection)
     own = list(limits_in(ad.text("ConcurrencyLimits")))
     if not rejection or not own:
@@ -97,5 +99,7 @@ def limit_reached(analysis: Analysis, ad: Ad) -> Cause | None:
             "If none does, ask for the limit to be raised on the central manager."
         )
     detail = f"the concurrency limit {name} is reached"
+    if held := Counter(each.user for each in holders if each.user and limits_in(each.limits).keys() & set(names)):
+        detail += "; it is held by " + listed(f"{user} ({plural(count, 'slot')})" for user, count in held.most_common())
     gist = ByCount("waits", "wait") + f" on the {name} limit"
     return Cause("never-matched", JOB + " must wait", advice, [], detail, INFO, gist=gist, signature=name)

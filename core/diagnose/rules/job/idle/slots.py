@@ -6,12 +6,16 @@ import re
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.rules.job.idle.questions import refusing_slots
 from condortop.core.diagnose.rules.job.idle.transforms import blame_a_transform
 from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
+from condortop.core.queries.idle import RefusingSlot
+from condortop.core.queries.reply import whatever_came
 from condortop.core.wording import lasted, plural
+from condortop.parsers.address import short
 from condortop.parsers.tools.analysis import Analysis, Condition
 from condortop.parsers.tools.classad import Ad
 
@@ -122,14 +126,35 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
             "never-matched", JOB + " cannot run now", look, [], detail, gist=ByCount("fits", "fit") + " no slot"
         )
     if analysis.unwilling and not analysis.unmet:
-        head = JOB + " cannot run while every slot that fits refuses"
-        detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
-        advice = (
-            "Those machines are drained, in use by their owners, or kept for other jobs. Ask their administrator, or "
-            "widen `requirements` in the submit file."
-        )
-        return Cause("never-matched", head, advice, [], detail, gist=IS + " refused by START")
+        return _refused(analysis, whatever_came(case.reply(refusing_slots(job, analysis)), []))
     return None
+
+
+def _refused(analysis: Analysis, slots: list[RefusingSlot]) -> Cause:
+    head = JOB + " cannot run while every slot that fits refuses"
+    detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
+    why = "Those machines are drained, in use by their owners, or kept for other jobs."
+    claimed_first = sorted(slots, key=lambda slot: slot.state != "Claimed")  # a free slot tells more, so it wins
+    reasons = {short(slot.machine): reason for slot in claimed_first if (reason := _why_shut(slot))}
+    told = listed(f"{machine} {reason}" for machine, reason in sorted(reasons.items()))
+    if reasons and all(map(_why_shut, slots)):
+        advice = "It can start once such a machine is back. To run elsewhere, widen `requirements` in the submit file."
+        return Cause("never-matched", head, advice, [], told, gist=IS + " shut out of " + ITS + " machines")
+    if slots:
+        machines = listed(sorted({short(slot.machine) for slot in slots if not _why_shut(slot)}))
+        detail = f"START is false for it on {machines}" + (f"; {told}" if told else "")
+        why = "Those machines are in use by their owners, or kept for other jobs."
+    advice = f"{why} Ask their administrator, or widen `requirements` in the submit file."
+    return Cause("never-matched", head, advice, [], detail, gist=IS + " refused by START")
+
+
+def _why_shut(slot: RefusingSlot) -> str:
+    if slot.is_draining:
+        return f"is draining ({quote(slot.drain_reason)})" if slot.drain_reason else "is draining"
+    # A slot is also shut for the moments in which it changes hands.
+    if not slot.is_shut or slot.state in ("Matched", "Preempting"):
+        return ""
+    return "is shutting down, or preempting its jobs" if slot.state == "Claimed" else "is shutting down"
 
 
 def _with_the_request(cause: Cause, resource: str, analysis: Analysis, ad: Ad) -> Cause:

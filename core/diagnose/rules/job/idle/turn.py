@@ -12,13 +12,13 @@ from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.rules.job.idle import cycles, questions
 from condortop.core.diagnose.rules.job.idle.schedd import failed_with_the_user, failing_with_the_negotiator
 from condortop.core.diagnose.rules.job.idle.share import share_of, submitter
+from condortop.core.diagnose.rules.job.matching import NO_MATCH
 from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
 from condortop.core.queries.idle import FittingSlot, Share
 from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.wording import lasted, plural
 from condortop.parsers.tools.analysis import Analysis
 
-_NO_MATCH = "no match found"
 _MOST_HOLDERS = 3
 _WHAT_HIDES = (
     "On the central manager, NEGOTIATOR_SLOT_CONSTRAINT, NEGOTIATOR_JOB_CONSTRAINT and "
@@ -43,7 +43,7 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
         detail = "no slot has enough free just now"
     if holders := _holders(job, slots, whatever_came(case.reply(questions.shares(job)), [])):
         detail += f"; {holders}"
-    elif analysis.last_rejection not in ("", _NO_MATCH):
+    elif analysis.last_rejection not in ("", NO_MATCH):
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
     advice = "It starts when a slot is free and the user's priority allows."
     if has_room:
