@@ -76,11 +76,11 @@ def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Caus
     cause.time = case.time(cause.evidence[0]) if cause.evidence else 0
     cause.key = cause.kind, cause.head, pattern_of(cause.detail) if cause.signature is None else cause.signature
     if attempt and cause.in_cluster is not None:
-        cause.program = _program(attempt)
+        cause.program = program_of(attempt)
     return cause
 
 
-def _program(attempt: Attempt) -> tuple[str, str] | None:
+def program_of(attempt: Attempt) -> tuple[str, str] | None:
     """Without an executable's name, jobs whose own event logs lie in one folder count as one user's one program."""
     command = last_of(attempt.starter, "exec")
     path = command.get("reason").partition(" ")[0] if command else attempt.ad.text("Cmd")

@@ -136,13 +136,28 @@ def test_an_anonymized_bundle_has_nothing_of_the_other_job(ap, tmp_path):
 
 @pytest.mark.parametrize(
     "before",
-    [
-        {"TransferInput": "b.dat, a.dat"},
-        *({"Arguments": "-x", **each} for each in ({"ExitCode": 1}, {"Cmd": "/bin/other"})),
-    ],
-    ids=["nothing changed", "it failed too", "another program"],
+    [{"Arguments": "-x", **each} for each in ({"ExitCode": 1}, {"Cmd": "/bin/other"})],
+    ids=["it failed too", "another program"],
 )
-def test_no_hint_without_a_change_since_a_success(ap, before):
+def test_no_hint_without_a_success(ap, before):
     failed_after_a_success(ap, **before)
     (finding,) = ap.read("7.0").findings
     assert finding.kind == "job-failed" and "hint" not in finding.summary
+
+
+def test_with_no_change_since_a_success_it_says_what_was_not_compared(ap):
+    failed_after_a_success(ap, TransferInput="b.dat, a.dat")
+    assert ap.read("7.0").findings[0].summary.endswith("Its environment and what its files hold are not compared.")
+
+
+@pytest.mark.parametrize(("code", "is_compared"), [(3, True), (4, False)])
+def test_like_failures_of_the_program_in_other_clusters_count(ap, code, is_compared):
+    failed_after_a_success(ap)
+    usual = {"Cmd": "/home/ada/fit", "JobCurrentStartDate": ap.began, "CompletionDate": ap.began + 9}
+    ends = [("ep1", code)] * 4 + [("ep2", 0)] * 8
+    ads = [
+        ap.ad(f"{8 + n}.0", 4, **usual, ExitCode=end, LastRemoteHost=f"slot1@{ep}.site.test")
+        for n, (ep, end) in enumerate(ends)
+    ]
+    write(ap.folder, {"before": "\n".join(ads)})
+    assert ("The failures keep to ep1" in ap.read("7.0").findings[0].advice) == is_compared

@@ -21,9 +21,14 @@ from condortop.parsers.tools.job_ad import SCHEDULER_UNIVERSE
 
 _KINDS = ("job-failed", "hidden-failure", "memory-limit", "exec-failed", "container-failed", "file-transfer-failed")
 _LOOK_BACK = 30 * DAY
+_NEAR = 3600
 _MOST_OF_A_CLUSTER = 200
 _INPUTS, _MACHINE = "transfer_input_files", "machine"
 _REQUESTS = {"RequestCpus": "cpus", "RequestMemory": "memory", "RequestDisk": "disk", "RequestGPUs": "gpus"}
+_UNCHANGED = (
+    "Its arguments, input names, image and requests are the same. Its environment and what its files hold are not "
+    "compared."
+)
 _SUCCEEDED = "ExitBySignal =!= true && ExitCode =?= (JobSuccessExitCode ?: 0)"
 
 
@@ -38,19 +43,27 @@ def machine_of(case: Case, ad: Ad) -> str:
 
 def earlier_runs(case: Case, job: Job) -> list[Ad]:
     """The last success, by one query. For a job that is alone in view, it brings the rest of its cluster too."""
-    ad = job.ad
-    program, owner, submitted = ad.text("Cmd"), ad.text("Owner"), ad.number("QDate")
-    if not submitted or not re.fullmatch(r"\w[\w.@-]*", owner) or not re.fullmatch(r'[^"\\\n]+', program):
-        return []
-    with_cluster = len(case.jobs) == 1 and (ad.number("TotalSubmitProcs") or 1) > 1
+    with_cluster = len(case.jobs) == 1 and (job.ad.number("TotalSubmitProcs") or 1) > 1
     wanted = f"{_SUCCEEDED} && CompletionDate <= {_ended(job)}"
     if with_cluster:
         wanted = f"({wanted} || ClusterId == {job.order[0]})"
+    return _runs(case, job, job.id, wanted, _MOST_OF_A_CLUSTER if with_cluster else 1, _LOOK_BACK)
+
+
+def runs_around(case: Case, job: Job) -> list[Ad]:
+    """The program's runs of about the same time, in any cluster, however they ended."""
+    return _runs(case, job, f"around {job.id}", f"CompletionDate <= {_ended(job) + _NEAR}", _MOST_OF_A_CLUSTER, _NEAR)
+
+
+def _runs(case: Case, job: Job, subject: str, wanted: str, most: int, look_back: int) -> list[Ad]:
+    program, owner, submitted = job.ad.text("Cmd"), job.ad.text("Owner"), job.ad.number("QDate")
+    if not submitted or not re.fullmatch(r"\w[\w.@-]*", owner) or not re.fullmatch(r'[^"\\\n]+', program):
+        return []
     question = SAME_PROGRAM.of(
-        *("-match", str(_MOST_OF_A_CLUSTER if with_cluster else 1), "-since", written_before(submitted - _LOOK_BACK)),
+        *("-match", str(most), "-since", written_before(submitted - look_back)),
         *("-constraint", f'Owner == "{owner}" && Cmd =?= "{program}" && JobStatus == 4 && {wanted}'),
         host=job.schedd,
-        subject=job.id,
+        subject=subject,
         listed=False,
     )
     ads = whatever_came(case.ask(question), [])
@@ -64,33 +77,36 @@ def _ended(job: Job) -> int:
 def with_hint(findings: list[Finding], case: Case) -> Iterator[Finding]:
     """For the verdict alone. Where a cluster has successes of its own, those are the better comparison."""
     verdict = next((each for each in findings if each.kind in _KINDS and each.severity != INFO and each.jobs), None)
-    hint = ""
+    hinted = verdict
     if verdict and case.about_jobs and not verdict.comparison:
         job = next((job for job in case.jobs if job.label == verdict.jobs[0]), None)
         cluster = [each for each in case.jobs if job and (each.schedd, each.order[0]) == (job.schedd, job.order[0])]
         if job and not any(run.succeeded for each in cluster for run in each.attempts):
-            hint = _hint(case, job)
+            hinted = _hinted(verdict, case, job)
     for finding in findings:
-        yield replace(finding, summary=f"{finding.summary} {hint}") if hint and finding is verdict else finding
+        yield hinted if hinted and finding is verdict else finding
 
 
-def _hint(case: Case, job: Job) -> str:
+def _hinted(verdict: Finding, case: Case, job: Job) -> Finding:
     # An ad without Requirements was asked for with few attributes, or anonymized. What it lacks has not changed.
     if not job.ad.text("Requirements") or job.ad.number("JobUniverse") == SCHEDULER_UNIVERSE:
-        return ""
+        return verdict
     ads = [ad for ad in earlier_runs(case, job) if has_succeeded(ad)]
     ads = [ad for ad in ads if 0 < (ad.number("CompletionDate") or 0) <= _ended(job)]
     last = max(ads, key=lambda ad: ad.number("CompletionDate") or 0, default=None)
     if not last:
-        return ""
+        return verdict
     found = differences("job", _values(case, job.ad), {"": _values(case, last)})
     changes = [each for each in found if each.name != _MACHINE or (each.own and each.others[""])]
     when = moment(last.number("CompletionDate") or 0, case.now)
     success = f"job {last.number('ClusterId')}.{last.number('ProcId')} at {when}"
     whose = f"In job {job.id}" if len(case.jobs) > 1 else "Since then"
-    if not changes:
-        return ""
-    return f"A hint, not a cause: this program last succeeded as {success}. {whose}, {'; '.join(map(_words, changes))}."
+    told = f"{whose}, {'; '.join(map(_words, changes))}." if changes else _UNCHANGED
+    summary = f"{verdict.summary} A hint, not a cause: this program last succeeded as {success}. {told}"
+    advice = verdict.advice
+    if verdict.kind == "job-failed" and [each.name for each in changes] == [_MACHINE]:
+        advice += f" But first try it on {changes[0].others['']} again, as only the machine is known to have changed."
+    return replace(verdict, summary=summary, advice=advice)
 
 
 def _values(case: Case, ad: Ad) -> Values:

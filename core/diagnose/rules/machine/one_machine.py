@@ -9,18 +9,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.diagnose.attempts import program_of
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.differences import Comparison, Difference
 from condortop.core.diagnose.finding import INFO, Finding
-from condortop.core.diagnose.rules.job.last_success import earlier_runs, has_succeeded, machine_of
+from condortop.core.diagnose.rules.job.last_success import earlier_runs, has_succeeded, machine_of, runs_around
 from condortop.core.diagnose.rules.machine.comparison import CONFIG, compare
 from condortop.core.diagnose.rules.machine.streaks import FEWEST_RUNS, cluster_of, owner_of
 from condortop.core.diagnose.sentence import MACHINE, Subject, render
 from condortop.core.diagnose.subject import full_name
 from condortop.core.wording import natural, plural
 from condortop.parsers.address import short
+from condortop.parsers.tools.classad import Ad
 
 _KINDS = (
     *("black-hole", "job-failed", "hidden-failure", "exec-failed", "container-failed", "hook-failed"),
@@ -56,6 +58,7 @@ def is_unlikely(failures: int, successes: int) -> bool:
 class _Runs:
     def __init__(self, case: Case) -> None:
         self.case = case
+        self._program_splits: dict[object, _Split | None] = {}
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
@@ -80,27 +83,62 @@ class _Runs:
         if finding.kind == "black-hole":  # that rule has made up its mind
             elsewhere = Counter(run.host for run in good if run.host != finding.host)
             return _Split([finding.host], elsewhere) if finding.host and elsewhere else None
-        if finding.kind == "job-failed" and self.case.about_jobs and len(self.case.jobs) == 1:
-            return _split(list(map(self._run, failed)), good) or self._by_history(jobs[0], failed[-1])
-        return _split(list(map(self._run, failed)), good) if len(failed) > 1 else None
+        split = _split(list(map(self._run, failed)), good)
+        if split or finding.kind != "job-failed":
+            return split
+        split = self._by_program(failed)
+        return split or (self._by_history(jobs[0], failed) if self.case.about_jobs and jobs else None)
+
+    @cached_property
+    def _by_ending(self) -> dict[object, list[_Run]]:
+        runs: dict[object, list[_Run]] = defaultdict(list)
+        for run in self.case.neighbours:
+            if run.host and not run.in_pilot and (run.succeeded or run.failed) and (program := program_of(run)):
+                runs[program, None if run.succeeded else (run.exit_code, run.signal)].append(self._run(run))
+        return runs
+
+    def _by_program(self, failed: list[Attempt]) -> _Split | None:
+        """Small clusters of one program show together what none of them shows alone."""
+        program, ending = program_of(failed[-1]), (failed[-1].exit_code, failed[-1].signal)
+        if (program, ending) not in self._program_splits:
+            bad, good = self._by_ending.get((program, ending)), self._by_ending.get((program, None), [])
+            self._program_splits[program, ending] = _split(bad, good) if bad else None
+        return _only_for(failed, self._program_splits[program, ending])
 
     def _run(self, run: Attempt) -> _Run:
         return _Run(run.host, run.seen, run.end or run.seen)
 
-    def _by_history(self, job: Job, failure: Attempt) -> _Split | None:
-        """The view of one job has read no lines of the rest of its cluster."""
-        bad, good = [], []
-        for ad in earlier_runs(self.case, job):
+    def _by_history(self, job: Job, failed: list[Attempt]) -> _Split | None:
+        """The view of a job or a cluster has read no lines of other jobs."""
+        if len({(each.schedd, each.order[0]) for each in self.case.jobs}) > 1:
+            return None
+        ads = earlier_runs(self.case, job)
+        split = self._in_ads([ad for ad in ads if ad.number("ClusterId") == job.ad.number("ClusterId")], failed)
+        ran_elsewhere = any(has_succeeded(ad) and machine_of(self.case, ad) != failed[-1].host for ad in ads)
+        if not split and (ran_elsewhere or any(run.succeeded for run in self.case.attempts)):
+            split = self._in_ads(runs_around(self.case, job), failed)
+        return split
+
+    def _in_ads(self, ads: list[Ad], failed: list[Attempt]) -> _Split | None:
+        failure, bad, good = failed[-1], [], []
+        for ad in ads:
             start, end = ad.number("JobCurrentStartDate") or 0, ad.number("CompletionDate") or 0
             run = _Run(machine_of(self.case, ad), start, end)
-            if ad.number("ClusterId") != job.ad.number("ClusterId") or not run.host:
+            if not run.host:
                 continue
             if has_succeeded(ad):
                 good.append(run)
             elif (ad.number("ExitCode"), ad.number("ExitSignal")) == (failure.exit_code, failure.signal):
                 bad.append(run)
-        split = _split(bad, good) if bad else None
-        return split._replace(bad=[failure.host]) if split and failure.host in split.bad else None
+        return _only_for(failed, _split(bad, good) if bad else None)
+
+
+def _only_for(failed: list[Attempt], split: _Split | None) -> _Split | None:
+    """A split of many runs explains these only if they all lie on its bad side."""
+    hosts = {run.host for run in failed}
+    if not split or not hosts.issubset(split.bad):
+        return None
+    return split._replace(bad=[host for host in split.bad if host in hosts])
 
 
 def _split(failures: list[_Run], successes: list[_Run]) -> _Split | None:
