@@ -155,6 +155,8 @@ class Host:
     status: str = CONNECTING
     failure: str | None = None
     """Why it cannot be read, or not all of it."""
+    is_unreachable: bool = False
+    """Whether its last connection failed or broke. A refused login is not that."""
     transport: str = ""
     heard: float = 0.0
     """When it last sent anything."""

@@ -131,6 +131,7 @@ class ProbeClient:
         else:
             host.status = LOST if frame["retry_in"] else FAILED
         host.failure, self.why_down = str(error), error
+        host.is_unreachable = error.retry
         self._abandon()
 
     def _abandon(self) -> None:

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
 from condortop.core.diagnose.command import OPEN_ON_MACHINE
-from condortop.core.diagnose.finding import ERROR, INFO, WARNING
+from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
-from condortop.core.diagnose.registry import Rank, attempt_rule
+from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule
+from condortop.core.diagnose.rules.running.trouble import Trouble, findings_of
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, IfKnown, Words
 from condortop.core.evidence.span import all_of, first_of, last_of
+from condortop.core.host import FAILED, LOST
 from condortop.core.wording import lasted, plural
 from condortop.parsers.record import Record
 
@@ -46,6 +51,10 @@ declare_kind(
 
 
 _NETWORK = "A firewall or NAT that drops idle connections is the usual cause. A lower TCP_KEEPALIVE_INTERVAL helps."
+_STILL_APART = (
+    "Check that both machines are up and can reach each other. If so, a firewall or NAT may drop idle connections, "
+    "and a lower TCP_KEEPALIVE_INTERVAL helps."
+)
 _LOST_TOUCH = "The shadow and starter of " + JOB + WHERE + " lost touch"
 _STARTD = (
     "Start the startd on "
@@ -201,7 +210,34 @@ def never_reconnected(attempt: Attempt) -> Cause | None:
     details = [trouble]
     if attempt.outcome == "running" and side is not attempt.starter:
         details.append("the shadow is trying to reconnect")
-    return _lost_touch(proof(loss, error), "; ".join(filter(None, details)))
+    elif attempt.outcome == "running" and (wait := re.search(r"waiting (\d{1,9}) secs", loss.message)):
+        details.append(f"the starter keeps the job running for {lasted(int(wait[1]))} from then")
+    cause = _lost_touch(proof(loss, error), "; ".join(filter(None, details)))
+    return replace(cause, advice=_STILL_APART) if attempt.outcome == "running" else cause
+
+
+@host_rule("disconnected", replaces=("disconnected",))
+def one_side_is_gone(case: Case, causes: list[Cause]) -> Iterator[Finding]:
+    """A machine that condortop cannot reach either is the likely end of the break."""
+    gone = {host.name for host in case.model.hosts.values() if host.status in (LOST, FAILED) and host.is_unreachable}
+    jobs = {job.label: job for job in case.jobs} if gone else {}
+    troubles = []
+    for cause in causes:
+        run = cause.attempt
+        is_open = cause.kind == "disconnected" and cause.severity != INFO and run and run.outcome == "running"
+        if not is_open or not run or cause.label not in jobs:
+            continue
+        if host := next((each for each in (run.schedd.rpartition("@")[2], run.host) if each in gone), None):
+            name = case.host_name(host)
+            told = replace(
+                cause,
+                head=_LOST_TOUCH + f", and condortop cannot reach {name} either",
+                advice=f"Check whether {name} is up and on the network. If it is back before the job's lease ends, "
+                "and has not lost the job, the run goes on.",
+                signature=host,
+            )
+            troubles.append(Trouble(jobs[cause.label], run, told, cause.time))
+    return findings_of(troubles, case)
 
 
 @attempt_rule("disconnected", rank=Rank.ASIDE, reads=("reconnected", "shadow-back"))
