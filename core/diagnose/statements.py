@@ -18,7 +18,7 @@ from condortop.parsers.shapes.table import ShapeTable
 _REASONS = ShapeTable(reasons.SHAPES)
 _CARRIERS = shapes("hold", "evicted", "vacate", "remote-error", "shadow-exception", "fatal", "queue-reason")
 _RELAYED = re.compile(r"^(?:Error from (?:starter on )?\S+: )+")
-_STOPS = shapes("vacate", "shutdown", "killing", "holding")
+_STOPS = shapes("vacate", "shutdown", "killing", "holding", "removing")
 _AT_THE_START = shapes(
     "account-failed", "container-failed", "credential-failed", "exec-failed", "setup-failed", "start-failed",
     "stream-failed",

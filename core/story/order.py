@@ -30,7 +30,7 @@ _STEPS = (
     (START, _ORDERED_TO_STOP),
     (START, shapes("cause")),
     (STARTER, _ORDERED_TO_STOP),
-    (STARTER, shapes("killing", "vacate", "holding")),
+    (STARTER, shapes("killing", "vacate", "holding", "removing")),
     (STARTER, shapes("reaped", "fatal", "start-failed")),
     (SHADOW, shapes("deactivating")),
     (START, shapes("deactivate")),

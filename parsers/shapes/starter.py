@@ -31,6 +31,7 @@ SHAPES = [
     Shape("suspended", r"Suspending all jobs", "Suspending all jobs."),
     Shape("resumed", r"Continuing all jobs", "Continuing all jobs."),
     Shape("holding", r"Hold all jobs", "Hold all jobs"),
+    Shape("removing", r"Remove all jobs", "Remove all jobs"),
     Shape("shadow-back", r"Accepted request to reconnect", "Accepted request to reconnect from <192.0.2.1:1>"),
     # At D_FULLDEBUG, a starter's first line and its last.
     Shape("before-banner", r"Reading condor configuration", "Reading condor configuration from '/etc/condor_config'"),

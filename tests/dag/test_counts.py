@@ -103,7 +103,7 @@ def test_the_command_to_resume_keeps_the_options_but_not_force():
         "-outfile_dir 'o ut' -include_env FOO -config /home/astro/d/opts/my.conf -batch-name 'it'\"'\"'s mine' "
         "'w x/x.dag'`"
     ) in advice
-    assert "-insert_env" in advice and "A=b" not in advice
+    assert "If you gave it -insert_env" in advice and "A=b" not in advice
 
 
 @pytest.mark.parametrize(

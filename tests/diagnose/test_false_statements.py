@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from condortop.core.summary.tally import standing
 from tests.diagnose.helpers import findings, kinds, log, only, sched, shadow, startd, starter
 from tests.support.logs import read
@@ -81,3 +83,29 @@ def test_a_pasted_log_without_a_year_is_dated_by_its_version(tmp_path):
     said += "10/12 09:00:00 Initializing a VANILLA shadow for job 1.0\n"
     (job,) = read(tmp_path, {"mail.txt": f"Here is my ShadowLog:\n\n{said}"}, "1.0").jobs
     assert time.gmtime(job.first).tm_year == 2010
+
+
+@pytest.mark.parametrize(("order", "state"), [("Remove", "removed"), ("Hold", "held")])
+def test_a_local_job_that_the_schedd_stopped_did_not_die_by_itself(tmp_path, order, state):
+    lines = starter(f"9 {order} all jobs\n9 Process exited, pid=81, signal=15").replace("VANILLA", "LOCAL")
+    snapshot = read(tmp_path, {"ap1/StarterLog": log(lines)}, "1.0")
+    assert (snapshot.jobs[0].state, kinds(snapshot.findings)) == (state, [state])
+    assert "WANT_HOLD" not in snapshot.findings[0].summary
+
+
+def test_a_machine_does_not_know_whether_want_hold_led_to_a_hold(tmp_path):
+    said = "60 slot1: State change: WANT_HOLD is TRUE\n"
+    said += "60 slot1: Changing state and activity: Claimed/Busy -> Preempting/Vacating"
+    summary = only(findings(tmp_path, "1.0", startd=startd(said)), "held").summary
+    assert "was stopped" in summary and "put on hold" not in summary
+
+
+def test_status_107_alone_may_be_a_retry(tmp_path):
+    (finding,) = findings(tmp_path, "1.0", sched=sched("60 Shadow pid 410 for job 1.0 exited with status 107"))
+    assert "evicted or queued again" in finding.summary and "ShadowLog" in finding.advice
+
+
+@pytest.mark.parametrize(("end", "code"), [("4", None), ("4\n", 4), ("0", 0), ("137", 137)])
+def test_a_status_that_may_be_cut_short_is_not_taken(tmp_path, end, code):
+    text = log(shadow("60 Job 1.0 terminated: exited with status")).rstrip() + " " + end
+    assert read(tmp_path, {"ap1/ShadowLog": text}, "1.0").jobs[0].attempts[0].exit_code == code

@@ -27,7 +27,7 @@ _BY_SHADOW_STATUS: dict[int, Outcome] = {
 _REQUEUED = ("evicted", "lost", "refused", "shadow_exception")
 _UNDELIVERED = shapes("fatal", "transfer-error", "output-stuck", "lease-over", "checkpoint-failed")
 _KILLED_FOR_MEMORY = shapes("over-memory", "host-out-of-memory")
-_ORDERS_TO_STOP = shapes("shutdown", "killing", "vacate", "holding")
+_ORDERS_TO_STOP = shapes("shutdown", "killing", "vacate", "holding", "removing")
 _OWN_FAILURES = shapes("fatal", "start-failed", "script-failed", "container-failed")
 _CLAIM_IN_ORDER = shapes("deactivate", "starter-exit", "starter-gone")
 _WHILE_QUEUED: dict[ShapeName, JobState] = {"hold": "held", "aborted": "removed", "released": "idle"}
@@ -64,6 +64,11 @@ def told_to_stop(attempt: Attempt) -> Record | None:
         if record is reaped or record.kind in _OWN_FAILURES:
             break
     return None
+
+
+def is_local(attempt: Attempt) -> bool:
+    """Whether its starter ran it in the local universe, where every order comes from the schedd."""
+    return any(record.get("universe") == "LOCAL" for record in all_of(attempt.starter, "job-id"))
 
 
 def put_back(attempt: Attempt) -> Record | None:
@@ -188,6 +193,8 @@ def _execute_side(attempt: Attempt) -> Ending | None:
         if first_of(after, *_KILLED_FOR_MEMORY):
             return "evicted", reaped  # only the schedd knows whether it was then held or queued again
         return "unknown" if first_of(after, *_UNDELIVERED) else "exited", reaped
+    if stop and stop.is_a("holding", "removing") and is_local(attempt):
+        return "held" if stop.is_a("holding") else "removed", reaped or stop
     if stop and attempt.is_parallel and not preemption(attempt):
         return "unknown", reaped or over or stop  # the shadow stops the other nodes whenever the first one ends
     if evicted := stop or preemption(attempt) or (None if over else _claim_dropped(attempt)):

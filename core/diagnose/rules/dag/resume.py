@@ -22,7 +22,8 @@ def how_to_resume(dag: Dag) -> str:
     files = [f"./{path}" if path.startswith("-") else path for path in files]
     command = Command("condor_submit_dag", *dag.options.to_resume(), *_options_in_log(dag), *files)
     where = f" in {dag.folder}" if dag.folder else ""
-    again = " Add the -insert_env that it had." if dag.options.values("-insert_env") else ""
+    # An ENV SET in the DAG's file also reaches DAGMan as this option.
+    again = " If you gave it -insert_env, give that again." if dag.options.values("-insert_env") else ""
     return f"To go on from {rescue}, run {command}{where}.{again}"
 
 

@@ -255,6 +255,14 @@ def _after_an_error(attempt: Attempt) -> Cause | None:
     return Cause("evicted", EVICTED, advice, [error], detail, blame=Blame.UNKNOWN, gist=WAS + " evicted after an error")
 
 
+def _put_back_or_evicted() -> Cause:
+    head = JOB + " " + WAS + " evicted or queued again" + WHERE + AFTER + " for an unknown reason"
+    detail = "shadow status 107 also follows an exit that `max_retries` or `on_exit_remove` does not accept"
+    advice = "ShadowLog or the job's event log says which it was. Give one of them as a source too."
+    gist = "went back to the queue for an unknown reason"
+    return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist=gist)
+
+
 def _unknown(attempt: Attempt) -> Cause:
     advice = (
         "Only the machine's logs have the reason."
@@ -271,6 +279,6 @@ def _unknown(attempt: Attempt) -> Cause:
     elif attempt.shadow or attempt.events:
         detail = "only StartLog or StarterLog there can say, and no line of theirs was read"
     else:
-        detail = "shadow status 107 does not say why, and only ShadowLog and that machine's logs can say more"
+        return _put_back_or_evicted()
     head = EVICTED + " for an unknown reason"
     return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist=WAS + " evicted for an unknown reason")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.join.outcome import is_local
 from condortop.core.diagnose.cause import Blame, Cause, listed, marks, opening, proof, quote, saying, words
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
@@ -165,19 +166,24 @@ def is_routine(hold: Record) -> bool:
 @attempt_rule("held", rank=Rank.DECISION, reads=("cause", "holding"), outranks=("eviction",))
 def machine_hold(attempt: Attempt) -> Cause | None:
     record = saying(all_of(attempt.startd, "cause"), "want_hold is true")
-    if not attempt.submit_side and not attempt.startd:
+    if not attempt.submit_side and not attempt.startd and not is_local(attempt):
         record = first_of(attempt.starter, "holding")
     if not record:
         return None
+    is_held = attempt.outcome == "held"
+    how = " put on hold" if is_held else " stopped"
+    detail = "these logs do not say which limit it was"
+    if not is_held:  # the schedd may queue it again instead, as for retry_request_memory
+        detail += ", or whether the schedd then held it or queued it again"
     return Cause(
         "held",
-        JOB + " " + WAS + " put on hold" + WHERE + AFTER + " by the machine's WANT_HOLD policy",
+        JOB + " " + WAS + how + WHERE + AFTER + " by the machine's WANT_HOLD policy",
         "That policy usually guards memory or disk. Raise the job's request, or change WANT_HOLD on " + HOST + ".",
         proof(record, saying(attempt.startd, "preempt is true"), first_of(attempt.starter, "holding")),
-        "this version of HTCondor does not log which limit it was",
+        detail,
         ERROR,
         blame=Blame.POLICY,
-        gist=WAS + " held by WANT_HOLD",
+        gist=WAS + (" held" if is_held else " stopped") + " by WANT_HOLD",
         knobs=("WANT_HOLD",),
     )
 
