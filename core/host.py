@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Protocol, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from condortop.core.schedd import Schedd
 from condortop.core.skipped import skipped_text
@@ -62,6 +62,17 @@ class SavedReply(TypedDict):
     asked: Seconds
 
 
+class SavedState(TypedDict):
+    job: str
+    state: Literal["idle", "running", "completed", "held", "removed", "unknown"]
+
+
+class SavedQueues(TypedDict):
+    counts: dict[str, int]
+    states: list[SavedState]
+    """Of the jobs that the logs show otherwise."""
+
+
 class SavedUnchecked(TypedDict):
     what: str
     host: str
@@ -99,6 +110,9 @@ class Facts(Survey, total=False):
     replies: list[SavedReply]
     """To the rules' questions."""
     unchecked: list[SavedUnchecked]
+    queues: SavedQueues
+    collector: str
+    """Whose slots are among the replies."""
 
 
 @dataclass(eq=False, slots=True)

@@ -95,7 +95,7 @@ _NEXT_ARGUMENT = rf"""(?:\\?["'], ?b?\\?["']|{_SPACE})"""
 """Also in a list, as Python and JSON print a command."""
 _PLAINLY_SECRET = (
     r"token|passw(?:or)?d|passphrase|passcode|secret|credentials?|signature|authz"
-    r"|(?:api|access|account|app|auth|encryption|license|master|private|secret|signing) ?key"
+    r"|(?:api|access|account|app|auth|encryption|licen[cs]e|master|private|secret|signing) ?key"
 )
 _TELLING_WORD = (
     rf"(?i:{_PLAINLY_SECRET}|(?<!by)(?<!com)(?<!sur)(?<!band)(?<!high)(?<!low)pass|(?<=[a-z])pwd?"
@@ -161,6 +161,10 @@ _SECRETS = (
         _each_value,
     ),
     _Secret(("env_",), rf"(?:APPTAINER|SINGULARITY)ENV_{_VARIABLE}{_VALUE}", _dots_in_quotes),
+    # A transform or a route sets an attribute with no equals sign.
+    _Secret(
+        ("set ", "default "), rf"\b(?:(?:EVAL)?SET|DEFAULT) [\w.]{{0,80}}?{_SECRET_NAME} +({_QUOTED})", _dots_in_quotes
+    ),
     # URLs. An image's digest also follows an @, and a password may hold a slash.
     _Secret(("://",), r"://([^\s/]{1,2000}|[^\s/:@]{1,200}:(?!\d{1,5}/|//)[^\s@:]{1,200})@(?!sha\d{3}:)"),
     _Secret(("://",), r"""://((?:(?!,\w{1,20}://|\\")[^\s"<>|])+)""", _query_values),

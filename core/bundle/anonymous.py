@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from condortop.core.bundle import tables
 from condortop.core.bundle.anonymize import Anonymizer
 from condortop.core.bundle.draft import Draft, SavedHost, SavedLog
 from condortop.core.bundle.keep_list import KeepList
@@ -16,11 +18,14 @@ if TYPE_CHECKING:
     from condortop.parsers.user_input.filters import Term
 
 _KEYS_WITH_NAMES = ("", "owner", "host", "schedd", "job")
+_COLLECTOR = re.compile(r"(?<![^\s,])\w[\w.-]*")
 
 
 class AnonymousDrafter:
-    def __init__(self, draft: Draft, snapshot: Snapshot, terms: Sequence[Term], owners: Iterable[str]) -> None:
-        """`owners` are those of all the jobs that were read, as a path of one job may name the owner of another."""
+    def __init__(
+        self, draft: Draft, snapshot: Snapshot, terms: Sequence[Term], owners: Iterable[str], sources: Iterable[str]
+    ) -> None:
+        """`owners` and `sources` are all that were read, as what is saved may name those that are not in view."""
         self._draft, self._snapshot, self._terms = draft, snapshot, terms
         # Loose files go by a file's name, which is no host's but may well be a person's.
         loose = [host.facts["name"] for host in draft.hosts if host.facts["loose"]]
@@ -28,7 +33,11 @@ class AnonymousDrafter:
         attempts = [attempt for job in snapshot.jobs for attempt in job.attempts]
         hosts = [name for host in draft.hosts for name in (host.facts["name"], *host.facts["names"])]
         hosts += [name.rpartition("@")[2] for attempt in attempts for name in (attempt.host, attempt.schedd)]
-        users = [job.owner for job in snapshot.jobs] + [row.owner for row in snapshot.slots]
+        replies = snapshot.replies.get("replies", [])
+        hosts += [*sources, *tables.hosts_in(replies), *(each.host.rpartition("@")[2] for each in snapshot.unchecked)]
+        collectors = [host.facts.get("knobs", {}).get("COLLECTOR_HOST", "") for host in draft.hosts]
+        hosts += _COLLECTOR.findall(" ".join([*collectors, snapshot.replies.get("collector", "")]))
+        users = [job.owner for job in snapshot.jobs] + [row.owner for row in snapshot.slots] + tables.users_in(replies)
         users += [process.user for process in snapshot.processes]
         logs = [log.name.partition(".") for host in draft.hosts for log in host.logs]
         users += [user for kind, _, user in logs if kind == GRIDMANAGER]  # each user has one
@@ -41,7 +50,7 @@ class AnonymousDrafter:
             keep=[*slots, *(slot.partition("_")[0] for slot in slots)],
             texts=texts,
         )
-        self._keep = KeepList(snapshot, self.anonymizer.knows)
+        self._keep = KeepList(snapshot, self.anonymizer.name)
 
     def draft(self) -> Draft:
         view = {key: self._name(value) if isinstance(value, str) else value for key, value in self._draft.view.items()}
@@ -70,7 +79,7 @@ class AnonymousDrafter:
             return [self._value(each) for each in value]
         if not isinstance(value, str):
             return value
-        return self._name(value) if key in ("job", "Owner", "name") else self.anonymizer.text(value)
+        return self._name(value) if key in ("job", "Owner", "name", "host") else self.anonymizer.text(value)
 
     def _term(self, term: Term) -> Term:
         """A pattern or part of a name would neither fit the new names nor hide the old. The jobs' ids do both."""

@@ -6,22 +6,25 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from condortop.core.bundle import name_search
+from condortop.core.bundle import name_search, tables
 from condortop.core.host import SavedReply
 from condortop.core.queries.history import SAME_PROGRAM
+from condortop.core.queries.idle import TRANSFORMS
 from condortop.core.queries.machines import CLOSED_SLOTS, ONE_SLOT, STARTD_CONFIG
 from condortop.core.snapshot import Snapshot
+from condortop.parsers.address import is_ip
 from condortop.parsers.record import AD, DAG_FILE, EVENT, Record
 from condortop.parsers.secrets import DOTS
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.job_ad import ESSENTIAL, status_of
+from condortop.parsers.tools.transforms import edits_in, is_matched_on
 
 _FACTS = (
     *("name", "names", "loose", "is_excerpt", "was_live", "now", "latest", "zone", "skew"),
-    *("windows", "second_schedds", "is_ce", "error_files", "analyses"),
+    *("windows", "second_schedds", "is_ce", "error_files", "analyses", "collector", "queues"),
 )
-_KNOBS = ("DEBUG_TIME_FORMAT", "DAEMON_LIST")
-"""The logs cannot be read without them."""
+_KNOBS = ("DEBUG_TIME_FORMAT", "DAEMON_LIST", "COLLECTOR_HOST")
+"""The logs and the collector's slots cannot be read without them."""
 _ATTRIBUTES = {
     *ESSENTIAL,
     *("Out", "ReleaseReason", "NumHoldsByReason", "NumVacatesByReason", "CondorVersion"),
@@ -30,6 +33,10 @@ _ATTRIBUTES = {
 _WHOLE_SETUPS = {" ".join(query.command) for query in (STARTD_CONFIG, ONE_SLOT, CLOSED_SLOTS)}
 _OF_A_SLOT = ("Machine", "State", "CondorVersion", "TotalDisk")
 _OTHER_JOBS = " ".join(SAME_PROGRAM.command)
+_TRANSFORMS = " ".join(TRANSFORMS.command)
+_SUBJECT = re.compile(r"[a-z]+(?: [a-z]+)+")
+"""Of a question, in condortop's own words. Its reply is found by it."""
+_STRING = re.compile(r'"(?:[^"\\]|\\.)+"')
 _NUMBER_OR_FLAG = re.compile(r"(?i)-?[\d.]+(?:e[-+]?\d+)?|true|false|undefined")
 _OF_AN_EVENT = {
     *("MyType", "EventTypeNumber", "EventTime", "SubmitHost", "ExecuteHost", "Host", "SlotName", "StartdName"),
@@ -65,9 +72,9 @@ _OF_HTCONDOR = ("daemon", "shadow", "starter")
 
 
 class KeepList:
-    def __init__(self, snapshot: Snapshot, is_a_name: Callable[[str], bool]) -> None:
-        """`is_a_name` tells the words that will be given made-up names."""
-        self._is_a_name = is_a_name
+    def __init__(self, snapshot: Snapshot, rename: Callable[[str], str]) -> None:
+        """`rename` gives the made-up name of a user or a host, and leaves any other word as it is."""
+        self._rename = rename
         evidence = {record for finding in snapshot.findings for record in finding.evidence}
         self._evidence = {_without_digits(record.message) for record in evidence}
         self._sentences = "\n".join(f"{finding.summary} {finding.advice}" for finding in snapshot.findings)
@@ -87,9 +94,12 @@ class KeepList:
         header, message = record.text[: record.body], record.text[record.body :]
         if record.is_a("docker-create"):
             return header + _docker_create(message)
+        if record.is_a("transform-rule"):
+            opening, _, rule = message.partition(" setup as transform rule")
+            edits = (f"SET {name} {value}" for name, value in self._edits(record.get("name"), rule))
+            return "\n\t".join([f"{header}{opening} setup as transform rule", *edits])
         # A finding holds the evidence of only some of its jobs, and the others' lines differ in their numbers.
-        is_setting = record.is_a("transform-rule")
-        if (record.shape and not is_setting) or _without_digits(message) in self._evidence:
+        if record.shape or _without_digits(message) in self._evidence:
             return header + without_arguments(message)
         return header + self.words(message)
 
@@ -114,21 +124,55 @@ class KeepList:
 
     def _reply(self, reply: SavedReply) -> SavedReply:
         host, command, *arguments = reply["question"]
-        lines = reply["output"].split("\n")
-        if command == _OTHER_JOBS:
-            lines = []
-        output = "\n".join(self._quoted_settings(lines) if command in _WHOLE_SETUPS else map(self._if_quoted, lines))
-        question = [host, command, *map(self._if_quoted, arguments)]
+        question = [self._name(host), command, *map(self._argument, arguments)]
+        output = "\n".join(self._lines_of(reply))
         return {**reply, "question": question, "output": output, "why": self._if_quoted(reply["why"])}
+
+    def _argument(self, text: str) -> str:
+        return text if _SUBJECT.fullmatch(text) else self._if_quoted(text)
+
+    def _lines_of(self, reply: SavedReply) -> Iterator[str]:
+        command, lines = reply["question"][1], reply["output"].split("\n")
+        if rows := tables.rows_of(reply):
+            yield from ("\t".join(map(self._cell, row)) for row in rows)
+        elif command in _WHOLE_SETUPS:
+            yield from self._quoted_settings(lines)
+        elif command == _TRANSFORMS:
+            for name, rule in TRANSFORMS.parse(reply["output"]).items():
+                if edits := self._edits(name, rule):
+                    # On one line, as the `@end` of the longer form would pass for a host.
+                    settings = "; ".join(f"set_{attribute} = {value}" for attribute, value in edits)
+                    yield f"JOB_TRANSFORM_{name} = [ {settings}; ]"
+        elif command != _OTHER_JOBS:
+            yield from map(self._value, lines)
+
+    def _cell(self, cell: tables.Cell) -> str:
+        if names := cell.names:
+            return ",".join(map(self._name, names))
+        return cell.text if _NUMBER_OR_FLAG.fullmatch(cell.text) else self._value(cell.text)
+
+    def _name(self, name: str) -> str:
+        """Addresses are replaced later, with all the text, and must not be replaced twice."""
+        return name if is_ip(name.partition("#")[0].rpartition("@")[2]) else self._rename(name)
+
+    def _value(self, text: str) -> str:
+        """A string in a setting may be a password, even if it is made of plain words."""
+        return text if self._is_quoted(text) else self.words(_STRING.sub(f'"{DOTS}"', text))
+
+    def _edits(self, transform: str, rule: str) -> list[tuple[str, str]]:
+        """Of a transform that a finding names, what bears on matching. It may also hand the job a key."""
+        if not re.search(rf"(?i)\btransform {re.escape(transform)}\b", self._sentences):
+            return []
+        return [(attribute, value) for attribute, value in edits_in(rule) if is_matched_on(attribute)]
 
     def _quoted_settings(self, lines: list[str]) -> Iterator[str]:
         """Of all that a machine is set up with, only what a finding names."""
-        named = set(re.findall(r"[\w.]*\w", self._sentences))
+        named = set(re.findall(r"[\w.]*\w", self._sentences.lower()))
         for line in lines:
             name, _, value = line.partition(" = ")
             if not name or name in _OF_A_SLOT:
                 yield line
-            elif name in named or name.upper() in named:
+            elif name.lower() in named:
                 yield line if value.strip('" ') in self._sentences else f"{name} = {DOTS}"
 
     def _if_quoted(self, text: str) -> str:
@@ -142,7 +186,7 @@ class KeepList:
     def _word(self, found: re.Match[str]) -> str:
         word = found[0]
         if word not in self._words:
-            parts = (part for part in re.split(r"[:@#]", word) if not self._is_a_name(part))
+            parts = (part for part in re.split(r"[:@#]", word) if self._rename(part) == part)
             is_known = all(_is_htcondors(piece) for part in parts for piece in name_search.PIECE.findall(part))
             self._words[word] = word if is_known else _WORD_LEFT_OUT
         return self._words[word]
@@ -161,8 +205,9 @@ class KeepList:
         return name in _KNOBS or name in self._sentences or self._is_quoted(value)
 
     def _is_quoted(self, value: str) -> bool:
-        value = value.strip('"')
-        return len(value) > 3 and value in self._sentences
+        value = value.strip('" ')
+        as_written = value.replace(" is ", " =?= ").replace(" isnt ", " =!= ")
+        return len(value) > 3 and (value in self._sentences or as_written in self._sentences)
 
     def _event(self, record: Record) -> str:
         """A site can have any attribute of a job written into its events, and a user any note."""

@@ -111,7 +111,7 @@ class Bundle:
         return {**self._snapshot.saved_as(), "since": since, "until": scope.until, "filter": terms}
 
     def _is_faithful(self, reopened: Snapshot, outline: Callable[[Snapshot], object]) -> bool:
-        """What only a live host can say, such as the collector's view, is in no bundle."""
+        """What only a live host can say, such as a queue's totals, is in no bundle."""
         own = outline(reopened)
         return own == outline(self._snapshot) or own == outline(self._whole_reopened)
 
@@ -139,7 +139,8 @@ class Bundle:
 
     def _anonymous(self, plain: Draft) -> tuple[Draft, Snapshot]:
         owners = {job.owner for job in self._view.model.jobs()}
-        drafter = AnonymousDrafter(plain, self._snapshot, self._view.terms, owners)
+        sources = [name for name, host in self._hosts.items() if not host.loose]
+        drafter = AnonymousDrafter(plain, self._snapshot, self._view.terms, owners, sources)
         draft = drafter.draft()
         reopened = _reopened(draft)
         if not self._is_faithful(reopened, _verdict):

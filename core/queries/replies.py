@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar, cast
 
 from condortop.core.host import Facts, SavedReply, SavedUnchecked
@@ -67,9 +67,10 @@ class Replies:
         """Silent daemons first. Questions that failed alike are listed once."""
         return sorted(set(self._unchecked.values()), key=lambda each: (not each.silent, each))
 
-    def to_save(self) -> Facts:
-        """The rules' replies. What a scope asked for is in a bundle already, as ads and lines."""
-        replies = [self._to_save(question) for question in self.of_rules if isinstance(question.query, Query)]
+    def to_save(self, of_scope: Iterable[Question[Any]] = ()) -> Facts:
+        """The rules' replies, and these. All else that a scope asked for is in a bundle already, as ads and lines."""
+        questions = {question.key: question for question in (*self.of_rules, *of_scope)}.values()
+        replies = [self._to_save(question) for question in questions if isinstance(question.query, Query)]
         unchecked = [cast(SavedUnchecked, each._asdict()) for each in self.unchecked]
         return {"replies": [reply for reply in replies if reply["outcome"]], "unchecked": unchecked}
 

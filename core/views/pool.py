@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from condortop.core.correlate.dags import dags_of
-from condortop.core.correlate.job import Job
+from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
@@ -16,7 +16,7 @@ from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queu
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
 from condortop.core.fetch.queries.success_codes import SuccessCodes
 from condortop.core.fetch.queries.user_counts import ask_for_counts
-from condortop.core.host import OK
+from condortop.core.host import OK, Facts, SavedState
 from condortop.core.queries.idle import SHARES, Share
 from condortop.core.queries.reply import whatever_came
 from condortop.core.queries.users import Queued
@@ -111,6 +111,8 @@ class PoolView(RecentView):
         self._success_codes: list[SuccessCodes] = []
         self._intake = Intake(self.model, self._take_ads)
         self._restored = False
+        self._saved_counts: dict[str, int] = {}
+        self._saved_states: dict[str, JobState] = {}
 
     def advance(self) -> bool:
         has_read = super().advance()
@@ -121,8 +123,12 @@ class PoolView(RecentView):
         return has_read and (self.follow or not self.runner.pending)
 
     def _restore(self) -> None:
-        """Take up the error lines and analyses that a bundle has kept."""
+        """Take up the error lines, analyses and word of the queues that a bundle has kept."""
         self._restored = True
+        queues = [host.facts["queues"] for host in self.hosts.values() if "queues" in host.facts]
+        if self.asks and len(queues) == 1 and all(host.facts.get("was_live") for host in self.hosts.values()):
+            self._saved_counts = queues[0]["counts"]
+            self._saved_states = {each["job"]: each["state"] for each in queues[0]["states"]}
         saved = [host for host in self.hosts.values() if host.facts.get("error_files") or host.facts.get("analyses")]
         if saved:
             self.model.refresh()
@@ -156,7 +162,18 @@ class PoolView(RecentView):
 
     def _as_queued(self, job: Job) -> Job:
         queue = self._queues.get(job.schedd)
-        return queue.corrected(job) if queue else job
+        if queue:
+            return queue.corrected(job)
+        return replace(job, state=self._saved_states[job.label]) if job.label in self._saved_states else job
+
+    def replies_to_save(self, snapshot: Snapshot) -> Facts:
+        saved = super().replies_to_save(snapshot)
+        if isinstance(snapshot, PoolSnapshot) and (self._queues or self._saved_counts):
+            logged = {job.label: job.state for job in self.jobs()}
+            corrected = [job for job in snapshot.jobs if job.state != logged.get(job.label)]
+            states = [SavedState(job=job.label, state=job.state) for job in corrected]
+            saved["queues"] = {"counts": snapshot.counts, "states": states}
+        return saved
 
     def instead(self) -> Scope | None:
         """The files of one DAG, with no daemon's log beside them, are shown as that DAG."""
@@ -207,7 +224,7 @@ class PoolView(RecentView):
             slots=slots,
             processes=processes,
             # No log records a submission or a removal, so the counts of an earlier time cannot be known.
-            counts={} if self.scope.until else queue_counts(logged, self._queues, self.ready),
+            counts={} if self.scope.until else self._saved_counts or queue_counts(logged, self._queues, self.ready),
             changes=changes_in(self.model, self.period()),
             is_filtered=bool(self.terms),
         )
@@ -218,10 +235,12 @@ class PoolView(RecentView):
 
     def _ask_about_users(self) -> tuple[list[Queued] | None, list[Share]]:
         """After the rules have asked, so that a failure is listed if one of them needs the priorities too."""
-        if not (self.asks and self.session.settled and any(host.live for host in self.hosts.values())):
+        if not (self.asks and self.session.settled):
             return None, []
-        queued = ask_for_counts(self.runner, self._queues, self.model.names.schedd_called)
-        return queued, whatever_came(self.runner.ask(SHARES.of(listed=False)), [])
+        saved = [host for host in self.hosts.values() if host.facts.get("was_live") and host.submits]
+        schedds = [*self._queues, *(schedd for host in saved for schedd in host.schedd_labels)]
+        queued = ask_for_counts(self.reply, schedds, self.model.names.schedd_called)
+        return queued, whatever_came(self.reply(SHARES.of(listed=False)), [])
 
     def _filtered(self, whole: PoolSnapshot) -> PoolSnapshot:
         from condortop.core.summary.filtering import Filter

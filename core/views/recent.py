@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Job
 from condortop.core.evidence.collector import Census, SlotAd
 from condortop.core.fetch.logs.feed import Feed
 from condortop.core.fetch.logs.window import RECENT, before_window, window_start
-from condortop.core.host import OK, LogInfo
+from condortop.core.host import OK, Facts, LogInfo
 from condortop.core.need import END_OF_LOG, Need, Place, Stamp, Time
 from condortop.core.queries.pool import SLOTS
+from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, Reply
 from condortop.core.scope import Scope
+from condortop.core.snapshot import Snapshot
 from condortop.core.views.view import LATER_LOGS, View
 
+T = TypeVar("T")
 _PATIENCE = 3
 
 
@@ -25,6 +30,7 @@ class RecentView(View):
     def prepare(self) -> None:
         self.census: Census | None = None
         """None unless the last question was answered: an old answer would pass for the present."""
+        self._of_scope: dict[Hashable, Question[Any]] = {}
         self._fitted: Clocks | None = None
         self._opened = time.time()
         self._clock_at: dict[str, float] = {}
@@ -59,9 +65,30 @@ class RecentView(View):
                 name = "" if self.session.collector else self.hosts[reply.host].knob("COLLECTOR_HOST")
                 self.census = Census(name, reply.asked, reply.value)
 
+        options = self.slots_wanted()
+        question = SLOTS.of(*options, subject="slots in view", version=options)
+        self._of_scope[question.key] = question
         if any(host.live and host.status == OK for host in self.hosts.values()):
-            options = self.slots_wanted()
-            self.runner.ask(SLOTS.of(*options, subject="slots in view", version=options), take)
+            self.runner.ask(question, take)
+        elif saved := [host.facts["collector"] for host in self.hosts.values() if "collector" in host.facts]:
+            reply = self.model.replies.to(question)
+            if isinstance(reply, Answered):
+                self.census = Census(saved[0], reply.asked, reply.value)
+
+    def reply(self, question: Question[T]) -> Reply[T]:
+        """From a live host, or else from a bundle. A new bundle keeps it."""
+        self._of_scope[question.key] = question
+        is_live = any(host.live for host in self.hosts.values())
+        return self.runner.ask(question) if is_live else self.model.replies.to(question)
+
+    def replies_to_save(self, snapshot: Snapshot) -> Facts:
+        """These tell of every user, so with a filter they are kept only for a finding about a machine."""
+        if self.terms and all(finding.jobs for finding in snapshot.findings):
+            return super().replies_to_save(snapshot)
+        saved = self.model.replies.to_save(self._of_scope.values())
+        if self.census:
+            saved["collector"] = self.census.collector
+        return saved
 
     def _read_again(self) -> bool:
         """Where `--until` lies in a file is known only once its clock has been fitted to the others'."""

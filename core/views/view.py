@@ -22,7 +22,7 @@ from condortop.core.fetch.logs.around import Around
 from condortop.core.fetch.logs.gaps import Gaps
 from condortop.core.fetch.logs.planner import Planner
 from condortop.core.give_way import give_way, user_is_typing
-from condortop.core.host import OK, LogInfo
+from condortop.core.host import OK, Facts, LogInfo
 from condortop.core.line import Line
 from condortop.core.loop import Connections
 from condortop.core.process import Process
@@ -201,7 +201,7 @@ class View:
         if not self.follow and self.runner.pending:
             self._rounds += 1
             return  # a rule has asked for more, and an answer that is printed once waits for it
-        saved = replies.to_save() if self.kept is not None else snapshot.replies
+        saved = self.replies_to_save(snapshot) if self.kept is not None else snapshot.replies
         self._awaits_first_replies &= not self.ready or self.awaits_witnesses
         snapshot = self._latest = replace(
             snapshot,
@@ -217,6 +217,9 @@ class View:
         self._idle_rest = max(_SLOWEST, self._rest * 10, min(cost * _IDLE_DUTY, _STALEST))
         if not self.closed:
             self.on_snapshot(snapshot)
+
+    def replies_to_save(self, snapshot: Snapshot) -> Facts:
+        return self.model.replies.to_save()
 
     def _publish_lines(self, latest: Snapshot) -> None:
         """New lines do not wait for the jobs and findings, which take long to work out in a busy pool."""

@@ -27,7 +27,7 @@ def test_use_is_set_against_the_request_only_where_the_slot_tells_it():
 
 
 def test_a_submitter_in_a_group_is_its_user():
-    shares = [Share("physics", True, 1, None, 0, None), Share("physics.bob@site", False, 500, None, 0, None)]
+    shares = [Share("physics", True, 1, None, 0, None, 0), Share("physics.bob@site", False, 500, None, 0, None, 0)]
     queued = [Queued("physics.bob@site", "ap1", 0, 3, 1), Queued("bob@site", "", 0, 2, 0)]
     (bob,) = user_rows([], None, queued, shares)
     assert (bob.name, bob.idle, bob.held, bob.priority, bob.slots) == ("bob", 5, 1, 500, None)
@@ -56,5 +56,5 @@ def test_counts_need_a_word_of_every_schedd(own, advertised, idle):
     if advertised:
         replies[SUBMITTERS.of(listed=False)] = [Queued("ada", name, 0, n, 0) for name, n in advertised.items()]
     runner = SimpleNamespace(ask=lambda question: Answered(replies[question], 0) if question in replies else None)
-    rows = ask_for_counts(runner, ["ap1", "ap2"], str)
+    rows = ask_for_counts(runner.ask, ["ap1", "ap2"], str)
     assert (rows and [row.idle for row in rows]) == idle

@@ -150,6 +150,8 @@ argv[12] == "A=SEKRET;B=two SEKRET"
 argv[9] == "environment = A=SEKRET"
 Recursive submit command: <condor_submit_dag -no_submit -insert_env A=SEKRET;B=x' 'SEKRET -force inner.dag>
 Arguments = "-p 0 -insert_env 'A=SEKRET B=SEKRET' -Dag run.dag"
+SET LicenceKey "SEKRET"
+EVALSET DB_PASSWORD "a SEKRET"
 ERROR: run.dag (line 3): ENV SET A=SEKRET;B=SEKRET
 Parsing line <VARS fit db="SEKRET" other="a SEKRET">
 Submit warning: Submit:0:the line 'db = it's SEKRET' was unused by DAGMAN. Is it a typo?

@@ -10,6 +10,7 @@ from condortop.batch import print_answer
 from condortop.core.views.choice import scope_of
 from condortop.follow import NewsPrinter
 from condortop.remote.probe.site import Machine
+from tests.witness.test_start_policy import anonymized
 
 ANALYSIS = """The Requirements expression for job 7.000 is
 
@@ -249,3 +250,19 @@ def test_a_silent_negotiator_fails_monitoring_at_once_and_is_hung_once_its_cycle
     ap = pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age))
     assert any(each.kind == "daemon-unresponsive" for each in ap.read(job).findings) == is_hung
     assert monitored(ap, job) == 3
+
+
+@pytest.mark.parametrize(("age", "status"), [(100, 0), (500, 3)])
+def test_monitoring_the_pool_asks_a_slow_negotiator_once_its_cycles_stop(pool, age, status):
+    assert monitored(pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age)), job=None) == status
+
+
+@pytest.mark.parametrize("is_logged", [False, True])
+def test_an_anonymized_bundle_keeps_only_a_transform_s_condition(pool, tmp_path, is_logged):
+    rule = 'SET Requirements $(MY.Requirements) && TARGET.HasFoo\n\tSET Door "open_file_77"'
+    ap = pool(matching=0, transforms=f"JOB_TRANSFORM_Site @=end\n{rule}\n@end")
+    if is_logged:
+        ap.logs.say("ap1/SchedLog", 900, f"JOB_TRANSFORM_Site setup as transform rule #1 :\n\t{rule}")
+    ap.logs.say("ap1/SchedLog", 901, "job_transforms for 7.0: 2 considered, 1 applied (Site)")
+    again, text = anonymized(ap, tmp_path)
+    assert "transform Site added that condition" in again.findings[0].summary and "open_file" not in text

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from condortop.core.queries.reply import Answered
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import Answered, Reply
 from condortop.core.queries.users import OWNERS, SUBMITTERS, Queued
-from condortop.core.sources.runner import Runner
+
+Ask = Callable[[Question[list[Queued]]], Reply[list[Queued]]]
 
 
-def ask_for_counts(runner: Runner, schedds: Iterable[str], label_of: Callable[[str], str]) -> list[Queued] | None:
+def ask_for_counts(ask: Ask, schedds: Iterable[str], label_of: Callable[[str], str]) -> list[Queued] | None:
     """None unless each of these schedds is spoken for. Its own word is minutes newer than the collector's."""
-    replies = {schedd: runner.ask(OWNERS.of(host=schedd, listed=False)) for schedd in schedds}
+    replies = {schedd: ask(OWNERS.of(host=schedd, listed=False)) for schedd in schedds}
     own = {schedd: reply.value for schedd, reply in replies.items() if isinstance(reply, Answered)}
-    reply = runner.ask(SUBMITTERS.of(listed=False))
+    reply = ask(SUBMITTERS.of(listed=False))
     advertised = reply.value if isinstance(reply, Answered) else []
     if replies.keys() - own.keys() - {label_of(row.schedd) for row in advertised}:
         return None

@@ -16,10 +16,9 @@ from condortop.core.queries.idle import TRANSFORMS
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.record import SCHED, Record
+from condortop.parsers.tools.transforms import edits_in, is_matched_on
 
 _MOST_CLUSTERS = 20
-_SETS = re.compile(r"(?im)(?:^\s*(?:EVAL)?SET\s+|\b(?:eval_)?set_)(\w+)\s*=?\s*([^;\n]*)")
-_MATCHED_ON = ("Requirements", "RequestMemory", "RequestCpus", "RequestDisk", "RequestGPUs")
 
 
 def _transforms(job: Job) -> Question[dict[str, str]]:
@@ -60,8 +59,8 @@ def _edits(job: Job, case: Case) -> Iterator[tuple[str, str, str, list[Record]]]
         rules = {each.get("name").lower(): each for each in case.model.reader(applied.origin).noted("transform-rule")}
         for name in _names(applied):
             rule = rules.get(name.lower())
-            for attribute, value in _SETS.findall(rule.text if rule else configured.get(name.lower(), "")):
-                yield name, attribute, value.strip(), proof(applied, rule)
+            for attribute, value in edits_in(rule.text if rule else configured.get(name.lower(), "")):
+                yield name, attribute, value, proof(applied, rule)
 
 
 def _squeezed(expression: str) -> str:
@@ -114,7 +113,7 @@ def _blame_its_route(cause: Cause, job: Job, case: Case, attribute: str, conditi
 def mention_transforms(cause: Cause, job: Job, case: Case) -> Cause:
     """Without an analysis it is not known which condition fails, only that the submit file does not have them all."""
     for name, edited, value, evidence in _edits(job, case):
-        if edited.lower() in map(str.lower, _MATCHED_ON):
+        if is_matched_on(edited):
             cause.detail += f"; the schedd's transform {name} set {edited} to `{quote(value, 120)}`"
             cause.evidence += evidence
     return cause
