@@ -94,7 +94,7 @@ def stamp(second):
         (UP + BAD_START, "", "config-error", 60, ["START: '(Memory > 4'", "No job can start"]),
         (BANNER.format(0) + FATAL, "", "config-error", 1, ["no startd running", "NUM_CPUS (lots)"]),
         (UP + UNRESOLVED, "", "node-missing", 60, ["collector", "cm.invalid, does not resolve"]),
-        (UP + REFUSED, "", "node-missing", 60, ["cm.site.test (Connection refused)"]),
+        (UP + REFUSED, "", "node-missing", 60, ["cm.site.test (Connection refused)", "Only the collector can tell"]),
         (UP + DENIED, "", "node-missing", 60, ["denies it permission", "condor@site.test", "-reqid 5192014"]),
         (UP, RECONFIG.format(30), "node-missing", 30, ["no master running", "syntax error"]),
         (UP + EXIT, "63 /opt/condor_startd: Cannot execute (errno=2)", "config-error", 60, ["/opt/condor_startd"]),

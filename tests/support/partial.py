@@ -10,6 +10,7 @@ _EFFECTS = {
 }
 """Kinds of finding that give way to their cause once the witness of that cause is read."""
 _OF_MANY_JOBS = {"black-hole", "daemon-crash"}
+_OF_A_CUT = {"disconnected", "lease-expired"}
 _LESS_EXACT = {("exited", "signalled"), ("lost", "shadow_exception")}
 """SchedLog does not say how a job exited, nor StartLog what the shadow made of a starter's death."""
 _SLACK = 600
@@ -65,6 +66,8 @@ def _of_findings(job, part, true, whole):
     kinds = {each.kind for each in whole.findings if true.label in each.jobs or each.kind in _OF_MANY_JOBS}
     if any(attempt.exit_code or attempt.signal or _process_failed(attempt) for attempt in true.attempts):
         kinds.add("job-failed")
+    if any(each.kind in _OF_A_CUT and true.label in each.jobs for each in whole.findings):
+        kinds.add("node-missing")  # the cut is told from the machine's side while the logs do not show its end
     went_well = true.untroubled and standing(true) == "succeeded"
     for finding in part.findings:
         may_be_an_effect = finding.kind in _EFFECTS and (finding.severity == "info" or not went_well)

@@ -12,6 +12,7 @@ from condortop.core.diagnose.rules.hops.elsewhere import flocks_to, pool_host
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST
 from condortop.core.evidence.span import last_of
+from condortop.core.wording import moment
 from condortop.parsers.address import address
 from condortop.parsers.record import Record
 
@@ -126,9 +127,12 @@ def _failing(machine: Machine, failures: list[Record]) -> Trouble:
     period = began - _UPDATE_SECONDS * bool(unreached), machine.case.now
     incident = Incident("refused" if refusal else "", machine.host.name, (period,), executes=bool(unreached))
     causes = proof(machine.last("startd", "banner"), machine.last("startd", "reconfig"))
+    latest = moment(machine.case.time(last), machine.case.now)
+    unconfirmed = f"The last failure was at {latest}. Only the collector can tell whether updates get through again."
     return Trouble(
         kind="node-missing",
         state="been unable to report to the collector",
+        remark="" if machine.case.census else unconfirmed,
         gist="not in collector",
         reason=reason,
         since=began,
