@@ -121,7 +121,7 @@ def after_a_flood(bench: Workbench) -> Iterator[Result]:
     pool, seconds = bench.pool(ONE_HOST, 1e6 / LINES_A_MB), bench.scaled(30)
     with Terminal([CONDORTOP, "-F", bench.sshd.config, *remote(pool), "--since", "40d"], bench.folder) as terminal:
         terminal.painted(_last_news(pool, "pool", []), 600)
-        terminal.settle()
+        terminal.settle(percent=5)  # on a busy machine, a small share of a core may be all that it gets
         with _flood(pool):
             time.sleep(seconds)
         ended, before = time.perf_counter(), sum(terminal.process.cpu_times()[:2])

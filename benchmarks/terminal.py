@@ -81,10 +81,10 @@ class Terminal:
             alive = (self._reader.is_alive() or self._chunks) and time.monotonic() < deadline
             require(alive, f"{next(iter(awaited))!r} was not painted; last came {tail[-500:]!r}")
 
-    def settle(self, patience: float = 300) -> None:
+    def settle(self, patience: float = 300, percent: float = 30) -> None:
         """Wait until it has worked off what it was given."""
         deadline = time.monotonic() + patience
-        while self.process.cpu_percent(1.5) > 30:
+        while self.process.cpu_percent(1.5) > percent:
             require(time.monotonic() < deadline, "the program never came to rest")
         self.forget()
 

@@ -140,6 +140,7 @@ class View:
         self.session.call(lambda: self._arounds.append(Around(self.session.peers[line.host], line, on_lines)))
 
     def step(self) -> None:
+        flood_has_ended = self._flood.has_just_ended  # first, as a long step is no pause in the lines
         give_way()
         if self._version != self.session.version:
             self._version, self.changed = self.session.version, True
@@ -159,7 +160,7 @@ class View:
         waited = time.monotonic() - self._published
         typing_rest = self._typing_rest if self.ready and self._rest and user_is_typing() else 0
         if self.follow and not (self.on_lines and not ready and not self._published):
-            rest = 0 if self._flood.has_just_ended else self._rest
+            rest = 0 if flood_has_ended else self._rest
             if waited >= max(rest if self.changed else self._idle_rest, typing_rest):
                 self._publish()
             elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
@@ -332,11 +333,11 @@ class View:
             if gap := self.gaps.passed(records, self.model.clocks):
                 self.take(log.origin, [gap])
             log.last = max(log.last, records[-1].time)
-            if self.ready:
-                self._flood.came(len(records))
             if self.kept is not None:
                 self.kept.setdefault(log.origin, []).extend(records)
             self.take(log.origin, records)
+            if self.ready:
+                self._flood.came(len(records))
 
     def gap(self, log: LogInfo) -> None:
         self.gaps.open(log, self.model.clocks)
