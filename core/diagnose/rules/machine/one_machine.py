@@ -166,7 +166,8 @@ def with_differences(findings: list[Finding], case: Case) -> Iterator[Finding]:
         comparisons = [Comparison(short(split.bad[0]), list(map(short, good)))]
         if len(compared) < _MOST_MACHINES or compared.issuperset(split.bad):
             compared.update(split.bad)
-            comparisons = [compare(case, host, good, finding.summary) for host in split.bad]
+            error = "\n".join(record.message for record in finding.evidence if not record.is_a("exec"))
+            comparisons = [compare(case, host, good, error) for host in split.bad]
         yield _told(case, finding, split, comparisons)
 
 
