@@ -58,3 +58,20 @@ def test_a_user_has_no_jobs_of_a_schedd_that_only_a_log_led_to(ap, from_logs, jo
     other = local_source(Host("ap2"), Machine(str(ap.folder / "ap2")))
     ap.answer("condor_q", ap.idle_ad("7.0"))
     assert [job.label for job in ap.read(None, other, user="ada", from_logs=from_logs).jobs] == jobs
+
+
+@pytest.mark.parametrize(
+    ("reason", "summary", "advice"),
+    [
+        ("PREEMPTION_REQUIREMENTS == False", "waits for a free slot: slots match", "as those slots come free"),
+        ("concurrency limit lic reached", "waits for a concurrency limit: lic is reached", "`--job 'ap1#7.0'`"),
+        ("submitter limit exceeded", "waits for a share of the pool", "condor_userprio"),
+        ("no match found", "no match found", "`--job 'ap1#7.0'`, to see whether"),
+    ],
+)
+def test_a_rejection_is_told_by_what_its_reason_means(ap, reason, summary, advice):
+    ap.logs.say("ap1/NegotiatorLog", 901, f"Rejected 7.0 ada@site.test <192.0.2.1:9618?alias=ap1>: {reason}")
+    queue(ap, ("7.0", 1, 1, "", ""))
+    (finding,) = ap.read().findings
+    assert summary in finding.summary and advice in finding.advice
+    assert "PREEMPTION" not in finding.summary and "requirements" not in finding.advice

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
-from condortop.core.diagnose.sentence import JOB, WAS, ByCount
+from condortop.core.diagnose.sentence import JOB, WAS, ByCount, Words
 from condortop.core.evidence.collector import SlotAd
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.wording import lasted, plural
-from condortop.parsers.record import SCHED
+from condortop.parsers.record import SCHED, Record
 
 declare_kind(
     "never-matched",
@@ -26,10 +28,11 @@ declare_kind(
 
 
 REJECTED = "The negotiator rejected " + JOB + ", and no later run is known"
-MATCH_ADVICE = (
-    "In a full pool this is only the wait for a free slot. Otherwise loosen the job's `requirements` or lower its "
-    "requests."
-)
+_WAITS = ByCount("waits", "wait")
+_LIMIT_REACHED = re.compile(r"concurrency limit (.+) reached")
+_NOT_PREEMPTED = ("PREEMPTION_REQUIREMENTS == False", "insufficient priority")
+"""A slot matches, and the job that has it may keep it."""
+_OVER_THE_SHARE = ("submitter limit exceeded", "group quota exceeded")
 NO_MATCH = "no match found"
 _PATIENCE = 300
 """Seconds of rejections that are only a busy pool's normal wait."""
@@ -50,15 +53,42 @@ def last_rejections(job: Job, case: Case) -> Cause | None:
         return None  # it may have run before that SchedLog begins
     waited, still = rejections[-1].time - rejections[0].time, job.state == "idle"
     times = f" ({plural(len(rejections), 'time')} in {lasted(waited)})" if len(rejections) > 1 else ""
-    return Cause(
-        "never-matched",
-        REJECTED + ("" if still else " (perhaps run or removed since)"),
-        MATCH_ADVICE,
-        proof(rejections[-1], rejections[0]),
-        quote(rejections[-1].get("reason") or "no reason given") + times,
-        WARNING if still and waited >= _PATIENCE else INFO,
-        gist=WAS + " rejected by the negotiator",
-    )
+    cause = rejection(job, rejections[-1].get("reason"), proof(rejections[-1], rejections[0]), case)
+    if cause.head == REJECTED:
+        cause.detail += times
+        cause.severity = WARNING if still and waited >= _PATIENCE else INFO
+    if not still:
+        cause.head += " (perhaps run or removed since)"
+    return cause
+
+
+def rejection(job: Job, reason: str, evidence: list[Record], case: Case) -> Cause:
+    """What the negotiator's reason means. Most reasons say that slots do match."""
+    if limit := _LIMIT_REACHED.match(reason):
+        what, detail = " for a concurrency limit", f"{quote(limit[1])} is reached"
+        advice: Words = "A job starts when one that holds the limit ends. If none holds it, the limit is too low."
+        if opening := _how_to_open(job, case):
+            advice += f" {opening} to see the limit's size and who holds it."
+    elif reason.startswith(_NOT_PREEMPTED):
+        what, detail = " for a free slot", "slots match, and other jobs have them"
+        advice = "Jobs start as those slots come free, in the order of their users' priorities."
+    elif reason.startswith(_OVER_THE_SHARE):
+        what, detail = " for a share of the pool", "slots match, and the user's share or the group's quota is used up"
+        advice = f"{Command('condor_userprio', '-allusers')} shows who uses the pool, and with `-quotas` the quotas."
+    else:
+        opening = _how_to_open(job, case)
+        look = opening or "Run " + Command("condor_q", "-better-analyze", JOB_IDS)
+        advice = look + " to see whether the slots that fit are only busy, or which condition no slot meets."
+        detail, gist = quote(reason or "no reason given"), WAS + " rejected by the negotiator"
+        return Cause("never-matched", REJECTED, advice, evidence, detail, INFO, gist=gist)
+    return Cause("never-matched", JOB + " " + _WAITS + what, advice, evidence, detail, INFO, gist=_WAITS + what)
+
+
+def _how_to_open(job: Job, case: Case) -> str:
+    """Only a job's own view has it analysed, as that fetches every slot's ad."""
+    host = case.model.hosts.get(job.schedd.rpartition("@")[2])
+    can_be_analysed = host and host.live and host.facts.get("tools") and not case.about_jobs
+    return f"Open the job, with Enter or {Command('--job', job.label)}," if can_be_analysed else ""
 
 
 def in_a_full_pool(causes: list[Cause], case: Case) -> list[Cause]:
@@ -67,7 +97,7 @@ def in_a_full_pool(causes: list[Cause], case: Case) -> list[Cause]:
     taken = sum(map(_is_taken, ads))
     if not taken or not all(_is_taken(ad) or 0 in (ad.cpus, ad.memory) or _is_closed(ad) for ad in ads):
         return causes
-    waits = ByCount("waits", "wait") + " for a free slot"
+    waits = _WAITS + " for a free slot"
     return [
         replace(
             cause,

@@ -11,20 +11,20 @@ from typing import Any
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.job.idle import cycles, questions, schedd, share, slots, transforms, turn
-from condortop.core.diagnose.rules.job.matching import MATCH_ADVICE, REJECTED, last_rejections
-from condortop.core.diagnose.sentence import IS, JOB, WAS, ByCount
+from condortop.core.diagnose.rules.job.matching import last_rejections, rejection
+from condortop.core.diagnose.sentence import IS, JOB, ByCount
 from condortop.core.evidence.span import Role
 from condortop.core.need import Need
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.record import Record
 from condortop.parsers.tools.analysis import NOT_MATCHED, Analysis
-from condortop.parsers.tools.job_ad import waits_for_a_slot
+from condortop.parsers.tools.job_ad import status_of, waits_for_a_slot
 
 declare_kind(
     "waiting",
@@ -50,7 +50,7 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
     if job.state not in ("idle", "unknown"):
         return
     dossier = job.dossier
-    job_ad = dossier.job_ad if dossier and job.state == "idle" else None
+    job_ad = dossier.job_ad if dossier and job.state == "idle" and status_of(job.ad) else None
     if dossier and job_ad and (analysis := dossier.analysis):
         cause = _first_broken_link(job, analysis, case)
         stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
@@ -110,7 +110,7 @@ def _without_an_analysis(job: Job, job_ad: Record | None, case: Case) -> Cause |
     reason = job.ad.text("LastRejMatchReason")
     if reason and not job.attempts and not job.marks(Role.MATCHES):
         said = replace(job_ad, rest=job.ad.lines("LastRejMatchReason"), given=None)
-        rejected = Cause("never-matched", REJECTED, MATCH_ADVICE, [said], quote(reason), INFO, gist=WAS + " rejected")
+        rejected = rejection(job, reason, [said], case)
     missing = turn.not_checked(job, None, case)
     unchecked = f"Not checked: {listed(missing, len(missing))}."
     if rejected:

@@ -56,7 +56,7 @@ def negotiators(job: Job) -> Question[list[Negotiator]]:
 
 
 def interval(job: Job) -> Question[float | None]:
-    """The rule about unresponsive daemons asks this, unless the negotiator is likely to be in a long cycle."""
+    """The rule about unresponsive daemons asks this, unless the negotiator's log shows it in a long cycle."""
     return NEGOTIATOR_INTERVAL.of(host=access_point(job))
 
 
