@@ -200,6 +200,13 @@ class DaemonReader(Reader):
         self.recent.extend(records[start:])
         super().feed(records)
 
+    def is_of_an_earlier_process(self, end: Record) -> bool:
+        """A daemon whose master died lives on for a while, and may log its exit after its successor's banner."""
+        banner, own = self.facts.get("banner"), self.facts.get("banner-pid")
+        if not banner or not own or not banner.position < own.position < end.position:
+            return False
+        return end.get("pid") not in ("", own.get("pid"))
+
     def _restarted(self, banner: Record) -> None:
         before = list(self.recent)
         self.recent.clear()

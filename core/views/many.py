@@ -43,7 +43,7 @@ class ManyJobsSnapshot(Snapshot):
     def headline(self) -> str:
         """The answer in one sentence."""
         stale = " (stale)" if self.counts_are_stale else ""
-        return f"{self.tally}{stale}." if self.tally.counts else f"It has no job{stale}."
+        return f"{self.tally}{stale}." if self.tally.counts else f"No job was found{stale}."
 
     @cached_property
     def causes(self) -> list[Finding]:

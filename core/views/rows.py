@@ -160,7 +160,7 @@ def _logged(view: View, reader: StartdReader) -> Iterator[SlotRow]:
     """Its slots as StartLog has them."""
     clocks, origin = view.model.clocks, reader.origin
     banner, end = reader.facts.get("banner"), reader.facts.get("exit")
-    if end and banner and end.position < banner.position:
+    if end and banner and (end.position < banner.position or reader.is_of_an_earlier_process(end)):
         end = None
     last_fix = max((r.position for r in (banner, reader.facts.get("slots-restored")) if r), default=-1)
     broken = {record.slot for record in reader.noted("slot-broken") if record.position > last_fix}

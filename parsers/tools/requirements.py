@@ -8,6 +8,7 @@ _EXPRESSION = re.compile(r"\A.*\n\s*\n((?:[ \t]+\S.*\n)+)")
 _ATTRIBUTES = re.compile(r"defines the following attributes:\s*\n((?:[ \t]+\S.*\n)+)")
 _DEFINITION = re.compile(r"(?m)^\s+(\w+) = (.*?)(?: \([kmg]b\))?$")
 _TOKEN = re.compile(r'(?i)"(?:\\.|[^"\\])*"|(?<![\w.])(?:(MY|TARGET)\.)?([a-z_]\w*)\b(?!\s*\()')
+_STRING = r'"(?:[^"\\]|\\.)*"'
 _RESOURCES = ("cpus", "memory", "disk", "gpus")
 _LONGEST = 8000
 _MOST_REFERENCES = 100
@@ -37,3 +38,9 @@ def as_constraint(analysis: str, if_empty: bool = False) -> str:
 
     constraint = _TOKEN.sub(written_out, " ".join(map(str.strip, expression[1].splitlines())))
     return f"({constraint})" if room >= 0 and len(constraint) <= _LONGEST else ""
+
+
+def as_written(expression: str) -> str:
+    """HTCondor prints `X =?= true` as `X is true`, which reads as a statement of the opposite."""
+    operators = {"is": "=?=", "isnt": "=!="}
+    return re.sub(rf"{_STRING}|\b(?:is|isnt)\b", lambda found: operators.get(found[0], found[0]), expression)

@@ -272,3 +272,12 @@ def test_daemons_that_ended_with_a_reconfig_are_not_put_down_to_the_machine(tmp_
     logs = files(UP + RUNNING + BANNER.format(90), master.format(0) + last + master.format(90))
     advice = only(read(tmp_path, logs).findings, "daemon-crash").advice
     assert ("syntax error" in advice, "OOM" in advice) == (blames_config, not blames_config)
+
+
+@pytest.mark.parametrize(("pid", "state", "found"), [(9, "gone", ["node-missing"]), (12, "Unclaimed/Idle", [])])
+def test_the_late_exit_of_an_orphan_is_not_its_successors(tmp_path, pid, state, found):
+    startd = (
+        BANNER.format(0) + f"0 ** PID = {pid}\n0 slot1: Changing state and activity: Owner/Idle -> Unclaimed/Idle\n"
+    )
+    snapshot = read(tmp_path, files(startd + EXIT, now=500))
+    assert [row.state_text for row in snapshot.slots] == [state] and kinds(of_nodes(snapshot)) == found

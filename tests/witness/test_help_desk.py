@@ -62,3 +62,37 @@ def test_chmod_is_no_cure_for_an_executable_that_was_transferred(ap, path, said)
 def test_an_input_that_was_sent_is_not_called_unsent(inputs, opened, said):
     advice = advice_for_error(f"cat: {opened}: No such file or directory", Ad({"TransferInput": f'"{inputs}"'}), "")
     assert said in render(advice, Subject())
+
+
+ANALYSIS = """The Requirements expression for job 7.000 is
+
+    {0}
+
+The Requirements expression for job 7.000 reduces to these conditions:
+
+[0]           {1}  {0}
+
+007.000:  Run analysis summary ignoring user priority.  Of 1 slots on 1 machines,
+      {2} slots are rejected by your job's requirements
+      {1} slots reject your job because of their own requirements
+      0 slots match and are willing to run your job
+"""
+
+
+def idle_verdict(ap, requirement, fitting, asked, reply):
+    ap.answer("condor_q", ap.idle_ad("7.0"))
+    ap.answer("condor_q-better-analyze", ANALYSIS.format(requirement, fitting, 1 - fitting))
+    ap.behave("condor_status", f"""case "$*" in *'{asked}'*) printf '{reply}'; esac""")
+    return only(ap.read("7.0").findings, "never-matched")
+
+
+@pytest.mark.parametrize(("slots", "told"), [("slot1@ep1", True), ("", False)])
+def test_quotes_are_advised_only_if_a_slot_would_then_fit(ap, slots, told):
+    finding = idle_verdict(ap, "OpSys == LINUX", 0, 'OpSys == "LINUX"', slots)
+    assert ('Write `OpSys == "LINUX"`' in finding.advice) == told
+
+
+@pytest.mark.parametrize(("name", "told"), [("HEALTHY", True), ("Owner", False)])
+def test_the_attribute_that_start_lacks_is_named(ap, name, told):
+    finding = idle_verdict(ap, "TARGET.HasFoo", 1, "unresolved(Start) : ", rf"ep1\t{name} is true\t{name}\n")
+    assert (f"on ep1, where the slots do not define {name}" in finding.summary) == told

@@ -61,6 +61,6 @@ def jobs_yet_to_be_made(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             if limits:
                 subject = subject_of_cluster(case, schedd, cluster)
                 edits = (render(Command("condor_qedit", JOB_IDS, name, "NUMBER"), subject) for name in limits)
-                advice += f" To queue more at once, run {listed(edits)}."
+                advice += f" To queue more at once, run {listed(edits)}. That counts once the next job ends."
             summary += f": {settings}." if limits else "."
             yield Finding(_KIND, INFO, summary, advice, lasting=True, about=(schedd, cluster))

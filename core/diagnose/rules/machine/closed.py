@@ -15,6 +15,7 @@ from condortop.core.diagnose.sentence import MACHINE, Words
 from condortop.core.queries.machines import CLOSED_SLOTS
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.tools.classad import Ad
+from condortop.parsers.tools.requirements import as_written
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _REFERENCE = re.compile(rf"{_STRING}|(?i:TARGET\.)\w+|([A-Za-z_]\w*)\b(?![(.])")
@@ -72,12 +73,6 @@ def _config_for(machine: Machine, expression: str) -> Mapping[str, str]:
     closed = (ad.machine for ad in (case.census.ads if case.census else ()) if ad.false_start == expression)
     first = next(filter(None, map(case.model.names.source, closed)), machine.host.name)
     return whatever_came(config_of(case, first, listed=False), {})
-
-
-def as_written(expression: str) -> str:
-    """HTCondor prints `X =?= true` as `X is true`, which reads as a statement of the opposite."""
-    operators = {"is": "=?=", "isnt": "=!="}
-    return re.sub(rf"{_STRING}|\b(?:is|isnt)\b", lambda found: operators.get(found[0], found[0]), expression)
 
 
 def _values_behind(expression: str, ad: Ad) -> dict[str, str]:

@@ -11,10 +11,10 @@ from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule
-from condortop.core.diagnose.rules.machine.closed import as_written
 from condortop.core.diagnose.rules.machine.state import Machine, machines_of
 from condortop.core.wording import moment, plural
 from condortop.parsers.record import Record
+from condortop.parsers.tools.requirements import as_written
 
 _KIND = declare_kind(
     "cron-failed",

@@ -50,6 +50,8 @@ def stopped_daemon(machine: Machine) -> Trouble | None:
 
 def _is_down(machine: Machine, daemon: str) -> bool:
     end = last_of(machine.of_this_life(daemon, "exit", "fatal"), "exit", "fatal")
+    if end and machine.logs[daemon].is_of_an_earlier_process(end):
+        end = None
     if end and end.kind == "exit" and end.number("code") == 0 and not _turned_off(machine, daemon):
         if _failure_to_start(machine, daemon):
             return daemon not in (machine.running or ())

@@ -1,0 +1,97 @@
+"""An idle job that is kept from every slot by a name that the slots do not define."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.command import Command
+from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access_point, analysis_of, waiting_jobs
+from condortop.core.diagnose.sentence import IS, JOB, ByCount
+from condortop.core.evidence.collector import unscoped
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.undefined import A_SLOT_WHERE, STARTS, Start
+from condortop.parsers.address import short
+from condortop.parsers.tools.analysis import Analysis
+from condortop.parsers.tools.requirements import as_constraint, as_written
+
+_BARE_WORD = re.compile(
+    r"(?i)((?:TARGET\.)?\w+ (?:==|=\?=|is)) (?!(?:MY|TARGET)\.|true$|false$|undefined$)([a-z][\w.]*)"
+)
+_KIND = "never-matched"
+
+
+def _with_quotes(analysis: Analysis) -> tuple[str, str] | None:
+    """A condition that no slot meets and that ends in a bare word, and the same with that word as a string."""
+    found = next(filter(None, (_BARE_WORD.fullmatch(each.text) for each in analysis.unmet)), None)
+    return (found[0], f'{found[1]} "{found[2]}"') if found and not analysis.matching else None
+
+
+def _meets(job: Job, condition: str) -> Question[list[str]]:
+    return A_SLOT_WHERE.of(re.sub(r"(?i)^TARGET\.", "", condition), host=access_point(job), subject=condition)
+
+
+def _starts(job: Job, analysis: Analysis) -> Question[list[Start]] | None:
+    is_refused = analysis.unwilling and not analysis.matching and not analysis.unmet
+    fits = as_constraint(analysis.text) if is_refused else None
+    return STARTS.of(fits, host=access_point(job), subject=f"{job.schedd} {analysis.job}") if fits else None
+
+
+def _questions(case: Case) -> Iterator[Question[Any]]:
+    groups = {(job.schedd, each.job): (job, each) for job in waiting_jobs(case) if (each := analysis_of(job))}
+    for job, analysis in groups.values():
+        if texts := _with_quotes(analysis):
+            yield _meets(job, texts[1])
+        elif starts := _starts(job, analysis):
+            yield starts
+
+
+@job_rule(_KIND, asks=lambda case: islice(_questions(case), MOST_GROUPS))
+def undefined_name(job: Job, case: Case) -> Iterator[Cause]:
+    analysis = analysis_of(job) if job.state == "idle" else None
+    if not analysis or not job.dossier or not (ad := job.dossier.job_ad):
+        return
+    if cause := _unquoted(job, analysis, case) or _missing_from_start(job, analysis, case):
+        said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
+        cause.evidence = [replace(ad, file="condor_q -better-analyze", rest="\n".join(analysis.key_lines), given=said)]
+        cause.in_place_of = (_KIND,)
+        yield cause
+
+
+def _unquoted(job: Job, analysis: Analysis, case: Case) -> Cause | None:
+    texts = _with_quotes(analysis)
+    if not texts or not whatever_came(case.reply(_meets(job, texts[1])), []):
+        return None
+    bare, quoted = map(quote, texts)
+    head = JOB + " can never run on the slots that the pool has now"
+    detail = f"no slot meets `{bare}`, as a word without quotes names an attribute; the pool does have `{quoted}`"
+    advice = f"Write `{quoted}` in `requirements` in the submit file, and submit again."
+    return Cause(
+        _KIND, head, advice, [], detail, gist=ByCount("lacks", "lack") + f" quotes in `{bare}`", signature=bare
+    )
+
+
+def _missing_from_start(job: Job, analysis: Analysis, case: Case) -> Cause | None:
+    question = _starts(job, analysis)
+    slots = whatever_came(case.reply(question), []) if question else []
+    if len({(slot.expression, slot.unresolved) for slot in slots}) != 1:
+        return None
+    if not (names := unscoped(slots[0].unresolved, slots[0].expression)):
+        return None
+    machines, lacking = sorted({slot.machine for slot in slots}), listed(names)
+    detail = f"START is `{quote(as_written(slots[0].expression))}` on {listed(map(short, machines))}"
+    detail += f", where the slots do not define {lacking}"
+    advice = (
+        f"If a STARTD_CRON script should set {lacking}, it has not, and {Command('condortop', machines[0])} tells "
+        "whether it could be started. If the machine expects that from the job, set it in the submit file."
+    )
+    head = JOB + " cannot run while every slot that fits refuses"
+    return Cause(_KIND, head, advice, [], detail, gist=IS + " refused by START")
