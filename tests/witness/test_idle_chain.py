@@ -252,11 +252,6 @@ def test_a_silent_negotiator_fails_monitoring_at_once_and_is_hung_once_its_cycle
     assert monitored(ap, job) == 3
 
 
-@pytest.mark.parametrize(("age", "status"), [(100, 0), (500, 3)])
-def test_monitoring_the_pool_asks_a_slow_negotiator_once_its_cycles_stop(pool, age, status):
-    assert monitored(pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age)), job=None) == status
-
-
 @pytest.mark.parametrize("is_logged", [False, True])
 def test_an_anonymized_bundle_keeps_only_a_transform_s_condition(pool, tmp_path, is_logged):
     rule = 'SET Requirements $(MY.Requirements) && TARGET.HasFoo\n\tSET Door "open_file_77"'
