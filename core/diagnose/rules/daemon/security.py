@@ -9,7 +9,7 @@ from functools import partial
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
-from condortop.core.diagnose.finding import WARNING, Finding, Incident
+from condortop.core.diagnose.finding import INFO, WARNING, Finding, Incident
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import host_rule
@@ -34,6 +34,9 @@ declare_kind(
     owner_can_fix=False,
 )
 _EXPIRED = re.compile(r"(?i)token\s+(?:(?:has|is)\s+)?expired|expired\s+token")
+_BROKEN_OFF = re.compile(r"handshake failed|failed: AUTHENTICATE:1002:[^|]*$|aborting command RESCHEDULE")
+"""A schedd that calls the negotiator just as that calls the schedd waits in vain, and both sides log these."""
+_ONE_ATTEMPT = 5
 
 
 def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:
@@ -70,6 +73,11 @@ def _times(records: list[Record]) -> str:
 
 def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:
     peers = listed(quote(peer, 60) for record in records if (peer := record.get("peer"))) or "a peer"
+    if records[-1].time - records[0].time <= _ONE_ATTEMPT and all(_BROKEN_OFF.search(r.message) for r in records):
+        advice = "Once does no harm: a busy daemon causes it too. It becomes a warning if it happens again."
+        finding = _finding(case, reader, records, f"had one handshake with {peers} break off", advice)
+        finding.severity = INFO
+        return finding
     methods = listed(re.findall(r"authenticate\s+using\s+(\w+)", " ".join(record.text for record in records[-20:])), 5)
     incoming = any(record.message.startswith(("DC_", "SCITOKENS")) for record in records)
     said = f"could not authenticate {peers}" if incoming else f"could not authenticate itself to {peers}"
