@@ -267,11 +267,15 @@ def test_a_cron_failure_before_a_restart_is_over(tmp_path):
 
 
 @pytest.mark.parametrize(("last", "blames_config"), [(RECONFIG.format(60), True), ("60 Preen pid is 7\n", False)])
-def test_daemons_that_ended_with_a_reconfig_are_not_put_down_to_the_machine(tmp_path, last, blames_config):
+@pytest.mark.parametrize(("startd", "guess"), [(UP + RUNNING + BANNER.format(90), "OOM"), (UP, "kill -9")])
+def test_an_end_on_a_reconfig_is_not_put_down_to_the_machine(tmp_path, startd, guess, last, blames_config):
     master = "{} ** condor_master (CONDOR_MASTER) STARTING UP\n"
-    logs = files(UP + RUNNING + BANNER.format(90), master.format(0) + last + master.format(90))
-    advice = only(read(tmp_path, logs).findings, "daemon-crash").advice
-    assert ("syntax error" in advice, "OOM" in advice) == (blames_config, not blames_config)
+    logs = files(startd, master.format(0) + last + master.format(90))
+    finding = only(read(tmp_path, logs).findings, "daemon-crash")
+    assert ("syntax error" in finding.advice, guess in finding.summary + finding.advice) == (
+        blames_config,
+        not blames_config,
+    )
 
 
 @pytest.mark.parametrize(("pid", "state", "found"), [(9, "gone", ["node-missing"]), (12, "Unclaimed/Idle", [])])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import ERROR, Finding
+from condortop.core.diagnose.rules.daemon.crash_words import AFTER_RECONFIG
 from condortop.core.diagnose.rules.daemon.deaths import Death
 from condortop.core.wording import moment, plural
 
@@ -18,10 +19,6 @@ _STARTING_UP = 60
 _ADVICE = (
     "Daemons that end together are no bug in HTCondor. `last -x reboot` on {host} shows whether it went down. If not, "
     "`journalctl -u condor` and `dmesg` show whether systemd or the OOM killer ended them."
-)
-_AFTER_RECONFIG = (
-    "That usually means a syntax error, on which a master exits without a word in its log and its daemons follow. Run "
-    "`condor_config_val LOG` on {host} before the next `condor_reconfig`: it names the file and line of such an error."
 )
 
 
@@ -37,9 +34,7 @@ class Wipeout(NamedTuple):
 
     @property
     def began_with_a_reconfig(self) -> bool:
-        """A master that has read its configuration again always logs more."""
-        master = self.deaths.get("master")
-        return bool(master and master.before and master.before[-1].is_a("reconfig"))
+        return "master" in self.deaths and self.deaths["master"].on_reconfig
 
 
 def wipeouts(case: Case, found: Mapping[tuple[str, str], list[Death]]) -> Iterator[Wipeout]:
@@ -84,7 +79,7 @@ def wiped_out(case: Case, times: list[Wipeout]) -> Finding:
     if not seen and all(each.began_with_a_reconfig for each in times):
         when = moment(last.deaths["master"].time, case.now)
         summary = f"The {daemons}{case.on(host)} ended as the master read its configuration again{often} at {when}."
-        summary, advice = summary + back, _AFTER_RECONFIG
+        summary, advice = summary + back, AFTER_RECONFIG
     return Finding(
         "daemon-crash",
         ERROR,

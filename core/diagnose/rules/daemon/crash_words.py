@@ -27,6 +27,10 @@ _FATAL_ADVICE = {
     r"config": "Correct the setting that the error names.",
     r"permission denied": "Correct the owner and mode of that path. HTCondor's files belong to the condor user.",
 }
+AFTER_RECONFIG = (
+    "That usually means a syntax error, on which a master exits without a word in its log and its daemons follow. Run "
+    "`condor_config_val LOG` there before the next `condor_reconfig`: it names the file and line of such an error."
+)
 REPORT = "A crash is a bug in HTCondor. Try a newer release, or report it with these lines and any core file in LOG."
 
 
@@ -102,6 +106,8 @@ def crash(case: Case, who: str, deaths: list[Death], mailed: list[Record]) -> Fi
         summary += f" in {quote(stack[0], 60)}" if stack and not ranked else ""
     elif mailed:
         summary, advice = f"{who} crashed{_often(deaths)}", REPORT
+    elif all(death.on_reconfig for death in deaths):
+        summary, advice, ranked = f"{who} ended{_often(deaths)} as it read its configuration again", AFTER_RECONFIG, []
     else:
         summary = f"{who} restarted{_often(deaths)} with no exit line"
         summary += "" if ranked else ": a crash, a kill -9 or a power cut"

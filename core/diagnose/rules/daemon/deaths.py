@@ -11,7 +11,7 @@ from condortop.core.diagnose.cause import proof
 from condortop.core.evidence.reader import LAST_LINES, QUOTED_LINES, DaemonReader, Reader
 from condortop.core.evidence.span import last_of
 from condortop.parsers.logs.identify import DAEMONS
-from condortop.parsers.record import ROUTER, Record
+from condortop.parsers.record import MASTER, ROUTER, Record
 from condortop.parsers.shapes.names import shapes
 
 LONGEST_BACKOFF = 3700
@@ -35,6 +35,11 @@ class Death:
         if self.last_words:
             return self.last_words.kind == "fatal"
         return bool(self.master) and self.master[0].get("code") in ("4", "44")
+
+    @property
+    def on_reconfig(self) -> bool:
+        """A master that has read its configuration again always logs more."""
+        return bool(self.before) and self.before[-1].is_a("reconfig") and self.before[-1].origin.kind == MASTER
 
     @property
     def evidence(self) -> list[Record]:
