@@ -78,6 +78,7 @@ class KeepList:
         evidence = {record for finding in snapshot.findings for record in finding.evidence}
         self._evidence = {_without_digits(record.message) for record in evidence}
         self._sentences = "\n".join(f"{finding.summary} {finding.advice}" for finding in snapshot.findings)
+        self._transforms = {name.lower() for finding in snapshot.findings for name in finding.transforms}
         parts_of_ads = (record.text for record in evidence if not _is_a_whole_ad(record))
         self._quoted_lines = {line for text in parts_of_ads for line in text.split("\n")}
         self._own_processes = {(p.host, p.pid) for p in snapshot.processes if p.role in _OF_HTCONDOR}
@@ -161,7 +162,7 @@ class KeepList:
 
     def _edits(self, transform: str, rule: str) -> list[tuple[str, str]]:
         """Of a transform that a finding names, what bears on matching. It may also hand the job a key."""
-        if not re.search(rf"(?i)\btransform {re.escape(transform)}\b", self._sentences):
+        if transform.lower() not in self._transforms:
             return []
         return [(attribute, value) for attribute, value in edits_in(rule) if is_matched_on(attribute)]
 

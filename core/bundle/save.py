@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from condortop.core.bundle.anonymous import AnonymousDrafter
 from condortop.core.bundle.draft import Draft, Drafter
 from condortop.core.bundle.saved_view import saved_view
 from condortop.core.bundle.selection import Selection
+from condortop.core.diagnose.finding import Finding
 from condortop.core.export.report import report
 from condortop.core.fetch.logs.window import RECENT
 from condortop.core.session import Session
@@ -34,7 +34,6 @@ from condortop.parsers.record import Origin, Record
 _READ_IT = "The names of files and DAG nodes stay, and may tell of a project, so read it before you send it."
 _HOLDS_OTHERS = "It also holds jobs that the filter hides, because its tally or its findings need them."
 _WORDS_LEFT = "Some names are also words in HTCondor's messages. They were replaced only where they are clearly names."
-_DURATION = re.compile(r"\d+ ?(?:s|min|h|d|days?)\b ?")
 _NO_REPLIES = "Some findings are left out, as they rest on replies that could not be anonymized."
 _NO_SAFE_NAMES = "was not saved, as made-up names would change its verdict; save it without --anonymize and edit it"
 
@@ -208,7 +207,12 @@ def _verdict(snapshot: Snapshot) -> object:
 
 
 def _details(snapshot: Snapshot) -> object:
-    """The verdict, with where the jobs ran and what the findings say. Ages are left out, as they move."""
+    """The verdict, with where the jobs ran and what each finding rests on."""
     places = sorted((job.id, job.owner, [run.place for run in job.attempts]) for job in snapshot.jobs)
-    sentences = sorted(_DURATION.sub("", f"{finding.summary} {finding.advice}") for finding in snapshot.findings)
-    return _verdict(snapshot), places, sentences
+    return _verdict(snapshot), places, {finding.identity: _grounds(finding) for finding in snapshot.findings}
+
+
+def _grounds(finding: Finding) -> object:
+    evidence = {record.message for record in finding.evidence}
+    differences = finding.comparison.telling if finding.comparison else []
+    return finding.severity, finding.slot, set(finding.jobs), finding.at_fault, finding.gist, evidence, differences

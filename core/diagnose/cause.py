@@ -67,6 +67,8 @@ class Cause:
     """Where it happened, if not on the attempt's machine."""
     knobs: tuple[str, ...] = ()
     """The machine's settings that the advice names. Their values are shown where they are known."""
+    transforms: tuple[str, ...] = ()
+    """The schedd's transforms that it names."""
     edit: tuple[str, ...] = ()
     """The attribute and the value that condor_qedit must set to fix a held job."""
     sequel: Words = ""

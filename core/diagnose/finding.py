@@ -66,6 +66,8 @@ class Finding:
     incident: Incident | None = None
     comparison: Comparison | None = None
     """Where its failures keep to one machine: that machine against those where such jobs succeed."""
+    transforms: frozenset[str] = frozenset()
+    """The schedd's transforms that it names."""
     around_guess: tuple[str, str] = ("", "")
     """The parts of the advice before and after its guess at the cause. A comparison of machines keeps only these."""
     about: Hashable = None

@@ -109,6 +109,7 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
         jobs=labels,
         time=latest.time,
         at_fault=latest.at_fault,
+        transforms=frozenset(latest.transforms),
         gist=_shared_gist(group),
         about=_about(group[-1]),
     )

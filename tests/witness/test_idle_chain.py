@@ -189,7 +189,8 @@ def test_following_tells_what_is_unchecked_once(pool, capsys):
 def test_a_transform_is_named_only_for_its_own_condition(pool, added, is_blamed):
     ap = pool(matching=0, transforms=f"JOB_TRANSFORM_Site @=end\nSET Requirements $(MY.Requirements) && {added}\n@end")
     ap.logs.say("ap1/SchedLog", 901, "job_transforms for 7.0: 2 considered, 1 applied (Site)")
-    assert ("transform Site added that condition" in verdict(ap).summary) == is_blamed
+    finding = verdict(ap)
+    assert ("transform Site added that condition" in finding.summary) == is_blamed == ("Site" in finding.transforms)
 
 
 @pytest.mark.parametrize(("user", "kinds"), [("ada", {"user-disabled", "waiting"}), ("adam", {"waiting"})])

@@ -83,6 +83,7 @@ def blame_a_transform(cause: Cause, job: Job, case: Case, attribute: str, condit
         )
         cause.evidence += evidence
         cause.signature = f"{cause.signature} {name}"
+        cause.transforms += (name,)
         return cause
     return _blame_its_route(cause, job, case, attribute, condition)
 
@@ -116,4 +117,5 @@ def mention_transforms(cause: Cause, job: Job, case: Case) -> Cause:
         if is_matched_on(edited):
             cause.detail += f"; the schedd's transform {name} set {edited} to `{quote(value, 120)}`"
             cause.evidence += evidence
+            cause.transforms += (name,)
     return cause
