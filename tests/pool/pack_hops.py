@@ -3,18 +3,12 @@
 POOL_NAME=demo POOL_SUITE=forky POOL_SITE=tests/pool/hops-site.json python -m tests.pool.pack_hops
 """
 
-import json
-import tempfile
-from pathlib import Path
-
 from condortop.core.sources.demo import HOPS
-from condortop.core.sources.saved import manifest
 from condortop.parsers.secrets import mask
 from condortop.parsers.tools.job_ad import ATTRIBUTES
+from tests.pool.demo_part import on_a_fresh_pool, write_part
 from tests.pool.hosts import on, read
-from tests.pool.lifecycle import down, up
 from tests.pool.pack_demo import packed
-from tests.pool.pack_workflows import ENDS_AFTER, first_part_began, moved
 from tests.pool.recording import record
 from tests.pool.topology import HOSTS, SITE, USER
 from tests.pool.util import until
@@ -56,18 +50,8 @@ def main(scratch):
     for role in ROLES[:2]:
         ads = on(role, f"condor_history -long -attributes {','.join(ATTRIBUTES)}")
         files[f"{HOSTS[role]['name']}/Ads"] = mask(ads)
-    end = first_part_began() + ENDS_AFTER
-    seconds = round(end - max(facts["now"] for facts in hosts.values()))
-    with open(HOPS, "wb") as file:
-        texts = {name: moved(text, seconds) for name, text in files.items()}
-        manifest.write(file, json.loads(moved(json.dumps({"hosts": hosts}), seconds)), texts, end, "xz")
+    write_part(HOPS, hosts, files)
 
 
 if __name__ == "__main__":
-    down()
-    up()
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            main(Path(folder))
-    finally:
-        down()
+    on_a_fresh_pool(main)

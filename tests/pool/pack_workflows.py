@@ -4,20 +4,15 @@ POOL_NAME=demo POOL_SUITE=forky POOL_SITE=tests/pool/workflows-site.json python 
 """
 
 import json
-import re
 import sys
 import tarfile
-import tempfile
-import time
-from datetime import datetime, timedelta
-from pathlib import Path
 
-from condortop.core.sources.demo import RECORDING, WORKFLOWS
+from condortop.core.sources.demo import WORKFLOWS
 from condortop.core.sources.saved import manifest
 from condortop.parsers.secrets import mask
 from condortop.parsers.tools.job_ad import ATTRIBUTES
+from tests.pool.demo_part import on_a_fresh_pool, write_part
 from tests.pool.hosts import disk, on
-from tests.pool.lifecycle import down, up
 from tests.pool.pack_demo import packed
 from tests.pool.player import play
 from tests.pool.recording import record
@@ -27,9 +22,6 @@ from tests.pool.util import sh
 from tests.support.command import COMMAND
 
 ACCESS_POINT, NODE = HOSTS["ap1"]["name"], HOSTS["ep1"]["name"]
-STAMPS = {r"\d\d/\d\d/\d\d \d\d:\d\d:\d\d": "%m/%d/%y %H:%M:%S", r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d": "%Y-%m-%d %H:%M:%S"}
-ENDS_AFTER = 140
-"""Seconds into the first part at which this one ends. A replay begins just after that."""
 
 
 def saved_witnesses(scratch):
@@ -51,24 +43,6 @@ def users_files():
     return {f"{ACCESS_POINT}/{name}": mask(text) for name, text in files.items()}
 
 
-def moved(text, seconds):
-    """With every stamp, and every count of seconds since 1970 from the last hour, moved by so much."""
-
-    def count(found):
-        return str(int(found[0]) + seconds) if abs(int(found[0]) - time.time()) < 3600 else found[0]
-
-    for pattern, form in STAMPS.items():
-        for stamp in set(re.findall(pattern, text)):
-            text = text.replace(stamp, (datetime.strptime(stamp, form) + timedelta(seconds=seconds)).strftime(form))
-    return re.sub(r"\b\d{10}\b", count, text)
-
-
-def first_part_began():
-    with tarfile.open(RECORDING) as archive:
-        stamp = archive.extractfile("ap1/MasterLog").read(17).decode()
-    return datetime.strptime(stamp + " +0000", "%m/%d/%y %H:%M:%S %z").timestamp()
-
-
 def main(scratch):
     on("ap1", f"chmod 755 /home/{USER}")
     for scenarios in ["sweep"], ["dag-failed"], ["never-matches"], ["drain"]:
@@ -78,18 +52,8 @@ def main(scratch):
     record(scratch / "recording")
     hosts, files = packed(scratch / "recording", (ACCESS_POINT, NODE))
     hosts[ACCESS_POINT] |= witnesses
-    end = first_part_began() + ENDS_AFTER
-    seconds = round(end - max(facts["now"] for facts in hosts.values()))
-    with open(WORKFLOWS, "wb") as file:
-        texts = {name: moved(text, seconds) for name, text in (files | own_files).items()}
-        manifest.write(file, json.loads(moved(json.dumps({"hosts": hosts}), seconds)), texts, end, "xz")
+    write_part(WORKFLOWS, hosts, files | own_files)
 
 
 if __name__ == "__main__":
-    down()
-    up()
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            main(Path(folder))
-    finally:
-        down()
+    on_a_fresh_pool(main)
