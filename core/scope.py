@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
+from condortop.parsers.address import host_in
 from condortop.parsers.user_input.selectors import JobSelector, SlotSelector
 
 
@@ -53,7 +54,7 @@ class JobScope(Scope):
 
     @property
     def named_host(self) -> str:
-        return self.job.schedd.rpartition("@")[2]
+        return host_in(self.job.schedd)
 
 
 class ClusterScope(JobScope):

@@ -1,4 +1,4 @@
-"""Sinful strings, and the names of slots and hosts (src/condor_utils/condor_sinful.cpp)."""
+"""Sinful strings, and the names of slots, hosts and users (src/condor_utils/condor_sinful.cpp)."""
 
 from __future__ import annotations
 
@@ -42,6 +42,16 @@ def is_ip(name: str) -> bool:
 def short(name: str) -> str:
     """A host's name without its domain."""
     return name if is_ip(name) else name.partition(".")[0]
+
+
+def host_in(name: str) -> str:
+    """`ap1` in the name of a schedd or a startd, be it `batch@ap1` or just `ap1`."""
+    return name.rpartition("@")[2]
+
+
+def user_in(name: str) -> str:
+    """`alice` in `alice@example.org`."""
+    return name.partition("@")[0]
 
 
 def split_slot(name: str) -> tuple[str, str]:

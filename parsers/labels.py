@@ -17,3 +17,13 @@ def split_label(label: str) -> tuple[str, str]:
 
 def id_in(label: str) -> str:
     return split_label(label)[1]
+
+
+def cluster_in(job_id: str) -> str:
+    """`12` in `12.0`."""
+    return job_id.partition(".")[0]
+
+
+def cluster_label(label: str) -> str:
+    """`ap1#12` for `ap1#12.0`."""
+    return label.rpartition(".")[0]

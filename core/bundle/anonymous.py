@@ -12,6 +12,7 @@ from condortop.core.bundle.anonymize import Anonymizer
 from condortop.core.bundle.draft import Draft, SavedHost, SavedLog
 from condortop.core.bundle.keep_list import KeepList
 from condortop.core.snapshot import Snapshot
+from condortop.parsers.address import host_in
 from condortop.parsers.record import GRIDMANAGER
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ class AnonymousDrafter:
         self._files = {name: f"logs{number}" for number, name in enumerate(loose, 1)}
         attempts = [attempt for job in snapshot.jobs for attempt in job.attempts]
         hosts = [name for host in draft.hosts for name in (host.facts["name"], *host.facts["names"])]
-        hosts += [name.rpartition("@")[2] for attempt in attempts for name in (attempt.host, attempt.schedd)]
+        hosts += [host_in(name) for attempt in attempts for name in (attempt.host, attempt.schedd)]
         replies = snapshot.replies.get("replies", [])
-        hosts += [*sources, *tables.hosts_in(replies), *(each.host.rpartition("@")[2] for each in snapshot.unchecked)]
+        hosts += [*sources, *tables.hosts_in(replies), *(host_in(each.host) for each in snapshot.unchecked)]
         collectors = [host.facts.get("knobs", {}).get("COLLECTOR_HOST", "") for host in draft.hosts]
         hosts += _COLLECTOR.findall(" ".join([*collectors, snapshot.replies.get("collector", "")]))
         users = [job.owner for job in snapshot.jobs] + [row.owner for row in snapshot.slots] + tables.users_in(replies)

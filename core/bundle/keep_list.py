@@ -12,7 +12,7 @@ from condortop.core.queries.history import SAME_PROGRAM
 from condortop.core.queries.idle import TRANSFORMS
 from condortop.core.queries.machines import CLOSED_SLOTS, ONE_SLOT, STARTD_CONFIG
 from condortop.core.snapshot import Snapshot
-from condortop.parsers.address import is_ip
+from condortop.parsers.address import host_in, is_ip
 from condortop.parsers.record import AD, DAG_FILE, EVENT, Record
 from condortop.parsers.secrets import DOTS
 from condortop.parsers.tools.classad import Ad
@@ -154,7 +154,7 @@ class KeepList:
 
     def _name(self, name: str) -> str:
         """Addresses are replaced later, with all the text, and must not be replaced twice."""
-        return name if is_ip(name.partition("#")[0].rpartition("@")[2]) else self._rename(name)
+        return name if is_ip(host_in(name.partition("#")[0])) else self._rename(name)
 
     def _value(self, text: str) -> str:
         """A string in a setting may be a password, even if it is made of plain words."""

@@ -9,7 +9,8 @@ from condortop.core.correlate.model import Model
 from condortop.core.host import Host
 from condortop.core.scope import DagScope
 from condortop.core.snapshot import Snapshot
-from condortop.parsers.labels import id_in
+from condortop.parsers.address import host_in
+from condortop.parsers.labels import cluster_label, id_in
 from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, MASTER, NEGOTIATOR, SCHED, START, Origin, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -36,10 +37,10 @@ class Selection:
         snapshot = self._snapshot
         shown = {label for job in self._jobs for label in (*job.labels, *_pilots(job))}
         of_findings = shown | {label for finding in snapshot.findings for label in finding.jobs}
-        clusters = {_cluster(label) for label in of_findings}
+        clusters = {cluster_label(label) for label in of_findings}
         jobs = self._jobs_with_lines({id_in(cluster) for cluster in clusters})
         if is_filtered or not snapshot.scope.about_pool:
-            for labels in shown, of_findings, {job.label for job in jobs if _cluster(job.label) in clusters}:
+            for labels in shown, of_findings, {job.label for job in jobs if cluster_label(job.label) in clusters}:
                 chosen = self._of_jobs([job for job in jobs if job.label in labels]) | self._told | self._of_the_dag()
                 yield chosen | self._surroundings({record.origin.host for record in chosen})
         needed = self._of_jobs([job for job in jobs if job.label in of_findings]) | self._told
@@ -66,7 +67,7 @@ class Selection:
 
     def _jobs_with_lines(self, clusters: set[str]) -> list[Job]:
         """A view of many jobs has let their lines go, so they are joined again."""
-        model = Model(self._hosts, lambda job_id: _cluster(job_id) in clusters)
+        model = Model(self._hosts, lambda job_id: cluster_label(job_id) in clusters)
         for origin, records in self._kept.items():
             model.reader(origin).feed(records)
         model.refresh(thorough=True)
@@ -113,10 +114,6 @@ class Selection:
         return chosen
 
 
-def _cluster(label: str) -> str:
-    return label.rpartition(".")[0]
-
-
 def _job_of_ad(ad: Record) -> tuple[object, ...]:
     """One history can hold several jobs with one id."""
     return ad.origin, ad.job, (ad.given or {}).get("GlobalJobId")
@@ -126,8 +123,8 @@ def _hosts_of(jobs: list[Job]) -> set[str]:
     spans = (span for job in jobs for span in (*job.spans, *(span for run in job.attempts for span in run.spans)))
     hosts = {span.origin.host for span in spans if span.origin.kind != NEGOTIATOR}
     pilots = [run.pilot for job in jobs for run in job.attempts if run.pilot]
-    hosts |= {name for pilot in pilots for name in (pilot.host, pilot.schedd.rpartition("@")[2])}
-    return hosts | {part.schedd.rpartition("@")[2] for job in jobs for part in job.parts}
+    hosts |= {name for pilot in pilots for name in (pilot.host, host_in(pilot.schedd))}
+    return hosts | {host_in(part.schedd) for job in jobs for part in job.parts}
 
 
 def _pilots(job: Job) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from condortop.core.host import SavedReply
 from condortop.core.queries import daemons, idle, machines, pool, running, start_policy, users
+from condortop.parsers.address import host_in, user_in
 
 _TABLES = (
     *(daemons.NEGOTIATORS, idle.SCHEDD_AD, idle.SHARES, idle.FITTING_SLOTS, idle.DISABLED_USERS),
@@ -57,8 +58,8 @@ def hosts_in(replies: list[SavedReply]) -> list[str]:
     """Also those that were asked, and the users' domains."""
     names = [*_names(replies, _HOSTS), *(name for name in _names(replies, _USERS) if "@" in name)]
     names += [name for reply in replies for name in (reply["question"][0], reply["host"])]
-    return [name.partition("#")[0].rpartition("@")[2] for name in names]
+    return [host_in(name.partition("#")[0]) for name in names]
 
 
 def users_in(replies: list[SavedReply]) -> list[str]:
-    return [name.partition("@")[0] for name in _names(replies, _USERS)]
+    return [user_in(name) for name in _names(replies, _USERS)]

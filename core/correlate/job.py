@@ -13,7 +13,7 @@ from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import is_pilot_name, short
-from condortop.parsers.labels import job_label
+from condortop.parsers.labels import cluster_in, job_label
 from condortop.parsers.logs.event_details import dag_node
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
 from condortop.parsers.tools.classad import Ad
@@ -310,6 +310,10 @@ class Job:
     @property
     def place_in_dag(self) -> str:
         return f"node {self.node} of DAG {self.dag}" if self.dag else f"node {self.node}"
+
+    @property
+    def cluster(self) -> str:
+        return cluster_in(self.id)
 
     @property
     def order(self) -> tuple[int, int, str, float]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from condortop.core.process import Process
 from condortop.core.samples import Samples
+from condortop.parsers.address import host_in, user_in
 from condortop.parsers.secrets import mask
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class ProcessList:
         """Those that are HTCondor's or a job's. `all_known` says that `attempts` are all of the host's."""
         shadows, starters, here = {}, {}, []
         for attempt in sorted(attempts, key=lambda attempt: attempt.seen):
-            if attempt.outcome == "running" and attempt.schedd.rpartition("@")[2] == self.host:
+            if attempt.outcome == "running" and host_in(attempt.schedd) == self.host:
                 shadows[attempt.shadow_pid] = attempt
             if attempt.host == self.host:
                 starters[attempt.starter_pid] = attempt
@@ -198,4 +199,4 @@ def _began_under(orphan: Process, run: Attempt, clocks: Clocks) -> bool:
         return False
     if named := [found[1] for record in run.starter if (found := _RUNS_AS.search(record.text))]:
         return orphan.user in named
-    return orphan.user == run.owner.partition("@")[0] or bool(_SLOT_ACCOUNT.fullmatch(orphan.user))
+    return orphan.user == user_in(run.owner) or bool(_SLOT_ACCOUNT.fullmatch(orphan.user))

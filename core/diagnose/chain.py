@@ -14,7 +14,7 @@ from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.sentence import JOB, WAS, Blank, ByCount, Sentence, Words, pieces_of, render
 from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.evidence.span import Role, all_of
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short
 from condortop.parsers.labels import id_in
 from condortop.parsers.record import Record
 from condortop.parsers.shapes import gridmanager
@@ -155,7 +155,7 @@ def _latest(causes: Iterable[Cause]) -> Cause | None:
 
 def _tell_of(cause: Cause, hop: Hop, alike: list[Hop], job: Job, case: Case) -> None:
     """Say under which ids it happened, and point the advice's commands at this one."""
-    schedd = case.host_name(hop.job.schedd.rpartition("@")[2]) or short(hop.job.schedd)
+    schedd = case.host_name(host_in(hop.job.schedd)) or short(hop.job.schedd)
     elsewhere = hop.job.schedd != job.schedd and not case.model.names.is_loose(hop.job.schedd)
     if len(case.jobs) == 1:
         ids = listed(each.job.id for each in alike)

@@ -17,8 +17,8 @@ from condortop.core.diagnose.same_words import by_wording
 from condortop.core.diagnose.sentence import Subject, Words, render
 from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.wording import lasted, plural
-from condortop.parsers.address import is_ip
-from condortop.parsers.labels import split_label
+from condortop.parsers.address import host_in, is_ip
+from condortop.parsers.labels import cluster_label, split_label
 
 _FEW_HOSTS = 5
 """A machine's fault is told host by host, unless more hosts than this have it and so the fault is the pool's."""
@@ -32,7 +32,7 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
         if cause.in_cluster is None:
             alike[cause.key, cause.aside].append(cause)
         else:
-            in_cluster[cause.label.rpartition(".")[0], cause.kind, cause.head, cause.in_cluster].append(cause)
+            in_cluster[cluster_label(cause.label), cause.kind, cause.head, cause.in_cluster].append(cause)
     by_program: dict[Hashable, list[list[Cause]]] = defaultdict(list)
     for group in by_wording(in_cluster.values()):
         first = group[0]
@@ -118,7 +118,7 @@ def finding_of(group: list[Cause], case: Case) -> Finding:
 def _about(first: Cause) -> Hashable:
     """While the trouble goes on, the head may say how long it has lasted."""
     is_over = first.attempt and first.attempt.end
-    cluster = "" if first.in_cluster is None else first.label.rpartition(".")[0]
+    cluster = "" if first.in_cluster is None else cluster_label(first.label)
     return first.head if is_over else first.gist, first.key[2], first.aside, cluster, _site(first)
 
 
@@ -178,7 +178,7 @@ def _how_to_release(held: list[Cause], request: NewRequest | None, case: Case) -
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:
     """Only a job's own view reads its error file, or a DAG's log."""
-    source = case.model.hosts.get(split_label(cause.label)[0].rpartition("@")[2])
+    source = case.model.hosts.get(host_in(split_label(cause.label)[0]))
     return bool(source and source.live and source.facts.get("tools"))
 
 

@@ -16,6 +16,7 @@ from condortop.core.diagnose.finding import INFO, SEVERITIES, Finding, Incident
 from condortop.core.diagnose.grouping import finding_of, groups
 from condortop.core.evidence.span import first_of
 from condortop.core.wording import plural
+from condortop.parsers.address import host_in
 
 _EFFECTS = (
     *("disconnected", "lease-expired", "reconnect-job-not-found", "startd-unresponsive", "claim-lost"),
@@ -101,7 +102,7 @@ def _remove(effects: list[Cause], taken: list[Cause]) -> None:
 def _follows(cause: Cause, incident: Incident, case: Case) -> bool:
     run = cause.attempt
     assert run
-    submitted_there = incident.submits and run.schedd.rpartition("@")[2] == incident.host
+    submitted_there = incident.submits and host_in(run.schedd) == incident.host
     if not (submitted_there or (incident.executes and run.host == incident.host)):
         return False
     if cause.kind == "evicted" and not submitted_there and incident.sort != "killed" and not _lost_touch(run, case):

@@ -11,6 +11,7 @@ from condortop.core.correlate.usage import used_and_asked
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.wording import size
+from condortop.parsers.labels import cluster_label
 
 Resource = Literal["Memory", "Disk"]
 _RESOURCES: dict[str, Resource] = {"RequestMemory": "Memory", "RequestDisk": "Disk"}
@@ -31,8 +32,8 @@ def new_request(group: list[Cause], case: Case) -> NewRequest | None:
     attribute = next((cause.edit[0] for cause in group if cause.edit and cause.edit[0] in _RESOURCES), None)
     if not attribute:
         return None
-    resource, clusters = _RESOURCES[attribute], {_cluster(cause.label) for cause in group}
-    jobs = [job for job in case.jobs if _cluster(job.label) in clusters]
+    resource, clusters = _RESOURCES[attribute], {cluster_label(cause.label) for cause in group}
+    jobs = [job for job in case.jobs if cluster_label(job.label) in clusters]
     used = [_megabytes(run, resource)[0] for job in jobs for run in job.attempts]
     limits = [_megabytes(cause.attempt, resource)[1] for cause in group if cause.attempt]
     if resource == "Memory":
@@ -62,7 +63,3 @@ def submit_line(resource: Resource, megabytes: int) -> str:
 def _megabytes(attempt: Attempt, resource: Resource) -> list[float]:
     """Used and requested, or 0."""
     return [(amount or 0) / _UNITS_IN_A_MB[resource] for amount in used_and_asked(attempt, resource)]
-
-
-def _cluster(label: str) -> str:
-    return label.rpartition(".")[0]

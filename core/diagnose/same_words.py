@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from condortop.core.diagnose.cause import Cause, pattern_of
+from condortop.parsers.labels import cluster_label
 
 _NAME = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"|‘[^’]*’|(?<= )\S*(?:/|\w\.\w)\S*")
 _KILLED_COMMAND = re.compile(
@@ -32,7 +33,7 @@ def by_wording(groups: Iterable[list[Cause]]) -> Iterator[list[Cause]]:
         if first.kind not in ("job-failed", "hidden-failure"):
             yield group
         elif first.in_cluster:
-            cluster = first.label.rpartition(".")[0]
+            cluster = cluster_label(first.label)
             apart_from_names[cluster, first.kind, first.head, _NAME.sub("", first.in_cluster)].append(group)
         else:
             yield from _by_last_words(group)

@@ -11,7 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.selection import selection
 from condortop.core.diagnose.sentence import Queue, Subject, Words, render
 from condortop.core.wording import plural
-from condortop.parsers.address import is_ip
+from condortop.parsers.address import host_in, is_ip
 from condortop.parsers.labels import id_in, split_label
 
 
@@ -73,7 +73,7 @@ def _queues(case: Case, labels: Sequence[str]) -> list[Queue]:
 
 
 def _queue(case: Case, schedd: str, jobs: tuple[str, ...], several: bool) -> Queue:
-    source = schedd.rpartition("@")[2]
+    source = host_in(schedd)
     host = case.model.hosts.get(source)
     options = host.schedd_options(schedd) if host else []
     if source != schedd and not options:  # a second schedd that only its ads tell of

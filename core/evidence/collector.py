@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from condortop.parsers.address import split_slot, startd_name
+from condortop.parsers.address import split_slot, startd_name, user_in
 from condortop.parsers.tools.classad import number_in, parse_table
 from condortop.parsers.tools.job_ad import is_a_jobs_attribute
 
@@ -82,7 +82,7 @@ def slot_ads(text: str) -> list[SlotAd]:
             activity=row["Activity"],
             entered=_time(row["EnteredCurrentActivity"]),
             global_job_id=row["GlobalJobId"],
-            owner=row["RemoteOwner"].partition("@")[0],
+            owner=user_in(row["RemoteOwner"]),
             dynamic=row["DynamicSlot"] == "true",
             heard=_time(row["LastHeardFrom"]),
             draining=row["Draining"] == "true",
@@ -92,7 +92,7 @@ def slot_ads(text: str) -> list[SlotAd]:
             false_start=row[_START] if _is_false_for_any_job(row[_START], row[_JOB_ATTRIBUTES]) else "",
             doubtful_start=row[_START] if row[_JOB_ATTRIBUTES] else "",
             start_lacks=unscoped(row[_JOB_ATTRIBUTES], row[_START]),
-            submitter=row["AccountingGroup"].partition("@")[0],
+            submitter=user_in(row["AccountingGroup"]),
             cpus=_amount(row["Cpus"]),
             memory=_amount(row["Memory"], _MB),
             cpus_used=number_in(row["CpusUsage"]),

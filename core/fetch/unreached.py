@@ -13,6 +13,7 @@ from condortop.core.fetch.queries.intake import Intake
 from condortop.core.host import FAILED, LOST, OFFERED, Host
 from condortop.core.sources.runner import Runner
 from condortop.core.sources.source import Source, local_source
+from condortop.parsers.address import host_in
 from condortop.parsers.logs.identify import kind_by_name
 
 MOST_NODES = 8
@@ -66,7 +67,7 @@ class Fetcher:
         note = f"The logs of {name} were copied once with condor_fetchlog, and are not followed."
         self._intake.notes["fetchlog", name] = note
         known = self._intake.model.hosts.get(name)
-        names = [*(known.facts.get("names", ()) if known else ()), machine.rpartition("@")[2]]
+        names = [*(known.facts.get("names", ()) if known else ()), host_in(machine)]
         site = Saved({"names": names})
         for file, text in texts.items():
             current = file.removesuffix(".old")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from condortop.core.queries.daemons import SILENCE
 from condortop.core.queries.query import PACE, Query
 from condortop.core.queries.schedd import ANALYSIS
+from condortop.parsers.address import user_in
 from condortop.parsers.tools.classad import cells_of, number_in
 
 MOST_SLOTS = 5000
@@ -97,11 +98,11 @@ def _refusing(output: str) -> list[RefusingSlot]:
 
 
 def _limit_holders(output: str) -> list[LimitHolder]:
-    return [LimitHolder(user.partition("@")[0], limits) for user, limits in cells_of(output, 2)]
+    return [LimitHolder(user_in(user), limits) for user, limits in cells_of(output, 2)]
 
 
 def _disabled(output: str) -> dict[str, str]:
-    return {user.partition("@")[0]: reason for user, reason in cells_of(output, 2)}
+    return {user_in(user): reason for user, reason in cells_of(output, 2)}
 
 
 def _transforms(output: str) -> dict[str, str]:

@@ -23,6 +23,7 @@ from condortop.core.queries.query import (
 from condortop.core.queries.replies import Replies
 from condortop.core.queries.reply import Answered, CutShort, NotAsked, Refused, Reply, TimedOut
 from condortop.core.sources.probe_client import ProbeClient
+from condortop.parsers.address import host_in
 from condortop.parsers.secrets import mask
 from condortop.remote import frames
 
@@ -136,7 +137,7 @@ class Runner:
 
     def peer_of(self, host: str) -> ProbeClient | None:
         """That of a host or a schedd, if its tools can be run now."""
-        peer = self._session.peers.get(host.rpartition("@")[2])
+        peer = self._session.peers.get(host_in(host))
         return peer if peer and peer.host.live and peer.host.status == OK and peer.host.facts.get("tools") else None
 
     def send(self) -> None:
@@ -166,7 +167,7 @@ class Runner:
     def _why_not(self, host: str) -> NotAsked:
         if host == ANY_HOST:
             return NotAsked("no source can run HTCondor's tools")
-        peer = self._session.peers.get(host.rpartition("@")[2])
+        peer = self._session.peers.get(host_in(host))
         if not peer or not peer.host.live:
             return NotAsked("it is not among the live sources")
         return NotAsked(_NO_TOOLS if peer.host.status == OK else "it is not connected")
@@ -200,7 +201,7 @@ class Runner:
 
     def _read(self, batch: list[_Asking]) -> None:
         question, asked = batch[0].question, time.time()
-        peer = self._session.peers.get(question.host.rpartition("@")[2])
+        peer = self._session.peers.get(host_in(question.host))
         if not peer or not peer.host.live or peer.host.status != OK:
             self._end(batch, [self._why_not(question.host)] * len(batch), question.host, 0)
             return

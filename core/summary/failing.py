@@ -8,6 +8,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.finding import ERROR, Finding
 from condortop.core.diagnose.kind import owner_can_fix
 from condortop.core.rows import SlotRow
+from condortop.parsers.address import user_in
 
 Place = tuple[str, str]
 """A host, and one of its slots or ""."""
@@ -32,6 +33,6 @@ def failing_places(slots: list[SlotRow], findings: list[Finding]) -> frozenset[P
         failed = [run for run in runs if run.failed]
         if len(failed) < max(_FEWEST_FAILURES, len(runs) / 2):
             return False
-        return host in convicted or len({run.owner.partition("@")[0] for run in failed if run.owner}) > 1
+        return host in convicted or len({user_in(run.owner) for run in failed if run.owner}) > 1
 
     return frozenset(place for place, runs in runs_at.items() if is_failing(place[0], runs))

@@ -95,7 +95,7 @@ class Filter:
         fields: Fields = {
             "owner": [job.owner],
             "schedd": _host(job.schedd),
-            "job": [job.id, job.id.partition(".")[0], job.label],
+            "job": [job.id, job.cluster, job.label],
             "state": _states(job),
             "kind": [finding.kind for finding in findings],
             "severity": [finding.severity for finding in findings],

@@ -12,6 +12,7 @@ from condortop.core.give_way import giving_way
 from condortop.core.queries.idle import Share
 from condortop.core.queries.users import Queued
 from condortop.core.wording import natural
+from condortop.parsers.address import user_in
 
 
 @dataclass(eq=False, slots=True)
@@ -41,7 +42,7 @@ def user_rows(
     """Those who hold most come first. Without `queued`, the jobs are counted as far as the logs show any."""
     jobs_of: dict[str, list[Job]] = defaultdict(list)
     for job in giving_way(jobs):
-        jobs_of[_bare(job.owner)].append(job)
+        jobs_of[user_in(job.owner)].append(job)
     slots_of: dict[str, list[SlotAd]] = defaultdict(list)
     for slot in slots or ():
         if slot.state in ("Claimed", "Preempting"):
@@ -50,7 +51,7 @@ def user_rows(
     queued_of: dict[str, list[Queued]] = defaultdict(list)
     for each in queued or ():
         if each.running or each.idle or each.held:
-            queued_of[owners.of(each.user) if each.schedd else _bare(each.user)].append(each)
+            queued_of[owners.of(each.user) if each.schedd else user_in(each.user)].append(each)
     rows = {name: UserRow(name) for name in (*jobs_of, *slots_of, *queued_of) if name}
     for name, row in rows.items():
         row.lost_seconds = _lost(jobs_of[name])
@@ -82,7 +83,7 @@ class _Owners:
                 self._charged[slot.submitter].add(slot.owner)
 
     def of(self, submitter: str) -> str:
-        name = _bare(submitter)
+        name = user_in(submitter)
         if len(charged := self._charged.get(name, ())) == 1:
             return next(iter(charged))
         parts = name.split(".")
@@ -90,10 +91,6 @@ class _Owners:
             if ".".join(parts[:cut]).lower() in self._groups:
                 return ".".join(parts[cut:])
         return name
-
-
-def _bare(user: str) -> str:
-    return user.partition("@")[0]
 
 
 def _lost(jobs: list[Job]) -> float | None:

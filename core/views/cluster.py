@@ -23,6 +23,7 @@ from condortop.core.views.job import JobView
 from condortop.core.views.many import ManyJobsSnapshot, summed_up
 from condortop.core.views.rows import host_rows
 from condortop.core.views.view import shows
+from condortop.parsers.address import user_in
 
 _MAP_WIDTH, _MOST_MAP_ROWS = 100, 10
 
@@ -35,7 +36,7 @@ class ClusterSnapshot(ManyJobsSnapshot):
 
     @property
     def title(self) -> str:
-        owner = next((job.owner.partition("@")[0] for job in islice(self.procs.values(), 100) if job.owner), "")
+        owner = next((user_in(job.owner) for job in islice(self.procs.values(), 100) if job.owner), "")
         return f"Cluster {self.scope} of {owner}" if owner else f"Cluster {self.scope}"
 
     @property

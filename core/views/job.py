@@ -21,6 +21,7 @@ from condortop.core.views import missing_lines
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
+from condortop.parsers.address import host_in
 from condortop.parsers.record import DAGMAN
 from condortop.parsers.user_input.selectors import JobSelector
 
@@ -91,7 +92,7 @@ class JobView(TracingView):
         """The hosts on which it may have processes."""
         last = [job.attempts[-1] for job in self.jobs if job.attempts]
         names = {run.host for attempt in last for run in attempt.runs}
-        names |= {attempt.schedd.rpartition("@")[2] for attempt in last if attempt.outcome == "running"}
+        names |= {host_in(attempt.schedd) for attempt in last if attempt.outcome == "running"}
         return sorted(name for name in names if name in self.hosts and self.hosts[name].status == OK)
 
     def processes_changed(self, host: str) -> None:

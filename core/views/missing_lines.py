@@ -8,6 +8,7 @@ from condortop.core.fetch.unreached import was_never_read
 from condortop.core.host import CONNECTING, OFFERED, OK, STANDBY, LogInfo
 from condortop.core.views.view import View
 from condortop.core.wording import clock
+from condortop.parsers.address import host_in
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
 
@@ -47,10 +48,10 @@ def of_job(view: View) -> str:
 
 def of_job_logs(job: Job, view: View) -> dict[str, str]:
     last = job.attempts[-1] if job.attempts else None
-    schedd = (job.hops[-1].job.schedd if job.hops else job.schedd).rpartition("@")[2]
+    schedd = host_in(job.hops[-1].job.schedd if job.hops else job.schedd)
     if job.hops and job.hops[-1].batch_system:
         elsewhere = f"The job went to {schedd}, so it has no shadow and no slot."
-        own = of_log(view, job.schedd.rpartition("@")[2], SCHED, job.first)
+        own = of_log(view, host_in(job.schedd), SCHED, job.first)
         return {SCHED: own, **dict.fromkeys((SHADOW, START, STARTER), elsewhere)}
     reasons = {kind: of_log(view, schedd, kind, job.first) for kind in (SCHED, SHADOW)}
     for kind in START, STARTER:

@@ -32,6 +32,7 @@ from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
+from condortop.parsers.address import user_in
 from condortop.parsers.paste.logs import UNKNOWN_LOG
 from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, NOTES, Origin, Record
 from condortop.parsers.user_input.selectors import job_selector
@@ -248,7 +249,7 @@ class PoolView(RecentView):
         chosen = Filter(self.terms, whole.findings, whole.now)
         jobs, slots, hosts, findings = chosen.pool(whole.jobs, whole.slots, whole.hosts)
         labels, names = {job.label for job in jobs}, {host.name for host in hosts}
-        owners, kept = {job.owner.partition("@")[0] for job in jobs}, set(findings)
+        owners, kept = {user_in(job.owner) for job in jobs}, set(findings)
         return replace(
             whole,
             jobs=jobs,

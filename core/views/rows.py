@@ -16,7 +16,7 @@ from condortop.core.process import Process
 from condortop.core.rows import LONG_LIVED_DAEMONS, DaemonRow, HostRow, LogRow, SlotRow, Spell
 from condortop.core.views.view import View
 from condortop.core.wording import natural
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short, user_in
 from condortop.parsers.logs.identify import DAEMONS
 
 _MINUTES = 30
@@ -29,7 +29,7 @@ def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
     for job in giving_way(jobs):
         for attempt in job.attempts:
             # A local or scheduler job says nothing of its access point as a node.
-            if attempt.slot or attempt.host != attempt.schedd.rpartition("@")[2] or attempt.shadow:
+            if attempt.slot or attempt.host != host_in(attempt.schedd) or attempt.shadow:
                 for run in attempt.runs:
                     runs[run.host].append(run)
         if job.state == "running" and job.attempts and job.attempts[-1].shadow_pid is not None:
@@ -147,7 +147,7 @@ def slot_rows(view: View, jobs: list[Job], processes: list[Process], census: Cen
     for row in rows.values():
         del row.runs[:-_MOST_RUNS]
         if row.runs and row.runs[-1].outcome == "running" and row.state in ("", "Claimed", "Preempting"):
-            row.job, row.owner = row.runs[-1].label, row.owner or row.runs[-1].owner.partition("@")[0]
+            row.job, row.owner = row.runs[-1].label, row.owner or user_in(row.runs[-1].owner)
     if census:
         _add_ads(view, rows, census)
     for process in processes:
@@ -165,7 +165,7 @@ def _logged(view: View, reader: StartdReader) -> Iterator[SlotRow]:
     last_fix = max((r.position for r in (banner, reader.facts.get("slots-restored")) if r), default=-1)
     broken = {record.slot for record in reader.noted("slot-broken") if record.position > last_fix}
     for name, slot in reader.slots.items():
-        row = SlotRow(origin.host, name, slot.state, slot.activity, owner=slot.owner.partition("@")[0])
+        row = SlotRow(origin.host, name, slot.state, slot.activity, owner=user_in(slot.owner))
         row.broken = name in broken
         if end and slot.state != "Delete":
             row.state, row.activity, row.owner, row.since = "Delete", "", "", clocks.time(end)
@@ -191,5 +191,5 @@ def _add_ads(view: View, rows: dict[tuple[str, str], SlotRow], census: Census) -
             row.owner = row.owner or ad.owner
             schedd, _, rest = ad.global_job_id.partition("#")
             if rest and not row.job:
-                is_source = names.source(schedd.rpartition("@")[2])
+                is_source = names.source(host_in(schedd))
                 row.job = f"{names.schedd_called(schedd) if is_source else short(schedd)}#{rest.partition('#')[0]}"

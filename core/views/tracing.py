@@ -25,7 +25,7 @@ from condortop.core.views.assumptions import notes_on_assumptions
 from condortop.core.views.missing_evidence import notes_on
 from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
-from condortop.parsers.address import is_ip, short
+from condortop.parsers.address import host_in, is_ip, short
 from condortop.parsers.record import SCHED, Origin, Record
 from condortop.parsers.user_input.selectors import JobSelector
 
@@ -68,7 +68,7 @@ class TracingView(View):
 
     def schedds(self) -> list[str]:
         """Those that can be asked. A host that only a log named was not chosen by the user."""
-        return [name for name in self.inquiry.schedds() if name.rpartition("@")[2] not in self.session.from_logs]
+        return [name for name in self.inquiry.schedds() if host_in(name) not in self.session.from_logs]
 
     def is_of_schedd(self, selector: JobSelector, schedd: str) -> bool:
         names = self.model.names
@@ -138,7 +138,7 @@ class TracingView(View):
                 listed = {name: host.knob("DAEMON_LIST").lower() for name, host in self.hosts.items()}
                 names.update(name for name, daemons in listed.items() if gap.silent in daemons)
             elif gap.silent:
-                names.add(gap.host.rpartition("@")[2])
+                names.add(host_in(gap.host))
         reached = [name for name in names if name in self.hosts and self.hosts[name].status == OK]
         have_come = [self.session.poll_processes(name, 5 if self.follow else math.inf) for name in reached]
         return all(have_come)
@@ -272,7 +272,7 @@ class TracingView(View):
         session = self.session
         told = [attempt for job in self.jobs for attempt in job.attempts if attempt.submit_side]
         attempts = [run for attempt in told for run in attempt.runs if run.host]
-        schedd_hosts = {attempt.host: attempt.schedd.rpartition("@")[2] for attempt in reversed(attempts)}
+        schedd_hosts = {attempt.host: host_in(attempt.schedd) for attempt in reversed(attempts)}
         schedd_hosts |= next_schedds(self.jobs)
         # Until a given host has said its names, a name in a log may be one of them.
         connecting = [peer for peer in session.peers.values() if peer.host.status == CONNECTING]

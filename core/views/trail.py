@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from condortop.core.correlate.job import Hop, Job
 from condortop.core.diagnose.cause import listed
 from condortop.core.host import OK, Host
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short
 
 
 def where_trails_end(jobs: list[Job], hosts: Mapping[str, Host]) -> Iterator[str]:
@@ -18,7 +18,7 @@ def where_trails_end(jobs: list[Job], hosts: Mapping[str, Host]) -> Iterator[str
             by_schedd.setdefault(hop.job.schedd, []).append(hop)
     for schedd, hops in by_schedd.items():
         ids, name = listed(hop.job.id for hop in hops), short(schedd)
-        host = hosts.get(schedd.rpartition("@")[2])
+        host = hosts.get(host_in(schedd))
         if hops[0].batch_system:
             yield f"The trail ends at {name} job {ids}. Only that batch system knows more of it."
             if name == "slurm" and any(hop.before and hop.before.job.state == "completed" for hop in hops):

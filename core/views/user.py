@@ -20,6 +20,7 @@ from condortop.core.views.many import ManyJobsSnapshot, summed_up
 from condortop.core.views.rows import host_rows
 from condortop.core.views.tracing import TracingView
 from condortop.core.views.view import shows
+from condortop.parsers.address import host_in
 from condortop.parsers.record import NEGOTIATOR, SCHED
 from condortop.parsers.stamps import DAY
 from condortop.parsers.user_input.selectors import JobSelector, job_selector
@@ -105,7 +106,7 @@ class UserView(TracingView):
         return began_in_time and (job.state in _IN_THE_QUEUE or job.last >= self._since)
 
     def _was_named(self, schedd: str) -> bool:
-        host = schedd.rpartition("@")[2]
+        host = host_in(schedd)
         return host in self.hosts and host not in self.session.from_logs
 
     def _has_named_a_schedd(self) -> bool:

@@ -33,6 +33,7 @@ from condortop.core.sources.runner import Runner
 from condortop.core.views.flood import Flood
 from condortop.core.views.missing_evidence import notes_on_zones
 from condortop.core.views.progress import Progress, progress_of
+from condortop.parsers.address import host_in
 from condortop.parsers.record import Origin, Record
 
 if TYPE_CHECKING:
@@ -309,7 +310,7 @@ class View:
         if not attempts:
             return []
         for attempt in (run for job in self.model.jobs() for each in job.attempts for run in each.runs):
-            schedd = attempt.schedd.rpartition("@")[2] if attempt.outcome == "running" else ""
+            schedd = host_in(attempt.schedd) if attempt.outcome == "running" else ""
             for name in {attempt.host, schedd} & attempts.keys():
                 attempts[name].append(attempt)
         known = self.model.clocks, self.now(), not self.scope.about_jobs

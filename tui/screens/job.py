@@ -16,6 +16,7 @@ from condortop.core.scope import SlotScope
 from condortop.core.snapshot import Snapshot
 from condortop.core.story.stand_ins import stand_ins
 from condortop.core.wording import plural
+from condortop.parsers.address import user_in
 from condortop.parsers.labels import job_label
 from condortop.parsers.record import AD, ERROR_FILE, SCHED, SHADOW, START, STARTER, Record
 from condortop.parsers.user_input.selectors import SlotSelector
@@ -202,7 +203,7 @@ class JobScreen(StoryScreen):
         return [
             Piece(f"job {self.job_name(job.label)}", "bold"),
             node,
-            Piece(job.owner.partition("@")[0]),
+            Piece(user_in(job.owner)),
             job_state(job),
             attempts,
         ]

@@ -16,6 +16,7 @@ from condortop.core.line import Line
 from condortop.core.rows import Request, SlotRow
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import lasted
+from condortop.parsers.address import user_in
 from condortop.parsers.record import START, STARTER
 from condortop.tui.cursor import NO_STORY
 from condortop.tui.keys import key
@@ -154,7 +155,7 @@ class SlotScreen(StoryScreen):
             title += [
                 Piece(state.text + held, state.ink),
                 Piece(self.job_name(slot.job)),
-                Piece(slot.owner.partition("@")[0]),
+                Piece(user_in(slot.owner)),
             ]
         return title
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.summary.tally import standing
 from condortop.core.wording import clock, lasted, result
+from condortop.parsers.address import user_in
 from condortop.parsers.codes import hold_text, signal_name
 from condortop.tui.text import Piece, Row, width_of
 from condortop.tui.widgets.table import Column, Item, Table
@@ -122,7 +123,7 @@ def job_columns(
 ) -> tuple[list[Column[Job]], list[Column[Job]]]:
     """For a wide terminal, and for a narrow one."""
     label: Column[Job] = Column(title, lambda job: name(job.label), lambda job: job.order)
-    owner: Column[Job] = Column("OWNER", lambda job: job.owner.partition("@")[0], widest=12)
+    owner: Column[Job] = Column("OWNER", lambda job: user_in(job.owner), widest=12)
     state: Column[Job] = Column("STATE", job_state)
     tries: Column[Job] = Column(
         "TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True
@@ -164,7 +165,7 @@ def outcome_table(verdict: Callable[[str], Finding | None], name: JobName, now: 
 def run_table(now: Now, name: JobName) -> Table[Attempt]:
     columns: list[Column[Attempt]] = [
         Column("RUNS", lambda run: name(run.label)),
-        Column("OWNER", lambda run: run.owner.partition("@")[0], widest=12),
+        Column("OWNER", lambda run: user_in(run.owner), widest=12),
         Column("SLOT", lambda run: run.slot),
         Column("START", lambda run: clock(run.start)),
         Column("FOR", lambda run: age(run.seconds_by(now())), figures=True),

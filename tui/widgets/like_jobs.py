@@ -36,7 +36,7 @@ class LikeJobs(Table["Job"]):
         """Jobs without a problem are alike only within a cluster."""
         last, finding = job.attempts[-1] if job.attempts else None, self._verdict(job.label)
         ending = last and (last.outcome, last.exit_code, last.signal, last.hold_code)
-        why = finding.identity if finding else job.id.partition(".")[0]
+        why = finding.identity if finding else job.cluster
         return job.schedd, job.owner, job.state, len(job.attempts), ending, why
 
     def _identity(self, job: Job) -> Hashable:

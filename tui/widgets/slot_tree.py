@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from condortop.core.host import OK, STANDBY
 from condortop.core.wording import natural, plural, size
+from condortop.parsers.address import user_in
 from condortop.tui.text import Piece, Row
 from condortop.tui.widgets.banners import connection
 from condortop.tui.widgets.columns import JobName, Now, age, busy, run_strip, severity, slot_state
@@ -83,7 +84,7 @@ class SlotTree(Table[TreeRow]):
             Column("RUNS", lambda row: f"{row.runs or ''}", lambda row: row.runs, figures=True),
             Column("FAILED", _share, lambda row: row.share, figures=True),
             Column("JOB", lambda row: name(row.slot.job) if row.slot else ""),
-            Column("OWNER", lambda row: row.slot.owner.partition("@")[0] if row.slot else "", widest=12),
+            Column("OWNER", lambda row: user_in(row.slot.owner) if row.slot else "", widest=12),
             Column("CPU", _cpu, lambda row: row.total("cpu") or 0, figures=True),
             Column("MEM", _memory, lambda row: row.total("memory") or 0, figures=True),
             Column("MEDIAN", lambda row: age(median(row)), lambda row: median(row) or 0, figures=True),

@@ -8,7 +8,7 @@ from condortop.core.correlate.clocks.anchors import WIDEST
 from condortop.core.correlate.hops.links import Link, backward, onward
 from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.job import Hop, Job
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short
 
 _MOST_HOPS = 100
 """A job that the router keeps copying anew keeps its first id and its latest copies."""
@@ -140,7 +140,7 @@ def _apart(one: Job, other: Job) -> float:
 
 def _machine(schedd: str) -> str:
     """A machine can be a source twice, as `ce1` and as `ce1/var/log/condor-ce`."""
-    return schedd.partition("/")[0].rpartition("@")[2].lower()
+    return host_in(schedd.partition("/")[0]).lower()
 
 
 def same_machine(one: str, other: str) -> bool:

@@ -14,7 +14,7 @@ from condortop.core.evidence.ad_runs import AdRun, last_hold_in
 from condortop.core.evidence.ads import FAR_ADS, Dossier
 from condortop.core.evidence.error_file import ErrorFile
 from condortop.core.evidence.span import Role, all_of, first_of
-from condortop.parsers.address import is_ip, split_slot, startd_name, within
+from condortop.parsers.address import host_in, is_ip, split_slot, startd_name, within
 from condortop.parsers.record import AD, ERROR_FILE, Record
 from condortop.parsers.shapes.names import ShapeName
 from condortop.parsers.tools.job_ad import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, date, status_of
@@ -136,7 +136,7 @@ class AdJoiner:
                 job.attempts.append(attempt)
             taken.add(attempt)
             if run.ad.number("JobUniverse") in (SCHEDULER_UNIVERSE, LOCAL_UNIVERSE):
-                slot, host = "", job.schedd.rpartition("@")[2]
+                slot, host = "", host_in(job.schedd)
             attempt.slot, attempt.host = attempt.slot or slot, attempt.host or host
             attempt.startd_name = attempt.startd_name or (startd_name(run.slot) if slot else "")
             if attempt.outcome != "refused":

@@ -11,7 +11,7 @@ from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.sources import Sources
 from condortop.core.evidence.span import all_of, first_of, last_of
-from condortop.parsers.address import address, split_slot, startd_name
+from condortop.parsers.address import address, split_slot, startd_name, user_in
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import FieldName, shapes
 
@@ -57,7 +57,7 @@ def user(submitter: str) -> str:
 
 def user_of(submitter: str) -> str:
     """`group_physics.alice@example.org` is alice, whichever accounting group she uses."""
-    return submitter.partition("@")[0].rpartition(".")[2]
+    return user_in(submitter).rpartition(".")[2]
 
 
 def _slot_in_an_error(shadow: list[Record]) -> str:

@@ -18,7 +18,7 @@ from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.submit_side import when_seen
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.evidence.span import first_of
-from condortop.parsers.address import is_ip, short, within
+from condortop.parsers.address import host_in, is_ip, short, within
 
 _FURTHEST = 120
 """Seconds that may lie between two logs' records of one activation."""
@@ -99,7 +99,7 @@ def _cost(attempt: Attempt, run: Attempt, sources: Sources) -> float | None:
     """How badly a run fits an attempt, in about seconds. None if it cannot be that attempt's."""
     if attempt.slot and run.slot and not within(run.slot, attempt.slot):
         return None
-    other_schedd = sources.names.differ(attempt.schedd.rpartition("@")[2], run.schedd)
+    other_schedd = sources.names.differ(host_in(attempt.schedd), run.schedd)
     if other_schedd and run.schedd in sources.hosts:
         return None
     if (pilot := pilot_of_source(run.host)) and attempt.slot and pilot != attempt.startd_name:

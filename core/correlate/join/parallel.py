@@ -13,7 +13,7 @@ from condortop.core.correlate.join.sources import Sources
 from condortop.core.correlate.join.submit_side import when_seen
 from condortop.core.correlate.timeline import Timeline
 from condortop.core.evidence.span import Role, all_of
-from condortop.parsers.address import address, short, split_slot
+from condortop.parsers.address import address, host_in, short, split_slot
 
 _SHUTDOWN_SIGNALS = (3, 9, 15)
 
@@ -47,7 +47,7 @@ def _add_requested_nodes(attempt: Attempt, sources: Sources) -> None:
 
 
 def _is_node_of(attempt: Attempt, run: Attempt, sources: Sources) -> bool:
-    if run.schedd in sources.hosts and sources.names.differ(attempt.schedd.rpartition("@")[2], run.schedd):
+    if run.schedd in sources.hosts and sources.names.differ(host_in(attempt.schedd), run.schedd):
         return False
     return run.seen <= lifetime(attempt, sources.clocks)[1] + NOISE
 

@@ -9,6 +9,7 @@ from condortop.core.correlate.clocks.fit import Clocks
 from condortop.core.correlate.host_names import Names
 from condortop.core.correlate.join.nameless import Nameless
 from condortop.core.host import Host
+from condortop.parsers.address import host_in
 from condortop.parsers.record import Origin
 
 
@@ -24,7 +25,7 @@ class Sources:
         others = set(known)
         if schedd in others:
             return schedd
-        fitting = [other for other in others if not self.names.differ(schedd, other.rpartition("@")[2])]
+        fitting = [other for other in others if not self.names.differ(schedd, host_in(other))]
         if len(fitting) == 1 and (fitting[0] or not schedd):
             return fitting[0]
         return schedd

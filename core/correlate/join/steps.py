@@ -30,7 +30,7 @@ from condortop.core.correlate.timeline import Timeline
 from condortop.core.evidence.ads import Dossier
 from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.span import Role, Span, all_of
-from condortop.parsers.address import address
+from condortop.parsers.address import address, user_in
 
 _PLACE = attrgetter("origin.host", "origin.path", "first.position")
 _SCHEDD = attrgetter("schedd")
@@ -128,7 +128,7 @@ def _finish(job: Job, sources: Sources) -> None:
         rejected = any(outcome.still_rejected(span, sources.stamps(span.origin)[1]) for span in matches)
         owners += [user(span.first.get("owner")) for span in matches]
     job.state = outcome.state(job, rejected, clocks)
-    job.owner = sys.intern(next(filter(None, owners), "").partition("@")[0])
+    job.owner = sys.intern(user_in(next(filter(None, owners), "")))
 
     spans = list(job.spans)
     for attempt in job.attempts:

@@ -9,6 +9,7 @@ from condortop.core.correlate.job import Attempt, Job
 from condortop.core.evidence.leads import BANNER
 from condortop.core.evidence.starter import StarterLeads
 from condortop.core.need import Logs, Need, Time, before
+from condortop.parsers.address import host_in
 from condortop.parsers.record import EVENT, STARTER
 from condortop.parsers.user_input.selectors import JobSelector, job_selector
 
@@ -73,13 +74,9 @@ def next_schedds(jobs: list[Job]) -> dict[str, str]:
     of_pilots = {each.pilot.schedd: each.schedd for each in _payloads(jobs) if each.pilot and each.failed}
     for each in _payloads(jobs):
         of_pilots |= {original.schedd: each.schedd for original in each.pilots_originals if each.failed}
-    return {_machine(there): _machine(here) for there, here in of_pilots.items() if there} | {
-        _machine(hop.job.schedd): _machine(job.schedd)
+    return {host_in(there): host_in(here) for there, here in of_pilots.items() if there} | {
+        host_in(hop.job.schedd): host_in(job.schedd)
         for job in jobs
         for hop in job.hops
         if not hop.batch_system and hop.job.schedd != job.schedd
     }
-
-
-def _machine(schedd: str) -> str:
-    return schedd.rpartition("@")[2]

@@ -16,6 +16,7 @@ from condortop.core.evidence.span import first_of
 from condortop.core.fetch.logs.feed import Feed
 from condortop.core.host import LogInfo
 from condortop.core.need import Need
+from condortop.parsers.labels import cluster_in
 from condortop.parsers.user_input.selectors import JobSelector
 
 
@@ -77,7 +78,7 @@ class Trace:
 def ids_meant(selectors: Sequence[JobSelector], job_ids: Iterable[str]) -> list[str]:
     clusters = {str(selector.cluster) for selector in selectors if selector.proc is None}
     procs = {f"{selector.cluster}.{selector.proc}" for selector in selectors}
-    return [job_id for job_id in job_ids if job_id in procs or job_id.partition(".")[0] in clusters]
+    return [job_id for job_id in job_ids if job_id in procs or cluster_in(job_id) in clusters]
 
 
 def sightings(feeds: dict[str, Feed], jobs: list[Job]) -> dict[str, list[Sighting]]:

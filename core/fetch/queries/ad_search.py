@@ -13,6 +13,7 @@ from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, CutShort, Reply, whatever_came
 from condortop.core.queries.schedd import MOST_ADS, QUEUE, QUEUE_BRIEFLY
 from condortop.core.sources.runner import Runner
+from condortop.parsers.labels import cluster_in
 from condortop.parsers.record import Record
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.job_ad import ATTRIBUTES, OF_MANY_JOBS
@@ -103,7 +104,7 @@ class AdSearch:
     def _is_known(self) -> bool:
         """Whether the queue or a log has named each of the ids."""
         known = self._queued | self._intake.model.spans.keys()
-        known |= {job_id.partition(".")[0] for job_id in known}
+        known |= {cluster_in(job_id) for job_id in known}
         return known.issuperset(self.query.ids)
 
     def _options(self, by_constraint: bool = False) -> list[str]:
@@ -131,7 +132,7 @@ class AdSearch:
         ads = [Ad(record.given or {}) for record in queued]
         sizes = {ad.text("ClusterId"): ad.number("TotalSubmitProcs") for ad in ads}
         found = self._queued | self._left
-        counts = Counter(job_id.partition(".")[0] for job_id in found)
+        counts = Counter(cluster_in(job_id) for job_id in found)
         return bool(self.query.ids) and all(each in found or counts[each] == sizes.get(each) for each in self.query.ids)
 
     def _ask_history(self, skew: float) -> None:

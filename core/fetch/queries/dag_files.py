@@ -20,6 +20,7 @@ from condortop.core.queries.query import MOST_BYTES, FileEnd, OwnedFile, Questio
 from condortop.core.queries.reply import Answered, Reply
 from condortop.core.sources.probe_client import ProbeClient
 from condortop.core.sources.runner import Runner
+from condortop.parsers.address import host_in
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import DAG_FILE, DAGMAN, Origin, Record
 from condortop.parsers.tools.dagman_arguments import DagOptions
@@ -52,7 +53,7 @@ class DagFiles:
         self._inputs: set[tuple[str, str]] = set()
 
     def has_tried(self, job: Job) -> bool:
-        log = self._logs.get((job.schedd.rpartition("@")[2], log_path(job, self._outermost)))
+        log = self._logs.get((host_in(job.schedd), log_path(job, self._outermost)))
         return bool(log and not log.has_more)
 
     def ask(self, peer: ProbeClient, dagman_jobs: list[Job]) -> None:

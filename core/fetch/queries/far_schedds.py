@@ -12,7 +12,7 @@ from condortop.core.host import CONNECTING, STANDBY
 from condortop.core.queries.hops import FAR_ANALYSIS, FAR_HISTORY, FAR_QUEUE, reach
 from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.sources.runner import Runner
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short
 from condortop.parsers.tools.analysis import parse_analyses
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.grid_ids import global_job
@@ -46,7 +46,7 @@ class FarSchedds:
                 self._runner.ask(analysis, partial(self._on_analysis, job))
 
     def _has_no_login(self, hop: Hop) -> bool:
-        host = self._intake.model.hosts.get(hop.job.schedd.rpartition("@")[2])
+        host = self._intake.model.hosts.get(host_in(hop.job.schedd))
         if hop.batch_system or self._runner.peer_of(hop.job.schedd):
             return False
         return not host or (host.live and host.status not in (CONNECTING, STANDBY))

@@ -12,7 +12,7 @@ from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
 from condortop.core.queries.history import EPOCHS, STARTD_HISTORY
 from condortop.core.queries.reply import Reply, whatever_came
 from condortop.core.sources.runner import Runner
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short
 from condortop.parsers.record import Record
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.job_ad import date
@@ -71,7 +71,7 @@ class Histories:
             version=max(attempt.end or 0 for _, attempt in runs),
             listed=any(not attempt.untroubled and not attempt.startd for _, attempt in runs),
         )
-        self._runner.ask(replace(question, about=short(startd.rpartition("@")[2])), take)
+        self._runner.ask(replace(question, about=short(host_in(startd))), take)
 
 
 def _runs_over(job: Job) -> int:

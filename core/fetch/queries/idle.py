@@ -18,6 +18,7 @@ from condortop.core.queries.pool import LIMITS, RESOURCES, SLOT_TOTALS, SlotTota
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, Refused, Reply, TimedOut, whatever_came
 from condortop.core.sources.runner import LONGEST_REST, Runner
+from condortop.parsers.address import host_in
 from condortop.parsers.tools.analysis import NO_NEGOTIATOR, Analysis, joined_parts, parse_analyses
 from condortop.parsers.tools.job_ad import waits_for_a_slot
 from condortop.parsers.tools.limits import knob_of, limits_in
@@ -86,11 +87,11 @@ class IdleJobs:
                 return
 
     def _totals(self, schedd: str) -> SlotTotals:
-        return whatever_came(self._runner.replies.to(SLOT_TOTALS.of(host=_host(schedd))), SlotTotals({}, 0, [""]))
+        return whatever_came(self._runner.replies.to(SLOT_TOTALS.of(host=host_in(schedd))), SlotTotals({}, 0, [""]))
 
     def _why_not(self, schedd: str) -> str:
         """Asking more of a collector that is in trouble would only add to it."""
-        replies, host = self._runner.replies, _host(schedd)
+        replies, host = self._runner.replies, host_in(schedd)
         of_collector = replies.to(NEGOTIATORS.of(host=host)), replies.to(SLOT_TOTALS.of(host=host))
         if any(isinstance(reply, TimedOut) for reply in of_collector):
             return "the collector did not answer"
@@ -98,7 +99,7 @@ class IdleJobs:
 
     def _of_the_pool(self, schedd: str, jobs: list[Job]) -> list[Question[Any]]:
         """What an analysis is read against. The cheapest comes first, and shows whether the collector answers."""
-        host = _host(schedd)
+        host = host_in(schedd)
         first = NEGOTIATORS.of(host=host)
         negotiators = self._runner.ask(first)
         is_unanswered = self._runner.is_out(first) and not isinstance(negotiators, Answered | Refused)
@@ -113,7 +114,7 @@ class IdleJobs:
         self._seconds_a_job[schedd] = max(self._seconds_a_job[schedd], (time.monotonic() - began) / len(jobs))
         if isinstance(reply, TimedOut):
             self._rests_until[schedd] = time.monotonic() + LONGEST_REST
-        host, replies, totals = _host(schedd), self._runner.replies, self._totals(schedd)
+        host, replies, totals = host_in(schedd), self._runner.replies, self._totals(schedd)
         config = whatever_came(replies.to(LIMITS.of(host=host)), "")
         negotiators = replies.to(NEGOTIATORS.of(host=host))
         has_none = totals.largest and isinstance(negotiators, Answered) and not negotiators.value
@@ -134,10 +135,6 @@ class IdleJobs:
         if job.dossier and job.dossier.analysis is not analysis:
             job.dossier.analysis = analysis
             self._intake.amended(job.dossier)
-
-
-def _host(schedd: str) -> str:
-    return schedd.rpartition("@")[2]
 
 
 def _questions(job: Job, parts: list[str]) -> list[Question[str]]:

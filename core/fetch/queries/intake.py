@@ -7,6 +7,7 @@ from functools import cache
 
 from condortop.core.correlate.model import Model
 from condortop.core.evidence.ads import FAR_ADS, Dossier
+from condortop.parsers.address import host_in
 from condortop.parsers.record import AD, Origin, Record
 from condortop.parsers.tools.ad_log import ad_record
 from condortop.parsers.tools.classad import Ad
@@ -27,7 +28,7 @@ class Intake:
         self, schedd: str, ads: Iterable[Ad], command: str, keep: Callable[[Record], bool] = bool
     ) -> list[Record]:
         """Give the ads that a command printed to the view."""
-        return self._take(self._ads_of(schedd.rpartition("@")[2], "Ads"), ads, command, keep)
+        return self._take(self._ads_of(host_in(schedd), "Ads"), ads, command, keep)
 
     def take_far_ads(self, host: str, ads: Iterable[Ad], command: str) -> list[Record]:
         """The same for those that a host got from another machine's schedd."""

@@ -14,6 +14,7 @@ from condortop.core.queries.reply import Answered, Reply
 from condortop.core.queries.running import RUNNING_OUTPUT
 from condortop.core.rows import OutputEnd
 from condortop.core.sources.runner import Runner
+from condortop.parsers.address import host_in, user_in
 from condortop.parsers.tools.job_ad import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 
 _BYTES = 64 << 10
@@ -44,11 +45,11 @@ class RunningOutput:
         if opened.startswith("/"):
             # No job runs as root, so no link in a sandbox may lead to a file of root's.
             accounts = [found[1] for found in _in_starter_log(run, _RUNS_AS) if found[1] != "root"]
-            host, path, owner = run.source, opened, accounts[0] if accounts else run.owner.partition("@")[0]
+            host, path, owner = run.source, opened, accounts[0] if accounts else user_in(run.owner)
         elif named and (
             opened.startswith("streaming") or job.ad.number("JobUniverse") in _ON_ACCESS_POINT or _shares_files(job)
         ):
-            host, path = job.schedd.rpartition("@")[2], posixpath.join(job.ad.text("Iwd"), named)
+            host, path = host_in(job.schedd), posixpath.join(job.ad.text("Iwd"), named)
             owner = job.ad.text("OsUser") or job.ad.text("Owner")
         else:
             return OutputEnd(stream, problem=f"No StarterLog that was read names the file. {_tail(job, stream)}")

@@ -14,6 +14,7 @@ from typing import Literal
 
 from condortop.core.sources.saved.found import Found
 from condortop.parsers import submit_file
+from condortop.parsers.labels import cluster_in
 from condortop.parsers.submit_file import UNKNOWN, Batch
 from condortop.parsers.tools.classad import Ad
 
@@ -94,7 +95,7 @@ class FileNames:
         stated = self._by_ad(job, stream) or self._by_submit_files(job, stream)
         if stated and (stated.files or job.ad):
             return stated
-        cluster = job.id.partition(".")[0]
+        cluster = cluster_in(job.id)
         by_id = self._by_key.get((stream, job.id)) or self._by_key.get((stream, cluster)) or []
         stems = [*map(_stem, job.logs), *(_stem(log, job.node) for log in job.logs if job.node)]
         by_stem = list({id(f): f for stem in stems for f in self._by_key.get((stream, stem), ())}.values())

@@ -21,6 +21,7 @@ from condortop.core.evidence.leads import DAEMON_ENDS
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.need import Logs, Moved, Need, Time, at
 from condortop.core.wording import plural
+from condortop.parsers.address import host_in
 from condortop.parsers.logs.notes import frames
 from condortop.parsers.record import MASTER, SCHED, START, Record
 
@@ -52,7 +53,7 @@ def _hit(case: Case, runs: Iterable[Attempt], host: str, daemon: str, times: lis
     loose, hit = case.model.names.is_loose(host), []
     for run in runs:
         executes = daemon != "schedd" and run.host == host
-        if loose or executes or (daemon != "startd" and run.schedd.rpartition("@")[2] == host):
+        if loose or executes or (daemon != "startd" and host_in(run.schedd) == host):
             index = bisect_left(times, run.seen)
             if index < len(times) and times[index] <= _until(run, case):
                 hit.append(run)
@@ -70,7 +71,7 @@ def _signs_of_death(case: Case) -> Iterator[Need]:
     by_host: dict[str, list[Attempt]] = defaultdict(list)
     loose = [name for name, host in case.model.hosts.items() if host.loose]
     for run in case.attempts:
-        for host in {run.host, run.schedd.rpartition("@")[2], *loose} - {""}:
+        for host in {run.host, host_in(run.schedd), *loose} - {""}:
             by_host[host].append(run)
     for host, runs in by_host.items():
         start = Time(min(run.seen for run in runs) // 60 * 60 - 60)

@@ -23,6 +23,7 @@ from condortop.core.diagnose.rules.job.idle.questions import (
     waiting_jobs,
 )
 from condortop.core.queries.query import Question
+from condortop.parsers.address import host_in
 
 
 def hung_daemons(case: Case) -> list[Hang]:
@@ -52,4 +53,4 @@ def _schedds(case: Case) -> Iterator[Hang]:
     stopped = {host: "" for host in stopped_on(case, "schedd") if case.about_pool or host in in_view}
     for schedd, why in (stopped | silent).items():
         unfinished = [job for job in case.jobs if job.schedd == schedd and job.state not in ("completed", "removed")]
-        yield hang_of(case, "schedd", schedd.rpartition("@")[2], why, unfinished, schedd)
+        yield hang_of(case, "schedd", host_in(schedd), why, unfinished, schedd)

@@ -25,7 +25,7 @@ from condortop.core.queries.hops import FLOCKED_ANALYSIS, ROUTES, ROUTES_FITTING
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import plural
-from condortop.parsers.address import is_pilot_name
+from condortop.parsers.address import host_in, is_pilot_name
 from condortop.parsers.record import ROUTER, SCHED, Record
 from condortop.parsers.tools.analysis import Analysis, parse_analyses
 
@@ -49,7 +49,7 @@ def pool_host(collector: str) -> str:
 
 
 def _host_of(job: Job, case: Case) -> Host | None:
-    return case.model.hosts.get(job.schedd.rpartition("@")[2])
+    return case.model.hosts.get(host_in(job.schedd))
 
 
 def _unmatched(job: Job) -> Analysis | None:
@@ -65,7 +65,7 @@ def _has_router(job: Job, case: Case) -> bool:
 
 
 def _fitting(job: Job, routes: dict[str, str]) -> Question[dict[str, list[str]]]:
-    cluster = job.id.partition(".")[0]
+    cluster = job.cluster
     tests = (f"({expression})" for expression in routes.values())
     return ROUTES_FITTING.of(cluster, "-af:jt", *tests, host=job.schedd, subject=cluster)
 
@@ -77,13 +77,13 @@ def _tested_attributes(routes: dict[str, str]) -> list[str]:
 
 def _values(job: Job, routes: dict[str, str]) -> Question[dict[str, list[str]]]:
     """Of the attributes that the routes test, which are mostly the site's own."""
-    cluster = job.id.partition(".")[0]
+    cluster = job.cluster
     arguments = cluster, "-af:jtV", *_tested_attributes(routes)
     return ROUTES_FITTING.of(*arguments, host=job.schedd, subject=f"values of {cluster}")
 
 
 def _routes(job: Job) -> Question[dict[str, str]]:
-    return ROUTES.of(host=job.schedd.rpartition("@")[2])
+    return ROUTES.of(host=host_in(job.schedd))
 
 
 def _schedd_name(job: Job) -> str:
@@ -91,7 +91,7 @@ def _schedd_name(job: Job) -> str:
 
 
 def _in_other_pools(job: Job, analysis: Analysis, case: Case) -> dict[str, Question[str]]:
-    schedd, host = _schedd_name(job), job.schedd.rpartition("@")[2]
+    schedd, host = _schedd_name(job), host_in(job.schedd)
     ways = {pool: reach(schedd, pool) for pool in flocks_to(_host_of(job, case))}
     return {
         pool: replace(FLOCKED_ANALYSIS.of(*way, analysis.job, host=host), about=pool)
@@ -107,7 +107,7 @@ def _questions(case: Case) -> Iterator[Question[Any]]:
         if not (analysis := _unmatched(job)):
             continue
         if _has_router(job, case) and len(clusters) < _MOST_ASKED:
-            clusters.add((job.schedd, job.id.partition(".")[0]))
+            clusters.add((job.schedd, job.cluster))
             yield _routes(job)
             if routes := whatever_came(case.reply(_routes(job)), {}):
                 yield _fitting(job, routes)
@@ -122,7 +122,7 @@ def _questions(case: Case) -> Iterator[Question[Any]]:
 def _lines(case: Case) -> Iterator[Need]:
     """How full the routes are, and whether this schedd's jobs run in pilots."""
     idle = (part for job in case.jobs if job.state == "idle" for part in job.parts)
-    for host in {job.schedd.rpartition("@")[2] for job in idle if _unmatched(job)}:
+    for host in {host_in(job.schedd) for job in idle if _unmatched(job)}:
         yield Need(Logs(ROUTER, host), before(END_OF_LOG, _TABLE), texts=(_TABLE,))
         yield Need(Logs(SCHED, host), Moved(END_OF_LOG, -_RECENT_LINES), texts=("@glidein_",), most=20)
 
@@ -177,7 +177,7 @@ def _by_a_route(job: Job, case: Case) -> Cause | None:
 
 
 def _last_table(job: Job, case: Case) -> Record | None:
-    logs = [reader for reader in case.readers if reader.origin.host == job.schedd.rpartition("@")[2]]
+    logs = [reader for reader in case.readers if reader.origin.host == host_in(job.schedd)]
     return next(filter(None, (reader.facts.get("route-table") for reader in logs)), None)
 
 

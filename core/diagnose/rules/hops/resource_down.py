@@ -19,6 +19,7 @@ from condortop.core.diagnose.subject import say
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.need import Logs, Need, Time
 from condortop.core.wording import lasted, moment
+from condortop.parsers.address import host_in
 from condortop.parsers.record import GRIDMANAGER, Record
 from condortop.parsers.tools.grid_ids import resource_name
 from condortop.parsers.tools.job_ad import date
@@ -58,7 +59,7 @@ def _grid_jobs(case: Case) -> Iterator[tuple[Job, Job, str]]:
 def _changes_of_state(case: Case) -> Iterator[Need]:
     """They name no job."""
     for _, part, resource in _grid_jobs(case):
-        logs = Logs(GRIDMANAGER, part.schedd.rpartition("@")[2])
+        logs = Logs(GRIDMANAGER, host_in(part.schedd))
         yield Need(logs, Time(part.first // 3600 * 3600 - 3600), texts=(f"resource {resource_name(resource)} is now",))
 
 
@@ -71,7 +72,7 @@ def resources_down(case: Case, causes: list[Cause]) -> Iterator[Finding]:
                 logged[reader.origin.host, record.get("resource")].append(record)
     outages: dict[tuple[str, str, bool], _Outage] = {}
     for job, part, resource in _grid_jobs(case):
-        place = part.schedd.rpartition("@")[2], resource_name(resource)
+        place = host_in(part.schedd), resource_name(resource)
         if outage := _of_job(part, logged.get(place, []), case):
             outage.grid_resource = resource
             shared = outages.setdefault((*place, bool(outage.until)), outage)

@@ -17,6 +17,7 @@ from condortop.core.evidence.leads import BANNER
 from condortop.core.evidence.reader import Reader
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.need import END_OF_LOG, Logs, Need, before
+from condortop.parsers.address import host_in
 from condortop.parsers.record import ROUTER, Record
 from condortop.parsers.shapes.names import shapes
 
@@ -100,7 +101,7 @@ def _unrouted(case: Case) -> Iterator[tuple[Job, Job]]:
 
 def _configuration(case: Case) -> Iterator[Need]:
     """What the router said of its routes when it last read them."""
-    for host in {job.schedd.rpartition("@")[2] for _, job in _unrouted(case)}:
+    for host in {host_in(job.schedd) for _, job in _unrouted(case)}:
         texts = (*_READ_ITS_ROUTES, "JobRouter WARNING", "CONFIGURATION ERROR", "JOB_ROUTER_ROUTE_", " is not valid")
         yield Need(Logs(ROUTER, host), before(END_OF_LOG, *_READ_ITS_ROUTES), texts=texts)
 

@@ -18,6 +18,7 @@ from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, IfKnown, Wor
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.host import FAILED, LOST
 from condortop.core.wording import lasted, plural
+from condortop.parsers.address import host_in
 from condortop.parsers.record import Record
 
 declare_kind(
@@ -227,7 +228,7 @@ def one_side_is_gone(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         is_open = cause.kind == "disconnected" and cause.severity != INFO and run and run.outcome == "running"
         if not is_open or not run or cause.label not in jobs:
             continue
-        if host := next((each for each in (run.schedd.rpartition("@")[2], run.host) if each in gone), None):
+        if host := next((each for each in (host_in(run.schedd), run.host) if each in gone), None):
             name = case.host_name(host)
             told = replace(
                 cause,

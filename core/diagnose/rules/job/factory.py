@@ -65,7 +65,7 @@ def paused_factories(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     for reader in case.readers:
         for record in reader.noted(*_SHAPES):
             by_cluster[record.origin.host, record.get("cluster")].append(record)
-    clusters = {job.id.partition(".")[0] for job in case.jobs} if case.scope.about_many_jobs else set()
+    clusters = {job.cluster for job in case.jobs} if case.scope.about_many_jobs else set()
     for (_, cluster), records in by_cluster.items():
         last = max(reversed(records), key=case.time)
         # The same pause may be in SchedLog and the event log. The line that gives a reason is the one to quote.

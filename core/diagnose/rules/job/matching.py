@@ -15,6 +15,7 @@ from condortop.core.diagnose.sentence import JOB, WAS, ByCount, Words
 from condortop.core.evidence.collector import SlotAd
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.wording import lasted, plural
+from condortop.parsers.address import host_in
 from condortop.parsers.record import SCHED, Record
 
 declare_kind(
@@ -86,7 +87,7 @@ def rejection(job: Job, reason: str, evidence: list[Record], case: Case) -> Caus
 
 def _how_to_open(job: Job, case: Case) -> str:
     """Only a job's own view has it analysed, as that fetches every slot's ad."""
-    host = case.model.hosts.get(job.schedd.rpartition("@")[2])
+    host = case.model.hosts.get(host_in(job.schedd))
     can_be_analysed = host and host.live and host.facts.get("tools") and not case.about_jobs
     return f"Open the job, with Enter or {Command('--job', job.label)}," if can_be_analysed else ""
 

@@ -61,7 +61,7 @@ def one_output_file(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         name = job.ad.text("Out")
         # `$$(...)` is filled in at the match, and the nodes of a parallel job fill in `#pArAlLeLnOdE#`.
         if job.attempts and name not in ("", "/dev/null", "NUL") and "$$(" not in name and "#" not in name:
-            by_file[job.schedd, job.id.partition(".")[0], posixpath.join(job.ad.text("Iwd"), name)].append(job)
+            by_file[job.schedd, job.cluster, posixpath.join(job.ad.text("Iwd"), name)].append(job)
     for (schedd, cluster, path), jobs in by_file.items():
         if len(jobs) > 1:
             yield Finding(

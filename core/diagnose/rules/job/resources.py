@@ -15,6 +15,7 @@ from condortop.core.diagnose.sentence import AFTER, HOST, JOB, MACHINE, WAS, WHE
 from condortop.core.diagnose.statements import LAST_MOMENTS, Statement
 from condortop.core.evidence.span import first_of
 from condortop.core.wording import size
+from condortop.parsers.address import host_in
 from condortop.parsers.record import SCHED, SHADOW
 from condortop.parsers.shapes.names import shapes
 from condortop.parsers.tools.job_ad import memory_used
@@ -179,7 +180,7 @@ def _full(attempt: Attempt, said: Statement, detail: str, at_access_point: bool)
     if at_access_point:
         cause.head = JOB + " ran into a full disk on the access point" + IfKnown(" " + MACHINE)
         cause.advice = "Free space on that disk of the access point, or raise the owner's quota there."
-        cause.host = attempt.schedd.rpartition("@")[2] or said.record.origin.host
+        cause.host = host_in(attempt.schedd) or said.record.origin.host
     else:
         cause.blame = Blame.MACHINE
     return cause

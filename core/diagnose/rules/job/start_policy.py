@@ -17,6 +17,7 @@ from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.queries.start_policy import JOB_IDS_WHERE, RUNNING_OWNERS, SCHEDD_KNOB
 from condortop.core.wording import plural
+from condortop.parsers.address import user_in
 from condortop.parsers.record import Record
 from condortop.parsers.tools.job_ad import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 
@@ -121,7 +122,7 @@ def _by_the_policy(job: Job, ad: Record, universe: int, case: Case) -> Cause | N
 
 def _by_the_owners_limit(job: Job, ad: Record, case: Case) -> Cause | None:
     most = whatever_came(case.reply(_most_per_owner(job.schedd)), "")
-    running = whatever_came(case.reply(_running(job.schedd, SCHEDULER_UNIVERSE)), []).count(job.owner.partition("@")[0])
+    running = whatever_came(case.reply(_running(job.schedd, SCHEDULER_UNIVERSE)), []).count(user_in(job.owner))
     if not most.isdecimal() or running < int(most):
         return None
     detail = f"{_PER_OWNER} is {most}, and the user runs {plural(running, 'such job')}"

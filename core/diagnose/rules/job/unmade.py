@@ -36,7 +36,7 @@ def _questions(case: Case) -> dict[tuple[str, str], Question[list[dict[str, str]
         return {}
     unfinished, whole = {}, set()
     for job in case.jobs:
-        key, total = (job.schedd, job.id.partition(".")[0]), job.ad.number("TotalSubmitProcs") or 0
+        key, total = (job.schedd, job.cluster), job.ad.number("TotalSubmitProcs") or 0
         if job.order[1] + 1 == total:
             whole.add(key)
         elif total and job.state in ("idle", "running", "held"):

@@ -20,6 +20,7 @@ from condortop.core.evidence.slot import LONG_IDLE, IdleSpell
 from condortop.core.evidence.span import Role, last_of
 from condortop.core.evidence.startd import StartdReader
 from condortop.core.wording import lasted
+from condortop.parsers.address import user_in
 from condortop.parsers.record import Record
 
 declare_kind(
@@ -104,7 +105,7 @@ def _logged(case: Case, causes: list[Cause]) -> Iterator[_Idle]:
             yield _Idle(
                 host=host,
                 slot=spell.slot,
-                owner=_user(spell.owner),
+                owner=user_in(spell.owner),
                 seconds=until - began,
                 until=until,
                 over=bool(spell.ended),
@@ -121,7 +122,9 @@ def _from_collector(case: Case, logged: list[_Idle]) -> Iterator[_Idle]:
         seconds = case.now - (row.since or case.now)
         if seconds >= LONG_IDLE and (row.host, row.name) not in going_on:
             why = _DEDICATED if _is_dedicated(row.owner) else _UNKNOWN
-            yield _Idle(host=row.host, slot=row.name, owner=_user(row.owner), seconds=seconds, until=case.now, why=why)
+            yield _Idle(
+                host=row.host, slot=row.name, owner=user_in(row.owner), seconds=seconds, until=case.now, why=why
+            )
 
 
 def _known_until(case: Case, reader: StartdReader) -> float:
@@ -145,7 +148,7 @@ def _why(case: Case, spell: IdleSpell, until: float, causes: list[Cause]) -> tup
         if not run:
             continue
         if cause.kind == backlog.KIND:
-            if began <= cause.time <= until + _SLACK and _user(run.owner) == _user(spell.owner):
+            if began <= cause.time <= until + _SLACK and user_in(run.owner) == user_in(spell.owner):
                 return _BACKLOG, cause.evidence[0]
         elif run.host == host and run.slot in ("", spell.slot) and began - _SLACK <= cause.time <= until:
             return _ACCOUNT, cause.evidence[0]
@@ -166,10 +169,6 @@ def _request_to_keep(case: Case, spell: IdleSpell) -> Record | None:
 
 def _is_dedicated(owner: str) -> bool:
     return owner.startswith("DedicatedScheduler")
-
-
-def _user(owner: str) -> str:
-    return owner.partition("@")[0]
 
 
 def _how_to_free(case: Case, idle: _Idle, places: list[tuple[str, str]]) -> str:

@@ -18,6 +18,7 @@ from condortop.core.diagnose.subject import job_words
 from condortop.core.evidence.span import first_of, last_of
 from condortop.core.wording import plural
 from condortop.parsers.codes import DLL_INIT_FAILED, exit_text
+from condortop.parsers.labels import cluster_in
 from condortop.parsers.record import Record
 
 declare_kind(
@@ -100,7 +101,7 @@ def desktop_heaps(case: Case, causes: list[Cause]) -> Iterator[Finding]:
 
 
 def _of_jobs(case: Case, host: str, runs: list[Attempt], tables: list[Record]) -> Finding:
-    sure = bool(tables) or len({run.job.partition(".")[0] for run in runs}) > 1 or len(runs) > 2
+    sure = bool(tables) or len({cluster_in(run.job) for run in runs}) > 1 or len(runs) > 2
     verb = "has probably" if sure else "may have"
     who = job_words(runs[0].label, case) if len(runs) == 1 and runs[0].job else plural(len(runs), "run")
     basis = f"and {_table_words(tables)}" if tables else "which is how a process exits when it gets no desktop"

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause
+from condortop.parsers.address import user_in
+from condortop.parsers.labels import cluster_in
 
 QUICK = 20
 LONG = 3 * QUICK
@@ -38,11 +40,11 @@ class HostOrSlot(NamedTuple):
 
 
 def cluster_of(attempt: Attempt) -> Family:
-    return attempt.schedd, attempt.job.partition(".")[0]
+    return attempt.schedd, cluster_in(attempt.job)
 
 
 def owner_of(attempt: Attempt) -> Family:
-    return attempt.schedd, attempt.owner.partition("@")[0]
+    return attempt.schedd, user_in(attempt.owner)
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.host import OK
 from condortop.core.process import Process
-from condortop.parsers.address import short
+from condortop.parsers.address import host_in, short
 from condortop.parsers.logs.identify import LOG_OF
 
 QUIET = 15
@@ -90,5 +90,5 @@ def hang_of(case: Case, daemon: str, host: str, why: str, jobs: list[Job], sched
 
 
 def local_name_of(case: Case, schedd: str) -> str:
-    host = case.model.hosts.get(schedd.rpartition("@")[2])
+    host = case.model.hosts.get(host_in(schedd))
     return next((each.local_name for each in host.second_schedds if each.label == schedd), "") if host else ""

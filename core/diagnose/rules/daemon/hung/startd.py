@@ -27,6 +27,7 @@ from condortop.core.host import OK
 from condortop.core.queries.daemons import FAR_STARTD, OWN_STARTD
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, TimedOut, whatever_came
+from condortop.parsers.address import host_in
 
 _AD_LIFETIME = 960
 _MOST_STARTDS = 8
@@ -65,7 +66,7 @@ def _unheard(case: Case, waiting: list[Job]) -> dict[str, float | None]:
             if silence > 1.5 * _update_interval(case, source) + 10 and (case.about_jobs or _bears(case, source)):
                 late[machine] = heard[machine]
     if case.census:  # its ads may have expired
-        listed = {source_of(case, machine.rpartition("@")[2]) for machine in heard}
+        listed = {source_of(case, host_in(machine)) for machine in heard}
         late |= {host: None for host in case.process_lists if host not in listed and _is_quiet(case, host)}
     late |= {host: None for host in _running_on(case) if _is_quiet(case, host)}
     return dict(list(late.items())[:_MOST_STARTDS])

@@ -16,6 +16,7 @@ from condortop.core.diagnose.registry import host_rule
 from condortop.core.queries.idle import DISABLED_USERS
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
+from condortop.parsers.address import host_in, user_in
 
 KIND = declare_kind(
     "user-disabled",
@@ -41,7 +42,7 @@ def _by_user(case: Case) -> dict[tuple[str, str], list[str]]:
     if case.user:
         by_user.update({(name, case.user): [] for name, host in case.model.hosts.items() if host.submits})
     for job in _concerned(case):
-        by_user[job.schedd, job.owner.partition("@")[0]].append(job.label)
+        by_user[job.schedd, user_in(job.owner)].append(job.label)
     return by_user
 
 
@@ -55,7 +56,7 @@ def disabled_users(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         reason = whatever_came(case.reply(_disabled(schedd)), {}).get(user)
         if reason is None:
             continue
-        host = schedd.rpartition("@")[2]
+        host = host_in(schedd)
         enable = Command("condor_qusers", *case.model.hosts[host].schedd_options(schedd), "-enable", user)
         summary = f"User {user} is disabled{case.on(host)}, so no new job or DAG node can be submitted"
         summary += f": {quote(reason)}." if reason else "."

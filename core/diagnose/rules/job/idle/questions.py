@@ -24,6 +24,7 @@ from condortop.core.queries.idle import (
 )
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered
+from condortop.parsers.address import host_in
 from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.job_ad import waits_for_a_slot
 from condortop.parsers.tools.requirements import as_constraint
@@ -38,7 +39,7 @@ def waiting_jobs(case: Case) -> list[Job]:
 
 
 def access_point(job: Job) -> str:
-    return job.schedd.rpartition("@")[2]
+    return host_in(job.schedd)
 
 
 def can_be_asked(job: Job, case: Case) -> bool:

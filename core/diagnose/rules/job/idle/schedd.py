@@ -16,6 +16,7 @@ from condortop.core.diagnose.sentence import ITS, JOB, ByCount
 from condortop.core.need import END_OF_LOG, Logs, Moved, Need
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import moment, plural
+from condortop.parsers.address import user_in
 from condortop.parsers.record import SCHED, Record
 from condortop.parsers.shapes.names import ShapeName
 
@@ -89,7 +90,7 @@ def out_of_reach(job: Job, case: Case) -> Cause | None:
 def failed_with_the_user(job: Job, case: Case) -> bool:
     """The negotiator names the submitter, and not the schedd."""
     ads = whatever_came(case.reply(questions.negotiators(job)), [])
-    return any(name.partition("@")[0] == submitter(job) for ad in ads for name in ad.failed_submitters)
+    return any(user_in(name) == submitter(job) for ad in ads for name in ad.failed_submitters)
 
 
 def failing_with_the_negotiator(job: Job, case: Case) -> Cause | None:

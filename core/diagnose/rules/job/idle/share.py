@@ -12,6 +12,7 @@ from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.sentence import JOB, ByCount
 from condortop.core.queries.idle import LimitHolder, Share
 from condortop.core.wording import plural
+from condortop.parsers.address import user_in
 from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.limits import knob_of, limits_in
@@ -22,12 +23,12 @@ _WAITS = ByCount("waits", "wait")
 
 def submitter(job: Job) -> str:
     """The name under which the negotiator books the job, without a domain."""
-    return (job.ad.text("AccountingGroup") or job.owner).partition("@")[0]
+    return user_in(job.ad.text("AccountingGroup") or job.owner)
 
 
 def share_of(name: str, shares: list[Share]) -> Share | None:
     """None also where users of several domains have this name."""
-    found = [each for each in shares if not each.is_group and name in (each.name, each.name.partition("@")[0])]
+    found = [each for each in shares if not each.is_group and name in (each.name, user_in(each.name))]
     return found[0] if len(found) == 1 else None
 
 

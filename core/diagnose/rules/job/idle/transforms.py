@@ -34,7 +34,7 @@ def transform_questions(case: Case) -> Iterator[Question[dict[str, str]]]:
 
 
 def transform_lines(case: Case) -> Iterator[Need]:
-    clusters = dict.fromkeys((access_point(job), job.id.partition(".")[0]) for job in _unmatched(case))
+    clusters = dict.fromkeys((access_point(job), job.cluster) for job in _unmatched(case))
     for host, cluster in list(clusters)[:_MOST_CLUSTERS]:
         yield Need(Logs(SCHED, host), texts=(f"job_transforms for {cluster}.0",), most=10)
         for applied in _noted(case, host, cluster):
@@ -55,7 +55,7 @@ def _names(applied: Record) -> list[str]:
 def _edits(job: Job, case: Case) -> Iterator[tuple[str, str, str, list[Record]]]:
     """The transform, the attribute, the value and the evidence, for each edit that is known to have been made."""
     configured = whatever_came(case.reply(_transforms(job)), {})
-    for applied in _noted(case, access_point(job), job.id.partition(".")[0])[-1:]:
+    for applied in _noted(case, access_point(job), job.cluster)[-1:]:
         rules = {each.get("name").lower(): each for each in case.model.reader(applied.origin).noted("transform-rule")}
         for name in _names(applied):
             rule = rules.get(name.lower())
