@@ -16,6 +16,7 @@ from condortop.core.sources.runner import Runner
 from condortop.core.views.progress import Progress
 from condortop.core.wording import clock, harmless, plural
 from condortop.meter import meter
+from condortop.parsers.address import is_plain_name
 from condortop.parsers.record import SCHED, SHADOW, START, STARTER
 
 _BAD_SKEW = 10
@@ -68,7 +69,7 @@ def _try_fetchlog(session: Session) -> dict[str, Remark]:
 
     def on_nodes(name: str, reply: Reply[list[str]]) -> None:
         machine = next(iter(whatever_came(reply, [])), "")
-        if fetchlog.can_be_asked(machine):
+        if is_plain_name(machine):
             fetchlog.try_fetching(runner, name, machine, partial(tried, name, machine))
         else:
             why = "the collector lists no node" if isinstance(reply, Answered) else reply.why

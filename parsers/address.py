@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 SINFUL = re.compile(r"<(\[[0-9a-fA-F:]+\]|[\w.-]+):\d+(?:\?([^<>]*))?>")
 _IP = re.compile(r"\d+\.\d+\.\d+\.\d+|[0-9a-fA-F]*:[0-9a-fA-F:.]+")
+_PLAIN_NAME = re.compile(r"\w[\w.@-]{0,254}", re.A)
 
 
 class Address(NamedTuple):
@@ -37,6 +38,15 @@ def socket_name(text: str) -> str:
 
 def is_ip(name: str) -> bool:
     return bool(_IP.fullmatch(name))
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a name from a log or an ad can neither pass for a tool's option nor end a quoted string."""
+    return bool(_PLAIN_NAME.fullmatch(name))
+
+
+def is_plain_host(name: str) -> bool:
+    return is_plain_name(name) and "@" not in name
 
 
 def short(name: str) -> str:

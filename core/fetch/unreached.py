@@ -13,7 +13,7 @@ from condortop.core.fetch.queries.intake import Intake
 from condortop.core.host import FAILED, LOST, OFFERED, Host
 from condortop.core.sources.runner import Runner
 from condortop.core.sources.source import Source, local_source
-from condortop.parsers.address import host_in
+from condortop.parsers.address import host_in, is_plain_name
 from condortop.parsers.logs.identify import kind_by_name
 
 MOST_NODES = 8
@@ -48,7 +48,7 @@ class Fetcher:
             peer = self._runner.peer_of(attempts[0].schedd)
             if not peer:
                 self._failed(name, "HTCondor's tools cannot be run on the access point")
-            elif not fetchlog.can_be_asked(machine):
+            elif not is_plain_name(machine):
                 self._failed(name, "its name is not a plain host name")
             else:
                 self._intake.notes["fetchlog", name] = f"Fetching the logs of {name}..."

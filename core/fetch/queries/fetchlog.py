@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 
 from condortop.core.queries.node import FETCH_LOG, FETCH_LOG_BRIEFLY, OWN_SLOTS
 from condortop.core.queries.reply import Answered, CutShort, Reply, whatever_came
 from condortop.core.sources.runner import Runner
+from condortop.parsers.address import is_plain_name
 from condortop.parsers.record import START, STARTER
 
 _MOST_SLOTS = 4
-_PLAIN = re.compile(r"\w[\w.@-]*", re.A)
 _NO_SUCH_LOG = "CONDORTOP_CHECK"
 
 # What the tool prints (src/condor_tools/fetch_log.cpp).
@@ -19,17 +18,12 @@ _NOT_IN_THE_COLLECTOR = "Couldn't locate daemon"
 _NOT_CONNECTED = ("couldn't connect to daemon", "server did not reply", "permission denied")
 
 
-def can_be_asked(machine: str) -> bool:
-    """The name came from a log, and must not pass for an option."""
-    return bool(_PLAIN.fullmatch(machine))
-
-
 def fetch_logs(
     runner: Runner, via: str, machine: str, slots: Iterable[str], then: Callable[[dict[str, str], str], None]
 ) -> None:
     """`then` gets the texts by file name, and why there are none. One file at a time, as sending blocks the master."""
     wanted = {"STARTD": START}
-    for slot in [slot for slot in dict.fromkeys(slots) if _PLAIN.fullmatch(slot)][:_MOST_SLOTS]:
+    for slot in [slot for slot in dict.fromkeys(slots) if is_plain_name(slot)][:_MOST_SLOTS]:
         wanted[f"STARTER.{slot}"] = f"{STARTER}.{slot}"
     waiting = [(log + end, file + end) for log, file in wanted.items() for end in ("", ".old")]
     texts: dict[str, str] = {}

@@ -12,7 +12,7 @@ from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
 from condortop.core.queries.history import EPOCHS, STARTD_HISTORY
 from condortop.core.queries.reply import Reply, whatever_came
 from condortop.core.sources.runner import Runner
-from condortop.parsers.address import host_in, short
+from condortop.parsers.address import host_in, is_plain_name, short
 from condortop.parsers.record import Record
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.job_ad import date
@@ -21,7 +21,7 @@ _MOST_JOBS = 200
 _MOST_STARTDS = 8
 _SLACK = 300
 """Seconds by which a node's clock may be behind."""
-_PLAIN = re.compile(r"\w[\w.@#-]*", re.A)
+_GLOBAL_JOB_ID = re.compile(r"\w[\w.@#-]*", re.A)
 
 
 class Histories:
@@ -52,9 +52,11 @@ class Histories:
         by_startd: dict[str, list[tuple[Job, Attempt]]] = defaultdict(list)
         for job in jobs:
             for attempt in reversed(job.attempts):
-                if _may_add_to(attempt, few=len(jobs) <= FEW_JOBS) and _PLAIN.fullmatch(job.ad.text("GlobalJobId")):
+                if _may_add_to(attempt, few=len(jobs) <= FEW_JOBS) and _GLOBAL_JOB_ID.fullmatch(
+                    job.ad.text("GlobalJobId")
+                ):
                     by_startd[startd_of(attempt)].append((job, attempt))
-        for startd in [name for name in by_startd if _PLAIN.fullmatch(name)][:_MOST_STARTDS]:
+        for startd in [name for name in by_startd if is_plain_name(name)][:_MOST_STARTDS]:
             self._ask_startd(via, startd, by_startd[startd][:_MOST_JOBS])
 
     def _ask_startd(self, via: str, startd: str, runs: list[tuple[Job, Attempt]]) -> None:

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.subject import full_name
 from condortop.core.queries.machines import FREE_SPACE, ONE_SLOT, STARTD_CONFIG
 from condortop.core.queries.reply import Answered, NotAsked, Refused, Reply
-from condortop.parsers.address import short
+from condortop.parsers.address import is_plain_host, short
 from condortop.parsers.tools.classad import Ad
 
-_HOST_NAME = re.compile(r"\w[\w.-]*", re.A)
 _NO_NAME = NotAsked("its name is not known")
 
 
 def config_of(case: Case, host: str, listed: bool = True) -> Reply[dict[str, str]]:
     name = full_name(case, host)
-    if not _HOST_NAME.fullmatch(name):
+    if not is_plain_host(name):
         return _NO_NAME
     return case.ask(replace(STARTD_CONFIG.of(name, subject=short(host), listed=listed), about=short(host)))
 
@@ -26,7 +24,7 @@ def config_of(case: Case, host: str, listed: bool = True) -> Reply[dict[str, str
 def slot_of(case: Case, host: str) -> Reply[Ad]:
     """The ad of one of its static or partitionable slots."""
     name = full_name(case, host)
-    if not _HOST_NAME.fullmatch(name):
+    if not is_plain_host(name):
         return _NO_NAME
     machine = "Machine" if "." in name else 'split(Machine, ".")[0]'
     question = ONE_SLOT.of(f'{machine} == "{name}" && DynamicSlot =!= true', subject=short(host))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.queries.running import SLOT_USE, STARTD_KNOBS, SlotUse
 from condortop.core.samples import Samples
-from condortop.parsers.address import short, split_slot
+from condortop.parsers.address import is_plain_name, short, split_slot
 from condortop.parsers.record import Record
 from condortop.parsers.tools.job_ad import status_of
 
@@ -35,7 +34,6 @@ _MOST_MACHINES = 3
 """So many are asked for their policy, for each sort of trouble."""
 _FRESH = 300
 """Seconds for which a live host's list of processes speaks of the present."""
-_PLAIN_NAME = re.compile(r"\w[\w.@-]{0,250}", re.A)
 
 
 class OnSlot(NamedTuple):
@@ -161,7 +159,7 @@ def policy_questions(case: Case, troubled: Iterable[OnSlot], knobs: tuple[str, .
 def machine_of(case: Case, each: OnSlot) -> str:
     """Its startd's name for HTCondor's tools. Empty for a pilot's, which is another site's and seldom answers."""
     machine = each.use.name.partition("@")[2] if each.use else full_name(case, each.run.host)
-    return machine if _PLAIN_NAME.fullmatch(machine) and not each.run.in_pilot else ""
+    return machine if is_plain_name(machine) and not each.run.in_pilot else ""
 
 
 def _policy_question(case: Case, each: OnSlot, knobs: tuple[str, ...]) -> Question[list[str]] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -27,11 +26,10 @@ from condortop.core.host import OK
 from condortop.core.queries.daemons import FAR_STARTD, OWN_STARTD
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, TimedOut, whatever_came
-from condortop.parsers.address import host_in
+from condortop.parsers.address import host_in, is_plain_host
 
 _AD_LIFETIME = 960
 _MOST_STARTDS = 8
-_PLAIN_NAME = re.compile(r"\w[\w.-]*", re.A)
 
 
 def startd_questions(case: Case, waiting: list[Job]) -> Iterator[Question[Any]]:
@@ -61,7 +59,7 @@ def _unheard(case: Case, waiting: list[Job]) -> dict[str, float | None]:
     for machine in sorted(heard, key=heard.__getitem__):
         silence = asked[machine] - heard[machine]
         # An ad that outlives its lifetime is of a machine that sleeps, or is known to be absent.
-        if QUIET < silence < _AD_LIFETIME and _PLAIN_NAME.fullmatch(machine) and len(late) < _MOST_STARTDS:
+        if QUIET < silence < _AD_LIFETIME and is_plain_host(machine) and len(late) < _MOST_STARTDS:
             source = source_of(case, machine)
             if silence > 1.5 * _update_interval(case, source) + 10 and (case.about_jobs or _bears(case, source)):
                 late[machine] = heard[machine]
