@@ -131,10 +131,10 @@ def _has_lines(session: Session) -> bool:
 def _report_failures(session: Session) -> bool:
     """True if a source that was asked for failed. A host that only a log named was not asked for."""
     failures = False
-    for name, peer in session.peers.items():
-        is_in_a_note = name in session.from_logs and was_never_read(peer.host)
-        if peer.host.error and peer.host.status != STANDBY and not is_in_a_note:
-            _say(f"{name}: {peer.host.error}")
+    for name, client in session.clients.items():
+        is_in_a_note = name in session.from_logs and was_never_read(client.host)
+        if client.host.error and client.host.status != STANDBY and not is_in_a_note:
+            _say(f"{name}: {client.host.error}")
             failures = failures or name not in session.from_logs
     return failures
 

@@ -44,9 +44,9 @@ def check(session: Session) -> bool:
 
 def _try_hosts(session: Session) -> dict[str, str]:
     """By host, why HTCondor's tools gave no answer there."""
-    for peer in session.peers.values():
-        if peer.host.status == STANDBY:
-            session.dial(peer)
+    for client in session.clients.values():
+        if client.host.status == STANDBY:
+            session.dial(client)
     session.run(lambda: session.begun and session.settled)
     live = [name for name, host in session.hosts.items() if host.live and host.status == OK]
     runner, lists = Runner(session, Replies(), follow=False), session.process_lists

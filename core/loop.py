@@ -19,7 +19,7 @@ from condortop.remote.frames import Beat, Done, Frame, Hosts
 
 _MOST_FRAMES = 32
 """Unread frames. Past this the links stop reading, and the hosts' disks are the buffer."""
-_BUSY_TICK, _IDLE_TICK, _LONGEST_TICK = 0.03, 0.25, 2.0
+_BUSY_TICK, _IDLE_TICK = 0.03, 0.25
 _PAUSE_A_HOST = 1e-4
 _ENDS_A_WAIT = ("done", "hello", "down")
 
@@ -49,7 +49,7 @@ class Connections:
         self.fetches_logs = False
         """Whether condor_fetchlog is run, unasked, for a job's nodes that cannot be reached."""
         self.hosts: dict[str, Host] = {}
-        self.peers: dict[str, ProbeClient] = {}
+        self.clients: dict[str, ProbeClient] = {}
         self.process_lists: dict[str, ProcessList] = {}
         self.from_logs: set[str] = set()
         """The hosts that a job's logs led to."""
@@ -77,10 +77,10 @@ class Connections:
         """The user vouches for the name."""
 
         def dial() -> None:
-            peer = self.peers[name]
-            if peer.host.status in (OFFERED, STANDBY, FAILED) and peer.host.live:
-                peer.source.given = True
-                self.dial(peer)
+            client = self.clients[name]
+            if client.host.status in (OFFERED, STANDBY, FAILED) and client.host.live:
+                client.source.given = True
+                self.dial(client)
 
         self.call(dial)
 
@@ -94,44 +94,44 @@ class Connections:
     def close(self) -> None:
         self._closed = True
         self._inbox.put(lambda: None)
-        self._room.release(len(self.peers) + 1)
-        for peer in list(self.peers.values()):
-            if peer.link:
-                peer.link.close()
-            if peer.source.central:
-                peer.source.central.close()
+        self._room.release(len(self.clients) + 1)
+        for client in list(self.clients.values()):
+            if client.link:
+                client.link.close()
+            if client.source.central:
+                client.source.central.close()
         self.ssh.close()
 
     def add(self, source: Source) -> ProbeClient:
         name = source.host.name
         self.hosts[name], self.process_lists[name] = source.host, ProcessList(name)
-        self.peers[name] = ProbeClient(source)
+        self.clients[name] = ProbeClient(source)
         self.version += 1
-        return self.peers[name]
+        return self.clients[name]
 
     def replace(self, source: Source) -> None:
         """Take a host's logs from elsewhere, as it cannot be reached."""
-        if (peer := self.peers.get(source.host.name)) and peer.link:
-            peer.link.close()
+        if (client := self.clients.get(source.host.name)) and client.link:
+            client.link.close()
         self.dial(self.add(source))
 
     def divide(self, name: str, sources: list[Source]) -> None:
         """A source has turned out to be these hosts. Its link stays open, as they may share it."""
-        del self.hosts[name], self.peers[name], self.process_lists[name]
+        del self.hosts[name], self.clients[name], self.process_lists[name]
         self._join(sources)
 
     def _join(self, sources: list[Source]) -> None:
         self.version += 1
         for source in sources:
-            peer = self.add(source)
-            if peer.host.status == CONNECTING:
-                self.dial(peer)
+            client = self.add(source)
+            if client.host.status == CONNECTING:
+                self.dial(client)
 
-    def dial(self, peer: ProbeClient) -> None:
-        if peer.source.central:
-            peer.source.central.connect(self)
+    def dial(self, client: ProbeClient) -> None:
+        if client.source.central:
+            client.source.central.connect(self)
         else:
-            peer.connect(partial(self._deliver, peer), peer.source.given)
+            client.connect(partial(self._deliver, client), client.source.given)
         self.version += 1
 
     @property
@@ -142,10 +142,10 @@ class Connections:
 
     def poll_processes(self, name: str, interval: float) -> bool:
         """True once the host has given its first list, or has none to give."""
-        peer, listing = self.peers[name], self.process_lists[name]
-        if peer.host.status == OK and not listing.waiting and time.monotonic() - listing.asked >= interval:
+        client, listing = self.clients[name], self.process_lists[name]
+        if client.host.status == OK and not listing.waiting and time.monotonic() - listing.asked >= interval:
             listing.waiting, listing.asked = True, time.monotonic()
-            peer.ask("processes", partial(self._on_processes, peer.host))
+            client.ask("processes", partial(self._on_processes, client.host))
         return listing.answered
 
     def _on_processes(self, host: Host, frame: Done) -> None:
@@ -158,9 +158,9 @@ class Connections:
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
         if not self.begun:
             self.begun = True
-            for peer in list(self.peers.values()):
-                if peer.host.status == CONNECTING:
-                    self.dial(peer)
+            for client in list(self.clients.values()):
+                if client.host.status == CONNECTING:
+                    self.dial(client)
             self._inventory = Inventory(self, self.collector) if self.collector else None
         stepped = pause = 0.0
         while not (self._closed or until()):
@@ -189,8 +189,8 @@ class Connections:
 
     def _step(self) -> None:
         self._urgent = self._stirred = False
-        for peer in list(self._beats):
-            self._take_beat(peer)
+        for client in list(self._beats):
+            self._take_beat(client)
         self._scout.step()
         if self._inventory:
             self._inventory.step()
@@ -198,31 +198,31 @@ class Connections:
         for view in self.views:
             view.step()
 
-    def _deliver(self, peer: ProbeClient, frame: Frame, data: bytes) -> None:
+    def _deliver(self, client: ProbeClient, frame: Frame, data: bytes) -> None:
         received = time.time()
         if frame["type"] == "beat":
-            self._beats[peer] = frame, received
+            self._beats[client] = frame, received
         elif not self._closed:
             self._room.acquire()
-            self._inbox.put(partial(self._take, peer, frame, data, received))
+            self._inbox.put(partial(self._take, client, frame, data, received))
 
-    def _take_beat(self, peer: ProbeClient) -> None:
-        if waiting := self._beats.pop(peer, None):
+    def _take_beat(self, client: ProbeClient) -> None:
+        if waiting := self._beats.pop(client, None):
             beat, received = waiting
-            peer.take(beat, b"", received)
+            client.take(beat, b"", received)
 
-    def _take(self, peer: ProbeClient, frame: Frame, data: bytes, received: float) -> None:
+    def _take(self, client: ProbeClient, frame: Frame, data: bytes, received: float) -> None:
         self._room.release()
-        self._take_beat(peer)  # or it might be taken for one of the next connection
+        self._take_beat(client)  # or it might be taken for one of the next connection
         if frame["type"] == "hosts":
-            self._take_hosts(peer.host.name, frame)
+            self._take_hosts(client.host.name, frame)
             return
-        before = peer.host.status, peer.greetings
-        peer.take(frame, data, received)
+        before = client.host.status, client.greetings
+        client.take(frame, data, received)
         kind = frame["type"]
         self._stirred = self._stirred or kind == "data"
         self._urgent = self._urgent or (kind in _ENDS_A_WAIT and not all(view.ready for view in self.views))
-        if (peer.host.status, peer.greetings) != before:
+        if (client.host.status, client.greetings) != before:
             self.version += 1
             self._urgent = True
 

@@ -19,7 +19,7 @@ class Session(Connections):
 
     def start(self) -> None:
         """Returns once the logins can go ahead, so that the hosts start their probes while a view is loaded."""
-        logs_in = any(peer.source.target for peer in self.peers.values())
+        logs_in = any(client.source.target for client in self.clients.values())
         super().start()
         if logs_in:
             self.ssh.load()

@@ -20,7 +20,7 @@ from condortop.core.diagnose.rules.job.failures import error_line, join_retries
 from condortop.core.diagnose.rules.job.holds import is_routine, removal, removed
 from condortop.core.diagnose.sentence import JOB, WHERE
 from condortop.core.diagnose.statements import statements
-from condortop.core.evidence.error_file import telling_of
+from condortop.core.evidence.error_file import error_line_of
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.give_way import give_way
 from condortop.parsers.codes import hold_text
@@ -217,7 +217,7 @@ def attempt_causes(attempt: Attempt) -> Iterator[Cause]:
 def _add_runtimes_error(cause: Cause, attempt: Attempt) -> None:
     """Docker and Apptainer write why they failed to the job's error file, and HTCondor logs only that they did."""
     line = error_line(attempt) if cause.kind == "container-failed" else None
-    if line and telling_of(line).is_error and (error := quote(line.get("reason"))) not in cause.detail:
+    if line and error_line_of(line).is_error and (error := quote(line.get("reason"))) not in cause.detail:
         cause.signature = pattern_of(cause.detail) if cause.signature is None else cause.signature
         cause.detail += f"; its error file says: {error}"
         cause.evidence.append(line)

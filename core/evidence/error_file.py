@@ -45,14 +45,14 @@ class ErrorFile:
 def read_ends(error: Tail | None, output: Callable[[], Tail | None]) -> JobFile | None:
     """`output` is called only if the error file names no error."""
     from_error = _read(error, in_output=False) if error else None
-    if from_error and from_error.telling and from_error.telling.is_error:
+    if from_error and from_error.error_line and from_error.error_line.is_error:
         return from_error
     tail = output()
     from_output = _read(tail, in_output=True) if tail else None
     if (
         from_output
-        and from_output.telling
-        and (from_output.telling.is_error or not (from_error and from_error.telling))
+        and from_output.error_line
+        and (from_output.error_line.is_error or not (from_error and from_error.error_line))
     ):
         return from_output._replace(problem=from_error.problem if from_error else "")
     return from_error
@@ -61,15 +61,15 @@ def read_ends(error: Tail | None, output: Callable[[], Tail | None]) -> JobFile 
 def _read(tail: Tail, in_output: bool) -> JobFile:
     if tail.problem:
         return JobFile(tail.path, [], tail.problem)
-    lines, telling = _lines_and_telling(tail.data, tail.is_cut, in_output)
+    lines, error_line = _parse(tail.data, tail.is_cut, in_output)
     if not lines:
         return JobFile(tail.path, [], f"Its error file {tail.path} is empty.")
-    problem = "" if telling else f"Its error file {tail.path} ends with nothing but warnings or progress bars."
-    return JobFile(tail.path, lines, problem, telling)
+    problem = "" if error_line else f"Its error file {tail.path} ends with nothing but warnings or progress bars."
+    return JobFile(tail.path, lines, problem, error_line)
 
 
 @lru_cache(maxsize=16)  # the jobs of a sweep often fail with the very same words
-def _lines_and_telling(data: bytes, is_cut: bool, in_output: bool) -> tuple[list[str], ErrorLine | None]:
+def _parse(data: bytes, is_cut: bool, in_output: bool) -> tuple[list[str], ErrorLine | None]:
     from condortop.parsers.logs.error_file import plain_lines, telling_line
 
     lines = plain_lines(data.decode("utf-8-sig", "replace"))
@@ -78,28 +78,33 @@ def _lines_and_telling(data: bytes, is_cut: bool, in_output: bool) -> tuple[list
 
 
 def error_file_of(file: JobFile, host: str, job_id: str, written: float) -> ErrorFile:
-    mark = _error_line(host, file.path, job_id, written, file.telling) if file.telling else None
+    mark = _mark(host, file.path, job_id, written, file.error_line) if file.error_line else None
     return ErrorFile(file.path, file.lines, file.problem, mark)
 
 
 def job_file_in(saved: SavedErrorFile) -> JobFile:
-    telling = ErrorLine(saved["line"], saved["is_error"], saved.get("is_fatal", False), saved.get("in_output", False))
+    error_line = ErrorLine(
+        saved["line"], saved["is_error"], saved.get("is_fatal", False), saved.get("in_output", False)
+    )
     return JobFile(
-        saved["path"], [telling.line] if telling.line else [], saved["problem"], telling if telling.line else None
+        saved["path"],
+        [error_line.line] if error_line.line else [],
+        saved["problem"],
+        error_line if error_line.line else None,
     )
 
 
-def _error_line(host: str, path: str, job_id: str, written: float, telling: ErrorLine) -> Record:
+def _mark(host: str, path: str, job_id: str, written: float, error_line: ErrorLine) -> Record:
     """A line that reads like no error is not given as the reason, only as the last that the job said."""
-    kind, stream = (OUTPUT_FILE, "output") if telling.in_output else (ERROR_FILE, "error")
+    kind, stream = (OUTPUT_FILE, "output") if error_line.in_output else (ERROR_FILE, "error")
     origin = Origin(host, path, kind, path.rpartition("/")[2], absolute=True)
-    shape, reason = _FATAL_LINE if telling.is_fatal else _ERROR_LINE, _SANDBOX.sub("", telling.line)
-    if not telling.is_error:
+    shape, reason = _FATAL_LINE if error_line.is_fatal else _ERROR_LINE, _SANDBOX.sub("", error_line.line)
+    if not error_line.is_error:
         shape, reason = _LAST_LINE, f'its {stream} file ends with "{reason}"'
-    return Record(origin, path, 0, 0, written, telling.line, job=job_id, shape=shape, given={"reason": reason})
+    return Record(origin, path, 0, 0, written, error_line.line, job=job_id, shape=shape, given={"reason": reason})
 
 
-def telling_of(mark: Record) -> ErrorLine:
+def error_line_of(mark: Record) -> ErrorLine:
     return ErrorLine(
         mark.text, mark.shape is not _LAST_LINE, mark.shape is _FATAL_LINE, mark.origin.kind == OUTPUT_FILE
     )

@@ -36,7 +36,7 @@ class Fetcher:
     def _live_pilots(self, jobs: list[Job]) -> list[str]:
         """A pilot's logs lie in its sandbox, which no login on its host may read."""
         payloads = (attempt for job in jobs for attempt in reversed(job.attempts) if attempt.in_pilot)
-        unread = (attempt for attempt in payloads if not attempt.startd and self._runner.peer_of(attempt.schedd))
+        unread = (attempt for attempt in payloads if not attempt.startd and self._runner.client_of(attempt.schedd))
         return list(dict.fromkeys(each.slot_holder for each in unread if not (each.pilot and each.pilot.end)))
 
     def fetch(self, jobs: list[Job]) -> None:
@@ -45,15 +45,17 @@ class Fetcher:
             attempts = [attempt for job in jobs for attempt in reversed(job.attempts) if attempt.slot_holder == name]
             attempts.sort(key=lambda attempt: not attempt.failed)
             machine = next(filter(None, map(startd_of, attempts)), name)
-            peer = self._runner.peer_of(attempts[0].schedd)
-            if not peer:
+            client = self._runner.client_of(attempts[0].schedd)
+            if not client:
                 self._failed(name, "HTCondor's tools cannot be run on the access point")
             elif not is_plain_name(machine):
                 self._failed(name, "its name is not a plain host name")
             else:
                 self._intake.notes["fetchlog", name] = f"Fetching the logs of {name}..."
                 slots = [attempt.slot for attempt in attempts]
-                fetchlog.fetch_logs(self._runner, peer.host.name, machine, slots, partial(self._fetched, name, machine))
+                fetchlog.fetch_logs(
+                    self._runner, client.host.name, machine, slots, partial(self._fetched, name, machine)
+                )
 
     def _failed(self, name: str, why: str) -> None:
         self._intake.notes["fetchlog", name] = f"condor_fetchlog got no logs from {name}: {why}."

@@ -31,11 +31,11 @@ class Roster(Protocol):
     ssh: Ssh
     collector: str | None
     hosts: dict[str, Host]
-    peers: dict[str, ProbeClient]
+    clients: dict[str, ProbeClient]
 
     def add(self, source: Source) -> ProbeClient: ...
 
-    def dial(self, peer: ProbeClient) -> None: ...
+    def dial(self, client: ProbeClient) -> None: ...
 
     def call(self, action: Callable[[], None]) -> None: ...
 
@@ -64,7 +64,7 @@ class Scout:
 
     def __init__(self, session: Roster) -> None:
         self._session = session
-        self._waiting = deque(peer for peer in session.peers.values() if peer.host.status == STANDBY)
+        self._waiting = deque(client for client in session.clients.values() if client.host.status == STANDBY)
         self._visiting: list[ProbeClient] = []
 
     @property
@@ -72,13 +72,13 @@ class Scout:
         return bool(self._waiting)
 
     def step(self) -> None:
-        self._visiting = [peer for peer in self._visiting if peer.host.status == CONNECTING]
+        self._visiting = [client for client in self._visiting if client.host.status == CONNECTING]
         while self._waiting and len(self._visiting) < _VISITS_AT_ONCE:
-            peer = self._waiting.popleft()
-            if peer.host.status == STANDBY:
-                self._session.dial(peer)
-                peer.only_if_access_point = True
-                self._visiting.append(peer)
+            client = self._waiting.popleft()
+            if client.host.status == STANDBY:
+                self._session.dial(client)
+                client.only_if_access_point = True
+                self._visiting.append(client)
 
 
 class Inventory:
@@ -92,7 +92,7 @@ class Inventory:
         self._is_here = bool(shutil.which("condor_status"))
         if not self._is_here:
             name = collector.partition(":")[0]
-            self._via = session.peers.get(name) or add_host(session, name, None, trusted=True)
+            self._via = session.clients.get(name) or add_host(session, name, None, trusted=True)
             if self._via and self._via.host.status == STANDBY:
                 session.dial(self._via)
 
@@ -115,6 +115,6 @@ class Inventory:
         names = Names(session.hosts)
         ads.sort(key=lambda ad: (_ROLES.index(ad["MyType"]), ad["Machine"]))
         for machine in dict.fromkeys(ad["Machine"] for ad in ads):
-            peer = None if names.source(machine) else add_host(session, machine, self._via)
-            if peer and len(session.peers) <= MOST_CONNECTED:
-                session.dial(peer)
+            client = None if names.source(machine) else add_host(session, machine, self._via)
+            if client and len(session.clients) <= MOST_CONNECTED:
+                session.dial(client)

@@ -44,7 +44,7 @@ class Hosts(Protocol):
     """The part of a session that a runner needs."""
 
     @property
-    def peers(self) -> Mapping[str, ProbeClient]: ...
+    def clients(self) -> Mapping[str, ProbeClient]: ...
 
     @property
     def collector(self) -> str | None: ...
@@ -135,10 +135,14 @@ class Runner:
                 self._askings.pop(key, None)
                 self.replies.forget(question)
 
-    def peer_of(self, host: str) -> ProbeClient | None:
+    def client_of(self, host: str) -> ProbeClient | None:
         """That of a host or a schedd, if its tools can be run now."""
-        peer = self._session.peers.get(host_in(host))
-        return peer if peer and peer.host.live and peer.host.status == OK and peer.host.facts.get("tools") else None
+        client = self._session.clients.get(host_in(host))
+        return (
+            client
+            if client and client.host.live and client.host.status == OK and client.host.facts.get("tools")
+            else None
+        )
 
     def send(self) -> None:
         while not self.closed and (lane := next(filter(self._has_room, self._queued), None)):
@@ -148,41 +152,41 @@ class Runner:
                 del self._queued[lane]
             self._running[lane] += 1
             if isinstance(query, Query):
-                self._run(query, batch, self._peers_for(lane[1]))
+                self._run(query, batch, self._clients_for(lane[1]))
             else:
                 self._read(batch)
 
     def _has_room(self, lane: tuple[BaseQuery, str]) -> bool:
         return self._running[lane] < (_AT_ONCE if lane[0].batch == 1 else 1)
 
-    def _peers_for(self, host: str) -> list[ProbeClient]:
-        names = list(self._session.peers) if host == ANY_HOST else [host]
-        peers = list(filter(None, map(self.peer_of, names)))
+    def _clients_for(self, host: str) -> list[ProbeClient]:
+        names = list(self._session.clients) if host == ANY_HOST else [host]
+        clients = list(filter(None, map(self.client_of, names)))
         # A host with a wrong COLLECTOR_HOST must not speak for the pool.
-        votes = Counter(peer.host.knob("COLLECTOR_HOST") for peer in self._session.peers.values())
+        votes = Counter(client.host.knob("COLLECTOR_HOST") for client in self._session.clients.values())
         votes[""] = 0
-        peers.sort(key=lambda peer: (-votes[peer.host.knob("COLLECTOR_HOST")], not peer.host.submits))
-        return peers[:_MOST_TRIES]
+        clients.sort(key=lambda client: (-votes[client.host.knob("COLLECTOR_HOST")], not client.host.submits))
+        return clients[:_MOST_TRIES]
 
     def _why_not(self, host: str) -> NotAsked:
         if host == ANY_HOST:
             return NotAsked("no source can run HTCondor's tools")
-        peer = self._session.peers.get(host_in(host))
-        if not peer or not peer.host.live:
+        client = self._session.clients.get(host_in(host))
+        if not client or not client.host.live:
             return NotAsked("it is not among the live sources")
-        return NotAsked(_NO_TOOLS if peer.host.status == OK else "it is not connected")
+        return NotAsked(_NO_TOOLS if client.host.status == OK else "it is not connected")
 
-    def _run(self, query: Query[Any], batch: list[_Asking], peers: list[ProbeClient]) -> None:
-        """On the first of `peers` whose tool works. A daemon that is slow for one host is slow for all."""
+    def _run(self, query: Query[Any], batch: list[_Asking], clients: list[ProbeClient]) -> None:
+        """On the first of `clients` whose tool works. A daemon that is slow for one host is slow for all."""
         host, began, asked = batch[0].question.host, time.monotonic(), time.time()
         tool, *words = *query.command, *query.options([asking.question.arguments for asking in batch])
-        name = peers[0].host.name if peers else host
+        name = clients[0].host.name if clients else host
 
         def ended(output: str, failure: Failure | None) -> None:
             if isinstance(failure, Refused):
                 failure = query.refusal(failure.why)
-            if isinstance(failure, Refused | NotAsked) and peers[1:] and not self.closed:
-                self._run(query, batch, peers[1:])
+            if isinstance(failure, Refused | NotAsked) and clients[1:] and not self.closed:
+                self._run(query, batch, clients[1:])
                 return
             is_cut, output = len(output) >= _MOST_OUTPUT, mask(query.tidy(output))
             reply = failure or query.reply(output, name, asked)
@@ -192,20 +196,20 @@ class Runner:
 
         if host == THIS_MACHINE:
             _run_here(self._session, [tool, *words], query.seconds, ended)
-        elif peers:
+        elif clients:
             pool = self._session.collector if host == ANY_HOST else None
-            where = ["-pool", pool] if pool else peers[0].host.schedd_options(host)
-            _run_on(peers[0], [tool, *where, *words], query.seconds, ended)
+            where = ["-pool", pool] if pool else clients[0].host.schedd_options(host)
+            _run_on(clients[0], [tool, *where, *words], query.seconds, ended)
         else:
             ended("", self._why_not(host))
 
     def _read(self, batch: list[_Asking]) -> None:
         question, asked = batch[0].question, time.time()
-        peer = self._session.peers.get(host_in(question.host))
-        if not peer or not peer.host.live or peer.host.status != OK:
+        client = self._session.clients.get(host_in(question.host))
+        if not client or not client.host.live or client.host.status != OK:
             self._end(batch, [self._why_not(question.host)] * len(batch), question.host, 0)
             return
-        name = peer.host.name
+        name = client.host.name
         replies: list[Reply[FileEnd]] = []
 
         def answered(frame: frames.Reply, data: bytes) -> None:
@@ -220,7 +224,7 @@ class Runner:
 
         files = filter(None, (asking.question.file for asking in batch))
         wanted = [file._replace(most=min(file.most, MOST_BYTES))._asdict() for file in files]
-        peer.request("owned", answered, files=wanted, seconds=question.query.seconds)
+        client.request("owned", answered, files=wanted, seconds=question.query.seconds)
 
     def _end(self, batch: list[_Asking], replies: list[Reply[Any]], host: str, took: float, output: str = "") -> None:
         question = batch[0].question
@@ -255,7 +259,7 @@ def _failure(frame: frames.Done) -> Failure | None:
     return NotAsked(error) if frame.get("not_run") else Refused(mask(error))
 
 
-def _run_on(peer: ProbeClient, argv: list[str], seconds: float, then: Callable[[str, Failure | None], None]) -> None:
+def _run_on(client: ProbeClient, argv: list[str], seconds: float, then: Callable[[str, Failure | None], None]) -> None:
     parts: list[str] = []
 
     def answered(frame: frames.Reply, _: bytes) -> None:
@@ -264,7 +268,7 @@ def _run_on(peer: ProbeClient, argv: list[str], seconds: float, then: Callable[[
             if not frame.get("goes_on"):
                 then("".join(parts), _failure(frame))
 
-    peer.request("run", answered, argv=argv, seconds=seconds, most=_MOST_OUTPUT)
+    client.request("run", answered, argv=argv, seconds=seconds, most=_MOST_OUTPUT)
 
 
 def _run_here(session: Hosts, argv: list[str], seconds: float, then: Callable[[str, Failure | None], None]) -> None:

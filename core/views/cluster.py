@@ -86,7 +86,7 @@ class ClusterView(JobView):
         return [job for job in super().select() if not was_never_made(job, self.model)]
 
     def _has_the_schedd(self, feed: Feed) -> bool:
-        return self.is_of_schedd(self.selector, feed.peer.host.name)
+        return self.is_of_schedd(self.selector, feed.client.host.name)
 
     def advance(self) -> bool:
         self.first_tally.count()

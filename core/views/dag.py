@@ -141,7 +141,7 @@ class DagView(TracingView):
 
     def prepare(self) -> None:
         super().prepare()
-        self._files = DagFiles(self.runner, self.inquiry.intake, self.follow)
+        self._files = DagFiles(self.runner, self.job_ads.intake, self.follow)
         self._dag: Dag | None = None
         self._dagman: Job | None = None
         self._queries: list[JobQuery] = []
@@ -169,12 +169,12 @@ class DagView(TracingView):
 
     def advance(self) -> bool:
         done = super().advance()
-        if self._dagman and not self.session.logs_only and (peer := self.runner.peer_of(self._dagman.schedd)):
+        if self._dagman and not self.session.logs_only and (client := self.runner.client_of(self._dagman.schedd)):
             dagman_jobs = [job for job in self.jobs if is_dagman(job)]
-            self._files.ask(peer, dagman_jobs)
+            self._files.ask(client, dagman_jobs)
             if self._dag:
                 self._ask_for_nodes(self._dagman, dagman_jobs)
-            self.inquiry.search(self._queries)
+            self.job_ads.search(self._queries)
         return done
 
     def _ask_for_nodes(self, dagman: Job, dagman_jobs: list[Job]) -> None:

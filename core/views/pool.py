@@ -145,7 +145,7 @@ class PoolView(RecentView):
 
     def _poll_queues(self, has_read: bool) -> None:
         for feed in self.feeds.values():
-            host = feed.peer.host
+            host = feed.client.host
             if host.live and host.status == OK and host.name not in self._queues and host.submits:
                 for schedd in sorted(set(host.schedd_labels) - self._queues.keys()):
                     self._queues[schedd] = QueueStatus(self.runner, self._intake, schedd)

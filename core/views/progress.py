@@ -38,7 +38,7 @@ def progress_of(model: Model, feeds: list[Feed], runner: Runner) -> Progress:
     if connecting := [host.name for host in hosts if host.status == CONNECTING]:
         return Progress(f"connecting to {_some(connecting)}", len(hosts) - len(connecting), len(hosts))
     if busy := [feed for feed in feeds if feed.busy or (feed.streaming and not feed.current)]:
-        names = [feed.peer.host.name for feed in busy]
+        names = [feed.client.host.name for feed in busy]
         return Progress(f"searching the logs of {_some(names)}", len(feeds) - len(busy), len(feeds))
     if awaited := runner.awaited:
         return Progress(f"checking {awaited[0].query.what}", runner.asked - len(awaited), runner.asked)

@@ -36,7 +36,7 @@ class RecentView(View):
         self._clock_at: dict[str, float] = {}
 
     def advance(self) -> bool:
-        feeds = {name: feed for name, feed in self.feeds.items() if feed.peer.host.status == OK}
+        feeds = {name: feed for name, feed in self.feeds.items() if feed.client.host.status == OK}
         for name, feed in feeds.items():
             if feed.listed:
                 listed = self.session.poll_processes(name, self.process_interval(name) if self.follow else math.inf)
@@ -92,7 +92,7 @@ class RecentView(View):
 
     def _read_again(self) -> bool:
         """Where `--until` lies in a file is known only once its clock has been fitted to the others'."""
-        if all(feed.peer.host.zone_known for feed in self.feeds.values()):
+        if all(feed.client.host.zone_known for feed in self.feeds.values()):
             return False
         self.model.refresh(thorough=True)
         fitted = self.model.clocks
@@ -109,7 +109,7 @@ class RecentView(View):
 
     def _ask_for_the_past(self, name: str, feed: Feed) -> None:
         """What comes before the window, and all of each log whose reading stops."""
-        host, until = feed.peer.host, self.scope.until or 0
+        host, until = feed.client.host, self.scope.until or 0
         self._clock_at[name] = feed.store.now
         processes = self.session.process_lists[name].processes or []
         opened = self.scope.since or feed.store.now - RECENT

@@ -55,16 +55,16 @@ def host_rows(view: View, jobs: list[Job], now: float) -> list[HostRow]:
 
 
 def _host_row(view: View, host: Host, now: float) -> HostRow:
-    feed, peer = view.feeds.get(host.name), view.session.peers[host.name]
+    feed, client = view.feeds.get(host.name), view.session.clients[host.name]
     return HostRow(
         name=host.name,
         status=host.status,
         error=host.error,
-        why_down=peer.why_down.without_advice if peer.why_down else None,
+        why_down=client.why_down.without_advice if client.why_down else None,
         live=host.live,
         shipped=host.shipped,
         loose=host.loose,
-        given=peer.source.given,
+        given=client.source.given,
         reading=host.status == OK and (not feed or feed.busy or (feed.streaming and not feed.current)),
         transport=host.transport,
         heard=host.heard,

@@ -95,12 +95,12 @@ class SlotView(RecentView):
         session = self.session
         if not self._reached and self.named and session.settled:
             self._reached = True
-            peer = session.peers.get(Names(self.hosts).source(self.named) or "")
+            client = session.clients.get(Names(self.hosts).source(self.named) or "")
             # The name may have come from a log; if that was a file's, it is never connected to.
-            if not peer and all(host.live for host in self.hosts.values()):
-                peer = discovery.add_host(session, self.named, next(iter(session.peers.values()), None))
-            if peer and peer.host.status == STANDBY:
-                session.dial(peer)
+            if not client and all(host.live for host in self.hosts.values()):
+                client = discovery.add_host(session, self.named, next(iter(session.clients.values()), None))
+            if client and client.host.status == STANDBY:
+                session.dial(client)
         return super().advance()
 
     def slots_wanted(self) -> tuple[str, ...]:

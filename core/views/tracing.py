@@ -15,7 +15,7 @@ from condortop.core.fetch.logs.linked import MOST_LINKED, LinkedJobs, lines_of_p
 from condortop.core.fetch.logs.trace import Trace, sightings
 from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.fetch.queries.intake import FEW_JOBS
-from condortop.core.fetch.queries.job_ads import Inquiry
+from condortop.core.fetch.queries.job_ads import JobAds
 from condortop.core.fetch.queries.linked_ads import LinkedAds
 from condortop.core.fetch.unreached import Fetcher, unreached, was_never_read
 from condortop.core.host import CONNECTING, OK, STANDBY
@@ -60,7 +60,7 @@ class TracingView(View):
     def job_queries(self) -> Iterable[JobQuery]:
         """What to ask the schedds for. A view whose selectors grow should give a constraint instead."""
         chosen = set(self.schedds())
-        for schedd in self.inquiry.schedds():
+        for schedd in self.job_ads.schedds():
             meant = (each for each in self.selectors() if schedd in chosen or each.schedd)  # as when a hop is opened
             selectors = [each for each in meant if self.is_of_schedd(each, schedd)][:_MOST_IDS]
             if ids := tuple(str(each._replace(schedd="")) for each in selectors):
@@ -68,7 +68,7 @@ class TracingView(View):
 
     def schedds(self) -> list[str]:
         """Those that can be asked. A host that only a log named was not chosen by the user."""
-        return [name for name in self.inquiry.schedds() if host_in(name) not in self.session.from_logs]
+        return [name for name in self.job_ads.schedds() if host_in(name) not in self.session.from_logs]
 
     def is_of_schedd(self, selector: JobSelector, schedd: str) -> bool:
         names = self.model.names
@@ -84,18 +84,18 @@ class TracingView(View):
         return same and (local.lower() == own_local.lower() or (bool(local) and not several))
 
     def ask(self, label: str) -> None:
-        self.session.call(lambda: self.inquiry.single_out(label))
+        self.session.call(lambda: self.job_ads.single_out(label))
 
     def fetch_logs(self) -> None:
         self.session.call(lambda: self._fetcher.fetch(self.jobs))
 
     def prepare(self) -> None:
-        self.inquiry = Inquiry(self.runner, self.model, self._witnessed, self.follow)
-        self._fetcher = Fetcher(self.runner, self.inquiry.intake, self.session.replace)
+        self.job_ads = JobAds(self.runner, self.model, self._witnessed, self.follow)
+        self._fetcher = Fetcher(self.runner, self.job_ads.intake, self.session.replace)
         self.jobs: list[Job] = []
         """As last selected."""
         self.linked = LinkedJobs()
-        self._linked_ads = LinkedAds(self.runner, self.inquiry)
+        self._linked_ads = LinkedAds(self.runner, self.job_ads)
         self._trace = Trace(self.model)
         self._planned_for = -1, -1
         self._opened = time.monotonic()
@@ -113,15 +113,15 @@ class TracingView(View):
         if done and not self._restored:
             self._restored = True
             for host in self.hosts.values():
-                self.inquiry.restore(host)
-        self.inquiry.has_all_logs = done
-        self.inquiry.search(self.job_queries() if self.asks else ())
+                self.job_ads.restore(host)
+        self.job_ads.has_all_logs = done
+        self.job_ads.search(self.job_queries() if self.asks else ())
         if self.asks and self.linked.selectors:
             self._linked_ads.ask(self.jobs, self.linked.selectors)
         if self.session.prints_ads:
             for job in self.jobs[:FEW_JOBS]:
-                self.inquiry.single_out(job.label)
-        self.inquiry.follow_up(self.jobs, all_jobs=self.asks)
+                self.job_ads.single_out(job.label)
+        self.job_ads.follow_up(self.jobs, all_jobs=self.asks)
         self._has_listings = self._list_silent_daemons()
         # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
         if self.session.fetches_logs and done and not self._fetched and not self.awaits_witnesses:
@@ -148,12 +148,12 @@ class TracingView(View):
         self.planner.replan()
 
     def where_ads_were_sought(self) -> str:
-        return self.inquiry.where_sought()
+        return self.job_ads.where_sought()
 
     @property
     def awaits_witnesses(self) -> bool:
         has_news = self._planned_for != (self.session.version, self.planner.news)
-        return self.inquiry.pending or has_news or not self._has_listings
+        return self.job_ads.pending or has_news or not self._has_listings
 
     def _witnessed(self, origin: Origin, records: list[Record]) -> None:
         if records:
@@ -167,10 +167,10 @@ class TracingView(View):
         fields = super().common_fields()
         fields["notes"] += [*self._notes_on_links(), *notes_on(self.jobs, no_login)]
         fields["notes"] += notes_on_assumptions(self.jobs, self.model) if self.ready else ()
-        fields["notes"] += self.inquiry.intake.notes.values()
+        fields["notes"] += self.job_ads.intake.notes.values()
         return {
             **fields,
-            "answers": self.inquiry.answers(self.jobs),
+            "answers": self.job_ads.answers(self.jobs),
             "no_login": [*no_login, *self._hosts_of_pilots()],
             "can_fetch": bool(self._fetcher.candidates(self.jobs)),
         }
@@ -225,7 +225,7 @@ class TracingView(View):
         case = JobsCase(self.model, self.scope, self.jobs, self.now())
         self.planner.ask(self._gather(idle, case))
         # While the ids are still being searched for, a rule would take the jobs to be in no log.
-        reached = [feed for feed in self.feeds.values() if feed.peer.host.status == OK]
+        reached = [feed for feed in self.feeds.values() if feed.client.host.status == OK]
         if self.jobs or (self.feeds and not any(feed.busy for feed in reached)):
             self.planner.ask(rule_needs(case))
         self._traced = {feed for feed in idle.values() if feed.answered}
@@ -263,7 +263,7 @@ class TracingView(View):
                     self.model.reader(log.origin).skip_ahead()
                 feed.stream(lambda _: END_OF_LOG, LATER_LOGS)
                 self._trace.forget(feed)
-            elif feed.streaming and feed.peer.host.grows and leads - self._leads[name]:
+            elif feed.streaming and feed.client.host.grows and leads - self._leads[name]:
                 for log in feed.logs:
                     self.restart(log)
                 self.planner.reopen(name)
@@ -275,15 +275,15 @@ class TracingView(View):
         schedd_hosts = {attempt.host: host_in(attempt.schedd) for attempt in reversed(attempts)}
         schedd_hosts |= next_schedds(self.jobs)
         # Until a given host has said its names, a name in a log may be one of them.
-        connecting = [peer for peer in session.peers.values() if peer.host.status == CONNECTING]
-        unnamed = any(peer.source.given and not peer.greetings for peer in connecting)
+        connecting = [client for client in session.clients.values() if client.host.status == CONNECTING]
+        unnamed = any(client.source.given and not client.greetings for client in connecting)
         for name, schedd_host in schedd_hosts.items():
-            peer, submit = session.peers.get(name), session.peers.get(schedd_host)
+            client, submit = session.clients.get(name), session.clients.get(schedd_host)
             may_add = submit and submit.host.live and self._discovered < discovery.MOST_FROM_LOGS
-            if not peer and may_add and not unnamed and not self.model.names.source(name):
-                peer = discovery.add_host(session, name, submit)
-                if peer:
-                    session.from_logs.add(peer.host.name)
+            if not client and may_add and not unnamed and not self.model.names.source(name):
+                client = discovery.add_host(session, name, submit)
+                if client:
+                    session.from_logs.add(client.host.name)
                     self._discovered += 1
-            if peer and peer.host.status == STANDBY:
-                session.dial(peer)
+            if client and client.host.status == STANDBY:
+                session.dial(client)

@@ -74,7 +74,7 @@ class View:
         self.hosts = session.hosts
         self.model = Model(dict(self.hosts), self.lines_wanted())
         self.model.hosts = self.hosts  # copied above, as the model thread may add a host meanwhile
-        self.planner = Planner(session.peers, self.model, self, self.reads, follow and not scope.until)
+        self.planner = Planner(session.clients, self.model, self, self.reads, follow and not scope.until)
         self.feeds = self.planner.feeds
         self.runner = Runner(session, self.model.replies, follow, self.on_reply)
         self.gaps = Gaps()
@@ -138,7 +138,7 @@ class View:
         """Run condor_fetchlog for the nodes that cannot be reached. Only views of named jobs do."""
 
     def around(self, line: Line, on_lines: OnLines) -> None:
-        self.session.call(lambda: self._arounds.append(Around(self.session.peers[line.host], line, on_lines)))
+        self.session.call(lambda: self._arounds.append(Around(self.session.clients[line.host], line, on_lines)))
 
     def step(self) -> None:
         flood_has_ended = self._flood.has_just_ended  # first, as a long step is no pause in the lines

@@ -23,4 +23,4 @@ class JobFile(NamedTuple):
     lines: list[str]
     problem: str = ""
     """Why the error file tells nothing, as a sentence."""
-    telling: ErrorLine | None = None
+    error_line: ErrorLine | None = None

@@ -30,7 +30,7 @@ OUTCOMES = [
 ]
 
 
-class Peer:
+class FakeClient:
     def __init__(self, name="ap1", collector="cm"):
         self.asked = []
         self.host = Host(name, live=True, status=OK, facts={"knobs": {"COLLECTOR_HOST": collector}, "tools": True})
@@ -44,8 +44,10 @@ class Peer:
         return argv
 
 
-def runner_of(*peers):
-    return Runner(SimpleNamespace(peers={peer.host.name: peer for peer in peers}, collector=None), Replies(), True)
+def runner_of(*clients):
+    return Runner(
+        SimpleNamespace(clients={client.host.name: client for client in clients}, collector=None), Replies(), True
+    )
 
 
 def queue_of(runner):
@@ -71,10 +73,10 @@ def clock(monkeypatch):
 
 @pytest.mark.parametrize(("frame", "reply", "silent"), OUTCOMES)
 def test_each_outcome_is_its_own_reply_and_all_but_an_answer_are_listed(frame, reply, silent):
-    runner, question = runner_of(peer := Peer()), WORDS.of(host="ap1")
+    runner, question = runner_of(client := FakeClient()), WORDS.of(host="ap1")
     ask(runner, question)
-    assert isinstance(runner.ask(question), NotAsked) and runner.pending and len(peer.asked) == 1
-    peer.reply(**frame)
+    assert isinstance(runner.ask(question), NotAsked) and runner.pending and len(client.asked) == 1
+    client.reply(**frame)
     assert runner.ask(question) == reply and not runner.pending
     listed = [(each.what, each.host, each.why, each.silent) for each in runner.replies.unchecked]
     assert listed == ([] if silent is None else [("words", "ap1", reply.why, silent)])
@@ -82,9 +84,9 @@ def test_each_outcome_is_its_own_reply_and_all_but_an_answer_are_listed(frame, r
 
 @pytest.mark.parametrize(("frame", "reply", "silent"), OUTCOMES[:4])
 def test_a_reply_is_restored_as_it_was_saved(frame, reply, silent):
-    runner, question = runner_of(peer := Peer()), WORDS.of("x", host="ap1")
+    runner, question = runner_of(client := FakeClient()), WORDS.of("x", host="ap1")
     ask(runner, question)
-    peer.reply(**frame)
+    client.reply(**frame)
     runner.replies.of_rules, restored = [question], Replies()
     restored.restore(runner.replies.to_save())
     assert restored.to(question) == reply and restored.unchecked == runner.replies.unchecked
@@ -92,11 +94,11 @@ def test_a_reply_is_restored_as_it_was_saved(frame, reply, silent):
 
 
 def test_a_slow_daemon_is_left_alone_for_longer_after_each_failure(clock):
-    runner, question = runner_of(peer := Peer()), WORDS.of(host="ap1")
+    runner, question = runner_of(client := FakeClient()), WORDS.of(host="ap1")
     for took, frame, rest in (2, OUTCOMES[3][0], 2 * REST), (2, OUTCOMES[3][0], 4 * REST), (0, {}, PACE):
         ask(runner, question)
         clock.now += took
-        peer.reply(**frame)
+        client.reply(**frame)
         clock.now += rest - 1
         assert not runner.is_due(question)
         clock.now += 1
@@ -104,26 +106,26 @@ def test_a_slow_daemon_is_left_alone_for_longer_after_each_failure(clock):
 
 
 def test_batches_go_one_after_another_and_stop_at_a_timeout():
-    runner, query = runner_of(peer := Peer()), replace(WORDS, batch=2)
+    runner, query = runner_of(client := FakeClient()), replace(WORDS, batch=2)
     questions = [query.of(word, host="ap1") for word in "abcde"]
     ask(runner, *questions)
-    assert len(peer.asked) == 1 and peer.reply() == ["condor_q", "a", "b"]
-    assert peer.reply(error="slow", timed_out=True) == ["condor_q", "c", "d"] and not peer.asked
+    assert len(client.asked) == 1 and client.reply() == ["condor_q", "a", "b"]
+    assert client.reply(error="slow", timed_out=True) == ["condor_q", "c", "d"] and not client.asked
     assert [type(runner.ask(each)) for each in questions] == [Answered, Answered, TimedOut, TimedOut, NotAsked]
 
 
 def test_a_failure_is_no_longer_listed_once_nobody_asks():
-    runner, question = runner_of(peer := Peer()), WORDS.of(host="ap1")
+    runner, question = runner_of(client := FakeClient()), WORDS.of(host="ap1")
     runner.keep_only("rules", [question])
     ask(runner, question)
-    peer.reply(error="denied")
+    client.reply(error="denied")
     assert runner.replies.unchecked
     runner.keep_only("rules", [])
     assert not runner.replies.unchecked
 
 
 def test_a_host_with_an_odd_collector_does_not_speak_for_the_pool():
-    runner = runner_of(odd := Peer("a", "typo"), first := Peer("b"), second := Peer("c"))
+    runner = runner_of(odd := FakeClient("a", "typo"), first := FakeClient("b"), second := FakeClient("c"))
     ask(runner, WORDS.of())
     first.reply(error="condor_status is not on the PATH", not_run=True)
     second.reply()
@@ -131,7 +133,7 @@ def test_a_host_with_an_odd_collector_does_not_speak_for_the_pool():
 
 
 def test_the_queue_corrects_what_no_log_tells():
-    runner = runner_of(peer := Peer())
+    runner = runner_of(client := FakeClient())
     queue = queue_of(runner)
     states = ["held", "held", "idle", "idle", "held", "running", "completed"]
     jobs = [Job("ap1", f"7.{proc}", state=state, last=100) for proc, state in enumerate(states)]
@@ -139,7 +141,7 @@ def test_the_queue_corrects_what_no_log_tells():
     runner.send()
     assert [queue.corrected(job).state for job in jobs] == states
     constraint = "(ClusterId >= 7 && ClusterId <= 7) && (ProcId >= 0 && ProcId <= 5)"
-    assert constraint in peer.reply(output=row(7, 1, 5) + row(7, 3, 5) + row(7, 4, 1))
+    assert constraint in client.reply(output=row(7, 1, 5) + row(7, 3, 5) + row(7, 4, 1))
     corrected = ["removed", "held", "removed", "held", "idle", "unknown", "completed"]
     assert [queue.corrected(job).state for job in jobs] == corrected
     held_since = Job("ap1", "7.9", state="held", last=time.time() + 1)
@@ -150,21 +152,21 @@ def test_the_queue_corrects_what_no_log_tells():
 
 @pytest.mark.parametrize("frame", [{"error": "slow", "timed_out": True}, {"output": row(6, 0, 5) * MOST_ADS}])
 def test_only_a_whole_reply_removes_a_job(frame):
-    runner = runner_of(peer := Peer())
+    runner = runner_of(client := FakeClient())
     queue, job = queue_of(runner), Job("ap1", "7.0", state="held")
     queue.ask_about([job])
     runner.send()
-    peer.reply(**frame)
+    client.reply(**frame)
     assert queue.corrected(job) is job
 
 
 def test_the_totals_are_asked_for_again_at_the_pace(clock):
-    runner = runner_of(peer := Peer())
+    runner = runner_of(client := FakeClient())
     queue = queue_of(runner)
     for clock.now, held in (0, 4), (PACE, 1):
         queue.ask_for_totals()
         runner.send()
-        peer.reply(output=f"Total for query: 1 idle\nTotal for all users: 2 idle, 3 running, {held} held")
+        client.reply(output=f"Total for query: 1 idle\nTotal for all users: 2 idle, 3 running, {held} held")
         assert queue.counts(Counter(), True) == Counter(running=3, idle=2, held=held)
         clock.now += PACE - 1
         queue.ask_for_totals()

@@ -80,25 +80,25 @@ class RestlessDisk(Disk):
 
 
 class Bench(Site):
-    """The probe's site, the peer's link and the feed's sink, all in one thread."""
+    """The probe's site, the client's link and the feed's sink, all in one thread."""
 
     def __init__(self, disk):
         super().__init__(disk)
         self.folders, self.seen, self.frames = ["/log"], [], deque()
-        self.peer = ProbeClient(Source(Host("ep1"), lambda _: self))
-        self.feed = Feed(self.peer, self, lambda log: True, follow=True)
-        self.peer.connect(None, True)
+        self.client = ProbeClient(Source(Host("ep1"), lambda _: self))
+        self.feed = Feed(self.client, self, lambda log: True, follow=True)
+        self.client.connect(None, True)
 
     def survey(self):
         return {}
 
     def open(self, _=None):
         self.probe = Probe(self, lambda *frame: self.frames.append(frame))
-        self.peer.take({"type": "up", "transport": "test", "send": self.probe.answer}, b"")
+        self.client.take({"type": "up", "transport": "test", "send": self.probe.answer}, b"")
 
     def restart(self, log=None):
         self.frames.clear()
-        self.peer.take({"type": "down", "error": SourceError("cut"), "retry_in": 1}, b"")
+        self.client.take({"type": "down", "error": SourceError("cut"), "retry_in": 1}, b"")
         self.open()
 
     def records(self, log, records):
@@ -110,7 +110,7 @@ class Bench(Site):
     def turn(self, most=1000):
         self.probe.follow()
         while self.frames and (most := most - 1):
-            self.peer.take(*self.frames.popleft())
+            self.client.take(*self.frames.popleft())
             self.feed.keep_up()
 
 

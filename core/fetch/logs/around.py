@@ -18,9 +18,9 @@ _LINES = 32
 class Around:
     """A small reading of its own, so that these lines stay out of the view's model."""
 
-    def __init__(self, peer: ProbeClient, line: Line, on_lines: Callable[[list[Line]], None]) -> None:
+    def __init__(self, client: ProbeClient, line: Line, on_lines: Callable[[list[Line]], None]) -> None:
         self._own, self._on_lines = line.record, on_lines
-        self._feed = Feed(peer, self, lambda log: log.origin is self._own.origin, follow=False)
+        self._feed = Feed(client, self, lambda log: log.origin is self._own.origin, follow=False)
         self._records: list[Record] = []
 
     def step(self, clocks: Clocks) -> bool:
@@ -29,7 +29,7 @@ class Around:
         feed.keep_up()
         for log in feed.logs:
             feed.ask(log, [Need(own.origin, Moved(at(own), -_LINES), Moved(at(own), _LINES))], exactly=True)
-        if feed.busy and feed.peer.host.status == OK:
+        if feed.busy and feed.client.host.status == OK:
             return False
         feed.read_excerpts()
         others = [record for record in self._records if record.position != own.position]

@@ -30,15 +30,15 @@ class Sink(Protocol):
 class _Reading:
     """One log's chunks on their way to records."""
 
-    def __init__(self, log: LogInfo, peer: ProbeClient) -> None:
-        self.log, self.peer = log, peer
-        self.splitter = evidence_of(log.origin.kind).new_splitter(log.origin, peer.stamp_reader(0))
+    def __init__(self, log: LogInfo, client: ProbeClient) -> None:
+        self.log, self.client = log, client
+        self.splitter = evidence_of(log.origin.kind).new_splitter(log.origin, client.stamp_reader(0))
         self.in_gap = False
 
     def feed(self, chunk: Chunk, dated: bool) -> list[Record]:
         """`dated` says that the chunk's records are about as old as its file."""
         self.splitter.stamps.written = chunk.written if dated else 0
-        self.splitter.stamps.latest = self.peer.host.facts.get("latest") or chunk.written + 2 * DAY
+        self.splitter.stamps.latest = self.client.host.facts.get("latest") or chunk.written + 2 * DAY
         self.in_gap = False
         return self.splitter.feed(chunk.file, chunk.position, chunk.data, chunk.adjoins)
 
@@ -50,10 +50,10 @@ class _Reading:
 
 
 class Feed:
-    def __init__(self, peer: ProbeClient, sink: Sink, reads: Reads, follow: bool) -> None:
-        self.peer, self.sink, self.follow = peer, sink, follow
-        central = peer.source.central
-        self.store = central.store(peer.host, reads, follow) if central else ProbeStore(peer, reads, follow)
+    def __init__(self, client: ProbeClient, sink: Sink, reads: Reads, follow: bool) -> None:
+        self.client, self.sink, self.follow = client, sink, follow
+        central = client.source.central
+        self.store = central.store(client.host, reads, follow) if central else ProbeStore(client, reads, follow)
         self.streaming = self.current = False
         self.began = time.time()
         self.parsing: LogInfo | None = None
@@ -104,7 +104,7 @@ class Feed:
         for path in changed:
             log = self.parsing = self.store.logs[path]
             self.parsed[path] = 0
-            reading = self._readings[path] = _Reading(log, self.peer)
+            reading = self._readings[path] = _Reading(log, self.client)
             self.sink.restart(log)
             for chunk in self.store.excerpts(log):
                 self.sink.records(log, reading.feed(chunk, self.store.dates_chunks))
@@ -115,7 +115,7 @@ class Feed:
 
     def glance(self, log: LogInfo, most: int) -> Iterator[Record]:
         """The first records among a log's excerpts so far. The sink gets none of them."""
-        reading = _Reading(log, self.peer)
+        reading = _Reading(log, self.client)
         chunks = self.store.excerpts(log)
         return islice((record for chunk in chunks for record in reading.feed(chunk, dated=False)), most)
 
@@ -128,7 +128,7 @@ class Feed:
 
     def _reading(self, log: LogInfo) -> _Reading:
         if log.origin.path not in self._readings:
-            self._readings[log.origin.path] = _Reading(log, self.peer)
+            self._readings[log.origin.path] = _Reading(log, self.client)
         return self._readings[log.origin.path]
 
     def chunk(self, log: LogInfo, chunk: Chunk, more: bool) -> None:

@@ -18,8 +18,10 @@ from condortop.parsers.record import Origin
 
 
 class Planner:
-    def __init__(self, peers: Mapping[str, ProbeClient], model: Model, sink: Sink, reads: Reads, follow: bool) -> None:
-        self._peers, self._model = peers, model
+    def __init__(
+        self, clients: Mapping[str, ProbeClient], model: Model, sink: Sink, reads: Reads, follow: bool
+    ) -> None:
+        self._clients, self._model = clients, model
         self._new_feed = partial(Feed, sink=sink, reads=reads, follow=follow)
         self.feeds: dict[str, Feed] = {}
         self.news = 0
@@ -27,16 +29,16 @@ class Planner:
 
     def keep_up(self) -> None:
         """Open the hosts that have been reached, and take up again with those that are back."""
-        for name, peer in self._peers.items():
-            if name not in self.feeds and peer.host.status == OK:
-                self.feeds[name] = self._new_feed(peer)
+        for name, client in self._clients.items():
+            if name not in self.feeds and client.host.status == OK:
+                self.feeds[name] = self._new_feed(client)
         for feed in self.feeds.values():
             feed.keep_up()
 
     def reopen(self, name: str) -> None:
         """Read a host anew."""
         self.feeds[name].close()
-        self.feeds[name] = self._new_feed(self._peers[name])
+        self.feeds[name] = self._new_feed(self._clients[name])
         self.feeds[name].keep_up()
 
     def replan(self) -> None:

@@ -52,7 +52,7 @@ class Trace:
                         yield from leads.of_sighting(log, sighting)
 
     def _of_job(self, feed: Feed, selector: JobSelector) -> Iterator[Need]:
-        host = feed.peer.host
+        host = feed.client.host
         by_kind: dict[str, list[LogInfo]] = defaultdict(list)
         for log in feed.logs:
             by_kind[log.origin.kind].append(log)
@@ -70,9 +70,9 @@ class Trace:
                 if not feed:
                     continue
                 # The logs of a loose host may have two clocks, and then a change in either changes a time's place.
-                shift = self._model.clocks.shift(origin, span.first.time) if feed.peer.host.loose else 0
+                shift = self._model.clocks.shift(origin, span.first.time) if feed.client.host.loose else 0
                 if self._is_new(feed, (origin, job_id, span.first.position, span.last.position, shift)):
-                    yield from evidence_of(origin.kind).leads.of_span(span, feed.peer.host)
+                    yield from evidence_of(origin.kind).leads.of_span(span, feed.client.host)
 
 
 def ids_meant(selectors: Sequence[JobSelector], job_ids: Iterable[str]) -> list[str]:
@@ -83,7 +83,7 @@ def ids_meant(selectors: Sequence[JobSelector], job_ids: Iterable[str]) -> list[
 
 def sightings(feeds: dict[str, Feed], jobs: list[Job]) -> dict[str, list[Sighting]]:
     """By host: the attempts that the access point puts there, and whose id the startd's own lines do not have."""
-    loose = [name for name, feed in feeds.items() if feed.peer.host.loose]
+    loose = [name for name, feed in feeds.items() if feed.client.host.loose]
     found: dict[str, list[Sighting]] = defaultdict(list)
     for job in jobs:
         for attempt in job.attempts:

@@ -59,7 +59,7 @@ class AdSearch:
     @property
     def pending(self) -> bool:
         """Whether the history is yet to be asked. The runner knows of what has been."""
-        return self._wants_history and self._runner.peer_of(self.query.schedd) is not None
+        return self._wants_history and self._runner.client_of(self.query.schedd) is not None
 
     @property
     def has_ended(self) -> bool:
@@ -88,8 +88,8 @@ class AdSearch:
         self._changes += self._follow
 
     def step(self, has_all_logs: bool) -> None:
-        peer = self._runner.peer_of(self.query.schedd)
-        if not peer or self._awaits_history:
+        client = self._runner.client_of(self.query.schedd)
+        if not client or self._awaits_history:
             return
         is_late = time.monotonic() - self._began > _HEAD_START
         if is_late and not self._queue_replies and not self._history_replies:
@@ -97,7 +97,7 @@ class AdSearch:
         if self._was_bounded and not self._left and not self._queued and self._is_known():
             self._wants_history, self._since = True, self.query.since
         if self._wants_history and (has_all_logs or is_late or not self.query.ids or self._is_known()):
-            self._ask_history(peer.host.skew)
+            self._ask_history(client.host.skew)
         if not self._is_over:
             self._runner.ask(self._of_the_queue(), partial(self._on_queue, self._changes))
 

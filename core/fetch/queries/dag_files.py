@@ -56,10 +56,10 @@ class DagFiles:
         log = self._logs.get((host_in(job.schedd), log_path(job, self._outermost)))
         return bool(log and not log.has_more)
 
-    def ask(self, peer: ProbeClient, dagman_jobs: list[Job]) -> None:
+    def ask(self, client: ProbeClient, dagman_jobs: list[Job]) -> None:
         """One request reads on in the logs of all these jobs. The first is that of the outermost DAG."""
         self._outermost = next(iter(dagman_jobs), None)
-        host = peer.host.name
+        host = client.host.name
         if len(dagman_jobs) > MOST_DAGS:
             self._runner.skip(Question(DAGMAN_LOG, host, ()), f"only those of {MOST_DAGS} sub-DAGs were read")
         # A sub-DAG that was retried has several jobs and one log.
@@ -68,7 +68,7 @@ class DagFiles:
             period = time.monotonic() // _AGAIN if job.state == "running" else job.state
             file = OwnedFile(log.origin.path, log.owner, MOST_BYTES, start=log.offset)
             question = DAGMAN_LOG.of(file, host=host, version=(log.parts, self._follow and (job.id, period)))
-            self._runner.ask(question, partial(self._take_log, peer, log))
+            self._runner.ask(question, partial(self._take_log, client, log))
 
     def _log_of(self, job: Job, host: str) -> _Log:
         path = log_path(job, self._outermost)
@@ -78,40 +78,40 @@ class DagFiles:
             self._logs[host, path] = _Log(origin, owner, job.ad.text("Iwd"), options_of(job, self._outermost))
         return self._logs[host, path]
 
-    def _take_log(self, peer: ProbeClient, log: _Log, reply: Reply[FileEnd]) -> None:
+    def _take_log(self, client: ProbeClient, log: _Log, reply: Reply[FileEnd]) -> None:
         log.has_more = False
         if isinstance(reply, Answered):
-            records = self._read_on(peer, log, reply.value)
+            records = self._read_on(client, log, reply.value)
             log.parts += log.has_more
-            self._ask_for_inputs(peer, log.owner, inputs_named_in_log(records, log.folder, log.options))
+            self._ask_for_inputs(client, log.owner, inputs_named_in_log(records, log.folder, log.options))
 
-    def _read_on(self, peer: ProbeClient, log: _Log, end: FileEnd) -> list[Record]:
+    def _read_on(self, client: ProbeClient, log: _Log, end: FileEnd) -> list[Record]:
         if end.size < log.offset or end.size - log.offset > _MOST_LOG_BYTES:  # replaced, or too long
             log.offset, log.has_more, log.splitter = max(end.size - _MOST_LOG_BYTES, 0), True, None
             if log.offset:
                 why = f"only the last {_MOST_LOG_BYTES >> 20} MiB of {log.origin.path} were read"
-                self._runner.skip(Question(DAGMAN_LOG, peer.host.name, (log.origin.path,)), why)
+                self._runner.skip(Question(DAGMAN_LOG, client.host.name, (log.origin.path,)), why)
             return []
-        log.splitter = log.splitter or evidence_of(DAGMAN).new_splitter(log.origin, peer.stamp_reader(end.mtime))
+        log.splitter = log.splitter or evidence_of(DAGMAN).new_splitter(log.origin, client.stamp_reader(end.mtime))
         records = log.splitter.feed(log.origin.name, log.offset, end.data) + log.splitter.flush()
         log.offset += len(end.data)
         log.has_more = bool(end.data) and log.offset < end.size
         self._intake.on_records(log.origin, records)
         return records
 
-    def _ask_for_inputs(self, peer: ProbeClient, owner: str, inputs: Iterable[tuple[str, str]]) -> None:
+    def _ask_for_inputs(self, client: ProbeClient, owner: str, inputs: Iterable[tuple[str, str]]) -> None:
         """Each input is the folder in which DAGMan reads it, and its path."""
         for folder, path in inputs:
             if len(self._inputs) < 5 * MOST_DAGS:
-                self._inputs.add((peer.host.name, path))
-                question = DAG_INPUT.of(OwnedFile(path, owner, MOST_BYTES), host=peer.host.name)
-                self._runner.ask(question, partial(self._take_input, peer, owner, folder, path))
+                self._inputs.add((client.host.name, path))
+                question = DAG_INPUT.of(OwnedFile(path, owner, MOST_BYTES), host=client.host.name)
+                self._runner.ask(question, partial(self._take_input, client, owner, folder, path))
 
-    def _take_input(self, peer: ProbeClient, owner: str, folder: str, path: str, reply: Reply[FileEnd]) -> None:
+    def _take_input(self, client: ProbeClient, owner: str, folder: str, path: str, reply: Reply[FileEnd]) -> None:
         """One that cannot be read only leaves the nodes that never ran without names."""
         if isinstance(reply, Answered):
-            origin = Origin(peer.host.name, path, DAG_FILE, posixpath.basename(path), absolute=True)
-            splitter = evidence_of(DAG_FILE).new_splitter(origin, peer.stamp_reader(reply.value.mtime))
+            origin = Origin(client.host.name, path, DAG_FILE, posixpath.basename(path), absolute=True)
+            splitter = evidence_of(DAG_FILE).new_splitter(origin, client.stamp_reader(reply.value.mtime))
             records = splitter.feed(origin.name, 0, reply.value.data) + splitter.flush(final=True)
             self._intake.on_records(origin, records)
-            self._ask_for_inputs(peer, owner, parts_named_in_input(records, folder))
+            self._ask_for_inputs(client, owner, parts_named_in_input(records, folder))

@@ -47,19 +47,19 @@ class FarSchedds:
 
     def _has_no_login(self, hop: Hop) -> bool:
         host = self._intake.model.hosts.get(host_in(hop.job.schedd))
-        if hop.batch_system or self._runner.peer_of(hop.job.schedd):
+        if hop.batch_system or self._runner.client_of(hop.job.schedd):
             return False
         return not host or (host.live and host.status not in (CONNECTING, STANDBY))
 
     def _way_to(self, hop: Hop, job: Job) -> Way | None:
         """A routed copy is on the schedd of its original. The first schedd is sought in the asker's own pool."""
-        peer = next(filter(None, (self._runner.peer_of(each.job.schedd) for each in job.hops)), None)
+        client = next(filter(None, (self._runner.client_of(each.job.schedd) for each in job.hops)), None)
         while hop.before and hop.via == "router":
             hop = hop.before
         submitters = (global_job(part.ad.text("SubmitterGlobalJobId")) for part in job.parts)
         named = hop.named or next((each for each in submitters if each and each.id == hop.job.id), None)
         options = reach(named.schedd, named.pool) if named else ()
-        return (peer.host.name, options) if peer and options else None
+        return (client.host.name, options) if client and options else None
 
     def _on_queue(self, way: Way, ids: tuple[str, ...], reply: Reply[list[Ad]]) -> None:
         host, options = way

@@ -1,4 +1,4 @@
-"""Hearing every witness that is no daemon's log. Each answer may name more to ask: an ad names files and startds."""
+"""Finds jobs' ads, and then asks for what they lead to: the jobs' own files, earlier runs, and why they are idle."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from condortop.parsers.labels import split_label
 from condortop.parsers.record import EVENT, SCHED
 
 
-class Inquiry:
+class JobAds:
     def __init__(self, runner: Runner, model: Model, on_records: OnRecords, follow: bool) -> None:
         self._runner, self._model, self._follow = runner, model, follow
         self.intake = intake = Intake(model, on_records)
@@ -90,18 +90,18 @@ class Inquiry:
                 for part in job.parts:
                     by_schedd[part.schedd].append(part)
         for schedd, its_jobs in by_schedd.items():
-            if peer := self._runner.peer_of(schedd):
-                self._follow_up(peer, schedd, its_jobs)
+            if client := self._runner.client_of(schedd):
+                self._follow_up(client, schedd, its_jobs)
 
-    def _follow_up(self, peer: ProbeClient, schedd: str, jobs: list[Job]) -> None:
+    def _follow_up(self, client: ProbeClient, schedd: str, jobs: list[Job]) -> None:
         searches = [search for search in self._searches.values() if search.query.schedd == schedd]
         with_ads = [job for job in jobs if job.dossier]
         is_silent = any(search.queue_error or search.is_slow for search in searches)
         self._histories.ask_for_epochs(schedd, jobs if is_silent else with_ads)
-        self._histories.ask_startds(peer.host.name, with_ads)
-        self._own_files.ask_for_error_files(peer, [job for job in with_ads if job in self._with_own_files])
-        if self._had_all_logs or not peer.host.logs_of(EVENT):  # the global event log may make the job's own needless
-            self._own_files.ask_for_events(peer, with_ads)
+        self._histories.ask_startds(client.host.name, with_ads)
+        self._own_files.ask_for_error_files(client, [job for job in with_ads if job in self._with_own_files])
+        if self._had_all_logs or not client.host.logs_of(EVENT):  # the global event log may make the job's own needless
+            self._own_files.ask_for_events(client, with_ads)
         if not is_silent:
             self._idle_jobs.ask(schedd, with_ads)
 
@@ -127,7 +127,7 @@ class Inquiry:
                 ad={name: ad.text(name) for name in ad.attributes},
                 analysis=dossier.analysis.text if dossier.analysis else "",
             )
-        if not self._runner.peer_of(search.query.schedd):
+        if not self._runner.client_of(search.query.schedd):
             return Answer(
                 label, pending=False, error="No ad could be read, as condor_q cannot be run on its access point."
             )

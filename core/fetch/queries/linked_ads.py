@@ -9,7 +9,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.fetch.queries.far_schedds import FarSchedds
 from condortop.core.fetch.queries.intake import FEW_JOBS
-from condortop.core.fetch.queries.job_ads import Inquiry
+from condortop.core.fetch.queries.job_ads import JobAds
 from condortop.core.sources.runner import Runner
 from condortop.parsers.tools.job_ad import date
 from condortop.parsers.user_input.selectors import JobSelector
@@ -19,19 +19,19 @@ _FIRST_COPY_SECONDS = 30
 
 
 class LinkedAds:
-    def __init__(self, runner: Runner, inquiry: Inquiry) -> None:
-        self._inquiry, self._far = inquiry, FarSchedds(runner, inquiry.intake)
+    def __init__(self, runner: Runner, job_ads: JobAds) -> None:
+        self._job_ads, self._far = job_ads, FarSchedds(runner, job_ads.intake)
         self._asked: set[tuple[str, JobSelector]] = set()
         self._searched_back: set[str] = set()
 
     def ask(self, jobs: list[Job], linked: Collection[JobSelector]) -> None:
         """Every schedd of a machine is asked, as an entry point's copies go to the one beside it."""
-        for schedd in list(self._inquiry.schedds()):
+        for schedd in list(self._job_ads.schedds()):
             new = [each for each in linked if (schedd, each) not in self._asked and same_machine(each.schedd, schedd)]
             self._asked.update((schedd, each) for each in new)
             if new:
                 ids = tuple(f"{each.cluster}.{each.proc}" for each in new)
-                self._inquiry.search([JobQuery(ids=ids, schedd=schedd)])
+                self._job_ads.search([JobQuery(ids=ids, schedd=schedd)])
         for job in jobs if len(jobs) <= FEW_JOBS else ():
             self._ask_for_earlier_copies(job)
         self._far.ask(jobs)
@@ -47,4 +47,4 @@ class LinkedAds:
                 self._searched_back.add(original.label)
                 if copied - submitted > _FIRST_COPY_SECONDS:
                     constraint = f'RoutedFromJobId == "{original.id}"'
-                    self._inquiry.search([JobQuery(constraint=constraint, since=submitted, schedd=hop.job.schedd)])
+                    self._job_ads.search([JobQuery(constraint=constraint, since=submitted, schedd=hop.job.schedd)])

@@ -38,7 +38,7 @@ class OwnFiles:
         self._event_logs = cache(_event_log)
         self._events_taken: dict[Origin, Counter[str]] = defaultdict(Counter)
 
-    def ask_for_events(self, peer: ProbeClient, jobs: list[Job]) -> None:
+    def ask_for_events(self, client: ProbeClient, jobs: list[Job]) -> None:
         """Among many jobs, only for those that did not simply run well."""
         few = len(jobs) <= FEW_JOBS
         if len(jobs) > _MOST_EVENT_JOBS:
@@ -46,20 +46,20 @@ class OwnFiles:
         by_file: dict[tuple[str, str], list[Job]] = defaultdict(list)
         for job in jobs:
             path = _path(job, "UserLog") or _path(job, "DAGManNodesLog")
-            if path and not _is_in_a_followed_log(job, peer):
+            if path and not _is_in_a_followed_log(job, client):
                 by_file[path, _account(job)].append(job)
         for (path, owner), its_jobs in by_file.items():
             file = OwnedFile(path, owner, _EVENT_BYTES, tuple(job.id for job in its_jobs))
             stages = tuple((job.id, _stage(job, few)) for job in its_jobs)
-            question = EVENT_LOG.of(file, host=peer.host.name, version=stages, listed=few)
-            self._runner.ask(question, partial(self._take_events, peer, path, its_jobs))
+            question = EVENT_LOG.of(file, host=client.host.name, version=stages, listed=few)
+            self._runner.ask(question, partial(self._take_events, client, path, its_jobs))
 
-    def _take_events(self, peer: ProbeClient, path: str, jobs: list[Job], reply: Reply[FileEnd]) -> None:
+    def _take_events(self, client: ProbeClient, path: str, jobs: list[Job], reply: Reply[FileEnd]) -> None:
         if not isinstance(reply, Answered):
             return
         end = reply.value
-        origin = self._event_logs(peer.host.name, path)
-        splitter = evidence_of(EVENT).new_splitter(origin, peer.stamp_reader(end.mtime))
+        origin = self._event_logs(client.host.name, path)
+        splitter = evidence_of(EVENT).new_splitter(origin, client.stamp_reader(end.mtime))
         submitted = {job.id: date(job.ad, "QDate") for job in jobs}
         taken, counted = self._events_taken[origin], Counter[str]()
         position = taken.total()
@@ -74,12 +74,12 @@ class OwnFiles:
                     fresh.append(record)
         self._intake.on_records(origin, fresh)
 
-    def ask_for_error_files(self, peer: ProbeClient, jobs: list[Job]) -> None:
+    def ask_for_error_files(self, client: ProbeClient, jobs: list[Job]) -> None:
         """Among many jobs, for those that failed, and then for those that ended well and may hide a failure."""
         few = len(jobs) <= FEW_JOBS
         wanted = sorted((job for job in jobs if few or _has_failed(job) or job.state == "completed"), key=_has_failed)
         wanted.reverse()
-        host = peer.host.name
+        host = client.host.name
         if len(wanted) > _MOST_ERROR_FILES:
             why = f"only those of {_MOST_ERROR_FILES:,} jobs were read, the failed ones first"
             self._runner.skip(Question(ERROR_FILE, host, ()), why)
@@ -124,12 +124,12 @@ class OwnFiles:
     def _take_error(self, host: str, job: Job, few: bool, has_output: bool, error: Tail, written: float) -> None:
         def show(output: Tail | None, output_written: float) -> JobFile:
             file = read_ends(error, lambda: output) or JobFile(error.path, [])
-            when = output_written if file.telling and file.telling.in_output else written
+            when = output_written if file.error_line and file.error_line.in_output else written
             self._file(job, error_file_of(file if few else file._replace(lines=[]), host, job.id, when))
             return file
 
-        telling = show(None, 0).telling
-        if has_output and not (telling and telling.is_error):
+        error_line = show(None, 0).error_line
+        if has_output and not (error_line and error_line.is_error):
             self._ask_for_tail(OUTPUT_FILE, "output", _output_path(job), host, job, few, show)
 
     def _file(self, job: Job, error_file: ErrorFile) -> None:
@@ -153,9 +153,9 @@ def _event_log(host: str, path: str) -> Origin:
     return Origin(host, path, EVENT, posixpath.basename(path), absolute=True)
 
 
-def _is_in_a_followed_log(job: Job, peer: ProbeClient) -> bool:
+def _is_in_a_followed_log(job: Job, client: ProbeClient) -> bool:
     """The global event log tells the same."""
-    logs = peer.host.logs
+    logs = client.host.logs
     return any(span.role is Role.EVENTS and span.origin.path in logs and span.find("submitted") for span in job.spans)
 
 

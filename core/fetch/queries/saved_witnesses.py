@@ -7,7 +7,7 @@ import re
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.finding import Finding
 from condortop.core.evidence.ads import Dossier
-from condortop.core.evidence.error_file import error_file_of, job_file_in, telling_of
+from condortop.core.evidence.error_file import error_file_of, error_line_of, job_file_in
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.host import Host, SavedAnalysis, SavedErrorFile
 from condortop.core.snapshot import Snapshot
@@ -27,16 +27,16 @@ def error_files_to_save(host: Host, snapshot: Snapshot) -> list[SavedErrorFile]:
         file, told_by = job.error_file, job.dossier or next(iter(job.spans), None)
         if not file or not told_by or told_by.origin.host != host.name or (file.mark and label not in explained):
             continue
-        telling = telling_of(file.mark) if file.mark else ErrorLine("", is_error=False)
+        error_line = error_line_of(file.mark) if file.mark else ErrorLine("", is_error=False)
         saved.append(
             SavedErrorFile(
                 job=job.id,
                 path=file.path,
                 problem=file.problem,
-                line=telling.line,
-                is_error=telling.is_error,
-                is_fatal=telling.is_fatal,
-                in_output=telling.in_output,
+                line=error_line.line,
+                is_error=error_line.is_error,
+                is_fatal=error_line.is_fatal,
+                in_output=error_line.in_output,
                 written=file.mark.time if file.mark else 0,
             )
         )

@@ -39,8 +39,8 @@ class SuccessCodes:
     def ask_about(self, jobs: list[Job]) -> None:
         self._looked = time.monotonic()
         ends = [job.last for job in jobs if job.last > self._known_until and self._seems_failed(job)]
-        if ends and (peer := self._runner.peer_of(self._schedd)):
-            since = written_before(int(min(ends) + peer.host.skew) - _WRITTEN_WITHIN)
+        if ends and (client := self._runner.client_of(self._schedd)):
+            since = written_before(int(min(ends) + client.host.skew) - _WRITTEN_WITHIN)
             self._runner.ask(replace(self._subject, arguments=(*_OPTIONS, "-since", since)), self._take)
 
     def _seems_failed(self, job: Job) -> bool:

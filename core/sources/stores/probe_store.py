@@ -69,9 +69,9 @@ def _may_hold(log: LogInfo, need: Need) -> bool:
 
 
 class ProbeStore(Store):
-    def __init__(self, peer: ProbeClient, reads: Reads, follow: bool) -> None:
-        super().__init__(peer.host, reads, follow)
-        self.peer = peer
+    def __init__(self, client: ProbeClient, reads: Reads, follow: bool) -> None:
+        super().__init__(client.host, reads, follow)
+        self.client = client
         self._limits: dict[str, int] = {}
         """Where each log ended when it was listed."""
         self._excerpts: dict[str, _Excerpts] = {}
@@ -96,14 +96,14 @@ class ProbeStore(Store):
         return self._last_asked.get(path) in self._unanswered
 
     def keep_up(self) -> None:
-        peer = self.peer
-        if self.host.status != OK or self._greeting == peer.greetings:
+        client = self.client
+        if self.host.status != OK or self._greeting == client.greetings:
             return
-        self._greeting = peer.greetings
-        if not self.listed and time.monotonic() - peer.listed < 1:
+        self._greeting = client.greetings
+        if not self.listed and time.monotonic() - client.listed < 1:
             self._take_listing()
         elif not self.listed:
-            peer.ask("list", self._on_list)
+            client.ask("list", self._on_list)
         for need, log in self._unanswered.items():
             self._request(log, need)
         if self._listener:
@@ -111,7 +111,7 @@ class ProbeStore(Store):
 
     def _on_list(self, frame: Done) -> None:
         if not frame.get("error"):
-            self.peer.now = frame.get("now", self.peer.now)
+            self.client.now = frame.get("now", self.client.now)
             self._take_listing()
 
     def _take_listing(self) -> None:
@@ -119,7 +119,7 @@ class ProbeStore(Store):
             if self.reads(log):
                 self.logs[path] = log
                 self._limits[path] = log.whole if self.follow else log.end
-        self.now, self.listed = self.peer.now, True
+        self.now, self.listed = self.client.now, True
 
     def ask(self, log: LogInfo, needs: Sequence[Need], exactly: bool) -> None:
         path = log.origin.path
@@ -143,7 +143,7 @@ class ProbeStore(Store):
 
     def _request(self, log: LogInfo, need: Need) -> None:
         most = END if need.most is None else (need.most - 1) * LINE + 1
-        self.peer.request(
+        self.client.request(
             "read",
             partial(self._on_excerpt, log, need),
             path=log.origin.path,
@@ -246,13 +246,13 @@ class ProbeStore(Store):
     def _request_stream(self, listener: Listener) -> None:
         logs = {path: (spot, self._limits.get(path, END)) for path, spot in self._starts.items()}
         on_frame = partial(self._on_stream, listener)
-        self._stream = self.peer.request("follow", on_frame, logs=logs, live=self.follow, later=self._later)
+        self._stream = self.client.request("follow", on_frame, logs=logs, live=self.follow, later=self._later)
 
     def _on_stream(self, listener: Listener, frame: Reply, data: bytes) -> None:
         if frame["type"] == "done":
             lost = bool(frame.get("lost"))
             if frame.get("error") and not lost:
-                self.peer.fail(f"cannot follow its logs: {frame['error']}")
+                self.client.fail(f"cannot follow its logs: {frame['error']}")
             listener.caught_up(lost)
             return
         path = frame["path"]
@@ -270,4 +270,4 @@ class ProbeStore(Store):
         self._unanswered.clear()
         self._listener = None
         if self._stream is not None:
-            self.peer.unfollow(self._stream)
+            self.client.unfollow(self._stream)

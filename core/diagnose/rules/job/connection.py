@@ -13,7 +13,7 @@ from condortop.core.diagnose.command import OPEN_ON_MACHINE
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule
-from condortop.core.diagnose.rules.running.trouble import Trouble, findings_of
+from condortop.core.diagnose.rules.running.ongoing import OngoingCause, findings_of
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, IfKnown, Words
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.host import FAILED, LOST
@@ -237,7 +237,7 @@ def one_side_is_gone(case: Case, causes: list[Cause]) -> Iterator[Finding]:
                 "and has not lost the job, the run goes on.",
                 signature=host,
             )
-            troubles.append(Trouble(jobs[cause.label], run, told, cause.time))
+            troubles.append(OngoingCause(jobs[cause.label], run, told, cause.time))
     return findings_of(troubles, case)
 
 

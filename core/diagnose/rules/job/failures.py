@@ -15,7 +15,7 @@ from condortop.core.diagnose.rules.job.error_advice import NO_SUCH_PROGRAM, advi
 from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import AFTER, HOST, IT, ITS, JOB, WAS, WHERE, Words
 from condortop.core.diagnose.statements import Statement
-from condortop.core.evidence.error_file import telling_of
+from condortop.core.evidence.error_file import error_line_of
 from condortop.core.evidence.span import all_of, first_of
 from condortop.parsers.codes import exit_text, signal_name, signal_text
 from condortop.parsers.record import Record
@@ -110,7 +110,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: Words = "") -> Cause:
     """`sequel` goes on with the sentence."""
     line = error_line(attempt)
     detail = opening(line.get("reason"), _LONGEST_ERROR) if line else ""
-    error = detail if line and telling_of(line).is_error else ""
+    error = detail if line and error_line_of(line).is_error else ""
     # The loader also exits with 127, so the usual meaning of a status gives way to what the job said.
     how = failure.brief if error and failure.code in _ADVICE_BY_STATUS else failure.words
     return Cause(

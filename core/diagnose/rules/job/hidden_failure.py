@@ -13,7 +13,7 @@ from condortop.core.diagnose.rules.job.error_advice import advice_for_error
 from condortop.core.diagnose.rules.job.failures import error_line
 from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import ITS, JOB, WHERE
-from condortop.core.evidence.error_file import telling_of
+from condortop.core.evidence.error_file import error_line_of
 
 _KIND = declare_kind(
     "hidden-failure",
@@ -33,7 +33,7 @@ _ADVICE = (
 def died_behind_its_script(job: Job, case: Case) -> Iterator[Cause]:
     last = job.attempts[-1] if job.error_file and job.attempts else None
     line = error_line(last) if last and last.outcome == "exited" and last.exit_code == 0 else None
-    if not last or not line or not telling_of(line).is_fatal or telling_of(line).in_output:
+    if not last or not line or not error_line_of(line).is_fatal or error_line_of(line).in_output:
         return
     error = opening(line.get("reason"), _LONGEST_ERROR)
     yield Cause(

@@ -16,7 +16,7 @@ from condortop.core.diagnose.rules.job.error_advice import advice_for_error
 from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import HOST, ITS, JOB, WHERE, Words
 from condortop.core.diagnose.statements import Statement, last_error
-from condortop.core.evidence.error_file import telling_of
+from condortop.core.evidence.error_file import error_line_of
 from condortop.core.evidence.span import first_of
 from condortop.parsers.logs.transfer_error import Direction, TransferError, transfer_error
 from condortop.parsers.record import STARTER
@@ -177,14 +177,14 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     cause = _cause(what, found, _output_advice(attempt, found[0]))
     # A script exits with its last command's status, so an earlier command may have failed to write the file.
     line = first_of(marks(attempt), "error-line")
-    if found[0].missing_output and line and telling_of(line).is_error:
+    if found[0].missing_output and line and error_line_of(line).is_error:
         cause.detail += f". The job's error file says: {quote(line.get('reason'))}"
         cause.evidence.append(line)
-        if telling_of(line).is_fatal:
+        if error_line_of(line).is_fatal:
             remedy = advice_for_error(line.get("reason"), attempt.ad, "Fix that error first.")
             cause.advice = "The program died before it wrote that file. " + remedy
         # Jobs that say why are told apart from those that do not.
-        said_so = f" {pattern_of_error(line.get('reason'))}" if telling_of(line).is_fatal else " with an error"
+        said_so = f" {pattern_of_error(line.get('reason'))}" if error_line_of(line).is_fatal else " with an error"
         cause.signature = f"{cause.signature}{said_so}"
         cause.in_cluster = cause.in_cluster and cause.in_cluster + said_so
     return cause

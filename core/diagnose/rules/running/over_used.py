@@ -25,7 +25,7 @@ from condortop.core.diagnose.rules.running.on_slot import (
     policy_words,
     slot_questions,
 )
-from condortop.core.diagnose.rules.running.trouble import USES, Trouble, findings_of
+from condortop.core.diagnose.rules.running.ongoing import USES, OngoingCause, findings_of
 from condortop.core.diagnose.sentence import IS, IT, ITS, JOB, WHERE, ByCount
 from condortop.core.queries.query import Question
 from condortop.core.samples import Samples
@@ -63,7 +63,7 @@ def over_used(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     busy = Counter(
         p.job for p in case.processes if (p.role, p.state) == ("job", "R") and case.now - p.started > _SHORTEST
     )
-    troubles: list[Trouble | None] = []
+    troubles: list[OngoingCause | None] = []
     for each in _running(case):
         samples = current_samples(case, each.run)
         troubles += _cores(each, samples, busy[each.run.label], case), _processes(each, samples)
@@ -71,7 +71,7 @@ def over_used(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     return findings_of(filter(None, troubles), case)
 
 
-def _cores(each: OnSlot, samples: Samples | None, busy: int, case: Case) -> Trouble | None:
+def _cores(each: OnSlot, samples: Samples | None, busy: int, case: Case) -> OngoingCause | None:
     cpus, age = each.cpus, case.now - (each.run.start or case.now)
     if not cpus or age < _SHORTEST:
         return None
@@ -99,10 +99,10 @@ def _cores(each: OnSlot, samples: Samples | None, busy: int, case: Case) -> Trou
         WARNING if samples and cores >= most and age >= _LONG else INFO,
         gist=USES + " too many cores",
     )
-    return Trouble(each.job, each.run, cause, None)
+    return OngoingCause(each.job, each.run, cause, None)
 
 
-def _processes(each: OnSlot, samples: Samples | None) -> Trouble | None:
+def _processes(each: OnSlot, samples: Samples | None) -> OngoingCause | None:
     if not each.cpus:
         return None
     most, since = PROCESSES_PER_CORE * each.cpus, None
@@ -122,7 +122,7 @@ def _processes(each: OnSlot, samples: Samples | None) -> Trouble | None:
         INFO,
         gist=_RUNS + " too many processes",
     )
-    return Trouble(each.job, each.run, cause, since)
+    return OngoingCause(each.job, each.run, cause, since)
 
 
 def _nearly_full(each: OnSlot, resource: Resource) -> tuple[float, float] | None:
@@ -138,7 +138,7 @@ def _nearly_full(each: OnSlot, resource: Resource) -> tuple[float, float] | None
     return (used, limit) if resource == "Memory" else (used / 1024, limit / 1024)
 
 
-def _room(each: OnSlot, resource: Resource, case: Case) -> Trouble | None:
+def _room(each: OnSlot, resource: Resource, case: Case) -> OngoingCause | None:
     if not (full := _nearly_full(each, resource)):
         return None
     used, limit = full
@@ -158,4 +158,4 @@ def _room(each: OnSlot, resource: Resource, case: Case) -> Trouble | None:
         WARNING if used > limit and resource == "Memory" else INFO,
         gist=IS + f" {where} " + ITS + f" {name} limit",
     )
-    return Trouble(each.job, each.run, cause, None)
+    return OngoingCause(each.job, each.run, cause, None)

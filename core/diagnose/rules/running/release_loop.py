@@ -13,7 +13,7 @@ from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
-from condortop.core.diagnose.rules.running.trouble import Trouble, findings_of
+from condortop.core.diagnose.rules.running.ongoing import OngoingCause, findings_of
 from condortop.core.diagnose.sentence import IS, JOB, Words
 from condortop.core.evidence.span import Role, all_of
 from condortop.core.wording import lasted
@@ -69,7 +69,7 @@ def _in_its_ad(job: Job) -> _Loop | None:
     return _Loop(ad.number("NumHolds") or 0, policy, None, date(ad, "EnteredCurrentStatus"), [record])
 
 
-def _trouble(job: Job, case: Case) -> Trouble | None:
+def _trouble(job: Job, case: Case) -> OngoingCause | None:
     loop = _logged(job, case) or _in_its_ad(job)
     if not loop or loop.holds < _FEWEST_HOLDS:
         return None
@@ -96,7 +96,7 @@ def _trouble(job: Job, case: Case) -> Trouble | None:
         gist=IS + " held and released in a loop",
         signature=expression,
     )
-    return Trouble(job, None, cause, loop.since)
+    return OngoingCause(job, None, cause, loop.since)
 
 
 def _why_held(job: Job) -> str:

@@ -21,8 +21,8 @@ from condortop.core.diagnose.rules.running.on_slot import (
     on_slots,
     slot_questions,
 )
+from condortop.core.diagnose.rules.running.ongoing import HOLDS, USES, OngoingCause, findings_of
 from condortop.core.diagnose.rules.running.suspended import is_suspended_again_and_again
-from condortop.core.diagnose.rules.running.trouble import HOLDS, USES, Trouble, findings_of
 from condortop.core.diagnose.sentence import HOST, IS, ITS, JOB, WHERE, ByCount, Words
 from condortop.core.evidence.span import first_of
 from condortop.core.queries.query import Question
@@ -60,7 +60,7 @@ def _asks(case: Case) -> Iterator[Question[Any]]:
 
 @host_rule("job-stalled", asks=_asks)
 def stalled(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    alike: dict[tuple[str, str | None], list[tuple[Trouble, int | None]]] = defaultdict(list)
+    alike: dict[tuple[str, str | None], list[tuple[OngoingCause, int | None]]] = defaultdict(list)
     for each, idle in idle_runs(case):
         if stall := _stall(each, idle, case):
             alike[stall.cause.severity, stall.cause.signature].append((stall, each.cpus))
@@ -78,7 +78,7 @@ def _held(cores: list[int | None]) -> Words:
     return plural(known[0], "core") + ByCount("", " each")
 
 
-def _stall(each: OnSlot, idle: Idle, case: Case) -> Trouble | None:
+def _stall(each: OnSlot, idle: Idle, case: Case) -> OngoingCause | None:
     if each.is_stopping or each.is_suspended or is_suspended_again_and_again(each, case):
         return None
     if not _is_executing(each, case):
@@ -103,7 +103,7 @@ def _stall(each: OnSlot, idle: Idle, case: Case) -> Trouble | None:
         gist=USES + " no CPU",
         signature=worst,
     )
-    return Trouble(each.job, each.run, cause, idle.since)
+    return OngoingCause(each.job, each.run, cause, idle.since)
 
 
 def _pids_in(state: str, each: OnSlot, case: Case) -> list[str]:
@@ -137,7 +137,7 @@ def deferred_on_its_slot(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     return findings_of(filter(None, (_deferral(each, case) for each in on_slots(case))), case)
 
 
-def _deferral(each: OnSlot, case: Case) -> Trouble | None:
+def _deferral(each: OnSlot, case: Case) -> OngoingCause | None:
     run = each.run
     until: float | None
     if record := first_of(run.starter, "deferred"):
@@ -167,7 +167,7 @@ def _deferral(each: OnSlot, case: Case) -> Trouble | None:
         INFO,
         gist=IS + " deferred",
     )
-    return Trouble(each.job, run, cause, since)
+    return OngoingCause(each.job, run, cause, since)
 
 
 def _has_its_input_and_waits(each: OnSlot, case: Case) -> bool:

@@ -23,7 +23,7 @@ from condortop.core.diagnose.rules.running.on_slot import (
     policy_questions,
     slot_questions,
 )
-from condortop.core.diagnose.rules.running.trouble import HAS, HOLDS, Trouble, findings_of
+from condortop.core.diagnose.rules.running.ongoing import HAS, HOLDS, OngoingCause, findings_of
 from condortop.core.diagnose.sentence import HOST, IS, ITS, JOB, WAS, WHERE, Words
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.queries.query import Question
@@ -100,7 +100,7 @@ def slot_stuck(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     return findings_of(troubles, case)
 
 
-def _stuck(each: OnSlot, since: float, case: Case) -> Trouble:
+def _stuck(each: OnSlot, since: float, case: Case) -> OngoingCause:
     job, run, activity = each.job, each.run, _activity(each)
     patience = _WARN_AFTER
     if is_removed_and_queued(job):
@@ -127,7 +127,7 @@ def _stuck(each: OnSlot, since: float, case: Case) -> Trouble:
         gist=gist,
         signature=pattern_of(why),
     )
-    return Trouble(job, run, cause, since)
+    return OngoingCause(job, run, cause, since)
 
 
 def _why(each: OnSlot, since: float, case: Case) -> tuple[str, Words, bool]:
@@ -162,7 +162,7 @@ def _why(each: OnSlot, since: float, case: Case) -> tuple[str, Words, bool]:
     return "; ".join(why), "Make the job exit on SIGTERM, or set `job_max_vacate_time` lower." + kill, False
 
 
-def _only_in_the_queue(job: Job, case: Case) -> Trouble | None:
+def _only_in_the_queue(job: Job, case: Case) -> OngoingCause | None:
     if not job.dossier or not is_removed_and_queued(job) or not case.has_attempt(None):
         return None
     since = date(job.ad, "EnteredCurrentStatus")
@@ -183,4 +183,4 @@ def _only_in_the_queue(job: Job, case: Case) -> Trouble | None:
         gist=IS + " removed and still in the queue",
         signature=why,
     )
-    return Trouble(job, None, cause, since)
+    return OngoingCause(job, None, cause, since)

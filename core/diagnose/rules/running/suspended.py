@@ -20,7 +20,7 @@ from condortop.core.diagnose.rules.running.on_slot import (
     policy_words,
     slot_questions,
 )
-from condortop.core.diagnose.rules.running.trouble import Trouble, findings_of
+from condortop.core.diagnose.rules.running.ongoing import OngoingCause, findings_of
 from condortop.core.diagnose.sentence import HOST, IS, JOB, WHERE, Words
 from condortop.core.evidence.span import all_of
 from condortop.core.queries.query import Question
@@ -73,7 +73,7 @@ def suspended(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     return findings_of((_suspension(each, case) for each in _troubled(case)), case)
 
 
-def _suspension(each: OnSlot, case: Case) -> Trouble:
+def _suspension(each: OnSlot, case: Case) -> OngoingCause:
     told = all_of(each.suspensions, "suspended")
     policy = policy_of(case, each, _KNOBS)
     by_policy = saying(all_of(each.run.startd, "cause")[-1:], "suspend is true")
@@ -97,7 +97,7 @@ def _suspension(each: OnSlot, case: Case) -> Trouble:
         gist=IS + how,
         signature=str(by_a_person),
     )
-    return Trouble(each.job, each.run, cause, since)
+    return OngoingCause(each.job, each.run, cause, since)
 
 
 def _entered(each: OnSlot, case: Case) -> float | None:

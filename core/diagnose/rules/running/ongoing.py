@@ -1,4 +1,4 @@
-"""Troubles that are going on, as one finding for all the jobs that have the same."""
+"""Causes that still hold, as one finding for all the jobs that have the same."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from condortop.core.diagnose.sentence import ByCount
 HAS, HOLDS, USES = ByCount("has", "have"), ByCount("holds", "hold"), ByCount("uses", "use")
 
 
-class Trouble(NamedTuple):
+class OngoingCause(NamedTuple):
     job: Job
     run: Attempt | None
     cause: Cause
@@ -25,11 +25,11 @@ class Trouble(NamedTuple):
     """None where it is not known when it began."""
 
 
-def findings_of(troubles: Iterable[Trouble], case: Case) -> Iterator[Finding]:
+def findings_of(ongoing: Iterable[OngoingCause], case: Case) -> Iterator[Finding]:
     """Causes are alike if they have one head, severity and signature."""
-    alike: dict[Hashable, list[Trouble]] = defaultdict(list)
-    for trouble in troubles:
-        alike[trouble.cause.head, trouble.cause.severity, trouble.cause.signature].append(trouble)
+    alike: dict[Hashable, list[OngoingCause]] = defaultdict(list)
+    for each in ongoing:
+        alike[each.cause.head, each.cause.severity, each.cause.signature].append(each)
     for group in alike.values():
         causes = [
             replace(cause, attempt=run, label=job.label, time=since or job.last) for job, run, cause, since in group
