@@ -1,5 +1,7 @@
 """What a job's own event log alone must tell."""
 
+import re
+
 import pytest
 
 from tests.saved.test_submit_folder import opened
@@ -97,3 +99,26 @@ def test_a_new_request_for_a_pasted_reason_counts_no_jobs(tmp_path):
     reason = "Job has gone over cgroup memory limit of 2048 megabytes. Last measured usage: 2047 megabytes."
     (finding,) = opened(tmp_path, {"paste.txt": f"Hold reason: Error from slot1@ep3: {reason}\n"}).findings
     assert "It used up to 2.0G, so try `request_memory = 4GB`" in finding.advice
+
+
+def fired(policy, value="TRUE"):
+    source = "system macro" if policy.startswith("SYSTEM") else "job attribute"
+    return f"The {source} {policy} expression 'x > 1' evaluated to {value}"
+
+
+@pytest.mark.parametrize(
+    ("number", "text", "named"),
+    [
+        (9, BY_POLICY, ["SYSTEM_PERIODIC_REMOVE"]),
+        (9, f"Job was aborted.\n\t{fired('SYSTEM_PERIODIC_REMOVE')}", ["SYSTEM_PERIODIC_REMOVE"]),
+        (9, f"Job was aborted.\n\t{fired('PeriodicRemove')}", ["periodic_remove"]),
+        (9, "Job was aborted.\n\tToo old", ["SYSTEM_PERIODIC_REMOVE", "periodic_remove"]),
+        (12, f"Job was held.\n\t{fired('OnExitHold')}", ["on_exit_hold"]),
+        (12, f"Job was held.\n\t{fired('OnExitRemove', 'UNDEFINED')}\n\tCode 5 Subcode 0", ["on_exit_remove"]),
+        (4, f"Job was evicted. Code 1000 Subcode 0\n\tReason: {fired('PeriodicVacate')}", ["periodic_vacate"]),
+        (4, "Job was evicted. Code 1001 Subcode 0\n\tReason: Too old", ["SYSTEM_PERIODIC_VACATE"]),
+    ],
+)
+def test_the_advice_names_only_the_policy_that_fired(tmp_path, number, text, named):
+    advice = findings(tmp_path, BEGUN + event(number, "7.0", 60, text))[0].advice
+    assert re.findall(r"(?i)\w*(?:periodic|on_exit)_\w+", advice) == named

@@ -58,7 +58,7 @@ _TIME_LIMITS = {46: "AllowedJobDuration", 47: "AllowedExecuteDuration"}
 _ADVICE_BY_REASON: dict[str, Words] = {
     r"(?i)cannot expand \$\$": "Require a machine that has this attribute, or give a default: `$$(NAME:default)`.",
     r"File '.*' is missing or not executable": "Create the executable, and make it executable with `chmod +x`.",
-    r"The job attribute \w+ expression": _ADVICE[3],
+    r"The system macro \w+ expression .* evaluated to UNDEFINED$": _ADVICE[27],
     r"The system macro \w+ expression|Job in status \d put on hold by SYSTEM_PERIODIC_HOLD": _ADVICE[26],
     r"Cannot access initial working directory": _ADVICE[14],
     r"submitted on hold at user": _ADVICE[15],
@@ -68,7 +68,13 @@ _ADVICE_BY_REASON: dict[str, Words] = {
         "Raise `request_disk` in the submit file."
     ),
 }
-_HOLD_POLICIES = {"PeriodicHold": "periodic_hold", "OnExitHold": "on_exit_hold"}
+_COMMANDS = {
+    "PeriodicHold": "periodic_hold",
+    "OnExitHold": "on_exit_hold",
+    "PeriodicRelease": "periodic_release",
+    "PeriodicRemove": "periodic_remove",
+    "OnExitRemove": "on_exit_remove",
+}
 _MEASURES = {
     name.lower(): name for name in ("MemoryUsage", "ResidentSetSize", "DiskUsage", "RequestMemory", "RequestDisk")
 }
@@ -132,9 +138,11 @@ def _values_tested(reason: str, attempt: Attempt) -> str:
 
 
 def _advice(record: Record, code: int | None) -> Words:
-    for attribute, command in _HOLD_POLICIES.items():
-        if code == 3 and record.get("reason").startswith(f"The job attribute {attribute} "):
-            return f"The submit file's `{command}` did this. Change it, or fix what it tests."
+    if code in (None, 0, 3, 5) and (named := re.match(r"The job attribute (\w+) expression", record.get("reason"))):
+        policy = f"The submit file's `{_COMMANDS.get(named[1], named[1])}`"
+        if code == 5 or record.get("reason").endswith("evaluated to UNDEFINED"):
+            return f"{policy} uses an attribute that is not defined. Correct the expression."
+        return f"{policy} did this. Change it, or fix what it tests."
     for pattern, advice in _ADVICE_BY_REASON.items():
         if code not in _ADVICE and re.match(pattern, record.get("reason")):
             return advice
@@ -226,11 +234,17 @@ def removal(records: list[Record]) -> Cause:
         return Cause("removed", head, advice, evidence, quote(reason), INFO, gist=WAS + " removed with " + ITS + " DAG")
     if _by_whom(reason):
         return Cause("removed", head, "Someone asked for it, and gave this reason.", evidence, quote(reason), INFO)
-    advice = "SYSTEM_PERIODIC_REMOVE on the access point, or the submit file's `periodic_remove`, did this."
-    if reason.startswith("The job attribute"):
-        advice = "The submit file's `periodic_remove` did this."
-    advice += " Keep the job within that policy, and submit it again."
+    advice = f"{_remover(reason)} did this. Keep the job within that policy, and submit it again."
     return Cause("removed", head, advice, evidence, quote(reason), blame=Blame.POLICY, gist=_gist("removed", reason))
+
+
+def _remover(reason: str) -> str:
+    """A policy's own `_REASON` takes the place of HTCondor's words, and may not name it."""
+    if named := re.match(r"(?:The system macro|Job (?:in status \d )?removed by) (SYSTEM_\w+)", reason):
+        return f"The access point's {named[1]}"
+    if named := re.match(r"The job attribute (\w+) ", reason):
+        return f"The submit file's `{_COMMANDS.get(named[1], named[1])}`"
+    return "SYSTEM_PERIODIC_REMOVE on the access point, or the submit file's `periodic_remove`,"
 
 
 @attempt_rule("removed", rank=Rank.DECISION, outranks=("eviction",))
