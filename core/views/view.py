@@ -21,7 +21,7 @@ from condortop.core.evidence.kinds import KINDS
 from condortop.core.fetch.logs.around import Around
 from condortop.core.fetch.logs.gaps import Gaps
 from condortop.core.fetch.logs.planner import Planner
-from condortop.core.give_way import give_way, user_is_typing
+from condortop.core.give_way import give_way
 from condortop.core.host import OK, Facts, LogInfo
 from condortop.core.line import Line
 from condortop.core.loop import Connections
@@ -32,6 +32,7 @@ from condortop.core.snapshot import Snapshot, Story
 from condortop.core.sources.runner import Runner
 from condortop.core.views.flood import Flood
 from condortop.core.views.missing_evidence import notes_on_zones
+from condortop.core.views.pacing import Pacing
 from condortop.core.views.progress import Progress, progress_of
 from condortop.parsers.address import host_in
 from condortop.parsers.record import Origin, Record
@@ -41,14 +42,6 @@ if TYPE_CHECKING:
 
 OnLines = Callable[[list[Line]], None]
 LATER_LOGS = r"(?i)\w*(Sched|Shadow|Start|Master|Negotiator|Event|Gridmanager|JobRouter)"
-_FASTEST, _SLOWEST = 0.05, 1.0
-_DUTY = 4
-"""A snapshot is followed by so many times its cost in rest, which leaves the screen its turn."""
-_IDLE_DUTY, _STALEST = 150, 15.0
-"""The same while no line comes and only ages and loads move, up to so many seconds."""
-_TYPING_DUTY = 30
-"""The same while the user types, so that a key seldom meets a snapshot in the making."""
-_ADVANCE_DUTY = 20
 _MOST_ROUNDS = 8
 """Of the rules' questions in a printed answer, which must end even if every reply leads to a new one."""
 
@@ -94,10 +87,8 @@ class View:
         """The session's version when names and clocks were worked out, or None once more records have come."""
         self._version = -1
         self._rounds = 0
-        self._published = self._rest = self._idle_rest = self._typing_rest = 0.0
-        self._flood = Flood()
+        self._pacing, self._flood = Pacing(), Flood()
         self._latest: Snapshot | None = None
-        self._lines_due = self._advance_due = 0.0
         self._arounds: list[Around] = []
         self._compared = ""
         self._comparison: Comparison | None = None
@@ -116,7 +107,8 @@ class View:
 
     def set_filter(self, terms: Sequence[Term]) -> None:
         def apply() -> None:
-            self.terms, self.changed, self._rest = terms, True, 0
+            self.terms = terms
+            self._show_soon()
 
         self.session.call(apply)
 
@@ -124,7 +116,8 @@ class View:
         """Have a machine compared with others in `Snapshot.comparison`, or with "" no longer."""
 
         def apply() -> None:
-            self._compared, self.changed, self._rest = host, True, 0
+            self._compared = host
+            self._show_soon()
 
         self.session.call(apply)
 
@@ -154,30 +147,32 @@ class View:
             return
         self.runner.send()
         if ready != self.ready:
-            self.ready, self.changed, self._rest = ready, True, 0
+            self.ready = ready
+            self._show_soon()
         self._arounds = [around for around in self._arounds if not around.step(self.model.clocks)]
         for gap in self.gaps.overdue():
             self.take(gap.origin, [gap])
-        waited = time.monotonic() - self._published
-        typing_rest = self._typing_rest if self.ready and self._rest and user_is_typing() else 0
-        if self.follow and not (self.on_lines and not ready and not self._published):
-            rest = 0 if flood_has_ended else self._rest
-            if waited >= max(rest if self.changed else self._idle_rest, typing_rest):
+        if self.follow and not (self.on_lines and not ready and not self._latest):
+            if self._pacing.snapshot_is_due(changed=self.changed, ready=ready, flood_has_ended=flood_has_ended):
                 self._publish()
-            elif self.changed and self._latest and not self.on_lines and time.monotonic() >= self._lines_due:
+            elif self.changed and self._latest and not self.on_lines and self._pacing.lines_are_due():
                 self._publish_lines(self._latest)
-        elif ready and not self._published and not self.awaits_witnesses:
+        elif ready and not self._latest and not self.awaits_witnesses:
             self._publish()
         else:
             self.changed = False
 
+    def _show_soon(self) -> None:
+        self.changed = True
+        self._pacing.hurry()
+
     def _advance_when_due(self) -> bool:
         """Advancing looks at every job, so a large view that nothing has changed does it less often."""
-        if self.ready and not self.changed and time.monotonic() < self._advance_due:
+        if self.ready and not self.changed and not self._pacing.advance_is_due():
             return True
         began = time.thread_time()
         done = self.advance()
-        self._advance_due = time.monotonic() + min((time.thread_time() - began) * _ADVANCE_DUTY, _STALEST)
+        self._pacing.advanced(time.thread_time() - began)
         return done
 
     def _hand_over(self, scope: Scope) -> None:
@@ -212,11 +207,7 @@ class View:
             comparison=self._comparison,
             awaits_first_replies=self._awaits_first_replies,
         )
-        self._published = time.monotonic()
-        cost = time.thread_time() - began
-        self._rest = max(_FASTEST, cost * _DUTY)
-        self._typing_rest = min(cost * _TYPING_DUTY, _STALEST)
-        self._idle_rest = max(_SLOWEST, self._rest * 10, min(cost * _IDLE_DUTY, _STALEST))
+        self._pacing.published(time.thread_time() - began)
         if not self.closed:
             self.on_snapshot(snapshot)
 
@@ -227,7 +218,7 @@ class View:
         """New lines do not wait for the jobs and findings, which take long to work out in a busy pool."""
         if (story := self.newer_story()) and not self.closed:
             self.on_snapshot(replace(latest, now=self.now(), stories=[story]))
-            self._lines_due = time.monotonic() + 2 * _FASTEST
+            self._pacing.published_lines()
 
     def refresh(self) -> None:
         """Names and clocks are worked out again only when there may be more to go by."""
