@@ -30,10 +30,16 @@ def compare(case: Case, host: str, others: Sequence[str], error: str = "") -> Co
     """`error` is what the failures said. A value that it names is the likeliest to matter."""
     hosts = [host, *others[:MOST_OTHERS]]
     missing: list[str] = []
+    pending = False
 
     def read(area: str, ask: Callable[[Case, str], Reply[T]]) -> dict[str, T]:
+        nonlocal pending
         replies = {short(each): ask(case, each) for each in hosts}
-        missing.extend(f"The {area} of {name}: {r.why}" for name, r in replies.items() if not isinstance(r, Answered))
+        for name, reply in replies.items():
+            if reply is NOT_ASKED:
+                pending = True
+            elif not isinstance(reply, Answered):
+                missing.append(f"The {area} of {name}: {reply.why}")
         return {name: reply.value for name, reply in replies.items() if isinstance(reply, Answered)}
 
     own, configs, ads = short(host), read(CONFIG, config_of), read(SLOT, slot_of)
@@ -61,8 +67,8 @@ def compare(case: Case, host: str, others: Sequence[str], error: str = "") -> Co
         list(map(short, hosts[1:])),
         sorted(weighed, key=lambda each: (-each.weight, list(areas).index(each.area), each.name)),
         list(areas),
-        [line for line in missing if not line.endswith(NOT_ASKED.why)],
-        pending=any(line.endswith(NOT_ASKED.why) for line in missing),
+        missing,
+        pending=pending,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.subject import full_name
 from condortop.core.queries.machines import FREE_SPACE, ONE_SLOT, STARTD_CONFIG
-from condortop.core.queries.reply import Answered, NotAsked, Refused, Reply
+from condortop.core.queries.reply import Answered, CutShort, NotAsked, Refused, Reply
 from condortop.parsers.address import is_plain_host, short
 from condortop.parsers.tools.classad import Ad
 
@@ -29,9 +29,9 @@ def slot_of(case: Case, host: str) -> Reply[Ad]:
     machine = "Machine" if "." in name else 'split(Machine, ".")[0]'
     question = ONE_SLOT.of(f'{machine} == "{name}" && DynamicSlot =!= true', subject=short(host))
     reply = case.ask(replace(question, about=short(host)))
-    if isinstance(reply, Answered) and reply.value:
-        return Answered(reply.value[0])
-    return Refused("the collector has no ad of it" if isinstance(reply, Answered) else reply.why)
+    if isinstance(reply, Answered):
+        return Answered(reply.value[0]) if reply.value else Refused("the collector has no ad of it")
+    return Refused(reply.why) if isinstance(reply, CutShort) else reply
 
 
 def free_under_execute(case: Case, host: str) -> int | None:
