@@ -99,6 +99,9 @@ class Change(NamedTuple):
     """The first line that tells of it."""
 
 
+PROCESSES = "processes"
+
+
 class DaemonRow(NamedTuple):
     name: str
     pid: int | None
@@ -132,8 +135,8 @@ class HostRow:
     version: str = ""
     zone: str = ""
     skew: float = 0.0
-    lacks: list[str] = field(default_factory=list)
-    """What cannot be had from it, such as processes."""
+    missing: list[str] = field(default_factory=list)
+    """What cannot be had from it, such as `PROCESSES`."""
     submits: bool = False
     executes: bool = False
     logs: list[LogRow] = field(default_factory=list)

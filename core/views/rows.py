@@ -13,7 +13,7 @@ from condortop.core.evidence.startd import StartdReader
 from condortop.core.give_way import giving_way
 from condortop.core.host import OK, Host, LogInfo
 from condortop.core.process import Process
-from condortop.core.rows import LONG_LIVED_DAEMONS, DaemonRow, HostRow, LogRow, SlotRow, Spell
+from condortop.core.rows import LONG_LIVED_DAEMONS, PROCESSES, DaemonRow, HostRow, LogRow, SlotRow, Spell
 from condortop.core.views.view import View
 from condortop.core.wording import natural
 from condortop.parsers.address import host_in, short, user_in
@@ -71,7 +71,7 @@ def _host_row(view: View, host: Host, now: float) -> HostRow:
         lag=host.lag,
         zone=_zone(host, now),
         skew=next((skew.seconds for skew in view.model.clocks.skews if skew.host == host.name), host.skew),
-        lacks=_lacks(view, host) if host.status == OK else [],
+        missing=_missing(view, host) if host.status == OK else [],
         submits=host.submits,
         executes=host.executes,
         logs=[_log_row(view, log) for _, log in sorted(host.logs.items()) if log.size],
@@ -88,16 +88,16 @@ def _zone(host: Host, now: float) -> str:
     return f"UTC{'-' if east < 0 else '+'}{hours:02}:{minutes:02}"
 
 
-def _lacks(view: View, host: Host) -> list[str]:
+def _missing(view: View, host: Host) -> list[str]:
     listing = view.session.process_lists[host.name]
-    lacks = []
+    missing = []
     if host.live and listing.answered and listing.processes is None:
-        lacks.append("processes")
+        missing.append(PROCESSES)
     if "SFTP" in host.transport:
-        lacks.append("HTCondor's tools and settings")
+        missing.append("HTCondor's tools and settings")
     if not host.zone_known:
-        lacks.append("zone")
-    return lacks
+        missing.append("zone")
+    return missing
 
 
 def _log_row(view: View, log: LogInfo) -> LogRow:

@@ -25,7 +25,7 @@ def test_its_zone_comes_from_file_times(machines, transport, east):
     machine.log.write()
     host, lines = story(machine, transport=transport)
     assert lines[-1].time == pytest.approx(machine.log.path.stat().st_mtime, abs=5)
-    assert host.transport == f"{transport}, SFTP" and "HTCondor's tools and settings" in host.lacks
+    assert host.transport == f"{transport}, SFTP" and "HTCondor's tools and settings" in host.missing
 
 
 @pytest.mark.parametrize("kind", ["python2", "sftp-only"])
@@ -81,4 +81,4 @@ def test_no_process_list_is_said(machines):
     machine = machines(python=None)
     machine.script("ps", "exit 1")
     snapshot = machine.read()
-    assert not snapshot.processes and "processes" in " ".join(snapshot.hosts[0].lacks)
+    assert not snapshot.processes and "processes" in " ".join(snapshot.hosts[0].missing)

@@ -3,7 +3,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from condortop.core.process import Process
-from condortop.core.rows import SlotRow, Spell
+from condortop.core.rows import PROCESSES, SlotRow, Spell
 from condortop.core.snapshot import Story
 from condortop.tui.screens.job import JobScreen
 from condortop.tui.text import plain
@@ -111,6 +111,8 @@ async def test_processes_come_and_go():
         assert "sleep 600 ! probably left by 3.0" in ui.words
         ui.app.session.publish(processes=[])
         await ui.until("No starter or job is running")
+        ui.app.session.publish(hosts=[replace(host, missing=[PROCESSES]) for host in hosts])
+        await ui.until("The processes on ep2 cannot be listed")
 
 
 def test_every_state_is_drawn_as_a_band_and_not_as_letters():

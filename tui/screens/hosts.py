@@ -154,7 +154,7 @@ class HostsScreen(NavigatingScreen):
             "error": host.error or "",
             "reached": f"by {host.transport}, lag {host.lag:.1f}s" if host.transport and host.live else "",
             "daemons": "; ".join(daemons),
-            "missing": "; ".join(host.lacks),
+            "missing": "; ".join(host.missing),
         }
         rows = [[Piece("─ ", "rule"), Piece(host.name, "bold")]]
         for name, fact in facts.items():

@@ -13,7 +13,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.usage import cpus_requested, memory_requested
 from condortop.core.diagnose.finding import INFO
 from condortop.core.line import Line
-from condortop.core.rows import Request, SlotRow
+from condortop.core.rows import PROCESSES, Request, SlotRow
 from condortop.core.snapshot import Snapshot
 from condortop.core.wording import lasted
 from condortop.parsers.address import user_in
@@ -85,8 +85,10 @@ class SlotScreen(StoryScreen):
         names = {slot.host for slot in self.slots}
         hosts = [host for host in snapshot.hosts if host.live and host.name in names]
         self._live = bool(hosts or snapshot.processes)
-        lacks = "; ".join(lack for host in hosts for lack in host.lacks if "process" in lack)
-        self.processes.nothing = lacks or ("No starter or job is running." if snapshot.ready else "Reading…")
+        if unlisted := [host.name for host in hosts if PROCESSES in host.missing]:
+            self.processes.nothing = f"The processes on {', '.join(unlisted)} cannot be listed."
+        else:
+            self.processes.nothing = "No starter or job is running." if snapshot.ready else "Reading…"
         self.adopt_story(snapshot.stories[0] if snapshot.stories else NO_STORY, going_on=True)
 
     def settle(self) -> None:
