@@ -312,6 +312,11 @@ class Job:
         return f"node {self.node} of DAG {self.dag}" if self.dag else f"node {self.node}"
 
     @property
+    def account(self) -> str:
+        """The Unix user to whom its files on the access point must belong."""
+        return self.ad.text("OsUser") or self.ad.text("Owner")
+
+    @property
     def cluster(self) -> str:
         return cluster_in(self.id)
 

@@ -18,7 +18,7 @@ _RESOURCES: dict[str, Resource] = {"RequestMemory": "Memory", "RequestDisk": "Di
 _UNITS_IN_A_MB = {"Memory": 1, "Disk": 1024}
 HEADROOM = 1.25
 _PEAK = re.compile(r"(?:Peak|Last measured) usage: (\d{1,9}) megabytes")
-_LIMIT = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
+MEMORY_LIMIT = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
 
 
 class NewRequest(NamedTuple):
@@ -38,7 +38,7 @@ def new_request(group: list[Cause], case: Case) -> NewRequest | None:
     limits = [_megabytes(cause.attempt, resource)[1] for cause in group if cause.attempt]
     if resource == "Memory":
         used += [int(number) for cause in group for number in _PEAK.findall(cause.detail)]
-        limits += [int(number) for cause in group for number in _LIMIT.findall(cause.detail)]
+        limits += [int(number) for cause in group for number in MEMORY_LIMIT.findall(cause.detail)]
     peak = max(used, default=0)
     if not peak:
         return None

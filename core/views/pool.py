@@ -34,7 +34,7 @@ from condortop.core.views.view import shows
 from condortop.core.wording import plural
 from condortop.parsers.address import user_in
 from condortop.parsers.paste.logs import UNKNOWN_LOG
-from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, NOTES, Origin, Record
+from condortop.parsers.record import AD, DAG_FILE, DAGMAN, EVENT, NOTES
 from condortop.parsers.user_input.selectors import job_selector
 
 _NO_DAEMONS = (UNKNOWN_LOG, NOTES, EVENT, AD, DAG_FILE)
@@ -110,7 +110,7 @@ class PoolView(RecentView):
         self._queues: dict[str, QueueStatus] = {}
         """By schedd."""
         self._success_codes: list[SuccessCodes] = []
-        self._intake = Intake(self.model, self._take_ads)
+        self._intake = Intake(self.model, self.take_reply)
         self._restored = False
         self._saved_counts: dict[str, int] = {}
         self._saved_states: dict[str, JobState] = {}
@@ -135,13 +135,6 @@ class PoolView(RecentView):
             self.model.refresh()
             for host in saved:
                 restore_dossiers(self._intake, host)
-
-    def _take_ads(self, origin: Origin, records: list[Record]) -> None:
-        self.on_reply()
-        if records:
-            self.take(origin, records)
-            if self.kept is not None:
-                self.kept.setdefault(origin, []).extend(records)
 
     def _poll_queues(self, has_read: bool) -> None:
         for feed in self.feeds.values():

@@ -78,8 +78,7 @@ class RecentView(View):
     def reply(self, question: Question[T]) -> Reply[T]:
         """From a live host, or else from a bundle. A new bundle keeps it."""
         self._of_scope[question.key] = question
-        is_live = any(host.live for host in self.hosts.values())
-        return self.runner.ask(question) if is_live else self.model.replies.to(question)
+        return self.runner.ask(question) if self.has_live_host else self.model.replies.to(question)
 
     def replies_to_save(self, snapshot: Snapshot) -> Facts:
         """These tell of every user, so with a filter they are kept only for a finding about a machine."""

@@ -26,7 +26,7 @@ from condortop.core.views.missing_evidence import notes_on
 from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import host_in, is_ip, short
-from condortop.parsers.record import SCHED, Origin, Record
+from condortop.parsers.record import SCHED
 from condortop.parsers.user_input.selectors import JobSelector
 
 SMALL = 256 << 10
@@ -90,7 +90,7 @@ class TracingView(View):
         self.session.call(lambda: self._fetcher.fetch(self.jobs))
 
     def prepare(self) -> None:
-        self.job_ads = JobAds(self.runner, self.model, self._witnessed, self.follow)
+        self.job_ads = JobAds(self.runner, self.model, self.take_reply, self.follow)
         self._fetcher = Fetcher(self.runner, self.job_ads.intake, self.session.replace)
         self.jobs: list[Job] = []
         """As last selected."""
@@ -154,13 +154,6 @@ class TracingView(View):
     def awaits_witnesses(self) -> bool:
         has_news = self._planned_for != (self.session.version, self.planner.news)
         return self.job_ads.pending or has_news or not self._has_listings
-
-    def _witnessed(self, origin: Origin, records: list[Record]) -> None:
-        if records:
-            if self.kept is not None:
-                self.kept.setdefault(origin, []).extend(records)
-            self.take(origin, records)
-        self.on_reply()
 
     def common_fields(self) -> dict[str, Any]:
         no_login = [name for name in unreached(self.jobs, self.hosts) if name in self.session.from_logs]

@@ -65,7 +65,7 @@ class UserView(TracingView):
 
     def prepare(self) -> None:
         super().prepare()
-        any_live = any(host.live for host in self.hosts.values()) or self.session.collector
+        any_live = self.has_live_host or self.session.collector
         self._since = self.scope.since or ((self.scope.until or time.time()) - DAY if any_live else 0)
         self._traced_ids: dict[str, JobSelector] = {}
 
@@ -91,7 +91,7 @@ class UserView(TracingView):
 
     def select(self) -> list[Job]:
         jobs = [job for job in self.model.jobs() if job.owner == self.scope.user and self._is_in_view(job)]
-        if len(self._traced_ids) < MOST_TRACED and any(host.live for host in self.hosts.values()):
+        if len(self._traced_ids) < MOST_TRACED and self.has_live_host:
             worth_it = [job for job in jobs if not job.dossier or (job.attempts and not job.untroubled)]
             worth_it.sort(key=lambda job: -job.last)
             for job in worth_it:

@@ -237,8 +237,12 @@ class View:
             self._taken_in = self.session.version
             self.model.refresh(thorough=True)
 
+    @property
+    def has_live_host(self) -> bool:
+        return any(host.live for host in self.hosts.values())
+
     def now(self) -> float:
-        if any(host.live for host in self.hosts.values()):
+        if self.has_live_host:
             return min(time.time(), self.scope.until or math.inf)
         logs = [log for host in self.hosts.values() for log in host.logs.values() if log.last]
         last = max((log.last + self.model.clocks.shift(log.origin, log.last) for log in logs), default=0)
@@ -277,7 +281,7 @@ class View:
 
     @property
     def _can_ask(self) -> bool:
-        return self.asks and any(host.live for host in self.hosts.values())
+        return self.asks and self.has_live_host
 
     def _put(self, asker: str, questions: list[Question[Any]]) -> None:
         if self._can_ask and self.session.settled:
@@ -290,6 +294,14 @@ class View:
 
     def on_reply(self) -> None:
         self.changed = True
+
+    def take_reply(self, origin: Origin, records: list[Record]) -> None:
+        """Records that a query brought, such as ads."""
+        if records:
+            if self.kept is not None:
+                self.kept.setdefault(origin, []).extend(records)
+            self.take(origin, records)
+        self.on_reply()
 
     def where_ads_were_sought(self) -> str:
         """Sentences for a job of which no ad was found."""

@@ -74,7 +74,7 @@ class DagFiles:
         path = log_path(job, self._outermost)
         if (host, path) not in self._logs:
             origin = Origin(host, path, DAGMAN, posixpath.basename(path), absolute=True)
-            owner = job.ad.text("OsUser") or job.ad.text("Owner")
+            owner = job.account
             self._logs[host, path] = _Log(origin, owner, job.ad.text("Iwd"), options_of(job, self._outermost))
         return self._logs[host, path]
 

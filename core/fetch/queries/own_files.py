@@ -47,7 +47,7 @@ class OwnFiles:
         for job in jobs:
             path = _path(job, "UserLog") or _path(job, "DAGManNodesLog")
             if path and not _is_in_a_followed_log(job, client):
-                by_file[path, _account(job)].append(job)
+                by_file[path, job.account].append(job)
         for (path, owner), its_jobs in by_file.items():
             file = OwnedFile(path, owner, _EVENT_BYTES, tuple(job.id for job in its_jobs))
             stages = tuple((job.id, _stage(job, few)) for job in its_jobs)
@@ -117,7 +117,7 @@ class OwnFiles:
             else:
                 then(Tail(path, problem=f"Its {stream} file {path} was not read: {reply.why}."), 0)
 
-        file = OwnedFile(path, _account(job), _ERROR_BYTES_FOR_FEW if few else _ERROR_BYTES)
+        file = OwnedFile(path, job.account, _ERROR_BYTES_FOR_FEW if few else _ERROR_BYTES)
         listed = _has_failed(job) and query is ERROR_FILE
         self._runner.ask(query.of(file, host=host, subject=job.label, version=_stage(job, few), listed=listed), take)
 
@@ -157,10 +157,6 @@ def _is_in_a_followed_log(job: Job, client: ProbeClient) -> bool:
     """The global event log tells the same."""
     logs = client.host.logs
     return any(span.role is Role.EVENTS and span.origin.path in logs and span.find("submitted") for span in job.spans)
-
-
-def _account(job: Job) -> str:
-    return job.ad.text("OsUser") or job.ad.text("Owner")
 
 
 def _error_path(job: Job) -> str:

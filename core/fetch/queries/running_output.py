@@ -50,7 +50,7 @@ class RunningOutput:
             opened.startswith("streaming") or job.ad.number("JobUniverse") in _ON_ACCESS_POINT or _shares_files(job)
         ):
             host, path = host_in(job.schedd), posixpath.join(job.ad.text("Iwd"), named)
-            owner = job.ad.text("OsUser") or job.ad.text("Owner")
+            owner = job.account
         else:
             return OutputEnd(stream, problem=f"No StarterLog that was read names the file. {_tail(job, stream)}")
         question = RUNNING_OUTPUT.of(OwnedFile(path, owner, _BYTES), host=host, listed=False)

@@ -9,6 +9,7 @@ from condortop.core.correlate.usage import used_and_asked
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
+from condortop.core.diagnose.new_request import MEMORY_LIMIT
 from condortop.core.diagnose.registry import Rank, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.sentence import AFTER, HOST, JOB, MACHINE, WAS, WHERE, IfKnown
@@ -38,7 +39,6 @@ declare_kind(
 
 _OUT_OF_RESOURCES = 34
 _MEMORY, _DISK = 102, 104
-_MEGABYTES = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
 _OVER_MEMORY = re.compile(r"(?i)too much memory|memory (?:usage |limit )?exceeded|exceeded (?:\w+ ){0,2}memory")
 _OVER_DISK = re.compile(r"(?i)request_?disk|disk (?:usage|limit)")
 _FULL = re.compile(r"(?i)no space left on device|disk quota exceeded|not enough space on the disk")
@@ -65,7 +65,7 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if not told:
         return None
     text = re.sub(r"\s*Consider (?:resubmitting|requesting)[^.]*\.?", "", told.text)
-    limit = _MEGABYTES.search(text)
+    limit = MEMORY_LIMIT.search(text)
     too_little = max(
         int(limit[1]) if limit else 0, memory_used(attempt.ad) or 0, attempt.ad.number("RequestMemory") or 0
     )
