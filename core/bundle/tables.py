@@ -8,10 +8,11 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from condortop.core.host import SavedReply
-from condortop.core.queries import daemons, idle, machines, pool, running, start_policy, users
+from condortop.core.queries import daemons, idle, machines, pool, running, start_policy, undefined, users
 from condortop.parsers.address import host_in, user_in
 
 _TABLES = (
+    *(idle.REFUSING_SLOTS, idle.LIMIT_HOLDERS, undefined.STARTS, undefined.A_SLOT_WHERE),
     *(daemons.NEGOTIATORS, idle.SCHEDD_AD, idle.SHARES, idle.FITTING_SLOTS, idle.DISABLED_USERS),
     *(machines.WITHOUT_DISK, pool.SLOTS, running.SLOT_SIZES, running.SLOT_USE, running.EXECUTING),
     *(start_policy.RUNNING_OWNERS, users.OWNERS, users.SUBMITTERS),

@@ -1,5 +1,6 @@
 """Each link between an idle job and a slot, and the daemons on the way, beside the near miss that must stay silent."""
 
+import re
 import time
 from argparse import Namespace
 from fnmatch import fnmatch
@@ -251,6 +252,23 @@ def test_a_silent_negotiator_fails_monitoring_at_once_and_is_hung_once_its_cycle
     ap = pool(interval=HUNG, negotiator="cm|5|40||10", shares=shares(age=age))
     assert any(each.kind == "daemon-unresponsive" for each in ap.read(job).findings) == is_hung
     assert monitored(ap, job) == 3
+
+
+def test_an_anonymized_bundle_renames_the_holder_of_a_limit(pool, tmp_path):
+    rejection = "Reason for last match failure: concurrency limit matlab reached\n\n007.000:"
+    analysis = ANALYSIS.replace("007.000:", rejection)
+    ap = pool(analysis=analysis, ad={"ConcurrencyLimits": "matlab"}, holders="max|matlab")
+    again, text = anonymized(ap, tmp_path)
+    assert not re.search(r"\bmax\b", text)
+    assert re.search(r"held by user\d \(1 slot\)", again.findings[0].summary)
+
+
+def test_an_anonymized_bundle_renames_a_machine_that_refuses_the_job(pool, tmp_path):
+    refusal = "1 slots reject your job because of their own requirements\n      0 slots match"
+    ap = pool(analysis=ANALYSIS.replace("{0} slots match", refusal), refusing="mercury|Drained|true||true")
+    again, text = anonymized(ap, tmp_path)
+    assert "mercury" not in text
+    assert re.search(r"host\d is draining", again.findings[0].summary)
 
 
 @pytest.mark.parametrize("is_logged", [False, True])
