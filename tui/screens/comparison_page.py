@@ -51,7 +51,7 @@ def _difference(comparison: Comparison, difference: Difference, width: int) -> l
     is_wide = name_width + hosts_width < width // 2
     rows: list[Row] = [] if is_wide else paragraph([Piece("  ")], difference.name, "accent", width)
     for number, (hosts, value, ink) in enumerate(values):
-        name = f"  {'' if number else difference.name:<{name_width}}  " if is_wide else "    "
-        lead = [Piece(name, "accent"), Piece(f"{hosts:<{hosts_width}}  ", "muted")]
+        name = f"  {('' if number else difference.name).ljust(name_width)}  " if is_wide else "    "
+        lead = [Piece(name, "accent"), Piece(f"{hosts.ljust(hosts_width)}  ", "muted")]
         rows += paragraph(lead, value or "not set", ink if value else "muted", width, most=200)
     return rows

@@ -27,7 +27,7 @@ def ad_page(answer: Answer | None, width: int) -> list[Entry]:
         rows.append([Piece(f" From {answer.source}", "bold")])
         name_width = min(max(map(len, answer.ad)), width // 3)
         for name, value in sorted(answer.ad.items(), key=lambda each: (each[0] not in _FIRST, each[0])):
-            rows += paragraph([Piece(f" {name:<{name_width}}  ", "accent")], in_words(name, value), "", width)
+            rows += paragraph([Piece(f" {name.ljust(name_width)}  ", "accent")], in_words(name, value), "", width)
     return entries(rows)
 
 

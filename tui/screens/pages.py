@@ -55,7 +55,7 @@ def _help_group(title: str, bindings: list[Binding], width: int) -> list[Row]:
     keys_width = max(map(len, keys_by_purpose.values()))
     rows = [[Piece(f" {title}", "bold")]]
     for purpose, keys in keys_by_purpose.items():
-        rows += paragraph([Piece(f"  {keys:<{keys_width}}  ", "accent bold")], purpose, "", width)
+        rows += paragraph([Piece(f"  {keys.ljust(keys_width)}  ", "accent bold")], purpose, "", width)
     return [*rows, []]
 
 
