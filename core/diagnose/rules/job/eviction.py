@@ -258,7 +258,9 @@ def _after_an_error(attempt: Attempt) -> Cause | None:
 def _put_back_or_evicted() -> Cause:
     head = JOB + " " + WAS + " evicted or queued again" + WHERE + AFTER + " for an unknown reason"
     detail = "shadow status 107 also follows an exit that `max_retries` or `on_exit_remove` does not accept"
-    advice = "ShadowLog or the job's event log says which it was. Give one of them as a source too."
+    advice = "ShadowLog or the job's event log says which it was. Give one of them as a source too." + IfKnown(
+        " If it was evicted, the machine's logs have the reason: run " + OPEN_ON_MACHINE + "."
+    )
     gist = "went back to the queue for an unknown reason"
     return Cause("evicted", head, advice, [], detail, blame=Blame.UNKNOWN, gist=gist)
 

@@ -218,6 +218,7 @@ def _how_to_check(case: Case, hosts: list[str], telling: list[Difference]) -> st
     advice = "A difference need not be the cause. On a screen, D shows them all."
     if knobs := [each.name for each in telling[:_MOST_QUOTED] if each.area == CONFIG and each.own]:
         names = tuple(full_name(case, host) for host in hosts)
-        command = Command("condor_config_val", "-name", MACHINE, "-startd", "-verbose", *knobs)
+        # The master still answers once a black hole's startd has been turned off.
+        command = Command("condor_config_val", "-name", MACHINE, "-master", "-verbose", *knobs)
         return f"{render(command, Subject(machine=names[0], machines=names))} shows where that is set. {advice}"
     return advice
