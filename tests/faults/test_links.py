@@ -8,6 +8,7 @@ from itertools import pairwise
 import pytest
 
 from condortop.core.host import FAILED, LOST, OK
+from condortop.core.sources.probe_client import ProbeClient
 from condortop.remote.errors import SourceError
 from condortop.remote.links.frame_reader import SILENCE
 from condortop.remote.links.stream_link import StreamLink
@@ -70,11 +71,18 @@ def test_a_killed_probe_is_started_again(watching, way):
 
 
 @pytest.mark.parametrize("way", TRANSPORTS)
-def test_a_link_cut_in_the_middle_of_a_line_resumes_at_that_byte(watching, way):
+def test_a_link_cut_in_the_middle_of_a_line_resumes_at_that_byte(watching, way, monkeypatch):
+    sizes, take = [], ProbeClient.take
+
+    def counting(client, frame, data, *rest):
+        sizes.append(len(data))
+        take(client, frame, data, *rest)
+
+    monkeypatch.setattr(ProbeClient, "take", counting)
     machine, watch = watching(way)
     before = machine.relay.bytes_down
     watch.log.append(watch.log.lines(1)[:-1] + b"x" * 1_000_000)
-    assert eventually(lambda: machine.relay.bytes_down > before + 900_000)
+    assert eventually(lambda: sum(sizes) > 900_000)  # what is still on its way at the cut must be sent again
     machine.relay.cut()
     watch.log.append(b"\n")
     watch.log.write()
