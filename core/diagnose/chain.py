@@ -11,7 +11,18 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import OF_WAITING, Blame, Cause, listed, marks, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
-from condortop.core.diagnose.sentence import JOB, WAS, Blank, ByCount, Sentence, Words, pieces_of, render
+from condortop.core.diagnose.sentence import (
+    HAS,
+    JOB,
+    WAITS,
+    WAS,
+    Blank,
+    ByCount,
+    Sentence,
+    Words,
+    pieces_of,
+    render,
+)
 from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.evidence.span import Role, all_of
 from condortop.parsers.address import host_in, short
@@ -93,8 +104,8 @@ def _waits_at_the_far_end(job: Job, case: Case) -> Iterator[Cause]:
     if last.batch_system:
         slurm = f", as in {Command('squeue', '-j', last.job.id)}" if there == "slurm" else ""
         advice = f"Only the batch system knows why{slurm}."
-    head = JOB + " " + WAS + f" handed on to {there}, and " + ByCount("has", "have") + " not started there"
-    cause = Cause("waiting", head, advice, [last.witness], "", INFO, gist=ByCount("waits", "wait") + f" at {there}")
+    head = JOB + " " + WAS + f" handed on to {there}, and " + HAS + " not started there"
+    cause = Cause("waiting", head, advice, [last.witness], "", INFO, gist=WAITS + f" at {there}")
     cause.label, cause.time, cause.key = job.label, case.time(last.witness), (cause.kind, head, "")
     yield cause
 

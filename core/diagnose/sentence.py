@@ -148,3 +148,4 @@ JOB_ID = Blank(lambda subject: subject.job_id, "JOB")
 """The id of one job. For HTCondor's tools use `JOB_IDS`, which knows the schedd."""
 WAS, IS = ByCount("was", "were"), ByCount("is", "are")
 IT, ITS = ByCount("it", "they"), ByCount("its", "their")
+HAS, FITS, WAITS = ByCount("has", "have"), ByCount("fits", "fit"), ByCount("waits", "wait")

@@ -12,7 +12,7 @@ from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.daemon.hangs import hung_daemons, questions
 from condortop.core.diagnose.rules.daemon.hung.hang import Hang, local_name_of, log_of
-from condortop.core.diagnose.sentence import ByCount
+from condortop.core.diagnose.sentence import WAITS
 from condortop.core.wording import moment
 
 declare_kind(
@@ -58,7 +58,7 @@ def unresponsive_daemons(case: Case, causes: list[Cause]) -> Iterator[Finding]:
             since=hang.since,
             about=(hang.daemon, hang.schedd),
             lasting=True,
-            gist=ByCount("waits", "wait") + f" for the {hang.daemon}" if case.about_jobs else f"{hang.daemon} hung",
+            gist=WAITS + f" for the {hang.daemon}" if case.about_jobs else f"{hang.daemon} hung",
         )
 
 

@@ -15,7 +15,7 @@ from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.hops.router import no_route, takes_no_slot
-from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
+from condortop.core.diagnose.sentence import FITS, IS, ITS, JOB, WAITS, ByCount
 from condortop.core.evidence.ads import FAR_ADS
 from condortop.core.evidence.job_router import routes_in
 from condortop.core.evidence.span import Role, last_of
@@ -37,7 +37,6 @@ _TABLE = "Checking for candidate jobs"
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _ATTRIBUTE = re.compile(r"\b[A-Za-z_]\w*\b(?![.(]| \()")
 _KEYWORDS = ("true", "false", "undefined", "error", "is", "isnt")
-_WAITS = ByCount("waits", "wait")
 
 
 def flocks_to(host: Host | None) -> list[str]:
@@ -167,13 +166,13 @@ def _by_a_route(job: Job, case: Case) -> Cause | None:
         detail = f"it has {row.jobs:,} jobs, and MaxJobs is {row.most_jobs:,}"
         if row.jobs < row.most_jobs:
             detail = f"it has {row.idle:,} idle jobs, and MaxIdleJobs is {row.most_idle:,}"
-        head = JOB + " " + _WAITS + f" for the route {row.name} of the job router, which is full"
+        head = JOB + " " + WAITS + f" for the route {row.name} of the job router, which is full"
         advice = f"It is routed when the route has room. JOB_ROUTER_ROUTE_{row.name} sets the limit."
-        gist = _WAITS + " for a full route"
+        gist = WAITS + " for a full route"
         return Cause("route-failed", head, advice, [table, *evidence], detail, WARNING, gist=gist, signature="")
-    head = JOB + " " + _WAITS + f" for the job router to take the route {fitting[0]}"
+    head = JOB + " " + WAITS + f" for the job router to take the route {fitting[0]}"
     advice = "The router takes it at its next poll. If it does not, JobRouterLog says why."
-    return Cause("waiting", head, advice, evidence, "", INFO, gist=_WAITS + " for the job router")
+    return Cause("waiting", head, advice, evidence, "", INFO, gist=WAITS + " for the job router")
 
 
 def _last_table(job: Job, case: Case) -> Record | None:
@@ -204,22 +203,18 @@ def _waits_there(job: Job, pool: str, there: Analysis) -> Cause:
     detail = f"{plural(there.matching, 'slot')} there can run such a job, and none in this pool"
     advice = "It starts when a slot there is free and that pool's priorities allow."
     if there.willing and there.tries_draining:  # older versions count busy slots as willing
-        head = (
-            JOB + " " + ByCount("fits", "fit") + f" the pool of {pool}, by flocking, but " + IS + " not running there"
-        )
+        head = JOB + " " + FITS + f" the pool of {pool}, by flocking, but " + IS + " not running there"
         detail = f"{plural(there.willing, 'free slot')} there can run such a job, and none in this pool"
         advice = (
             "A schedd takes some negotiation cycles to turn to another pool. If the job stays idle, ask that pool's "
             "administrator whether its FLOCK_FROM names this access point, and whether it accepts its token."
         )
     evidence = [_analysis_there(job, pool, there)]
-    return Cause("waiting", head, advice, evidence, detail, INFO, gist=_WAITS + " in another pool", signature="")
+    return Cause("waiting", head, advice, evidence, detail, INFO, gist=WAITS + " in another pool", signature="")
 
 
 def _refused_there(job: Job, pool: str, there: Analysis) -> Cause:
-    head = (
-        JOB + " " + ByCount("fits", "fit") + f" no slot of this pool, and those that fit in the pool of {pool} refuse"
-    )
+    head = JOB + " " + FITS + f" no slot of this pool, and those that fit in the pool of {pool} refuse"
     detail = f"the START expression of {plural(there.unwilling, 'slot')} there is false"
     why = Command("condor_q", "-better-analyze:reverse", "-pool", pool, "-name", _schedd_name(job), there.job)
     advice = f"Ask that pool's administrator, or widen `requirements`. {why} shows which condition turns the job down."

@@ -14,7 +14,7 @@ from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, INFO, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
-from condortop.core.diagnose.sentence import JOB, ByCount
+from condortop.core.diagnose.sentence import ITS, JOB, WAITS, ByCount
 from condortop.core.diagnose.subject import say
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.need import Logs, Need, Time
@@ -114,7 +114,7 @@ def _of_job(job: Job, logged: list[Record], case: Case) -> _Outage | None:
 def _finding(case: Case, host: str, name: str, outage: _Outage) -> Finding:
     labels = [job.label for job in outage.jobs]
     finding = Finding("grid-resource-down", ERROR, "", "", outage.evidence, 1, host or None, jobs=labels)
-    finding.time, finding.gist = outage.since, ByCount("waits", "wait") + f" for {quote(name, 60)}, which is down"
+    finding.time, finding.gist = outage.since, WAITS + f" for {quote(name, 60)}, which is down"
     finding.about = name
     subject = f"The grid resource {quote(name)}"
     if outage.until:
@@ -129,7 +129,7 @@ def _finding(case: Case, host: str, name: str, outage: _Outage) -> Finding:
         waiting = JOB + " cannot be submitted there, and " + ByCount("stays", "stay") + " idle"
         finding.summary = f"{subject} is down or unknown: it could not be reached since {since}. "
     else:
-        waiting = JOB + " may still show " + ByCount("its", "their") + " last known state"
+        waiting = JOB + " may still show " + ITS + " last known state"
         finding.summary = f"{subject} has been down since {since}: the gridmanager{case.on(host)} gets no answer. "
     sentence = say(case, waiting, labels) if labels else ""
     finding.summary = (finding.summary + (f"{sentence[0].upper()}{sentence[1:]}." if sentence else "")).rstrip()

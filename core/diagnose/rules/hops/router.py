@@ -12,7 +12,7 @@ from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule, job_rule
-from condortop.core.diagnose.sentence import ITS, JOB, WAS, ByCount
+from condortop.core.diagnose.sentence import FITS, ITS, JOB, WAS
 from condortop.core.evidence.leads import BANNER
 from condortop.core.evidence.reader import Reader
 from condortop.core.evidence.span import Role, all_of, last_of
@@ -86,9 +86,9 @@ def _not_copied(failed: Record, said: list[Record], severity: str) -> Cause:
 
 
 def no_route(evidence: list[Record], detail: str = "") -> Cause:
-    head = JOB + " " + ByCount("fits", "fit") + " no route of the job router, and " + ITS + " requirements are false"
+    head = JOB + " " + FITS + " no route of the job router, and " + ITS + " requirements are false"
     advice = "Give the job what one route's REQUIREMENTS ask for, or add a route."
-    gist = ByCount("fits", "fit") + " no route"
+    gist = FITS + " no route"
     return Cause("route-failed", head, advice, evidence, detail, WARNING, gist=gist, in_place_of=OF_WAITING)
 
 

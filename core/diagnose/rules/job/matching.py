@@ -11,7 +11,7 @@ from condortop.core.diagnose.cause import Cause, proof, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
-from condortop.core.diagnose.sentence import JOB, WAS, ByCount, Words
+from condortop.core.diagnose.sentence import JOB, WAITS, WAS, Words
 from condortop.core.evidence.collector import SlotAd
 from condortop.core.evidence.span import Role, all_of, last_of
 from condortop.core.wording import lasted, plural
@@ -29,7 +29,6 @@ declare_kind(
 
 
 REJECTED = "The negotiator rejected " + JOB + ", and no later run is known"
-_WAITS = ByCount("waits", "wait")
 _LIMIT_REACHED = re.compile(r"concurrency limit (.+) reached")
 _NOT_PREEMPTED = ("PREEMPTION_REQUIREMENTS == False", "insufficient priority")
 """A slot matches, and the job that has it may keep it."""
@@ -82,7 +81,7 @@ def rejection(job: Job, reason: str, evidence: list[Record], case: Case) -> Caus
         advice = look + " to see whether the slots that fit are only busy, or which condition no slot meets."
         detail, gist = quote(reason or "no reason given"), WAS + " rejected by the negotiator"
         return Cause("never-matched", REJECTED, advice, evidence, detail, INFO, gist=gist)
-    return Cause("never-matched", JOB + " " + _WAITS + what, advice, evidence, detail, INFO, gist=_WAITS + what)
+    return Cause("never-matched", JOB + " " + WAITS + what, advice, evidence, detail, INFO, gist=WAITS + what)
 
 
 def _how_to_open(job: Job, case: Case) -> str:
@@ -98,7 +97,7 @@ def in_a_full_pool(causes: list[Cause], case: Case) -> list[Cause]:
     taken = sum(map(_is_taken, ads))
     if not taken or not all(_is_taken(ad) or 0 in (ad.cpus, ad.memory) or _is_closed(ad) for ad in ads):
         return causes
-    waits = _WAITS + " for a free slot"
+    waits = WAITS + " for a free slot"
     return [
         replace(
             cause,

@@ -12,7 +12,7 @@ from condortop.core.diagnose.cause import Blame, Cause, advice_for, marks, proof
 from condortop.core.diagnose.finding import ERROR, INFO, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, host_rule, job_rule, statement_rule
-from condortop.core.diagnose.sentence import AFTER, ITS, JOB, WHERE, ByCount
+from condortop.core.diagnose.sentence import AFTER, ITS, JOB, WAITS, WHERE
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.wording import plural
@@ -155,7 +155,7 @@ def schedd_stopped(attempt: Attempt) -> Cause | None:
         "The schedd shut down and left " + JOB + " running" + WHERE,
         "Start the schedd again before the job's lease ends, and it reconnects. After that the run is lost.",
         proof(signalled, first_of(sched, "shadow-died"), first_of(attempt.starter, "shadow-lost")),
-        gist=ByCount("waits", "wait") + " for " + ITS + " schedd",
+        gist=WAITS + " for " + ITS + " schedd",
     )
 
 

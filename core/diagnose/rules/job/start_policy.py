@@ -12,7 +12,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.job.idle.questions import access_point
-from condortop.core.diagnose.sentence import IS, JOB, ByCount
+from condortop.core.diagnose.sentence import IS, JOB, WAITS, ByCount
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.queries.start_policy import JOB_IDS_WHERE, RUNNING_OWNERS, SCHEDD_KNOB
@@ -128,7 +128,7 @@ def _by_the_owners_limit(job: Job, ad: Record, case: Case) -> Cause | None:
     detail = f"{_PER_OWNER} is {most}, and the user runs {plural(running, 'such job')}"
     advice = "It starts when one of those ends. " if int(most) else ""
     advice += f"An administrator can raise the limit{case.on(access_point(job))}."
-    evidence, gist = [_setting(ad, _PER_OWNER, most)], ByCount("waits", "wait") + f" on {_PER_OWNER}"
+    evidence, gist = [_setting(ad, _PER_OWNER, most)], WAITS + f" on {_PER_OWNER}"
     return Cause("never-matched", _HELD_BACK, advice, evidence, detail, gist=gist, signature=_PER_OWNER)
 
 

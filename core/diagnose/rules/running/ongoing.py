@@ -14,7 +14,7 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.grouping import finding_of
 from condortop.core.diagnose.sentence import ByCount
 
-HAS, HOLDS, USES = ByCount("has", "have"), ByCount("holds", "hold"), ByCount("uses", "use")
+HOLDS, USES = ByCount("holds", "hold"), ByCount("uses", "use")
 
 
 class OngoingCause(NamedTuple):

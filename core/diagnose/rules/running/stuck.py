@@ -23,8 +23,8 @@ from condortop.core.diagnose.rules.running.on_slot import (
     policy_questions,
     slot_questions,
 )
-from condortop.core.diagnose.rules.running.ongoing import HAS, HOLDS, OngoingCause, findings_of
-from condortop.core.diagnose.sentence import HOST, IS, ITS, JOB, WAS, WHERE, Words
+from condortop.core.diagnose.rules.running.ongoing import HOLDS, OngoingCause, findings_of
+from condortop.core.diagnose.sentence import HAS, HOST, IS, ITS, JOB, WAS, WHERE, Words
 from condortop.core.evidence.span import all_of, first_of, last_of
 from condortop.core.queries.query import Question
 from condortop.core.wording import lasted, moment

@@ -7,7 +7,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.rules.job.idle import questions
-from condortop.core.diagnose.sentence import JOB, ByCount
+from condortop.core.diagnose.sentence import JOB, WAITS
 from condortop.core.queries.idle import Share
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import moment
@@ -66,7 +66,7 @@ def no_cycle(job: Job, case: Case) -> Cause | None:
     detail = f"no cycle has ended since {moment(ended, case.now)}"
     if isinstance(case.reply(questions.interval(job)), Answered):
         detail += f", and NEGOTIATOR_INTERVAL is {interval:,.0f} s"
-    gist, severity = ByCount("waits", "wait") + " for a negotiation cycle", WARNING if is_overdue else INFO
+    gist, severity = WAITS + " for a negotiation cycle", WARNING if is_overdue else INFO
     return Cause("never-matched", head, advice, [], detail, severity, gist=gist, signature="")
 
 

@@ -9,7 +9,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING
-from condortop.core.diagnose.sentence import JOB, ByCount
+from condortop.core.diagnose.sentence import JOB, WAITS, ByCount
 from condortop.core.queries.idle import LimitHolder, Share
 from condortop.core.wording import plural
 from condortop.parsers.address import user_in
@@ -18,7 +18,6 @@ from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.limits import knob_of, limits_in
 
 _LIMIT = re.compile(r"concurrency limit (.*)reached")
-_WAITS = ByCount("waits", "wait")
 
 
 def submitter(job: Job) -> str:
@@ -43,7 +42,7 @@ def at_the_ceiling(job: Job, shares: list[Share]) -> Cause | None:
     advice = "It starts when another of the user's jobs ends. " if share.ceiling else ""
     advice += f"An administrator lifts the ceiling with {lift} on the central manager."
     severity = INFO if share.ceiling else WARNING
-    return Cause("never-matched", head, advice, [], detail, severity, gist=_WAITS + " on the ceiling", signature="")
+    return Cause("never-matched", head, advice, [], detail, severity, gist=WAITS + " on the ceiling", signature="")
 
 
 def over_the_quota(job: Job, shares: list[Share]) -> Cause | None:
@@ -63,7 +62,7 @@ def over_the_quota(job: Job, shares: list[Share]) -> Cause | None:
             f"An administrator can raise the group's GROUP_QUOTA setting, or set GROUP_ACCEPT_SURPLUS_{group.name} = "
             "true to let it use idle slots, and then run `condor_reconfig` on the central manager."
         )
-        gist = _WAITS + f" on the quota of {group.name}"
+        gist = WAITS + f" on the quota of {group.name}"
         return Cause("never-matched", head, advice, [], detail, INFO if fits else WARNING, gist=gist, signature="")
     return None
 
@@ -102,5 +101,5 @@ def limit_reached(analysis: Analysis, ad: Ad, holders: list[LimitHolder]) -> Cau
     detail = f"the concurrency limit {name} is reached"
     if held := Counter(each.user for each in holders if each.user and limits_in(each.limits).keys() & set(names)):
         detail += "; it is held by " + listed(f"{user} ({plural(count, 'slot')})" for user, count in held.most_common())
-    gist = ByCount("waits", "wait") + f" on the {name} limit"
+    gist = WAITS + f" on the {name} limit"
     return Cause("never-matched", JOB + " must wait", advice, [], detail, INFO, gist=gist, signature=name)
