@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from condortop.core.evidence.span import all_of
 from condortop.core.process import Process
 from condortop.core.samples import Samples
 from condortop.parsers.address import host_in, user_in
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _PROGRAM = re.compile(r"(?i)(?:\S*[/\\])?condor_(\w+)")
 _SLOT = re.compile(r" -a (\S+)")
-_RUNS_AS = re.compile(r"Running job as user (\S+)")
 _SLOT_ACCOUNT = re.compile(r"nobody|.*slot\d.*|cndrusr\d+")
 _STATES = {"T": "stopped", "Z": "zombie"}
 _SHADOW_GONE = ("lost", "shadow_exception", "held", "removed", "evicted")
@@ -197,6 +197,6 @@ def _began_under(orphan: Process, run: Attempt, clocks: Clocks) -> bool:
     # Stamps are cut to the second, and so is the boot time from which psutil counts.
     if not spawned or not clocks.time(spawned) - 1 <= orphan.started <= end + 1.1:
         return False
-    if named := [found[1] for record in run.starter if (found := _RUNS_AS.search(record.text))]:
+    if named := [record.get("user") for record in all_of(run.starter, "account")]:
         return orphan.user in named
     return orphan.user == user_in(run.owner) or bool(_SLOT_ACCOUNT.fullmatch(orphan.user))

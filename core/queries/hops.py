@@ -42,7 +42,7 @@ ROUTES_FITTING = Query(
 """Its arguments are a job or a cluster, `-af:jt`, and each route's requirements."""
 
 
-def reach(schedd: str, pool: str) -> tuple[str, ...]:
+def options_to_reach(schedd: str, pool: str) -> tuple[str, ...]:
     """The options that point a tool at a schedd. Empty if a name, which a job's owner wrote, is not a plain one."""
     if not _PLAIN.fullmatch(schedd) or (pool and not _PLAIN.fullmatch(pool)):
         return ()

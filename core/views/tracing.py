@@ -124,11 +124,11 @@ class TracingView(View):
         self.job_ads.follow_up(self.jobs, all_jobs=self.asks)
         self._has_listings = self._list_silent_daemons()
         # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
-        if self.session.fetches_logs and done and not self._fetched and not self.awaits_witnesses:
+        if self.session.fetches_logs and done and not self._fetched and not self.awaits_replies:
             self._fetched = True
             self._fetcher.fetch(self.jobs)
         # Until the queue has answered, a job that no log names is not yet known to be missing.
-        return done and (self.ready or bool(self.jobs) or not self.awaits_witnesses)
+        return done and (self.ready or bool(self.jobs) or not self.awaits_replies)
 
     def _list_silent_daemons(self) -> bool:
         """The process list tells a stopped daemon from a busy one. True once each has come."""
@@ -151,7 +151,7 @@ class TracingView(View):
         return self.job_ads.where_sought()
 
     @property
-    def awaits_witnesses(self) -> bool:
+    def awaits_replies(self) -> bool:
         has_news = self._planned_for != (self.session.version, self.planner.news)
         return self.job_ads.pending or has_news or not self._has_listings
 

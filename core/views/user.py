@@ -114,7 +114,7 @@ class UserView(TracingView):
 
     def advance(self) -> bool:
         """The ads say which jobs to look up in the logs, so the past is not read until they have come."""
-        done = super().advance() and (self.ready or not self.awaits_witnesses)
+        done = super().advance() and (self.ready or not self.awaits_replies)
         nodes = self._running_on()
         interval = max(5, len(nodes) / 4) if self.follow else math.inf
         listed = [self.session.poll_processes(name, interval) for name in nodes]

@@ -157,7 +157,7 @@ class View:
                 self._publish()
             elif self.changed and self._latest and not self.on_lines and self._pacing.lines_are_due():
                 self._publish_lines(self._latest)
-        elif ready and not self._latest and not self.awaits_witnesses:
+        elif ready and not self._latest and not self.awaits_replies:
             self._publish()
         else:
             self.changed = False
@@ -199,7 +199,7 @@ class View:
             self._rounds += 1
             return  # a rule has asked for more, and an answer that is printed once waits for it
         saved = self.replies_to_save(snapshot) if self.kept is not None else snapshot.replies
-        self._awaits_first_replies &= not self.ready or self.awaits_witnesses
+        self._awaits_first_replies &= not self.ready or self.awaits_replies
         snapshot = self._latest = replace(
             snapshot,
             unchecked=replies.unchecked,
@@ -352,7 +352,7 @@ class View:
             self.model.reader(origin).feed(records)
 
     @property
-    def awaits_witnesses(self) -> bool:
+    def awaits_replies(self) -> bool:
         """Whether replies are still to come. Only an answer that is printed once waits for them."""
         return self.runner.pending
 

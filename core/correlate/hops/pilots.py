@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.join.leftovers import SANDBOX_PID
 from condortop.core.correlate.join.outcome import told_to_stop
 from condortop.core.evidence.span import all_of
 from condortop.parsers.address import short
 
 _PID_IN_NAME = re.compile(r"glidein_(\d{1,10})_\d+")
-_SANDBOX = re.compile(r"[/\\]dir_(\d{1,10})\b")
 _SLACK = 120
 SAME_END = 5
 _UNSPECIFIED, STARTD_SHUT_DOWN = 1005, 1013
@@ -30,7 +30,7 @@ def job_pid(payload: Attempt) -> int | None:
 def starter_pid(payload: Attempt) -> int | None:
     """That of the pilot's starter. The payload's sandbox lies inside the pilot's, and each is named for its starter."""
     for event in all_of(payload.events, "executing"):
-        if len(pids := _SANDBOX.findall(event.text)) > 1:
+        if len(pids := SANDBOX_PID.findall(event.text)) > 1:
             return int(pids[-2])
     return None
 

@@ -16,7 +16,7 @@ from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.address import within
 from condortop.parsers.shapes.names import shapes
 
-_SANDBOX = re.compile(r"[/\\]dir_(\d{1,10})\b")
+SANDBOX_PID = re.compile(r"[/\\]dir_(\d{1,10})\b")
 _ENDS = shapes("starter-exit", "starter-gone", "reaped", "exit", "fatal", "crash", "start-failed", "state")
 _SAME_END = 3
 _LONGEST_CLAIM_WAIT = 3600
@@ -80,7 +80,7 @@ def _starter(attempt: Attempt, starters: list[Span], sources: Sources) -> Span |
     if not starters:
         return None
     pids = {record.get("starter") for record in attempt.events}
-    pids.update(pid for record in attempt.shadow for pid in _SANDBOX.findall(record.text))
+    pids.update(pid for record in attempt.shadow for pid in SANDBOX_PID.findall(record.text))
     for span in starters:
         if str(span.pid) in pids:
             return span

@@ -9,7 +9,7 @@ from functools import partial
 from condortop.core.correlate.job import Hop, Job
 from condortop.core.fetch.queries.intake import FEW_JOBS, Intake
 from condortop.core.host import CONNECTING, STANDBY
-from condortop.core.queries.hops import FAR_ANALYSIS, FAR_HISTORY, FAR_QUEUE, reach
+from condortop.core.queries.hops import FAR_ANALYSIS, FAR_HISTORY, FAR_QUEUE, options_to_reach
 from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.sources.runner import Runner
 from condortop.parsers.address import host_in, short
@@ -58,7 +58,7 @@ class FarSchedds:
             hop = hop.before
         submitters = (global_job(part.ad.text("SubmitterGlobalJobId")) for part in job.parts)
         named = hop.named or next((each for each in submitters if each and each.id == hop.job.id), None)
-        options = reach(named.schedd, named.pool) if named else ()
+        options = options_to_reach(named.schedd, named.pool) if named else ()
         return (client.host.name, options) if client and options else None
 
     def _on_queue(self, way: Way, ids: tuple[str, ...], reply: Reply[list[Ad]]) -> None:

@@ -21,7 +21,7 @@ from condortop.core.evidence.job_router import routes_in
 from condortop.core.evidence.span import Role, last_of
 from condortop.core.host import Host
 from condortop.core.need import END_OF_LOG, Logs, Moved, Need, before
-from condortop.core.queries.hops import FLOCKED_ANALYSIS, ROUTES, ROUTES_FITTING, reach
+from condortop.core.queries.hops import FLOCKED_ANALYSIS, ROUTES, ROUTES_FITTING, options_to_reach
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import plural
@@ -64,9 +64,8 @@ def _has_router(job: Job, case: Case) -> bool:
 
 
 def _fitting(job: Job, routes: dict[str, str]) -> Question[dict[str, list[str]]]:
-    cluster = job.cluster
     tests = (f"({expression})" for expression in routes.values())
-    return ROUTES_FITTING.of(cluster, "-af:jt", *tests, host=job.schedd, subject=cluster)
+    return ROUTES_FITTING.of(job.cluster, "-af:jt", *tests, host=job.schedd, subject=job.cluster)
 
 
 def _tested_attributes(routes: dict[str, str]) -> list[str]:
@@ -76,9 +75,8 @@ def _tested_attributes(routes: dict[str, str]) -> list[str]:
 
 def _values(job: Job, routes: dict[str, str]) -> Question[dict[str, list[str]]]:
     """Of the attributes that the routes test, which are mostly the site's own."""
-    cluster = job.cluster
-    arguments = cluster, "-af:jtV", *_tested_attributes(routes)
-    return ROUTES_FITTING.of(*arguments, host=job.schedd, subject=f"values of {cluster}")
+    arguments = job.cluster, "-af:jtV", *_tested_attributes(routes)
+    return ROUTES_FITTING.of(*arguments, host=job.schedd, subject=f"values of {job.cluster}")
 
 
 def _routes(job: Job) -> Question[dict[str, str]]:
@@ -91,7 +89,7 @@ def _schedd_name(job: Job) -> str:
 
 def _in_other_pools(job: Job, analysis: Analysis, case: Case) -> dict[str, Question[str]]:
     schedd, host = _schedd_name(job), host_in(job.schedd)
-    ways = {pool: reach(schedd, pool) for pool in flocks_to(_host_of(job, case))}
+    ways = {pool: options_to_reach(schedd, pool) for pool in flocks_to(_host_of(job, case))}
     return {
         pool: replace(FLOCKED_ANALYSIS.of(*way, analysis.job, host=host), about=pool)
         for pool, way in ways.items()
