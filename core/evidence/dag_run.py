@@ -239,7 +239,7 @@ class DagRun:
             case "rescue-written":
                 self.rescue_written = record
             case "dag-halted" | "dag-unhalted":
-                self.halted = record if record.is_a("dag-halted") else None
+                self.halted = (self.halted or record) if record.is_a("dag-halted") else None
             case "dag-removed":
                 self.removed = record
             case "dag-aborted":

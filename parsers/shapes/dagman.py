@@ -43,6 +43,12 @@ OF_THE_DAG = [
     Shape("rescue-written", r"Writing Rescue DAG to (?P<name>.+)\.\.\.", "Writing Rescue DAG to run.dag.rescue001..."),
     Shape("dag-provisioning", "Starting provisioner node", "Starting provisioner node..."),
     Shape("dag-halted", "Halting DAGMan|DAG is (?:currently )?halted|DAG Pause: Fr", "Halting DAGMan progess..."),
+    # On HTCondor 25, a halt file is told only by these.
+    Shape(
+        "dag-halted",
+        r"Exiting because DAG is halted|DAG status: \d{1,3} \(DAG_STATUS_HALTED",
+        "DAG status: 6 (DAG_STATUS_HALTED)",
+    ),
     Shape(
         "dag-unhalted", "Resuming DAG|DAG (?:Un-?[Pp]ause|is not halted|going from halted)", "Resuming DAG progress..."
     ),

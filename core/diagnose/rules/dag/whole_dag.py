@@ -63,10 +63,12 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
         finding.kind, finding.severity = "removed", WARNING
         return finding
     if run.halted and dag.state in ("running", "unknown"):
-        # Versions that have a halt file lack the command, and those that have the command ignore the file.
+        # Older versions lack the command. Newer ones still halt for the file, but do not go on when it is deleted.
         way = f"run {Command('htcondor', 'dag', 'resume', dag.id.partition('.')[0] or 'ID')}"
         if "halt file" in run.halted.message:
             way = f"delete {dag.name}.halt"
+        elif "DAG_STATUS_HALTED" in run.halted.message:
+            way = f"delete {dag.name}.halt if it exists, and {way}"
         advice = f"To let it go on, {way}."
         finding = _finding(dag, case, f"{_title(dag)} is halted, so it starts no more nodes.", advice, [run.halted])
         finding.kind, finding.severity = "dag-waiting", WARNING
@@ -77,6 +79,12 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
         return None
     if not dag.has_log or dag.unnamed["failed"]:
         return _cause_unknown(dag, case)
+    if run.halted and not run.errors:
+        summary = (
+            f"{_title(dag)} stopped because it was halted, by a file {dag.name}.halt or by `htcondor dag halt`. "
+            "No node failed."
+        )
+        return _finding(dag, case, summary, how_to_resume(dag), proof(run.halted, run.exit))
     errors = run.errors[-_MOST_QUOTED - 1 :]
     reasons = "; ".join(dict.fromkeys(quote(words(record)).rstrip("!") for record in errors))
     status = f"DAGMan exited with status {run.exit.get('code')}" if run.exit else "DAGMan gave up"
