@@ -30,6 +30,8 @@ class Knobs(TypedDict, total=False):
     DEBUG_TIME_FORMAT: str
     MAX_JOBS_RUNNING: str
     JOB_START_DELAY: str
+    MEMORY: str
+    NUM_CPUS: str
     COLLECTOR_HOST: str
     DAEMON_LIST: str
     EXECUTE: str

@@ -15,7 +15,7 @@ _TABLES = (
     *(idle.REFUSING_SLOTS, idle.LIMIT_HOLDERS, undefined.STARTS, undefined.A_SLOT_WHERE),
     *(daemons.NEGOTIATORS, idle.SCHEDD_AD, idle.SHARES, idle.FITTING_SLOTS, idle.DISABLED_USERS),
     *(machines.WITHOUT_DISK, pool.SLOTS, running.SLOT_SIZES, running.SLOT_USE, running.EXECUTING),
-    *(start_policy.RUNNING_OWNERS, users.OWNERS, users.SUBMITTERS),
+    *(start_policy.RUNNING_OWNERS, users.OWNERS, users.SUBMITTERS, machines.TOTALS),
 )
 _HOSTS = ("Machine", "ScheddName", "GlobalJobId", "Name")
 _USERS = ("Owner", "User", "RemoteOwner", "RemoteUser", "AccountingGroup", "LastNegotiationCycleSubmittersFailed0")

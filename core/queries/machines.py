@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from condortop.core.queries.query import PACE, Query
-from condortop.parsers.tools.classad import parse_ads
+from condortop.parsers.tools.classad import cells_of, number_in, parse_ads
 from condortop.parsers.tools.config_dump import one_a_line, parse_knobs
 
 _SELDOM = 10 * PACE
@@ -60,3 +60,22 @@ WITHOUT_DISK = Query(
     parse=lambda output: frozenset(output.split()),
     pace=2 * PACE,
 )
+
+TOTALS = Query(
+    what="the machines' cores and memory",
+    command=(
+        "condor_status",
+        "-af:t",
+        "Machine",
+        "TotalCpus",
+        "TotalMemory",
+        "-constraint",
+        "SlotID == 1 && DynamicSlot =!= true",
+    ),
+    parse=lambda output: {
+        machine: {"NUM_CPUS": number_in(cpus), "MEMORY": number_in(memory)}
+        for machine, cpus, memory in cells_of(output, 3)
+    },
+    pace=4 * PACE,
+)
+"""By machine, under the names of the knobs that set them."""

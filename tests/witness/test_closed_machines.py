@@ -14,7 +14,7 @@ REASON = 'NODE_HEALTH_REASON = "cvmfs is not mounted"\n'
 CHECK = "STARTD_CRON_JOBLIST = health\nSTARTD_CRON_health_EXECUTABLE = /opt/health\n"
 
 
-def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="", free=10**7):
+def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="", free=10**7, cores=8):
     """The access point has a startd too."""
     ap.logs.say(
         "ap1/StartLog", 0, "** condor_startd (CONDOR_STARTD) STARTING UP", "slot1: Changing state: Owner -> Unclaimed"
@@ -23,7 +23,7 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
     cells = [
         [f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, "", *["undefined"] * 5] for slot, state in rows
     ]
-    own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch"
+    own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch; echo NUM_CPUS = 8"
     tools = {
         "condor_config_val": f'case "$*" in *-summary*) cat {ap.folder}/config;; *-dump*) echo {own};; *) exit 1; esac',
         "df": f"echo Filesystem; echo /dev/sda 99999999 5 {free} 50% /scratch",
@@ -34,6 +34,7 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
     write(ap.folder, {"config": config, "closed": f'Machine = "ap1"\nSiteProject = "zebrafish"\n{ad}'})
     write(ap.folder, {"slots": "".join("\t".join(row) + "\n" for row in cells)})
     answers = {"'Start =?= false &&'": f"cat {ap.folder}/closed", "TotalDisk": f"echo {without_disk}"}
+    answers["'Machine TotalCpus'"] = rf"printf 'ap1\t{cores}\t900'"
     answers["-af:t*DrainReason"] = f"cat {ap.folder}/slots"
     ap.behave("condor_status", f'case "$*" in {"".join(f"*{part}*) {act};; " for part, act in answers.items())}esac')
 
@@ -94,3 +95,21 @@ def test_a_full_execute_is_called_that(ap, free, without_disk, said):
     found = of_kind(ap.read(), "disk-full")
     assert [said in finding.summary for finding in found] == [True] * bool(said)
     assert [("condor_restart" in finding.advice) for finding in found] == [bool(without_disk)] * bool(said)
+
+
+@pytest.mark.parametrize(
+    ("reserved", "said"),
+    [("10000000", "RESERVED_DISK is 10000000 MB"), ("100", "no more than RESERVED_DISK"), ("$(A)", "none to spare")],
+)
+def test_a_reserve_is_not_called_a_full_disk(ap, reserved, said):
+    set_up(ap, without_disk="ap1", config=f"RESERVED_DISK = {reserved}\n")
+    (finding,) = of_kind(ap.read(), "disk-full")
+    assert said in finding.summary and "was full" not in finding.summary
+
+
+@pytest.mark.parametrize(("cores", "more", "told"), [(4, "", True), (8, "", False), (4, "MAX_NUM_CPUS = 4", False)])
+def test_more_cores_need_a_restart(ap, cores, more, told):
+    set_up(ap, config=f"NUM_CPUS = 8\n{more}\n", cores=cores)
+    ap.logs.say("ap1/StartLog", 5, "Got SIGHUP.  Re-reading config files.")
+    found = [finding.summary for finding in of_kind(ap.read(), "config-error")]
+    assert ["NUM_CPUS is 8, and its slots have 4 cores" in summary for summary in found] == [True] * told

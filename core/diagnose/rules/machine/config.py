@@ -8,14 +8,18 @@ from collections.abc import Iterator
 from condortop.core.diagnose.cause import listed, proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, WARNING
+from condortop.core.diagnose.rules.machine.setup import config_of
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE, Words
 from condortop.core.evidence.span import last_of
+from condortop.core.queries.machines import TOTALS
+from condortop.core.queries.reply import whatever_came
 
 ABOUT_CONFIG = re.compile(
     r"(?i)condor configuration|config file|configuration (?:error|setting)|syntax error in \w+ expression"
     r"|required attribute|invalid execute directory|ran out of system resources|slot_type|machine_resource_|slot type"
 )
+_SIZES = {"NUM_CPUS": "cores", "MEMORY": "MB"}
 AFTER_A_SYNTAX_ERROR = (
     "`condor_config_val LOG` on "
     + HOST
@@ -78,6 +82,38 @@ def bad_settings(machine: Machine) -> Iterator[Trouble]:
                 advice=fix_setting(min(knobs), "run " + Command("condor_reconfig", "-name", MACHINE)),
                 evidence=current[::-1],
             )
+
+
+def awaits_restart(machine: Machine) -> Trouble | None:
+    """A startd divides up its machine only when it starts, and a reconfig does not say so."""
+    case, reconfigs = machine.case, machine.of_this_life("startd", "reconfig")
+    given = {knob: value for knob in _SIZES if (value := machine.host.knob(knob)).isdecimal() and int(value)}
+    if not (reconfigs and given and machine.ads):
+        return None
+    totals = whatever_came(case.ask(TOTALS.of(listed=False)), {}).get(machine.ads[0].machine, {})
+    differing = {knob: total for knob, value in given.items() if (total := totals.get(knob)) and total != int(value)}
+    if not differing:
+        return None
+    # The files may be newer than the reconfig, and other knobs take from these amounts.
+    config = whatever_came(config_of(case, machine.host.name, listed=False), {})
+    stale = [
+        f"{knob} is {given[knob]}, and its slots have {total:,.0f} {_SIZES[knob]}"
+        for knob, total in differing.items()
+        if config.get(knob) == given[knob] and not config.keys() & {f"STARTD.{knob}", f"MAX_{knob}", f"RESERVED_{knob}"}
+    ]
+    if not stale:
+        return None
+    return Trouble(
+        kind="config-error",
+        severity=WARNING,
+        state="a setting that a reconfig does not apply",
+        gist="needs a restart",
+        reason="; ".join(stale),
+        advice="Restart its startd. "
+        + Command("condor_restart", "-peaceful", "-daemon", "startd", "-name", MACHINE)
+        + " lets its jobs end first.",
+        evidence=reconfigs[-1:],
+    )
 
 
 def knob_in(error: str) -> str:

@@ -6,12 +6,12 @@ import re
 
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
-from condortop.core.diagnose.rules.machine.setup import free_under_execute
+from condortop.core.diagnose.rules.machine.setup import config_of, free_under_execute
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE, Words
 from condortop.core.evidence.span import last_of
 from condortop.core.queries.machines import WITHOUT_DISK
-from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import size
 
 _FULL = 1 << 20
@@ -51,9 +51,24 @@ def full_execute(machine: Machine) -> Trouble | None:
     )
     if free is not None and not is_full:
         trouble.state, trouble.gist, trouble.or_earlier = "offered no disk space", "offers no disk", False
-        trouble.reason = f"the disk under EXECUTE was full when its startd started, and now has {size(free)} free"
-        trouble.advice = "Run " + _RESTART + ", unless RESERVED_DISK is more than that."
+        trouble.reason, trouble.advice = _why_none_is_offered(machine, free)
     return trouble
+
+
+def _why_none_is_offered(machine: Machine, free: int) -> tuple[str, Words]:
+    config = config_of(machine.case, machine.host.name)
+    reserved = config.value.get("RESERVED_DISK", "0") if isinstance(config, Answered) else ""
+    if not reserved.isdecimal():
+        reason = f"its startd found none to spare when it started, and the disk under EXECUTE now has {size(free)} free"
+        return reason, "Lower RESERVED_DISK if it is more than that, in MB. Then run " + _RESTART + "."
+    if (int(reserved) << 20) + _FULL > free:
+        reason = f"RESERVED_DISK is {reserved} MB, and the disk under EXECUTE has only {size(free)} free"
+        return reason, "Lower RESERVED_DISK on " + HOST + " or free space there, then run " + _RESTART + "."
+    was = "had no more than RESERVED_DISK free" if int(reserved) else "was full"
+    return (
+        f"the disk under EXECUTE {was} when its startd started, and now has {size(free)} free",
+        "Run " + _RESTART + ".",
+    )
 
 
 def _free_space(folder: str) -> Words:

@@ -11,7 +11,7 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.machine.closed import false_start
-from condortop.core.diagnose.rules.machine.config import bad_settings, unreadable_config
+from condortop.core.diagnose.rules.machine.config import awaits_restart, bad_settings, unreadable_config
 from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
 from condortop.core.diagnose.rules.machine.execute_disk import full_execute
 from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, slots_left_out
@@ -48,7 +48,7 @@ declare_kind(
 declare_kind(
     "config-error",
     Topic.NO_JOBS,
-    "HTCondor refuses a setting",
+    "HTCondor refuses a setting, or `NUM_CPUS` or `MEMORY` has changed without a restart",
     "An invalid expression, or a fatal error about a knob. On a live host: the file and line that "
     "`condor_config_val` cannot read",
     owner_can_fix=False,
@@ -98,7 +98,7 @@ def _troubles(machine: Machine) -> list[Trouble]:
     if stopped := stopped_daemon(machine):
         return [stopped]
     full = full_execute(machine)
-    troubles = [config, *bad_settings(machine), gone_from_collector(machine), full]
+    troubles = [config, *bad_settings(machine), awaits_restart(machine), gone_from_collector(machine), full]
     # With no disk to share out, the startd finds that no slot fits.
     for check in (draining, false_start) if full and full.since else _OF_SLOTS:
         troubles.append(check(machine))
