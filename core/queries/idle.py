@@ -12,8 +12,10 @@ from condortop.core.queries.query import PACE, Query
 from condortop.core.queries.schedd import ANALYSIS
 from condortop.parsers.address import user_in
 from condortop.parsers.tools.classad import cells_of, number_in
+from condortop.parsers.tools.config_dump import one_a_line, parse_knobs
 
 MOST_SLOTS = 5000
+SIZES = ("Cpus", "Memory", "GPUs")
 
 
 class ScheddAd(NamedTuple):
@@ -47,6 +49,8 @@ class FittingSlot(NamedTuple):
     free_for: float
     """Seconds. 0 for a partitionable slot, whose ad does not say when room was made in it."""
     silence: float
+    size: dict[str, float]
+    """Those of `SIZES` that it has. For a partitionable slot, what is left."""
 
 
 class RefusingSlot(NamedTuple):
@@ -84,10 +88,12 @@ def _shares(output: str) -> list[Share]:
 
 
 def _slots(output: str) -> list[FittingSlot]:
-    return [
-        FittingSlot(machine, group or user, free == "true", number_in(free_for) or 0, number_in(silence) or 0)
-        for machine, group, user, free_for, silence, free in cells_of(output, 6)
-    ]
+    slots = []
+    for machine, group, user, free_for, silence, free, *amounts in cells_of(output, 6 + len(SIZES)):
+        size = {name: number_in(amount) or 0 for name, amount in zip(SIZES, amounts, strict=True) if amount}
+        times = number_in(free_for) or 0, number_in(silence) or 0
+        slots.append(FittingSlot(machine, group or user, free == "true", *times, size))
+    return slots
 
 
 def _refusing(output: str) -> list[RefusingSlot]:
@@ -108,6 +114,15 @@ def _disabled(output: str) -> dict[str, str]:
 def _transforms(output: str) -> dict[str, str]:
     found = re.findall(r"(?ims)^JOB_TRANSFORM_(\w+) (?:@=(\w+)\n(.*?)^@\2|= ([^\n]*))", output)
     return {name.lower(): lines or line for name, _, lines, line in found}
+
+
+def _submit_requirements(output: str) -> dict[str, str]:
+    knobs = {name.removeprefix("SUBMIT_REQUIREMENT_"): value for name, value in parse_knobs(output).items()}
+    return {
+        name: knobs[name.upper()]
+        for name in re.findall(r"\w+", knobs.get("NAMES", ""))
+        if name.upper() in knobs and knobs.get(f"{name.upper()}_IS_WARNING", "").lower() != "true"
+    }
 
 
 def _jobs_and_part(arguments: Sequence[tuple[str, ...]]) -> list[str]:
@@ -153,7 +168,7 @@ FITTING_SLOTS = Query(
     pace=2 * PACE,
     most=MOST_SLOTS,
 )
-"""Its arguments are the test of a free slot, `-constraint`, and the test of a fitting one."""
+"""Its arguments are the test of a free slot, `SIZES`, `-constraint`, and the test of a fitting one."""
 
 REFUSING_SLOTS = Query(
     what="why slots refuse the job",
@@ -193,3 +208,27 @@ TRANSFORMS = Query(
     pace=10 * PACE,
 )
 """By name, in lower case."""
+
+NEGOTIATOR_CONSTRAINTS = Query(
+    what="what the negotiator is told to leave out",
+    command=("condor_config_val", "-negotiator", "-dump", "_CONSTRAINT"),
+    tidy=one_a_line,
+    parse=parse_knobs,
+    pace=4 * PACE,
+)
+
+A_SLOT_IN_SIGHT = Query(
+    what="whether the negotiator sees a free slot",
+    command=("condor_status", "-limit", "1", "-af", "State", "-constraint"),
+    parse=str.split,
+    pace=2 * PACE,
+)
+
+SUBMIT_REQUIREMENTS = Query(
+    what="what the schedd requires of a submission",
+    command=("condor_config_val", "-schedd", "-dump", "SUBMIT_REQUIREMENT_"),
+    tidy=one_a_line,
+    parse=_submit_requirements,
+    pace=10 * PACE,
+)
+"""By name, those that refuse a job and do not only warn."""

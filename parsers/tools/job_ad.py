@@ -38,13 +38,13 @@ OF_MANY_JOBS = (
     *ESSENTIAL,
     "AccountingGroup", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "MemoryProvisioned", "DiskProvisioned",
     "TotalSuspensions", "LastSuspensionTime", "TransferringInput", "TransferringOutput", "NumHolds", "ReleaseReason",
-    "StageInFinish", "StageOutFinish",
+    "StageInFinish", "StageOutFinish", "ShouldTransferFiles", "ContainerImage", "DockerImage",
 )
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (
     *OF_MANY_JOBS,
-    "JobBatchName", "Args", "Arguments", "TransferInput", "TransferOutput", "ShouldTransferFiles",
-    "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent", "ContainerImage", "DockerImage",
+    "JobBatchName", "Args", "Arguments", "TransferInput", "TransferOutput",
+    "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent",
     "Requirements", "Rank", "JobPrio", "AcctGroup", "PeriodicHold", "PeriodicRelease", "PeriodicRemove", "OnExitHold",
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
     "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",

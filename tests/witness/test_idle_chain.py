@@ -28,6 +28,8 @@ The Requirements expression for job 7.000 reduces to these conditions:
 ASKED = {
     "totals": "*TotalSlot*",
     "transforms": "*JOB_TRANSFORM_*",
+    "constraints": "*-negotiator -dump*",
+    "in_sight": "*-limit 1 -af State*",
     "interval": "*NEGOTIATOR_INTERVAL*",
     "negotiator": "*status*-negotiator*",
     "schedd": "*status*-schedd*",
@@ -117,6 +119,51 @@ def test_a_job_at_a_concurrency_limit_is_told_who_holds_it(pool):
     holders = "bob@site.test|matlab\nbob@site.test|db,matlab:2\neve@site.test|db"
     ap = pool(analysis=analysis, ad={"ConcurrencyLimits": "matlab"}, holders=holders)
     assert verdict(ap).summary.endswith("matlab is reached; it is held by bob (2 slots).")
+
+
+@pytest.mark.parametrize(
+    ("condition", "ad", "words"),
+    [
+        ("TARGET.FileSystemDomain == MY.FileSystemDomain", {"ShouldTransferFiles": "NO"}, "Set that to YES"),
+        ("TARGET.HasDocker", {"DockerImage": "debian"}, "adds that for `docker_image`"),
+        ("TARGET.HasDocker", {}, "Change that condition"),
+        ('Machine == "ep3.site.test"', {}, "`condortop ep3.site.test` tells why"),
+        ('Machine == "ep3" && TARGET.HasFoo', {}, "`condortop ep3` looks for a fault"),
+    ],
+)
+def test_the_advice_names_where_an_unmet_condition_comes_from(pool, condition, ad, words):
+    assert words in verdict(pool(0, ad, ANALYSIS.replace("TARGET.HasFoo", condition))).advice
+
+
+@pytest.mark.parametrize(("cores", "told"), [(8, True), (7, False)])
+def test_a_large_job_behind_small_ones_is_not_told_that_all_is_well(pool, cores, told):
+    parts = ["ep1.site.test|||0|1|false|5|900", *(f"{slot('bob@site.test')}|{size}|100" for size in (1, 2))]
+    finding = verdict(pool(slots="\n".join(parts), ad={"RequestCpus": cores}))
+    assert ("is ep1, with 5 free, where at least 2 jobs must end" in finding.summary) == told
+    assert ("`&& TARGET.RequestCpus >= 8` to START on ep1" if told else "Nothing is wrong") in finding.advice
+
+
+@pytest.mark.parametrize(("in_sight", "told"), [("", True), ("Unclaimed", False), (OSError("denied"), False)])
+def test_the_negotiator_s_slot_constraint_is_blamed_if_it_hides_every_free_slot(pool, in_sight, told):
+    ap = pool(slots=slot(), constraints="NEGOTIATOR_SLOT_CONSTRAINT = IsOld =!= true", in_sight=in_sight)
+    assert ("on ep1, and NEGOTIATOR_SLOT_CONSTRAINT is `IsOld =!= true`" in verdict(ap).summary) == told
+
+
+@pytest.mark.parametrize(
+    ("machine", "errors", "second", "words"),
+    [
+        ("ep1", ['Received "DENIED" from server'], 990, "was denied access by ep1 in 1 claim request"),
+        ("ep1", ["TCP connection failed"] * 2, 990, "got no answer from ep1 to 2 claim requests"),
+        ("ep1", ["TCP connection failed"], 990, "slot that fits is free"),
+        ("ep2", ['Received "DENIED" from server'], 990, "slot that fits is free"),
+        ("ep1", ['Received "DENIED" from server'], 100, "slot that fits is free"),
+    ],
+)
+def test_a_job_whose_free_slots_cannot_be_claimed(pool, machine, errors, second, words):
+    ap = pool(slots=slot())
+    request = f"Failed to send REQUEST_CLAIM to startd slot1@{machine}.site.test <192.0.2.2:9618> for ada: SECMAN:2010:"
+    ap.logs.say("ap1/SchedLog", second, *(request + error for error in errors))
+    assert words in verdict(ap).summary
 
 
 def in_a_group(quota, surplus="false"):

@@ -114,7 +114,7 @@ def refused_claims(case: Case, causes: list[Cause]) -> Iterator[Finding]:
         where = case.on(host, slots.pop() if len(slots) == 1 else "")
         why = _why_refused(records + reasons) + _unmet(reasons)
         summary = f"The startd refused {plural(len(records), 'claim')}"
-        summary += f" on {listed(map(_startd, records))}" if of_schedd else where
+        summary += f" on {listed(map(startd_of, records))}" if of_schedd else where
         yield Finding(
             kind="claim-refused",
             severity=WARNING if len(records) > _CHANCE_REFUSALS else INFO,
@@ -136,22 +136,41 @@ def _reasons_beside(reader: Reader, refusals: list[Record]) -> list[Record]:
 
 @host_rule("startd-unresponsive", reads=("claim-unanswered",), needs=lines_near_trouble)
 def unanswered_claims(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    for reader, records in case.noted("claim-unanswered"):
-        yield Finding(
-            kind="startd-unresponsive",
-            severity=WARNING,
-            summary=f"The schedd{case.on(reader.origin.host)} got no answer from {listed(map(_startd, records))} to "
-            f"{plural(len(records), 'claim request')}.",
-            advice="Start the startd if it is down. If it runs, open its port to the access point (firewall, CCB), and "
-            "let the schedd in with ALLOW_DAEMON.",
-            evidence=records,
-            count=len(records),
-            jobs=_named_jobs(records),
-            time=case.time(records[-1]),
-        )
+    for reader, failed in case.noted("claim-unanswered"):
+        for records in filter(None, ([each for each in failed if is_denied(each) == kind] for kind in (True, False))):
+            trouble, advice = why_unclaimed(records)
+            yield Finding(
+                kind="startd-unresponsive",
+                severity=WARNING,
+                summary=f"The schedd{case.on(reader.origin.host)} {trouble}.",
+                advice=advice,
+                evidence=records,
+                count=len(records),
+                jobs=_named_jobs(records),
+                time=case.time(records[-1]),
+                about="denied" if is_denied(records[0]) else None,
+            )
 
 
-def _startd(record: Record) -> str:
+def is_denied(request: Record) -> bool:
+    return 'Received "DENIED"' in request.message
+
+
+def why_unclaimed(requests: list[Record]) -> tuple[str, str]:
+    """What befell the schedd that sent these, and the advice."""
+    denied = list(filter(is_denied, requests))
+    startds, count = listed(map(startd_of, denied or requests)), plural(len(denied or requests), "claim request")
+    if denied:
+        advice = f"On {startds}, add the access point to ALLOW_DAEMON and take it out of DENY_DAEMON and DENY_WRITE."
+        return f"was denied access by {startds} in {count}", f"{advice} Then run `condor_reconfig` there."
+    advice = (
+        "Start the startd if it is down. If it runs, open its port to the access point (firewall, CCB), and "
+        "let the schedd in with ALLOW_DAEMON."
+    )
+    return f"got no answer from {startds} to {count}", advice
+
+
+def startd_of(record: Record) -> str:
     return short(split_slot(record.get("slot"))[1] or address(record.get("address")).host) or "a startd"
 
 

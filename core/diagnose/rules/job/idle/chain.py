@@ -15,7 +15,7 @@ from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.job.idle import cycles, questions, schedd, share, slots, transforms, turn
+from condortop.core.diagnose.rules.job.idle import cycles, hidden, questions, schedd, share, slots, transforms, turn
 from condortop.core.diagnose.rules.job.matching import last_rejections, rejection
 from condortop.core.diagnose.sentence import IS, JOB, ByCount
 from condortop.core.evidence.span import Role
@@ -43,6 +43,7 @@ def _needs(case: Case) -> Iterator[Need]:
 def _asks(case: Case) -> Iterator[Question[Any]]:
     yield from questions.questions(case)
     yield from transforms.transform_questions(case)
+    yield from hidden.constraint_questions(case)
 
 
 @job_rule("never-matched", "waiting", needs=_needs, asks=_asks)

@@ -16,6 +16,7 @@ from condortop.core.queries.idle import (
     REFUSING_SLOTS,
     SCHEDD_AD,
     SHARES,
+    SIZES,
     FittingSlot,
     LimitHolder,
     RefusingSlot,
@@ -108,4 +109,4 @@ def questions(case: Case) -> Iterator[Question[Any]]:
             room -= 1
             is_free = f'State == "Unclaimed" && {fits}'
             would_fit = f"Offline =!= true && {as_constraint(analysis.text, if_empty=True)}"
-            yield fitting_slots(job, analysis, is_free, "-constraint", would_fit)
+            yield fitting_slots(job, analysis, is_free, *SIZES, "-constraint", would_fit)

@@ -12,6 +12,7 @@ from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.rules.job.idle import questions
 from condortop.core.diagnose.rules.job.idle.questions import access_point, waiting_jobs
 from condortop.core.diagnose.rules.job.idle.share import submitter
+from condortop.core.diagnose.rules.job.refusals import is_denied, startd_of, why_unclaimed
 from condortop.core.diagnose.sentence import ITS, JOB, ByCount
 from condortop.core.need import END_OF_LOG, Logs, Moved, Need
 from condortop.core.queries.reply import Answered, whatever_came
@@ -25,6 +26,7 @@ _FAILURES = (
     *("required authentication", "no auth method", "PERMISSION DENIED", "SECMAN: FAILED"),
     *("Failed to start non-blocking update", "Failed to send update"),
 )
+_FAILED_CLAIMS = ("send REQUEST_CLAIM", "requesting claim")
 _RECENT_LINES = 5000
 _STILL_FAILING = 660
 """Seconds. By default a schedd advertises itself every 300."""
@@ -34,6 +36,7 @@ _FIRST_UPDATE = 20
 def recent_failures(case: Case) -> Iterator[Need]:
     for host in {access_point(job) for job in waiting_jobs(case)}:
         yield Need(Logs(SCHED, host), Moved(END_OF_LOG, -_RECENT_LINES), texts=_FAILURES, most=50)
+        yield Need(Logs(SCHED, host), Moved(END_OF_LOG, -_RECENT_LINES), texts=_FAILED_CLAIMS, most=50)
 
 
 def missed_its_time(job: Job, now: float) -> Cause | None:
@@ -97,6 +100,21 @@ def failing_with_the_negotiator(job: Job, case: Case) -> Cause | None:
     """Only for a job that is passed over. The negotiator may get through although the schedd's own calls do not."""
     said = [each for each in _failures(job, case) if "negotiat" in each.text.lower()]
     return _cut_off(case.host_name(access_point(job)), "negotiator", said, "") if said else None
+
+
+def cannot_claim(job: Job, case: Case, machines: set[str], seconds: float) -> Cause | None:
+    """By the requests of the last `seconds` to these machines. One without an answer may be due to a restart."""
+    said = [
+        each
+        for each in _logged(job, case, "claim-unanswered")
+        if startd_of(each) in machines and case.now - case.time(each) <= seconds
+    ]
+    if len(said) < 2 and not any(map(is_denied, said)):
+        return None
+    trouble, advice = why_unclaimed(said)
+    head = JOB + " cannot start, because the schedd fails to claim the free slots that fit"
+    detail = f"the schedd on {case.host_name(access_point(job))} {trouble}"
+    return Cause("never-matched", head, advice, said[-3:], detail, gist=_WAITS + " on failing claims", signature="")
 
 
 def _logged(job: Job, case: Case, *kinds: ShapeName) -> list[Record]:

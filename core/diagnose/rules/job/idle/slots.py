@@ -9,6 +9,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.rules.job.idle.conditions import advice_for_unmet
 from condortop.core.diagnose.rules.job.idle.questions import refusing_slots
 from condortop.core.diagnose.rules.job.idle.transforms import blame_a_transform
 from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
@@ -107,9 +108,10 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
         detail = f"no slot meets the requirement `{quote(unmet.text)}`"
         if unmet.parts:
             detail += ", though some slot meets each part"
-        advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
         gist = ByCount("requires", "require") + f" `{quote(unmet.text, 50)}`"
-        cause = Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=unmet.text)
+        cause = Cause(
+            "never-matched", _NEVER, advice_for_unmet(unmet, job.ad), [], detail, gist=gist, signature=unmet.text
+        )
         if not unmet.parts and _ABOUT_THE_GPUS.match(unmet.text):
             return _with_the_gpus(cause, analysis, job.ad)
         found = None if unmet.parts else _ABOUT_A_RESOURCE.search(unmet.text)

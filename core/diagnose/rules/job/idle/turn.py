@@ -9,32 +9,35 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.finding import INFO
-from condortop.core.diagnose.rules.job.idle import cycles, questions
-from condortop.core.diagnose.rules.job.idle.schedd import failed_with_the_user, failing_with_the_negotiator
+from condortop.core.diagnose.rules.job.idle import cycles, hidden, questions, room
+from condortop.core.diagnose.rules.job.idle.schedd import (
+    cannot_claim,
+    failed_with_the_user,
+    failing_with_the_negotiator,
+)
 from condortop.core.diagnose.rules.job.idle.share import share_of, submitter
 from condortop.core.diagnose.rules.job.matching import NO_MATCH
 from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
 from condortop.core.queries.idle import FittingSlot, Share
 from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.wording import lasted, plural
+from condortop.parsers.address import short
 from condortop.parsers.tools.analysis import Analysis
 
 _MOST_HOLDERS = 3
-_WHAT_HIDES = (
-    "On the central manager, NEGOTIATOR_SLOT_CONSTRAINT, NEGOTIATOR_JOB_CONSTRAINT and "
-    "NEGOTIATOR_SUBMITTER_CONSTRAINT can hide slots or jobs from the negotiator. On the access point, "
-    "START_VANILLA_UNIVERSE can refuse a match."
-)
 
 
 def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     slots = whatever_came(case.reply(questions.fitting_slots(job, analysis)), [])
     free = [slot for slot in slots if slot.is_free]
     patience, waited = cycles.patience(job, case), cycles.waited(job, case)
+    machines = {short(slot.machine) for slot in free}
+    if cause := cannot_claim(job, case, machines, patience) or hidden.by_slot_constraint(job, analysis, case, machines):
+        return cause
     # Some of the free slots may be those whose START refuses the job.
     long_free = min(sum(slot.free_for > patience for slot in free) - analysis.unwilling, analysis.willing)
     if waited > patience and long_free > 0:
-        return failing_with_the_negotiator(job, case) or _passed_over(analysis, long_free, waited)
+        return failing_with_the_negotiator(job, case) or _passed_over(job, analysis, case, long_free)
     has_room = bool(free and analysis.willing)
     if has_room and waited > patience and (cause := failing_with_the_negotiator(job, case)):
         return cause
@@ -51,10 +54,15 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     head, gist = JOB + " can run, and must wait " + ITS + " turn", ByCount("waits", "wait") + " " + ITS + " turn"
     if is_in_doubt := has_room and waited > patience:
         head, gist = JOB + " " + IS + " still idle, although a slot that fits is free now", IS + " idle by a free slot"
-        advice = f"It may have come free just now. If it stays free, the job is being passed over. {_WHAT_HIDES}"
+        advice = "It may have come free just now. If it stays free, the job is being passed over. "
+        advice += hidden.suspects(job, case)
+    if shortage := room.shortage(job.ad, slots):
+        head, gist = JOB + " must wait for several jobs to end on one machine", ByCount("waits", "wait") + " for room"
+        lack, advice = shortage
+        detail = lack + (f"; {holders}" if holders else "")
     if unchecked := not_checked(job, analysis, case):
         advice += f" Not checked: {listed(unchecked, len(unchecked))}."
-    elif not is_in_doubt:
+    elif not (is_in_doubt or shortage or (job.attempts and job.attempts[-1].failed)):
         advice = f"Nothing is wrong. {advice}"
     return Cause("waiting", head, advice, [], detail, INFO, gist=gist, signature=submitter(job))
 
@@ -77,12 +85,13 @@ def _has_ads(reply: Reply[list[Any]]) -> bool:
     return isinstance(reply, Answered) and bool(reply.value)
 
 
-def _passed_over(analysis: Analysis, free: int, waited: float) -> Cause:
+def _passed_over(job: Job, analysis: Analysis, case: Case, free: int) -> Cause:
+    waited, advice = cycles.waited(job, case), hidden.suspects(job, case)
     head = JOB + " " + IS + " being passed over by the negotiator"
     detail = f"{plural(free, 'slot')} that can run such a job stayed free for several cycles of a {lasted(waited)} wait"
     if analysis.last_rejection:
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
-    return Cause("never-matched", head, _WHAT_HIDES, [], detail, gist=IS + " passed over", signature="")
+    return Cause("never-matched", head, advice, [], detail, gist=IS + " passed over", signature="")
 
 
 def _holders(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:
