@@ -13,7 +13,7 @@ from condortop.parsers.tools.job_ad import ESSENTIAL
 MOST_SCANNED = 50_000
 """The tool counts only the ads that it parses. Given an id, it skips the others without counting."""
 _MOST_RUNS = 2000
-_PROJECTION = ("-long", "-attributes", ",".join((*ESSENTIAL, "TransferInput", "PreserveRelativePaths")))
+_PROJECTION = ("-long", "-attributes", ",".join((*ESSENTIAL, "Args", "TransferInput", "PreserveRelativePaths")))
 
 HISTORY = Query(
     what="the history",

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
+from condortop.core.diagnose.cause import listed, quote
 from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.host import OK
 from condortop.core.need import Logs, Need, Time
+from condortop.core.queries.idle import SUBMIT_REQUIREMENTS
+from condortop.core.queries.reply import whatever_came
 from condortop.core.queries.schedd import MOST_ADS
 from condortop.core.scope import UserScope
 from condortop.core.snapshot import Snapshot
@@ -134,19 +137,32 @@ class UserView(TracingView):
         fields = self.common_fields()
         if not self._has_ads and any(host.live and host.submits for host in self.hosts.values()):
             fields["notes"].append(_WITHOUT_THE_QUEUE)
+        refusals = self._submit_requirements(case) if not self.jobs else ""
         findings = self.diagnose(case)
         return UserSnapshot(
             **fields,
             **summed_up(case, findings, self.terms),
             window=self._window(),
             hosts=host_rows(self, [], case.now),
-            missing=self._missing() if self.ready and not self.jobs and not findings else "",
+            missing=self._missing() + refusals if self.ready and not self.jobs and not findings else "",
         )
 
     def _window(self) -> str:
         if not self._has_ads:
             return missing_lines.window(self, "the logs of the last 24 hours" if self._since else None)
         return f"the queue, and jobs that ended {missing_lines.window(self, 'in the last 24 hours')}"
+
+    def _submit_requirements(self, case: Case) -> str:
+        """The schedd logs nothing of a job that it refuses, so all that can be told is what it would refuse."""
+        rules = [
+            f"{case.host_name(schedd) or 'the schedd'} requires `{quote(expression)}` (SUBMIT_REQUIREMENT_{name})"
+            for schedd, host in self.hosts.items()
+            if host.submits and host.live
+            for name, expression in whatever_came(
+                case.ask(SUBMIT_REQUIREMENTS.of(host=schedd, listed=False)), {}
+            ).items()
+        ]
+        return f" A job that is refused at submission leaves no trace, and {listed(rules)}." if rules else ""
 
     def _missing(self) -> str:
         if not any(host.submits or not host.live for host in self.hosts.values()):

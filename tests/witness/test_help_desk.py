@@ -55,6 +55,7 @@ def test_chmod_is_no_cure_for_an_executable_that_was_transferred(ap, path, said)
         ("a, data/", "data/in.txt", "without the folder. Write `data`."),
         ("data/in.txt", "./data/in.txt", "arrives as `in.txt` in the job's own folder. Open it there, or set"),
         ("/home/ada/in.txt", "/home/ada/in.txt", "Open it there."),
+        ("a/in.txt,b/in.txt", "b/in.txt", "`a/in.txt` and `b/in.txt`, which all arrive as `in.txt` and overwrite"),
         ("data", "data/in.txt", "add it to"),
         ("data/", "metadata/in.txt", "add it to"),
     ],
@@ -96,3 +97,38 @@ def test_quotes_are_advised_only_if_a_slot_would_then_fit(ap, slots, told):
 def test_the_attribute_that_start_lacks_is_named(ap, name, told):
     finding = idle_verdict(ap, "TARGET.HasFoo", 1, "unresolved(Start) : ", rf"ep1\t{name} is true\t{name}\n")
     assert (f"on ep1, where the slots do not define {name}" in finding.summary) == told
+
+
+@pytest.mark.parametrize(
+    ("attribute", "error", "told"),
+    [
+        ("Args", "run: error: unrecognized arguments: Nebula'", True),
+        ("Args", "KeyError: 'Nebula'", False),
+        ("Arguments", "run: error: unrecognized arguments: Nebula'", False),
+    ],
+)
+def test_single_quotes_group_nothing_in_the_old_syntax_of_arguments(ap, attribute, error, told):
+    ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=2, **{attribute: "--title 'Crab Nebula'"}))
+    ap.error_file("7.0", error + "\n")
+    assert ("in double quotes" in only(ap.read("7.0").findings, "job-failed").advice) == told
+    assert all(",Args," in call for call in ap.calls("condor_history-epochs"))  # a run's own ad replaces the job's
+
+
+@pytest.mark.parametrize(("name", "told"), [("sample_.txt", True), ("sample_7.txt", False), ("__init__.py", False)])
+def test_a_missing_input_with_a_gap_in_its_name_points_to_a_macro(ap, name, told):
+    reason = (
+        "Transfer input files failure at access point ap1 while sending files to execution point slot1@ep1. "
+        f"Details: reading from file /a/{name}: (errno 2) No such file or directory"
+    )
+    ap.answer("condor_q", ap.ad("7.0", 5, HoldReason=reason, HoldReasonCode=13, HoldReasonSubCode=2))
+    assert ("$(macro)" in only(ap.read("7.0").findings, "file-transfer-failed").advice) == told
+
+
+@pytest.mark.parametrize(("warns", "told"), [("false", True), ("True", False)])
+def test_a_user_with_no_job_is_told_what_the_schedd_refuses(ap, warns, told):
+    knobs = {"NAMES": "Acct", "Acct": "AcctGroup > 0", "Acct_IS_WARNING": warns}
+    dump = "".join(f"SUBMIT_REQUIREMENT_{name} = {value}\n" for name, value in knobs.items())
+    script = f"#!/bin/sh\ncase $* in *SUBMIT_REQ*) echo '{dump}';; *) exit 1; esac\n"
+    write(ap.folder, {"bin/condor_config_val": script})
+    (ap.folder / "bin/condor_config_val").chmod(0o755)
+    assert ("requires `AcctGroup > 0` (SUBMIT_REQUIREMENT_Acct)" in ap.read(user="ada").missing) == told

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from condortop.core.diagnose.cause import advice_for, quote
+from condortop.core.diagnose.cause import advice_for, listed, quote
 from condortop.core.diagnose.sentence import HOST, Words
 from condortop.parsers.tools.classad import Ad
 
@@ -46,7 +46,20 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
 
 
 def advice_for_error(error: str, ad: Ad, otherwise: Words) -> Words:
-    return _sent_to_another_place(error, ad) or advice_for(error, _ADVICE_BY_ERROR, otherwise)
+    of_the_submit_file = _split_argument(error, ad) or _sent_to_another_place(error, ad)
+    return of_the_submit_file or advice_for(error, _ADVICE_BY_ERROR, otherwise)
+
+
+def _split_argument(error: str, ad: Ad) -> str:
+    """`Args` holds the old syntax, in which a single quote is a character like any other."""
+    quoted = re.findall(r"(?<![^\s=])('[^\s']+) [^']*?([^\s']+')(?!\S)", ad.text("Args"))
+    # A message may put quotes of its own around a word, so a half counts only without its other quote.
+    if not any(half in error and repr(half.strip("'")) not in error for halves in quoted for half in halves):
+        return ""
+    return (
+        "The program got the quoted words of `arguments` one by one, quotes included. Single quotes group words only "
+        "if the whole value is in double quotes, as in `arguments = \"-t 'two words'\"`."
+    )
 
 
 def _sent_to_another_place(error: str, ad: Ad) -> str:
@@ -54,13 +67,19 @@ def _sent_to_another_place(error: str, ad: Ad) -> str:
     if not re.search(_NO_SUCH_FILE, error) or ad.text("PreserveRelativePaths") == "true":
         return ""
     paths = [path.removeprefix("./") for path in re.findall(r"[^\s'\"`:,()]+", error)]
-    for given in map(str.strip, ad.text("TransferInput").split(",")):
+    inputs = [given.strip() for given in ad.text("TransferInput").split(",")]
+    for given in inputs:
         sent = given.removeprefix("./").rstrip("/")
         if not sent or not any(path == sent or path.startswith(f"{sent}/") for path in paths):
             continue
         has, name = f"`transfer_input_files` has `{quote(given)}`", quote(sent.rpartition("/")[2])
         if "/" not in sent and given.endswith("/"):
             return f"{has}, and the last slash sends the folder's contents without the folder. Write `{name}`."
+        namesakes = [quote(each) for each in dict.fromkeys(inputs) if quote(each.rpartition("/")[2]) == name]
+        if "/" in sent and len(namesakes) > 1:
+            way = "Rename one" if sent.startswith(("/", "..")) else "Set `preserve_relative_paths = true`"
+            both = listed(f"`{each}`" for each in namesakes)
+            return f"`transfer_input_files` has {both}, which all arrive as `{name}` and overwrite one another. {way}."
         if "/" in sent:
             arrives = "whose contents arrive" if given.endswith("/") else f"which arrives as `{name}`"
             keep = "" if sent.startswith(("/", "..")) else ", or set `preserve_relative_paths = true`"

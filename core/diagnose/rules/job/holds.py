@@ -48,7 +48,8 @@ _ADVICE: dict[int, Words] = {
     21: "The machine's WANT_HOLD did this. Change the job to keep within it, or change it on " + HOST + ".",
     24: "Upgrade HTCondor on the access point, as it has no shadow for this kind of job.",
     25: "Correct the `cron_*` settings in the submit file.",
-    26: "The access point's SYSTEM_PERIODIC_HOLD did this. Keep the job within it, or have an admin change it.",
+    26: "The access point's SYSTEM_PERIODIC_HOLD, or a SYSTEM_PERIODIC_HOLD_<name>, did this. Keep the job within it, "
+    "or have an admin change it.",
     27: "SYSTEM_PERIODIC_HOLD on the access point uses an attribute that is not defined. An admin must correct it.",
     46: "Raise `allowed_job_duration` in the submit file, or make the job shorter.",
     47: "Raise `allowed_execute_duration` in the submit file, or make the job shorter or save checkpoints.",

@@ -98,6 +98,10 @@ def _likely_direction(attempt: Attempt) -> Direction:
     return "input" if first_of(attempt.starter, "skipped", "start-failed") else ""
 
 
+_GAP_IN_A_NAME = re.compile(r"(?:[^\W_][_-]|\w\.)\.\w+$|[^\W_][_-]$")
+"""As in `run_.txt`, `run..txt` or `run_`."""
+
+
 @statement_rule(KIND, rank=Rank.FAULT, reads=SHAPES, codes=CODES)
 def input_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     found = failures(attempt, said)
@@ -108,6 +112,12 @@ def input_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     advice = _input_advice(found[0])
     if found[0].name and found[0].name == attempt.ad.text("Cmd") and not found[0].error.writing:
         advice = "That is the job's `executable`. Correct its path, or put the file there for its owner to read."
+    elif _GAP_IN_A_NAME.search(found[0].name) and "no such file" in found[0].error.problem.lower():
+        where = "the node's VARS line in the DAG file" if attempt.ad.text("DAGNodeName") else "its definition"
+        advice = (
+            f"The name looks as if a `$(macro)` in it was empty, as one that is not defined is. If so, make its "
+            f"spelling agree with {where}, and submit again. If not: "
+        ) + advice
     return _cause("Input", found, advice)
 
 
