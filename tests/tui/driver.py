@@ -104,15 +104,29 @@ class Driver:
         await self.until(lambda: isinstance(self.screen, kind) and self.screen.snapshot and self.screen.snapshot.ready)
 
 
+async def cancel_after_a_crash(app, test):
+    """Textual waits for ever to shut down a screen whose `on_mount` raised. After other crashes it raises in time."""
+    while app.return_code != 1:
+        await asyncio.sleep(0.1)
+    await asyncio.sleep(3)
+    test.cancel()
+
+
 @asynccontextmanager
 async def showing(session, size=SMALL, job=None, slot=None, ready=True, **options):
+    app = CondorTop(session, scope_of(job, slot), **options)
+    watchdog = asyncio.create_task(cancel_after_a_crash(app, asyncio.current_task()))
     try:
-        async with CondorTop(session, scope_of(job, slot), **options).run_test(size=size) as pilot:
+        async with app.run_test(size=size) as pilot:
             driver = Driver(pilot)
             if ready:
                 await driver.ready()
             yield driver
+    except asyncio.CancelledError:
+        assert not watchdog.done(), "the app crashed; its traceback is in the captured stderr"
+        raise
     finally:
+        watchdog.cancel()
         session.close()
 
 
