@@ -46,6 +46,11 @@ class DagInputs:
         commands = list(islice(self._unfolded(run, options), most + 1))
         return commands if len(commands) <= most else []
 
+    def are_whole(self, run: DagRun, commands: list[tuple[str, Record]]) -> bool:
+        """Whether every file of the DAG was read."""
+        parts = [file_named_by(line, "")[1] for _, line in commands if line.is_a("dag-part")]
+        return all(self.lines(run, path) for path in {*run.files, *parts})
+
     def _unfolded(self, run: DagRun, options: DagOptions) -> Iterator[tuple[str, Record]]:
         """With several input files, DAGMan numbers their nodes."""
         for number, path in enumerate(run.files):

@@ -22,6 +22,7 @@ DagState = Literal["idle", "held", "running", "succeeded", "failed", "removed", 
 DEEPEST_SUB_DAG = 100
 """A DAG that loops by running itself as a sub-DAG nests once for each round."""
 _STARTS_WITHIN = 5
+_JOIN_NODE = "_condor_join_node"
 
 
 @dataclass(eq=False, slots=True)
@@ -48,6 +49,8 @@ class Dag:
     """Nodes that DAGMan counts, and that no file at hand names."""
     services: list[NodeRun] = field(default_factory=list)
     """DAGMan does not count them among its nodes, and their failure is not the DAG's."""
+    joins: Counter[NodeState] = field(default_factory=Counter)
+    """DAGMan adds one between several parents and several children, and counts it. Its user never wrote it."""
     parent: Dag | None = None
     options: DagOptions = field(default_factory=DagOptions)
     folder: str = ""
@@ -125,7 +128,7 @@ def with_its_ad(dag: Dag, dagman: Job) -> Dag:
     return replace(dag, told_by_ads=state, runs_by_its_ad=runs, options=options, folder=dagman.ad.text("Iwd"))
 
 
-def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
+def dag_in_ads(dagman: Job, others: Iterable[Job]) -> Dag | None:
     """What the ads of its nodes' jobs tell, for a DAG whose log cannot be read. They know nothing of scripts."""
     ad = dagman.dossier.job_ad if dagman.dossier else None
     if not ad:
@@ -133,7 +136,7 @@ def dag_in_ads(dagman: Job, model: Model) -> Dag | None:
     dag = Dag(DagRun(ad.origin, ad, ad), dagman.id, told_by_ads=_state_in_ads(dagman))
     dag.run.files = options_of(dagman).files or [input_file(dagman)]
     runs: dict[str, NodeRun] = {}
-    jobs = [job for job in model.jobs() if job.dag == dagman.id and job.schedd == dagman.schedd and job.dossier]
+    jobs = [job for job in others if job.dag == dagman.id and job.schedd == dagman.schedd and job.dossier]
     for job in sorted(jobs, key=lambda job: job.order):
         assert job.dossier
         run = runs.setdefault(job.node, NodeRun(job.node))
@@ -196,7 +199,17 @@ def _dag(run: DagRun, reader: DagmanReader, files: DagInputs) -> Dag:
         else:
             dag.nodes.append(DagNode(NodeRun(name), "done" if name in done_before else not_begun))
     _count_the_unnamed(dag, not_begun)
+    _set_joins_apart(dag, set(declared) if files.are_whole(run, commands) else None)
     return dag
+
+
+def _set_joins_apart(dag: Dag, declared: set[str] | None) -> None:
+    """`declared` are the nodes of its input files, if all were read. What DAGMan counts beyond those, it added."""
+    joins = {node for node in dag.nodes if _JOIN_NODE in node.name and node.state != "failed"}
+    dag.joins.update(node.state for node in joins)
+    dag.nodes = [node for node in dag.nodes if node not in joins]
+    if declared and not dag.unnamed["failed"] and all(node.name in declared for node in dag.nodes):
+        dag.joins, dag.unnamed = dag.joins + dag.unnamed, Counter()
 
 
 def _is_another_dags(commands: Iterable[tuple[str, Record]], run: DagRun) -> bool:

@@ -234,7 +234,7 @@ class DagView(TracingView):
         for dag in dags:
             if not dag.id and dag.run.origin.path == log_path(dagman) and abs(dag.run.first.time - began) < 60:
                 return replace(dag, id=dagman.id), dagman
-        return dag_in_ads(dagman, self.model), dagman
+        return dag_in_ads(dagman, self.model.jobs()), dagman
 
     def _job(self, job_id: str) -> Job | None:
         """Other schedds may have used the id too."""

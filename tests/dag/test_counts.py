@@ -19,8 +19,8 @@ def failed_nodes(snapshot):
 
 def test_join_noop_service_and_premarked_nodes_have_not_failed():
     snapshot = opened(DATA / "25/dag-every-kind")
-    assert snapshot.headline == "Succeeded. 10 nodes: 7 done, 2 failed, 1 never run."
-    done = dict.fromkeys(["a", "b", "c", "D", "here", "fin", "_condor_join_node0"], "done")
+    assert snapshot.headline == "Succeeded. 9 nodes: 6 done, 2 failed, 1 never run."
+    done = dict.fromkeys(["a", "b", "c", "D", "here", "fin"], "done")
     assert states(snapshot) == done | {"inline": "failed", "noopfail": "failed", "last": "never-run"}
     assert {finding.severity for finding in snapshot.findings} == {"warning"}
     assert "job had succeeded" not in " ".join(summaries(snapshot))
@@ -50,7 +50,8 @@ def test_at_each_of_dagmans_tables_as_many_nodes_have_failed_as_it_says(folder, 
             break
         if len(row) == 8 and "".join(row).isdigit():
             snapshot = read(tmp_path / str(number), {log.name: "".join(lines[: number + 1])})
-            assert (len(failed_nodes(snapshot)), snapshot.dag.tally["done"]) == (int(row[6]), int(row[0])), line
+            done = snapshot.dag.tally["done"] + snapshot.dag.joins["done"]
+            assert (len(failed_nodes(snapshot)), done) == (int(row[6]), int(row[0])), line
 
 
 def test_a_node_whose_post_script_has_to_wait_is_still_running(tmp_path):
@@ -142,3 +143,10 @@ def test_sub_dags_are_shown_to_a_depth_and_the_rest_is_named(tmp_path):
     snapshot = opened(tmp_path)
     assert snapshot.dag.id == "1.0" and len(snapshot.rows) == 101 and json.dumps(document(snapshot), indent=1)
     assert "f101.dag.dagman.out" in snapshot.findings[0].advice
+
+
+@pytest.mark.parametrize(("more", "nodes"), [("", "4 nodes"), ("SPLICE s unread.dag\n", "5 nodes")])
+def test_a_join_node_that_never_ran_is_not_counted(tmp_path, more, nodes):
+    files = DagmanLog().start(7, 5).run("a").run("b", 1).exit(1).files(*"abcd")
+    files["run.dag"] += "PARENT a b CHILD c d\n" + more
+    assert nodes in read(tmp_path, files).headline
