@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.attempts import causes_of_all
 from condortop.core.diagnose.case import Case
@@ -16,6 +18,7 @@ from condortop.core.diagnose.rules.job.matching import in_a_full_pool
 from condortop.core.diagnose.rules.machine.one_machine import with_differences
 from condortop.core.diagnose.rules.unnamed import unnamed_causes
 from condortop.core.give_way import give_way
+from condortop.parsers.record import AD, Record
 
 
 def diagnose(case: Case) -> list[Finding]:
@@ -53,10 +56,20 @@ def diagnose(case: Case) -> list[Finding]:
         if shown_as:  # a rule about hosts names jobs by the ids under which they ran
             finding.at_fault = finding.at_fault or "".join(finding.jobs[:1])
             finding.jobs = list(dict.fromkeys(shown_as.get(label, label) for label in finding.jobs))
-        finding.evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
+        finding.evidence = _once_each(finding.evidence)[:MOST_EVIDENCE]
     number_namesakes(findings)
     compared = list(with_differences(_worst_first(findings, verdicts, case), case))
     return list(with_hint(compared, case))
+
+
+def _once_each(evidence: list[Record]) -> list[Record]:
+    """Each job has its own copy of an analysis or an event that it shares with others."""
+    first: dict[Hashable, Record] = {}
+    for record in evidence:
+        origin = record.origin
+        said = record.text if origin.kind == AD else (int(record.time), record.message)
+        first.setdefault((origin.host, origin.kind, record.kind, said) if record.shape else record, record)
+    return list(first.values())
 
 
 def _causes_in_view(case: Case) -> list[Cause]:

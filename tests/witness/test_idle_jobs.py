@@ -36,6 +36,7 @@ def test_a_users_idle_jobs_by_reason_with_one_analysis_a_group(waiting):
     snapshot = waiting.read(user="ada")
     assert next(report(snapshot)).startswith("User ada: 9 idle: 3 ask for more memory than any slot has, 2 ")
     by_cluster = {finding.jobs[0].partition("#")[2].partition(".")[0]: finding for finding in snapshot.findings}
+    assert all(len({record.message for record in each.evidence}) == len(each.evidence) for each in snapshot.findings)
     due = {
         "7": (3, "warning", "request_memory is 4,000,000 MB, and no slot has more than 8,192 MB"),
         "9": (2, "warning", "no slot has a GPU"),

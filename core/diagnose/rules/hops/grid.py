@@ -46,7 +46,8 @@ def resource_keeps_refusing(job: Job, case: Case) -> Iterator[Cause]:
     outcomes = all_of(job.marks(Role.EVENTS), "grid-submitted", "hold")
     if not any(case.time(record) >= case.time(failures[-1]) for record in outcomes):
         cause = _refusal(failures[-1])
-        cause.evidence += failures[-2::-1]
+        earlier = {record.message: record for record in failures if record.message != failures[-1].message}
+        cause.evidence += reversed(earlier.values())
         cause.detail += f" ({plural(len(failures), 'time')})" if len(failures) > 1 else ""
         yield cause
 
