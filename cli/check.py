@@ -90,6 +90,8 @@ def _try_fetchlog(session: Session) -> dict[str, Remark]:
 
 
 def _remarks(host: Host, has_processes: bool, tool_error: str) -> Iterator[Remark]:
+    if error := host.facts.get("config_error"):
+        yield False, f"HTCondor cannot read its configuration: {error}"
     if host.heard and host.transport != "files":
         reader = host.facts.get("reader")
         yield True, f"reached by {host.transport}" + (f"; read with {reader}" if reader else "")

@@ -69,6 +69,8 @@ class Cause:
     """The machine's settings that the advice names. Their values are shown where they are known."""
     transforms: tuple[str, ...] = ()
     """The schedd's transforms that it names."""
+    denied: str = ""
+    """The path of the program that the starter was not permitted to execute."""
     edit: tuple[str, ...] = ()
     """The attribute and the value that condor_qedit must set to fix a held job."""
     sequel: Words = ""

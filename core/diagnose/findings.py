@@ -15,6 +15,7 @@ from condortop.core.diagnose.registry import Rank
 from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.rules.job.last_success import with_hint
 from condortop.core.diagnose.rules.job.matching import in_a_full_pool
+from condortop.core.diagnose.rules.job.noexec import with_mounts
 from condortop.core.diagnose.rules.machine.one_machine import with_differences
 from condortop.core.diagnose.rules.unnamed import unnamed_causes
 from condortop.core.give_way import give_way
@@ -22,7 +23,7 @@ from condortop.parsers.record import AD, Record
 
 
 def diagnose(case: Case) -> list[Finding]:
-    causes = in_a_full_pool(_causes_in_view(case), case)
+    causes = with_mounts(in_a_full_pool(_causes_in_view(case), case), case)
     findings: list[Finding] = []
     replaced: set[tuple[Attempt | None, str]] = set()
     waiting: set[tuple[str, str]] = set()

@@ -17,6 +17,7 @@ _READING_OPTIONS = {  # with other options, these tools can set knobs and priori
     "condor_userprio": ("-pool", "-name", "-long", "-modular", "-allusers", "-quotas", "-constraint", "-af", "-af:t"),
     "condor_qusers": ("-name", "-constraint", "-af:t"),
     "df": ("-Pk",),
+    "findmnt": ("-n", "-o", "-T"),
 }
 
 

@@ -212,7 +212,8 @@ def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
     problem = re.sub(r" ?\(errno=\d+: '(.*)'\)", r": \1", told.text).removeprefix(": ")
     program = transfers.SANDBOX.sub("", told.program)
     advice = advice_for(problem, _EXEC_ADVICE, "Run the executable by hand on " + HOST + ", as the job's user.")
-    if "permission denied" in problem.lower() and _was_transferred(attempt, told.program):
+    is_denied = "permission denied" in problem.lower()
+    if is_denied and was_transferred(attempt, told.program):
         advice = (
             "HTCondor sets the execute bit of an executable that it transfers, so `chmod` will not help. Either "
             "EXECUTE on "
@@ -223,10 +224,11 @@ def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
     head = "The starter could not execute " + JOB + WHERE
     cause = _fault("exec-failed", head, advice, told, "could not be executed")
     cause.detail = quote(f"{program}: {problem}" if program else problem)
+    cause.denied = told.program if is_denied else ""
     return cause
 
 
-def _was_transferred(attempt: Attempt, path: str) -> bool:
+def was_transferred(attempt: Attempt, path: str) -> bool:
     """The starter runs chmod on the file in the sandbox that has the name of the job's executable."""
     name = transfers.SANDBOX.sub("", path)
     return name != path and name == attempt.ad.text("Cmd").rpartition("/")[2]

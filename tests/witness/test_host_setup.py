@@ -1,0 +1,47 @@
+"""What only the host itself can say of how it is set up."""
+
+import pytest
+
+from condortop.check import check
+from tests.diagnose.helpers import only
+from tests.support.logs import write
+
+DENIED = "Error from slot1@ap1: Failed to execute '/scratch/dir_7/run': (errno=13: 'Permission denied')"
+HELD = {"status": 5, "HoldReason": DENIED, "HoldReasonCode": 6, "HoldReasonSubCode": 13}
+EXITED = {"status": 4, "ExitCode": 126}
+
+
+def install(ap, **tools):
+    for name, script in tools.items():
+        write(ap.folder, {f"bin/{name}": f"#!/bin/sh\n{script}\n"})
+        (ap.folder / "bin" / name).chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    ("job", "findmnt", "said"),
+    [
+        (HELD, "echo rw,noexec,relatime", "EXECUTE (/scratch) is mounted noexec on ap1"),
+        (HELD, "echo rw,noexec; echo rw,relatime", "is not mounted noexec now"),
+        (HELD, "exit 1", "Either EXECUTE"),
+        (EXITED, "echo rw,noexec", "EXECUTE (/scratch) is mounted noexec on ap1"),
+        (EXITED, "echo rw", "Fix its mode"),
+    ],
+)
+def test_the_machine_is_asked_whether_execute_is_noexec(ap, job, findmnt, said):
+    knobs = f"echo LOG = {ap.folder}/ap1; echo EXECUTE = /scratch"
+    install(ap, condor_config_val=knobs, findmnt=f'[ "$5" = /scratch ] || exit 1; {findmnt}')
+    ap.answer("condor_q", ap.ad("7.0", Cmd="/a/run", LastRemoteHost="slot1@ap1", **job))
+    assert said in only(ap.read("7.0").findings, "exec-failed" if job is HELD else "job-failed").advice
+
+
+def test_check_begins_with_a_configuration_that_cannot_be_read(ap, capsys):
+    write(ap.folder, {"config": "oops\n"})
+    complaint = f"Configuration Error Line 1 while reading config source {ap.folder}/config"
+    install(ap, condor_config_val=f"echo {complaint} >&2; exit 1")
+    session = ap.session()
+    try:
+        check(session)
+    finally:
+        session.close()
+    first = capsys.readouterr().out.splitlines()[1]
+    assert first.startswith("  FIX  HTCondor cannot read its configuration: line 1 of") and "oops" in first
