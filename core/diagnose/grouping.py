@@ -11,7 +11,7 @@ from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
-from condortop.core.diagnose.finding import MOST_EVIDENCE, SEVERITIES, Finding
+from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.new_request import NewRequest, new_request
 from condortop.core.diagnose.same_words import by_wording
 from condortop.core.diagnose.sentence import Subject, Words, render
@@ -157,7 +157,8 @@ def _advice(group: list[Cause], labels: list[str], case: Case) -> tuple[str, str
         policy = source.facts.get("policy", {})
         values = [f"{knob} = {quote(str(value))}" for knob, value in policy.items() if knob in latest.knobs and value]
         advice += f" {subject.machine} now has {' and '.join(values)}." if values else ""
-    if latest.kind == "job-failed" and not latest.detail and not case.about_jobs and _can_be_asked(latest, case):
+    is_unexplained = latest.kind == "job-failed" and latest.severity != INFO and not latest.detail
+    if is_unexplained and not case.about_jobs and _can_be_asked(latest, case):
         advice = f"Open the job, with Enter or {Command('--job', latest.label)}, to see its own error. {advice}"
     if request := new_request(group, case):
         advice += f" {request.advice}"

@@ -11,6 +11,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.export import document, report
+from condortop.core.fetch.queries.ended_dags import EndedDags
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
@@ -109,8 +110,8 @@ class PoolView(RecentView):
         super().prepare()
         self._queues: dict[str, QueueStatus] = {}
         """By schedd."""
-        self._success_codes: list[SuccessCodes] = []
         self._intake = Intake(self.model, self.take_reply)
+        self._histories: list[SuccessCodes | EndedDags] = []
         self._restored = False
         self._saved_counts: dict[str, int] = {}
         self._saved_states: dict[str, JobState] = {}
@@ -142,11 +143,11 @@ class PoolView(RecentView):
             if host.live and host.status == OK and host.name not in self._queues and host.submits:
                 for schedd in sorted(set(host.schedd_labels) - self._queues.keys()):
                     self._queues[schedd] = QueueStatus(self.runner, self._intake, schedd)
-                    self._success_codes.append(SuccessCodes(self.runner, self._intake, schedd))
+                    self._histories += (kind(self.runner, self._intake, schedd) for kind in (SuccessCodes, EndedDags))
         for queue in self._queues.values():
             queue.ask_for_totals()
         # Which jobs to ask about is known only once the logs have been read.
-        askers: list[QueueStatus | SuccessCodes] = [*self._queues.values(), *self._success_codes]
+        askers: list[QueueStatus | SuccessCodes | EndedDags] = [*self._queues.values(), *self._histories]
         due = [asker for asker in askers if asker.wants_jobs]
         if due and (has_read or self.ready):
             self.refresh()

@@ -39,6 +39,7 @@ OF_MANY_JOBS = (
     "AccountingGroup", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "MemoryProvisioned", "DiskProvisioned",
     "TotalSuspensions", "LastSuspensionTime", "TransferringInput", "TransferringOutput", "NumHolds", "ReleaseReason",
     "StageInFinish", "StageOutFinish", "ShouldTransferFiles", "ContainerImage", "DockerImage",
+    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed",
 )
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (
@@ -49,7 +50,7 @@ ATTRIBUTES = (
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
     "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "GPUsAverageUsage", "GPUsUsage", "CondorVersion",
-    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed", "GPUsMinCapability", "GPUsMaxCapability", "GPUsMinMemory",
+    "GPUsMinCapability", "GPUsMaxCapability", "GPUsMinMemory",
     "PreserveRelativePaths",
 )
 # fmt: on

@@ -1,0 +1,39 @@
+"""A DAG in the views of a user and of the pool."""
+
+import pytest
+
+from tests.dag.helpers import dagman_ad
+from tests.diagnose.helpers import only
+from tests.support.events import event, submitted
+from tests.support.logs import read
+
+
+def ended_dag(ap, status, failed):
+    node = ap.ad("8.0", 4, ExitCode=3, DAGManJobId=7, DAGNodeName="fit")
+    counts = {"DAG_NodesTotal": 1, "DAG_NodesDone": 1 - failed, "DAG_NodesFailed": failed}
+    ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=status, **counts) + node)
+
+
+@pytest.mark.parametrize(("failed", "severity"), [(0, "info"), (1, "warning")])
+def test_a_failure_is_a_note_if_its_dag_ended_with_no_failed_node(ap, failed, severity):
+    ended_dag(ap, 0, failed)
+    finding = only(ap.read(user="ada").findings, "job-failed")
+    assert (finding.severity, "Fix" in finding.advice) == (severity, bool(failed))
+
+
+def test_the_pool_asks_whose_nodes_failed_once_a_dag_has_ended(ap):
+    ended_dag(ap, 0, 0)
+    ap.behave("condor_history", 'case "$*" in *"DAGManJobId >= 7"*) ;; *) exit 0;; esac')
+    ap.logs.say("ap1/ShadowLog", 10, "Initializing a VANILLA shadow for job 8.0")
+    ap.logs.say("ap1/ShadowLog", 920, "(8.0) (41): Job 8.0 terminated: exited with status 3")
+    ap.logs.say("ap1/SchedLog", 920, "scheduler universe job (7.0) pid 40 exited with code 0")
+    assert only(ap.read().findings, "job-failed").severity == "info"
+
+
+@pytest.mark.parametrize(("status", "severity"), [(0, "info"), (1, "warning")])
+def test_a_post_script_that_succeeds_forgives_its_job(tmp_path, status, severity):
+    ending = "Job terminated.\n\t(1) Normal termination (return value 3)"
+    script = f"POST Script terminated.\n\t(1) Normal termination (return value {status})\n    DAG Node: fit"
+    log = submitted("8.0") + event(1, "8.0", 5, "Job executing on host: <192.0.2.1:9618>")
+    log += event(5, "8.0", 60, ending) + event(16, "8.0", 65, script)
+    assert only(read(tmp_path, {"x.log": log}).findings, "job-failed").severity == severity
