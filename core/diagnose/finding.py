@@ -65,7 +65,7 @@ class Finding:
     """The attempts whose own causes it makes needless; see `host_rule`."""
     incident: Incident | None = None
     comparison: Comparison | None = None
-    """Where its failures keep to one machine: that machine against those where such jobs succeed."""
+    """Where its failures point to one machine: that machine against those where such jobs succeed."""
     transforms: frozenset[str] = frozenset()
     """The schedd's transforms that it names."""
     around_guess: tuple[str, str] = ("", "")

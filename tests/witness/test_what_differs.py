@@ -160,4 +160,4 @@ def test_like_failures_of_the_program_in_other_clusters_count(ap, code, is_compa
         for n, (ep, end) in enumerate(ends)
     ]
     write(ap.folder, {"before": "\n".join(ads)})
-    assert ("The failures keep to ep1" in ap.read("7.0").findings[0].advice) == is_compared
+    assert ("The failures point to ep1" in ap.read("7.0").findings[0].advice) == is_compared

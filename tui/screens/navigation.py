@@ -96,7 +96,7 @@ class NavigatingScreen(ViewScreen):
         return None
 
     def machine_in_view(self) -> str:
-        """The selected host, else the one that failures keep to."""
+        """The selected host, else the one that failures point to."""
         if host := self.chosen_host():
             return host.name
         findings = [getattr(self.active, "selected", None), *(self.snapshot.findings if self.snapshot else ())]

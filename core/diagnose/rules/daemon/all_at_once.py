@@ -17,7 +17,8 @@ _TOGETHER = 10
 _STARTING_UP = 60
 """Seconds that a master may take to start all its daemons."""
 _ADVICE = (
-    "Daemons that end together are no bug in HTCondor. `last -x reboot` on {host} shows whether it went down. If not, "
+    "When daemons end together, the cause is outside HTCondor. "
+    "`last -x reboot` on {host} shows whether it went down. If not, "
     "`journalctl -u condor` and `dmesg` show whether systemd or the OOM killer ended them."
 )
 

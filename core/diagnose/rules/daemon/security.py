@@ -74,7 +74,7 @@ def _times(records: list[Record]) -> str:
 def _authentication(case: Case, reader: Reader, records: list[Record]) -> Finding:
     peers = listed(quote(peer, 60) for record in records if (peer := record.get("peer"))) or "a peer"
     if records[-1].time - records[0].time <= _ONE_ATTEMPT and all(_BROKEN_OFF.search(r.message) for r in records):
-        advice = "Once does no harm: a busy daemon causes it too. It becomes a warning if it happens again."
+        advice = "A single one does no harm, and can come from a busy daemon. It becomes a warning if it repeats."
         finding = _finding(case, reader, records, f"had one handshake with {peers} break off", advice)
         finding.severity = INFO
         return finding

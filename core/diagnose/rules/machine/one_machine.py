@@ -1,4 +1,4 @@
-"""Failures that keep to one machine, quick or slow, and how it differs from those where such jobs succeed."""
+"""Failures that point to one machine, quick or slow, and how it differs from those where such jobs succeed."""
 
 from __future__ import annotations
 
@@ -196,7 +196,7 @@ def _told(case: Case, finding: Finding, split: _Split, comparisons: list[Compari
         check = check if telling else "Its mounts, installed software and hardware are not compared, and may differ."
         avoid = " && ".join(f'Machine != "{full_name(case, host)}"' for host in split.bad)
         advice = (
-            f"The failures keep to {bad}, so look there first. {check} "
+            f"The failures point to {bad}, so look there first. {check} "
             f"Meanwhile, submit the jobs again with `{avoid}` in their `requirements`. {after}"
         ).rstrip()
     elif telling:

@@ -78,7 +78,7 @@ def _memory(jobs: list[Job], succeeded: list[Job]) -> Finding | None:
     succeeded = [job for job in succeeded if job in measured]
     if len(succeeded) < _FEWEST_JOBS:
         return None
-    advice = f"{submit_line('Memory', enough_for(peak, _SMALLEST_REQUEST))} would do, and more would run at once."
+    advice = f"{submit_line('Memory', enough_for(peak, _SMALLEST_REQUEST))} would do, and let more jobs run at once."
     if all((job.attempts[-1].seconds or 0) < _SHORT_RUN for job in succeeded):
         advice += " HTCondor can miss the peak of runs as short as these, so try it on a few jobs first."
     return _finding(succeeded, f"{size(asked * _MB)} of memory", size(peak * _MB), advice, "memory")
@@ -95,7 +95,7 @@ def _cores(succeeded: list[Job], case: Case) -> Finding | None:
             return None
     if len(measured) < _FEWEST_JOBS:
         return None
-    advice = f"`request_cpus = {_enough_cores(peak)}` would do, and more would run at once."
+    advice = f"`request_cpus = {_enough_cores(peak)}` would do, and let more jobs run at once."
     return _finding(measured, plural(int(asked), "core"), f"{peak:.1f} on average over a run", advice, "cores")
 
 

@@ -116,7 +116,7 @@ def _processes(each: OnSlot, samples: Samples | None) -> OngoingCause | None:
     cause = Cause(
         "over-used",
         JOB + " " + _RUNS + " far more processes than " + IT + " asked cores for" + WHERE,
-        "If that is not meant, look for a loop that forks and does not wait for its children.",
+        "If that is not intended, look for a loop that forks and does not wait for its children.",
         proof(each.start_record),
         f"{count:,} processes on a slot with {plural(each.cpus, 'core')}",
         INFO,
@@ -152,7 +152,7 @@ def _room(each: OnSlot, resource: Resource, case: Case) -> OngoingCause | None:
     cause = Cause(
         "over-used",
         JOB + " " + IS + f" {where} " + ITS + f" {name} limit" + WHERE,
-        f"A job that passes it may be held or killed. Next time, ask for {enough}.",
+        f"A job that exceeds it may be held or killed. Next time, ask for {enough}.",
         proof(each.start_record),
         detail,
         WARNING if used > limit and resource == "Memory" else INFO,

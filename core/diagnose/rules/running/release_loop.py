@@ -109,8 +109,8 @@ def _why_held(job: Job) -> str:
 def _advice(is_the_jobs: bool, name: str, is_limited: bool) -> Words:
     bound = "add a limit such as `&& NumHolds < 5`"
     if is_limited:
-        return f"Fix what the hold names. {name} counts the tries, and once they are used up the job stays held."
+        return f"Fix the cause of the hold. {name} counts the tries, and once they are used up the job stays held."
     if is_the_jobs:
         stop = Command("condor_qedit", JOB_IDS, "PeriodicRelease", "false")
-        return "To end the loop, run " + stop + f". Fix what the hold names, and {bound} to `periodic_release`."
-    return f"Fix what the hold names. An administrator can {bound} to {name} on the access point."
+        return "To end the loop, run " + stop + f". Fix the cause of the hold, and {bound} to `periodic_release`."
+    return f"Fix the cause of the hold. An administrator can {bound} to {name} on the access point."
