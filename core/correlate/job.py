@@ -16,6 +16,7 @@ from condortop.parsers.address import is_pilot_name, short
 from condortop.parsers.labels import cluster_in, job_label
 from condortop.parsers.logs.event_details import dag_node
 from condortop.parsers.record import EVENT, SCHED, SHADOW, START, STARTER, Origin, Record
+from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.grid_ids import GridJob
 
@@ -310,6 +311,10 @@ class Job:
     @property
     def place_in_dag(self) -> str:
         return f"node {self.node} of DAG {self.dag}" if self.dag else f"node {self.node}"
+
+    @property
+    def analysis(self) -> Analysis | None:
+        return self.dossier.analysis if self.dossier else None
 
     @property
     def account(self) -> str:

@@ -53,7 +53,7 @@ def _host_of(job: Job, case: Case) -> Host | None:
 
 def _unmatched(job: Job) -> Analysis | None:
     """Its analysis, if it is idle and no slot of its own pool matches it."""
-    analysis = job.dossier.analysis if job.dossier and job.state == "idle" else None
+    analysis = job.analysis if job.state == "idle" else None
     return analysis if analysis and not analysis.matching and not job.ad.text("RoutedToJobId") else None
 
 

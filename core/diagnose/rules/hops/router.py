@@ -51,7 +51,7 @@ def route_failed(job: Job, case: Case) -> Iterator[Cause]:
 
 def takes_no_slot(job: Job) -> bool:
     """`requirements = false` keeps a job off the slots until it is routed. condor_submit adds more conditions."""
-    analysis = job.dossier.analysis if job.dossier else None
+    analysis = job.analysis
     if analysis and any(condition.text == "false" for condition in analysis.unmet):
         return True
     return bool(re.match(r"(?i)\(*false\)*\s*(?:&&|$)", job.ad.text("Requirements")))

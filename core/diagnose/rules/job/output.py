@@ -14,7 +14,7 @@ from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule, job_rule
-from condortop.core.diagnose.sentence import ITS, JOB, ByCount
+from condortop.core.diagnose.sentence import HAS, ITS, JOB
 from condortop.parsers.tools.job_ad import date, status_of
 
 _SPOOLED = declare_kind(
@@ -50,7 +50,7 @@ def left_in_the_spool(job: Job, case: Case) -> Iterator[Cause]:
         + " to fetch it. By default it is deleted after 10 days.",
         [replace(record, rest=ad.lines("Iwd", "StageInFinish"), given=None)],
         severity=INFO,
-        gist=ByCount("has", "have") + " output to fetch",
+        gist=HAS + " output to fetch",
     )
 
 

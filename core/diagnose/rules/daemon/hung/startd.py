@@ -19,7 +19,6 @@ from condortop.core.diagnose.rules.daemon.hung.hang import (
     stopped_on,
 )
 from condortop.core.diagnose.rules.job.idle.questions import (
-    analysis_of,
     fitting_slots,
 )
 from condortop.core.host import OK
@@ -50,7 +49,7 @@ def _unheard(case: Case, waiting: list[Job]) -> dict[str, float | None]:
         for ad in case.census.ads:
             heard[ad.machine] = max(heard.get(ad.machine, 0), ad.heard or case.census.asked)
     asked = dict.fromkeys(heard, case.census.asked if case.census else 0)
-    for question in {fitting_slots(job, analysis) for job in waiting if (analysis := analysis_of(job))}:
+    for question in {fitting_slots(job, analysis) for job in waiting if (analysis := job.analysis)}:
         if isinstance(reply := case.reply(question), Answered):
             for slot in reply.value:
                 heard[slot.machine] = max(heard.get(slot.machine, 0), reply.asked - slot.silence)
@@ -119,7 +118,7 @@ def _wanting(case: Case, waiting: list[Job], host: str, hung: set[str]) -> Itera
     """The idle jobs that fit this machine, and have no free slot on one that works."""
     verdicts: dict[Question[Any], bool] = {}
     for job in waiting:
-        if not (analysis := analysis_of(job)):
+        if not (analysis := job.analysis):
             continue
         question = fitting_slots(job, analysis)
         if question not in verdicts:

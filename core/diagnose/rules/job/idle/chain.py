@@ -17,7 +17,7 @@ from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.job.idle import cycles, hidden, questions, schedd, share, slots, transforms, turn
 from condortop.core.diagnose.rules.job.matching import last_rejections, rejection
-from condortop.core.diagnose.sentence import IS, JOB, ByCount
+from condortop.core.diagnose.sentence import IS, JOB, WAITS
 from condortop.core.evidence.span import Role
 from condortop.core.need import Need
 from condortop.core.queries.query import Question
@@ -96,7 +96,7 @@ def _no_negotiator(analysis: Analysis) -> Cause | None:
         return None
     head = JOB + " cannot be matched, because the collector lists no negotiator"
     advice = "Have an administrator start it, with `condor_on -negotiator` on the central manager."
-    return Cause("never-matched", head, advice, [], gist=ByCount("waits", "wait") + " for a negotiator")
+    return Cause("never-matched", head, advice, [], gist=WAITS + " for a negotiator")
 
 
 def _without_an_analysis(job: Job, job_ad: Record | None, case: Case) -> Cause | None:

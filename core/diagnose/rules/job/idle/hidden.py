@@ -9,7 +9,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.rules.job.idle import questions
-from condortop.core.diagnose.sentence import JOB, ByCount
+from condortop.core.diagnose.sentence import FITS, JOB
 from condortop.core.queries.idle import A_SLOT_IN_SIGHT, NEGOTIATOR_CONSTRAINTS
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
@@ -34,7 +34,7 @@ def _in_sight(job: Job, analysis: Analysis, *arguments: str) -> Question[list[st
 def constraint_questions(case: Case) -> Iterator[Question[Any]]:
     """Only for a job beside a free slot, and of a negotiator that has just answered."""
     jobs = questions.waiting_jobs(case)
-    groups = {(job.schedd, each.job): (job, each) for job in jobs if (each := questions.analysis_of(job))}
+    groups = {(job.schedd, each.job): (job, each) for job in jobs if (each := job.analysis)}
     for job, analysis in groups.values():
         slots = whatever_came(case.reply(questions.fitting_slots(job, analysis)), [])
         if any(slot.is_free for slot in slots) and isinstance(case.reply(questions.interval(job)), Answered):
@@ -52,7 +52,7 @@ def by_slot_constraint(job: Job, analysis: Analysis, case: Case, machines: set[s
     head = JOB + " cannot have the free slots that fit, because the negotiator leaves them out"
     detail = f"they are on {listed(sorted(machines))}, and {_OF_SLOTS} is `{quote(constraint)}`"
     advice = f"If that is not meant, change {_OF_SLOTS} on the central manager and run `condor_reconfig` there."
-    gist = ByCount("fits", "fit") + " slots that the negotiator leaves out"
+    gist = FITS + " slots that the negotiator leaves out"
     return Cause("never-matched", head, advice, [], detail, gist=gist, signature="")
 
 

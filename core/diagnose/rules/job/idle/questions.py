@@ -49,10 +49,6 @@ def can_be_asked(job: Job, case: Case) -> bool:
     return bool(host and (host.live or host.facts.get("was_live")))
 
 
-def analysis_of(job: Job) -> Analysis | None:
-    return job.dossier.analysis if job.dossier else None
-
-
 def negotiators(job: Job) -> Question[list[Negotiator]]:
     return NEGOTIATORS.of(host=access_point(job))
 
@@ -89,7 +85,7 @@ def questions(case: Case) -> Iterator[Question[Any]]:
     sizes: Counter[tuple[str, str]] = Counter()
     firsts: dict[tuple[str, str], tuple[Job, Analysis]] = {}
     for job in waiting_jobs(case):
-        if (analysis := analysis_of(job)) and can_be_asked(job, case):
+        if (analysis := job.analysis) and can_be_asked(job, case):
             sizes[job.schedd, analysis.job] += 1
             firsts.setdefault((job.schedd, analysis.job), (job, analysis))
     room = MOST_GROUPS

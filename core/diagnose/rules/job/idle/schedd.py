@@ -13,7 +13,7 @@ from condortop.core.diagnose.rules.job.idle import questions
 from condortop.core.diagnose.rules.job.idle.questions import access_point, waiting_jobs
 from condortop.core.diagnose.rules.job.idle.share import submitter
 from condortop.core.diagnose.rules.job.refusals import is_denied, startd_of, why_unclaimed
-from condortop.core.diagnose.sentence import ITS, JOB, ByCount
+from condortop.core.diagnose.sentence import ITS, JOB, WAITS
 from condortop.core.need import END_OF_LOG, Logs, Moved, Need
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import moment, plural
@@ -21,7 +21,6 @@ from condortop.parsers.address import user_in
 from condortop.parsers.record import SCHED, Record
 from condortop.parsers.shapes.names import ShapeName
 
-_WAITS = ByCount("waits", "wait")
 _FAILURES = (
     *("required authentication", "no auth method", "PERMISSION DENIED", "SECMAN: FAILED"),
     *("Failed to start non-blocking update", "Failed to send update"),
@@ -59,14 +58,14 @@ def at_its_limit(job: Job, case: Case) -> Cause | None:
             detail = f"it runs {plural(int(ad.shadows), 'job')}, and the limit is {ad.most_shadows:,.0f}"
             advice = f"Raise MAX_JOBS_RUNNING on {host} and run `condor_reconfig` there"
             advice += ", or wait until other jobs end." if ad.most_shadows else "."
-            return Cause("never-matched", head, advice, [], detail, gist=_WAITS + " on MAX_JOBS_RUNNING", signature="")
+            return Cause("never-matched", head, advice, [], detail, gist=WAITS + " on MAX_JOBS_RUNNING", signature="")
         if ad.is_curbed:
             head = JOB + f" cannot start, because the schedd on {host} takes no matches while CURB_MATCHMAKING is true"
             advice = (
                 "By default that means that the schedd is overloaded, or that too many transfers wait in its queue. "
                 f"`condor_config_val -schedd CURB_MATCHMAKING` on {host} shows the expression."
             )
-            return Cause("never-matched", head, advice, [], gist=_WAITS + " on CURB_MATCHMAKING")
+            return Cause("never-matched", head, advice, [], gist=WAITS + " on CURB_MATCHMAKING")
     return None
 
 
@@ -83,7 +82,7 @@ def out_of_reach(job: Job, case: Case) -> Cause | None:
         near = [each for each in near if "negotiator" not in each.get("peer")]
         state = f"the collector last heard from it at {moment(heard, case.now)}"
         return _cut_off(host, "collector", near, state if heard else "the collector does not list it")
-    said, analysis = [each for each in failures if "negotiat" in each.text.lower()], questions.analysis_of(job)
+    said, analysis = [each for each in failures if "negotiat" in each.text.lower()], job.analysis
     # A job that the negotiator has turned down was seen by it, so the failure may be with the user's other schedd.
     if failed_with_the_user(job, case) and (said or not (analysis and analysis.last_rejection)):
         return _cut_off(host, "negotiator", said, "the negotiator reports that it failed to negotiate with it")
@@ -114,7 +113,7 @@ def cannot_claim(job: Job, case: Case, machines: set[str], seconds: float) -> Ca
     trouble, advice = why_unclaimed(said)
     head = JOB + " cannot start, because the schedd fails to claim the free slots that fit"
     detail = f"the schedd on {case.host_name(access_point(job))} {trouble}"
-    return Cause("never-matched", head, advice, said[-3:], detail, gist=_WAITS + " on failing claims", signature="")
+    return Cause("never-matched", head, advice, said[-3:], detail, gist=WAITS + " on failing claims", signature="")
 
 
 def _logged(job: Job, case: Case, *kinds: ShapeName) -> list[Record]:
@@ -142,5 +141,5 @@ def _cut_off(host: str, peer: str, said: list[Record], state: str) -> Cause:
         )
     head = JOB + f" cannot be matched, because the schedd on {host} {trouble}"
     detail = quote(told.message) if told else state
-    gist = _WAITS + f" for the schedd to reach the {peer}"
+    gist = WAITS + f" for the schedd to reach the {peer}"
     return Cause("never-matched", head, advice, [told] if told else [], detail, ERROR, gist=gist, signature="")

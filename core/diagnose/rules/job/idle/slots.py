@@ -12,7 +12,7 @@ from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.rules.job.idle.conditions import advice_for_unmet
 from condortop.core.diagnose.rules.job.idle.questions import refusing_slots
 from condortop.core.diagnose.rules.job.idle.transforms import blame_a_transform
-from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
+from condortop.core.diagnose.sentence import FITS, IS, ITS, JOB, WAITS, ByCount
 from condortop.core.queries.idle import RefusingSlot
 from condortop.core.queries.reply import whatever_came
 from condortop.core.wording import lasted, plural
@@ -52,7 +52,7 @@ def _only_offline(analysis: Analysis) -> Cause | None:
     head = JOB + " cannot run while every slot that fits is offline"
     detail = f"{plural(analysis.offline, 'slot')} would run such a job if powered on"
     advice = "Have an administrator wake such a machine, as condor_rooster does, or widen `requirements`."
-    return Cause("never-matched", head, advice, [], detail, gist=ByCount("fits", "fit") + " only offline slots")
+    return Cause("never-matched", head, advice, [], detail, gist=FITS + " only offline slots")
 
 
 def _too_large(job: Job, analysis: Analysis, case: Case) -> Cause | None:
@@ -92,7 +92,7 @@ def _deferred(analysis: Analysis, ad: Ad, now: float) -> Cause | None:
         [],
         detail,
         INFO,
-        gist=ByCount("waits", "wait") + " for " + ITS + " start time",
+        gist=WAITS + " for " + ITS + " start time",
         signature="",
     )
 
@@ -124,9 +124,7 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
     if analysis.unsuitable == analysis.slots and analysis.is_pasted and not analysis.has_conditions:
         detail = f"its requirements turn down all {plural(analysis.slots, 'slot')}"
         look = Command("condor_q", "-better-analyze", JOB_IDS) + " shows which condition no slot meets."
-        return Cause(
-            "never-matched", JOB + " cannot run now", look, [], detail, gist=ByCount("fits", "fit") + " no slot"
-        )
+        return Cause("never-matched", JOB + " cannot run now", look, [], detail, gist=FITS + " no slot")
     if analysis.unwilling and not analysis.unmet:
         return _refused(analysis, whatever_came(case.reply(refusing_slots(job, analysis)), []))
     return None

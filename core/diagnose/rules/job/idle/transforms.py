@@ -10,7 +10,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
-from condortop.core.diagnose.rules.job.idle.questions import access_point, analysis_of, waiting_jobs
+from condortop.core.diagnose.rules.job.idle.questions import access_point, waiting_jobs
 from condortop.core.need import END_OF_LOG, Logs, Need, before
 from condortop.core.queries.idle import TRANSFORMS
 from condortop.core.queries.query import Question
@@ -26,11 +26,11 @@ def _transforms(job: Job) -> Question[dict[str, str]]:
 
 
 def _unmatched(case: Case) -> list[Job]:
-    return [job for job in waiting_jobs(case) if not (analysis := analysis_of(job)) or not analysis.matching]
+    return [job for job in waiting_jobs(case) if not (analysis := job.analysis) or not analysis.matching]
 
 
 def transform_questions(case: Case) -> Iterator[Question[dict[str, str]]]:
-    return (_transforms(job) for job in _unmatched(case) if analysis_of(job))
+    return (_transforms(job) for job in _unmatched(case) if job.analysis)
 
 
 def transform_lines(case: Case) -> Iterator[Need]:

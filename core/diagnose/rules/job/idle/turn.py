@@ -17,11 +17,11 @@ from condortop.core.diagnose.rules.job.idle.schedd import (
 )
 from condortop.core.diagnose.rules.job.idle.share import share_of, submitter
 from condortop.core.diagnose.rules.job.matching import NO_MATCH
-from condortop.core.diagnose.sentence import IS, ITS, JOB, ByCount
+from condortop.core.diagnose.sentence import IS, ITS, JOB, WAITS
 from condortop.core.queries.idle import FittingSlot, Share
 from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.wording import lasted, plural
-from condortop.parsers.address import short
+from condortop.parsers.address import short, user_in
 from condortop.parsers.tools.analysis import Analysis
 
 _MOST_HOLDERS = 3
@@ -51,13 +51,13 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     advice = "It starts when a slot is free and the user's priority allows."
     if has_room:
         advice = "A slot that fits is free now, and the negotiator's next cycle should fill it."
-    head, gist = JOB + " can run, and must wait " + ITS + " turn", ByCount("waits", "wait") + " " + ITS + " turn"
+    head, gist = JOB + " can run, and must wait " + ITS + " turn", WAITS + " " + ITS + " turn"
     if is_in_doubt := has_room and waited > patience:
         head, gist = JOB + " " + IS + " still idle, although a slot that fits is free now", IS + " idle by a free slot"
         advice = "It may have come free just now. If it stays free, the job is being passed over. "
         advice += hidden.suspects(job, case)
     if shortage := room.shortage(job.ad, slots):
-        head, gist = JOB + " must wait for several jobs to end on one machine", ByCount("waits", "wait") + " for room"
+        head, gist = JOB + " must wait for several jobs to end on one machine", WAITS + " for room"
         lack, advice = shortage
         detail = lack + (f"; {holders}" if holders else "")
     if unchecked := not_checked(job, analysis, case):
@@ -103,7 +103,7 @@ def _holders(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:
             return ""
         return f"{share.priority:,.0f}" if share.priority >= 100 else f"{share.priority:.2f}"
 
-    others = [(name, count) for name, count in held.most_common() if name.partition("@")[0] != own]
+    others = [(name, count) for name, count in held.most_common() if user_in(name) != own]
     if not others:
         return f"the user's own jobs hold {plural(held.total(), 'slot')} there" if held else ""
     words = [

@@ -13,7 +13,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access_point, analysis_of, waiting_jobs
+from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access_point, waiting_jobs
 from condortop.core.diagnose.sentence import IS, JOB, ByCount
 from condortop.core.evidence.collector import unscoped
 from condortop.core.queries.query import Question
@@ -46,7 +46,7 @@ def _starts(job: Job, analysis: Analysis) -> Question[list[Start]] | None:
 
 
 def _questions(case: Case) -> Iterator[Question[Any]]:
-    groups = {(job.schedd, each.job): (job, each) for job in waiting_jobs(case) if (each := analysis_of(job))}
+    groups = {(job.schedd, each.job): (job, each) for job in waiting_jobs(case) if (each := job.analysis)}
     for job, analysis in groups.values():
         if texts := _with_quotes(analysis):
             yield _meets(job, texts[1])
@@ -56,7 +56,7 @@ def _questions(case: Case) -> Iterator[Question[Any]]:
 
 @job_rule(_KIND, asks=lambda case: islice(_questions(case), MOST_GROUPS))
 def undefined_name(job: Job, case: Case) -> Iterator[Cause]:
-    analysis = analysis_of(job) if job.state == "idle" else None
+    analysis = job.analysis if job.state == "idle" else None
     if not analysis or not job.dossier or not (ad := job.dossier.job_ad):
         return
     if cause := _unquoted(job, analysis, case) or _missing_from_start(job, analysis, case):
