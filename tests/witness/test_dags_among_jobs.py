@@ -3,7 +3,7 @@
 import pytest
 
 from tests.dag.helpers import dagman_ad
-from tests.diagnose.helpers import only
+from tests.diagnose.helpers import kinds, only
 from tests.support.events import event, submitted
 from tests.support.logs import read
 
@@ -37,3 +37,9 @@ def test_a_post_script_that_succeeds_forgives_its_job(tmp_path, status, severity
     log = submitted("8.0") + event(1, "8.0", 5, "Job executing on host: <192.0.2.1:9618>")
     log += event(5, "8.0", 60, ending) + event(16, "8.0", 65, script)
     assert only(read(tmp_path, {"x.log": log}).findings, "job-failed").severity == severity
+
+
+def test_a_users_failed_dagman_job_is_told_as_a_dag(ap):
+    ended_dag(ap, 1, 1)
+    found = [finding for finding in ap.read(user="ada").findings if finding.jobs == ["ap1#7.0"]]
+    assert kinds(found) == ["dag-failed"] and found[0].summary == "DAG run.dag failed in 1 node: fit."

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from condortop.core.correlate.dags import Dag, dags_of
+from condortop.core.correlate.dag_paths import is_dagman
+from condortop.core.correlate.dags import Dag, dag_in_ads, dags_of
+from condortop.core.correlate.job import Attempt, Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, proof, quote, words
 from condortop.core.diagnose.command import Command
@@ -33,19 +36,48 @@ declare_kind(
 
 
 _MOST_QUOTED = 3
+_GIST = "failed as a DAG"
 
 
 @host_rule("dag-failed", replaces=("job-failed",))
 def failed_dags(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    """In the pool's list, one finding leads to each DAG that failed."""
-    if not case.about_pool:
+    """In the pool's list and a user's, one finding leads to each DAG that failed."""
+    if not case.about_pool and not case.user:
         return
+    told: set[str] = set()
     for dag in dags_of(case.model):
         if dag.parent or dag.state != "failed" or not case.covers(case.time(dag.run.last)):
             continue
         finding = ending_of(dag, case) or _of_failed_nodes(dag, case)
         jobs = [job for each in dag.with_sub_dags() for job in case.model.jobs_with_id(each.id)]
+        if case.user and not any(map(case.has_job, finding.jobs)):
+            continue
+        told.update(job.label for job in jobs)
+        finding.gist = _GIST
         finding.severity, finding.explains = WARNING, [attempt for job in jobs for attempt in job.attempts]
+        yield finding
+    ended = (cause.attempt for cause in causes if cause.kind == "job-failed" and cause.label not in told)
+    yield from _failed_by_their_ads({run for run in ended if run and run.exit_code}, case)
+
+
+def _failed_by_their_ads(failed: set[Attempt], case: Case) -> Iterator[Finding]:
+    """Only a DAG's own view reads its log on a live host."""
+    dagmen = [job for job in case.jobs if job.attempts and job.attempts[-1] in failed and is_dagman(job)]
+    nodes: dict[str, list[Job]] = defaultdict(list)
+    for job in case.jobs if dagmen else ():
+        nodes[job.dag].append(job)
+    for dagman in dagmen:
+        dag = dag_in_ads(dagman, nodes[dagman.id])
+        if not dag or dag.state != "failed":
+            continue
+        run, names = dagman.attempts[-1], [node.name for node in dag.nodes if node.state == "failed"]
+        summary = f"{_title(dag)} failed" + (f" in {plural(dag.run.failed, 'node')}" if dag.run.failed else "")
+        if names and len(names) == dag.run.failed:
+            summary += f": {listed(names)}"
+        advice = f"Open the DAG, with Enter or {Command('--job', dagman.label)}, to see why and how to go on."
+        finding = _finding(dag, case, f"{summary}.", advice, proof(run.ending))
+        finding.severity, finding.jobs, finding.explains = WARNING, [dagman.label], [run]
+        finding.gist = _GIST
         yield finding
 
 
