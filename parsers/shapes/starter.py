@@ -36,6 +36,7 @@ SHAPES = [
     # At D_FULLDEBUG, a starter's first line and its last.
     Shape("before-banner", r"Reading condor configuration", "Reading condor configuration from '/etc/condor_config'"),
     Shape("after-exit", r"Deleting the StarterHookMgr", "Deleting the StarterHookMgr"),
+    Shape("dir-skipped", r"Skipping dir (?P<name>.+)", "Skipping dir results"),
     Shape("finished", r"All jobs have exited", "All jobs have exited... starter exiting"),
     Shape("finished", r"Last process exited", "Last process exited, now Starter is exiting"),
     Shape("checkpoint-stop", r"This checkpointed job should NOT restart", "This checkpointed job should NOT restart."),

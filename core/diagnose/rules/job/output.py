@@ -9,12 +9,13 @@ from dataclasses import replace
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, quote
+from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import host_rule, job_rule
 from condortop.core.diagnose.sentence import HAS, ITS, JOB
+from condortop.core.evidence.span import all_of
 from condortop.parsers.tools.job_ad import date, status_of
 
 _SPOOLED = declare_kind(
@@ -31,6 +32,38 @@ _SHARED = declare_kind(
     "`Iwd` and `Out` in their ads",
     owner_can_fix=True,
 )
+_LEFT = declare_kind(
+    "output-left-behind",
+    Topic.ENDING,
+    "A job succeeded, and a folder in its sandbox was not sent back",
+    "`Skipping dir`, with `STARTER_DEBUG = D_FULLDEBUG`",
+    owner_can_fix=True,
+)
+_HTCONDORS_FOLDERS = ("tmp", "var")
+"""MOUNT_UNDER_SCRATCH makes them."""
+
+
+@job_rule(_LEFT)
+def folder_left_behind(job: Job, case: Case) -> Iterator[Cause]:
+    last = job.attempts[-1] if job.attempts and case.about_jobs else None
+    said = all_of(last.starter, "dir-skipped") if last and last.starter and last.succeeded else []
+    if not said:
+        return
+    inputs = {part for path in job.ad.text("TransferInput").split(",") for part in path.strip().split("/")}
+    skipped = {record.get("name"): record for record in said}
+    names = sorted(name for name in skipped.keys() - {*inputs, *_HTCONDORS_FOLDERS} if not name.startswith("."))
+    if names:
+        yield Cause(
+            _LEFT,
+            JOB + " succeeded, but HTCondor did not send back the folders in " + ITS + " sandbox",
+            "By default only files at the top of the sandbox come back. If a folder holds output, name it in "
+            "`transfer_output_files`, with all other output, and run the job again.",
+            [skipped[name] for name in names],
+            listed(f"`{quote(name)}`" for name in names),
+            INFO,
+            attempt=last,
+            gist="left a folder behind",
+        )
 
 
 @job_rule(_SPOOLED)
