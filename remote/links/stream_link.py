@@ -14,7 +14,6 @@ from condortop.remote.links.frame_reader import FrameReader, ProbeDidNotStartErr
 from condortop.remote.links.link import Link
 from condortop.remote.links.outbox import Outbox
 from condortop.remote.probe.protocol import BEAT
-from condortop.remote.transports.ssh.loader import load_paramiko
 from condortop.remote.transports.transport import Connection, Transport
 
 _OPEN_LINKS = OpenLinks()
@@ -119,7 +118,6 @@ class StreamLink(Link):
             raise SourceError(
                 f"could not run Python as {self._sudo} ({complaint}); --sudo needs a NOPASSWD rule for it"
             )
-        load_paramiko()
         from condortop.remote.links.sftp import SftpProbe
 
         try:

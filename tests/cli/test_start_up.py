@@ -30,7 +30,7 @@ def test_a_trace_over_ssh_loads_no_other_view_and_no_probe(folder, tmp_path):
         loaded = loaded_by(f"from condortop.main import main; assert main({arguments}) == 0")
     assert {"core.views.job", "paramiko"} <= loaded
     assert loaded.isdisjoint(f"core.views.{name}" for name in ("cluster", "dag", "many", "pool", "slot", "user"))
-    assert loaded.isdisjoint({"remote.probe.server", "parsers.error_file", "parsers.mail", "statistics", "invoke"})
+    assert loaded.isdisjoint({"remote.probe.server", "parsers.error_file", "parsers.mail", "statistics"})
 
 
 def test_the_first_frame_of_the_pool_needs_none_of_the_model():

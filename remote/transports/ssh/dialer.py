@@ -17,7 +17,7 @@ from condortop.remote.transports.ssh.connection import Prompter, Target
 from condortop.remote.transports.ssh.gate import Gate
 from condortop.remote.transports.ssh.jumps import Jump
 from condortop.remote.transports.ssh.known_hosts import KnownHost
-from condortop.remote.transports.ssh.loader import load_paramiko, preload_paramiko
+from condortop.remote.transports.ssh.loader import preload_paramiko
 from condortop.remote.transports.ssh.login import Desk, Login
 from condortop.remote.transports.ssh.settings import Settings, is_plain_name, parse_hop, resolve
 from condortop.remote.transports.transport import Connection
@@ -164,7 +164,6 @@ class Dialer:
                 stream = self._carrier(login, jump)
             except OSError as error:
                 raise failures.unreachable(error.strerror or error) from None
-            load_paramiko()
             from condortop.remote.transports.ssh.builtin import ParamikoConnection
 
             connection = ParamikoConnection(settings, stream)
