@@ -204,15 +204,14 @@ def test_a_missing_negotiator_is_started(admin):
     admin.wait_for_queue(cluster, [RUNNING])
 
 
-def test_a_schedd_that_does_not_answer_is_restarted(admin):
-    admin.configure("ap2", "SHUTDOWN_FAST_TIMEOUT = 3")
-    frozen = admin.pool.on("ap2", "condor_reconfig >&2; sleep 2; pgrep -x condor_schedd").strip()
+def test_a_stopped_schedd_is_continued(admin):
+    frozen = admin.pool.on("ap2", "pgrep -xo condor_schedd").strip()
     admin.pool.on("ap2", f"kill -STOP {frozen}")
-    finding = admin.finding("schedd-unresponsive", "ap2", "--user", "astro", status=3)
-    admin.paste(finding, "condor_off")
-    admin.pool.on("ap2", f"timeout 60 tail --pid {frozen} -f /dev/null")
-    admin.paste(finding, "condor_on", host="ap2")
-    admin.pool.on("ap2", "timeout 60 sh -c 'until condor_q; do sleep 1; done'")
+    try:
+        admin.paste(admin.finding("schedd-unresponsive", "ap2", "--user", "astro", status=3), "kill", host="ap2")
+        admin.pool.on("ap2", "timeout 60 sh -c 'until condor_q; do sleep 1; done'")
+    finally:
+        admin.pool.on("ap2", f"kill -CONT {frozen}")  # or every later test would hang
     assert not admin.findings("schedd-unresponsive", "ap2", "--user", "astro")
 
 
