@@ -45,7 +45,8 @@ _HTCONDORS_FOLDERS = ("tmp", "var")
 
 @job_rule(_LEFT)
 def folder_left_behind(job: Job, case: Case) -> Iterator[Cause]:
-    last = job.attempts[-1] if job.attempts and case.about_jobs else None
+    """Only for a job that was opened alone. The ads of many are read without the names of their input."""
+    last = job.attempts[-1] if job.attempts and case.about_jobs and len(case.jobs) == 1 else None
     said = all_of(last.starter, "dir-skipped") if last and last.starter and last.succeeded else []
     if not said:
         return
