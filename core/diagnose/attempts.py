@@ -10,7 +10,7 @@ from functools import cache
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join.outcome import preemption, put_back
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, marks, pattern_of, proof, quote, words
+from condortop.core.diagnose.cause import Cause, Program, marks, pattern_of, proof, quote, words
 from condortop.core.diagnose.chain import causes_of_chain
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.registry import Rank, Rule, StatementJudge
@@ -80,15 +80,15 @@ def place(cause: Cause, attempt: Attempt | None, label: str, case: Case) -> Caus
     return cause
 
 
-def program_of(attempt: Attempt) -> tuple[str, str] | None:
+def program_of(attempt: Attempt) -> Program | None:
     """Without an executable's name, jobs whose own event logs lie in one folder count as one user's one program."""
     command = last_of(attempt.starter, "exec")
     path = command.get("reason").partition(" ")[0] if command else attempt.ad.text("Cmd")
     name = path.rpartition("/")[2]
     if name and attempt.owner and not name.startswith("condor_exec"):
-        return attempt.owner, name
+        return Program(attempt.owner, executable=name)
     log = attempt.events[0].origin if attempt.events else None
-    return (attempt.owner, log.path.rpartition("/")[0]) if log and not kind_by_name(log.name) else None
+    return Program(attempt.owner, folder=log.path.rpartition("/")[0]) if log and not kind_by_name(log.name) else None
 
 
 def _removed_after_trouble(causes: list[Cause], job: Job) -> None:

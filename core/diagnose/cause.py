@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.finding import WARNING
@@ -36,6 +37,13 @@ class Blame(Enum):
     """With the job alone, the access point, or a person."""
 
 
+class Program(NamedTuple):
+    owner: str
+    executable: str = ""
+    folder: str = ""
+    """Of the job's event log, where the executable is not known."""
+
+
 @dataclass(eq=False, slots=True)
 class Cause:
     kind: str
@@ -61,7 +69,7 @@ class Cause:
     """What must be the same in two causes for them to be one."""
     in_cluster: str | None = None
     """What must be the same within one cluster, where less will do than between clusters."""
-    program: tuple[str, str] | None = None
+    program: Program | None = None
     """Whose executable the job ran, and which. Known only with `in_cluster`."""
     host: str = ""
     """Where it happened, if not on the attempt's machine."""

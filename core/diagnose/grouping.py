@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from condortop.core.correlate.job import Attempt
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Blame, Cause, quote
+from condortop.core.diagnose.cause import Blame, Cause, pattern_of, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.finding import INFO, MOST_EVIDENCE, SEVERITIES, Finding
 from condortop.core.diagnose.new_request import NewRequest, new_request
@@ -47,9 +47,20 @@ def groups(causes: Iterable[Cause], case: Case) -> Iterator[list[Cause]]:
         if len(clusters) >= _MANY_CLUSTERS:
             yield [cause for cluster in clusters for cause in cluster]
         else:
-            yield from clusters
+            yield from _of_one_executable(clusters)
     for group in alike.values():
         yield from _by_host(group, case)
+
+
+def _of_one_executable(clusters: list[list[Cause]]) -> Iterable[list[Cause]]:
+    """A few clusters are one if their executable is known, and their error files do not end differently."""
+    program = clusters[0][0].program
+    if not program or not program.executable:
+        return clusters
+    by_last_words: dict[frozenset[str], list[Cause]] = defaultdict(list)
+    for cluster in clusters:
+        by_last_words[frozenset(pattern_of(cause.detail) for cause in cluster)] += cluster
+    return by_last_words.values()
 
 
 def _by_host(group: list[Cause], case: Case) -> Iterable[list[Cause]]:

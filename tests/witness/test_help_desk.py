@@ -132,3 +132,14 @@ def test_a_user_with_no_job_is_told_what_the_schedd_refuses(ap, warns, told):
     write(ap.folder, {"bin/condor_config_val": script})
     (ap.folder / "bin/condor_config_val").chmod(0o755)
     assert ("requires `AcctGroup > 0` (SUBMIT_REQUIREMENT_Acct)" in ap.read(user="ada").missing) == told
+
+
+@pytest.mark.parametrize(
+    ("second", "last_words", "counts"),
+    [("/a/fit", "step 9", [2]), ("/a/plot", "step 9", [1, 1]), ("/a/fit", "bye", [1, 1])],
+)
+def test_two_clusters_of_one_executable_that_end_alike_are_one_finding(ap, second, last_words, counts):
+    ap.answer("condor_history", ap.ad("7.0", 4, ExitCode=3, Cmd="/a/fit") + ap.ad("8.0", 4, ExitCode=3, Cmd=second))
+    ap.error_file("7.0", "step 5\n")
+    ap.error_file("8.0", f"{last_words}\n")
+    assert [finding.count for finding in ap.read(user="ada").findings] == counts
