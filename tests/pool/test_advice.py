@@ -205,6 +205,7 @@ def test_a_missing_negotiator_is_started(admin):
 
 
 def test_a_stopped_schedd_is_continued(admin):
+    admin.submit("hold = true", host="ap2")
     frozen = admin.pool.on("ap2", "pgrep -xo condor_schedd").strip()
     admin.pool.on("ap2", f"kill -STOP {frozen}")
     try:
