@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -38,12 +39,24 @@ _MOST_TRACED = 50
 _MOST_ROWS = 30
 _WORST_FIRST: tuple[NodeState, ...] = ("failed", "running", "waiting", "never-run", "done")
 _IN_TALLY: tuple[NodeState, ...] = ("done", "running", "failed", "waiting", "never-run")
+_IN_HEADLINE = ("done", "running", "unfinished", "idle", "held", "failed", "waiting", "never run")
 _JOB_STATES: dict[str, JobState] = {"idle": "unknown", "unknown": "unknown", "running": "running", "removed": "removed"}
 _NOT_A_SUCCESS = f"(JobStatus != 4 || ExitCode =!= 0 || JobUniverse == {SCHEDULER_UNIVERSE})"
 
 
 def _in_words(state: NodeState, dag: Dag) -> str:
     return "unfinished" if state == "running" and dag.state == "unknown" else state.replace("-", " ")
+
+
+def _state_of(node: DagNode, dag: Dag, jobs: Mapping[str, Job]) -> str:
+    """To DAGMan a node runs as soon as its job is submitted."""
+    if node.state == "running" and dag.state == "running":
+        states = {jobs[job_id].state for job_id in deciding_ids(node) if job_id in jobs}
+        if "held" in states:
+            return "held"
+        if "idle" in states and states.isdisjoint(("running", "unknown")):
+            return "idle"
+    return _in_words(node.state, dag)
 
 
 class NodeRow(NamedTuple):
@@ -70,6 +83,8 @@ class DagSnapshot(ManyJobsSnapshot):
     rows: list[NodeRow]
     """Failures first."""
     schedd: str
+    states: Counter[str]
+    """How many of its own nodes are in each state, in words."""
 
     @property
     def title(self) -> str:
@@ -84,7 +99,7 @@ class DagSnapshot(ManyJobsSnapshot):
         if not self.dag:
             return ""
         tally = self.dag.tally
-        counts = ", ".join(f"{tally[state]:,} {_in_words(state, self.dag)}" for state in _IN_TALLY if tally[state])
+        counts = ", ".join(f"{self.states[state]:,} {state}" for state in _IN_HEADLINE if self.states[state])
         state = "These lines do not show how it ended" if self.dag.state == "unknown" else self.dag.state.title()
         if not counts:
             return f"{state}."
@@ -250,10 +265,14 @@ class DagView(TracingView):
         tally = tally_of(case, findings)
         schedd = dagman.schedd if dagman else ""
         rows: list[NodeRow] = []
+        states: Counter[str] = Counter()
         if dag:
-            nodes = list(standings(dag, {job.id: job for job in self.jobs}))
+            jobs = {job.id: job for job in self.jobs}
+            nodes = list(standings(dag, jobs))
+            states.update(_state_of(node, dag, jobs) for node in dag.nodes)
+            states.update({_in_words(state, dag): count for state, count in dag.unnamed.items()})
             findings, reasons = by_node(dag, nodes, tally.verdicts, findings, case)
-            rows = sorted(_rows(dag, "", schedd, reasons), key=lambda row: _WORST_FIRST.index(row.node.state))
+            rows = sorted(_rows(dag, "", schedd, reasons, jobs), key=_worst_first)
             if dagman and not dagman.dossier:  # no ad says where it stands, but its own log does
                 dagman = replace(dagman, state=_JOB_STATES.get(dag.state, "completed"))
         if self.terms:
@@ -271,6 +290,7 @@ class DagView(TracingView):
             dag=dag,
             rows=rows,
             schedd=schedd,
+            states=states,
             missing="The sources hold no log of this DAG." if self.ready and not (dag or dagman) else "",
         )
 
@@ -296,12 +316,18 @@ def _job_of(dag: Dag, jobs: list[Job]) -> Job | None:
     return next(reversed(told or jobs), None)
 
 
-def _rows(dag: Dag, above: str, schedd: str, reasons: dict[DagNode, Finding]) -> Iterator[NodeRow]:
+def _worst_first(row: NodeRow) -> tuple[int, bool]:
+    return _WORST_FIRST.index(row.node.state), row.state != "held"
+
+
+def _rows(
+    dag: Dag, above: str, schedd: str, reasons: dict[DagNode, Finding], jobs: Mapping[str, Job]
+) -> Iterator[NodeRow]:
     for node in dag.nodes:
         job_id = "".join(deciding_ids(node)[:1])
         why = reasons.get(node)
         is_news = why and (why.severity != INFO or why.gist)
         label = job_label(schedd, job_id) if job_id else ""
-        yield NodeRow(above + node.name, node, label, why if is_news else None, _in_words(node.state, dag))
+        yield NodeRow(above + node.name, node, label, why if is_news else None, _state_of(node, dag, jobs))
         if node.dag:
-            yield from _rows(node.dag, f"{above}{node.name}/", schedd, reasons)
+            yield from _rows(node.dag, f"{above}{node.name}/", schedd, reasons, jobs)

@@ -65,6 +65,14 @@ def test_without_its_log_the_cause_of_a_dag_is_not_made_up(ap):
     assert summaries(snapshot)[0].endswith("The cause is unknown, as DAGMan's log was not read.")
 
 
+@pytest.mark.parametrize(("status", "state"), [(1, "idle"), (2, "running"), (5, "held")])
+def test_a_node_is_shown_as_its_job_stands(ap, status, state):
+    ap.answer("condor_q", dagman_ad(ap, 2) + node_ad(ap, "101.0", "a", status))
+    snapshot = ap.read("7.0")
+    assert [row.state for row in snapshot.rows] == [state] and f"1 node: 1 {state}" in snapshot.headline
+    assert states(snapshot) == {"a": "running"}
+
+
 def test_without_its_log_a_tolerated_job_fails_no_node(ap):
     counts = {"DAG_NodesTotal": 1, "DAG_NodesDone": 1, "DAG_NodesFailed": 0}
     ap.answer("condor_history", dagman_ad(ap, 4, ExitCode=0, **counts) + node_ad(ap, "101.0", "a", 4, ExitCode=1))

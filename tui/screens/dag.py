@@ -23,13 +23,15 @@ _MARKS = {
     "done": Piece("✓", "good"),
     "succeeded": Piece("✓", "good"),
     "running": Piece("▶", "accent"),
+    "unfinished": Piece("▶", "accent"),
     "failed": Piece("✗", "error"),
+    "held": Piece("✗", "error"),
 }
 _NO_MARK = Piece("·", "muted")
 
 
 def _state(row: NodeRow) -> Row:
-    mark = _MARKS.get(row.node.state, _NO_MARK)
+    mark = _MARKS.get(row.state, _NO_MARK)
     return [mark, Piece(f" {row.state}", mark.ink)]
 
 
