@@ -25,6 +25,7 @@ ESSENTIAL = (
     "VacateReasonCode", "VacateReasonSubCode", "LastVacateTime", "ExitBySignal", "ExitCode", "ExitSignal",
     "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime", "DeferralWindow",
     # Its last run.
+    "LastMatchTime",
     "NumShadowStarts", "RemoteHost", "LastRemoteHost", "JobCurrentStartDate", "LastRemoteWallClockTime",
     "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate", "JobCurrentStartExecutingDate",
     "JobCurrentStartTransferOutputDate", "JobCurrentFinishTransferOutputDate",

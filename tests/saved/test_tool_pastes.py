@@ -208,7 +208,7 @@ def test_a_reason_that_a_pasted_log_has_too_is_told_once(tmp_path):
 def test_an_analysis_alone_does_not_show_that_nothing_is_wrong(tmp_path):
     (tmp_path / "a").write_text(SUMMARY_OF_8.replace("40 are rej", "0 are rej").replace(" 0 are av", "40 are av"))
     (finding,) = opened(tmp_path / "a", "52.0").findings
-    assert "40 slots can run" in finding.summary and "Nothing is wrong" not in finding.advice
+    assert "40 slots can run" in finding.summary and "not in its way" not in finding.advice
 
 
 def test_a_hold_table_has_the_year_of_its_heading(tmp_path):

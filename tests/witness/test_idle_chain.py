@@ -25,6 +25,7 @@ The Requirements expression for job 7.000 reduces to these conditions:
       {1} slots are rejected by your job's requirements
       {0} slots match and are willing to run your job
 """
+ALL_CLEAR = "Checked, and not in its way"
 ASKED = {
     "totals": "*TotalSlot*",
     "transforms": "*JOB_TRANSFORM_*",
@@ -92,7 +93,7 @@ def verdict(ap):
 def test_a_job_that_waits_its_turn_is_told_behind_whom(pool):
     finding = verdict(pool())
     assert "held by bob (1 slot at priority 500); the priority of ada is 900" in finding.summary
-    assert finding.advice.startswith("Nothing is wrong.")
+    assert ALL_CLEAR in finding.advice
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_a_large_job_behind_small_ones_is_not_told_that_all_is_well(pool, cores,
     parts = ["ep1.site.test|||0|1|false|5|900", *(f"{slot('bob@site.test')}|{size}|100" for size in (1, 2))]
     finding = verdict(pool(slots="\n".join(parts), ad={"RequestCpus": cores}))
     assert ("is ep1, with 5 free, where at least 2 jobs must end" in finding.summary) == told
-    assert ("`&& TARGET.RequestCpus >= 8` to START on ep1" if told else "Nothing is wrong") in finding.advice
+    assert ("`&& TARGET.RequestCpus >= 8` to START on ep1" if told else ALL_CLEAR) in finding.advice
 
 
 @pytest.mark.parametrize(("in_sight", "told"), [("", True), ("Unclaimed", False), (OSError("denied"), False)])
@@ -192,8 +193,8 @@ def deferred(window):
 )
 def test_a_broken_link(pool, words, broken, near_miss):
     finding = verdict(pool(**broken))
-    assert words in finding.summary and "Nothing is wrong" not in finding.advice
-    assert verdict(pool(**near_miss)).advice.startswith("Nothing is wrong.")
+    assert words in finding.summary and ALL_CLEAR not in finding.advice
+    assert ALL_CLEAR in verdict(pool(**near_miss)).advice
 
 
 @pytest.mark.parametrize(("waited", "words"), [(5, "NEGOTIATOR_INTERVAL is 3,600 s"), (100, "wait its turn")])
@@ -204,11 +205,16 @@ def test_a_job_that_no_cycle_has_seen_is_told_of_a_long_interval(pool, waited, w
 
 @pytest.mark.parametrize(
     ("free_for", "waited", "words", "is_well"),
-    [(900, 900, "being passed over", False), (0, 900, "is free now", False), (900, 5, "wait its turn", True)],
+    [
+        (900, 900, "being passed over", False),
+        (0, 900, "is free now", False),
+        (900, 20, "is free now", False),
+        (900, -5, "wait its turn", True),
+    ],
 )
 def test_a_job_beside_a_free_slot(pool, free_for, waited, words, is_well):
     finding = verdict(pool(slots=slot(free_for=free_for), ad={"EnteredCurrentStatus": int(time.time()) - waited}))
-    assert words in finding.summary and ("Nothing is wrong" in finding.advice) == is_well
+    assert words in finding.summary and (ALL_CLEAR in finding.advice) == is_well
 
 
 @pytest.mark.parametrize(
@@ -223,7 +229,14 @@ def test_a_job_beside_a_free_slot(pool, free_for, waited, words, is_well):
 )
 def test_no_all_clear_with_a_link_unchecked(pool, question, answer, link):
     advice = verdict(pool(**{question: answer})).advice
-    assert f"Not checked: {link}." in advice and "Nothing is wrong" not in advice
+    assert f"Not checked: {link}." in advice and ALL_CLEAR not in advice
+
+
+@pytest.mark.parametrize(("ago", "told"), [(100, True), (-5, False)])
+def test_no_all_clear_for_a_job_that_was_matched_and_did_not_start(pool, ago, told):
+    now = int(time.time())
+    finding = verdict(pool(ad={"LastMatchTime": now - ago}))
+    assert ("matched to a slot, and did not start" in finding.summary) == told != (ALL_CLEAR in finding.advice)
 
 
 def test_following_tells_what_is_unchecked_once(pool, capsys):

@@ -47,6 +47,12 @@ def last_cycle(job: Job, case: Case) -> tuple[float, float] | None:
     return None
 
 
+def has_had_a_cycle(job: Job, case: Case) -> bool:
+    """Whether a cycle has ended since the job became idle."""
+    last = last_cycle(job, case)
+    return last is not None and last[0] > case.now - waited(job, case)
+
+
 def no_cycle(job: Job, case: Case) -> Cause | None:
     if not (last := last_cycle(job, case)):
         return None

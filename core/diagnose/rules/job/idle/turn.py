@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from condortop.core.correlate.job import Job
@@ -17,14 +18,21 @@ from condortop.core.diagnose.rules.job.idle.schedd import (
 )
 from condortop.core.diagnose.rules.job.idle.share import share_of, submitter
 from condortop.core.diagnose.rules.job.matching import NO_MATCH
-from condortop.core.diagnose.sentence import IS, ITS, JOB, WAITS
+from condortop.core.diagnose.sentence import IS, ITS, JOB, WAITS, WAS
+from condortop.core.evidence.span import Role, all_of
 from condortop.core.queries.idle import FittingSlot, Share
 from condortop.core.queries.reply import Answered, Reply, whatever_came
 from condortop.core.wording import lasted, plural
 from condortop.parsers.address import short, user_in
+from condortop.parsers.record import Record
 from condortop.parsers.tools.analysis import Analysis
 
 _MOST_HOLDERS = 3
+_CLAIM_SECONDS = 10
+_CHECKED = (
+    "Checked, and not in its way: its requirements, the schedd's limits, the negotiator's cycles, and the user's "
+    "ceiling and group quota."
+)
 
 
 def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
@@ -50,21 +58,40 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
     advice = "It starts when a slot is free and the user's priority allows."
     if has_room:
-        advice = "A slot that fits is free now, and the negotiator's next cycle should fill it."
+        advice = "A slot that fits is free now, and the negotiator's next cycle can give it to this job."
     head, gist = JOB + " can run, and must wait " + ITS + " turn", WAITS + " " + ITS + " turn"
-    if is_in_doubt := has_room and waited > patience:
+    if is_in_doubt := has_room and (waited > patience or cycles.has_had_a_cycle(job, case)):
         head, gist = JOB + " " + IS + " still idle, although a slot that fits is free now", IS + " idle by a free slot"
         advice = "It may have come free just now. If it stays free, the job is being passed over. "
         advice += hidden.suspects(job, case)
+    if matches := _matches_in_vain(job, case):
+        head, gist = JOB + " " + WAS + " matched to a slot, and did not start", WAS + " matched and did not start"
+        advice = (
+            "A claim can fail by chance, and the job is then matched anew. If this repeats, the claim or its "
+            "activation fails each time, and the matched machine's StartLog has the reason."
+        )
     if shortage := room.shortage(job.ad, slots):
         head, gist = JOB + " must wait for several jobs to end on one machine", WAITS + " for room"
         lack, advice = shortage
         detail = lack + (f"; {holders}" if holders else "")
     if unchecked := not_checked(job, analysis, case):
         advice += f" Not checked: {listed(unchecked, len(unchecked))}."
-    elif not (is_in_doubt or shortage or (job.attempts and job.attempts[-1].failed)):
-        advice = f"Nothing is wrong. {advice}"
-    return Cause("waiting", head, advice, [], detail, INFO, gist=gist, signature=submitter(job))
+    elif not (is_in_doubt or matches or shortage or (job.attempts and job.attempts[-1].failed)):
+        advice += f" {_CHECKED}"
+    return Cause("waiting", head, advice, matches[-3:], detail, INFO, gist=gist, signature=submitter(job))
+
+
+def _matches_in_vain(job: Job, case: Case) -> list[Record]:
+    """The evidence of matches since it last ran. The latest may still be on its way to a start."""
+    ran = max((attempt.end or attempt.seen for attempt in job.attempts if attempt.start), default=0)
+    ran = max(ran, job.ad.number("JobCurrentStartExecutingDate") or 0)
+    matches = [each for each in all_of(job.marks(Role.MATCHES), "matched") if case.time(each) > ran]
+    if matches and case.now - case.time(matches[0]) > _CLAIM_SECONDS:
+        return matches
+    matched, job_ad = job.ad.number("LastMatchTime") or 0, job.dossier.job_ad if job.dossier else None
+    if job_ad and matched > ran and (job.attempts or case.now - matched > _CLAIM_SECONDS):
+        return [replace(job_ad, rest=job.ad.lines("LastMatchTime", "NumJobStarts"), given=None)]
+    return []
 
 
 def not_checked(job: Job, analysis: Analysis | None, case: Case) -> list[str]:
