@@ -131,6 +131,12 @@ SHAPES = [
         'SECMAN: FAILED: Received "DENIED" from server for user condor@pool using method FS.',
         "error",
     ),
+    Shape(
+        "unknown-session",
+        r"DC_AUTHENTICATE: attempt to open invalid session <address>#",
+        "DC_AUTHENTICATE: attempt to open invalid session <192.0.2.2:9618>#1700000000#1, failing; this session was",
+        "error",
+    ),
     Shape("rotation", r"MaxLog = ", "MaxLog = 32000 bytes, length = 32050"),
     Shape("rotation", r"Saving log file to", 'Saving log file to "/var/log/condor/StartLog.old"'),
     Shape("rotation", r"Now in new log file", "Now in new log file /var/log/condor/StartLog"),

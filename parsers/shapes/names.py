@@ -9,7 +9,7 @@ ShapeName = Literal[
     # Any daemon.
     "authentication-failed", "banner", "banner-pid", "banner-rule", "child-hung", "command", "command-done",
     "command-name", "crash", "disk-full", "exit", "fatal", "own-address", "parent-gone", "permission-denied",
-    "platform", "rotation", "shutdown", "version",
+    "platform", "rotation", "shutdown", "unknown-session", "version",
     # The schedd.
     "aborted", "after-match", "birthdate", "claim-refused", "claim-reused", "claim-unanswered", "hold", "keep-claim",
     "local-exit", "local-started", "marked-idle", "match-deleted", "out-of-jobs", "released", "scheduler-exit",

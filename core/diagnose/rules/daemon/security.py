@@ -22,7 +22,7 @@ from condortop.parsers.record import Record
 declare_kind(
     "authentication-failed",
     Topic.DAEMON,
-    "Two sides had no method that worked",
+    "Two sides had no method that worked, or a startd does not know its claims' sessions",
     "`DC_AUTHENTICATE`, `SECMAN`",
     owner_can_fix=False,
 )
