@@ -16,6 +16,7 @@ from condortop.core.diagnose.rulebook import rulebook
 from condortop.core.diagnose.rules.dag.forgiven import with_forgiveness
 from condortop.core.diagnose.rules.job.last_success import with_hint
 from condortop.core.diagnose.rules.job.matching import in_a_full_pool
+from condortop.core.diagnose.rules.job.named_policies import with_policy_names
 from condortop.core.diagnose.rules.job.noexec import with_mounts
 from condortop.core.diagnose.rules.machine.one_machine import with_differences
 from condortop.core.diagnose.rules.unnamed import unnamed_causes
@@ -25,6 +26,7 @@ from condortop.parsers.record import AD, Record
 
 def diagnose(case: Case) -> list[Finding]:
     causes = with_mounts(in_a_full_pool(_causes_in_view(case), case), case)
+    causes = with_policy_names(causes, case)
     findings: list[Finding] = []
     replaced: set[tuple[Attempt | None, str]] = set()
     waiting: set[tuple[str, str]] = set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from condortop.core.queries.query import PACE, Query
+from condortop.parsers.tools.config_dump import one_a_line, parse_knobs
 
 SCHEDD_KNOB = Query(
     what="the schedd's configuration", command=("condor_config_val", "-schedd"), parse=str.strip, pace=10 * PACE
@@ -27,3 +28,11 @@ RUNNING_OWNERS = Query(
     most=5000,
 )
 """One name for each job."""
+
+SYSTEM_POLICIES = Query(
+    what="the schedd's periodic policies",
+    command=("condor_config_val", "-schedd", "-expand", "-dump", "SYSTEM_PERIODIC_"),
+    tidy=one_a_line,
+    parse=parse_knobs,
+    pace=10 * PACE,
+)

@@ -9,10 +9,13 @@ from typing import Any
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case, JobsCase
+from condortop.core.diagnose.finding import Finding
 from condortop.core.diagnose.rulebook import rule_needs
+from condortop.core.diagnose.rules.machine.awaited import awaited_machines
 from condortop.core.fetch.logs.feed import Feed
 from condortop.core.fetch.logs.linked import MOST_LINKED, LinkedJobs, lines_of_pilots, next_schedds
 from condortop.core.fetch.logs.trace import Trace, sightings
+from condortop.core.fetch.logs.window import machine_state
 from condortop.core.fetch.queries.ad_search import JobQuery
 from condortop.core.fetch.queries.intake import FEW_JOBS
 from condortop.core.fetch.queries.job_ads import JobAds
@@ -23,6 +26,7 @@ from condortop.core.need import END_OF_LOG, Need
 from condortop.core.sources import discovery
 from condortop.core.views.assumptions import notes_on_assumptions
 from condortop.core.views.missing_evidence import notes_on
+from condortop.core.views.rows import host_rows
 from condortop.core.views.trail import where_trails_end
 from condortop.core.views.view import LATER_LOGS, View
 from condortop.parsers.address import host_in, is_ip, short
@@ -106,6 +110,8 @@ class TracingView(View):
         self._discovered = 0
         self._restored = self._fetched = False
         self._has_listings = True
+        self._awaited: dict[str, str] = {}
+        """The machines that alone can take an idle job in view, each with that job's access point."""
 
     def advance(self) -> bool:
         """True once no need is new."""
@@ -122,7 +128,7 @@ class TracingView(View):
             for job in self.jobs[:FEW_JOBS]:
                 self.job_ads.single_out(job.label)
         self.job_ads.follow_up(self.jobs, all_jobs=self.asks)
-        self._has_listings = self._list_silent_daemons()
+        self._has_listings = self._list_processes()
         # What the flag asks for is done once. Jobs that run elsewhere later are left to the key.
         if self.session.fetches_logs and done and not self._fetched and not self.awaits_replies:
             self._fetched = True
@@ -130,9 +136,17 @@ class TracingView(View):
         # Until the queue has answered, a job that no log names is not yet known to be missing.
         return done and (self.ready or bool(self.jobs) or not self.awaits_replies)
 
-    def _list_silent_daemons(self) -> bool:
+    def diagnose(self, case: Case) -> list[Finding]:
+        if self._awaited:
+            case.hosts = host_rows(self, [], case.now)
+        return super().diagnose(case)
+
+    def _awaited_hosts(self) -> set[str]:
+        return set(filter(None, map(self.model.names.source, self._awaited)))
+
+    def _list_processes(self) -> bool:
         """The process list tells a stopped daemon from a busy one. True once each has come."""
-        names: set[str] = set()
+        names = self._awaited_hosts()
         for gap in self.model.replies.unchecked:
             if gap.silent in ("collector", "negotiator"):
                 listed = {name: host.knob("DAEMON_LIST").lower() for name, host in self.hosts.items()}
@@ -216,6 +230,7 @@ class TracingView(View):
         if self.linked.take(self.jobs):
             self._read_again()
         case = JobsCase(self.model, self.scope, self.jobs, self.now())
+        self._awaited = {name: host_in(job.schedd) for name, job in awaited_machines(case).items()}
         self.planner.ask(self._gather(idle, case))
         # While the ids are still being searched for, a rule would take the jobs to be in no log.
         reached = [feed for feed in self.feeds.values() if feed.client.host.status == OK]
@@ -239,6 +254,8 @@ class TracingView(View):
         yield from self.needs(case)
         yield from self._trace.needs(idle, self._all_selectors(), self.jobs)
         yield from lines_of_pilots(self.jobs)
+        for name in self._awaited_hosts() & idle.keys():
+            yield from machine_state(idle[name].logs, case.now)
 
     def _follow(self, feeds: dict[str, Feed], may_begin: bool) -> None:
         seen_on = sightings(feeds, self.jobs)
@@ -261,12 +278,20 @@ class TracingView(View):
                     self.restart(log)
                 self.planner.reopen(name)
 
+    def _share_a_domain(self, name: str, host: str) -> bool:
+        """A job's owner can write any name in `requirements`, and must not lead a login out of the site."""
+        known = self.hosts[host].facts.get("names", ()) if host in self.hosts else ()
+        return not is_ip(name) and any("." in each and name.endswith(each[each.index(".") :]) for each in known)
+
     def _reach_execute_hosts(self) -> None:
         session = self.session
         told = [attempt for job in self.jobs for attempt in job.attempts if attempt.submit_side]
         attempts = [run for attempt in told for run in attempt.runs if run.host]
         schedd_hosts = {attempt.host: host_in(attempt.schedd) for attempt in reversed(attempts)}
         schedd_hosts |= next_schedds(self.jobs)
+        for name, access_point in self._awaited.items():
+            if (source := self.model.names.source(name)) or self._share_a_domain(name, access_point):
+                schedd_hosts.setdefault(source or name, access_point)
         # Until a given host has said its names, a name in a log may be one of them.
         connecting = [client for client in session.clients.values() if client.host.status == CONNECTING]
         unnamed = any(client.source.given and not client.greetings for client in connecting)

@@ -9,6 +9,9 @@ _ATTRIBUTES = re.compile(r"defines the following attributes:\s*\n((?:[ \t]+\S.*\
 _DEFINITION = re.compile(r"(?m)^\s+(\w+) = (.*?)(?: \([kmg]b\))?$")
 _TOKEN = re.compile(r'(?i)"(?:\\.|[^"\\])*"|(?<![\w.])(?:(MY|TARGET)\.)?([a-z_]\w*)\b(?!\s*\()')
 _STRING = r'"(?:[^"\\]|\\.)*"'
+_NAMES_A_MACHINE = re.compile(
+    r'(?i)(?:TARGET\.)?(?:Machine\s*(?:==|=\?=|is)\s*"|Name\s*(?:==|=\?=|is)\s*"slot\w+@)([\w.-]+)"'
+)
 _RESOURCES = ("cpus", "memory", "disk", "gpus")
 _LONGEST = 8000
 _MOST_REFERENCES = 100
@@ -44,3 +47,38 @@ def as_written(expression: str) -> str:
     """HTCondor prints `X =?= true` as `X is true`, which reads as a statement of the opposite."""
     operators = {"is": "=?=", "isnt": "=!="}
     return re.sub(rf"{_STRING}|\b(?:is|isnt)\b", lambda found: operators.get(found[0], found[0]), expression)
+
+
+def squeezed(expression: str) -> str:
+    """As the schedd may print it anew."""
+    words = re.sub(r"\bis\b", "=?=", re.sub(r"\bisnt\b", "=!=", expression.lower()))
+    return re.sub(r"[\s()]|\btarget\.|\bmy\.", "", words)
+
+
+def machines_required(expression: str, depth: int = 0) -> list[str]:
+    """The machines outside of which it cannot be true. Empty if it names none, or others will do too."""
+    expression = expression.strip()
+    if depth > 20 or not _NAMES_A_MACHINE.search(expression):
+        return []
+    if named := _NAMES_A_MACHINE.fullmatch(expression):
+        return [named[1]]
+    if len(_operands(expression, "?")) > 1:
+        return []
+    if len(choices := _operands(expression, "||")) > 1:
+        named_in_each = [machines_required(choice, depth + 1) for choice in choices]
+        return sorted({name for names in named_in_each for name in names}) if all(named_in_each) else []
+    if len(parts := _operands(expression, "&&")) > 1:
+        return next(filter(None, (machines_required(part, depth + 1) for part in parts)), [])
+    is_bracketed = expression.startswith("(") and expression.endswith(")")
+    return machines_required(expression[1:-1], depth + 1) if is_bracketed else []
+
+
+def _operands(expression: str, operator: str) -> list[str]:
+    """Split where the operator stands outside all brackets and strings."""
+    operands, start, depth = [], 0, 0
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*"?|=\?=|&&|\|\||[?()]', expression):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token[0] == operator and not depth:
+            operands.append(expression[start : token.start()])
+            start = token.end()
+    return [*operands, expression[start:]]

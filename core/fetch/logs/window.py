@@ -9,11 +9,13 @@ from condortop.core.evidence.leads import Running, Window
 from condortop.core.host import Host, LogInfo
 from condortop.core.need import END_OF_LOG, START_OF_LOG, Moved, Need, Place, Stamp, latest
 from condortop.core.scope import Scope
+from condortop.parsers.record import MASTER, START
 from condortop.parsers.stamps import DAY, HOUR
 
 RECENT = HOUR
 RECENT_LINES = 30_000
 """About how much of a live host's log is read when no `--since` is given."""
+_STATE_LINES = 2000
 _STEP_BACK = 5
 """Seconds by which the stamps of a log that many processes write can be out of order."""
 
@@ -32,6 +34,13 @@ def window_start(scope: Scope, host: Host, log: LogInfo, now: float, tail: int =
     if scope.until:
         return start
     return latest(start, Moved(END_OF_LOG, -RECENT_LINES))
+
+
+def machine_state(logs: list[LogInfo], now: float) -> Iterator[Need]:
+    """What tells whether a machine takes jobs, for a view that does not read its recent past."""
+    logs, start = [log for log in logs if log.origin.kind in (START, MASTER)], Moved(END_OF_LOG, -_STATE_LINES)
+    yield from before_window(logs, lambda _: start, (), now)
+    yield from (Need(log.origin, start) for log in logs)
 
 
 def before_window(

@@ -87,10 +87,13 @@ def held_for_a_reason(attempt: Attempt, said: list[Statement]) -> Cause | None:
     """What else failed when a job was held is an effect of the hold."""
     if attempt.outcome != "held" and (attempt.sched or attempt.events):
         return None
-    told = next(filter(_gives_a_reason, sorted(said, key=lambda each: each.code is None)), None)
+    holds = list(filter(_gives_a_reason, sorted(said, key=lambda each: each.code is None)))
+    told = next(iter(holds), None)
     if not told or attempt.hold_code in transfers.CODES:
         return None
-    return _hold(attempt, told.record, told.code or attempt.hold_code)
+    # A job that a policy holds before it has run may have its reason only in SchedLog.
+    worded = next((each for each in holds if each.record.get("reason") not in ("", _NO_REASON)), told)
+    return _hold(attempt, worded.record, told.code or attempt.hold_code)
 
 
 def _gives_a_reason(said: Statement) -> bool:
@@ -112,7 +115,7 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     cause = Cause("held", head, _advice(record, code), evidence, quote(reason), ERROR)
     cause.gist = _gist("held", reason) if code not in (46, 47) else "ran too long"
     if code in (3, 26):
-        cause.advice = _values_tested(reason, attempt) + cause.advice
+        cause.advice = values_tested(reason, attempt) + cause.advice
     if limit := _TIME_LIMITS.get(code or 0):
         too_short = attempt.ad.number(limit) or round(attempt.seconds or 0)
         cause.edit = limit, str(2 * too_short or "SECONDS")
@@ -128,7 +131,7 @@ def _gist(done: str, reason: str) -> Words:
     return WAS + f" {done} by {policy[1]}" if policy else opening(reason, 60)
 
 
-def _values_tested(reason: str, attempt: Attempt) -> str:
+def values_tested(reason: str, attempt: Attempt) -> str:
     """The usage and requests that a policy's expression names, as a sentence."""
     ad, values = attempt.ad, []
     for name in dict.fromkeys(filter(None, map(_MEASURES.get, re.findall(r"\w+", reason.lower())))):

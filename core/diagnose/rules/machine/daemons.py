@@ -30,6 +30,7 @@ def stopped_daemon(machine: Machine) -> Trouble | None:
         state=f"had no {daemon} running",
         gist=f"{daemon} down",
         reason="",
+        daemon=daemon,
         since=machine.case.time(ended) if ended else None,
         advice="Run " + Command("condor_on", "-name", MACHINE, "-daemon", f"{daemon}") + ".",
     )

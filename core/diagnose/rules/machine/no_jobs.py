@@ -6,10 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import Cause, listed
-from condortop.core.diagnose.finding import Finding
+from condortop.core.diagnose.cause import OF_WAITING, Cause, listed
+from condortop.core.diagnose.finding import INFO, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.rules.machine.awaited import (
+    is_only_a_guess,
+    jobs_kept_waiting,
+    machines_in_question,
+    stops_every_job,
+)
 from condortop.core.diagnose.rules.machine.closed import false_start
 from condortop.core.diagnose.rules.machine.config import awaits_restart, bad_settings, unreadable_config
 from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
@@ -19,7 +25,8 @@ from condortop.core.diagnose.rules.machine.state import Machine, Trouble, machin
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
 from condortop.core.diagnose.sentence import Subject, Words, render
 from condortop.core.diagnose.subject import full_name
-from condortop.core.wording import moment, natural
+from condortop.core.wording import moment, natural, plural
+from condortop.parsers.labels import id_in
 
 declare_kind(
     "node-draining",
@@ -76,19 +83,42 @@ _OF_SLOTS = broken_slots, slots_left_out, draining, false_start
     "disk-full",
     rank=Rank.FAULT,
     outranks=("daemon_deaths",),
+    replaces=OF_WAITING,
 )
 def machines_that_take_no_jobs(case: Case, causes: list[Cause]) -> Iterator[Finding]:
-    if case.about_jobs:
-        return
     alike: dict[tuple[str, str, str], list[tuple[Machine, Trouble]]] = defaultdict(list)
-    for machine in machines_of(case):
+    for machine in machines_in_question(case) if case.about_jobs else machines_of(case):
+        if case.about_jobs and is_only_a_guess(machine, case):
+            yield from _if_unlisted(case, machine)
+            continue
         for trouble in _troubles(machine):
-            alike[trouble.kind, trouble.state, trouble.reason].append((machine, trouble))
+            if not case.about_jobs or trouble.kind == "slot-broken" or stops_every_job(machine, trouble):
+                alike[trouble.kind, trouble.state, trouble.reason].append((machine, trouble))
+    stopped = {pair[0].host.name for group in alike.values() for pair in group if stops_every_job(*pair)}
+    waiting = jobs_kept_waiting(case, stopped)
     for group in alike.values():
-        if len(group) > _FEW_NODES:
-            yield _of_many(case, group)
-        else:
-            yield from (_of_one(case, machine, trouble) for machine, trouble in group)
+        for told in [group] if len(group) > _FEW_NODES else [[pair] for pair in group]:
+            finding = _of_many(case, told) if len(told) > 1 else _of_one(case, *told[0])
+            _add_jobs(finding, {pair[0].host.name for pair in told if stops_every_job(*pair)}, waiting)
+            yield finding
+
+
+def _if_unlisted(case: Case, machine: Machine) -> Iterator[Finding]:
+    """A note beside a job that fits no slot: with no ad, this machine was left out of its analysis."""
+    for trouble in _troubles(machine)[:1] if machine.case.census and not machine.ads else ():
+        finding = _of_one(case, machine, trouble)
+        finding.severity, finding.incident = INFO, None
+        finding.summary += " The collector lists none of its slots, so it may have what no listed slot has."
+        yield finding
+
+
+def _add_jobs(finding: Finding, stopped: set[str], waiting: dict[str, set[str]]) -> None:
+    finding.jobs = [label for label, hosts in waiting.items() if hosts & stopped]
+    if not finding.jobs:
+        return
+    jobs = f"Job {id_in(finding.jobs[0])}" if len(finding.jobs) == 1 else plural(len(finding.jobs), "idle job")
+    hosts = sorted({host for label in finding.jobs for host in waiting[label]}, key=natural)
+    finding.summary += f" {jobs} can run only on {listed(hosts)}."
 
 
 def _troubles(machine: Machine) -> list[Trouble]:

@@ -36,6 +36,8 @@ class Trouble:
     evidence: list[Record] = field(default_factory=list)
     severity: str = ERROR
     slot: str = ""
+    daemon: str = ""
+    """The one that does not run."""
     incident: Incident | None = None
 
 

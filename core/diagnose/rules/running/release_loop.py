@@ -15,6 +15,7 @@ from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.running.ongoing import OngoingCause, findings_of
 from condortop.core.diagnose.sentence import IS, JOB, Words
+from condortop.core.diagnose.system_policies import setting_behind
 from condortop.core.evidence.span import Role, all_of
 from condortop.core.wording import lasted
 from condortop.parsers.record import Record
@@ -81,6 +82,8 @@ def _trouble(job: Job, case: Case) -> OngoingCause | None:
     has_been_changed = name == "PeriodicRelease" and job.ad.text(name) not in ("", expression)
     if held_by_a_person or has_been_changed:
         return None
+    if whose != "job attribute":
+        name = setting_behind(name, loop.policy.string, job.schedd, case) or name
     within = f" in {lasted(case.now - began)}"
     detail = f"{loop.holds:,} holds{within}; {name} is `{quote(expression)}`"
     if reason := _why_held(job):

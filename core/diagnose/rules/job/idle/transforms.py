@@ -16,6 +16,7 @@ from condortop.core.queries.idle import TRANSFORMS
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.record import SCHED, Record
+from condortop.parsers.tools.requirements import squeezed
 from condortop.parsers.tools.transforms import edits_in, is_matched_on
 
 _MOST_CLUSTERS = 20
@@ -63,16 +64,10 @@ def _edits(job: Job, case: Case) -> Iterator[tuple[str, str, str, list[Record]]]
                 yield name, attribute, value, proof(applied, rule)
 
 
-def _squeezed(expression: str) -> str:
-    """As the schedd may print it anew."""
-    words = re.sub(r"\bis\b", "=?=", re.sub(r"\bisnt\b", "=!=", expression.lower()))
-    return re.sub(r"[\s()]|\btarget\.|\bmy\.", "", words)
-
-
 def blame_a_transform(cause: Cause, job: Job, case: Case, attribute: str, condition: str = "") -> Cause:
     """If one set this attribute, to something that holds this condition."""
     for name, edited, value, evidence in _edits(job, case):
-        if edited.lower() != attribute.lower() or _squeezed(condition) not in _squeezed(value):
+        if edited.lower() != attribute.lower() or squeezed(condition) not in squeezed(value):
             continue
         what = "added that condition" if condition else "set that request"
         cause.detail += f"; the schedd's transform {name} {what}"
@@ -98,7 +93,7 @@ def _blame_its_route(cause: Cause, job: Job, case: Case, attribute: str, conditi
     if not original or not (asked := original.ad.text(attribute)):
         cause.advice = f"The route {route} may have set that: see JOB_ROUTER_ROUTE_{route}. If not: " + cause.advice
         return cause
-    asked, asks, sought = _squeezed(asked), _squeezed(job.ad.text(attribute)), _squeezed(condition)
+    asked, asks, sought = squeezed(asked), squeezed(job.ad.text(attribute)), squeezed(condition)
     if (sought in asks and sought not in asked) if condition else asks != asked:
         host = case.host_name(access_point(job)) or "the job router"
         cause.detail += f"; it got that {'condition' if condition else 'request'} when it took the route {route}"
