@@ -167,7 +167,7 @@ class DagRun:
     def take(self, record: Record) -> NodeRun | None:
         """Read the next line of a known shape. Returns the node that it is about."""
         self.last = record
-        if self._take_own(record):
+        if self._take_own(record) or self._is_in_a_list_of_all(record):
             return None
         if record.is_a("node-submitting", "node-listed"):  # DAGMan names it when it tries again, or gives up
             self.nodes.pop(UNNAMED, None)
@@ -184,6 +184,16 @@ class DagRun:
             elif node not in self._counted and node.role != "service":
                 self._uncounted[node] = None
         return node
+
+    @property
+    def cycle(self) -> Record | None:
+        """Where DAGMan says that its nodes wait for each other."""
+        return next((error for error in self.errors if "a cycle exists" in error.message), None)
+
+    def _is_in_a_list_of_all(self, record: Record) -> bool:
+        """When no node can run, or at a high debug level, DAGMan lists every node as it lists the failed ones."""
+        is_listed = record.is_a("node-listed", "node-listed-error", "node-listed-job", "node-listed-script")
+        return is_listed and self._listing is None and (self.is_whole or bool(self.cycle))
 
     def _hold_against(self, counts: Counts) -> None:
         """DAGMan's own count says how many nodes have failed. Its list, at the end, says which."""

@@ -14,7 +14,7 @@ from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, word
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding, number_namesakes
 from condortop.core.diagnose.rules.dag.resume import how_to_resume
 from condortop.core.diagnose.rules.dag.scripts import SCRIPT_ADVICE, script_result
-from condortop.core.diagnose.rules.dag.whole_dag import ending_of
+from condortop.core.diagnose.rules.dag.whole_dag import ending_of, skipped_nodes
 from condortop.core.diagnose.sentence import Words
 from condortop.core.evidence.dag_run import UNNAMED, NodeRun
 from condortop.core.wording import lasted, plural
@@ -69,6 +69,7 @@ def by_node(
     told = {teller.finding(group): group for group in groups.values()}
     of_dags = [finding for each in dag.with_sub_dags() if (finding := ending_of(each, case))]
     of_dags += [finding for each in dag.with_sub_dags() for finding in _failed_services(each, case)]
+    of_dags += filter(None, [skipped_nodes(dag, case)])
     retold = {verdicts.get(standing.job.label) for standing in nodes if standing.job}
     dagman_ids = {each.id for each in dag.with_sub_dags()}
     others = [

@@ -33,6 +33,13 @@ declare_kind(
     "`dagman.out`",
     owner_can_fix=False,
 )
+_RESCUED = declare_kind(
+    "dag-rescued",
+    Topic.MANY_JOBS,
+    "A DAG succeeded without running the nodes that its rescue file marks as done",
+    "`USING RESCUE DAG`",
+    owner_can_fix=True,
+)
 
 
 _MOST_QUOTED = 3
@@ -117,6 +124,8 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
             "No node failed."
         )
         return _finding(dag, case, summary, how_to_resume(dag), proof(run.halted, run.exit))
+    if run.cycle:
+        return _has_a_cycle(dag, case)
     errors = run.errors[-_MOST_QUOTED - 1 :]
     reasons = "; ".join(dict.fromkeys(quote(words(record)).rstrip("!") for record in errors))
     status = f"DAGMan exited with status {run.exit.get('code')}" if run.exit else "DAGMan gave up"
@@ -124,6 +133,29 @@ def ending_of(dag: Dag, case: Case) -> Finding | None:
     when = " before any node ran" if none_ran else ""
     advice = f"Fix {dag.name or 'the DAG file'}, then submit it again." if none_ran else how_to_resume(dag)
     return _finding(dag, case, f"{_title(dag)} failed{when}: {reasons or status}.", advice, proof(*errors, run.exit))
+
+
+def _has_a_cycle(dag: Dag, case: Case) -> Finding:
+    stuck = listed(node.name for node in dag.nodes if node.state == "never-run")
+    summary = f"{_title(dag)} failed because its PARENT and CHILD lines form a cycle"
+    summary += f", among the nodes that never ran: {stuck}." if stuck else "."
+    advice = f"Take out the dependency that makes a node wait for its own descendant. {how_to_resume(dag)}"
+    return _finding(dag, case, summary, advice.strip(), proof(dag.run.cycle, dag.run.exit))
+
+
+def skipped_nodes(dag: Dag, case: Case) -> Finding | None:
+    """condor_submit_dag picks up a rescue file unasked, so a success may rest on the results of an earlier run."""
+    skipped = [node.name for node in dag.nodes if node.state == "done" and node.name not in dag.run.nodes]
+    if dag.state != "succeeded" or not (dag.run.rescue_used and dag.run.is_whole and skipped):
+        return None
+    summary = (
+        f"{_title(dag)} went on from {quote(dag.run.rescue_used)}, and did not run what was done before: "
+        f"{listed(skipped)}."
+    )
+    advice = "If their programs or inputs have changed since, run every node anew with `condor_submit_dag -force`."
+    finding = _finding(dag, case, summary, advice, [])
+    finding.kind, finding.severity = _RESCUED, INFO
+    return finding
 
 
 def _not_running(dag: Dag, case: Case) -> Finding:
