@@ -13,7 +13,8 @@ from condortop.parsers.tools.job_ad import ESSENTIAL
 MOST_SCANNED = 50_000
 """The tool counts only the ads that it parses. Given an id, it skips the others without counting."""
 _MOST_RUNS = 2000
-_PROJECTION = ("-long", "-attributes", ",".join((*ESSENTIAL, "Args", "TransferInput", "PreserveRelativePaths")))
+_FOR_ADVICE = ("Args", "TransferInput", "TransferInputSizeMB", "TransferExecutable", "PreserveRelativePaths")
+_PROJECTION = ("-long", "-attributes", ",".join((*ESSENTIAL, *_FOR_ADVICE)))
 
 HISTORY = Query(
     what="the history",

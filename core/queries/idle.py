@@ -15,7 +15,7 @@ from condortop.parsers.tools.classad import cells_of, number_in
 from condortop.parsers.tools.config_dump import one_a_line, parse_knobs
 
 MOST_SLOTS = 5000
-SIZES = ("Cpus", "Memory", "GPUs")
+SIZES = ("Cpus", "Memory", "GPUs", "Disk")
 
 
 class ScheddAd(NamedTuple):

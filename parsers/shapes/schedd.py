@@ -142,6 +142,13 @@ SHAPES = [
         r"Sent vacate command to <address> for job <job>",
         "Sent vacate command to <192.0.2.2:9618> for job 12.0",
     ),
+    Shape(
+        "submit-refused",
+        r"New(?:Proc|Cluster)\(\): (?P<name>MAX_JOBS_[A-Z_]{1,20}) exceeded(?: for (?P<owner>[^\s,]+))?, submit failed"
+        r"(?:\. +Current total is \d+\. +Limit is <count>)?",
+        "NewProc(): MAX_JOBS_PER_OWNER exceeded for bio@example.org, submit failed.  Current total is 9.  Limit is 9.",
+        "error",
+    ),
     Shape("shadow-limit", r"Reached MAX_JOBS_RUNNING", "Reached MAX_JOBS_RUNNING: no more can run", "error"),
     Shape(
         "shadow-limit",

@@ -52,7 +52,7 @@ ATTRIBUTES = (
     "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "GPUsAverageUsage", "GPUsUsage", "CondorVersion",
     "GPUsMinCapability", "GPUsMaxCapability", "GPUsMinMemory",
-    "PreserveRelativePaths",
+    "PreserveRelativePaths", "TransferExecutable", "TransferQueued",
 )
 # fmt: on
 _KNOWN = {name.lower(): name for name in ATTRIBUTES}

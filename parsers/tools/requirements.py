@@ -8,6 +8,8 @@ _EXPRESSION = re.compile(r"\A.*\n\s*\n((?:[ \t]+\S.*\n)+)")
 _ATTRIBUTES = re.compile(r"defines the following attributes:\s*\n((?:[ \t]+\S.*\n)+)")
 _DEFINITION = re.compile(r"(?m)^\s+(\w+) = (.*?)(?: \([kmg]b\))?$")
 _TOKEN = re.compile(r'(?i)"(?:\\.|[^"\\])*"|(?<![\w.])(?:(MY|TARGET)\.)?([a-z_]\w*)\b(?!\s*\()')
+_LEFT_TO_THE_STARTD = re.compile(r'versionGE\(split\(TARGET\.CondorVersion\)\[1\],"[\d.]+"\) \|\| (?=\(TARGET\.Disk )')
+"""condor_submit skips the test of the disk for a startd that makes it by itself. The job must pass it all the same."""
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _NAMES_A_MACHINE = re.compile(
     r'(?i)(?:TARGET\.)?(?:Machine\s*(?:==|=\?=|is)\s*"|Name\s*(?:==|=\?=|is)\s*"slot\w+@)([\w.-]+)"'
@@ -39,7 +41,8 @@ def as_constraint(analysis: str, if_empty: bool = False) -> str:
             return f'(SlotType =?= "Static" ? {name} : Total{name})'
         return name
 
-    constraint = _TOKEN.sub(written_out, " ".join(map(str.strip, expression[1].splitlines())))
+    requirements = " ".join(map(str.strip, expression[1].splitlines()))
+    constraint = _TOKEN.sub(written_out, _LEFT_TO_THE_STARTD.sub("", requirements))
     return f"({constraint})" if room >= 0 and len(constraint) <= _LONGEST else ""
 
 

@@ -37,6 +37,12 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
     r"No space left on device|Disk quota exceeded": (
         "A disk was full. Raise `request_disk` if the job wrote in its own folder, or else free space where it wrote."
     ),
+    rf"^(?=.*(?:{_NO_SUCH_FILE})).*(?<![\w./-])(?:/var)?/tmp/": (
+        "By default a job has an empty /tmp and /var/tmp of its own (MOUNT_UNDER_SCRATCH), and does not see those of "
+        + HOST
+        + ". If the file is an input, keep it in another folder, or add it to `transfer_input_files` and open it by "
+        "its name alone."
+    ),
     _NO_SUCH_FILE: (
         "The job did not find a file on "
         + HOST

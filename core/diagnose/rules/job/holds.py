@@ -61,6 +61,9 @@ _ADVICE_BY_REASON: dict[str, Words] = {
     r"File '.*' is missing or not executable": "Create the executable, and make it executable with `chmod +x`.",
     r"The system macro \w+ expression .* evaluated to UNDEFINED$": _ADVICE[27],
     r"The system macro \w+ expression|Job in status \d put on hold by SYSTEM_PERIODIC_HOLD": _ADVICE[26],
+    r"TransferInputSizeMB \(\d+\) is greater than": (
+        "Send less, or raise `max_transfer_input_mb` in the submit file (MaxTransferInputMB, for `condor_qedit`)."
+    ),
     r"Cannot access initial working directory": _ADVICE[14],
     r"submitted on hold at user": _ADVICE[15],
     r"The job exceeded allowed job duration": _ADVICE[46],

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 from condortop.core.correlate.job import Attempt
 from condortop.core.correlate.join.outcome import preemption
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
@@ -74,6 +77,9 @@ def starter_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     advice = "Fix what the error names on " + HOST + ". STARTER_DEBUG = D_FULLDEBUG logs what the starter was doing."
     errors = [each for each in said if each.record.get("reason") and not each.reason and _is_the_starters(each)]
     if errors:
+        if gone := re.match(r"stat failed on (/.*): No such file", errors[0].text):
+            make = Command("install", "-d", "-o", "condor", "-g", "condor", gone[1])
+            advice = "That is EXECUTE on " + HOST + ". Mount its disk again, or as root there run " + make + "."
         cause = died(proof(*(each.record for each in errors[:3]), ended), quote(errors[0].text), advice)
         cause.head, cause.blame = "The starter of " + JOB + WHERE + " gave up on an error" + AFTER, Blame.JOB_OR_MACHINE
         return cause

@@ -221,6 +221,12 @@ def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
             + " is mounted noexec, which `findmnt -T $(condor_config_val EXECUTE)` shows there, or the interpreter on "
             "the #! line may not be run."
         )
+    if "no such file" in problem.lower() and attempt.ad.text("TransferExecutable") == "false":
+        advice = (
+            "With `transfer_executable = false`, the program and the interpreter on its #! line must be on "
+            + HOST
+            + " already. Install it there, or take that line out and submit again."
+        )
     head = "The starter could not execute " + JOB + WHERE
     cause = _fault("exec-failed", head, advice, told, "could not be executed")
     cause.detail = quote(f"{program}: {problem}" if program else problem)

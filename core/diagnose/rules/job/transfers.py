@@ -89,7 +89,8 @@ def failures(attempt: Attempt, said: Iterable[Statement]) -> list[TransferFailur
 def _error_in(said: Statement) -> TransferError:
     if said.code and not said.record.get("reason"):
         return TransferError(_BY_CODE.get(said.code, ""), problem=said.text if said.code in _TOO_LARGE else "")
-    return transfer_error(said.text)
+    error = transfer_error(said.text)
+    return error._replace(direction=_BY_CODE[said.code]) if said.code in _TOO_LARGE else error
 
 
 def _likely_direction(attempt: Attempt) -> Direction:
@@ -118,7 +119,17 @@ def input_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
             f"The name looks as if a `$(macro)` in it was empty, as one that is not defined is. If so, make its "
             f"spelling agree with {where}, and submit again. If not: "
         ) + advice
-    return _cause("Input", found, advice)
+    return _with_a_higher_limit(_cause("Input", found, advice), attempt, found[0])
+
+
+def _with_a_higher_limit(cause: Cause, attempt: Attempt, failure: TransferFailure) -> Cause:
+    """A change to the submit file does not reach the job in the queue, which a release alone would get held again."""
+    if failure.too_large:
+        direction = failure.error.direction or "output"
+        stated = re.search(r"TransferInputSizeMB \((\d{1,12})\)", failure.error.problem)
+        size = int(stated[1]) if stated else direction == "input" and attempt.ad.number("TransferInputSizeMB")
+        cause.edit = f"MaxTransfer{direction.title()}MB", str(size + 1) if size else "MEGABYTES"
+    return cause
 
 
 def _was_cut_short(attempt: Attempt) -> bool:
@@ -184,7 +195,7 @@ def output_failed(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if not found or not found[0].error.problem:
         return None
     what = "Output" if found[0].error.direction == "output" else "File"
-    cause = _cause(what, found, _output_advice(attempt, found[0]))
+    cause = _with_a_higher_limit(_cause(what, found, _output_advice(attempt, found[0])), attempt, found[0])
     # A script exits with its last command's status, so an earlier command may have failed to write the file.
     line = first_of(marks(attempt), "error-line")
     if found[0].missing_output and line and error_line_of(line).is_error:

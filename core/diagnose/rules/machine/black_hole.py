@@ -26,6 +26,7 @@ from condortop.core.diagnose.rules.machine.streaks import (
     cluster_of,
     convictions,
     failed_quickly,
+    owner_of,
     signature,
 )
 from condortop.core.diagnose.subject import full_name, place_name
@@ -116,10 +117,16 @@ def black_holes(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     alike: dict[tuple[HostOrSlot, object], list[Conviction]] = defaultdict(list)
     for conviction in case.remembered("black holes", version, partial(convictions, case, failures)):
         streak = conviction.streak
-        if not in_view.isdisjoint(streak.runs):
+        if not in_view.isdisjoint(streak.runs) and not _lacks_one_account(streak.runs, failures):
             alike[streak.place, signature(streak.runs[0])].append(conviction)
     for (place, _), spells in alike.items():
         yield _finding(case, place, spells, failures)
+
+
+def _lacks_one_account(runs: list[Attempt], failures: Failures) -> bool:
+    """A machine that does not know one user may serve all others well. That has a finding of its own."""
+    unknown = all(failures[run].kind == "account-failed" and "passwd" in failures[run].detail for run in runs)
+    return unknown and len({owner_of(run)[1] for run in runs}) == 1
 
 
 def _finding(case: Case, place: HostOrSlot, spells: list[Conviction], failures: Failures) -> Finding:
@@ -133,11 +140,12 @@ def _finding(case: Case, place: HostOrSlot, spells: list[Conviction], failures: 
     verb = "is" if sure else "may be"
     shown = [failures[run].evidence[0] for run in runs[: 2 - MOST_EVIDENCE : -1]]
     first, last = _advice(case, place, runs)
+    is_explained = all(_has_the_starters_error(failures[run]) for run in runs)
     return Finding(
         kind="black-hole",
         severity=ERROR if sure else WARNING,
         summary=f"{name} {verb} a black hole: {_failures(runs, failures)}. {_comparison(case, place, good)}.",
-        advice=f"{first} {_USUAL_CAUSES} {last}",
+        advice=f"{first} {last}" if is_explained else f"{first} {_USUAL_CAUSES} {last}",
         around_guess=(first, last),
         evidence=proof(*shown, *(run.ending for run in good[:3])),
         count=len(runs),
@@ -148,6 +156,11 @@ def _finding(case: Case, place: HostOrSlot, spells: list[Conviction], failures: 
         gist=f"failed in the black hole{case.on(place.host, slot)}",
         explains=runs,
     )
+
+
+def _has_the_starters_error(cause: Cause) -> bool:
+    """A starter that died is the machine's fault alone. One that gave up has said why."""
+    return cause.kind == "account-failed" or (cause.kind == "starter-died" and cause.blame == Blame.JOB_OR_MACHINE)
 
 
 def _failures(runs: list[Attempt], failures: Failures) -> str:

@@ -171,6 +171,15 @@ def _is_dedicated(owner: str) -> bool:
     return owner.startswith("DedicatedScheduler")
 
 
+def _start_delays(case: Case, idle: _Idle) -> str:
+    """Which schedd holds the claim is not known, so this is a lead and no cause."""
+    delays = {name: host.knob("JOB_START_DELAY") for name, host in case.model.hosts.items() if host.submits}
+    slow = listed(f"{delay} s{case.on(name)}" for name, delay in delays.items() if delay.isdecimal() and int(delay))
+    if not slow or idle.why != _UNKNOWN:
+        return ""
+    return f"JOB_START_DELAY is {slow}, so a claim from there waits in line for its shadow. If so, lower that. If not: "
+
+
 def _how_to_free(case: Case, idle: _Idle, places: list[tuple[str, str]]) -> str:
     if idle.over or not idle.why.can_be_freed:
         return ""
@@ -207,7 +216,7 @@ def _finding(case: Case, group: list[_Idle]) -> Finding:
         kind="claimed-idle",
         severity=INFO if harmless else WARNING,
         summary=f"{summary}: {longest.why.words}.",
-        advice=longest.why.advice + _how_to_free(case, longest, places),
+        advice=_start_delays(case, longest) + longest.why.advice + _how_to_free(case, longest, places),
         evidence=evidence,
         count=len(group),
         about=(longest.why, longest.over),

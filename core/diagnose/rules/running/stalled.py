@@ -118,7 +118,8 @@ def _advice(state: str, each: OnSlot, case: Case) -> Words:
         kill = Command("kill", "-CONT", *pids)
         go_on = f" As root{case.on(each.run.host)}, {kill} lets it go on." if 0 < len(pids) <= 20 else ""
         return "HTCondor did not suspend it, so a person or a program stopped it." + go_on + _GIVE_UP
-    return ByCount("It", "They") + " may be waiting for a server, a lock or input, or be meant to sleep." + _GIVE_UP
+    guess = ByCount("It", "They") + " may be waiting for a server, a lock or input, or be meant to sleep."
+    return guess + " `condor_tail` shows a job's owner what it has printed so far." + _GIVE_UP
 
 
 def _is_executing(each: OnSlot, case: Case) -> bool:

@@ -9,7 +9,7 @@ from condortop.core.queries.idle import SIZES, FittingSlot
 from condortop.parsers.address import short
 from condortop.parsers.tools.classad import Ad
 
-_NAMES = {"Cpus": "cores", "Memory": "MB of memory", "GPUs": "GPUs"}
+_NAMES = {"Cpus": "cores", "Memory": "MB of memory", "GPUs": "GPUs", "Disk": "KB of disk"}
 
 
 def shortage(ad: Ad, slots: list[FittingSlot]) -> tuple[str, str] | None:

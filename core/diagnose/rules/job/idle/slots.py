@@ -12,7 +12,7 @@ from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.rules.job.idle.conditions import advice_for_unmet
 from condortop.core.diagnose.rules.job.idle.questions import refusing_slots
 from condortop.core.diagnose.rules.job.idle.transforms import blame_a_transform
-from condortop.core.diagnose.sentence import FITS, IS, ITS, JOB, WAITS, ByCount
+from condortop.core.diagnose.sentence import FITS, IS, ITS, JOB, WAITS, ByCount, Words
 from condortop.core.queries.idle import RefusingSlot
 from condortop.core.queries.reply import whatever_came
 from condortop.core.wording import lasted, plural
@@ -27,6 +27,8 @@ _RESOURCES = {
     "Cpus": ("request_cpus", "", "more cores"),
     "Disk": ("request_disk", " KB", "more disk"),
 }
+_UNLIKELY_DISK = 10**9
+"""A terabyte, in KB."""
 _ABOUT_A_RESOURCE = re.compile(r"\b(Memory|GPUs|Cpus|Disk) >= (?:MY\.)?Request\1\b", re.I)
 _ABOUT_THE_GPUS = re.compile(r"countMatches\((?:MY\.)?RequireGPUs\b", re.I)
 _GPU_COMMANDS = {
@@ -68,6 +70,8 @@ def _too_large(job: Job, analysis: Analysis, case: Case) -> Cause | None:
             + Command("condor_qedit", JOB_IDS, f"Request{resource}", str(largest))
             + ", or add a larger machine."
         )
+        if resource == "Disk":
+            advice = _less_disk(request, largest)
         if resource == "GPUs" and not largest:
             gist, detail = ByCount("asks", "ask") + " for a GPU", f"{command} is {request:,}, and no slot has a GPU"
             advice = "Take request_gpus out of the submit file, or submit to a pool that has GPUs."
@@ -75,6 +79,15 @@ def _too_large(job: Job, analysis: Analysis, case: Case) -> Cause | None:
         cause = Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=signature)
         return blame_a_transform(cause, job, case, f"Request{resource}")
     return None
+
+
+def _less_disk(request: int, largest: int) -> Words:
+    """No number is made of the largest slot's: a job that asks for all of a disk waits until the machine is empty."""
+    advice = "Lower the request, as in " + Command("condor_qedit", JOB_IDS, "RequestDisk", "KILOBYTES")
+    if request >= min(_UNLIKELY_DISK, 10 * largest) and request // 1024 < largest:
+        edit = Command("condor_qedit", JOB_IDS, "RequestDisk", str(request // 1024))
+        return "A request_disk without a unit counts KB. If bytes were meant, run " + edit + ". If not, ask for less."
+    return advice + ", or add a larger machine."
 
 
 def _deferred(analysis: Analysis, ad: Ad, now: float) -> Cause | None:
@@ -135,20 +148,20 @@ def _refused(analysis: Analysis, slots: list[RefusingSlot]) -> Cause:
     detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
     why = "Those machines are drained, in use by their owners, or kept for other jobs."
     claimed_first = sorted(slots, key=lambda slot: slot.state != "Claimed")  # a free slot tells more, so it wins
-    reasons = {short(slot.machine): reason for slot in claimed_first if (reason := _why_shut(slot))}
+    reasons = {short(slot.machine): reason for slot in claimed_first if (reason := why_shut(slot))}
     told = listed(f"{machine} {reason}" for machine, reason in sorted(reasons.items()))
-    if reasons and all(map(_why_shut, slots)):
+    if reasons and all(map(why_shut, slots)):
         advice = "It can start once such a machine is back. To run elsewhere, widen `requirements` in the submit file."
         return Cause("never-matched", head, advice, [], told, gist=IS + " shut out of " + ITS + " machines")
     if slots:
-        machines = listed(sorted({short(slot.machine) for slot in slots if not _why_shut(slot)}))
+        machines = listed(sorted({short(slot.machine) for slot in slots if not why_shut(slot)}))
         detail = f"START is false for it on {machines}" + (f"; {told}" if told else "")
         why = "Those machines are in use by their owners, or kept for other jobs."
     advice = f"{why} Ask their administrator, or widen `requirements` in the submit file."
     return Cause("never-matched", head, advice, [], detail, gist=IS + " refused by START")
 
 
-def _why_shut(slot: RefusingSlot) -> str:
+def why_shut(slot: RefusingSlot) -> str:
     if slot.is_draining:
         return f"is draining ({quote(slot.drain_reason)})" if slot.drain_reason else "is draining"
     # A slot is also shut for the moments in which it changes hands.

@@ -1,4 +1,4 @@
-"""An idle job that is kept from every slot by a name that the slots do not define."""
+"""An idle job that is kept from every slot by a name that the slots, or the job, do not define."""
 
 from __future__ import annotations
 
@@ -13,11 +13,13 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access_point, waiting_jobs
+from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access_point, refusing_slots, waiting_jobs
+from condortop.core.diagnose.rules.job.idle.slots import why_shut
 from condortop.core.diagnose.sentence import IS, JOB, ByCount
 from condortop.core.evidence.collector import unscoped
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.start_policy import JOB_IDS_WHERE
 from condortop.core.queries.undefined import A_SLOT_WHERE, STARTS, Start
 from condortop.parsers.address import short
 from condortop.parsers.tools.analysis import Analysis
@@ -26,6 +28,8 @@ from condortop.parsers.tools.requirements import as_constraint, as_written
 _BARE_WORD = re.compile(
     r"(?i)((?:TARGET\.)?\w+ (?:==|=\?=|is)) (?!(?:MY|TARGET)\.|true$|false$|undefined$)([a-z][\w.]*)"
 )
+_OF_THE_JOB = re.compile(r"(?i)\bTARGET\.([a-z_]\w*)")
+_MOST_NAMES = 4
 _KIND = "never-matched"
 
 
@@ -45,6 +49,23 @@ def _starts(job: Job, analysis: Analysis) -> Question[list[Start]] | None:
     return STARTS.of(fits, host=access_point(job), subject=f"{job.schedd} {analysis.job}") if fits else None
 
 
+def _one_start(job: Job, analysis: Analysis, case: Case) -> list[Start]:
+    """The slots that refuse the job, if they all have the same START."""
+    question = _starts(job, analysis)
+    slots = whatever_came(case.reply(question), []) if question else []
+    return slots if len({(slot.expression, slot.unresolved) for slot in slots}) == 1 else []
+
+
+def _of_the_job(slots: list[Start]) -> list[str]:
+    return list(dict.fromkeys(_OF_THE_JOB.findall(slots[0].expression)))[:_MOST_NAMES] if slots else []
+
+
+def _lacks(job: Job, name: str) -> Question[frozenset[str]]:
+    cluster, _, proc = job.id.partition(".")
+    constraint = f"ClusterId == {cluster} && ProcId == {proc} && isUndefined({name})"
+    return JOB_IDS_WHERE.of(constraint, host=job.schedd, subject=f"{job.id} {name}", listed=False)
+
+
 def _questions(case: Case) -> Iterator[Question[Any]]:
     groups = {(job.schedd, each.job): (job, each) for job in waiting_jobs(case) if (each := job.analysis)}
     for job, analysis in groups.values():
@@ -52,9 +73,10 @@ def _questions(case: Case) -> Iterator[Question[Any]]:
             yield _meets(job, texts[1])
         elif starts := _starts(job, analysis):
             yield starts
+            yield from (_lacks(job, name) for name in _of_the_job(_one_start(job, analysis, case)))
 
 
-@job_rule(_KIND, asks=lambda case: islice(_questions(case), MOST_GROUPS))
+@job_rule(_KIND, asks=lambda case: islice(_questions(case), MOST_GROUPS + _MOST_NAMES))
 def undefined_name(job: Job, case: Case) -> Iterator[Cause]:
     analysis = job.analysis if job.state == "idle" else None
     if not analysis or not job.dossier or not (ad := job.dossier.job_ad):
@@ -80,18 +102,24 @@ def _unquoted(job: Job, analysis: Analysis, case: Case) -> Cause | None:
 
 
 def _missing_from_start(job: Job, analysis: Analysis, case: Case) -> Cause | None:
-    question = _starts(job, analysis)
-    slots = whatever_came(case.reply(question), []) if question else []
-    if len({(slot.expression, slot.unresolved) for slot in slots}) != 1:
+    if not (slots := _one_start(job, analysis, case)):
         return None
-    if not (names := unscoped(slots[0].unresolved, slots[0].expression)):
-        return None
-    machines, lacking = sorted({slot.machine for slot in slots}), listed(names)
+    machines = sorted({slot.machine for slot in slots})
     detail = f"START is `{quote(as_written(slots[0].expression))}` on {listed(map(short, machines))}"
-    detail += f", where the slots do not define {lacking}"
-    advice = (
-        f"If a STARTD_CRON script should set {lacking}, it has not, and {Command('condortop', machines[0])} tells "
-        "whether it could be started. If the machine expects that from the job, set it in the submit file."
-    )
+    of_the_job = _of_the_job(slots)
+    refusing = whatever_came(case.reply(refusing_slots(job, analysis)), [])
+    if lacking := listed(unscoped(slots[0].unresolved, slots[0].expression)):
+        detail += f", where the slots do not define {lacking}"
+        advice = (
+            f"If a STARTD_CRON script should set {lacking}, it has not, and {Command('condortop', machines[0])} tells "
+            "whether it could be started. If the machine expects that from the job, set it in the submit file."
+        )
+    elif not of_the_job or any(map(why_shut, refusing)):
+        return None
+    elif lacking := listed(name for name in of_the_job if whatever_came(case.reply(_lacks(job, name)), frozenset())):
+        detail += f", and the job does not define {lacking}"
+        advice = "If a name is misspelt in START, an administrator must correct it. If not, the job must define it."
+    else:
+        advice = "Make the job meet that, ask the machines' administrator, or widen `requirements` in the submit file."
     head = JOB + " cannot run while every slot that fits refuses"
     return Cause(_KIND, head, advice, [], detail, gist=IS + " refused by START")
