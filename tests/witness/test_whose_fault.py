@@ -58,3 +58,15 @@ def test_a_named_policy_is_named(ap, monkeypatch, reason, words):
     answers = {"condor_q": ap.ad("7.0", 5, HoldReason=reason, HoldReasonCode=26), "condor_config_val": POLICIES}
     monkeypatch.setattr(Machine, "run", lambda _, argv, seconds: "" if "-factory" in argv else answers.get(argv[0], ""))
     assert words in ap.read("7.0").findings[0].advice
+
+
+@pytest.mark.parametrize(
+    ("action", "status", "ad"),
+    [("REMOVE", 3, {}), ("VACATE", 1, {"VacateReasonCode": 1001})],
+)
+def test_a_named_policy_that_removes_or_vacates_is_named(ap, monkeypatch, action, status, ad):
+    reason = QUOTED.format("Size > 9").replace("HOLD", action)
+    job_ad = ap.ad("7.0", status, **{f"{action.title()}Reason": reason}, **ad)
+    answers = {"condor_q": job_ad, "condor_config_val": POLICIES.replace("HOLD", action)}
+    monkeypatch.setattr(Machine, "run", lambda _, argv, seconds: "" if "-factory" in argv else answers.get(argv[0], ""))
+    assert any(f"SYSTEM_PERIODIC_{action}_big on ap1 did" in each.advice for each in ap.read("7.0").findings)
