@@ -33,6 +33,7 @@ Failure = Refused | TimedOut | NotAsked
 REST = 20
 """While following, a command rests at least so many times as long as it took. Each failure in a row doubles that."""
 LONGEST_REST = 300
+_SLOTS_AT_FULL_PACE = 10_000
 _AT_ONCE = 8
 """Of one command on one host. Batches go one after another."""
 _MOST_TRIES = 3
@@ -72,6 +73,8 @@ class Runner:
     ) -> None:
         self._session, self.replies, self._follow, self._on_reply = session, replies, follow, on_reply
         self.closed = False
+        self.slots = 0
+        """How many the collector last listed."""
         self._askings: dict[Hashable, _Asking] = {}
         self._wanted: dict[Hashable, dict[Hashable, Question[Any]]] = {}
         self._out: set[_Asking] = set()
@@ -102,8 +105,14 @@ class Runner:
         changed, query = asking.question.version != question.version, question.query
         if not self._follow:
             return changed
-        pace = min(query.pace, PACE) if asking.was_skipped else query.pace
+        pace = min(query.pace, PACE) if asking.was_skipped else self._pace(query)
         return time.monotonic() - asking.ended >= max(query.soonest if changed else pace, asking.rest)
+
+    def _pace(self, query: BaseQuery) -> float:
+        """The collector forks for any query, at a cost that grows with its slots. So a big one is asked less often."""
+        if isinstance(query, Query) and query.command[0] == "condor_status":
+            return max(query.pace, min(query.pace * max(self.slots / _SLOTS_AT_FULL_PACE, 1), LONGEST_REST))
+        return query.pace
 
     def ask(self, question: Question[T], then: Callable[[Reply[T]], None] | None = None) -> Reply[T]:
         """Gives the latest reply. `then` gets the next; of a batch of commands, equal ones are called once."""

@@ -64,6 +64,7 @@ class RecentView(View):
             if isinstance(reply, Answered):
                 name = "" if self.session.collector else self.hosts[reply.host].knob("COLLECTOR_HOST")
                 self.census = Census(name, reply.asked, reply.value)
+                self.runner.slots = len(reply.value)
 
         options = self.slots_wanted()
         question = SLOTS.of(*options, subject="slots in view", version=options)

@@ -105,6 +105,27 @@ def test_a_slow_daemon_is_left_alone_for_longer_after_each_failure(clock):
     assert runner.is_due(question) and not runner.replies.unchecked
 
 
+@pytest.mark.parametrize(
+    ("tool", "slots", "pace", "rest"),
+    [
+        ("condor_status", 100, 30, 30),
+        ("condor_status", 20_000, 30, 60),
+        ("condor_status", 500_000, 30, 300),
+        ("condor_status", 20_000, 600, 600),
+        ("condor_q", 20_000, 30, 30),
+    ],
+)
+def test_only_a_big_collector_is_asked_less_often(clock, tool, slots, pace, rest):
+    runner, question = runner_of(client := FakeClient()), replace(WORDS, command=(tool,), pace=pace).of(host="ap1")
+    runner.slots = slots
+    ask(runner, question)
+    client.reply()
+    clock.now += rest - 1
+    assert not runner.is_due(question)
+    clock.now += 1
+    assert runner.is_due(question)
+
+
 def test_batches_go_one_after_another_and_stop_at_a_timeout():
     runner, query = runner_of(client := FakeClient()), replace(WORDS, batch=2)
     questions = [query.of(word, host="ap1") for word in "abcde"]
