@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from condortop.core.export.report import report
+from condortop.core.fetch.queries.idle import IdleJobs
 from condortop.core.views.choice import scope_of, scope_typed
 from condortop.parsers.errors import UsageError
 from condortop.parsers.tools.analysis import joined_parts, parse_analyses
@@ -165,6 +166,18 @@ def test_in_a_big_pool_only_the_first_batch_is_small(waiting, monkeypatch):
     assert [call.partition(" -allusers -better-analyze ")[2] for call in waiting.calls("condor_q-better-analyze")] == [
         f'{jobs} -mconstraint Name {part} "b"' for jobs in ("7.0", "9.0 10.0 17.0") for part in ("<", ">=")
     ]
+
+
+def test_the_next_part_does_not_wait_for_the_view(waiting, monkeypatch):
+    def calls():
+        return waiting.calls("condor_q-better-analyze")
+
+    ask = IdleJobs.ask
+    monkeypatch.setattr(IdleJobs, "ask", lambda *arguments: calls() or ask(*arguments))
+    monkeypatch.setattr("condortop.core.queries.pool.SLOTS_AT_ONCE", 1)
+    waiting.answer("condor_status", f'Name = "a"\n{SLOTS}Name = "b"\n')
+    waiting.read(user="ada")
+    assert [call.partition("-mconstraint ")[2] for call in calls()] == ['Name < "b"', 'Name >= "b"']
 
 
 def test_the_parts_of_a_pool_are_quoted_as_one():

@@ -41,6 +41,8 @@ class IdleJobs:
         self._analyses: dict[Group, Analysis] = {}
         self._parts: dict[Group, dict[str, str]] = defaultdict(dict)
         """The output so far, by the constraint that chose the slots."""
+        self._wanted: dict[str, dict[Job, list[Question[str]]]] = {}
+        """By schedd, the job that stands for each group, with a question for each part."""
         self._rests_until: dict[str, float] = {}
         self._seconds_a_job: dict[str, float] = defaultdict(lambda: _BATCH_SECONDS / MOST_GROUPS)
         """By schedd, the most that any call of condor_q has taken for each of its jobs."""
@@ -58,7 +60,7 @@ class IdleJobs:
         largest_first = sorted(groups.values(), key=len, reverse=True)[:most]
         firsts = [min(group, key=lambda job: job.order) for group in largest_first]
         of_pool = self._of_the_pool(schedd, firsts) if firsts else []
-        of_jobs = {job: _questions(job, totals.parts) for job in firsts}
+        of_jobs = self._wanted[schedd] = {job: _questions(job, totals.parts) for job in firsts}
         every = [question for questions in of_jobs.values() for question in questions]
         why_not = self._why_not(schedd) if firsts else ""
         left_out = len(groups) > most and f"only the {most} largest of {len(groups):,} groups were analysed"
@@ -129,6 +131,11 @@ class IdleJobs:
                 whole = joined_parts([parts[each] for each in totals.parts])
                 text = "\n".join([whole, *map(str, knobs), *([NO_NEGOTIATOR] if has_none else [])])
                 self._analyses[_group(job)] = parse_analyses(text, totals.largest)[job.id]
+        if isinstance(reply, Answered) and not self._why_not(schedd):
+            # Left to `ask`, the next part would wait until the view has gone through all its jobs again.
+            unfinished = {_group(job) for job in jobs} & self._parts.keys()
+            of_jobs = {job: each for job, each in self._wanted[schedd].items() if _group(job) in unfinished}
+            self._ask_next(schedd, of_jobs, len(jobs))
 
     def _tell(self, job: Job) -> None:
         analysis = self._analyses.get(_group(job))
