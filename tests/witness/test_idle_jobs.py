@@ -1,11 +1,13 @@
 """Idle jobs, and the view of a user. The analyses are as HTCondor printed them on the test pool."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from condortop.core.export.report import report
 from condortop.core.fetch.queries.idle import IdleJobs
+from condortop.core.queries.idle import ANALYSIS_OF_PART
 from condortop.core.views.choice import scope_of, scope_typed
 from condortop.parsers.errors import UsageError
 from condortop.parsers.tools.analysis import joined_parts, parse_analyses
@@ -166,6 +168,18 @@ def test_in_a_big_pool_only_the_first_batch_is_small(waiting, monkeypatch):
     assert [call.partition(" -allusers -better-analyze ")[2] for call in waiting.calls("condor_q-better-analyze")] == [
         f'{jobs} -mconstraint Name {part} "b"' for jobs in ("7.0", "9.0 10.0 17.0") for part in ("<", ">=")
     ]
+
+
+def test_no_group_is_analysed_again_before_each_has_had_its_turn(waiting, monkeypatch):
+    monkeypatch.setattr("condortop.core.fetch.queries.idle._BATCH_SECONDS", 0)
+    monkeypatch.setattr("condortop.core.fetch.queries.idle.ANALYSIS_OF_PART", replace(ANALYSIS_OF_PART, pace=0))
+    monkeypatch.setattr("condortop.core.sources.runner.REST", 0)
+    session = waiting.session(follow=True)
+    session.open(scope_of(user="ada"), lambda snapshot: None)
+    session.run(lambda: len(waiting.calls("condor_q-better-analyze")) >= 6)
+    session.close()
+    jobs = [call.split()[-1] for call in waiting.calls("condor_q-better-analyze")]
+    assert jobs[:6] == ["7.0", "9.0", "10.0", "17.0", "7.0", "9.0"]
 
 
 def test_the_next_part_does_not_wait_for_the_view(waiting, monkeypatch):

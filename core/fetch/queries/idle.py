@@ -39,6 +39,7 @@ class IdleJobs:
     def __init__(self, runner: Runner, intake: Intake, follow: bool) -> None:
         self._runner, self._intake, self._follow = runner, intake, follow
         self._analyses: dict[Group, Analysis] = {}
+        self._analysed_at: dict[Group, float] = {}
         self._parts: dict[Group, dict[str, str]] = defaultdict(dict)
         """The output so far, by the constraint that chose the slots."""
         self._wanted: dict[str, dict[Job, list[Question[str]]]] = {}
@@ -79,8 +80,9 @@ class IdleJobs:
         return int(_BATCH_SECONDS / self._seconds_a_job[schedd]) if has_an_answer else 0
 
     def _ask_next(self, schedd: str, of_jobs: dict[Job, list[Question[str]]], size: int) -> None:
-        """The next part of the slots, for the largest groups that lack one."""
-        batch = [job for job, questions in of_jobs.items() if any(map(self._runner.is_due, questions))][:size]
+        """The next part of the slots, for the largest groups that have no analysis, and then for the stalest."""
+        waiting = [job for job, questions in of_jobs.items() if any(map(self._runner.is_due, questions))]
+        batch = sorted(waiting, key=lambda job: self._analysed_at.get(_group(job), 0))[:size]
         for same_part in zip(*(of_jobs[job] for job in batch), strict=True):
             if due := list(filter(self._runner.is_due, same_part)):
                 take = partial(self._take, schedd, batch, due[0].arguments[1], time.monotonic())
@@ -131,6 +133,7 @@ class IdleJobs:
                 whole = joined_parts([parts[each] for each in totals.parts])
                 text = "\n".join([whole, *map(str, knobs), *([NO_NEGOTIATOR] if has_none else [])])
                 self._analyses[_group(job)] = parse_analyses(text, totals.largest)[job.id]
+                self._analysed_at[_group(job)] = time.monotonic()
         if isinstance(reply, Answered) and not self._why_not(schedd):
             # Left to `ask`, the next part would wait until the view has gone through all its jobs again.
             unfinished = {_group(job) for job in jobs} & self._parts.keys()
