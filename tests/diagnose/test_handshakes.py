@@ -26,3 +26,13 @@ def test_once_is_a_note(tmp_path, line, seconds, severity):
     write(tmp_path, logs.files)
     (finding,) = snapshot_of(open_sources([str(tmp_path)], Ssh())).findings
     assert (finding.kind, finding.severity) == ("authentication-failed", severity)
+
+
+def test_a_note_does_not_speak_for_a_refusal(tmp_path):
+    logs = Logs()
+    logs.say("ap1/SchedLog", 0, CLIENT)
+    for second in 0, 60:
+        logs.say("ap1/MasterLog", second, CLIENT)
+    write(tmp_path, logs.files)
+    (finding,) = snapshot_of(open_sources([str(tmp_path)], Ssh())).findings
+    assert finding.severity == "warning" and "could not authenticate" in finding.summary

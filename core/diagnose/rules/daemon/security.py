@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from condortop.core.diagnose.case import Case
@@ -37,6 +38,8 @@ _EXPIRED = re.compile(r"(?i)token\s+(?:(?:has|is)\s+)?expired|expired\s+token")
 _BROKEN_OFF = re.compile(r"handshake failed|failed: AUTHENTICATE:1002:[^|]*$|aborting command RESCHEDULE")
 """A schedd that calls the negotiator just as that calls the schedd waits in vain, and both sides log these."""
 _ONE_ATTEMPT = 5
+_AFTER_ANY_REFUSAL = 9
+"""The rank at which a note never gives the words for an incident that is more than that."""
 
 
 def _finding(case: Case, reader: Reader, records: list[Record], said: str, advice: str) -> Finding:
@@ -77,6 +80,8 @@ def _authentication(case: Case, reader: Reader, records: list[Record]) -> Findin
         advice = "A single one does no harm, and can come from a busy daemon. It becomes a warning if it repeats."
         finding = _finding(case, reader, records, f"had one handshake with {peers} break off", advice)
         finding.severity = INFO
+        if finding.incident:
+            finding.incident = replace(finding.incident, rank=_AFTER_ANY_REFUSAL)
         return finding
     methods = listed(re.findall(r"authenticate\s+using\s+(\w+)", " ".join(record.text for record in records[-20:])), 5)
     incoming = any(record.message.startswith(("DC_", "SCITOKENS")) for record in records)

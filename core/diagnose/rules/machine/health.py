@@ -93,5 +93,6 @@ def _leak(case: Case, host: str, leaked: list[Process]) -> Finding:
         host=host,
         slot=first.slot if len(leaked) == 1 and first.slot else None,
         jobs=jobs,
+        gist="may have left a process behind" if doubtful else "left a process behind",
         time=max(process.started for process in leaked),
     )
