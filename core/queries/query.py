@@ -69,6 +69,11 @@ class Query(BaseQuery, Generic[T]):
         """An argument that comes from a log or an ad must have been checked, so that it cannot pass for an option."""
         return Question(self, host, arguments, subject, version, listed)
 
+    @property
+    def reaches_the_collector(self) -> bool:
+        """A tool that is given a daemon's name asks the collector for its address."""
+        return self.command[0] == "condor_status" or "-name" in self.command
+
     def refusal(self, complaint: str) -> Refused | None:
         if any(words in complaint for words in self.means_empty):
             return None

@@ -110,7 +110,7 @@ class Runner:
 
     def _pace(self, query: BaseQuery) -> float:
         """The collector forks for any query, at a cost that grows with its slots. So a big one is asked less often."""
-        if isinstance(query, Query) and query.command[0] == "condor_status":
+        if isinstance(query, Query) and query.reaches_the_collector:
             return max(query.pace, min(query.pace * max(self.slots / _SLOTS_AT_FULL_PACE, 1), LONGEST_REST))
         return query.pace
 

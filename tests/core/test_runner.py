@@ -106,17 +106,19 @@ def test_a_slow_daemon_is_left_alone_for_longer_after_each_failure(clock):
 
 
 @pytest.mark.parametrize(
-    ("tool", "slots", "pace", "rest"),
+    ("command", "slots", "pace", "rest"),
     [
         ("condor_status", 100, 30, 30),
         ("condor_status", 20_000, 30, 60),
         ("condor_status", 500_000, 30, 300),
         ("condor_status", 20_000, 600, 600),
+        ("condor_config_val -startd -name", 20_000, 30, 60),
         ("condor_q", 20_000, 30, 30),
     ],
 )
-def test_only_a_big_collector_is_asked_less_often(clock, tool, slots, pace, rest):
-    runner, question = runner_of(client := FakeClient()), replace(WORDS, command=(tool,), pace=pace).of(host="ap1")
+def test_only_a_big_collector_is_asked_less_often(clock, command, slots, pace, rest):
+    query = replace(WORDS, command=tuple(command.split()), pace=pace)
+    runner, question = runner_of(client := FakeClient()), query.of(host="ap1")
     runner.slots = slots
     ask(runner, question)
     client.reply()
