@@ -6,7 +6,7 @@ import pytest
 
 from condortop.core.bundle.save import Bundle
 from tests.diagnose.helpers import kinds
-from tests.diagnose.test_nodes import BANNER, TOO_BIG, files
+from tests.diagnose.test_nodes import BANNER, NO_EXECUTE, TOO_BIG, files
 from tests.support.logs import read, write
 
 HEALTHY = "NODE_IS_HEALTHY is true"
@@ -79,6 +79,12 @@ def test_an_anonymized_bundle_keeps_only_the_values_that_are_quoted(ap, tmp_path
 def test_slots_that_find_no_disk_are_no_fault_of_the_slot_settings(tmp_path, disk, kind):
     startd = BANNER.format(0) + TOO_BIG.replace("Disk: 100", f"Disk: {disk}")
     assert kinds(read(tmp_path, files(startd)).findings) == [kind]
+
+
+def test_a_missing_execute_is_not_called_full(tmp_path):
+    startd = BANNER.format(0) + NO_EXECUTE + TOO_BIG.replace("Disk: 100", "Disk: 0")
+    findings = read(tmp_path, files(startd)).findings
+    assert "disk-full" not in kinds(findings) and any("/scratch/x" in each.summary for each in findings)
 
 
 @pytest.mark.parametrize(

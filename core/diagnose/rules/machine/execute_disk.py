@@ -36,6 +36,8 @@ def full_execute(machine: Machine) -> Trouble | None:
     is_full = free is not None and free < _FULL
     if not (is_full or offers_none):
         return None
+    if not is_full and machine.of_this_life("startd", "execute-unusable"):
+        return None  # a folder that is missing has no free space either
     folder = quote(machine.host.knob("EXECUTE")) or "EXECUTE"
     banner = machine.last("startd", "banner")
     trouble = Trouble(
