@@ -224,6 +224,21 @@ A_SLOT_IN_SIGHT = Query(
     pace=2 * PACE,
 )
 
+DEDICATED_CORES = Query(
+    what="which slots take parallel jobs",
+    command=("condor_status", "-af", "TotalSlotCpus", "-constraint"),
+    parse=lambda output: int(sum(number_in(cores) or 1 for cores in output.split())),
+    pace=4 * PACE,
+)
+
+APPENDED_REQUIREMENTS = Query(
+    what="what condor_submit adds to requirements",
+    command=("condor_config_val", "-dump", "APPEND_REQ"),
+    tidy=one_a_line,
+    parse=parse_knobs,
+    pace=10 * PACE,
+)
+
 SUBMIT_REQUIREMENTS = Query(
     what="what the schedd requires of a submission",
     command=("condor_config_val", "-schedd", "-dump", "SUBMIT_REQUIREMENT_"),

@@ -40,7 +40,7 @@ OF_MANY_JOBS = (
     "AccountingGroup", "RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "MemoryProvisioned", "DiskProvisioned",
     "TotalSuspensions", "LastSuspensionTime", "TransferringInput", "TransferringOutput", "NumHolds", "ReleaseReason",
     "StageInFinish", "StageOutFinish", "ShouldTransferFiles", "ContainerImage", "DockerImage",
-    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed",
+    "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed", "Scheduler", "MinHosts",
 )
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (

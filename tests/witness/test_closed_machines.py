@@ -14,7 +14,7 @@ REASON = 'NODE_HEALTH_REASON = "cvmfs is not mounted"\n'
 CHECK = "STARTD_CRON_JOBLIST = health\nSTARTD_CRON_health_EXECUTABLE = /opt/health\n"
 
 
-def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="", free=10**7, cores=8):
+def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="", free=10**7, cores=8, memory=900):
     """The access point has a startd too."""
     ap.logs.say(
         "ap1/StartLog", 0, "** condor_startd (CONDOR_STARTD) STARTING UP", "slot1: Changing state: Owner -> Unclaimed"
@@ -23,7 +23,7 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
     cells = [
         [f"{slot}@ap1", "ap1", state, "Idle", *["undefined"] * 9, start, "", *["undefined"] * 5] for slot, state in rows
     ]
-    own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch; echo NUM_CPUS = 8"
+    own = f"LOG = {ap.folder}/ap1; echo EXECUTE = /scratch; echo NUM_CPUS = 8; echo MEMORY = {memory}"
     tools = {
         "condor_config_val": f'case "$*" in *-summary*) cat {ap.folder}/config;; *-dump*) echo {own};; *) exit 1; esac',
         "df": f"echo Filesystem; echo /dev/sda 99999999 5 {free} 50% /scratch",
@@ -34,7 +34,7 @@ def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="
     write(ap.folder, {"config": config, "closed": f'Machine = "ap1"\nSiteProject = "zebrafish"\n{ad}'})
     write(ap.folder, {"slots": "".join("\t".join(row) + "\n" for row in cells)})
     answers = {"'Start =?= false &&'": f"cat {ap.folder}/closed", "TotalDisk": f"echo {without_disk}"}
-    answers["'Machine TotalCpus'"] = rf"printf 'ap1\t{cores}\t900'"
+    answers["'Machine TotalCpus'"] = rf"printf 'ap1\t{cores}\t{memory}'"
     answers["-af:t*DrainReason"] = f"cat {ap.folder}/slots"
     ap.behave("condor_status", f'case "$*" in {"".join(f"*{part}*) {act};; " for part, act in answers.items())}esac')
 
@@ -111,6 +111,12 @@ def test_a_reserve_is_not_called_a_full_disk(ap, reserved, said):
     set_up(ap, without_disk="ap1", config=f"RESERVED_DISK = {reserved}\n")
     (finding,) = of_kind(ap.read(), "disk-full")
     assert said in finding.summary and "was full" not in finding.summary
+
+
+@pytest.mark.parametrize(("memory", "told"), [(16, True), (128, False)])
+def test_memory_that_was_meant_as_gigabytes(ap, memory, told):
+    set_up(ap, memory=memory)
+    assert ["`MEMORY = 16384`" in each.advice for each in of_kind(ap.read(), "config-error")] == [True] * told
 
 
 @pytest.mark.parametrize(("cores", "more", "told"), [(4, "", True), (8, "", False), (4, "MAX_NUM_CPUS = 4", False)])

@@ -27,6 +27,9 @@ The Requirements expression for job 7.000 reduces to these conditions:
 """
 ALL_CLEAR = "Checked, and not in its way"
 ASKED = {
+    "dedicated": "*DedicatedScheduler ==*",
+    "appended": "*APPEND_REQ*",
+    "machines": "*Machine TotalCpus TotalMemory*",
     "totals": "*TotalSlot*",
     "transforms": "*JOB_TRANSFORM_*",
     "constraints": "*-negotiator -dump*",
@@ -134,6 +137,44 @@ def test_a_job_at_a_concurrency_limit_is_told_who_holds_it(pool):
 )
 def test_the_advice_names_where_an_unmet_condition_comes_from(pool, condition, ad, words):
     assert words in verdict(pool(0, ad, ANALYSIS.replace("TARGET.HasFoo", condition))).advice
+
+
+@pytest.mark.parametrize(
+    ("condition", "answers", "words"),
+    [
+        ("TARGET.Os == 7", {"appended": "APPEND_REQUIREMENTS = (Os == 7) && A"}, "from APPEND_REQUIREMENTS on ap1"),
+        ("TARGET.Os == 7", {"appended": "APPEND_REQUIREMENTS = Os == 70"}, "Change that condition"),
+        ('Machine == "ep1"', {"machines": "ep1.site.test|8|900"}, "whole name: ep1.site.test."),
+        ('Machine == "ep1"', {"machines": "ep10.site.test|8|900"}, "lists no machine of that name"),
+        ("HasMatlab is true", {}, "sets HasMatlab advertises it only if STARTD_ATTRS"),
+    ],
+)
+def test_an_unmet_condition_is_held_against_the_site_s_setup(pool, condition, answers, words):
+    assert words in verdict(pool(0, (), ANALYSIS.replace("TARGET.HasFoo", condition), **answers)).advice
+
+
+def test_a_request_that_is_too_large_only_for_the_required_machine(pool):
+    rows = '[0]  2  Machine == "ep3"\n[1]  5  TARGET.Memory >= RequestMemory\n[2]  0  [0] && [1]'
+    analysis = ANALYSIS.replace("[0]           {0}  TARGET.HasFoo", rows)
+    finding = verdict(pool(0, {"RequestMemory": 64}, analysis))
+    assert "request_memory is 64 MB" in finding.summary and "`condortop ep3`" in finding.advice
+
+
+@pytest.mark.parametrize(
+    ("cores", "words"),
+    [("", "there is none"), ("1", "only 1 core for 2 nodes"), ("1\n1", "must wait"), (OSError("denied"), "must wait")],
+)
+def test_a_parallel_job_needs_dedicated_slots(pool, cores, words):
+    ad = {"JobUniverse": 11, "Scheduler": "DedicatedScheduler@ap1", "MinHosts": 2}
+    assert words in verdict(pool(ad=ad, slots=slot(), dedicated=cores)).summary
+
+
+@pytest.mark.parametrize(("more", "told"), [("", True), ("?CCBID=192.0.2.1:9618%231", False)])
+def test_a_startd_that_advertises_a_loopback_address(pool, more, told):
+    ap = pool(slots=slot())
+    request = f"Failed to send REQUEST_CLAIM to startd slot1@ep1.site.test <127.0.0.1:9618{more}> for ada: SECMAN:2007"
+    ap.logs.say("ap1/SchedLog", 990, request, request)
+    assert ("NETWORK_INTERFACE" in verdict(ap).advice) == told
 
 
 @pytest.mark.parametrize(("cores", "told"), [(8, True), (7, False)])

@@ -42,6 +42,8 @@ def test_a_sweep_has_one_finding_a_cause(ap, lines, due):
         ("run.sh: line 2: bwa: command not found", "calls a program that is not on ep1"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'a.csv'", "transfer_input_files"),
         ("java.lang.OutOfMemoryError: Java heap space", "-Xmx"),
+        ("EOFError: EOF when reading a line", "`input = FILE`"),
+        ("PermissionError: [Errno 13] Permission denied: '/nonexistent'", "export HOME"),
     ],
 )
 def test_the_advice_follows_the_error_line(ap, line, advice):

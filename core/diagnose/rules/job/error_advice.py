@@ -23,6 +23,13 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
         "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
     ),
     r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": NO_SUCH_PROGRAM,
+    r"EOFError: EOF when reading a line": (
+        "The program asked for input, and a job has no keyboard. Give it the answers in a file, with `input = FILE`."
+    ),
+    r"(?<![\w./-])/nonexistent(?![\w.-])": (
+        "/nonexistent is the home of an account that has none, such as nobody. Start the job's script with "
+        "`export HOME=$PWD`."
+    ),
     r"CUDA.*out of memory": (
         "The GPU's memory ran out. Use smaller batches, or ask for a larger GPU with "
         "`require_gpus = GlobalMemoryMb >= MEGABYTES`."

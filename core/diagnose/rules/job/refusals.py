@@ -156,6 +156,13 @@ def is_denied(request: Record) -> bool:
     return 'Received "DENIED"' in request.message
 
 
+def _is_to_loopback(request: Record) -> bool:
+    """The address is sound in a pool of one machine, where it is the only one, and behind CCB."""
+    given, schedd = request.get("address"), request.origin.host
+    is_elsewhere = request.get("slot") and short(schedd) not in ("", "localhost", startd_of(request))
+    return bool(is_elsewhere) and address(given).ip.startswith("127.") and "CCBID" not in given
+
+
 def why_unclaimed(requests: list[Record]) -> tuple[str, str]:
     """What befell the schedd that sent these, and the advice."""
     denied = list(filter(is_denied, requests))
@@ -163,6 +170,13 @@ def why_unclaimed(requests: list[Record]) -> tuple[str, str]:
     if denied:
         advice = f"On {startds}, add the access point to ALLOW_DAEMON and take it out of DENY_DAEMON and DENY_WRITE."
         return f"was denied access by {startds} in {count}", f"{advice} Then run `condor_reconfig` there."
+    if looped := [each for each in requests if _is_to_loopback(each)]:
+        startds, ip = listed(map(startd_of, looped)), address(looped[-1].get("address")).ip
+        advice = (
+            f"No other machine can reach that address. Unless the schedd runs on {startds} too, set NETWORK_INTERFACE "
+            "there to the machine's real address, then restart HTCondor there. If it does, start the startd."
+        )
+        return f"sent {plural(len(looped), 'claim request')} for {startds} to {ip}, its advertised address", advice
     advice = (
         "Start the startd if it is down. If it runs, open its port to the access point (firewall, CCB), and "
         "let the schedd in with ALLOW_DAEMON."

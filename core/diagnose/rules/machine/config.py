@@ -20,6 +20,8 @@ ABOUT_CONFIG = re.compile(
     r"|required attribute|invalid execute directory|ran out of system resources|slot_type|machine_resource_|slot type"
 )
 _SIZES = {"NUM_CPUS": "cores", "MEMORY": "MB"}
+_LEAST_MEMORY = 128
+"""MB. A partitionable slot gives no job less, by default."""
 AFTER_A_SYNTAX_ERROR = (
     "`condor_config_val LOG` on "
     + HOST
@@ -113,6 +115,27 @@ def awaits_restart(machine: Machine) -> Trouble | None:
         + Command("condor_restart", "-peaceful", "-daemon", "startd", "-name", MACHINE)
         + " lets its jobs end first.",
         evidence=reconfigs[-1:],
+    )
+
+
+def tiny_memory(machine: Machine) -> Trouble | None:
+    given = machine.host.knob("MEMORY")
+    if not (machine.ads and given.isdecimal() and 0 < int(given) < _LEAST_MEMORY):
+        return None
+    totals = whatever_came(machine.case.ask(TOTALS.of(listed=False)), {}).get(machine.ads[0].machine, {})
+    if totals.get("MEMORY") != int(given):
+        return None
+    return Trouble(
+        kind="config-error",
+        severity=WARNING,
+        state="hardly any memory for jobs",
+        gist="little memory",
+        reason=f"MEMORY is {given}, which counts MB",
+        advice=f"If GB were meant, set `MEMORY = {int(given) * 1024}` on "
+        + HOST
+        + ", then run "
+        + Command("condor_restart", "-peaceful", "-daemon", "startd", "-name", MACHINE)
+        + ".",
     )
 
 

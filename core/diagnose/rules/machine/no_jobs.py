@@ -17,7 +17,7 @@ from condortop.core.diagnose.rules.machine.awaited import (
     stops_every_job,
 )
 from condortop.core.diagnose.rules.machine.closed import false_start
-from condortop.core.diagnose.rules.machine.config import awaits_restart, bad_settings, unreadable_config
+from condortop.core.diagnose.rules.machine.config import awaits_restart, bad_settings, tiny_memory, unreadable_config
 from condortop.core.diagnose.rules.machine.daemons import stopped_daemon
 from condortop.core.diagnose.rules.machine.execute_disk import full_execute
 from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, slots_left_out
@@ -55,7 +55,7 @@ declare_kind(
 declare_kind(
     "config-error",
     Topic.NO_JOBS,
-    "HTCondor refuses a setting, or `NUM_CPUS` or `MEMORY` has changed without a restart",
+    "HTCondor refuses a setting, `MEMORY` is under 128 MB, or `NUM_CPUS` or `MEMORY` has changed without a restart",
     "An invalid expression, or a fatal error about a knob. On a live host: the file and line that "
     "`condor_config_val` cannot read",
     owner_can_fix=False,
@@ -129,6 +129,7 @@ def _troubles(machine: Machine) -> list[Trouble]:
         return [stopped]
     full = full_execute(machine)
     troubles = [config, *bad_settings(machine), awaits_restart(machine), gone_from_collector(machine), full]
+    troubles.append(tiny_memory(machine))
     # With no disk to share out, the startd finds that no slot fits.
     for check in (draining, false_start) if full and full.since else _OF_SLOTS:
         troubles.append(check(machine))

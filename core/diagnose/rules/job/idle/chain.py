@@ -15,7 +15,18 @@ from condortop.core.diagnose.cause import Cause, listed
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.job.idle import cycles, hidden, questions, schedd, share, slots, transforms, turn
+from condortop.core.diagnose.rules.job.idle import (
+    conditions,
+    cycles,
+    dedicated,
+    hidden,
+    questions,
+    schedd,
+    share,
+    slots,
+    transforms,
+    turn,
+)
 from condortop.core.diagnose.rules.job.matching import last_rejections, rejection
 from condortop.core.diagnose.sentence import IS, JOB, WAITS
 from condortop.core.evidence.span import Role
@@ -44,6 +55,8 @@ def _asks(case: Case) -> Iterator[Question[Any]]:
     yield from questions.questions(case)
     yield from transforms.transform_questions(case)
     yield from hidden.constraint_questions(case)
+    yield from conditions.condition_questions(case)
+    yield from dedicated.dedicated_questions(case)
 
 
 @job_rule("never-matched", "waiting", needs=_needs, asks=_asks)
@@ -70,6 +83,7 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
         _not_matched_here(analysis)
         or (None if analysis.matching else schedd.missed_its_time(job, case.now))
         or slots.no_match(job, analysis, case)
+        or dedicated.too_few_slots(job, case)
         or share.limit_too_low(analysis, job.ad)
         or schedd.at_its_limit(job, case)
         or schedd.out_of_reach(job, case)
@@ -78,6 +92,7 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
         or share.at_the_ceiling(job, shares)
         or share.over_the_quota(job, shares)
         or share.limit_reached(analysis, job.ad, whatever_came(case.reply(questions.limit_holders(job)), []))
+        or dedicated.waits_for_its_slots(job)
         or turn.waits_its_turn(job, analysis, case)
     )
 

@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
-from condortop.core.diagnose.command import Command
+from condortop.core.correlate.job import Job
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.cause import listed, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
+from condortop.core.diagnose.rules.job.idle.questions import access_point, can_be_asked, waiting_jobs
 from condortop.core.diagnose.sentence import Words
+from condortop.core.queries.idle import APPENDED_REQUIREMENTS
+from condortop.core.queries.machines import TOTALS
+from condortop.core.queries.query import Question
+from condortop.core.queries.reply import whatever_came
+from condortop.parsers.address import short
 from condortop.parsers.tools.analysis import Condition
-from condortop.parsers.tools.classad import Ad
+from condortop.parsers.tools.requirements import squeezed
 
 _ADDED = (
     # The condition, then the attribute and value that make condor_submit add it, then the advice.
@@ -39,18 +50,57 @@ _ADDED = (
     ),
 )
 _ONE_MACHINE = re.compile(r'(?i)(?:TARGET\.)?Machine (?:==|=\?=|is) "(\w[\w.-]*)"')
+_OWN_ATTRIBUTE = re.compile(r"(?i)(?:TARGET\.)?(Has\w+)(?: (?:==|=\?=|is) true)?")
+_APPENDED_BY_UNIVERSE = {5: "APPEND_REQ_VANILLA", 13: "APPEND_REQ_VM"}
 
 
-def advice_for_unmet(unmet: Condition, ad: Ad) -> Words:
+def _appended(job: Job) -> Question[dict[str, str]]:
+    return APPENDED_REQUIREMENTS.of(host=access_point(job), listed=False)
+
+
+def _machines(job: Job) -> Question[Any]:
+    return TOTALS.of(host=access_point(job), listed=False)
+
+
+def condition_questions(case: Case) -> Iterator[Question[Any]]:
+    for job in waiting_jobs(case):
+        if (analysis := job.analysis) and analysis.unmet and not analysis.matching and can_be_asked(job, case):
+            yield _appended(job)
+            if any((named := _ONE_MACHINE.fullmatch(each.text)) and "." not in named[1] for each in analysis.unmet):
+                yield _machines(job)
+
+
+def _appended_by(unmet: Condition, job: Job, case: Case) -> str:
+    """The knob that holds this condition. That of the job's universe takes the place of the general one."""
+    knobs = whatever_came(case.reply(_appended(job)), {})
+    own = _APPENDED_BY_UNIVERSE.get(int(job.ad.number("JobUniverse") or 0), "")
+    knob = own if own in knobs else "APPEND_REQUIREMENTS"
+    whole = rf"(?:^|&&){re.escape(squeezed(unmet.text))}(?:&&|$)"
+    return knob if re.search(whole, squeezed(knobs.get(knob, ""))) else ""
+
+
+def advice_for_unmet(unmet: Condition, job: Job, case: Case) -> Words:
+    ad = job.ad
+    if knob := _appended_by(unmet, job, case):
+        return (
+            f"condor_submit adds that from {knob} on {case.host_name(access_point(job))}. Have an administrator "
+            "correct it. Then submit again, or run " + Command("condor_qedit", JOB_IDS, "Requirements", "VALUE") + "."
+        )
     for pattern, (attribute, value), advice in _ADDED:
         if re.search(pattern, unmet.text) and re.fullmatch(value, ad.text(attribute)):
             return f"condor_submit adds that for {advice}"
     if named := _ONE_MACHINE.fullmatch(unmet.text):
+        machines = whatever_came(case.reply(_machines(job)), {})
+        meant = [quote(name) for name in machines if "." in name and short(name).lower() == named[1].lower()]
+        if meant:
+            return f"`Machine` has the domain too. In `requirements`, write the whole name: {listed(meant)}."
         look = Command("condortop", named[1])
         return (
             f"The collector lists no machine of that name. If the name is right, {look} tells why. If not, correct it."
         )
     advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
+    if own := _OWN_ATTRIBUTE.fullmatch(unmet.text):
+        advice += f" A machine whose configuration sets {own[1]} advertises it only if STARTD_ATTRS lists it."
     if (named := _ONE_MACHINE.match(unmet.text)) and unmet.text.startswith(" && ", named.end()):
         advice += f" If the machine that it names should, {Command('condortop', named[1])} looks for a fault there."
     return advice

@@ -16,9 +16,10 @@ from condortop.core.diagnose.sentence import FITS, IS, ITS, JOB, WAITS, ByCount,
 from condortop.core.queries.idle import RefusingSlot
 from condortop.core.queries.reply import whatever_came
 from condortop.core.wording import lasted, plural
-from condortop.parsers.address import short
+from condortop.parsers.address import is_plain_host, short
 from condortop.parsers.tools.analysis import Analysis, Condition
 from condortop.parsers.tools.classad import Ad
+from condortop.parsers.tools.requirements import machines_required
 
 _NEVER = JOB + " can never run on the slots that the pool has now"
 _RESOURCES = {
@@ -123,13 +124,13 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
             detail += ", though some slot meets each part"
         gist = ByCount("requires", "require") + f" `{quote(unmet.text, 50)}`"
         cause = Cause(
-            "never-matched", _NEVER, advice_for_unmet(unmet, job.ad), [], detail, gist=gist, signature=unmet.text
+            "never-matched", _NEVER, advice_for_unmet(unmet, job, case), [], detail, gist=gist, signature=unmet.text
         )
         if not unmet.parts and _ABOUT_THE_GPUS.match(unmet.text):
             return _with_the_gpus(cause, analysis, job.ad)
-        found = None if unmet.parts else _ABOUT_A_RESOURCE.search(unmet.text)
+        found = _request_in(unmet)
         if resource := next((name for name in _RESOURCES if found and name.lower() == found[1].lower()), None):
-            cause = _with_the_request(cause, resource, analysis, job.ad)
+            cause = _with_the_request(cause, resource, unmet, analysis, job.ad)
             return blame_a_transform(cause, job, case, f"Request{resource}")
         return blame_a_transform(cause, job, case, "Requirements", unmet.text)
     if not analysis.is_counted:
@@ -170,12 +171,23 @@ def why_shut(slot: RefusingSlot) -> str:
     return "is shutting down, or preempting its jobs" if slot.state == "Claimed" else "is shutting down"
 
 
-def _with_the_request(cause: Cause, resource: str, analysis: Analysis, ad: Ad) -> Cause:
+def _request_in(unmet: Condition) -> re.Match[str] | None:
+    """Of an `&&`, only the last part counts: that is the one that ruled out the slots that were left."""
+    if not unmet.parts:
+        return _ABOUT_A_RESOURCE.search(unmet.text)
+    return _ABOUT_A_RESOURCE.fullmatch(unmet.parts[-1].removeprefix("TARGET."))
+
+
+def _with_the_request(cause: Cause, resource: str, unmet: Condition, analysis: Analysis, ad: Ad) -> Cause:
     """A condition on a resource comes from a request, and not from `requirements`."""
     command, unit, more = _RESOURCES[resource]
     if (request := ad.number(f"Request{resource}")) is not None:
         cause.detail += f", where {command} is {request:,}{unit}"
     cause.advice = f"Lower `{command}` in the submit file, or add a machine with {more}."
+    if unmet.parts:
+        cause.advice = f"The slots that meet the rest have too little. Lower `{command}`, or widen `requirements`."
+    if unmet.parts and len(machines := machines_required(unmet.text)) == 1 and is_plain_host(machines[0]):
+        cause.advice += f" If that machine should have {more}, {Command('condortop', machines[0])} looks for a fault."
     return _if_only_free_slots_count(cause, analysis)
 
 
