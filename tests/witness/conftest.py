@@ -26,10 +26,15 @@ echo "${{answer##*/}} $*" >> {folder}/calls
 """
 
 
+class _WithHiddenDaemons(Machine):
+    def survey(self):
+        return super().survey() | {"sees_daemons": False}
+
+
 class AccessPoint:
     def __init__(self, folder):
         self.folder, self.began = folder, int(time.time()) - 1000
-        self.logs = Logs(self.began)
+        self.logs, self.machine = Logs(self.began), Machine
         self.logs.say("ap1/SchedLog", 900, "Number of Active Workers 0")
         for tool in "condor_q", "condor_history", "condor_status", "condor_fetchlog":
             write(folder, {f"bin/{tool}": _TOOL.format(folder=folder), "calls": ""})
@@ -79,6 +84,10 @@ class AccessPoint:
         """`command` is a tool with the option that chooses what it prints, such as `condor_history-epochs`."""
         write(self.folder, {f"answers/{command}": text})
 
+    def hide_daemons(self):
+        """Or the answer would depend on whether HTCondor runs where the test does."""
+        self.machine = _WithHiddenDaemons
+
     def behave(self, command, script):
         write(self.folder, {f"answers/{command}.sh": script + "\n"})
 
@@ -88,7 +97,7 @@ class AccessPoint:
 
     def session(self, *others, follow=False, **settings):
         write(self.folder, self.logs.files)
-        source = local_source(Host("ap1", live=True), Machine(str(self.folder / "ap1")))
+        source = local_source(Host("ap1", live=True), self.machine(str(self.folder / "ap1")))
         session = Session([source, *others], Ssh(), follow)
         vars(session).update(settings)
         return session

@@ -16,6 +16,7 @@ CHECK = "STARTD_CRON_JOBLIST = health\nSTARTD_CRON_health_EXECUTABLE = /opt/heal
 
 def set_up(ap, start="true", ad="", config="", state="Unclaimed", without_disk="", free=10**7, cores=8, memory=900):
     """The access point has a startd too."""
+    ap.hide_daemons()
     ap.logs.say(
         "ap1/StartLog", 0, "** condor_startd (CONDOR_STARTD) STARTING UP", "slot1: Changing state: Owner -> Unclaimed"
     )
