@@ -18,9 +18,6 @@ _FIRST_PIECE, _SECOND_PIECE = re.compile(r"\*\* PID = \d+"), " RealUID = "
 _SAME_WRITE = 60
 """Seconds that may lie between the stamps of two records that ran into each other."""
 _PIECES_APART = 1 << 14
-_OPEN_NUMBER = re.compile(rb"(?i)((?:status|signal|code|reason)[ =])[1-9]\d?\Z")
-"""A number that decides a verdict, and may have had another digit."""
-_LONGEST_ENDING = 16
 
 
 class DaemonLogSplitter(Splitter):
@@ -77,12 +74,6 @@ class DaemonLogSplitter(Splitter):
             position += size + 1
         self._open = last
         self._stop_waiting(position)
-
-    def _end_cut_line(self) -> None:
-        """A status of 4 may be what a full disk has left of 44."""
-        kept, end = self._partial[:-_LONGEST_ENDING], self._partial[-_LONGEST_ENDING:]
-        self._partial = kept + _OPEN_NUMBER.sub(rb"\1[... cut short]", end)
-        self._end_line()
 
     def _finish(self, records: list[Record]) -> None:
         if self.table.site_patterns:

@@ -32,7 +32,7 @@ class Splitter:
     def feed(self, file: str, position: int, data: bytes, adjoins: bool = False) -> list[Record]:
         """The records that are now complete. `adjoins` says that a new file follows the last byte fed."""
         if position != self._next:
-            self._end_cut_line()
+            self._end_line()
             at = (self._next or 0) + self._at_minus_position
             self._at_minus_position = at + (0 if adjoins else GAP) - position
             self._close()
@@ -53,14 +53,10 @@ class Splitter:
     def flush(self, final: bool = False) -> list[Record]:
         """The last record, as nothing follows it for now. With `final`, a half-written line too."""
         if final:
-            self._end_cut_line()
+            self._end_line()
         self._close()
         self._unfinished.clear()
         return self._take()
-
-    def _end_cut_line(self) -> None:
-        """End a line whose line break never came."""
-        self._end_line()
 
     def _end_line(self) -> None:
         if self._partial:

@@ -105,7 +105,7 @@ def test_status_107_alone_may_be_a_retry(tmp_path):
     assert "evicted or queued again" in finding.summary and "ShadowLog" in finding.advice
 
 
-@pytest.mark.parametrize(("end", "code"), [("4", None), ("4\n", 4), ("0", 0), ("137", 137)])
-def test_a_status_that_may_be_cut_short_is_not_taken(tmp_path, end, code):
+@pytest.mark.parametrize(("end", "code"), [("4", 4), ("4\n", 4), ("0", 0), ("137", 137)])
+def test_a_status_needs_no_line_break_after_it(tmp_path, end, code):
     text = log(shadow("60 Job 1.0 terminated: exited with status")).rstrip() + " " + end
     assert read(tmp_path, {"ap1/ShadowLog": text}, "1.0").jobs[0].attempts[0].exit_code == code
