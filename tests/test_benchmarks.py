@@ -12,6 +12,8 @@ from benchmarks.trace import Traced
 from benchmarks.workbench import Workbench
 from tests.support.sshd import Sshd, available
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("hosts", [ONE_HOST, THREE_HOSTS])
 def test_only_the_whole_answer_passes(tmp_path, hosts):

@@ -82,15 +82,10 @@ def _bundles_go_to_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", SCREENS)
-async def test_random_input(name):
-    await _play(name, seed=0, rounds=15)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("name", SCREENS)
-async def test_much_random_input(name, seed):
+async def test_random_input(name, seed):
     await _play(name, seed, rounds=120)
 
 

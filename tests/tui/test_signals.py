@@ -19,6 +19,8 @@ from condortop.interrupts import interrupts_held, interrupts_remembered
 from tests.support.command import COMMAND
 from tests.support.logs import write
 
+pytestmark = pytest.mark.slow
+
 _BACK_FROM_ALTERNATE_SCREEN = b"\x1b[?1049l"
 
 
@@ -120,7 +122,6 @@ def test_closing_the_terminal_while_it_paints_ends_it_even_without_a_signal(logs
         assert program.child.wait(60) == 129
 
 
-@pytest.mark.slow
 def test_a_terminal_that_takes_no_output_does_not_hold_off_sigterm(logs):
     with running(logs) as program:
         program.read_to(b"quit")
@@ -131,7 +132,6 @@ def test_a_terminal_that_takes_no_output_does_not_hold_off_sigterm(logs):
         assert program.child.wait(60) == 143 and program.restored
 
 
-@pytest.mark.slow
 def test_ctrl_c_at_any_stage_of_starting_prints_no_traceback(logs):
     # By the CPU time used, so that the stages are the same on a busy machine. What Python does before `main` is
     # beyond our reach, so the count begins when `main` holds Ctrl-C back.

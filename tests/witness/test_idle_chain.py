@@ -13,6 +13,8 @@ from condortop.follow import NewsPrinter
 from condortop.remote.probe.site import Machine
 from tests.witness.test_start_policy import anonymized
 
+pytestmark = pytest.mark.slow
+
 ANALYSIS = """The Requirements expression for job 7.000 is
 
     TARGET.HasFoo

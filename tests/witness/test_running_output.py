@@ -1,11 +1,15 @@
 import getpass
 import os
 
+import pytest
+
 from condortop.core.host import Host
 from condortop.core.sources.source import local_source
 from condortop.remote.probe.site import Machine
 from tests.support.logs import write
 from tests.tui.driver import showing
+
+pytestmark = pytest.mark.slow
 
 
 def running(ap, output, error, account):
