@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import sys
+import termios
 import threading
+from functools import partial
 
 _asking = threading.Lock()
 
@@ -32,8 +35,6 @@ status_line = _StatusLine()
 
 
 def ask_in_terminal(host: str, question: str, secret: bool) -> str | None:
-    from getpass import getpass
-
     from condortop.core.wording import harmless
 
     text = harmless(f"{host}: {question.rstrip()} ")
@@ -41,8 +42,20 @@ def ask_in_terminal(host: str, question: str, secret: bool) -> str | None:
         status_line.write("")
         try:
             if secret:
-                return getpass(text)
+                return _ask_without_echo(text)
             print(text, end="", file=sys.stderr, flush=True)
             return input()
         except EOFError:
             return None
+
+
+def _ask_without_echo(text: str) -> str:
+    """Ctrl-C ends the program while this thread still waits, and getpass could then not turn the echo back on."""
+    from getpass import getpass
+
+    restore = partial(termios.tcsetattr, 0, termios.TCSANOW, termios.tcgetattr(0))
+    atexit.register(restore)
+    try:
+        return getpass(text)
+    finally:
+        atexit.unregister(restore)
