@@ -76,18 +76,13 @@ def _run(args: Namespace) -> int:
                 from condortop.core.diagnose.rules.job.configured import teach
 
                 teach(settings.rules)
-            if not on_screen:
-                from condortop.batch import print_answer
-                from condortop.core.views.view import view_class
-
-                view_class(scope)  # loads it, while Ctrl-C waits
         scope = replace(scope, since=since or scope.since, until=until or scope.until)
         with closing(Session(sources, ssh, on_screen or args.follow, args.pool)) as session:
             session.logs_only, session.prints_ads = args.no_ask, args.ask
             session.fetches_logs = args.fetchlog
             if on_screen:
                 return _show(session, scope, args, settings)
-            return print_answer(session, scope, _terms(args.filter), args)
+            return _print(session, scope, args)
 
 
 def _scope(args: Namespace, sources: list[Source]) -> Scope:
@@ -159,6 +154,20 @@ def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) 
     if named_host := scope_of(args.job, args.slot, args.user).named_host:
         return open_sources([f"ssh://{named_host}"], ssh)
     raise UsageError("this machine has no HTCondor logs; name a host or a folder, as in condortop ap1, or try --demo")
+
+
+def _print(session: Session, scope: Scope, args: Namespace) -> int:
+    """The model is loaded while the hosts log in and start their probes."""
+    session.begin()
+    with interrupts_held(), garbage.no_collections():
+        session.let_logins_go_first()
+        from condortop.batch import print_answer
+        from condortop.core.diagnose.rulebook import rulebook
+        from condortop.core.views.view import view_class
+
+        view_class(scope)
+        rulebook()
+    return print_answer(session, scope, _terms(args.filter), args)
 
 
 def _show(session: Session, scope: Scope, args: Namespace, settings: config.Config) -> int:

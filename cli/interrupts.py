@@ -13,6 +13,9 @@ _interrupted = False
 
 def _on_interrupt(number: int, frame: FrameType | None) -> None:
     global _interrupted
+    if signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
+        signal.raise_signal(signal.SIGINT)  # another thread took it during a hold; now it waits for this one
+        return
     _interrupted = True
     raise KeyboardInterrupt
 

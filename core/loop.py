@@ -155,13 +155,17 @@ class Connections:
         for view in self.views:
             view.processes_changed(host.name)
 
-    def run(self, until: Callable[[], bool] = lambda: False) -> None:
+    def begin(self) -> None:
+        """Start to connect. Only the thread that goes on to `run` may call it."""
         if not self.begun:
             self.begun = True
             for client in list(self.clients.values()):
                 if client.host.status == CONNECTING:
                     self.dial(client)
             self._inventory = Inventory(self, self.collector) if self.collector else None
+
+    def run(self, until: Callable[[], bool] = lambda: False) -> None:
+        self.begin()
         stepped = pause = 0.0
         while not (self._closed or until()):
             due = stepped + (_BUSY_TICK if self._stirred or any(v.changed for v in self.views) else _IDLE_TICK)

@@ -18,10 +18,12 @@ class Session(Connections):
     """`open` is for any thread."""
 
     def start(self) -> None:
-        """Returns once the logins can go ahead, so that the hosts start their probes while a view is loaded."""
-        logs_in = any(client.source.target for client in self.clients.values())
         super().start()
-        if logs_in:
+        self.let_logins_go_first()
+
+    def let_logins_go_first(self) -> None:
+        """Returns once the logins can go ahead, so that the hosts start their probes while a view is loaded."""
+        if any(client.source.target for client in list(self.clients.values())):
             self.ssh.load()
 
     def open(

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import termios
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import psutil
 import pytest
 
 from condortop.interrupts import interrupts_held, interrupts_remembered
+from tests.ssh.asking_server import AskingServer
 from tests.support.command import COMMAND
 from tests.support.logs import write
 
@@ -159,3 +161,24 @@ def test_an_interrupt_that_python_dropped_is_raised_again():
             signal.raise_signal(signal.SIGINT)
         with pytest.raises(KeyboardInterrupt), interrupts_held():
             pass
+
+
+def test_a_hold_outlasts_an_interrupt_that_another_thread_takes():
+    finished = False
+    with interrupts_remembered(), ThreadPoolExecutor(1) as other:
+        other.submit(int).result()  # starts it before the hold, whose mask it would inherit
+        with pytest.raises(KeyboardInterrupt), interrupts_held():
+            other.submit(signal.raise_signal, signal.SIGINT).result()
+            time.sleep(0.05)
+            finished = True
+    assert finished
+
+
+def test_ctrl_c_at_a_password_prompt_leaves_the_echo_on(tmp_path):
+    server = AskingServer(tmp_path, ["password"])
+    with running("-F", server.config, "ap1", "--batch") as program:
+        program.read_to(b"assword")
+        assert not program.restored
+        program.child.send_signal(signal.SIGINT)
+        assert program.child.wait(60) == 130 and program.restored
+    server.stop()
