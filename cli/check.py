@@ -26,11 +26,11 @@ Remark = tuple[bool, str]
 
 
 def check(session: Session) -> bool:
-    """True if every source can be read."""
+    """True if there is nothing to fix."""
     with meter(lambda: Progress(f"checking {plural(len(session.hosts), 'source')}")):
         tools = _try_hosts(session)
         fetching = _try_fetchlog(session) if session.fetches_logs else {}
-    lists = session.process_lists
+    lists, all_is_well = session.process_lists, True
     for name, host in session.hosts.items():
         print(harmless(name))
         remarks = list(_remarks(host, lists[name].processes is not None, tools.get(name, "")))
@@ -38,8 +38,8 @@ def check(session: Session) -> bool:
             remarks.append(fetching[name])
         for good, text in remarks:
             print(harmless(f"  {'ok ' if good else 'FIX'}  {text}"))
-    can_fetch = all(good for good, _ in fetching.values())
-    return can_fetch and all(host.status == OK and not host.error for host in session.hosts.values())
+        all_is_well &= host.status == OK and all(good for good, _ in remarks)
+    return all_is_well
 
 
 def _try_hosts(session: Session) -> dict[str, str]:
