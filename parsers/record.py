@@ -33,6 +33,8 @@ class Origin:
     name: str
     absolute: bool = False
     """Whether its times hold without a guess at the zone."""
+    open_ended_at: int = -1
+    """The position of a last line that ends in a number with no line break after it, and is taken as whole."""
 
 
 @dataclass(eq=False, slots=True)

@@ -32,6 +32,14 @@ def _repeated_hour(attempt: Attempt, model: Model) -> bool:
     return any(model.clocks.may_be_an_hour_later(span.first) for span in attempt.spans)
 
 
+def _whole_number(attempt: Attempt, model: Model) -> bool:
+    last = attempt.ending
+    if not last or last.position != last.origin.open_ended_at or attempt.ad_run:
+        return False
+    others = [record for span in attempt.spans for record in span.marks if record is not last] + attempt.events
+    return all((each.get("code"), each.get("signal")) != (last.get("code"), last.get("signal")) for each in others)
+
+
 _NOTES: tuple[tuple[Callable[[Attempt, Model], bool], str], ...] = (
     (
         _first_node,
@@ -51,5 +59,9 @@ _NOTES: tuple[tuple[Callable[[Attempt, Model], bool], str], ...] = (
         _repeated_hour,
         "some lines are from the hour that came twice when clocks went back. "
         "Where a log does not show which of the two it means, the first is assumed.",
+    ),
+    (
+        _whole_number,
+        "the status is the last thing in its file, with no line break after it. It is assumed to have all its digits.",
     ),
 )

@@ -9,7 +9,7 @@ from condortop.parsers.logs.line_forms import UNSURE, line_forms
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import GAP, LEFT_OUT, Origin, Record
 from condortop.parsers.shapes.table import ShapeTable
-from condortop.parsers.stamps import StampReader
+from condortop.parsers.stamps import DAY, StampReader
 
 # A crash handler writes these with no header, and in ShadowLog the line above is anyone's.
 _SIGNAL, _DUMP = "Caught signal ", "Stack dump for process "
@@ -18,6 +18,14 @@ _FIRST_PIECE, _SECOND_PIECE = re.compile(r"\*\* PID = \d+"), " RealUID = "
 _SAME_WRITE = 60
 """Seconds that may lie between the stamps of two records that ran into each other."""
 _PIECES_APART = 1 << 14
+_OPEN_NUMBER = r"(?i)((?:status|signal|code|reason)[ =])(2[0-5]|1\d|[1-9])"
+"""A number that decides a verdict, and is still under 256 with another digit. A full disk leaves 4 of 44."""
+_CUT_SHORT = r"\1[cut short after \2]"
+_ENDS_OPEN, _NUMBER_AFTER = re.compile(_OPEN_NUMBER + r"\Z"), re.compile(r"(?i)(?:status|signal|code|reason)[ =](?=\d)")
+_BLOCK = 512
+_LONGEST_FULL = 90 * DAY
+_MOST_GLUED = 20
+"""No honest line has more records in it, and each costs a recursion."""
 
 
 class DaemonLogSplitter(Splitter):
@@ -75,6 +83,15 @@ class DaemonLogSplitter(Splitter):
         self._open = last
         self._stop_waiting(position)
 
+    def _end_last_line(self) -> None:
+        """A paste often has no last line break, and is whole. A full disk ends a file at the end of a block."""
+        if _ENDS_OPEN.search(line := self._partial.decode("latin-1")):
+            if self.is_original or (self._next or 0) % _BLOCK == 0:
+                self._partial = _ENDS_OPEN.sub(_CUT_SHORT, line).encode("latin-1")
+            else:
+                self.origin.open_ended_at = self._partial_start
+        self._end_line()
+
     def _finish(self, records: list[Record]) -> None:
         if self.table.site_patterns:
             unsure = [record for record in records if record.shape is UNSURE or record.shape is None]
@@ -116,6 +133,10 @@ class DaemonLogSplitter(Splitter):
     def _unglue(self, record: Record, opening: str) -> None:
         """Split off a record that another process wrote before this one's line was finished."""
         line, time = record.text, record.time
+        if start := self._after_a_cut_number(record):
+            record.text, record.shape = _ENDS_OPEN.sub(_CUT_SHORT, line[:start]), UNSURE
+            self._lines(record.position + start, [line[start:]], [0])
+            return
         start = line.find(opening, record.body)
         while start > 0:
             before = line[start - 1]
@@ -123,7 +144,7 @@ class DaemonLogSplitter(Splitter):
             found = self._header(line, start) if unfinished else None
             stamp = self.stamps.read(found[1], found[3]) if found and found.end() > found.end(1) else None
             if stamp and abs(stamp - time) < _SAME_WRITE:
-                if line.count(opening, start) > 20:  # no honest line; spare the recursion
+                if line.count(opening, start) > _MOST_GLUED:
                     return
                 record.text, record.shape = line[:start], UNSURE
                 if _FIRST_PIECE.fullmatch(record.text, record.body):
@@ -131,6 +152,17 @@ class DaemonLogSplitter(Splitter):
                 self._lines(record.position + start, [line[start:]], [0])
                 return
             start = line.find(opening, start + 1)
+
+    def _after_a_cut_number(self, record: Record) -> int:
+        """Where a record begins that ran on from a status once the disk had room, perhaps days later. Else 0."""
+        numbers = list(_NUMBER_AFTER.finditer(line := record.text, record.body))
+        for number in numbers if len(numbers) <= _MOST_GLUED else ():
+            for start in range(number.end() + 1, number.end() + 4):
+                found = self._header(line, start) if line[start - 1 : start].isdecimal() else None
+                stamp = self.stamps.read(found[1], found[3]) if found and found.end() > found.end(1) else None
+                if stamp and -_SAME_WRITE < stamp - record.time < _LONGEST_FULL:
+                    return start
+        return 0
 
 
 def _awaits_dump(record: Record) -> bool:

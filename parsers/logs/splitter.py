@@ -20,6 +20,8 @@ class Splitter:
         self.origin = origin
         self.stamps = stamps
         self.file = ""
+        self.is_original = False
+        """Whether the bytes are known to be as the daemon wrote them, and no paste or edited copy."""
         self._next: int | None = None
         self._partial = b""
         self._partial_start = 0
@@ -32,7 +34,7 @@ class Splitter:
     def feed(self, file: str, position: int, data: bytes, adjoins: bool = False) -> list[Record]:
         """The records that are now complete. `adjoins` says that a new file follows the last byte fed."""
         if position != self._next:
-            self._end_line()
+            self._end_last_line()
             at = (self._next or 0) + self._at_minus_position
             self._at_minus_position = at + (0 if adjoins else GAP) - position
             self._close()
@@ -53,10 +55,14 @@ class Splitter:
     def flush(self, final: bool = False) -> list[Record]:
         """The last record, as nothing follows it for now. With `final`, a half-written line too."""
         if final:
-            self._end_line()
+            self._end_last_line()
         self._close()
         self._unfinished.clear()
         return self._take()
+
+    def _end_last_line(self) -> None:
+        """End a line whose line break never came."""
+        self._end_line()
 
     def _end_line(self) -> None:
         if self._partial:

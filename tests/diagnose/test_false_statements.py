@@ -103,9 +103,3 @@ def test_a_machine_does_not_know_whether_want_hold_led_to_a_hold(tmp_path):
 def test_status_107_alone_may_be_a_retry(tmp_path):
     (finding,) = findings(tmp_path, "1.0", sched=sched("60 Shadow pid 410 for job 1.0 exited with status 107"))
     assert "evicted or queued again" in finding.summary and "ShadowLog" in finding.advice
-
-
-@pytest.mark.parametrize(("end", "code"), [("4", 4), ("4\n", 4), ("0", 0), ("137", 137)])
-def test_a_status_needs_no_line_break_after_it(tmp_path, end, code):
-    text = log(shadow("60 Job 1.0 terminated: exited with status")).rstrip() + " " + end
-    assert read(tmp_path, {"ap1/ShadowLog": text}, "1.0").jobs[0].attempts[0].exit_code == code

@@ -33,6 +33,7 @@ class _Reading:
     def __init__(self, log: LogInfo, client: ProbeClient) -> None:
         self.log, self.client = log, client
         self.splitter = evidence_of(log.origin.kind).new_splitter(log.origin, client.stamp_reader(0))
+        self.splitter.is_original = client.host.live
         self.in_gap = False
 
     def feed(self, chunk: Chunk, dated: bool) -> list[Record]:
