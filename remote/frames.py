@@ -36,6 +36,7 @@ class Knobs(TypedDict, total=False):
     DAEMON_LIST: str
     EXECUTE: str
     FLOCK_TO: str
+    SPOOL: str
     UPDATE_INTERVAL: str
 
 

@@ -62,8 +62,11 @@ class ScheddReader(DaemonReader):
             earlier = self._deletion if kind == "after-match" else self._exit
             if earlier and near(earlier[0], record) and record.time - earlier[0].time < 3:
                 self.add(earlier[1], record)
-        elif kind in _BEFORE_DELETION:
+        elif kind in _BEFORE_DELETION or kind == "disk-full":
             self._wait(record)
+        elif kind == "spooling-failed":
+            full = (each for each in self._waiting if each.is_a("disk-full") and each.pid == record.pid)
+            self._give(record.get("job"), *(each for each in full if near(each, record)), record)
         elif kind == "too-many-running":
             self._excess = record
         elif kind == "vacate-sent":

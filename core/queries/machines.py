@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import pairwise
 
 from condortop.core.queries.query import PACE, Query
@@ -53,6 +54,9 @@ def _free_bytes(output: str) -> int | None:
 
 FREE_SPACE = Query(what="the free space under EXECUTE", command=("df", "-Pk"), parse=_free_bytes, pace=2 * PACE)
 """A slot's TotalDisk is what was free when its startd started, unless STARTD_RECOMPUTE_DISK_FREE is set."""
+SPOOL_SPACE = replace(FREE_SPACE, what="the free space under SPOOL")
+FULL_DISK = 1 << 20
+"""Free bytes, in which hardly a job's files fit."""
 
 WITHOUT_DISK = Query(
     what="which machines offer no disk",

@@ -15,7 +15,7 @@ ShapeName = Literal[
     "local-exit", "local-started", "marked-idle", "match-deleted", "out-of-jobs", "released", "scheduler-exit",
     "sent-release", "shadow-died", "shadow-exception", "shadow-exit", "shadow-hung", "shadow-limit", "shadow-reused",
     "shadow-started", "shadow-table", "start-delay", "too-many-exceptions", "unknown-claim", "user-log-failed",
-    "submit-refused", "too-many-running", "vacate-sent",
+    "spooling-failed", "submit-refused", "too-many-running", "vacate-sent",
     # The shadow.
     "accepted", "account-failed", "deactivate-failed", "deactivating", "delayed", "evicted", "gave-up",
     "initializing", "lease", "network-error", "output-lost", "put-back", "reconnect-failed", "reconnected",

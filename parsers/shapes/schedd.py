@@ -233,6 +233,11 @@ SHAPES = [
         "Failed to start non-blocking update to <192.0.2.3:9618>.",
     ),
     error(
+        "spooling-failed",
+        r"generalJobFilesWorkerThread\(\): failed to transfer files for job <job>",
+        "generalJobFilesWorkerThread(): failed to transfer files for job 12.0",
+    ),
+    error(
         "factory-refused",
         r"CommitTransaction\(\) failed for cluster (?P<cluster>\d{1,12}) rval=-?\d+ \((?P<reason>(?s:.*))\)",
         "CommitTransaction() failed for cluster 2 rval=-1 (The project has ended)",

@@ -5,6 +5,7 @@ import pytest
 from condortop.check import check
 from tests.diagnose.helpers import only
 from tests.support.logs import write
+from tests.support.runs import Logs
 
 DENIED = "Error from slot1@ap1: Failed to execute '/scratch/dir_7/run': (errno=13: 'Permission denied')"
 HELD = {"status": 5, "HoldReason": DENIED, "HoldReasonCode": 6, "HoldReasonSubCode": 13}
@@ -40,8 +41,28 @@ def test_check_begins_with_a_configuration_that_cannot_be_read(ap, capsys):
     install(ap, condor_config_val=f"echo {complaint} >&2; exit 1")
     session = ap.session()
     try:
-        check(session)
+        assert not check(session)
     finally:
         session.close()
     first = capsys.readouterr().out.splitlines()[1]
     assert first.startswith("  FIX  HTCondor cannot read its configuration: line 1 of") and "oops" in first
+
+
+def test_a_live_host_s_unfinished_line_is_no_paste(ap):
+    logs = Logs(ap.began)
+    logs.say("ap1/ShadowLog", 10, "Initializing a VANILLA shadow for job 8.0")
+    logs.say("ap1/ShadowLog", 20, "(8.0) (41): Job 8.0 terminated: exited with status 4")
+    write(ap.folder, {path: text.rstrip() for path, text in logs.files.items()})
+    assert ap.read("8.0").jobs[0].attempts[0].exit_code is None
+
+
+@pytest.mark.parametrize(("free", "summaries"), [(0, ["The disk under SPOOL on ap1"]), (9000, ["A disk on ap1"])])
+@pytest.mark.parametrize("is_logged", [True, False])
+def test_a_full_spool_is_named_whether_or_not_a_log_tells(ap, free, summaries, is_logged):
+    knobs = f"echo LOG = {ap.folder}/ap1; echo SPOOL = /spool"
+    install(ap, condor_config_val=knobs, df=f'[ "$2" = /spool ] && echo Filesystem && echo /dev/a 9999 5 {free} 50% /')
+    if is_logged:
+        ap.logs.say("ap1/SchedLog", 910, "ERROR (28): Failed to write to file (history): No space left on device")
+    found = [finding for finding in ap.read().findings if finding.kind == "disk-full"]
+    assert [finding.summary.partition(" is full")[0] for finding in found] == summaries * (is_logged or not free)
+    assert all(len(finding.evidence) == is_logged for finding in found)

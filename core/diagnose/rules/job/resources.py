@@ -31,7 +31,7 @@ declare_kind(
 declare_kind(
     "disk-full",
     Topic.HOST,
-    "A write failed for lack of space or quota, or a machine's `EXECUTE` is full",
+    "A write failed for lack of space or quota, or a host's `EXECUTE` or `SPOOL` is full",
     "`No space left on device`, a full LVM volume group or thin pool; `df`, or a startd that offers no disk",
     owner_can_fix=False,
 )

@@ -10,12 +10,10 @@ from condortop.core.diagnose.rules.machine.setup import config_of, free_under_ex
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE, Words
 from condortop.core.evidence.span import last_of
-from condortop.core.queries.machines import WITHOUT_DISK
+from condortop.core.queries.machines import FULL_DISK, WITHOUT_DISK
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import size
 
-_FULL = 1 << 20
-"""Bytes, in which hardly a job can start."""
 _NO_DISK = re.compile(r"Available:.*\bDisk: 0\b(?!\.\d*[1-9])", re.DOTALL)
 _RESTART = Command("condor_restart", "-daemon", "startd", "-name", MACHINE)
 
@@ -33,7 +31,7 @@ def full_execute(machine: Machine) -> Trouble | None:
     # Slots that share out more than the whole disk leave none either. Then the first of them was made.
     if logged and not machine.ads:
         offers_none = not any(row.host == name and row.state in ("Unclaimed", "Claimed") for row in case.slots)
-    is_full = free is not None and free < _FULL
+    is_full = free is not None and free < FULL_DISK
     if not (is_full or offers_none):
         return None
     if not is_full and machine.of_this_life("startd", "execute-unusable"):
@@ -63,7 +61,7 @@ def _why_none_is_offered(machine: Machine, free: int) -> tuple[str, Words]:
     if not reserved.isdecimal():
         reason = f"its startd found none to spare when it started, and the disk under EXECUTE now has {size(free)} free"
         return reason, "Lower RESERVED_DISK if it is more than that, in MB. Then run " + _RESTART + "."
-    if (int(reserved) << 20) + _FULL > free:
+    if (int(reserved) << 20) + FULL_DISK > free:
         reason = f"RESERVED_DISK is {reserved} MB, and the disk under EXECUTE has only {size(free)} free"
         return reason, "Lower RESERVED_DISK on " + HOST + " or free space there, then run " + _RESTART + "."
     was = "had no more than RESERVED_DISK free" if int(reserved) else "was full"

@@ -11,6 +11,7 @@ from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import Rank, host_rule
+from condortop.core.diagnose.rules.daemon.full_spool import full_spools, may_be_about_spool
 from condortop.core.diagnose.rules.job.resources import DISK_ADVICE
 from condortop.core.process import Process
 from condortop.core.wording import lasted, plural, size
@@ -28,16 +29,21 @@ declare_kind(
 SKEWED = 10
 
 
-@host_rule("disk-full", rank=Rank.FAULT, reads=("disk-full",), outranks=("daemon_deaths",), needs=lines_near_trouble)
+@host_rule("disk-full", rank=Rank.FAULT, outranks=("daemon_deaths",), needs=lines_near_trouble)
 def full_disks(case: Case, causes: list[Cause]) -> Iterator[Finding]:
     told = {record for cause in causes if cause.kind != "job-failed" for record in cause.evidence}
+    spools = full_spools(case, causes)
     for reader, records in case.noted("disk-full"):
-        if records := [record for record in records if record not in told]:
-            host = reader.origin.host
+        host, records = reader.origin.host, [record for record in records if record not in told]
+        if host in spools:
+            spools[host].evidence += [record for record in reversed(records) if may_be_about_spool(record, case)]
+            records = [record for record in records if not may_be_about_spool(record, case)]
+        if records:
             summary = f"A disk{case.on(host)} is full: {quote(records[-1].message)}."
             yield Finding(
                 "disk-full", ERROR, summary, DISK_ADVICE, records[::-1], len(records), host, time=case.time(records[-1])
             )
+    yield from spools.values()
 
 
 @host_rule("clock-skew")
