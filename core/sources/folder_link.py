@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import threading
+import time
+from contextlib import suppress
 
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import Frame, Hello
 from condortop.remote.links.link import Link
 from condortop.remote.links.shared_link import ConnectionLostError, Trunk
+
+_LOOKS_AGAIN = 10.0
+"""Seconds, or longer where looking would take over a hundredth of the time."""
 
 
 class FolderLink(Link):
@@ -35,6 +40,7 @@ class FolderLink(Link):
 
         own_logs = hello.get("own_logs", False)
         try:
+            folders = self._folders() if self._follow else b""
             sources = sources_in(self._trunk, self._folder, own_logs, self._follow)
         except ConnectionLostError:
             return
@@ -43,8 +49,30 @@ class FolderLink(Link):
             self.close()
             return
         self._is_sorted = True
+        known = {source.host.name for source in sources}
         self._deliver({"type": "hosts", "sources": sources, "instead": not own_logs}, b"")
         if own_logs:
             self._deliver(hello, b"")
         else:
             self.close()
+        if self._follow:
+            self._add_new_hosts(known, folders, own_logs)
+
+    def _folders(self) -> bytes:
+        """Changes when a subfolder gets its first file."""
+        return b"".join(self._trunk.ask("folders"))
+
+    def _add_new_hosts(self, known: set[str], folders: bytes, own_logs: bool) -> None:
+        from condortop.core.sources.log_host import sources_in
+
+        took = 0.0
+        while not self._trunk.closed.wait(max(_LOOKS_AGAIN, 100 * took)):
+            with suppress(ConnectionLostError, OSError, SourceError):  # the hosts in view report that
+                began = time.monotonic()
+                now = self._folders()
+                took = time.monotonic() - began
+                if now != folders:
+                    new = sources_in(self._trunk, self._folder, own_logs, follow=True, leave_out=known)
+                    folders = now
+                    known.update(source.host.name for source in new)
+                    self._deliver({"type": "hosts", "sources": new, "instead": False}, b"")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import io
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import IO, TypedDict
 
@@ -58,10 +58,12 @@ class _FarFolder(Folder):
         return copy
 
 
-def sources_in(trunk: Trunk, folder: str, own_logs: bool, follow: bool) -> list[Source]:
+def sources_in(trunk: Trunk, folder: str, own_logs: bool, follow: bool, leave_out: Container[str] = ()) -> list[Source]:
     """With `own_logs`, the logs in the folder itself stay with the log host, which is then a live host too."""
 
     def source(host: Host, site: Saved) -> Source:
+        if host.name in leave_out:
+            return Source(host)
         if not site.folders:
             return local_source(host, site)
         branch = trunk.branch(site)
@@ -77,7 +79,7 @@ def sources_in(trunk: Trunk, folder: str, own_logs: bool, follow: bool) -> list[
     sources = sorter.sources()
     if not sources and not own_logs:
         raise SourceError(f"{folder} {NO_LINES}")
-    return sources
+    return [each for each in sources if each.host.name not in leave_out]
 
 
 def _gather(trunk: Trunk, folder: str) -> Gathered:

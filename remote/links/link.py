@@ -10,6 +10,13 @@ from condortop.remote.frames import Frame, Request
 
 Deliver = Callable[[Frame, bytes], None]
 """Takes a frame, and blocks while the reader is behind. For a heartbeat it never blocks."""
+_PATIENCE = 60
+"""How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
+
+
+def give_up_after(stalled: float) -> SourceError | None:
+    message = f"reading stalled for {_PATIENCE} s; the file system of its logs may be hung"
+    return SourceError(message) if stalled > _PATIENCE else None
 
 
 class Link:

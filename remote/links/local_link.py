@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from itertools import cycle
+from typing import Any
 
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import Request
-from condortop.remote.links.link import Link
+from condortop.remote.links.link import Link, give_up_after
 from condortop.remote.probe.scheduler import Scheduler
 from condortop.remote.probe.server import POLL, Probe
 from condortop.remote.probe.site import Site
@@ -29,6 +30,13 @@ class LocalLink(Link):
 
     def _send(self, request: Request) -> None:
         self._scheduler.ask(self._probe, request)
+
+    def _emit(self, header: dict[str, Any], data: bytes) -> None:
+        error = give_up_after(header["stalled"]) if header["type"] == "beat" else None
+        if error and not self._probe.waits_for_new_lines:
+            self._report_down(error)
+        else:
+            super()._emit(header, data)
 
     def _crashed(self, error: Exception) -> None:
         self._report_down(SourceError(f"reading stopped: {error!r}"))

@@ -29,6 +29,7 @@ class Trunk:
         self._branches: dict[int, Branch] = {}
         self._sites = FOLDER
         self._users = 1
+        self.closed = threading.Event()
         self._up: Up | None = None
         self._down: Down | None = None
         self._answers: queue.SimpleQueue[tuple[Frame, bytes]] = queue.SimpleQueue()
@@ -61,6 +62,7 @@ class Trunk:
                 self._up["send"]({"op": "close", "site": number})
             self._users -= 1
             if not self._users:
+                self.closed.set()
                 self._link.close()
                 self._answers.put(({"type": "down", "error": SourceError("it was closed"), "retry_in": None}, b""))
 

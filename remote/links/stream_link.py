@@ -11,15 +11,13 @@ from condortop.remote.errors import SourceError
 from condortop.remote.launch import program
 from condortop.remote.limits import OpenLinks
 from condortop.remote.links.frame_reader import FrameReader, ProbeDidNotStartError
-from condortop.remote.links.link import Link
+from condortop.remote.links.link import Link, give_up_after
 from condortop.remote.links.outbox import Outbox
 from condortop.remote.probe.protocol import BEAT
 from condortop.remote.transports.transport import Connection, Transport
 
 _OPEN_LINKS = OpenLinks()
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
-_PATIENCE = 60
-"""How long a one-off report waits for a probe that sends heartbeats but makes no progress, in seconds."""
 
 
 class StreamLink(Link):
@@ -98,8 +96,8 @@ class StreamLink(Link):
             self._greeted = self._greeted or header["type"] == "hello"
             if header["type"] == "beat" and not self._reconnect:
                 stalled = header["stalled"] if self._greeted else time.monotonic() - began
-                if stalled > _PATIENCE:
-                    raise SourceError(f"reading stalled for {_PATIENCE} s; the file system of its logs may be hung")
+                if error := give_up_after(stalled):
+                    raise error
             self._deliver(header, data)
 
     def _keep_pace(self, frames: FrameReader, outbox: Outbox) -> None:

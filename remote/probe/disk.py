@@ -3,7 +3,8 @@
 import os
 import stat
 import time
-from typing import Dict, List, NamedTuple, Sequence, Tuple
+from contextlib import contextmanager
+from typing import Dict, Iterator, List, NamedTuple, Sequence, Tuple
 
 
 class Stat(NamedTuple):
@@ -15,23 +16,34 @@ class Stat(NamedTuple):
 class Disk:
     used = 0.0
     """When a read last came back, which tells a long search from a hung file system."""
+    waits_since = 0.0
+    """0 unless a listing or a read is under way."""
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        self.waits_since = time.monotonic()
+        try:
+            yield
+        finally:
+            self.waits_since = 0.0
 
     def scan(self, folder: str) -> Dict[str, Stat]:
         """The regular files in a folder."""
         found = {}
-        for name in os.listdir(folder):
-            try:
-                status = os.stat(folder + "/" + name)
-            except FileNotFoundError:
-                continue
-            if stat.S_ISREG(status.st_mode):
-                found[name] = Stat(status.st_ino, status.st_size, status.st_mtime)
+        with self._waiting():
+            for name in os.listdir(folder):
+                try:
+                    status = os.stat(folder + "/" + name)
+                except FileNotFoundError:
+                    continue
+                if stat.S_ISREG(status.st_mode):
+                    found[name] = Stat(status.st_ino, status.st_size, status.st_mtime)
         return found
 
     def read(self, path: str, ranges: Sequence[Tuple[int, int]]) -> List[bytes]:
         """Each (offset, size), in order, from one opening of the file."""
         parts = []
-        with open(path, "rb", buffering=0) as file:
+        with self._waiting(), open(path, "rb", buffering=0) as file:
             for offset, size in ranges:
                 file.seek(offset)
                 parts.append(file.read(size))

@@ -20,13 +20,16 @@ def data_frame(log: Log, file: File, offset: int, data: bytes, more: bool) -> Me
 class Progress:
     """How far one log has been sent."""
 
-    def __init__(self, log: Log, start: int, live: bool) -> None:
+    def __init__(self, log: Log, start: int, live: bool, older: Optional[int] = None) -> None:
+        """`older` is how far an earlier probe had sent the file before the one that `start` is in."""
         self.log, self.live = log, live
         self.number, offset = split(start)
-        self.sent = {self.number: offset}
+        self.sent = dict([split(older or start), (self.number, offset)])
         """By file. An older file is still watched: a daemon goes on writing to one that was renamed under it."""
         self.backlog_end = log.end
         self._in_gap = False
+        self._seen = 0
+        """The furthest end that the file being sent has had. A copy made for rotation may lack its last lines."""
 
     def next_frame(self) -> Optional[Message]:
         files = {file.number: file for file in self.log.files}
@@ -35,6 +38,9 @@ class Progress:
                 frame = self._read(files[number], self.sent.get(number, 0))
                 if frame:
                     return frame
+                if number == self.number and files[number].end < self._seen > position(number, self.sent[number]):
+                    self._seen = 0
+                    return {"type": "gap", "path": self.log.path}, b""
             elif 0 < self.number <= number <= self.log.count and not self._in_gap:
                 self._in_gap = True
                 return {"type": "gap", "path": self.log.path}, b""
@@ -51,7 +57,7 @@ class Progress:
         if not data:
             return None
         self.number = max(self.number, file.number)
-        self._in_gap = False
+        self._in_gap, self._seen = False, max(self._seen, file.start + limit)
         self.sent = {number: sent for number, sent in self.sent.items() if number >= self.number - 1}
         self.sent[file.number] = offset + len(data)
         return data_frame(self.log, file, offset, data, more)

@@ -56,6 +56,9 @@ class LogHostProbes:
         try:
             if request["op"] == "tree":
                 self._send_tree(done)
+            elif request["op"] == "folders":
+                folders = {os.path.dirname(path) for path, stat in Tree(self._folder).files if stat.size}
+                self._emit_as(FOLDER, done, b"%d" % zlib.crc32(ascii(sorted(folders)).encode()))
             else:
                 self._emit_as(FOLDER, done, Disk().read(request["path"], [(request["offset"], request["size"])])[0])
         except Exception as error:  # the client waits for an answer

@@ -18,7 +18,8 @@ class FileSet(Disk):
         """The real files that count, where the user named files and not their folder."""
 
     def scan(self, folder: str) -> Dict[str, Stat]:
-        real = super().scan(folder) if os.path.isdir(folder) else {}
+        with self._waiting():
+            real = super().scan(folder) if os.path.isdir(folder) else {}
         found = {name: stat for name, stat in real.items() if self._counts(f"{folder}/{name}")}
         for path, (data, mtime) in self.memory.items():
             if path.rpartition("/")[0] == folder:

@@ -7,6 +7,7 @@ import time
 from functools import partial
 from typing import Callable, Dict, List, Optional, Tuple
 
+from .protocol import BEAT
 from .server import Probe, Request
 
 _LONGEST_REST = 2.0
@@ -32,7 +33,9 @@ class Scheduler:
             self._on_crash[probe] = on_crash
             if not self._running:
                 self._running = True
-                threading.Thread(target=self._run, name="probes", daemon=True).start()
+                runner = threading.Thread(target=self._run, name="probes", daemon=True)
+                runner.start()
+                threading.Thread(target=self._watch, args=(runner,), name="watchdog", daemon=True).start()
 
     def remove(self, probe: Probe) -> None:
         """The thread ends with its last probe."""
@@ -53,6 +56,17 @@ class Scheduler:
             except queue.Empty:
                 task = self._follow_next
             task()
+
+    def _watch(self, runner: threading.Thread) -> None:
+        """One probe's hung file system stops them all. They beat only while it lasts, and once after."""
+        stalled = 0.0
+        while runner.is_alive():
+            runner.join(BEAT)
+            probes, clock, was_stalled = list(self._on_crash), time.monotonic(), stalled > BEAT
+            stalled = max((clock - (probe.site.disk.waits_since or clock) for probe in probes), default=0)
+            if stalled > BEAT or was_stalled:
+                for probe in probes:
+                    probe.beat(stalled)
 
     def _has_probes(self) -> bool:
         with self._lock:

@@ -64,10 +64,11 @@ class Probe:
                 raise
             self._reply(request, error=str(error) or "the log rotates faster than it can be read")
 
-    def beat(self) -> None:
+    def beat(self, stalled: Optional[float] = None) -> None:
         """Says how long it has got nowhere, as a hung file system must not look like a quiet log."""
         clock = time.monotonic()
-        stalled = max(clock - max(self._turned, self.site.disk.used), 0)
+        if stalled is None:
+            stalled = max(clock - max(self._turned, self.site.disk.used), 0)
         self.emit({"type": "beat", "now": self.site.now(), "clock": clock, "stalled": stalled}, b"")
 
     def _reply(self, request: Request, **fields: Any) -> None:
@@ -178,7 +179,8 @@ class Probe:
                 for path, (place, limit) in request["logs"].items():
                     searcher = Searcher(self.logs[path], self._stamps, limit)
                     start = place if isinstance(place, int) else searcher.record_start(searcher.locate(place))
-                    follower.progress[path] = Progress(self.logs[path], start, follower.live)
+                    older = request["older"].get(path)
+                    follower.progress[path] = Progress(self.logs[path], start, follower.live, older)
                 self._followers[follower.id] = follower
                 return
             except MovedError:
@@ -193,12 +195,16 @@ class Probe:
     def following(self) -> bool:
         return bool(self._followers)
 
+    @property
+    def waits_for_new_lines(self) -> bool:
+        return any(follower.live for follower in list(self._followers.values()))
+
     def follow(self) -> float:
         """One round of sending what is new. Returns how long to wait for the next."""
         if not self._followers:
             return 1.0
         began = time.monotonic()
-        if any(follower.live for follower in self._followers.values()):
+        if self.waits_for_new_lines:
             self._refresh()
         # A folder of thousands of files is looked at less often, to stay under a hundredth of a core.
         self._cost = min(time.monotonic() - began, self._cost * 1.1 + 1e-5)

@@ -1,14 +1,23 @@
 """What happens to a log's files. The transport plays no part, but who reads them does."""
 
 import os
+import threading
 import time
 
 import pytest
 
+from condortop.core.host import Host
+from condortop.core.sources.source import local_source
 from condortop.parsers.logs.splitter import CUT_MARK
 from condortop.parsers.stamps import DAY, HOUR
+from condortop.remote.probe.disk import Disk
+from condortop.remote.probe.follow import Progress
+from condortop.remote.probe.log import Log
+from condortop.remote.probe.saved import Saved
+from tests.faults.rig import NumberedLog
 from tests.parsers.helpers import utc
 from tests.ssh.helpers import eventually
+from tests.support.logs import snapshot_of
 
 READERS = ["local", "paramiko", "paramiko+sftp"]
 
@@ -158,3 +167,48 @@ def test_a_clock_that_steps_keeps_the_order_of_the_file(watching, step):
         watch.log.ahead = ahead
         watch.log.write()
         assert watch.catch_up() == watch.log.all
+
+
+def test_lines_added_to_a_rotated_file_while_disconnected(watching):
+    machine, watch = watching("paramiko")
+    watch.log.rotate()
+    watch.log.write()
+    watch.catch_up()
+    machine.sshd.stop()
+    assert watch.reaches("lost")
+    watch.log.append(watch.log.lines(5), ".old")
+    machine.sshd.start()
+    assert sorted(watch.catch_up()) == watch.log.all
+
+
+@pytest.mark.parametrize(("copied", "has_gap"), [(6000, False), (5000, True)])
+def test_unread_lines_that_the_copy_lacks_leave_a_gap(tmp_path, copied, has_gap):
+    written, disk = NumberedLog(tmp_path / "StartLog"), Disk()
+    written.write(6000)
+    log = Log(disk, str(tmp_path), "StartLog")
+    log.update(disk.scan(str(tmp_path)))
+    progress = Progress(log, 0, live=True)
+    progress.next_frame()
+    written.append(b"".join(written.path.read_bytes().splitlines(keepends=True)[:copied]), ".1")
+    os.truncate(written.path, 0)
+    written.write()
+    log.update(disk.scan(str(tmp_path)))
+    assert [header["type"] for header, _ in iter(progress.next_frame, None)].count("gap") == has_gap
+
+
+@pytest.mark.slow
+def test_a_hung_file_system_under_this_machine_s_logs(watching, monkeypatch):
+    monkeypatch.setattr("condortop.remote.probe.scheduler.BEAT", 0.1)
+    monkeypatch.setattr("condortop.core.sources.probe_client._STALLED", 0.3)
+    monkeypatch.setattr("condortop.remote.links.link._PATIENCE", 0.5)
+    _, watch = watching("local")
+    folder, listdir, answers = str(watch.log.path.parent), os.listdir, threading.Event()
+    monkeypatch.setattr(os, "listdir", lambda path: (path != folder or answers.wait(30)) and listdir(path))
+    assert eventually(lambda: "may be hung" in (watch.host.error or ""))
+    site = Saved()
+    site.folders.append(folder)
+    assert "may be hung" in snapshot_of([local_source(Host("ep1"), site)]).hosts[0].error
+    watch.log.write()
+    answers.set()
+    assert watch.catch_up() == watch.log.all
+    assert eventually(lambda: not watch.host.error)

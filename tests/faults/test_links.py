@@ -126,7 +126,7 @@ def odd(machines):
 
 def test_a_hung_file_system_is_not_a_quiet_log(odd, watches, monkeypatch):
     monkeypatch.setattr("condortop.core.sources.probe_client._STALLED", 0.5)
-    monkeypatch.setattr("condortop.remote.links.stream_link._PATIENCE", 0.5)
+    monkeypatch.setattr("condortop.remote.links.link._PATIENCE", 0.5)
     watch = watches(odd.log, odd.config)
     watch.catch_up()
     (odd.folder / "flag-hang").touch()

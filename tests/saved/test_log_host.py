@@ -99,7 +99,10 @@ def test_a_search_brings_little_of_a_large_log(tmp_path, sessions):
     assert snapshot.findings[0].kind == "preempted" and sum(map(len, kept.values())) < 2000
 
 
-def test_it_is_followed_across_a_lost_connection_and_into_an_empty_folder(tmp_path, server, sessions):
+@pytest.mark.parametrize("is_there", [True, False])
+def test_it_is_followed_across_a_lost_connection_into_a_new_folder(tmp_path, server, sessions, monkeypatch, is_there):
+    monkeypatch.setattr("condortop.core.sources.folder_link._LOOKS_AGAIN", 0.1)
+
     def until(condition):
         deadline = time.monotonic() + 60
         while not condition(snapshot := snapshots.get(timeout=deadline - time.monotonic())):
@@ -107,7 +110,8 @@ def test_it_is_followed_across_a_lost_connection_and_into_an_empty_folder(tmp_pa
         return snapshot
 
     write(tmp_path / "logs", {"ap1/ShadowLog": SHADOW[:HALF]})
-    (tmp_path / "logs/ep1").mkdir()
+    if is_there:
+        (tmp_path / "logs/ep1").mkdir()
     session, snapshots = sessions(f"box:{tmp_path}/logs", follow=True), queue.Queue()
     session.open(scope_of("1.0"), snapshots.put)
     session.start()

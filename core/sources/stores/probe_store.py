@@ -83,6 +83,8 @@ class ProbeStore(Store):
         self._last_asked: dict[str, Need] = {}
         self._greeting = 0
         self._starts: dict[str, Spot] = {}
+        self._older: dict[str, int] = {}
+        """How far the file before the newest has been streamed. A daemon may still be writing to it."""
         self._later = ""
         self._listener: Listener | None = None
         self._stream: int | None = None
@@ -245,8 +247,8 @@ class ProbeStore(Store):
 
     def _request_stream(self, listener: Listener) -> None:
         logs = {path: (spot, self._limits.get(path, END)) for path, spot in self._starts.items()}
-        on_frame = partial(self._on_stream, listener)
-        self._stream = self.client.request("follow", on_frame, logs=logs, live=self.follow, later=self._later)
+        fields = {"logs": logs, "older": dict(self._older), "live": self.follow, "later": self._later}
+        self._stream = self.client.request("follow", partial(self._on_stream, listener), **fields)
 
     def _on_stream(self, listener: Listener, frame: Reply, data: bytes) -> None:
         if frame["type"] == "done":
@@ -263,6 +265,9 @@ class ProbeStore(Store):
         if frame["type"] == "gap":
             listener.gap(log)
         elif chunk := self._chunk(path, _Piece(frame["at"], data, frame)):
+            reached = self._starts.get(path)
+            if reached and isinstance(reached, int) and abs(frame["at"] - reached) >= _SAME_FILE:
+                self._older[path] = min(reached, frame["at"] + len(data))
             self._starts[path] = self._given[path]
             listener.chunk(log, chunk, frame["more"])
 
