@@ -11,11 +11,10 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
 from condortop.core.export import document, report
-from condortop.core.fetch.queries.ended_dags import EndedDags
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
+from condortop.core.fetch.queries.recent_history import EndedDags, RecentHistory, SuccessCodes
 from condortop.core.fetch.queries.saved_witnesses import restore_dossiers
-from condortop.core.fetch.queries.success_codes import SuccessCodes
 from condortop.core.fetch.queries.user_counts import ask_for_counts
 from condortop.core.host import OK, Facts, SavedState
 from condortop.core.queries.idle import SHARES, Share
@@ -111,7 +110,7 @@ class PoolView(RecentView):
         self._queues: dict[str, QueueStatus] = {}
         """By schedd."""
         self._intake = Intake(self.model, self.take_reply)
-        self._histories: list[SuccessCodes | EndedDags] = []
+        self._histories: list[RecentHistory] = []
         self._restored = False
         self._saved_counts: dict[str, int] = {}
         self._saved_states: dict[str, JobState] = {}
@@ -147,7 +146,7 @@ class PoolView(RecentView):
         for queue in self._queues.values():
             queue.ask_for_totals()
         # Which jobs to ask about is known only once the logs have been read.
-        askers: list[QueueStatus | SuccessCodes | EndedDags] = [*self._queues.values(), *self._histories]
+        askers: list[QueueStatus | RecentHistory] = [*self._queues.values(), *self._histories]
         due = [asker for asker in askers if asker.wants_jobs]
         if due and (has_read or self.ready):
             self.refresh()
