@@ -23,15 +23,13 @@ from condortop.core.diagnose.sentence import (
     pieces_of,
     render,
 )
+from condortop.core.diagnose.statements import REASONS
 from condortop.core.diagnose.subject import say, subject_of
 from condortop.core.evidence.span import Role, all_of
 from condortop.parsers.address import host_in, short
 from condortop.parsers.labels import id_in
 from condortop.parsers.record import Record
-from condortop.parsers.shapes import gridmanager
-from condortop.parsers.shapes.table import ShapeTable
 
-_REASONS = ShapeTable(gridmanager.REASONS)
 _SAME_ORDER = 5
 
 
@@ -156,7 +154,7 @@ def _holds(job: Job) -> list[Record]:
 
 
 def _is_lost(reason: str) -> bool:
-    shape = _REASONS.find(reason)
+    shape = REASONS.find(reason)
     return shape is not None and shape.name == "grid-lost"
 
 

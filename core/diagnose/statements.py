@@ -15,7 +15,7 @@ from condortop.parsers.shapes import reasons
 from condortop.parsers.shapes.names import ShapeName, shapes
 from condortop.parsers.shapes.table import ShapeTable
 
-_REASONS = ShapeTable(reasons.SHAPES)
+REASONS = ShapeTable(reasons.SHAPES)
 _CARRIERS = shapes("hold", "evicted", "vacate", "remote-error", "shadow-exception", "fatal", "queue-reason")
 _RELAYED = re.compile(r"^(?:Error from (?:starter on )?\S+: )+")
 _STOPS = shapes("vacate", "shutdown", "killing", "holding", "removing")
@@ -90,7 +90,7 @@ def _carried(record: Record, code: int | None, authored: frozenset[int]) -> Stat
     if record.origin.kind == EVENT and record.message.startswith(("Message from", "Warning from")):
         return None
     text = _RELAYED.sub("", record.get("reason"))
-    shape = _REASONS.find(text)
+    shape = REASONS.find(text)
     if shape and not shape.name:
         return None
     # HTCondor's own template for a machine's memory policy is the one authored reason that can be trusted.

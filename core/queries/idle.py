@@ -217,8 +217,8 @@ NEGOTIATOR_CONSTRAINTS = Query(
     pace=4 * PACE,
 )
 
-A_SLOT_IN_SIGHT = Query(
-    what="whether the negotiator sees a free slot",
+A_SLOT_WHERE = Query(
+    what="whether any slot meets a condition",
     command=("condor_status", "-limit", "1", "-af", "State", "-constraint"),
     parse=str.split,
     pace=2 * PACE,

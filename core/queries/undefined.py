@@ -16,13 +16,6 @@ class Start(NamedTuple):
     """The names in it that the slot does not define, with commas between. Empty unless it is false without them."""
 
 
-A_SLOT_WHERE = Query(
-    what="whether a requirement lacks quotes",
-    command=("condor_status", "-limit", "1", "-af", "Name", "-constraint"),
-    parse=str.split,
-    pace=10 * PACE,
-)
-
 STARTS = Query(
     what="the START of the slots that refuse the job",
     command=(

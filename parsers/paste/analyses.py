@@ -5,17 +5,16 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from condortop.parsers.paste.reasons import SCHEDD_HEADING
+from condortop.parsers.paste.reasons import JOB, SCHEDD_HEADING
 from condortop.parsers.paste.wrapped import whole_line
 from condortop.parsers.tools.analysis import NOT_MATCHED, PASTED
 
-_JOB = r"(?P<job>\d{1,12}\.\d{1,9})"
 # Up to 8.4 the headings say "your job", and the summary comes first.
-_HEADING = re.compile(rf"The Requirements expression for (?:job {_JOB}|your job) (?P<part>is|reduces)\b")
+_HEADING = re.compile(rf"The Requirements expression for (?:job {JOB}|your job) (?P<part>is|reduces)\b")
 _OF_A_SLOT = re.compile(r"The Requirements expression for this slot (?:is|reduces)\b")
-_DEFINITIONS = re.compile(rf"(?:Job {_JOB}|Your job) (?P<part>defines) the following attributes")
-_SUMMARY = re.compile(rf"{_JOB}:\s+(?P<part>Run analysis summary)")
-_STATE = re.compile(rf"{_JOB}:\s+(?:Job|Request) (?P<part>is|has) (?P<state>[a-z ]+)")
+_DEFINITIONS = re.compile(rf"(?:Job {JOB}|Your job) (?P<part>defines) the following attributes")
+_SUMMARY = re.compile(rf"{JOB}:\s+(?P<part>Run analysis summary)")
+_STATE = re.compile(rf"{JOB}:\s+(?:Job|Request) (?P<part>is|has) (?P<state>[a-z ]+)")
 _STEP = re.compile(r"\[\d{1,9}\]\s+: \S")
 _CONDITION = re.compile(r"\[\d{1,9}\]\s+(?:\d{1,12}|never|always)(?:\s|$)")
 _OLD_CONDITION = re.compile(r"(?P<step>\d{1,3})\s+(?P<condition>\(.*)")

@@ -12,15 +12,15 @@ from condortop.parsers.shapes.table import ShapeTable
 
 Fate = Literal["held", "removed"]
 
-_JOB = r"(?P<job>\d{1,12}\.\d{1,9})"
+JOB = r"(?P<job>\d{1,12}\.\d{1,9})"
 SCHEDD_HEADING = re.compile(r"-- (?:Schedd|Submitter): (?P<schedd>\S+) :")
 _TABLE_HEADING = re.compile(r"ID\s+OWNER\b.{0,60}\bHOLD_REASON")
 # Newer versions have the column CODE/SUB. In condor_q's other tables a run time follows the date.
 _ROW = re.compile(
-    rf"{_JOB}\s+(?P<owner>\S+)\s+(?P<since>\d\d?/\d\d?\s+\d\d:\d\d)(?!\s+\d+\+\d\d:)"
+    rf"{JOB}\s+(?P<owner>\S+)\s+(?P<since>\d\d?/\d\d?\s+\d\d:\d\d)(?!\s+\d+\+\d\d:)"
     r"(?:\s+(?P<code>\d{1,4})(?:/(?P<subcode>-?\d{1,10}))?(?=\s|$))?(?:\s+|$)"
 )
-_WITH_ID = re.compile(rf"(?:[Jj]ob )?{_JOB}:?\s+(?:(?P<code>\d{{1,4}})\s+(?:(?P<subcode>-?\d{{1,10}})\s+)?)?")
+_WITH_ID = re.compile(rf"(?:[Jj]ob )?{JOB}:?\s+(?:(?P<code>\d{{1,4}})\s+(?:(?P<subcode>-?\d{{1,10}})\s+)?)?")
 _NUMBERS = re.compile(r"(?:\d{1,9}\s+){1,3}")
 """Before a reason: the count of `uniq -c`, or the codes of `condor_q -af`."""
 _LABEL = re.compile(
@@ -29,7 +29,7 @@ _LABEL = re.compile(
 _CODE = re.compile(r"HoldReason(?P<which>Code|SubCode) = (?P<number>-?\d{1,10})$")
 _EVENT_CODES = re.compile(r"Code (?P<code>\d{1,4}) Subcode (?P<subcode>-?\d{1,10})$")
 _NAMES_THE_JOB = re.compile(
-    rf"(?:(?:HT)?Condor [Jj]ob {_JOB}$)|(?P<analysed>\d{{1,12}}\.\d{{3,9}}):\s+(?:Job|Request) is (?:held|removed)"
+    rf"(?:(?:HT)?Condor [Jj]ob {JOB}$)|(?P<analysed>\d{{1,12}}\.\d{{3,9}}):\s+(?:Job|Request) is (?:held|removed)"
     r"|.{0,100}?\bcondor_(?:ce_)?(?:q|history) (?:\S{1,60} ){0,8}?(?P<asked>\d{1,12}\.\d{1,9})(?: |$)"
 )
 _MAIL = re.compile(r"is being (?:(?P<held>put on hold)|removed)\.$")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
+STRING = r'"(?:[^"\\]|\\.)*"'
 _EXPRESSION = re.compile(r"\A.*\n\s*\n((?:[ \t]+\S.*\n)+)")
 _ATTRIBUTES = re.compile(r"defines the following attributes:\s*\n((?:[ \t]+\S.*\n)+)")
 _DEFINITION = re.compile(r"(?m)^\s+(\w+) = (.*?)(?: \([kmg]b\))?$")
-_TOKEN = re.compile(r'(?i)"(?:\\.|[^"\\])*"|(?<![\w.])(?:(MY|TARGET)\.)?([a-z_]\w*)\b(?!\s*\()')
+_TOKEN = re.compile(rf"(?i){STRING}|(?<![\w.])(?:(MY|TARGET)\.)?([a-z_]\w*)\b(?!\s*\()")
 _LEFT_TO_THE_STARTD = re.compile(r'versionGE\(split\(TARGET\.CondorVersion\)\[1\],"[\d.]+"\) \|\| (?=\(TARGET\.Disk )')
 """condor_submit skips the test of the disk for a startd that makes it by itself. The job must pass it all the same."""
-_STRING = r'"(?:[^"\\]|\\.)*"'
 _NAMES_A_MACHINE = re.compile(
     r'(?i)(?:TARGET\.)?(?:Machine\s*(?:==|=\?=|is)\s*"|Name\s*(?:==|=\?=|is)\s*"slot\w+@)([\w.-]+)"'
 )
@@ -49,7 +49,7 @@ def as_constraint(analysis: str, if_empty: bool = False) -> str:
 def as_written(expression: str) -> str:
     """HTCondor prints `X =?= true` as `X is true`, which reads as a statement of the opposite."""
     operators = {"is": "=?=", "isnt": "=!="}
-    return re.sub(rf"{_STRING}|\b(?:is|isnt)\b", lambda found: operators.get(found[0], found[0]), expression)
+    return re.sub(rf"{STRING}|\b(?:is|isnt)\b", lambda found: operators.get(found[0], found[0]), expression)
 
 
 def squeezed(expression: str) -> str:

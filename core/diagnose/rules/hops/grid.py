@@ -13,12 +13,10 @@ from condortop.core.diagnose.finding import ERROR
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, job_rule, statement_rule
 from condortop.core.diagnose.sentence import JOB, WAS, WHERE
-from condortop.core.diagnose.statements import Statement
+from condortop.core.diagnose.statements import REASONS, Statement
 from condortop.core.evidence.span import Role, all_of
 from condortop.core.wording import plural
 from condortop.parsers.record import Record
-from condortop.parsers.shapes import gridmanager
-from condortop.parsers.shapes.table import ShapeTable
 
 declare_kind(
     "grid-submit-failed",
@@ -28,7 +26,6 @@ declare_kind(
     owner_can_fix=True,
 )
 
-_REASONS = ShapeTable(gridmanager.REASONS)
 _SUBMITS = ("condor_job_submit", "blah_job_submit", "")
 
 
@@ -54,7 +51,7 @@ def resource_keeps_refusing(job: Job, case: Case) -> Iterator[Cause]:
 
 def _refusal(record: Record) -> Cause:
     reason = record.get("reason")
-    shape = _REASONS.find(reason)
+    shape = REASONS.find(reason)
     found = shape.regex.match(reason) if shape else None
     if shape and found and shape.name == "batch-refused":
         # The blahp turns the line ends of sbatch's error into hyphens.

@@ -15,10 +15,9 @@ from condortop.core.diagnose.sentence import MACHINE, Words
 from condortop.core.queries.machines import CLOSED_SLOTS
 from condortop.core.queries.reply import whatever_came
 from condortop.parsers.tools.classad import Ad
-from condortop.parsers.tools.requirements import as_written
+from condortop.parsers.tools.requirements import STRING, as_written
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_REFERENCE = re.compile(rf"{_STRING}|(?i:TARGET\.)\w+|([A-Za-z_]\w*)\b(?![(.])")
+_REFERENCE = re.compile(rf"{STRING}|(?i:TARGET\.)\w+|([A-Za-z_]\w*)\b(?![(.])")
 _A_REASON = re.compile(r"(?i)reason|error|message|msg|problem|why|detail|fail|(?:health|check).*(?:status|state|info)")
 _HTCONDORS_REASON = re.compile(r"Drain|SlotBroken|Broken|Offline")
 _MOST_VALUES = 5

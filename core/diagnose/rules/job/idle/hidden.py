@@ -10,7 +10,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.rules.job.idle import questions
 from condortop.core.diagnose.sentence import FITS, JOB
-from condortop.core.queries.idle import A_SLOT_IN_SIGHT, NEGOTIATOR_CONSTRAINTS
+from condortop.core.queries.idle import A_SLOT_WHERE, NEGOTIATOR_CONSTRAINTS
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.parsers.tools.analysis import Analysis
@@ -28,7 +28,7 @@ def _constraints(job: Job) -> Question[dict[str, str]]:
 def _in_sight(job: Job, analysis: Analysis, *arguments: str) -> Question[list[str]]:
     """Its reply is found without the arguments."""
     subject = f"{job.schedd} {analysis.job}"
-    return A_SLOT_IN_SIGHT.of(*arguments, host=questions.access_point(job), subject=subject, listed=False)
+    return A_SLOT_WHERE.of(*arguments, host=questions.access_point(job), subject=subject, listed=False)
 
 
 def constraint_questions(case: Case) -> Iterator[Question[Any]]:

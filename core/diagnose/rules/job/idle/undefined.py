@@ -17,10 +17,11 @@ from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access
 from condortop.core.diagnose.rules.job.idle.slots import why_shut
 from condortop.core.diagnose.sentence import IS, JOB, ByCount
 from condortop.core.evidence.collector import unscoped
+from condortop.core.queries.idle import A_SLOT_WHERE
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import whatever_came
 from condortop.core.queries.start_policy import JOB_IDS_WHERE
-from condortop.core.queries.undefined import A_SLOT_WHERE, STARTS, Start
+from condortop.core.queries.undefined import STARTS, Start
 from condortop.parsers.address import short
 from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.requirements import as_constraint, as_written
