@@ -80,9 +80,9 @@ async def test_sorting_by_key_and_by_click():
 
 async def test_hosts_fold_and_hidden_columns_are_reached():
     async with staged() as ui:
-        assert "+ ep3" in ui.text and "STARTS/MIN" not in ui.text
+        assert "+ ep3" in ui.text and "JOB OWNER" not in ui.words
         await ui.press("space")
-        assert "− ep3" in ui.text
+        assert "− ep3" in ui.text and "STARTS/MIN" not in ui.text
         await ui.press("space", "enter", *["right"] * 8)
         assert "− ep3" in ui.text and "STARTS/MIN" in ui.text
         await ui.press("z")
@@ -133,10 +133,12 @@ async def test_a_job_s_row_gives_its_whole_result_and_why(size):
         assert re.search(r"✗ exit(ed with)? status 128 +✗ .*black hole", row)
 
 
-async def test_no_result_is_cut_on_a_small_screen():
+async def test_a_small_screen_says_why_in_words():
     async with demo((80, 100), WORKFLOWS) as ui:
         await ui.press("3", "z")
-        assert "✗ hold code 13 ✗ lacked in.8" in ui.words and "…" not in ui.text
+        assert "✗ held ✗ lacked in.8" in ui.words and "✓ exit status 0 ✗ failed in the POST script" in ui.words
+    async with demo(SMALL, WORKFLOWS, job="41.0") as ui:
+        await ui.until("align_chr2 ✗ failed 2 46.0 ✗ exited with status 2 .samtools")
 
 
 async def test_a_narrow_table_of_jobs_keeps_its_other_columns_and_its_order():

@@ -24,11 +24,11 @@ async def test_no_verdict_is_cut_at_any_size(view):
                 assert ui.words.count("Start of") == ui.words.count(LONG) > 0, ui.text
 
 
-async def test_a_table_gives_the_kind_where_the_verdict_does_not_fit_and_the_selected_row_gives_it_whole():
+async def test_a_table_gives_a_few_words_where_the_verdict_does_not_fit_and_the_selected_row_gives_it_whole():
     findings = with_long_verdicts()
     job = next(job for job in recorded().jobs if job.label in findings[0].jobs)
     async with staged(MEDIUM, findings=findings[:1], jobs=[job]) as ui:
-        assert f"✗ {findings[0].kind}" in ui.words
+        assert "✗ failed in the black hole" in ui.words
         assert ui.words.count(LONG) == 1
         await ui.press("3")
         assert ui.words.count("Start of") == ui.words.count(LONG) == 2

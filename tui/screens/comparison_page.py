@@ -31,14 +31,20 @@ def comparison_page(comparison: Comparison | None, width: int) -> list[Entry]:
         rows += paragraph([Piece(" ! ", "warning")], line, "warning", width)
     if comparison.compared and not comparison.differences:
         rows += [[], [Piece(" Nothing differs.")]]
-    for title, group in groupby(comparison.differences, _section):
+    for title, group in groupby(sorted(comparison.differences, key=_is_shared), _section):
         rows += [[], [Piece(f" {title}", "bold")]]
         for difference in group:
             rows += _difference(comparison, difference, width)
     return entries(rows)
 
 
+def _is_shared(difference: Difference) -> bool:
+    return not (difference.weight or difference.is_unique)
+
+
 def _section(difference: Difference) -> str:
+    if _is_shared(difference):
+        return "The same on at least one of the others"
     return "Could make jobs fail" if difference.weight else f"Other differences in {difference.area}"
 
 

@@ -11,7 +11,7 @@ from condortop.core.diagnose.finding import Finding
 from condortop.core.rows import Change, DaemonRow, HostRow, LogRow
 from condortop.core.scope import LogScope
 from condortop.core.snapshot import Snapshot
-from condortop.core.wording import clock, lasted, plural, size
+from condortop.core.wording import clock, lasted, moment, plural, size
 from condortop.tui.keys import key
 from condortop.tui.screens.navigation import NavigatingScreen
 from condortop.tui.screens.view import share
@@ -63,11 +63,6 @@ _LOG_COLUMNS: list[Column[LogRow]] = [
     Column("SPAN", lambda log: lasted(log.last - log.first), lambda log: log.last - log.first, figures=True),
     Column("PATH", lambda log: Piece(log.path, "muted")),
 ]
-_CHANGE_COLUMNS: list[Column[Change]] = [
-    Column("CHANGES", lambda change: clock(change.time, date=True)),
-    Column("HOSTS", lambda change: listed(change.hosts, 2)),
-    Column("WHAT", lambda change: change.summary, widest=80),
-]
 
 
 class HostsScreen(NavigatingScreen):
@@ -80,7 +75,12 @@ class HostsScreen(NavigatingScreen):
     def __init__(self, watch: Watch, host: str = "") -> None:
         super().__init__(watch)
         self.hosts = Table("hosts", _HOST_COLUMNS, lambda host: host.name)
-        self.changes = Table("changes", _CHANGE_COLUMNS, lambda change: change.record)
+        change_columns: list[Column[Change]] = [
+            Column("CHANGES", lambda change: moment(change.time, self.source.now)),
+            Column("HOSTS", lambda change: listed(change.hosts, 3 if len(change.hosts) == 3 else 2)),
+            Column("WHAT", lambda change: change.summary, widest=80),
+        ]
+        self.changes = Table("changes", change_columns, lambda change: change.record)
         self.logs = Table("logs", _LOG_COLUMNS, lambda log: log.path)
         self.processes = ProcessTable(lambda: self.source.now)
         self.problems = Problems()

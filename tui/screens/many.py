@@ -76,6 +76,7 @@ class ManyScreen(ListsScreen):
             heights[0] = min(self.problems.rows_needed(width), room - 2 * len(lists[1:]))
             heights[1:] = share(room - heights[0], wants[1:], weights[1:])
         heights[-1] = room - sum(heights[:-1])
+        self.problems.is_brief = wants[0] > (room if self.zoomed else heights[0])
         self.place(heights, room)
 
     def title_pieces(self) -> list[Piece]:
@@ -91,6 +92,8 @@ class ManyScreen(ListsScreen):
         if not (snapshot.ready or snapshot.jobs):
             first = snapshot.first_tally
             return paragraph([Piece(" … ", "muted")], first, "bold", width - 1) if first else []
+        if not snapshot.ready:
+            return paragraph([Piece(" … ", "muted")], f"So far: {snapshot.headline}", "bold", width - 1)
         counts = snapshot.tally.counts
         if "held" in counts or "failed" in counts:
             mark = Piece(" ✗ ", "error")

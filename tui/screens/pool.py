@@ -83,9 +83,7 @@ class PoolScreen(ListsScreen):
     def lay_out(self, room: int) -> None:
         width = self.app.size.width
         wants = [self.problems.rows_wanted(width), max(self.tree_of_slots.rows_wanted, 2), max(self.jobs.count, 1) + 1]
-        troubled_nodes = self.snapshot is not None and bool(self.snapshot.node_troubles)
-        weights = [12, 8, 3] if troubled_nodes else [7, 10, 5]
-        heights = share(room, wants, [13, 5, 3] if room < _ROOMY else weights)
+        heights = share(room, wants, [13, 5, 3] if room < _ROOMY else [12, 8, 4])
         heights[0] = max(heights[0], min(self.problems.rows_needed(width), room - 4))
         heights[1] = min(heights[1], room - heights[0] - 2)
         self.tree_of_slots.make_room(room if self.zoomed else heights[1], width)
@@ -100,6 +98,8 @@ class PoolScreen(ListsScreen):
             title.append(Piece(f"{count:,} {state}", "error" if state == "held" and count else ""))
         if self.snapshot and self.snapshot.counts and self.snapshot.counts_are_stale:
             title.append(Piece("stale", "warning"))
+        if self.snapshot and self.snapshot.counts and cast("PoolSnapshot", self.snapshot).counts_each_id:
+            title.append(Piece("with routed copies", "muted"))
         return title
 
     def chosen_host(self) -> HostRow | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from condortop.core.snapshot import Snapshot
-from condortop.core.summary.user_figures import FIGURES, STALE, Figure
+from condortop.core.summary.user_figures import EACH_ID, FIGURES, STALE, Figure
 from condortop.core.summary.users import UserRow
 from condortop.core.views.choice import scope_of
 from condortop.core.views.pool import PoolSnapshot
@@ -90,10 +90,15 @@ class UsersScreen(SortingScreen):
     def _legend(self, width: int) -> list[Row]:
         if not (isinstance(self.snapshot, PoolSnapshot) and self.users.count):
             return []
-        text = "LOST: time of failed and evicted runs. USED: of what running jobs requested. A low PRIO gets more."
+        text = (
+            "LOST: time spent in runs that failed or were evicted. USED: what running jobs use, of what they "
+            "requested. A lower PRIO gets a larger share."
+        )
         if self.snapshot.users_are_from_logs:
             text += " Jobs are counted from the logs alone."
-        return paragraph([Piece(" ")], f"{text} –: not known.", "muted", width - 1)
+        elif self.snapshot.counts_each_id:
+            text += f" {EACH_ID}"
+        return paragraph([Piece(" ")], f"{text} A dash is not known.", "muted", width - 1)
 
     def open_selected(self) -> None:
         if user := self.users.selected:

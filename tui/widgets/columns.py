@@ -10,7 +10,7 @@ from condortop.core.diagnose.finding import ERROR, WARNING, Finding
 from condortop.core.summary.tally import standing
 from condortop.core.wording import clock, lasted, result
 from condortop.parsers.address import user_in
-from condortop.parsers.codes import hold_text, signal_name
+from condortop.parsers.codes import signal_name
 from condortop.tui.text import Piece, Row, width_of
 from condortop.tui.widgets.table import Column, Item, Table
 
@@ -66,7 +66,7 @@ def _short_ending(run: Attempt) -> Row:
     elif run.exit_code is not None:
         text = f"exit status {run.exit_code}"
     elif run.hold_code is not None:
-        text = hold_text(run.hold_code).partition(" (")[0]
+        text = "held"
     mark = run_mark(run)
     return [mark, Piece(f" {text}", mark.ink)]
 
@@ -87,19 +87,14 @@ def verdicts(findings: list[Finding]) -> dict[str, Finding]:
 def _why(finding: Finding | None, briefly: bool = False) -> Row:
     if finding is None:
         return []
-    text = finding.summary
-    if briefly:
-        text = finding.label or finding.kind
+    text = (finding.label or finding.kind.replace("-", " ")) if briefly else finding.summary
     return [severity(finding), Piece(f" {text}")]
 
 
 def why_column(finding_of: Callable[[Item], Finding | None]) -> Column[Item]:
-    def briefly(item: Item, room: int) -> Row:
-        finding = finding_of(item)
-        gist = _why(finding, briefly=True)
-        return [severity(finding), Piece(f" {finding.kind}")] if finding and width_of(gist) > room else gist
-
-    return Column("WHY", lambda item: _why(finding_of(item)), widest=30, instead=briefly)
+    return Column(
+        "WHY", lambda item: _why(finding_of(item)), widest=30, instead=lambda item: _why(finding_of(item), briefly=True)
+    )
 
 
 def _result(attempt: Attempt) -> Row:
@@ -169,7 +164,7 @@ def run_table(now: Now, name: JobName) -> Table[Attempt]:
         Column("SLOT", lambda run: run.slot),
         Column("START", lambda run: clock(run.start)),
         Column("FOR", lambda run: age(run.seconds_by(now())), figures=True),
-        Column("RESULT", ending, instead=lambda run, room: _short_ending(run)),
+        Column("RESULT", ending, instead=_short_ending),
     ]
     return Table("runs", columns, lambda run: (run.job, run.slot, run.seen))
 

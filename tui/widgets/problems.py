@@ -107,6 +107,8 @@ class Problems(Listing):
         if not (count and finding.gist) or finding.hosts or (finding.severity == ERROR and not is_users):
             return finding.summary
         who = f"Job {self._job_name(finding.jobs[0])}" if count == 1 else f"{count:,} jobs"
+        if finding.kind in ("held", "removed") and isinstance(finding.gist, str):  # a reason, with no verb
+            who += f" {'was' if count == 1 else 'were'} {finding.kind}:"
         return f"{who} {finding.gist_for(count)}."
 
     def _trend(self, finding: Finding, briefly: bool) -> Row:

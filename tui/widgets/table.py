@@ -33,8 +33,10 @@ class Column(Generic[Item]):
     figures: bool = False
     """Aligned right, and sorted largest first."""
     widest: int = 28
-    instead: Callable[[Item, int], Row] | None = None
-    """For a sentence, which must not be cut: what shows in so many cells instead. The selected row has it below."""
+    instead: Callable[[Item], Row] | None = None
+    """For a sentence: the few words that show where it does not fit. The selected row has it whole below."""
+    optional: bool = False
+    """Whether it is left out while it is empty."""
 
     def row(self, item: Item) -> Row:
         cell = self.cell(item)
@@ -143,16 +145,25 @@ class Table(Listing, Generic[Item]):
         for index, column in enumerate(self.columns):
             widest_cell = max((cells[index].width for cells in near), default=0)
             needed = max(len(column.title), min(widest_cell, column.widest))
+            if column.optional and not widest_cell and index != self.sorted_by:
+                self._widths[index] = 0
             # Some slack keeps columns put while rows come and go.
-            if not needed <= self._widths[index] <= needed + 3:
+            elif not needed <= self._widths[index] <= needed + 3:
                 self._widths[index] = needed
 
     def _place_columns(self, room: int) -> None:
+        """Columns stand two cells apart, unless more shows with one."""
+        tight, loose = self._places(room, 1), self._places(room, 2)
+        is_as_good = all(loose.get(index, 0) >= min(width, self._widths[index] + 1) for index, width in tight.items())
+        self._placed, self._gap = (loose, 2) if is_as_good else (tight, 1)
+
+    def _places(self, room: int, gap: int) -> dict[int, int]:
         """The first column always shows. A last column of text takes all that is left."""
-        self._placed = {}
-        self._gap = 2 if sum(self._widths) + 2 * len(self._widths) <= room else 1
+        placed = {}
         for index in (0, *range(1 + self.shift, len(self.columns))):
             column, wanted = self.columns[index], self._widths[index]
+            if not wanted:
+                continue
             if index == self.sorted_by:
                 wanted += 1  # for the arrow
             may_be_cut = index == 0 or (room >= _NARROWEST_CUT and not column.figures)
@@ -160,8 +171,9 @@ class Table(Listing, Generic[Item]):
                 break
             if column is self.columns[-1] and not column.figures:
                 wanted = room
-            self._placed[index] = min(wanted, room)
-            room -= wanted + self._gap
+            placed[index] = min(wanted, room)
+            room -= wanted + gap
+        return placed
 
     def _work_out(self, index: int) -> tuple[_Cell, ...]:
         rows = (column.row(self.items[index]) for column in self.columns)
@@ -208,7 +220,7 @@ class Table(Listing, Generic[Item]):
         def content(column: int) -> Row:
             instead = self.columns[column].instead
             if instead and not fits(column):
-                return instead(self.items[index], self._placed[column])
+                return instead(self.items[index])
             return list(cells[column].pieces)
 
         rows = [[Piece(" ▸ " if selected else "   "), *self._line_up(content)]]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from condortop.core.correlate.dags import DEEPEST_SUB_DAG, Dag, DagNode
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
-from condortop.core.diagnose.cause import listed, pattern_of, proof, quote, words
+from condortop.core.diagnose.cause import listed, opening, pattern_of, proof, quote, words
 from condortop.core.diagnose.finding import ERROR, INFO, MOST_EVIDENCE, SEVERITIES, WARNING, Finding, number_namesakes
 from condortop.core.diagnose.rules.dag.resume import how_to_resume
 from condortop.core.diagnose.rules.dag.scripts import SCRIPT_ADVICE, script_result
@@ -163,7 +163,7 @@ class _Teller:
             if _job_failure_in_list(run):
                 advice = f"Begin with the job's own error file, as the job failed first. {SCRIPT_ADVICE}"
             finding = self._new(group, "dag-failed", summary, advice)
-            finding.gist = f"in a {which} script"
+            finding.gist = f"failed in the {which} script"
         elif run.submit_errors:
             summary = f"{head}. {its} job could not be submitted: {_submit_error(run)}."
             finding = self._new(group, "dag-failed", summary, "Fix the node's submit description.")
@@ -173,6 +173,7 @@ class _Teller:
             summary = f"{head}: {quote(words(reason))}." if reason else f"{head}."
             advice = "Fix the node first. Its job's error file, or its script's output, should say what went wrong."
             finding = self._new(group, "dag-failed", summary, advice)
+            finding.gist = opening(words(reason), 60) if reason else "failed"
         if deepest := group[0].node.too_deep:
             finding.summary += f" Its sub-DAG lies more than {DEEPEST_SUB_DAG} deep, and is not shown."
             finding.advice = f"To see it, open {deepest.run.origin.path}."

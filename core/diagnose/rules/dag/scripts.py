@@ -29,11 +29,11 @@ def post_script_failed(job: Job, case: Case) -> Iterator[Cause]:
     if not ended or not (ended.number("code") or ended.get("signal")):
         return
     detail = f"the POST script of node {job.node or 'unknown'} {script_result(ended)}"
+    gist = "failed in the POST script"
     if job.attempts and not job.attempts[-1].failed and job.state == "completed":
         head = JOB + " succeeded, but DAGMan counts " + ITS + " node as failed"
         advice = f"Fix what the POST script checks, then submit the DAG again. {SCRIPT_ADVICE}"
-        yield Cause("dag-failed", head, advice, [ended], detail, ERROR)
+        yield Cause("dag-failed", head, advice, [ended], detail, ERROR, gist=gist)
     else:
-        yield Cause(
-            "dag-failed", "DAGMan counts the node of " + JOB + " as failed", "", [ended], detail, INFO, aside=True
-        )
+        head = "DAGMan counts the node of " + JOB + " as failed"
+        yield Cause("dag-failed", head, "", [ended], detail, INFO, aside=True, gist=gist)
