@@ -42,6 +42,14 @@ def test_one_slot_can_be_a_black_hole(tmp_path):
     assert (finding.host, finding.slot) == ("ep1", "slot1")
 
 
+def test_a_node_whose_slots_are_all_black_holes_is_one(tmp_path):
+    """With ep2 as a second suspect, too few hosts are sound to convict ep3 as a whole."""
+    bad = runs("ep3", 127) + runs("ep3", 127, first=10, slot="slot2") + runs("ep2", 1, 3, first=20)
+    good = "".join(runs("ep1", 0, 2, 30, first=10 * n, slot=f"slot{n}") for n in (3, 4, 5))
+    finding = only(findings(tmp_path, shadow=bad + good), "black-hole")
+    assert (finding.host, finding.slot, finding.count) == ("ep3", None, 12)
+
+
 @pytest.mark.parametrize(
     "lines",
     [

@@ -130,7 +130,7 @@ def _lacks_one_account(runs: list[Attempt], failures: Failures) -> bool:
 
 
 def _finding(case: Case, place: HostOrSlot, spells: list[Conviction], failures: Failures) -> Finding:
-    runs = [run for spell in spells for run in spell.streak.runs]
+    runs = sorted((run for spell in spells for run in spell.streak.runs), key=lambda run: run.seen)
     good = list(dict.fromkeys(run for spell in reversed(spells) for run in spell.good_runs))
     good = [run for run in good if run.succeeded] or good
     sure = bool(good) or all(failures[run].blame == Blame.MACHINE for run in runs)

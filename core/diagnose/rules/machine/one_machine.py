@@ -207,8 +207,8 @@ def _told(case: Case, finding: Finding, split: _Split, comparisons: list[Compari
 def _sentence(comparison: Comparison, telling: list[Difference]) -> str:
     others = listed([whose for each in telling for whose in each.others] or comparison.others)  # some may not answer
     if not telling:
-        areas = listed(comparison.compared, 4).replace(" and ", " or ")
-        return f"{comparison.host} differs from {others} in nothing that is likely to matter in its {areas}."
+        areas = listed(comparison.compared, 4)
+        return f"In its {areas}, {comparison.host} differs from {others} in nothing that is likely to matter."
     quoted = "; ".join(each.words for each in telling[:_MOST_QUOTED])
     more = f"; and in {len(telling) - _MOST_QUOTED:,} more" if len(telling) > _MOST_QUOTED else ""
     return f"{comparison.host} differs from {others}: {quoted}{more}."

@@ -227,4 +227,19 @@ def convictions(case: Case, failures: Failures) -> list[Conviction]:
             convicted.append(conviction)
             for run in conviction.streak.runs:
                 del left[run]
+    return _with_whole_hosts(convicted, case)
+
+
+def _with_whole_hosts(convicted: list[Conviction], case: Case) -> list[Conviction]:
+    """A host all of whose slots are convicted is one black hole."""
+    bad: dict[str, set[str]] = defaultdict(set)
+    for place in (each.streak.place for each in convicted):
+        bad[place.host].add(place.slot)
+    whole = {host for host, slots in bad.items() if len(slots) > 1}
+    if whole:
+        whole -= {run.host for run in case.neighbours if run.host in whole and run.slot not in {"", *bad[run.host]}}
+    for index, (streak, good) in enumerate(convicted):
+        if (host := streak.place.host) in whole:
+            elsewhere = [run for run in good if run.host != host]
+            convicted[index] = Conviction(Streak(HostOrSlot(host, ""), streak.runs), elsewhere)
     return convicted
