@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 # Linux's numbering, whatever this machine is.
 _SIGNALS = {
     1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL, illegal instruction", 6: "SIGABRT, abort",
@@ -102,6 +104,11 @@ def shadow_text(status: int) -> str:
 
 def starter_text(status: int) -> str:
     return _explained(f"status {status}", _STARTER_STATUSES.get(status) or _windows(status))
+
+
+def is_by_condor_hold(reason: str) -> bool:
+    """SchedLog gives no code. The schedd ends the reason with the user's name, also after one given with -reason."""
+    return reason.startswith("via condor_hold") or bool(re.search(r"\(by user [^\s()]+\)$", reason))
 
 
 def hold_text(code: int, reason: str = "") -> str:

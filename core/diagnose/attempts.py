@@ -23,7 +23,7 @@ from condortop.core.diagnose.statements import statements
 from condortop.core.evidence.error_file import error_line_of
 from condortop.core.evidence.span import Role, all_of, first_of, last_of
 from condortop.core.give_way import give_way
-from condortop.parsers.codes import hold_text
+from condortop.parsers.codes import hold_text, is_by_condor_hold
 from condortop.parsers.logs.identify import kind_by_name
 from condortop.parsers.record import START, STARTER, Record
 
@@ -101,9 +101,7 @@ def _removed_after_trouble(causes: list[Cause], job: Job) -> None:
     hold = max(holds, key=lambda cause: cause.time, default=None)
     told = all_of(job.marks(Role.EVENTS, Role.QUEUE), "hold", "released")
     ran_again = hold and hold.attempt and hold.attempt is not job.attempts[-1]
-    by_a_person = hold and any(
-        words(record).startswith("via condor_hold") or record.number("hold") == 1 for record in hold.evidence
-    )
+    by_a_person = hold and any(is_by_condor_hold(words(each)) or each.number("hold") == 1 for each in hold.evidence)
     if hold and not (gone.attempt or ran_again or by_a_person or (told and told[-1].is_a("released"))):
         hold.severity = WARNING
         gone.advice = "The job was still on hold then, so the reason for the hold is what to fix."

@@ -27,6 +27,13 @@ def test_a_scheduler_universe_job_that_is_held_did_not_die_by_itself(tmp_path):
     assert (snapshot.jobs[0].state, kinds(snapshot.findings)) == ("held", ["held"])
 
 
+def test_a_hold_with_an_admins_own_reason_is_no_error(tmp_path):
+    lines = log("9 Job 1.0 put on hold: disk maintenance (by user condor)")
+    (finding,) = read(tmp_path, {"ap1/SchedLog": lines}).findings
+    assert finding.severity == "warning"
+    assert finding.summary == "Job 1.0 was put on hold by condor with condor_hold: disk maintenance."
+
+
 def test_a_hold_that_was_released_does_not_explain_a_later_signal(tmp_path):
     order = "3 Job 1.0 put on hold: via condor_hold (by user alice)\n5 Starting add_shadow_birthdate(1.0)"
     assert read(tmp_path, scheduler_job(order), "1.0").jobs[0].attempts[-1].signal == 15

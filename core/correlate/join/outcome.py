@@ -8,6 +8,7 @@ from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job, JobState, Outcome
 from condortop.core.evidence.schedd import STARTS
 from condortop.core.evidence.span import Role, Span, all_of, first_of, last_of
+from condortop.parsers.codes import is_by_condor_hold
 from condortop.parsers.record import Record
 from condortop.parsers.shapes.names import ShapeName, shapes
 
@@ -212,7 +213,9 @@ def _claim_dropped(attempt: Attempt) -> Record | None:
 
 def _hold_code(attempt: Attempt) -> int | None:
     for record in all_of(attempt.shadow + attempt.events + attempt.sched, "hold") + all_of(attempt.starter, "vacate"):
-        code = 1 if record.get("reason").startswith("via condor_hold") else record.number("hold")
+        code = record.number("hold")
+        if not code and is_by_condor_hold(record.get("reason")):
+            return 1
         if code is not None and code < 1000:  # from 1000 on, a code means a requeue
             return code
     return None

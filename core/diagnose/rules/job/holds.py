@@ -16,7 +16,7 @@ from condortop.core.diagnose.rules.job.failures import failed_job, own_failure
 from condortop.core.diagnose.sentence import AFTER, HOST, ITS, JOB, WAS, WHERE, IfKnown, Words
 from condortop.core.diagnose.statements import Statement, last_error
 from condortop.core.evidence.span import all_of, first_of
-from condortop.parsers.codes import FIRST_VACATE_CODE, HOLD_CODES, hold_text
+from condortop.parsers.codes import FIRST_VACATE_CODE, HOLD_CODES, hold_text, is_by_condor_hold
 from condortop.parsers.record import Record
 from condortop.parsers.tools.job_ad import in_words, memory_used
 
@@ -108,7 +108,7 @@ def _gives_a_reason(said: Statement) -> bool:
 def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     reason = record.get("reason")
     evidence = proof(record, *all_of(marks(attempt), "hold")[:3])
-    if reason.startswith("via condor_hold") or code == _BY_USER:
+    if code == _BY_USER or (not code and is_by_condor_hold(reason)):
         head = JOB + " " + WAS + " put on hold" + WHERE + AFTER + f"{_by_whom(reason)} with condor_hold"
         own_words = "" if reason.startswith("via condor_hold") else re.sub(r" ?\(by user [^)]*\)", "", reason)
         return Cause(
