@@ -58,6 +58,14 @@ STATUSES = Query(
     is_kept=False,
 )
 
+REQUIREMENTS = Query(
+    what="which idle jobs need a machine",
+    command=("condor_q", "-allusers", "-af:t", "ClusterId", "ProcId", "unparse(Requirements)", "-constraint"),
+    parse=partial(parse_table, attributes=("ClusterId", "ProcId", "Requirements")),
+    daemon="schedd",
+    pace=2 * PACE,
+)
+
 FACTORY = Query(
     what="the cluster's job factory",
     command=("condor_q", "-af:t", *_FACTORY_COLUMNS, "-factory"),

@@ -20,7 +20,7 @@ def failing_places(slots: list[SlotRow], findings: list[Finding]) -> frozenset[P
 
     One user's failures are not enough, unless a finding puts them down to that host.
     """
-    of_the_pool = [finding for finding in findings if not owner_can_fix(finding.kind)]
+    of_the_pool = [finding for finding in findings if not (owner_can_fix(finding.kind) or finding.hosts)]
     suspects = {label for finding in of_the_pool for label in finding.jobs}
     convicted = {finding.host for finding in of_the_pool if finding.severity == ERROR and finding.jobs}
     runs_at: dict[Place, list[Attempt]] = defaultdict(list)

@@ -13,6 +13,7 @@ from condortop.core.wording import lasted, size
 
 _MOST_USERS = 20
 STALE = "RUN, IDLE and HELD are stale"
+EACH_ID = "As in condor_q, a routed or Condor-C job counts once for each of its ids."
 
 
 class Figure(NamedTuple):

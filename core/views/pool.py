@@ -25,7 +25,7 @@ from condortop.core.snapshot import Snapshot
 from condortop.core.summary.changes import changes_in
 from condortop.core.summary.failing import Place, failing_places
 from condortop.core.summary.urgency import most_urgent_first
-from condortop.core.summary.user_figures import user_json, users_section
+from condortop.core.summary.user_figures import EACH_ID, user_json, users_section
 from condortop.core.summary.users import UserRow, user_rows
 from condortop.core.views import missing_lines
 from condortop.core.views.recent import RecentView
@@ -45,6 +45,8 @@ class PoolSnapshot(Snapshot):
     users: Sequence[UserRow] = ()
     users_are_from_logs: bool = False
     """Whether their jobs are counted without a queue's word."""
+    counts_each_id: bool = False
+    """Whether the counts are the queues', and a job in view is queued under several ids."""
     failing: frozenset[Place] = frozenset()
     is_filtered: bool = False
     hidden_findings: Sequence[Finding] = ()
@@ -71,6 +73,7 @@ class PoolSnapshot(Snapshot):
         if any(self.counts.values()):
             counts = ", ".join(f"{count:,} {state}" for state, count in self.counts.items())
             sentences.append(f"Jobs (stale): {counts}." if self.counts_are_stale else f"Jobs: {counts}.")
+            sentences += [EACH_ID] if self.counts_each_id else []
         if not self.findings:
             sentences += self._without_findings()
         return " ".join(sentences)
@@ -95,9 +98,14 @@ class PoolSnapshot(Snapshot):
             "slots": [document.slot(row) for row in self.slots],
             "counts": {state: self.counts.get(state) for state in COUNTED},
             "counts_stale": self.counts_are_stale,
+            "counts_each_id": self.counts_each_id,
             "users": [user_json(user) for user in self.users],
             "changes": [document.change(change, self) for change in self.changes],
         }
+
+
+def _is_queued_twice(job: Job) -> bool:
+    return job.state in COUNTED and sum(not hop.batch_system for hop in job.hops) > 1
 
 
 @shows(PoolScope)
@@ -214,6 +222,7 @@ class PoolView(RecentView):
             findings=findings,
             users=user_rows(jobs, self.census.ads if self.census else None, queued, shares),
             users_are_from_logs=queued is None,
+            counts_each_id=bool(self._queues or self._saved_counts) and any(map(_is_queued_twice, jobs)),
             failing=failing_places(slots, findings),
             slots=slots,
             processes=processes,

@@ -203,3 +203,12 @@ def test_a_few_ranges_hold_every_cluster(seed):
     ranges = [[int(word) for word in each.split()[2::4]] for each in in_ranges("C", numbers).split(" || ")]
     assert len(ranges) <= 4 and {end for ends in ranges for end in ends} <= set(numbers)
     assert all(any(first <= number <= last for first, last in ranges) for number in numbers)
+
+
+def test_a_dagman_job_runs_if_the_queue_says_so():
+    runner = runner_of(client := FakeClient())
+    queue, job = queue_of(runner), Job("ap1", "7.0", state="unknown")
+    queue.ask_about([job])
+    runner.send()
+    client.reply(output=row(7, 0, 2))
+    assert queue.corrected(job).state == "running"

@@ -177,3 +177,13 @@ def test_the_requirements_of_routes():
     assert requirements_of_routes("JOB_ROUTER_ROUTE_NAMES = Old\nJOB_ROUTER_ROUTE_Old = [ a = 1 ]\n") == {
         "Old": "error"
     }
+
+
+@pytest.mark.parametrize(("copy", "said"), [("8.0", True), ("undefined", False)])
+def test_the_pools_counts_say_that_they_hold_routed_copies(ap, copy, said):
+    ap.logs.say("ap1/SchedLog", 950, "Job 7.0 put on hold: via condor_hold (by user ada)")
+    row = "\t".join(["7", "0", "5", "1", str(ap.began + 950), "ap1#7.0#1", copy, *["undefined"] * 3])
+    totals = "Total for all users: 2 jobs; 0 completed, 0 removed, 0 idle, 0 running, 2 held, 0 suspended"
+    ap.behave("condor_q", f"case \"$*\" in *-totals*) echo '{totals}';; *RoutedToJobId*) echo '{row}';; esac")
+    headline = next(ap.read().text())
+    assert "2 held" in headline and ("counts once for each of its ids" in headline) == said

@@ -36,6 +36,15 @@ def test_a_job_that_needs_a_stopped_machine_gets_that_machine_s_finding(pool, co
     assert finding.summary.endswith("Job 7.0 can run only on ep3.") == told
 
 
+def test_the_pool_lists_the_idle_jobs_that_need_a_stopped_machine(ap):
+    rows = '7\t0\tMachine == "ep3" && HasFoo\n8\t0\tMachine == "ep3" || HasFoo\n9\t0\tMachine != "ep3"\n'
+    ap.behave("condor_q", f"case \"$*\" in *'regexp(\"ep3\"'*) echo '{rows}';; esac")
+    ap.hide_daemons()
+    ap.logs.say("ep3/StartLog", 100, "**** condor_startd (condor_STARTD) pid 7 EXITING WITH STATUS 0")
+    (finding,) = ap.read(None, local_source(Host("ep3"), Machine(str(ap.folder / "ep3")))).findings
+    assert finding.jobs == ["ap1#7.0"] and finding.summary.endswith("Job 7.0 can run only on ep3.")
+
+
 POLICIES = """SYSTEM_PERIODIC_HOLD_NAMES = walltime, big
 SYSTEM_PERIODIC_HOLD_walltime = JobStatus==2 && (Age>9)
 SYSTEM_PERIODIC_HOLD_big = Size > 9

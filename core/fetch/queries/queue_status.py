@@ -86,7 +86,9 @@ class QueueStatus:
             # A job that waits or is held can leave the queue only by being removed.
             state = "removed" if job.state in ("held", "idle") else "unknown"
         # The logs tell of a start or an eviction sooner than the last answer could.
-        if state in (job.state, "running") or (state, job.state) == ("idle", "running"):
+        if state == job.state or (state, job.state) == ("idle", "running"):
+            return job
+        if state == "running" and (job.attempts or job.state != "unknown"):  # SchedLog may not show DAGMan start
             return job
         if job not in self._corrected or self._corrected[job].state != state:
             self._corrected[job] = replace(job, state=state)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
@@ -13,13 +15,17 @@ from condortop.core.evidence.collector import Census, SlotAd
 from condortop.core.host import Host
 from condortop.core.queries.pool import SLOTS
 from condortop.core.queries.reply import Answered, whatever_came
+from condortop.core.queries.schedd import REQUIREMENTS
 from condortop.parsers.address import is_ip
+from condortop.parsers.labels import job_label
 from condortop.parsers.tools.requirements import as_constraint, machines_required
 
 _FEW = 3
 """For one job."""
 _MOST = 10
 """For one view."""
+_MOST_NAMED = 100
+"""In one question to a schedd."""
 
 
 def awaited_by(job: Job, case: Case) -> list[str]:
@@ -100,9 +106,24 @@ def _is_shut(ad: SlotAd) -> bool:
 
 def jobs_kept_waiting(case: Case, stopped: set[str]) -> dict[str, set[str]]:
     """The hosts that each job waits for, by its label, if all of them are among the stopped."""
-    names, kept = case.model.names, {}
-    for job in questions.waiting_jobs(case) if stopped else ():
-        hosts = {names.source(name) or "" for name in awaited_by(job, case)}
-        if hosts and hosts <= stopped:
-            kept[job.label] = hosts
-    return kept
+    if not stopped:
+        return {}
+    awaited = dict(_pinned_in_queues(case, stopped)) if case.about_pool else {}
+    awaited |= {job.label: awaited_by(job, case) for job in questions.waiting_jobs(case)}
+    hosts_of = {label: {case.model.names.source(name) or "" for name in names} for label, names in awaited.items()}
+    return {label: hosts for label, hosts in hosts_of.items() if hosts and hosts <= stopped}
+
+
+def _pinned_in_queues(case: Case, stopped: set[str]) -> Iterator[tuple[str, list[str]]]:
+    """The pool's view has no job's ad, so the schedds are asked for the idle jobs that name one of these hosts."""
+    hosts = case.model.hosts
+    names = sorted(name for host in stopped for name in _full_names(hosts[host]) if _is_plain(name))[:_MOST_NAMED]
+    constraint = f'JobStatus == 1 && regexp("{"|".join(names)}", unparse(Requirements), "i")'
+    moved_on = {job.label for job in case.jobs if job.state not in ("idle", "unknown")}
+    required = cache(machines_required)  # the jobs of a cluster share their Requirements
+    for host in hosts.values() if names and not case.scope.until else ():
+        for schedd in host.schedd_labels if host.submits and (host.live or host.facts.get("was_live")) else ():
+            question = REQUIREMENTS.of(constraint, host=schedd, subject="pinned", version=constraint, listed=False)
+            for row in whatever_came(case.ask(question), []):
+                if (label := job_label(schedd, f"{row['ClusterId']}.{row['ProcId']}")) not in moved_on:
+                    yield label, required(row["Requirements"])

@@ -24,9 +24,8 @@ from condortop.core.diagnose.rules.machine.slots import broken_slots, draining, 
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble, machines_of
 from condortop.core.diagnose.rules.machine.updates import gone_from_collector
 from condortop.core.diagnose.sentence import Subject, Words, render
-from condortop.core.diagnose.subject import full_name
+from condortop.core.diagnose.subject import full_name, job_words
 from condortop.core.wording import moment, natural, plural
-from condortop.parsers.labels import id_in
 
 declare_kind(
     "node-draining",
@@ -99,7 +98,7 @@ def machines_that_take_no_jobs(case: Case, causes: list[Cause]) -> Iterator[Find
     for group in alike.values():
         for told in [group] if len(group) > _FEW_NODES else [[pair] for pair in group]:
             finding = _of_many(case, told) if len(told) > 1 else _of_one(case, *told[0])
-            _add_jobs(finding, {pair[0].host.name for pair in told if stops_every_job(*pair)}, waiting)
+            _add_jobs(case, finding, {pair[0].host.name for pair in told if stops_every_job(*pair)}, waiting)
             yield finding
 
 
@@ -112,13 +111,13 @@ def _if_unlisted(case: Case, machine: Machine) -> Iterator[Finding]:
         yield finding
 
 
-def _add_jobs(finding: Finding, stopped: set[str], waiting: dict[str, set[str]]) -> None:
+def _add_jobs(case: Case, finding: Finding, stopped: set[str], waiting: dict[str, set[str]]) -> None:
     finding.jobs = [label for label, hosts in waiting.items() if hosts & stopped]
     if not finding.jobs:
         return
-    jobs = f"Job {id_in(finding.jobs[0])}" if len(finding.jobs) == 1 else plural(len(finding.jobs), "idle job")
+    jobs = job_words(finding.jobs[0], case) if len(finding.jobs) == 1 else plural(len(finding.jobs), "idle job")
     hosts = sorted({host for label in finding.jobs for host in waiting[label]}, key=natural)
-    finding.summary += f" {jobs} can run only on {listed(hosts)}."
+    finding.summary += f" {jobs[0].upper()}{jobs[1:]} can run only on {listed(hosts)}."
 
 
 def _troubles(machine: Machine) -> list[Trouble]:
