@@ -67,7 +67,7 @@ def test_a_machine_that_is_set_up_alike_is_said_to_be(ap):
 def test_a_configuration_that_cannot_be_read_is_not_called_alike(ap):
     set_up(ap)
     (ap.folder / "bin/condor_config_val").write_text("#!/bin/sh\nexit 1\n")
-    assert ap.read("7").findings[0].summary.endswith("slot attributes. The configurations could not be compared.")
+    assert ap.read("7").findings[0].summary.endswith("to matter. The configurations could not be compared.")
 
 
 def test_failures_on_every_machine_are_not_compared(ap):
