@@ -174,7 +174,8 @@ def test_a_job_that_exited_with_0_is_accused_only_if_its_program_died(tmp_path, 
 
 def test_the_death_is_quoted_and_not_what_the_script_then_missed(tmp_path):
     error = "sh: line 1:  2083 Killed     ./align a.fa\nmd5sum: a.sai: No such file or directory\n"
-    assert "Killed" in opened(tmp_path, {"x.log": ran("412.1", 0), "x.err": error}).findings[0].summary
+    summary = opened(tmp_path, {"x.log": ran("412.1", 0), "x.err": error}).findings[0].summary
+    assert "but its error file ends in a failure: " in summary and "Killed" in summary
 
 
 @pytest.mark.parametrize("count", [2, 30])

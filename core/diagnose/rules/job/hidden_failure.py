@@ -12,7 +12,7 @@ from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.rules.job.error_advice import advice_for_error
 from condortop.core.diagnose.rules.job.failures import error_line
 from condortop.core.diagnose.same_words import pattern_of_error
-from condortop.core.diagnose.sentence import ITS, JOB, WHERE
+from condortop.core.diagnose.sentence import ITS, JOB, WHERE, ByCount
 from condortop.core.evidence.error_file import error_line_of
 
 _KIND = declare_kind(
@@ -23,9 +23,11 @@ _KIND = declare_kind(
     owner_can_fix=True,
 )
 _LONGEST_ERROR = 500
+_FILE_ENDS = ByCount(" error file ends", " error files end")
+"""Not that the program died: it may have caught the error, printed it, and gone on."""
 _ADVICE = (
-    " HTCondor counts this as a success, so check the output. Make the job's script pass on its program's status, "
-    "with `set -e` or `exit $?`. `--filter kind:hidden-failure --ids` lists the jobs to run again."
+    " HTCondor counts this as a success, so check the output. If a script ran the program, make it pass on the "
+    "status with `set -e` or `exit $?`. `--filter kind:hidden-failure --ids` lists the jobs to run again."
 )
 
 
@@ -38,7 +40,7 @@ def died_behind_its_script(job: Job, case: Case) -> Iterator[Cause]:
     error = opening(line.get("reason"), _LONGEST_ERROR)
     yield Cause(
         _KIND,
-        JOB + " exited with status 0" + WHERE + ", but " + ITS + " program had died",
+        JOB + " exited with status 0" + WHERE + ", but " + ITS + _FILE_ENDS + " in a failure",
         advice_for_error(error, last.ad, "Fix that error.") + _ADVICE,
         proof(line, last.ending),
         error,
