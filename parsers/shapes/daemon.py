@@ -1,9 +1,19 @@
 """Messages of any daemon (src/condor_daemon_core.V6/, src/condor_utils/except.cpp)."""
 
-from condortop.parsers.shapes.shape import Shape
+from condortop.parsers.shapes.shape import Shape, error
 
 NO_SPACE = "No space left on device"
 DISK_FULL = Shape("disk-full", f".*?{NO_SPACE}", f"write failed: errno 28 ({NO_SPACE})", "error")
+UPDATE_FAILED = error(
+    "update-failed",
+    r"Failed to (?:start non-blocking|send) update to (?P<peer>.*[^.\s])",
+    "Failed to start non-blocking update to <192.0.2.3:9618>.",
+)
+USER_LOG_FAILED = error(
+    "user-log-failed",
+    r"WriteUserLog::initialize: (?P<reason>safe_open.*failed.*)",
+    'WriteUserLog::initialize: safe_open_wrapper("job.log") failed - errno 13 (Permission denied)',
+)
 
 SHAPES = [
     Shape(

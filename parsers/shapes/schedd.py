@@ -3,6 +3,7 @@
 import re
 
 from condortop.parsers.labels import JOB_ID
+from condortop.parsers.shapes.daemon import UPDATE_FAILED, USER_LOG_FAILED
 from condortop.parsers.shapes.shape import Shape, error
 
 _MATCH = "slot1@ep.example.org <192.0.2.2:9618> for alice"
@@ -116,12 +117,7 @@ SHAPES = [
         "Response problem from startd on <192.0.2.2:1037> (match x).",
         "error",
     ),
-    Shape(
-        "user-log-failed",
-        r"WriteUserLog::initialize: (?P<reason>safe_open.*failed.*)",
-        'WriteUserLog::initialize: safe_open_wrapper("job.log") failed - errno 13 (Permission denied)',
-        "error",
-    ),
+    USER_LOG_FAILED,
     Shape("released", r"Job <job> released from hold", "Job 12.0 released from hold: via condor_release"),
     Shape("aborted", r"Removing job <job>", "Removing job 12.0"),
     Shape("aborted", r"Job <job> aborted: <reason>", "Job 12.0 aborted: via condor_rm (by user alice)"),
@@ -227,11 +223,7 @@ SHAPES = [
         "failed to load job factory 2 submit digest /spool/2/condor_submit.2.digest : No such file or directory",
         "error",
     ),
-    error(
-        "update-failed",
-        r"Failed to (?:start non-blocking|send) update to (?P<peer>.*[^.\s])",
-        "Failed to start non-blocking update to <192.0.2.3:9618>.",
-    ),
+    UPDATE_FAILED,
     error(
         "spooling-failed",
         r"generalJobFilesWorkerThread\(\): failed to transfer files for job <job>",

@@ -1,6 +1,7 @@
 """Messages of the shadow (src/condor_shadow.V6.1/), 6.4 to 25."""
 
 from condortop.parsers.shapes import starter_errors, transfer
+from condortop.parsers.shapes.daemon import USER_LOG_FAILED
 from condortop.parsers.shapes.shape import Shape, error
 
 # For a parallel job's other nodes, the address stands in for the slot's name too.
@@ -123,12 +124,7 @@ SHAPES = [
         "Failed to initialize user log to /home/alice/job.log",
         "error",
     ),
-    Shape(
-        "user-log-failed",
-        r"WriteUserLog::initialize: (?P<reason>safe_open.*failed.*)",
-        'WriteUserLog::initialize: safe_open_wrapper("a") failed - errno 13',
-        "error",
-    ),
+    USER_LOG_FAILED,
     Shape(
         "user-log-failed",
         r"UserLog::initialize: (?P<reason>\w{0,20}open.*failed.*)",

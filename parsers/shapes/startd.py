@@ -1,5 +1,6 @@
 """Messages of the startd (src/condor_startd.V6/), 6.4 to 25, after the slot prefix."""
 
+from condortop.parsers.shapes.daemon import UPDATE_FAILED
 from condortop.parsers.shapes.shape import Shape, error
 
 SHAPES = [
@@ -194,12 +195,7 @@ SHAPES = [
         "Can't resolve collector cm.example.org; skipping update",
         "error",
     ),
-    Shape(
-        "update-failed",
-        r"Failed to (?:start non-blocking|send) update to (?P<peer>.*[^.\s])",
-        "Failed to start non-blocking update to <192.0.2.3:9618>.",
-        "error",
-    ),
+    UPDATE_FAILED,
     Shape(
         "update-failed",
         r"Warning: Collector information was not found",

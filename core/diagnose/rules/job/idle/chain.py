@@ -67,10 +67,7 @@ def idle(job: Job, case: Case) -> Iterator[Cause]:
     job_ad = dossier.job_ad if dossier and job.state == "idle" and status_of(job.ad) else None
     if dossier and job_ad and (analysis := dossier.analysis):
         cause = _first_broken_link(job, analysis, case)
-        stamp = case.now - case.model.clocks.shift(dossier.origin, case.now)
-        text = "\n".join(analysis.key_lines)
-        said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
-        cause.evidence.insert(0, replace(job_ad, file="condor_q -better-analyze", time=stamp, rest=text, given=said))
+        cause.evidence.insert(0, questions.as_evidence(analysis, job_ad, case))
         yield cause
     elif unanalysed := _without_an_analysis(job, job_ad, case):
         yield unanalysed

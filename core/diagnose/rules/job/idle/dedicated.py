@@ -9,6 +9,7 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.rules.job.idle.questions import access_point, can_be_asked, waiting_jobs
+from condortop.core.diagnose.rules.job.idle.slots import NO_SLOT_FITS
 from condortop.core.diagnose.sentence import JOB, WAITS
 from condortop.core.queries.idle import DEDICATED_CORES
 from condortop.core.queries.query import Question
@@ -37,7 +38,6 @@ def too_few_slots(job: Job, case: Case) -> Cause | None:
     nodes = job.ad.number("MinHosts") or 1
     if cores.value >= nodes:
         return None
-    head = JOB + " can never run on the slots that the pool has now"
     have = f"those have only {plural(cores.value, 'core')} for {nodes:,} nodes" if cores.value else "there is none"
     detail = f"a parallel job needs slots that are dedicated to its schedd, and {have}"
     advice = (
@@ -45,7 +45,7 @@ def too_few_slots(job: Job, case: Case) -> Cause | None:
         f'administrator set `DedicatedScheduler = "{_scheduler(job)}"` on enough machines, add DedicatedScheduler to '
         "STARTD_ATTRS, and run `condor_reconfig` there."
     )
-    return Cause("never-matched", head, advice, [], detail, gist=WAITS + " for dedicated slots")
+    return Cause("never-matched", NO_SLOT_FITS, advice, [], detail, gist=WAITS + " for dedicated slots")
 
 
 def waits_for_its_slots(job: Job) -> Cause | None:

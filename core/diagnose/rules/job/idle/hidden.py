@@ -33,9 +33,7 @@ def _in_sight(job: Job, analysis: Analysis, *arguments: str) -> Question[list[st
 
 def constraint_questions(case: Case) -> Iterator[Question[Any]]:
     """Only for a job beside a free slot, and of a negotiator that has just answered."""
-    jobs = questions.waiting_jobs(case)
-    groups = {(job.schedd, each.job): (job, each) for job in jobs if (each := job.analysis)}
-    for job, analysis in groups.values():
+    for job, analysis in questions.one_of_each_group(case):
         slots = whatever_came(case.reply(questions.fitting_slots(job, analysis)), [])
         if any(slot.is_free for slot in slots) and isinstance(case.reply(questions.interval(job)), Answered):
             yield _constraints(job)

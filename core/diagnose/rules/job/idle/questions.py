@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from condortop.core.correlate.job import Job
@@ -26,6 +27,7 @@ from condortop.core.queries.idle import (
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered
 from condortop.parsers.address import host_in
+from condortop.parsers.record import Record
 from condortop.parsers.tools.analysis import Analysis
 from condortop.parsers.tools.job_ad import waits_for_a_slot
 from condortop.parsers.tools.requirements import as_constraint
@@ -37,6 +39,17 @@ MOST_GROUPS = 3
 def waiting_jobs(case: Case) -> list[Job]:
     idle = (part for job in case.jobs if job.state == "idle" for part in job.parts)
     return [job for job in idle if job.state == "idle" and waits_for_a_slot(job.ad)]
+
+
+def one_of_each_group(case: Case) -> list[tuple[Job, Analysis]]:
+    groups = {(job.schedd, each.job): (job, each) for job in waiting_jobs(case) if (each := job.analysis)}
+    return list(groups.values())
+
+
+def as_evidence(analysis: Analysis, job_ad: Record, case: Case) -> Record:
+    stamp = case.now - case.model.clocks.shift(job_ad.origin, case.now)
+    said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
+    return replace(job_ad, file="condor_q -better-analyze", time=stamp, rest="\n".join(analysis.key_lines), given=said)
 
 
 def access_point(job: Job) -> str:

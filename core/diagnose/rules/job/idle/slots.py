@@ -21,7 +21,8 @@ from condortop.parsers.tools.analysis import Analysis, Condition
 from condortop.parsers.tools.classad import Ad
 from condortop.parsers.tools.requirements import machines_required
 
-_NEVER = JOB + " can never run on the slots that the pool has now"
+NO_SLOT_FITS = JOB + " can never run on the slots that the pool has now"
+EVERY_SLOT_REFUSES = JOB + " cannot run while every slot that fits refuses"
 _RESOURCES = {
     "Memory": ("request_memory", " MB", "more memory"),
     "GPUs": ("request_gpus", "", "more GPUs"),
@@ -77,7 +78,7 @@ def _too_large(job: Job, analysis: Analysis, case: Case) -> Cause | None:
             gist, detail = ByCount("asks", "ask") + " for a GPU", f"{command} is {request:,}, and no slot has a GPU"
             advice = "Take request_gpus out of the submit file, or submit to a pool that has GPUs."
         signature = resource if largest else f"no {resource}"
-        cause = Cause("never-matched", _NEVER, advice, [], detail, gist=gist, signature=signature)
+        cause = Cause("never-matched", NO_SLOT_FITS, advice, [], detail, gist=gist, signature=signature)
         return blame_a_transform(cause, job, case, f"Request{resource}")
     return None
 
@@ -124,7 +125,13 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
             detail += ", though some slot meets each part"
         gist = ByCount("requires", "require") + f" `{quote(unmet.text, 50)}`"
         cause = Cause(
-            "never-matched", _NEVER, advice_for_unmet(unmet, job, case), [], detail, gist=gist, signature=unmet.text
+            "never-matched",
+            NO_SLOT_FITS,
+            advice_for_unmet(unmet, job, case),
+            [],
+            detail,
+            gist=gist,
+            signature=unmet.text,
         )
         if not unmet.parts and _ABOUT_THE_GPUS.match(unmet.text):
             return _with_the_gpus(cause, analysis, job.ad)
@@ -145,7 +152,6 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
 
 
 def _refused(analysis: Analysis, slots: list[RefusingSlot]) -> Cause:
-    head = JOB + " cannot run while every slot that fits refuses"
     detail = f"the START expression of {plural(analysis.unwilling, 'slot')} is false"
     why = "Those machines are drained, in use by their owners, or kept for other jobs."
     claimed_first = sorted(slots, key=lambda slot: slot.state != "Claimed")  # a free slot tells more, so it wins
@@ -153,13 +159,15 @@ def _refused(analysis: Analysis, slots: list[RefusingSlot]) -> Cause:
     told = listed(f"{machine} {reason}" for machine, reason in sorted(reasons.items()))
     if reasons and all(map(why_shut, slots)):
         advice = "It can start once such a machine is back. To run elsewhere, widen `requirements` in the submit file."
-        return Cause("never-matched", head, advice, [], told, gist=IS + " shut out of " + ITS + " machines")
+        return Cause(
+            "never-matched", EVERY_SLOT_REFUSES, advice, [], told, gist=IS + " shut out of " + ITS + " machines"
+        )
     if slots:
         machines = listed(sorted({short(slot.machine) for slot in slots if not why_shut(slot)}))
         detail = f"START is false for it on {machines}" + (f"; {told}" if told else "")
         why = "Those machines are in use by their owners, or kept for other jobs."
     advice = f"{why} Ask their administrator, or widen `requirements` in the submit file."
-    return Cause("never-matched", head, advice, [], detail, gist=IS + " refused by START")
+    return Cause("never-matched", EVERY_SLOT_REFUSES, advice, [], detail, gist=IS + " refused by START")
 
 
 def why_shut(slot: RefusingSlot) -> str:

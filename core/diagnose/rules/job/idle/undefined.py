@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -13,9 +12,15 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.rules.job.idle.questions import MOST_GROUPS, access_point, refusing_slots, waiting_jobs
-from condortop.core.diagnose.rules.job.idle.slots import why_shut
-from condortop.core.diagnose.sentence import IS, JOB, ByCount
+from condortop.core.diagnose.rules.job.idle.questions import (
+    MOST_GROUPS,
+    access_point,
+    as_evidence,
+    one_of_each_group,
+    refusing_slots,
+)
+from condortop.core.diagnose.rules.job.idle.slots import EVERY_SLOT_REFUSES, NO_SLOT_FITS, why_shut
+from condortop.core.diagnose.sentence import IS, ByCount
 from condortop.core.evidence.collector import unscoped
 from condortop.core.queries.idle import A_SLOT_WHERE
 from condortop.core.queries.query import Question
@@ -68,8 +73,7 @@ def _lacks(job: Job, name: str) -> Question[frozenset[str]]:
 
 
 def _questions(case: Case) -> Iterator[Question[Any]]:
-    groups = {(job.schedd, each.job): (job, each) for job in waiting_jobs(case) if (each := job.analysis)}
-    for job, analysis in groups.values():
+    for job, analysis in one_of_each_group(case):
         if texts := _with_quotes(analysis):
             yield _meets(job, texts[1])
         elif starts := _starts(job, analysis):
@@ -83,8 +87,7 @@ def undefined_name(job: Job, case: Case) -> Iterator[Cause]:
     if not analysis or not job.dossier or not (ad := job.dossier.job_ad):
         return
     if cause := _unquoted(job, analysis, case) or _missing_from_start(job, analysis, case):
-        said = {"message": f"Analysis of job {analysis.job}: {'; '.join(analysis.key_lines)}"}
-        cause.evidence = [replace(ad, file="condor_q -better-analyze", rest="\n".join(analysis.key_lines), given=said)]
+        cause.evidence = [as_evidence(analysis, ad, case)]
         cause.in_place_of = (_KIND,)
         yield cause
 
@@ -94,11 +97,10 @@ def _unquoted(job: Job, analysis: Analysis, case: Case) -> Cause | None:
     if not texts or not whatever_came(case.reply(_meets(job, texts[1])), []):
         return None
     bare, quoted = map(quote, texts)
-    head = JOB + " can never run on the slots that the pool has now"
     detail = f"no slot meets `{bare}`, as a word without quotes names an attribute; the pool does have `{quoted}`"
     advice = f"Write `{quoted}` in `requirements` in the submit file, and submit again."
     return Cause(
-        _KIND, head, advice, [], detail, gist=ByCount("lacks", "lack") + f" quotes in `{bare}`", signature=bare
+        _KIND, NO_SLOT_FITS, advice, [], detail, gist=ByCount("lacks", "lack") + f" quotes in `{bare}`", signature=bare
     )
 
 
@@ -122,5 +124,4 @@ def _missing_from_start(job: Job, analysis: Analysis, case: Case) -> Cause | Non
         advice = "If a name is misspelt in START, an administrator must correct it. If not, the job must define it."
     else:
         advice = "Make the job meet that, ask the machines' administrator, or widen `requirements` in the submit file."
-    head = JOB + " cannot run while every slot that fits refuses"
-    return Cause(_KIND, head, advice, [], detail, gist=IS + " refused by START")
+    return Cause(_KIND, EVERY_SLOT_REFUSES, advice, [], detail, gist=IS + " refused by START")
