@@ -180,6 +180,11 @@ def test_a_leaked_process(role, due):
     assert [(finding.kind, finding.summary) for finding in found] == [("leaked-process", said)] * due
 
 
+def test_the_advice_ends_every_leaked_process():
+    leaked = [Process("ep1", pid, 1, "alice", "S", 5, 0, 2048, "sleep 9", role="leaked") for pid in (81, 82, 83)]
+    assert "If they are not wanted, run `kill 81 82 83` there as root." in live(processes=leaked)[0].advice
+
+
 def test_a_zone_is_fitted_from_reused_shadows_where_there_is_no_shadowlog(tmp_path):
     numbers = range(1, 4)
     sched = "\n".join(f"{n * 40} Shadow pid 410 switching to job 1.{n}." for n in numbers)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import ERROR, INFO, WARNING, Finding
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
@@ -27,6 +28,7 @@ declare_kind(
 
 
 SKEWED = 10
+_MOST_PIDS = 20
 
 
 @host_rule("disk-full", rank=Rank.FAULT, outranks=("daemon_deaths",), needs=lines_near_trouble)
@@ -89,11 +91,14 @@ def _leak(case: Case, host: str, leaked: list[Process]) -> Finding:
     memory = size(sum(process.memory for process in leaked))
     what = listed((f"{quote(process.command, 40)} (pid {process.pid})" for process in leaked), 2)
     basis = f"The process list shows it: {first.mark}." if first.mark else "The process list shows it."
+    kill = Command("kill", *(str(process.pid) for process in leaked[:_MOST_PIDS]))
+    unwanted = "If it is not wanted" if len(leaked) == 1 else "If they are not wanted"
+    ends = f" to end the first {_MOST_PIDS}" * (len(leaked) > _MOST_PIDS)
     return Finding(
         kind="leaked-process",
         severity=INFO if case.about_jobs and doubtful else WARNING,
         summary=f"{plural(len(leaked), 'process')}{case.on(host)} {outlived} {whose} and {holds} {memory}: {what}.",
-        advice=f"{basis} If it is not wanted, run `kill {first.pid}` there. With cgroups (BASE_CGROUP) or a dedicated "
+        advice=f"{basis} {unwanted}, run {kill} there as root{ends}. With cgroups (BASE_CGROUP) or a dedicated "
         "account for each slot, the starter ends every process that a job started.",
         count=len(leaked),
         host=host,
