@@ -26,8 +26,10 @@ from condortop.core.correlate.clocks.anchors import (
     vote,
 )
 from condortop.core.correlate.clocks.repeated_hour import Repeat, settle_quiet_logs
+from condortop.core.correlate.clocks.set_since import shifted_activations
 from condortop.core.correlate.clocks.summer_time import nights_of_change
 from condortop.core.correlate.host_names import Names
+from condortop.core.evidence.span import Span
 from condortop.core.host import Host
 from condortop.parsers.record import AD, START, STARTER, Origin, Record
 from condortop.parsers.stamps import DAY, HOUR, hour_of, local_wall
@@ -60,6 +62,8 @@ class Clocks:
         self._hosts = hosts
         self.steps: dict[Clock, Steps] = {}
         self.skews: list[Skew] = []
+        self.set_since: set[Span] = set()
+        """The activations from before a live host's clock was set."""
         self._repeats: dict[Origin, Repeat] = {}
         self._constant: dict[Origin, float] = {}
         """The shift of each log that has the same one throughout, as nearly all have."""
@@ -123,6 +127,20 @@ class Clocks:
             self._constant.clear()
             settle_quiet_logs(map(list, jobs.values()), self._repeats, self._time_by_first_fit)
             self._fit(jobs, names)
+        if sum(host.live for host in self._hosts.values()) > 1:
+            self._undo_settings(jobs, names)
+
+    def _undo_settings(self, jobs: JobSpans, names: Names) -> None:
+        """For as long as each run lasted, its execute host's clock is moved to the access point's."""
+        found = [each for spans in jobs.values() for each in shifted_activations(spans, self._hosts, names, self.time)]
+        for span, ahead in sorted(found, key=lambda each: each[0].first.time):
+            self.set_since.add(span)
+            steps = self.steps[self.clock(span.origin)]
+            start, end, usual = span.first.time - _BEFORE_A_START, span.last.time + _BEFORE_A_START, steps[0][1]
+            if steps[-1][0] > start:  # the run before is still going on
+                end = max(end, steps.pop()[0])
+            steps += [(start, usual - ahead), (end, usual)]
+        self._constant.clear()
 
     def _time_by_first_fit(self, record: Record) -> float:
         return self._local(record) + self.offset(record.origin, record.time)
