@@ -5,12 +5,13 @@ Times are seconds since the epoch on one clock. No list is changed after it is p
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from condortop.core.correlate.clocks.fit import Clocks
+from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.processes import samples_of
 from condortop.core.diagnose.differences import Comparison
@@ -153,6 +154,20 @@ class Snapshot:
     def node_troubles(self) -> dict[str, Finding]:
         """By host, the first finding that says why it takes no jobs."""
         return {host: finding for finding in reversed(self.findings) for host in finding.hosts}
+
+    def findings_of(self, job: Job) -> list[Finding]:
+        """Jobs that had one id share a label, so then the evidence tells whose a finding is."""
+        own = [finding for finding in self.findings if job.label in finding.jobs]
+        namesakes = [other for other in self.jobs if other.label == job.label and other is not job]
+        theirs = {record for other in namesakes for record in other.all_marks}
+        return [each for each in own if theirs.isdisjoint(each.evidence) or set(each.evidence) & job.all_marks]
+
+    def processes_of(self, job: Job) -> list[Process]:
+        """Among jobs that had one id, a process is of the last that began before it."""
+        starts = [other.first for other in self.jobs if other.label == job.label]
+        since = job.first - NOISE if job.first > min(starts, default=math.inf) else 0
+        until = min((start for start in starts if start > job.first), default=math.inf) - NOISE
+        return [each for each in self.processes if each.job in job.labels and since <= each.started < until]
 
     def samples(self, run: Attempt) -> Samples | None:
         return next((samples_of(run, host.samples) for host in self.sources if host.name == run.host), None)

@@ -255,6 +255,8 @@ class Job:
     owner: str = ""
     first: float = 0.0
     last: float = 0.0
+    is_superseded: bool = False
+    """Its id has gone to a later job, as the queue was wiped."""
     dossier: Dossier | None = None
     error_file: ErrorFile | None = None
     """None unless it has been looked for."""
@@ -333,6 +335,11 @@ class Job:
     @property
     def untroubled(self) -> bool:
         return len(self.attempts) == 1 and self.attempts[0].untroubled
+
+    @property
+    def all_marks(self) -> set[Record]:
+        spans = self.spans + [span for attempt in self.attempts for span in attempt.spans]
+        return {record for span in spans for record in span.marks}
 
     def marks(self, *roles: Role) -> list[Record]:
         marks = []

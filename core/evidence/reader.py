@@ -24,7 +24,7 @@ OF_EVERY_RUN = shapes(
     "match-notice", "matched", "request-accepted", "owner", "slot-created", "slot-deleted", "activate", "job-id",
     "global-id", "other-job", "activated", "starter-gone", "state", "deactivate", "starter-exit", "shadow-address",
     "submit-host", "account", "exec", "spawned", "reaped", "killing", "before-banner", "after-exit", "finished",
-    "submitted", "executing", "transfer", "claim-request",
+    "submitted", "executing", "transfer", "claim-request", "no-transform-applied",
 )  # fmt: skip
 """Shapes that every healthy run logs. To spare memory, these alone are not noted; their spans have them."""
 MOST_NOTES = 200

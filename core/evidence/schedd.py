@@ -30,7 +30,9 @@ from condortop.parsers.shapes.table import table_for
 from condortop.parsers.user_input.selectors import JobSelector
 
 STARTS = shapes("shadow-started", "shadow-reused", "local-started")
-_OF_NO_RUN = shapes("", "materializing", "transforms-applied")
+SUBMISSIONS = shapes("transforms-applied", "no-transform-applied")
+"""Only a schedd that has job transforms logs a submission."""
+_OF_NO_RUN = shapes("", "materializing", "parallel-claim-freed") | SUBMISSIONS
 """These are lines of a job in view, but do not bring a job into view."""
 _BY_PID = shapes("child-hung", "shadow-hung", "shadow-died")
 _AFTER_EXIT = shapes("shadow-exception", "too-many-exceptions")
@@ -52,8 +54,8 @@ class ScheddReader(DaemonReader):
 
     def read(self, record: Record, kind: ShapeName) -> None:
         if kind in _OF_NO_RUN:
-            if self.wanted:
-                self._unshaped(record, self.wanted)
+            if self.wanted or kind in SUBMISSIONS:
+                self._unshaped(record, self.wanted or self._by_job.__contains__)
         elif kind == "banner":
             self._by_shadow.clear()
         elif kind in _BY_PID:

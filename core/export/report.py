@@ -114,7 +114,7 @@ def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> It
     yield from findings_section(findings, snapshot)
     if job.label in snapshot.answers:
         yield from answer_section(snapshot.answers[job.label])
-    yield from processes_section([process for process in snapshot.processes if process.job in job.labels], snapshot.now)
+    yield from processes_section(snapshot.processes_of(job), snapshot.now)
     yield from lines_section(story, snapshot)
 
 

@@ -3,35 +3,67 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from condortop.core.correlate.job import Attempt, Job
+from condortop.core.correlate.join.generations import submissions_of
 from condortop.core.correlate.model import Model
 from condortop.core.diagnose.cause import listed
+from condortop.core.evidence.schedd import STARTS
+from condortop.core.evidence.span import Role, all_of, first_of
 
 
 def notes_on_assumptions(jobs: list[Job], model: Model) -> Iterator[str]:
-    for is_assumed, note in _NOTES:
-        if ids := [job.id for job in jobs if any(is_assumed(attempt, model) for attempt in job.attempts)]:
+    for applies, note in _NOTES:
+        if ids := [job.id for job in jobs if applies(job, model)]:
             yield f"{'Job' if len(ids) == 1 else 'Jobs'} {listed(ids, 5)}: {note}"
 
 
+def _of_any_attempt(applies: Callable[[Attempt, Model], bool]) -> Callable[[Job, Model], bool]:
+    return lambda job, model: any(applies(attempt, model) for attempt in job.attempts)
+
+
+def _lost_with_its_queue(job: Job, model: Model) -> bool:
+    return job.is_superseded and job.state == "unknown"
+
+
+def _queue_was_kept(job: Job, model: Model) -> bool:
+    """Another schedd process began a run anew, and nothing at hand would have shown a second submission."""
+    if len(job.attempts) < 2 or job.dossier or job.hops or submissions_of(job):
+        return False
+    starts = filter(None, (all_of(attempt.sched, *STARTS) for attempt in job.attempts))
+    return any(before[-1].pid != after[0].pid for before, after in pairwise(starts))
+
+
+def _later_proc(job: Job, model: Model) -> bool:
+    return not job.id.endswith(".0") and (
+        any(attempt.is_parallel for attempt in job.attempts)
+        or first_of(job.marks(Role.QUEUE), "parallel-claim-freed") is not None
+    )
+
+
+@_of_any_attempt
 def _first_node(attempt: Attempt, model: Model) -> bool:
     return bool(attempt.nodes) and not attempt.submit_side
 
 
+@_of_any_attempt
 def _unnamed_run(attempt: Attempt, model: Model) -> bool:
     return attempt.is_paired_by_its_end
 
 
+@_of_any_attempt
 def _default_schedd(attempt: Attempt, model: Model) -> bool:
     has_only_a_shadow = bool(attempt.shadow) and not (attempt.sched or attempt.events or attempt.ad_run)
     return has_only_a_shadow and model.names.has_second_schedd(attempt.schedd)
 
 
+@_of_any_attempt
 def _repeated_hour(attempt: Attempt, model: Model) -> bool:
     return any(model.clocks.may_be_an_hour_later(span.first) for span in attempt.spans)
 
 
+@_of_any_attempt
 def _whole_number(attempt: Attempt, model: Model) -> bool:
     last = attempt.ending
     if not last or last.position != last.origin.open_ended_at or attempt.ad_run:
@@ -40,7 +72,26 @@ def _whole_number(attempt: Attempt, model: Model) -> bool:
     return all((each.get("code"), each.get("signal")) != (last.get("code"), last.get("signal")) for each in others)
 
 
-_NOTES: tuple[tuple[Callable[[Attempt, Model], bool], str], ...] = (
+@_of_any_attempt
+def _clock_was_set(attempt: Attempt, model: Model) -> bool:
+    return not model.clocks.set_since.isdisjoint(attempt.spans)
+
+
+_NOTES: tuple[tuple[Callable[[Job, Model], bool], str], ...] = (
+    (
+        _lost_with_its_queue,
+        "the schedd's queue was wiped, and a later job has this id. Nothing records the end of the earlier one.",
+    ),
+    (
+        _queue_was_kept,
+        "the schedd restarted between two attempts. They are assumed to be one job's, but if its queue was wiped, "
+        "they are two jobs with one id.",
+    ),
+    (
+        _later_proc,
+        "nodes of a parallel job, from a later `queue` statement. HTCondor keeps the state and the result under "
+        "proc 0 of the cluster.",
+    ),
     (
         _first_node,
         "only the access point's logs say which node of a parallel job is the first, whose result counts. "
@@ -54,6 +105,11 @@ _NOTES: tuple[tuple[Callable[[Attempt, Model], bool], str], ...] = (
         _default_schedd,
         "this host's schedds share one ShadowLog, and none of their own logs has this run. "
         "It is assumed to be the default schedd's.",
+    ),
+    (
+        _clock_was_set,
+        "the clocks of the access point and the execute host disagreed then, and one has been set since. "
+        "The access point's is assumed to have been right.",
     ),
     (
         _repeated_hour,

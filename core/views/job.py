@@ -37,7 +37,8 @@ class JobSnapshot(Snapshot):
             assert story.job
             if story is not self.stories[0]:
                 yield ""
-            own = [finding for finding in self.findings if alone or story.job.label in finding.jobs or not finding.jobs]
+            own = self.findings_of(story.job)
+            own = [finding for finding in self.findings if alone or finding in own or not finding.jobs]
             yield from job_section(story, own, self)
 
     def saved_as(self) -> dict[str, str]:

@@ -45,7 +45,8 @@ ShapeName = Literal[
     "factory-resumed", "reconfig", "slot-broken", "slot-too-big", "slots-restored", "token-requested", "turned-off",
     "cron-failed", "program-unusable", "update-failed",
     # Why a job is idle, or was never made.
-    "factory-refused", "materializing", "transform-rule", "transforms-applied",
+    "factory-refused", "materializing", "transform-rule", "transforms-applied", "no-transform-applied",
+    "parallel-claim-freed",
     # The negotiator.
     "cycle", "rejected",
     # The gridmanager and the job router.

@@ -11,7 +11,7 @@ _MATCH = "slot1@ep.example.org <192.0.2.2:9618> for alice"
 # Only after these words is a decimal number a job id.
 NAMES_JOB = re.compile(
     r"(?:[Jj]ob(?:: | \(|=|\s)|birthdate\(|DestroyProc\(|(?:prep|cleanup) for |- running |abort_job_myself: "
-    rf"|job_transforms for |cxfer: |check_zombie\( \d{{1,10}}, )({JOB_ID})(?!\.?\w)"
+    rf"|job_transforms for |deallocMatchRec\(|cxfer: |check_zombie\( \d{{1,10}}, )({JOB_ID})(?!\.?\w)"
 )
 
 SHAPES = [
@@ -243,6 +243,16 @@ SHAPES = [
         "transforms-applied",
         r"job_transforms for (?P<cluster>\d{1,12})\.\d+: \d+ considered, \d+ applied \((?P<name>\w[^)]*)\)",
         "job_transforms for 12.0: 2 considered, 1 applied (Site)",
+    ),
+    Shape(
+        "no-transform-applied",
+        r"job_transforms for [\d.]+: \d+ considered, \d+ applied \(<none\>",
+        "job_transforms for 12.0: 1 considered, 0 applied (<none>)",
+    ),
+    Shape(
+        "parallel-claim-freed",
+        r"DedicatedScheduler::deallocMatchRec\(\d",
+        "DedicatedScheduler::deallocMatchRec(12.1)",
     ),
     Shape(
         "transform-rule",

@@ -173,8 +173,8 @@ class JobScreen(StoryScreen):
             self._bars = AttemptBars(job, snapshot.clocks) if job and job.attempts else None
         self.job, self.findings = job, snapshot.findings
         if job and len(snapshot.jobs) > 1:
-            self.findings = [finding for finding in snapshot.findings if job.label in finding.jobs]
-        self.processes.show([process for process in snapshot.processes if job and process.job in job.labels])
+            self.findings = snapshot.findings_of(job)
+        self.processes.show(snapshot.processes_of(job) if job else [])
         none = "No process of this job is running on a host that lists its processes."
         self.processes.nothing = none if snapshot.ready else "Reading…"
         story = next((story for story in snapshot.stories if job and story.job is job), NO_STORY)

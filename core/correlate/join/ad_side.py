@@ -50,6 +50,13 @@ class AdJoiner:
             self._add(dossier, job)
         return jobs
 
+    def queue_dates(self, job: Job, dossiers: Iterable[Dossier]) -> list[float]:
+        """Where its logs state no zone, they cannot be held against an ad's time."""
+        origins = [attempt.origin for attempt in job.attempts if attempt.submit_side]
+        if not origins or not all(origin and self.clocks.knows_zone(origin) for origin in origins):
+            return []
+        return [self._time(each, date(each.ad, "QDate")) for each in dossiers if self._schedd(each) == job.schedd]
+
     def _time(self, dossier: Dossier, stamp: float) -> float:
         return stamp and stamp + self.clocks.shift(dossier.origin, stamp)
 

@@ -7,17 +7,24 @@ from dataclasses import replace
 from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt, Job
 from condortop.core.correlate.join.location import user_of
+from condortop.core.evidence.schedd import SUBMISSIONS
 from condortop.core.evidence.span import Role, Span, all_of, first_of
 from condortop.parsers.record import Record
 
 _LEAD_UP = 600
 """Seconds before a job's first attempt from which lines are taken as its own, where no line shows its submission."""
+_SURELY_LATER = 5
 
 
-def generations(job: Job, clocks: Clocks) -> list[Job]:
-    if len(job.attempts) < 2:
+def submissions_of(job: Job) -> list[Record]:
+    return all_of(job.marks(Role.EVENTS, Role.QUEUE), "submitted", *SUBMISSIONS)
+
+
+def generations(job: Job, queued: list[float], clocks: Clocks) -> list[Job]:
+    """`queued` are the times at which ads say that a job of this id was submitted."""
+    if not job.attempts:
         return [job]
-    submissions = sorted(map(clocks.time, all_of(job.marks(Role.EVENTS), "submitted")))
+    submissions = sorted([*map(clocks.time, submissions_of(job)), *queued])
     jobs = []
     spans, start = job.spans, 0
     for index in range(1, len(job.attempts)):
@@ -26,6 +33,13 @@ def generations(job: Job, clocks: Clocks) -> list[Job]:
             earlier, spans = _divided(spans, cut, clocks)
             jobs.append(Job(job.schedd, job.id, job.attempts[start:index], earlier))
             start = index
+    last = job.attempts[-1]
+    # With no run after it, a submission has not helped to fit its clock. So its own log must have the run before.
+    comparable = [*(clocks.time(each) for each in submissions_of(job) if last.of(each.origin.kind)), *queued]
+    if waiting := min((time for time in comparable if time > last.seen + _SURELY_LATER), default=None):
+        earlier, spans = _divided(spans, waiting - 1, clocks)
+        jobs.append(Job(job.schedd, job.id, job.attempts[start:], earlier))
+        start = len(job.attempts)
     return [*jobs, Job(job.schedd, job.id, job.attempts[start:], spans)]
 
 

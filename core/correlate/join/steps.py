@@ -68,12 +68,16 @@ def join(job_id: str, spans: Iterable[Span], sources: Sources) -> list[Job]:
         schedd_of[span] = certain or sources.known_as(_schedd_named_by(span, sources), known)
 
     jobs = []
+    ads, joiner = [span for span in by_role[Role.ADS] if isinstance(span, Dossier)], AdJoiner(sources)
     for whole in _by_schedd(job_id, attempts, schedd_of):
-        jobs += generations(whole, sources.clocks)
+        *earlier, latest = generations(whole, joiner.queue_dates(whole, ads) if ads else [], sources.clocks)
+        for job in earlier:
+            job.is_superseded = True
+        jobs += [*earlier, latest]
     for job in jobs:
         _finish(job, sources)
-    if ads := by_role[Role.ADS]:
-        jobs = AdJoiner(sources).join(jobs, [span for span in ads if isinstance(span, Dossier)])
+    if ads:
+        jobs = joiner.join(jobs, ads)
     for job in jobs:
         add_saved_error_file(job, sources)
         for attempt in job.attempts:
@@ -113,7 +117,7 @@ def _finish(job: Job, sources: Sources) -> None:
     for attempt in job.attempts:
         attempt.job = job.id
         _fill_in_pids(attempt)
-        superseded = attempt is not job.attempts[-1]
+        superseded = job.is_superseded or attempt is not job.attempts[-1]
         outcome.settle(attempt, superseded, partial(_speaks_until, attempt, sources), clocks)
         for node in attempt.nodes:
             _fill_in_pids(node)
@@ -128,6 +132,8 @@ def _finish(job: Job, sources: Sources) -> None:
         rejected = any(outcome.still_rejected(span, sources.stamps(span.origin)[1]) for span in matches)
         owners += [user(span.first.get("owner")) for span in matches]
     job.state = outcome.state(job, rejected, clocks)
+    if job.is_superseded and job.state not in ("completed", "removed"):
+        job.state = "unknown"
     job.owner = sys.intern(user_in(next(filter(None, owners), "")))
 
     spans = list(job.spans)
@@ -136,7 +142,7 @@ def _finish(job: Job, sources: Sources) -> None:
     times = [clocks.time(record) for span in spans for record in (span.first, span.last)]
     # An event log's span goes to one job, though the execute side may put its attempts in two.
     times = times or [clocks.time(record) for attempt in job.attempts for record in attempt.events]
-    job.first, job.last = min(times), max(times)
+    job.first, job.last = min(times, default=0), max(times, default=0)
 
 
 def _fill_in_pids(attempt: Attempt) -> None:
