@@ -77,6 +77,14 @@ def _clock_was_set(attempt: Attempt, model: Model) -> bool:
     return not model.clocks.set_since.isdisjoint(attempt.spans)
 
 
+@_of_any_attempt
+def _nameless_transfer(attempt: Attempt, model: Model) -> bool:
+    if not attempt.shadow or not attempt.failed:
+        return False
+    errors = model.reader(attempt.shadow[0].origin).noted("transfer-error")
+    return any(not each.job and attempt.shadow[0].time <= each.time <= attempt.shadow[-1].time for each in errors)
+
+
 _NOTES: tuple[tuple[Callable[[Job, Model], bool], str], ...] = (
     (
         _lost_with_its_queue,
@@ -105,6 +113,10 @@ _NOTES: tuple[tuple[Callable[[Job, Model], bool], str], ...] = (
         _default_schedd,
         "this host's schedds share one ShadowLog, and none of their own logs has this run. "
         "It is assumed to be the default schedd's.",
+    ),
+    (
+        _nameless_transfer,
+        "a file transfer logged an error meanwhile that names no job, as with LOG_TO_SYSLOG. It is left out.",
     ),
     (
         _clock_was_set,

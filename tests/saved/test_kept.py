@@ -15,7 +15,7 @@ from condortop.remote.probe.disk import Disk
 from condortop.remote.probe.log import Log
 from condortop.remote.probe.rotation import family, oldest_first
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, story
-from tests.support.logs import write
+from tests.support.logs import read, write
 
 PREFIXES = {
     "cat -n": "{n:6}\t",
@@ -205,3 +205,14 @@ def test_lines_that_went_to_syslog_get_their_header_back(tmp_path):
     assert {line.file for line in opened(tmp_path / "journal.txt").stories[0].lines} == {
         name.partition("/")[2] for name in LOGS
     }
+
+
+@pytest.mark.parametrize("transfer_fails", [False, True])
+def test_a_shadow_that_began_before_the_journal(tmp_path, transfer_fails):
+    said = [(410, "File transfer completed successfully.")]
+    said += [(411, "DoUpload: SHADOW at 192.0.2.1 failed to send file(s) to <192.0.2.2:9618>")] * transfer_fails
+    said += [(410, "Job 1.0 going into Hold state (code 13,2): Transfer input files failure")]
+    lines = [f"2025-03-04T10:00:00 ap1 condor_shadow[{pid}]: {message}\n" for pid, message in said]
+    snapshot = read(tmp_path, {"journal.txt": "".join(lines)}, "1.0")
+    assert [line.record.message for line in snapshot.stories[0].lines] == [said[0][1], said[-1][1]]
+    assert any("names no job" in note for note in snapshot.notes) == transfer_fails

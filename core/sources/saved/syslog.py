@@ -25,6 +25,7 @@ _FORMS = (re.compile(prefix.SYSLOG), re.compile(prefix.RFC_5424))
 _ODD_IN_TIME = re.compile(r"^[A-Z][a-z]{2} (?=\d{4}-)|(?<=[.,]\d{6})\d+| (?!UTC)[A-Z]{2,5}$")
 """What `journalctl` may add to a time that HTCondor never writes: a weekday, nanoseconds, a zone's name."""
 _TAKES_JOB = re.compile(rf"Initializing an? \w+ shadow for job ({JOB_ID})")
+_NAMES_OWN_JOB = re.compile(rf"Job ({JOB_ID}) (?:terminated|going into Hold|is being )")
 _SOCKET = re.compile(rf"named socket ({SLOT})_\d+_[0-9a-f]{{4}}(?:_\d+)?$")
 _STARTER_OF_SLOT = re.compile(rf"({SLOT})(?:\[[\d.]+\])?: .*successful, Starter (\d+)")
 _LINES_TRIED = 20
@@ -38,6 +39,8 @@ class _Run:
     slot: str = ""
     started: bool = False
     ended: bool = False
+    nameless: list[int] = field(default_factory=list)
+    """Where its lines lie, for a shadow that took its job before the journal begins."""
 
 
 @dataclass
@@ -49,11 +52,17 @@ class _Machine:
     def add(self, log: str, time: str, pid: str, message: str) -> None:
         run = self._run_of(pid, message)
         header = f"(pid:{pid})"
+        if log == SHADOW and not run.job and (named := _NAMES_OWN_JOB.match(message)):
+            run.job = named[1]
+            for index in run.nameless:
+                self.lines[index] = log, run, self.lines[index][2].replace(header, f"({run.job}) ({pid}):", 1)
         if log == SHADOW and (taken := _TAKES_JOB.match(message)):
             header = f"(?.?) ({pid}):" if run.job else header
             run.job = taken[1]
         elif log == SHADOW and run.job:
             header = f"({run.job}) ({pid}):"
+        elif log == SHADOW:
+            run.nameless.append(len(self.lines))
         elif log == STARTER and (socket := _SOCKET.search(message)):
             run.slot = socket[1]
         elif started := _STARTER_OF_SLOT.match(message):
