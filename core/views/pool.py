@@ -30,6 +30,7 @@ from condortop.core.summary.users import UserRow, user_rows
 from condortop.core.views import missing_lines
 from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
+from condortop.core.views.trail import unlinked_grid_jobs
 from condortop.core.views.view import shows
 from condortop.core.wording import plural
 from condortop.parsers.address import user_in
@@ -213,8 +214,10 @@ class PoolView(RecentView):
             window += f"; only the last {self.most_jobs:,} jobs are kept"
         findings = most_urgent_first(self.diagnose(case), case)
         queued, shares = self._ask_about_users()
+        fields = self.common_fields()
+        fields["notes"] += unlinked_grid_jobs(jobs, self.model) if self.ready else ()
         snapshot = PoolSnapshot(
-            **self.common_fields(),
+            **fields,
             now=now,
             window=window,
             hosts=hosts,

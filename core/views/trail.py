@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from condortop.core.correlate.job import Hop, Job
+from condortop.core.correlate.model import Model
 from condortop.core.diagnose.cause import listed
+from condortop.core.evidence.span import Role, first_of
 from condortop.core.host import OK, Host
 from condortop.parsers.address import host_in, short
+from condortop.parsers.record import GRIDMANAGER
 
 
 def where_trails_end(jobs: list[Job], hosts: Mapping[str, Host]) -> Iterator[str]:
@@ -31,3 +34,16 @@ def where_trails_end(jobs: list[Job], hosts: Mapping[str, Host]) -> Iterator[str
             yield (
                 f"The trail ends at job {ids}" + ("" if host.loose else f" of {name}") + ": no line or ad tells of it."
             )
+
+
+def unlinked_grid_jobs(jobs: list[Job], model: Model) -> Iterator[str]:
+    """GridmanagerLog does not give the far id, so the job there cannot be told to be the same."""
+    if not any(origin.kind == GRIDMANAGER for origin in model.readers):
+        return
+    schedds = {job.schedd for job in jobs}
+    alone = (job for job in jobs if not job.hops and not job.dossier and not job.marks(Role.EVENTS))
+    if len(schedds) > 1 and (ids := [job.id for job in alone if first_of(job.marks(Role.REMARKS), "grid-found")]):
+        yield (
+            f"No event log or ad gives the far id of grid {'job' if len(ids) == 1 else 'jobs'} {listed(ids, 5)}, so "
+            "a copy on another schedd counts as a job of its own."
+        )

@@ -265,3 +265,12 @@ def test_the_demo_holds_a_job_of_three_hops():
     (job,) = snapshot_of(open_demo(), "115.0").jobs
     assert job.labels == ["ap4#115.0", "ce1#7025.0", "ce1#7026.0"]
     assert [(attempt.host, attempt.outcome) for attempt in job.attempts] == [("ep5", "evicted"), ("ep5", "exited")]
+
+
+@pytest.mark.parametrize(
+    ("without", "is_said"),
+    [((), False), (("ap1/job.log", "ap2/history"), True), (("ap1/job.log", "ap2", "ep1"), False)],
+)
+def test_the_pool_says_when_it_may_count_a_grid_job_twice(tmp_path, without, is_said):
+    snapshot = read(tmp_path, files_of("ce-three-hops-ok", without))
+    assert any("grid job 115.0" in note for note in snapshot.notes) == is_said == (len(snapshot.jobs) == 2)
