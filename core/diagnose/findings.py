@@ -20,6 +20,7 @@ from condortop.core.diagnose.rules.job.named_policies import with_policy_names
 from condortop.core.diagnose.rules.job.noexec import with_mounts
 from condortop.core.diagnose.rules.machine.one_machine import with_differences
 from condortop.core.diagnose.rules.unnamed import unnamed_causes
+from condortop.core.diagnose.success_code import add_doubt
 from condortop.core.give_way import give_way
 from condortop.parsers.record import AD, Record
 
@@ -61,6 +62,7 @@ def diagnose(case: Case) -> list[Finding]:
             finding.at_fault = finding.at_fault or "".join(finding.jobs[:1])
             finding.jobs = list(dict.fromkeys(shown_as.get(label, label) for label in finding.jobs))
         finding.evidence = _once_each(finding.evidence)[:MOST_EVIDENCE]
+    add_doubt(findings, case)
     number_namesakes(findings)
     compared = list(with_differences(_worst_first(findings, verdicts, case), case))
     return list(with_hint(compared, case))

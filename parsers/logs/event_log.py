@@ -21,6 +21,7 @@ _QUOTES = {"&quot;": '"', "&apos;": "'"}
 _EVENTS: dict[int, tuple[ShapeName, str]] = {
     0: ("submitted", "Job submitted"),
     1: ("executing", "Job executing"),
+    2: ("exec-failed", "Error in executable"),
     4: ("evicted", "Job was evicted."),
     5: ("terminated", "Job terminated."),
     7: ("shadow-exception", "Shadow exception!"),
@@ -44,7 +45,7 @@ _EVENTS: dict[int, tuple[ShapeName, str]] = {
     40: ("transfer", "File transfer"),
 }
 EVENT_SHAPES = {
-    number: Shape(name, "", words, "error" if number in (7, 12, 21, 22, 24) else "")
+    number: Shape(name, "", words, "error" if number in (2, 7, 12, 21, 22, 24) else "")
     for number, (name, words) in _EVENTS.items()
 }
 _FREE_TEXT = r"(?!\(\d\) |Usr |Code \d|[\d.e+]+\s+-\s|Can not reconnect|\w[\w ()]*? :(?: |$))"

@@ -122,3 +122,25 @@ def fired(policy, value="TRUE"):
 def test_the_advice_names_only_the_policy_that_fired(tmp_path, number, text, named):
     advice = findings(tmp_path, BEGUN + event(number, "7.0", 60, text))[0].advice
     assert re.findall(r"(?i)\w*(?:periodic|on_exit)_\w+", advice) == named
+
+
+@pytest.mark.parametrize("before", [submitted("7.0"), BEGUN])
+@pytest.mark.parametrize("after", ["", event(9, "7.0", 11, "Job was aborted.")])
+def test_an_error_in_the_executable(tmp_path, before, after):
+    verdict = findings(tmp_path, before + event(2, "7.0", 10, "(0) Job file not executable.") + after)[0]
+    assert verdict.kind == "exec-failed" and "Job file not executable" in verdict.summary
+
+
+@pytest.mark.parametrize(
+    ("log", "files", "is_in_doubt"),
+    [
+        (ran("7.0", 3), {}, True),
+        (ran("7.0", 127), {}, False),
+        (ran("7.0", 3, node="fit"), {}, False),
+        (ran("7.0", 3), {"x.err": "ValueError: no rows\n"}, False),
+        (ran("7.0", 3), {"ad": 'ClusterId = 7\nProcId = 0\nJobStatus = 4\nOwner = "ada"\nExitCode = 3\n'}, False),
+    ],
+)
+def test_only_an_ad_tells_which_status_means_success(tmp_path, log, files, is_in_doubt):
+    (failed,) = findings(tmp_path, log, **files)
+    assert ("`success_exit_code = 3`" in failed.advice) == is_in_doubt

@@ -17,8 +17,9 @@ from condortop.parsers.shapes.names import shapes
 
 _ENDINGS = shapes("evicted", "terminated", "shadow-exception", "aborted", "hold", "reconnect-failed")
 _OF_A_RUN = shapes(
-    "executing", "evicted", "terminated", "shadow-exception", "remote-error", "disconnected", "reconnect-failed"
-)
+    "executing", "exec-failed", "evicted", "terminated", "shadow-exception", "remote-error", "disconnected",
+    "reconnect-failed",
+)  # fmt: skip
 _SAME_FAILURE = 3
 """Seconds within which one failure may be logged thrice: as an error, as an eviction or exception, and as a hold."""
 

@@ -163,8 +163,10 @@ def _submit_side(attempt: Attempt, superseded: bool, clocks: Clocks) -> Ending |
         return "shadow_exception", record
     if status and status.number("code") is not None:
         return _by_status(status, accepted, has_whole_schedlog=first_of(sched, *STARTS) is not None), status
-    record = first_of(said, "evicted", "put-back")
-    return ("evicted", record) if record else None
+    if record := first_of(said, "evicted", "put-back"):
+        return "evicted", record
+    record = first_of(attempt.events, "exec-failed")
+    return ("unknown", record) if record else None
 
 
 def _stopped_by_the_schedd(sched: list[Record]) -> Record | None:

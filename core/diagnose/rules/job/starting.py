@@ -23,7 +23,7 @@ declare_kind(
     "exec-failed",
     Topic.STARTING,
     "The executable, its standard files, the job wrapper, a pre or post script, Java or the sandbox failed",
-    "`Create_Process ... failed`, `Failed to start job`; codes 6 to 10, 43, 44",
+    "`Create_Process ... failed`, `Failed to start job`, event 002; codes 6 to 10, 43, 44",
     owner_can_fix=True,
 )
 declare_kind(
