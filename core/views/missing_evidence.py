@@ -26,6 +26,12 @@ def notes_on_zones(hosts: Iterable[Host], now: float) -> Iterator[str]:
         )
 
 
+def notes_on_processes(hosts: Iterable[Host]) -> Iterator[str]:
+    hidden = [host.name for host in hosts if host.facts.get("sees_daemons") is False and host.facts.get("policy")]
+    if hidden:
+        yield f"Other users' processes are hidden on {listed(hidden, 5)}, so missing daemons were not looked for."
+
+
 def notes_on(jobs: list[Job], no_login: list[str]) -> Iterator[str]:
     if no_login:
         yield f"No login on {listed(no_login, 5)}, so StartLog and StarterLog there were not read."

@@ -28,6 +28,7 @@ from condortop.core.summary.urgency import most_urgent_first
 from condortop.core.summary.user_figures import EACH_ID, user_json, users_section
 from condortop.core.summary.users import UserRow, user_rows
 from condortop.core.views import missing_lines
+from condortop.core.views.missing_evidence import notes_on_processes
 from condortop.core.views.recent import RecentView
 from condortop.core.views.rows import host_rows, slot_rows
 from condortop.core.views.trail import unlinked_grid_jobs
@@ -216,6 +217,7 @@ class PoolView(RecentView):
         queued, shares = self._ask_about_users()
         fields = self.common_fields()
         fields["notes"] += unlinked_grid_jobs(jobs, self.model) if self.ready else ()
+        fields["notes"] += notes_on_processes(self.hosts.values())
         snapshot = PoolSnapshot(
             **fields,
             now=now,

@@ -145,3 +145,13 @@ def test_a_run_that_startlog_no_longer_holds_is_not_taken_for_a_later_one(ap):
     write(ap.folder / "other", other.files)
     snapshot = ap.read("7.0", local_source(Host("ep1", live=True), ap.machine(str(ap.folder / "other/ep1"))))
     assert not snapshot.clocks.set_since and len(snapshot.jobs) == 2
+
+
+@pytest.mark.parametrize("sees_daemons", [True, False])
+def test_the_pool_says_where_proc_hides_the_daemons(ap, sees_daemons):
+    class WithHTCondor(ap.machine):
+        def survey(self):
+            return super().survey() | {"sees_daemons": sees_daemons, "policy": {"START": "true"}}
+
+    ap.machine = WithHTCondor
+    assert any("hidden on ap1" in note for note in ap.read().notes) != sees_daemons

@@ -144,3 +144,11 @@ def test_an_error_in_the_executable(tmp_path, before, after):
 def test_only_an_ad_tells_which_status_means_success(tmp_path, log, files, is_in_doubt):
     (failed,) = findings(tmp_path, log, **files)
     assert ("`success_exit_code = 3`" in failed.advice) == is_in_doubt
+
+
+@pytest.mark.parametrize(("limit", "seconds"), [("00:05", 5), ("2:00:00", 7200), ("1+00:30:00", 88200)])
+@pytest.mark.parametrize(("code", "what"), [(46, "Job"), (47, "Execute")])
+def test_a_time_limit_is_advised_to_double(tmp_path, code, what, limit, seconds):
+    reason = f"The job exceeded allowed {what.lower()} duration of {limit}"
+    (verdict,) = findings(tmp_path, BEGUN + held("7.0", 99, reason, code))
+    assert f"Allowed{what}Duration {2 * seconds}`" in verdict.advice

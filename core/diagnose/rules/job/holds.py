@@ -120,13 +120,19 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     if code in (3, 26):
         cause.advice = values_tested(reason, attempt) + cause.advice
     if limit := _TIME_LIMITS.get(code or 0):
-        too_short = attempt.ad.number(limit) or round(attempt.seconds or 0)
+        too_short = _limit_in(reason) or attempt.ad.number(limit) or round(attempt.seconds or 0)
         cause.edit = limit, str(2 * too_short or "SECONDS")
     if code in _POLICIES:
         cause.blame = Blame.POLICY
     if code == _SUBMITTED_ON_HOLD:
         cause.severity = WARNING
     return _with_exit(attempt, cause) if code in (3, 26) else cause
+
+
+def _limit_in(reason: str) -> int:
+    """In seconds, from `1+02:00:00`, `2:00:00` or `00:05`."""
+    found = re.search(r"duration of (?:(\d{1,6})\+)?(?:(\d\d?):)?(\d\d?):(\d\d)\b", reason)
+    return sum(int(n) * unit for n, unit in zip(found.groups("0"), (86400, 3600, 60, 1), strict=True)) if found else 0
 
 
 def _gist(done: str, reason: str) -> Words:
