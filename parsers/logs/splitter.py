@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from condortop.parsers.record import GAP, Origin, Record
 from condortop.parsers.secrets import mask_records
 from condortop.parsers.shapes.table import ShapeTable, table_for
@@ -9,6 +11,7 @@ from condortop.parsers.stamps import StampReader
 
 LONGEST_RECORD = 65536
 CUT_MARK = " [... cut: longer than 64 KiB]"
+COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _STRAY = "\ufeff\ufffd\x1a"
 
 
@@ -73,8 +76,8 @@ class Splitter:
         text = data.replace(b"\0", b"").decode("utf-8", "replace")
         lines = text.split("\n")
         sizes = list(map(len, lines if len(text) == len(data) else data.split(b"\n")))
-        if "\r" in text or "\x1a" in text or not text.isascii():
-            lines = [line.rstrip("\r").lstrip(_STRAY) for line in lines]
+        if "\r" in text or "\x1a" in text or "\x1b" in text or not text.isascii():
+            lines = [COLOUR.sub("", line).replace("\xa0", " ").rstrip("\r").lstrip(_STRAY) for line in lines]
         if max(sizes) > LONGEST_RECORD:
             lines = [line[: LONGEST_RECORD // 4] + CUT_MARK if len(line) > LONGEST_RECORD else line for line in lines]
         self._lines(position, lines, sizes)

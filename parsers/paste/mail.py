@@ -7,6 +7,7 @@ import re
 from calendar import timegm
 from codecs import BOM_UTF8
 
+from condortop.parsers.logs.splitter import COLOUR
 from condortop.parsers.stamps import MONTHS
 
 _MONTH = "|".join(MONTHS)
@@ -16,7 +17,7 @@ _MIME_HEADER = re.compile(r"(?im)^(?:mime-version|content-transfer-encoding|cont
 _WEB_PAGE = re.compile(r"(?i)<(?:html|pre)[ >]")
 _LINE_BREAK = re.compile(r"(?i)<br ?/?>\n?|</(?:p|div)>")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
-_COLOUR_OR_STRAY = re.compile("\x1b\\[[0-9;]*[mK]|[\ufeff\0]")
+_COLOUR_OR_STRAY = re.compile(f"{COLOUR.pattern}|[\ufeff\0]")
 
 
 def unescape(text: str) -> str:

@@ -28,6 +28,15 @@ def test_each_failed_node_has_its_own_cause(version, source):
     assert "run.dag.rescue001, run `condor_submit_dag run.dag`" in snapshot.findings[0].advice
 
 
+@pytest.mark.parametrize(("plain", "saved"), [("\n", "\r"), ("\n", "\x1b[0m\n\x1b[32m"), (" ", "\xa0")])
+def test_a_dagman_out_gives_one_answer_however_it_was_saved(tmp_path, plain, saved):
+    text = (DATA / "25/dag-failed/run.dag.dagman.out").read_text()
+    write(tmp_path, {"a/run.dag.dagman.out": text, "b/run.dag.dagman.out": text.replace(plain, saved)})
+    clean, other = opened(tmp_path / "a"), opened(tmp_path / "b")
+    assert other.headline == clean.headline == "Failed. 7 nodes: 2 done, 3 failed, 2 never run."
+    assert summaries(other) == summaries(clean)
+
+
 @each_version
 def test_json_gives_the_one_job_with_its_nodes(version):
     snapshot = opened(DATA / version / "dag-failed", "1")

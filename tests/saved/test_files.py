@@ -23,6 +23,8 @@ FORMS = {
     "blank lines": {name: "\n" + text.replace("\n", "\n\n") for name, text in LOGS.items()},
     "carriage returns alone": {name: text.replace("\n", "\r") for name, text in LOGS.items()},
     "grep's colours": {name: text.replace("1.0", "\x1b[01;31m\x1b[K1.0\x1b[m\x1b[K") for name, text in LOGS.items()},
+    "coloured lines": {name: "\x1b[32m" + text.replace("\n", "\x1b[0m\n\x1b[32m") for name, text in LOGS.items()},
+    "no-break spaces": {name: text.replace(" job ", "\xa0job\xa0") for name, text in LOGS.items()},
     "no last newline": {name: text.rstrip() for name, text in LOGS.items()},
     "stray bytes": {
         name: b"\xff" + text.encode().replace(b"\n", b"\n\0\0\0", 2) + b"\x1a" for name, text in LOGS.items()

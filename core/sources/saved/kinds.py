@@ -39,6 +39,10 @@ class Sample:
         lines = [line.rstrip("\r").lstrip("\0\ufeff\ufffd") for line in self.text.split("\n")]
         return lines[:-1] or lines
 
+    @property
+    def has_old_mac_line_ends(self) -> bool:
+        return "\r" in self.text.strip() and "\n" not in self.text
+
 
 def sample_of(file: Found) -> Sample:
     data = file.sample()
@@ -55,7 +59,7 @@ def sample_of(file: Found) -> Sample:
 def _named_evidence(sample: Sample) -> str | None:
     """Evidence that is no daemon's log, whose `file_name` fits."""
     kind = log_by_file_name(sample.name)
-    if kind == DAGMAN and _was_pasted(sample):
+    if kind == DAGMAN and (sample.has_old_mac_line_ends or _was_pasted(sample)):
         return None
     return kind if kind != kind_by_name(sample.name) or kind == NOTES else None
 
@@ -82,9 +86,8 @@ def _stamped_log(sample: Sample) -> str | None:
     if not sample.text.strip():
         return named
     has_colours = "m\x1b[K" in sample.text
-    has_old_mac_line_ends = "\r" in sample.text.strip() and "\n" not in sample.text
     lines = [without_stump(line) for line in sample.lines if line.strip() not in ("", "...")]
-    if has_colours or has_old_mac_line_ends or not lines:
+    if has_colours or sample.has_old_mac_line_ends or not lines:
         return None
     if named and all(map(pasted.starts_record, lines[: len(lines) // 2 + 1])):
         return named  # most lines are records, whatever the second half holds
