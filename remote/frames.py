@@ -67,6 +67,8 @@ class Survey(TypedDict, total=False):
     windows: bool
     reader: str
     """What reads the logs there, such as `Python 3.9`."""
+    only_files: bool
+    """Whether nothing can be run there, as over SFTP."""
     knobs: Knobs
     policy: Policy
     tools: bool

@@ -81,6 +81,9 @@ class Cause:
     """The path of the program that the starter was not permitted to execute."""
     edit: tuple[str, ...] = ()
     """The attribute and the value that condor_qedit must set to fix a held job."""
+    peak_memory: int = 0
+    memory_limit: int = 0
+    """Both in MB, where the reason gives them."""
     sequel: Words = ""
     """The end of `head`, if it tells what followed the job's own failure."""
     in_place_of: tuple[str, ...] = ()

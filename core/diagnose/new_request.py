@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from typing import Literal, NamedTuple
 
 from condortop.core.correlate.job import Attempt
@@ -17,8 +16,6 @@ Resource = Literal["Memory", "Disk"]
 _RESOURCES: dict[str, Resource] = {"RequestMemory": "Memory", "RequestDisk": "Disk"}
 _UNITS_IN_A_MB = {"Memory": 1, "Disk": 1024}
 HEADROOM = 1.25
-_PEAK = re.compile(r"(?:Peak|Last measured) usage: (\d{1,9}) megabytes")
-MEMORY_LIMIT = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
 
 
 class NewRequest(NamedTuple):
@@ -36,9 +33,8 @@ def new_request(group: list[Cause], case: Case) -> NewRequest | None:
     jobs = [job for job in case.jobs if cluster_label(job.label) in clusters]
     used = [_megabytes(run, resource)[0] for job in jobs for run in job.attempts]
     limits = [_megabytes(cause.attempt, resource)[1] for cause in group if cause.attempt]
-    if resource == "Memory":
-        used += [int(number) for cause in group for number in _PEAK.findall(cause.detail)]
-        limits += [int(number) for cause in group for number in MEMORY_LIMIT.findall(cause.detail)]
+    used += [cause.peak_memory for cause in group]
+    limits += [cause.memory_limit for cause in group]
     peak = max(used, default=0)
     if not peak:
         return None

@@ -186,7 +186,7 @@ class ProbeClient:
             return f"logs to syslog ({', '.join(hello['syslog'])}); {_SAVE_THE_JOURNAL}"
         if not self.host.logs and "config_error" in hello:
             return "its HTCondor configuration has an error, so its logs cannot be found; name them as host:/log/dir"
-        if not self.host.logs and hello.get("reader") == "SFTP":
+        if not self.host.logs and hello.get("only_files"):
             return "has no HTCondor logs in that folder; name it as host:/log/dir. A log host needs Python 3.6 or later"
         if not self.host.logs and self.host.live:
             return "has no HTCondor logs in its LOG folder or the usual ones; name the folder as host:/log/dir"

@@ -93,7 +93,7 @@ def _missing(view: View, host: Host) -> list[str]:
     missing = []
     if host.live and listing.answered and listing.processes is None:
         missing.append(PROCESSES)
-    if "SFTP" in host.transport:
+    if host.facts.get("only_files"):
         missing.append("HTCondor's tools and settings")
     if not host.zone_known:
         missing.append("zone")

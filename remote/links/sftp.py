@@ -85,6 +85,7 @@ class SftpSite(Site):
         return {
             "windows": any(re.match("/[A-Za-z]:", folder) for folder in self.folders),
             "reader": "SFTP",
+            "only_files": True,
         }
 
     def processes(self) -> list[list[Any]] | None:

@@ -9,7 +9,6 @@ from condortop.core.correlate.usage import used_and_asked
 from condortop.core.diagnose.cause import Blame, Cause, proof, quote
 from condortop.core.diagnose.finding import ERROR, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
-from condortop.core.diagnose.new_request import MEMORY_LIMIT
 from condortop.core.diagnose.registry import Rank, statement_rule
 from condortop.core.diagnose.rules.job import transfers
 from condortop.core.diagnose.sentence import AFTER, HOST, JOB, MACHINE, WAS, WHERE, IfKnown
@@ -40,6 +39,8 @@ declare_kind(
 _OUT_OF_RESOURCES = 34
 _MEMORY, _DISK = 102, 104
 _OVER_MEMORY = re.compile(r"(?i)too much memory|memory (?:usage |limit )?exceeded|exceeded (?:\w+ ){0,2}memory")
+_PEAK = re.compile(r"(?:Peak|Last measured) usage: (\d{1,9}) megabytes")
+_MEMORY_LIMIT = re.compile(r"limit of (\d{1,9}) (?:megabytes|M[bB])")
 _OVER_DISK = re.compile(r"(?i)request_?disk|disk (?:usage|limit)")
 _FULL = re.compile(r"(?i)no space left on device|disk quota exceeded|not enough space on the disk")
 _MAY_NAME_A_FULL_DISK = transfers.SHAPES | shapes(
@@ -65,10 +66,8 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
     if not told:
         return None
     text = re.sub(r"\s*Consider (?:resubmitting|requesting)[^.]*\.?", "", told.text)
-    limit = MEMORY_LIMIT.search(text)
-    too_little = max(
-        int(limit[1]) if limit else 0, memory_used(attempt.ad) or 0, attempt.ad.number("RequestMemory") or 0
-    )
+    peak, limit = (int(found[1]) if (found := each.search(text)) else 0 for each in (_PEAK, _MEMORY_LIMIT))
+    too_little = max(limit, memory_used(attempt.ad) or 0, attempt.ad.number("RequestMemory") or 0)
     cause = Cause(
         "memory-limit",
         JOB + " went over the memory limit" + WHERE + AFTER,
@@ -77,9 +76,11 @@ def over_memory(attempt: Attempt, said: list[Statement]) -> Cause | None:
         quote(text) if told.record.get("reason") else "",
         ERROR,
         gist="went over the memory limit",
-        signature=limit[1] if limit else "",
+        signature=str(limit or ""),
         in_cluster="",
         edit=("RequestMemory", str(2 * too_little or "MEGABYTES")),
+        peak_memory=peak,
+        memory_limit=limit,
     )
     if told.code == 21 and told.kind != "over-memory" and told.record.number("subcode") != _MEMORY:
         cause.advice = "The machine's WANT_HOLD set this limit. Do as its reason says, or raise `request_memory`."
