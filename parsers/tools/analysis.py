@@ -19,6 +19,7 @@ _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
 NO_NEGOTIATOR = "The collector lists no negotiator."
 NOT_MATCHED = "WARNING: Analysis is only meaningful for Grid universe jobs"
 PASTED = "This analysis was pasted."
+_NONE_MATCHED = "No machines matched the job's constraints"
 _NEXT_PART = "The same for the next part of the slots:"
 _LONGEST_CONDITION = 400
 
@@ -158,4 +159,9 @@ def _unmet(text: str) -> list[Condition]:
         if step in empty and step not in choices and not follows_from_a_part:
             joined = tuple(written.get(part, part) for part in parts) if "&&" in condition else ()
             unmet.append(Condition(written[step], joined))
-    return unmet
+    if unmet or _NONE_MATCHED not in text:
+        return unmet
+    # An `||` has no row if the job's own attributes rule out its other choice.
+    shown = {step for step, _, _ in rows}
+    alternatives = {step: set(_REFERENCE.findall(each)) for step, each in steps.items() if "||" in each}
+    return [Condition(written[step], ()) for step, parts in alternatives.items() if set() < parts & shown <= empty]
