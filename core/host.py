@@ -221,6 +221,11 @@ class Host:
                 self._by_slot.setdefault(log.slot, []).append(log)
         return self._by_slot.get(slot, [])
 
+    @property
+    def is_or_was_live(self) -> bool:
+        """Now, or when its bundle was saved."""
+        return self.live or self.facts.get("was_live", False)
+
     def knob(self, name: str) -> str:
         knobs: Mapping[str, object] = self.facts.get("knobs", {})
         return str(knobs.get(name, ""))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from condortop.parsers.user_input.filters import Term
 
 _KEYS_WITH_NAMES = ("", "owner", "host", "schedd", "job")
+_NAME_COLLECTORS = ("COLLECTOR_HOST", "FLOCK_TO")
 _COLLECTOR = re.compile(r"(?<![^\s,])\w[\w.-]*")
 
 
@@ -36,7 +37,7 @@ class AnonymousDrafter:
         hosts += [host_in(name) for attempt in attempts for name in (attempt.host, attempt.schedd)]
         replies = snapshot.replies.get("replies", [])
         hosts += [*sources, *tables.hosts_in(replies), *(host_in(each.host) for each in snapshot.unchecked)]
-        collectors = [host.facts.get("knobs", {}).get("COLLECTOR_HOST", "") for host in draft.hosts]
+        collectors = [host.facts.get("knobs", {}).get(knob, "") for host in draft.hosts for knob in _NAME_COLLECTORS]
         hosts += _COLLECTOR.findall(" ".join([*collectors, snapshot.replies.get("collector", "")]))
         users = [job.owner for job in snapshot.jobs] + [row.owner for row in snapshot.slots] + tables.users_in(replies)
         users += [process.user for process in snapshot.processes]

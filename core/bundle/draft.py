@@ -17,7 +17,8 @@ from condortop.parsers.record import AD, EVENT, GAP, LEFT_OUT, NOTES, REACH, Ori
 from condortop.parsers.stamps import DAY, Zone
 from condortop.remote.probe.site import zone_changes
 
-_COPIED_FACTS = ("windows", "knobs", "skew", "second_schedds", "is_ce")
+_COPIED_FACTS = ("windows", "knobs", "policy", "skew", "second_schedds", "is_ce")
+_OF_A_CONFIG_ERROR = ("config_error", "config_changed")
 
 
 @dataclass
@@ -84,10 +85,13 @@ class Drafter:
         facts: dict[str, Any] = {key: value for key, value in host.facts.items() if key in _COPIED_FACTS}
         facts.update(name=host.name, loose=host.loose, names=self._names.aliases(host.name))
         facts["is_excerpt"] = self._names.is_excerpt(host.name)
-        facts["was_live"] = host.live or host.facts.get("was_live", False)
+        facts["was_live"] = host.is_or_was_live
         facts.update(now=snapshot.now, latest=(last_stamp or snapshot.now) + 2 * DAY)
         facts["answers"] = [asdict(a) for a in snapshot.answers.values() if a.job.startswith(host.name + "#")]
         facts.update(error_files=error_files_to_save(host, snapshot), analyses=analyses_to_save(host, snapshot))
+        if any(finding.kind == "config-error" and host.name in finding.hosts for finding in snapshot.findings):
+            # Otherwise it was corrected after the probe looked, which the bundle's own time would not show.
+            facts.update({key: value for key, value in host.facts.items() if key in _OF_A_CONFIG_ERROR})
         if host.zone_known:
             facts["zone"] = host.facts.get("zone") or [[0, host.zone.offset(snapshot.now)]]
         elif self._saves_fitted_clock(host):

@@ -14,6 +14,7 @@ _NAME = r"(\w(?:[\w.-]{0,200}\w)?)"
 _QUOTE = r"""(?:\\?"|')"""
 _USER_ATTRIBUTE = r"(?:Owner|User|OsUser|RemoteUser|RemoteOwner|Submitter|Acct\w{0,9}|AccountingGroup|AuthId|Account)"
 _HOST_ATTRIBUTE = r"(?:Machine|ClientMachine|\w{0,30}Host(?:Name)?|UidDomain|FileSystemDomain|TrustDomain|ScheddName)"
+_COMPARED = rf"(?:{_QUOTE}?:? ?(?:[=!?]{{1,3}}|is|isnt)? ?{_QUOTE}|\"><s>)"
 _GRID_RESOURCE = r"""(?:Grid(?:Resource|JobId)(?:[":= \\]{1,6}|"><s>)|executing on host: )condor """
 
 # Where a name stands for certain. Each pattern has one group.
@@ -27,7 +28,7 @@ USER_PLACES = tuple(
             rf"(?:>|#\.\.\.|egotiating|RRL|collectors?|[Ss]ubmitter ad) for {_NAME}(?=[,)]| in | for | Hit|[ ]*\n|$)",
             rf"(?:\b(?:as|by|for) user|owner is|owned by|_priv as) {_QUOTE}?(?!is ){_NAME}(?! log| job)",
             rf"(?i:\b(?:owner|user|submitter))(?: ?={{1,2}} ?{_QUOTE}?|:? {_QUOTE}){_NAME}",
-            rf"\b{_USER_ATTRIBUTE}(?:{_QUOTE}?:? ?=? ?{_QUOTE}|=|\"><s>){_NAME}",
+            rf"\b{_USER_ATTRIBUTE}(?:{_COMPARED}|=){_NAME}",
             rf"(?:getpwnam|init_user_ids|SetEffectiveOwner|UserCheck|OwnerCheck|insert_ownerinfo)\({_QUOTE}?{_NAME}",
         ),
     )
@@ -36,7 +37,7 @@ HOST_PLACES = tuple(
     map(
         re.compile,
         (
-            rf"@{_NAME}(?![\w.-]*@|:[0-9a-f]{{32}})",
+            rf"(?<!\n)@{_NAME}(?![\w.-]*@|:[0-9a-f]{{32}})",
             rf"(?:alias(?:=|%3[dD])|PrivNet=|Submitting machine is \"){_NAME}",
             rf"{_GRID_RESOURCE}(?:[\w.-]{{1,200}}@)?{_NAME}",
             rf"{_GRID_RESOURCE}\S{{1,255}} {_NAME}",
@@ -45,7 +46,7 @@ HOST_PLACES = tuple(
             rf"access point {_NAME}(?=\. | while|[ ]*\n|$)",
             rf"(?<![\w.-]){_NAME}#\d+\.\d",
             rf"(?:\b(?:https?|davs?|root|pelican|s3|gsiftp|ftp)://(?:\.\.\.@)?|<(?=[\w.-]{{1,200}}:\d)){_NAME}",
-            rf"\b{_HOST_ATTRIBUTE}(?:{_QUOTE}?:? ?={{0,2}} ?{_QUOTE}|\"><s>){_NAME}(?![\w.-]*@)",
+            rf"\b{_HOST_ATTRIBUTE}{_COMPARED}{_NAME}(?![\w.-]*@)",
         ),
     )
 )
@@ -63,7 +64,7 @@ _FULL_NAME = re.compile(
 
 _NOBODY = re.compile(
     r"(?:slot|backfill)\d[\d_]*|glidein[\d_]*|condor(?:_pool|-slot\d[\d_]*)?|root|nobody|unauthenticated|unmapped\w*"
-    r"|(?:submit|execute|negotiator)-side|undefined|unknown|null|none|true|false|anonymous|\d{1,5}"
+    r"|(?:submit|execute|negotiator)-side|undefined|unknown|null|none|true|false|anonymous|dedicatedscheduler|\d{1,5}"
 )
 _NO_HOST = re.compile(
     r"localhost|family|child|parent|password|matchsession|unmapped\w*|undefined|unknown|sha\d+|glidein[\d_]*|[\d._-]+"

@@ -37,6 +37,10 @@ class Cell(NamedTuple):
     text: str
 
     @property
+    def is_expression(self) -> bool:
+        return "(Start)" in self.column
+
+    @property
     def names(self) -> list[str]:
         is_filled = self.text not in ("undefined", "<none>")
         return _NAME.findall(self.text) if is_filled and self.column in (*_HOSTS, *_USERS) else []

@@ -68,6 +68,8 @@ class Finding:
     """Where its failures point to one machine: that machine against those where such jobs succeed."""
     transforms: frozenset[str] = frozenset()
     """The schedd's transforms that it names."""
+    settings: frozenset[str] = frozenset()
+    """The knobs and slot attributes that it read from a machine's whole setup. An anonymized bundle keeps these."""
     around_guess: tuple[str, str] = ("", "")
     """The parts of the advice before and after its guess at the cause. A comparison of machines keeps only these."""
     about: Hashable = None

@@ -242,7 +242,7 @@ class DagView(TracingView):
             if dag.id == f"{asked.cluster}.0" and jobs:
                 return dag, _job_of(dag, jobs)
         dagman = next((job for job in reversed(jobs) if is_dagman(job)), None)
-        if not dagman or not self._files.has_tried(dagman):
+        if not dagman or not (self._files.has_tried(dagman) or self.was_saved_live(dagman.schedd)):
             return None, dagman
         # The log of a sub-DAG may not say which job wrote it.
         began = date(dagman.ad, "JobCurrentStartDate")

@@ -84,7 +84,7 @@ class JobView(TracingView):
             return None
         self._looked_at, job = self.jobs, self.jobs[0]
         has_own_log = any(span.origin.kind == DAGMAN and not isinstance(span, NodeSpan) for span in job.spans)
-        can_be_read = is_dagman(job) and self.runner.client_of(job.schedd)
+        can_be_read = is_dagman(job) and (self.runner.client_of(job.schedd) or self.was_saved_live(job.schedd))
         if has_own_log or can_be_read or any(dag.id == job.id and dag.parent for dag in dags_of(self.model)):
             return DagScope(self.selector._replace(proc=0))
         return None

@@ -265,6 +265,11 @@ class View:
         """Whether live hosts are asked. Replies tell of the present, so they are no evidence of an earlier time."""
         return not self.session.logs_only and not self.scope.until
 
+    def was_saved_live(self, schedd: str) -> bool:
+        """Whether it comes from a bundle that holds all that could be had by asking."""
+        host = self.hosts.get(host_in(schedd))
+        return bool(host and host.facts.get("was_live"))
+
     def diagnose(self, case: Case) -> list[Finding]:
         """The findings from the replies so far. What the rules still lack is asked for."""
         case.process_lists = self.session.process_lists

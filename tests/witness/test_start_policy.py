@@ -71,12 +71,12 @@ def anonymized(ap, tmp_path):
     return snapshot_of(open_sources([bundle.path], Ssh()), "7.0"), text
 
 
-def test_an_anonymized_bundle_keeps_a_policy_that_a_finding_quotes(waiting, tmp_path):
+def test_an_anonymized_bundle_keeps_a_policy_without_its_strings(waiting, tmp_path):
     again, text = anonymized(waiting, tmp_path)
-    assert POLICY in again.findings[0].summary and "ap1" not in text
+    assert POLICY.replace("spring", "word1") in again.findings[0].summary and "ap1" not in text
 
 
-def test_an_anonymized_bundle_drops_a_policy_that_no_finding_quotes(waiting, tmp_path):
+def test_an_anonymized_bundle_has_no_string_of_a_policy_that_is_met(waiting, tmp_path):
     configure(waiting, """echo 'Project =!= "zebrafish"'""")
     waiting.behave("condor_q", """case "$*" in *'=?= false') exit 0; esac""")
     again, text = anonymized(waiting, tmp_path)

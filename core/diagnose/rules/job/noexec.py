@@ -24,7 +24,7 @@ def with_mounts(causes: list[Cause], case: Case) -> list[Cause]:
 
     def refined(cause: Cause, attempt: Attempt) -> Cause:
         host = case.model.hosts.get(attempt.host)
-        if not host or not host.live or attempt.in_pilot:
+        if not host or not host.is_or_was_live or attempt.in_pilot:
             return cause
         in_sandbox = not cause.denied or bool(SANDBOX.match(cause.denied))
         folder = host.knob("EXECUTE") if in_sandbox else posixpath.dirname(cause.denied)

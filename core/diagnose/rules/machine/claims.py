@@ -130,7 +130,7 @@ def _from_collector(case: Case, logged: list[_Idle]) -> Iterator[_Idle]:
 def _known_until(case: Case, reader: StartdReader) -> float:
     """A copied log says nothing of the time after its host's last line."""
     host = case.model.hosts[reader.origin.host]
-    if host.live or host.facts.get("was_live"):
+    if host.is_or_was_live:
         return case.now
     logs = [host.logs[reader.origin.path]] if host.loose else host.logs.values()
     return min(case.now, max(log.last + case.model.clocks.shift(log.origin, log.last) for log in logs))

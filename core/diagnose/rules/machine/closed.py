@@ -21,6 +21,7 @@ _REFERENCE = re.compile(rf"{STRING}|(?i:TARGET\.)\w+|([A-Za-z_]\w*)\b(?![(.])")
 _A_REASON = re.compile(r"(?i)reason|error|message|msg|problem|why|detail|fail|(?:health|check).*(?:status|state|info)")
 _HTCONDORS_REASON = re.compile(r"Drain|SlotBroken|Broken|Offline")
 _MOST_VALUES = 5
+_CRON_JOBS = "STARTD_CRON_JOBLIST"
 _RECONFIG = Command("condor_reconfig", "-name", MACHINE)
 
 
@@ -44,7 +45,7 @@ def false_start(machine: Machine) -> Trouble | None:
         trouble.since, trouble.evidence = machine.case.time(reconfig) if reconfig else None, proof(reconfig)
         return trouble
     ad = _closed_slots(machine.case).get(machine.host.name, Ad({}))
-    values = _values_behind(expression, ad)
+    values, steps = _values_behind(expression, ad)
     switches = [name for name, value in values.items() if value in ("true", "false") or value.startswith('"')]
     reasons = _reasons(ad, values) if switches else []
     is_checked = bool(reasons) or any("health" in name.lower() for name in switches if values[name] == "false")
@@ -55,8 +56,10 @@ def false_start(machine: Machine) -> Trouble | None:
         told = listed((f"{name} is {quote(value, 80)}" for name, value in values.items()), _MOST_VALUES)
         said = "".join(f'. {name} says "{opening(ad.text(name), 300)}"' for name in reasons)
         trouble.reason = f"{told}{said}. So START (`{quote(as_written(expression))}`) is false for any job"
+    config = _config_for(machine, expression) if switches else {}
     if switches:
-        trouble.advice = _advice(_config_for(machine, expression), switches, is_checked)
+        trouble.advice = _advice(config, switches, is_checked)
+    trouble.settings = frozenset([*steps, *reasons, _CRON_JOBS, *_script_knobs(config)])
     return trouble
 
 
@@ -74,8 +77,8 @@ def _config_for(machine: Machine, expression: str) -> Mapping[str, str]:
     return whatever_came(config_of(case, first, listed=False), {})
 
 
-def _values_behind(expression: str, ad: Ad) -> dict[str, str]:
-    """The machine's own attributes that it comes down to, false ones first."""
+def _values_behind(expression: str, ad: Ad) -> tuple[dict[str, str], set[str]]:
+    """The machine's own attributes that it comes down to, false ones first, and the names of all on the way there."""
     spelled = {name.lower(): name for name in ad.attributes}
     seen, values, pending = {"start"}, {}, [expression]
     while pending:
@@ -87,7 +90,7 @@ def _values_behind(expression: str, ad: Ad) -> dict[str, str]:
                     pending.append(value)
                 else:
                     values[spelled[word.lower()]] = value
-    return dict(sorted(values.items(), key=lambda each: each[1] != "false"))
+    return dict(sorted(values.items(), key=lambda each: each[1] != "false")), seen
 
 
 def _reasons(ad: Ad, values: Mapping[str, str]) -> list[str]:
@@ -111,12 +114,15 @@ def _words_in(name: str) -> set[str]:
 def _advice(config: Mapping[str, str], switches: list[str], is_checked: bool) -> Words:
     if switches[0].upper() in config:
         return _change(switches[0])
-    jobs = re.findall(r"\w+", config.get("STARTD_CRON_JOBLIST", "").upper())
-    scripts = [script for job in jobs if (script := config.get(f"STARTD_CRON_{job}_EXECUTABLE"))]
+    scripts = [config[knob] for knob in _script_knobs(config) if knob in config]
     if not scripts and not is_checked:
         return _change("START")
     advice = "Fix what the machine's check has found, and leave START as it is. Jobs start again once the check passes."
     return f"{advice} Its STARTD_CRON runs {listed(f'`{quote(each)}`' for each in scripts)}." if scripts else advice
+
+
+def _script_knobs(config: Mapping[str, str]) -> list[str]:
+    return [f"STARTD_CRON_{job}_EXECUTABLE" for job in re.findall(r"\w+", config.get(_CRON_JOBS, "").upper())]
 
 
 def _change(knob: str) -> Words:

@@ -115,6 +115,7 @@ def awaits_restart(machine: Machine) -> Trouble | None:
         + Command("condor_restart", "-peaceful", "-daemon", "startd", "-name", MACHINE)
         + " lets its jobs end first.",
         evidence=reconfigs[-1:],
+        settings=frozenset(differing),
     )
 
 

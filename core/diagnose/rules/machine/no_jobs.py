@@ -159,6 +159,7 @@ def _of_one(case: Case, machine: Machine, trouble: Trouble) -> Finding:
         lasting=True,
         gist=trouble.gist,
         incident=trouble.incident,
+        settings=trouble.settings,
         about=(trouble.gist, trouble.slot),
     )
 

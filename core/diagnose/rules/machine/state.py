@@ -39,6 +39,7 @@ class Trouble:
     daemon: str = ""
     """The one that does not run."""
     incident: Incident | None = None
+    settings: frozenset[str] = frozenset()
 
 
 @dataclass

@@ -59,7 +59,7 @@ def access_point(job: Job) -> str:
 def can_be_asked(job: Job, case: Case) -> bool:
     """Now, or when a bundle was saved."""
     host = case.model.hosts.get(access_point(job))
-    return bool(host and (host.live or host.facts.get("was_live")))
+    return bool(host and host.is_or_was_live)
 
 
 def negotiators(job: Job) -> Question[list[Negotiator]]:
