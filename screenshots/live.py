@@ -1,16 +1,10 @@
 """The pictures of a real pool: `python -m screenshots.live`, as root. Brings up a test pool, and takes it down."""
 
-import re
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 
 from screenshots.terminal import CONDORTOP, FOLDER, READ, Terminal, terminal
 from tests.pool.handle import Pool, own_pool
 
-_STARTER_ENDS = (
-    "until p=$(pgrep -x condor_starter); do sleep 0.02; done; while [ -e /proc/$p ]; do sleep 0.005; done; date +%s.%N"
-)
 _SUBMIT_FIT = """cat > fit.py <<'PYTHON'
 import os, time
 for _ in range(6):
@@ -39,61 +33,50 @@ SUBMIT"""
 """A job that works in bursts, and outgrows its memory."""
 
 
-def condortop(pool: Pool, *arguments: str, height: int = 32) -> AbstractContextManager[Terminal]:
+def condortop(pool: Pool, *arguments: str, height: int) -> AbstractContextManager[Terminal]:
     command = [*pool.console, CONDORTOP, "-F", str(pool.ssh_config), "-f", str(pool.hosts_file), *arguments]
     return terminal(command, 120, height)
 
 
-def starter_killed(pool: Pool) -> None:
-    """Also prints how long after the starter's end the screen showed it."""
-    with condortop(pool, "--slot", "slot1@ep1") as screen, ThreadPoolExecutor() as threads:
-        screen.wait_for("No starter or job is running")
-        ended = threads.submit(pool.on, "ep1", _STARTER_ENDS)
-        playing = pool.start("starter-killed")
-        before = screen.wait_for(r"starter .* (\d+) +\w+ .*condor_starter", 120)
-        screen.wait_for("sleep 300")
-        picture = screen.capture()
-        pid = re.findall(r"starter .* (\d+) +\w+ .*condor_starter", before)[0]
-        signs = {"the line": rf"Starter pid {pid} died", "the process gone": rf"(?s)\A(?!.* {pid} +\w+ +\d+%)"}
-        seen: dict[str, float] = {}
-        deadline = time.monotonic() + 60
-        while len(seen) < len(signs) and time.monotonic() < deadline:
-            text = screen.text()
-            seen = {name: time.time() for name, sign in signs.items() if re.search(sign, text)} | seen
-            time.sleep(0.01)
-        screen.save(FOLDER / "live-starter-killed.png")
-        screen.save(FOLDER / "live-starter-running.png", picture)
-        for name in signs:
-            print(f"{name}: {seen[name] - float(ended.result()):.2f} s after the starter's end")
-        playing.result()
+def submit(pool: Pool, user: str, program: str, count: int, cores: int, memory: int) -> None:
+    script = f"""echo "import time; {program}" > job.py
+condor_submit executable=/usr/bin/python3 arguments=job.py transfer_executable=false transfer_input_files=job.py \\
+    should_transfer_files=yes request_cpus={cores} request_memory={memory} request_disk=10M \\
+    'requirements=regexp("ep1", Machine)' -queue {count} < /dev/null"""
+    run_as(pool, user, script)
+
+
+def run_as(pool: Pool, user: str, script: str) -> None:
+    pool.on("ap1", f"su - {user} -s /bin/bash <<'END'\n{script}\nEND")
 
 
 def slot_with_graphs(pool: Pool) -> None:
     """It must come first, as the band begins with the slot's first line."""
     with condortop(pool, "--slot", "slot1_1@ep1", height=44) as screen:
         screen.wait_for(READ)
-        pool.on("ap1", f"su - astro -s /bin/bash <<'END'\n{_SUBMIT_FIT}\nEND")
+        run_as(pool, "astro", _SUBMIT_FIT)
         screen.wait_for(r"(?s)gone for .*went over the memory limit.*MEM \d+M of 256M", 240)
         screen.save(FOLDER / "live-slot.png")
     pool.on("ap1", "condor_rm astro")
 
 
-def black_hole(pool: Pool) -> None:
-    playing = pool.start("black-hole")
-    time.sleep(15)
-    with condortop(pool) as screen:
+def users(pool: Pool) -> None:
+    """astro asks for far more than its jobs use."""
+    pool.play("black-hole", "missing-input", "missing-output")
+    submit(pool, "astro", "time.sleep(600)", count=3, cores=2, memory=2048)
+    submit(pool, "bio", "data = bytearray(b'x') * 200_000_000; time.sleep(600)", count=2, cores=1, memory=256)
+    with condortop(pool, height=9) as screen:
         screen.wait_for(READ)
-        screen.wait_for(r"(?s)ep3 is a black hole.*ep3 ✗", 120)
-        screen.save(FOLDER / "live-black-hole.png")
-    playing.result()
+        screen.press("U")
+        screen.wait_for(r"astro .* of 6 +\S+ of 6\.0G.*\n +bio .* \d{3}M of 512M", 400)
+        screen.save(FOLDER / "users.png")
 
 
 def main() -> None:
     with own_pool("screenshots") as pool:
         pool.up()
         slot_with_graphs(pool)
-        starter_killed(pool)
-        black_hole(pool)
+        users(pool)
 
 
 if __name__ == "__main__":

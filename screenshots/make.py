@@ -5,13 +5,9 @@ from screenshots.terminal import CONDORTOP, DEMO, FOLDER, READ, terminal
 # Name, size, arguments and keys.
 PICTURES = [
     ("job", (200, 36), "--job ap1#8.0", "]"),
-    ("job-120x40-light", (120, 40), "--job ap1#18.0 --theme light", ""),
     ("job-80x24", (80, 24), "--job ap3#40.3", ""),
     ("hops", (200, 36), "--job ap4#115.0", ""),
-    ("why", (100, 24), "--job ap3#46.0", "v"),
     ("pool", (130, 36), "", ""),
-    ("pool-80x24-light", (80, 24), "--theme light", ""),
-    ("users", (110, 10), "", "U"),
     ("cluster", (120, 28), "--job ap3#40", ""),
     ("dag", (120, 18), "--job ap3#41.0", ""),
     ("user", (120, 30), "--user bio", ""),

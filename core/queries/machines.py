@@ -17,6 +17,7 @@ STARTD_CONFIG = Query(
     command=("condor_config_val", "-startd", "-summary", "-name"),
     tidy=one_a_line,
     parse=parse_knobs,
+    plainer={"Can't find address for startd": "the collector did not list it"},
     seconds=20,
     pace=_SELDOM,
 )

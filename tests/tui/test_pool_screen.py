@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from condortop.core.queries.replies import Unchecked
 from condortop.core.sources.demo import WORKFLOWS
 from condortop.core.summary.users import UserRow
 from condortop.tui.screens.hosts import HostsScreen
@@ -189,6 +190,13 @@ async def test_a_users_row_has_their_share_and_no_zero_for_what_is_unknown():
     async with staged(WIDE, users=[UserRow("ada", 1, 3, 0), UserRow("bob", 1, 1)]) as ui:
         await ui.press("U")
         await ui.until("ada 1 3 0 (– ){6}75% ▆+ bob")
+
+
+async def test_the_users_screen_says_once_why_figures_are_missing():
+    unchecked = [Unchecked(what, "ap1", "condor_status did not answer") for what in ("the slots", "their use")]
+    async with staged(unchecked=unchecked) as ui:
+        await ui.press("U")
+        await ui.until("Not checked: the slots and their use on ap1: condor_status did not answer. USERS")
 
 
 @pytest.mark.parametrize(("job", "all_clear"), [(None, "No problem was found"), ("ap2#15.0", "Nothing that was read")])

@@ -152,6 +152,7 @@ class PoolScreen(ListsScreen):
         if self.snapshot and self.active is self.problems and self.problems.selected:
             self.problems.history.hide(self.problems.selected)
             self.problems.show(self.snapshot.findings)
+            self.problems.move(0)  # or the cursor would go back to it when it returns
         else:
             self.say("Select a problem first")
 

@@ -60,6 +60,7 @@ class UsersScreen(SortingScreen):
         return [Piece(f"{share:4.0%} "), Piece("▆" * math.ceil(share * _LONGEST_BAR), "accent")]
 
     def body(self) -> Iterable[Widget]:
+        yield self.notes()
         yield self.users
         yield Block(self._legend, "legend", optional=True)
 
@@ -98,7 +99,7 @@ class UsersScreen(SortingScreen):
             text += " Jobs are counted from the logs alone."
         elif self.snapshot.counts_each_id:
             text += f" {EACH_ID}"
-        return paragraph([Piece(" ")], f"{text} A dash is not known.", "muted", width - 1)
+        return paragraph([Piece(" ")], f"{text} A dash means not known.", "muted", width - 1)
 
     def open_selected(self) -> None:
         if user := self.users.selected:

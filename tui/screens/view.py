@@ -21,6 +21,7 @@ from condortop.tui.widgets.canvas import Block, Canvas
 from condortop.tui.widgets.listing import Listing
 
 if TYPE_CHECKING:
+    from condortop.core.queries.replies import Unchecked
     from condortop.core.snapshot import Snapshot
 
 _FEWEST_LIST_ROWS = 5
@@ -28,6 +29,14 @@ _FEWEST_LIST_ROWS = 5
 _MOST_UNCHECKED = 3
 _QUIET_SECONDS, _PROGRESS_PACE = 0.5, 0.25
 """An answer that comes at once needs no bar."""
+
+
+def one_for_each_reason(unchecked: Iterable[Unchecked]) -> list[Unchecked]:
+    """One silent daemon fails several queries, and rows are few."""
+    alike: dict[tuple[str, str], list[Unchecked]] = {}
+    for each in unchecked:
+        alike.setdefault((each.host, each.why), []).append(each)
+    return [group[0]._replace(what=" and ".join(each.what for each in group)) for group in alike.values()]
 
 
 def share(room: int, wants: list[int], weights: list[int]) -> list[int]:
@@ -188,7 +197,7 @@ class ViewScreen(InputScreen):
         def rows(width: int) -> list[Row]:
             if not self.snapshot or self.zoomed:
                 return []
-            unchecked = [f"Not checked: {each}." for each in self.snapshot.unchecked]
+            unchecked = [f"Not checked: {each}." for each in one_for_each_reason(self.snapshot.unchecked)]
             if len(unchecked) > _MOST_UNCHECKED:
                 unchecked[_MOST_UNCHECKED:] = [f"And {len(unchecked) - _MOST_UNCHECKED:,} more, which --json lists."]
             return note_rows([*unchecked, *self.snapshot.notes], width)

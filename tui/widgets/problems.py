@@ -102,9 +102,10 @@ class Problems(Listing):
         return rows
 
     def _in_short(self, finding: Finding) -> str:
-        """A sentence is never cut, as its cause comes last. The pool's own errors keep all their words."""
-        count, is_users = len(finding.jobs), owner_can_fix(finding.kind)
-        if not (count and finding.gist) or finding.hosts or (finding.severity == ERROR and not is_users):
+        """A sentence is never cut, as its cause comes last. The pool's own errors must still say where."""
+        count, is_the_pools = len(finding.jobs), finding.severity == ERROR and not owner_can_fix(finding.kind)
+        gist_says_where = finding.kind == "black-hole" and finding.severity == ERROR
+        if not (count and finding.gist) or finding.hosts or (is_the_pools and not gist_says_where):
             return finding.summary
         who = f"Job {self._job_name(finding.jobs[0])}" if count == 1 else f"{count:,} jobs"
         if finding.kind in ("held", "removed") and isinstance(finding.gist, str):  # a reason, with no verb
