@@ -10,6 +10,7 @@ import pytest
 
 from condortop.core.correlate.job import Job
 from condortop.core.correlate.model import Model
+from condortop.core.fetch.queries.ad_search import AdSearch, JobQuery
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import QueueStatus
 from condortop.core.host import OK, Host
@@ -212,3 +213,19 @@ def test_a_dagman_job_runs_if_the_queue_says_so():
     runner.send()
     client.reply(output=row(7, 0, 2))
     assert queue.corrected(job).state == "running"
+
+
+def test_a_screen_does_not_wait_while_a_slow_history_rests(clock):
+    runner = runner_of(client := FakeClient())
+    search = AdSearch(JobQuery(constraint="true", schedd="ap1"), runner, Intake(Model({}), print), follow=True)
+
+    def answered_after(seconds):
+        search.step(has_all_logs=True)
+        runner.send()
+        clock.now += seconds
+        return client.reply(output="")[0]
+
+    assert answered_after(0) == "condor_q" and search.pending
+    assert answered_after(5) == "condor_history"
+    search.stir()
+    assert answered_after(0) == "condor_q" and not search.has_ended and not search.pending

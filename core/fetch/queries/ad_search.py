@@ -58,8 +58,9 @@ class AdSearch:
 
     @property
     def pending(self) -> bool:
-        """Whether the history is yet to be asked. The runner knows of what has been."""
-        return self._wants_history and self._runner.client_of(self.query.schedd) is not None
+        """Whether the history is yet to be asked. A view that follows waits only once, as a repeat may rest long."""
+        is_repeat = self._follow and self._history_replies
+        return self._wants_history and not is_repeat and self._runner.client_of(self.query.schedd) is not None
 
     @property
     def has_ended(self) -> bool:

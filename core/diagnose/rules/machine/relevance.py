@@ -40,7 +40,7 @@ _ATTRIBUTE_OF_THE_MOMENT = re.compile(
     # What is free, and the claim.
     r"|^(?:State|Activity|Cpus|GPUs|Memory|Disk|TotalDisk|TotalSlotDisk|(?:Total)?VirtualMemory|CurrentRank)$"
     r"|^(?:Remote|Preempting|Client|Accounting|Acct|Activation|Job|GlobalJob|PublicClaim|Concurrency|Avg|Block|Exec)"
-    r"|Size$|Pid$|^(?:Scratch\w+Count|NiceUser|CondorVersion)$"
+    r"|Size(?:Mb)?$|Pid$|^(?:Scratch\w+Count|NiceUser|CondorVersion)$"
 )
 _ATTRIBUTE_FOR_JOBS = re.compile(
     r"(?i)^has|^(?:OpSysAndVer|Arch|Microarch|UidDomain|FileSystemDomain|UtsnameRelease)$|Version$|Capability$|cvmfs"
