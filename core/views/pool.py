@@ -10,6 +10,7 @@ from condortop.core.correlate.job import Job, JobState
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.finding import Finding
+from condortop.core.evidence.span import Role, first_of
 from condortop.core.export import document, report
 from condortop.core.fetch.queries.intake import Intake
 from condortop.core.fetch.queries.queue_status import COUNTED, QueueStatus, queue_counts
@@ -110,6 +111,12 @@ def _is_queued_twice(job: Job) -> bool:
     return job.state in COUNTED and sum(not hop.batch_system for hop in job.hops) > 1
 
 
+def _is_of_no_dag(job: Job) -> bool:
+    submitted = first_of(job.marks(Role.EVENTS), "submitted")
+    is_dagman = any(span.origin.kind == DAGMAN or span.origin.name.endswith(".dagman.log") for span in job.spans)
+    return bool(submitted and not job.node and not is_dagman)
+
+
 @shows(PoolScope)
 class PoolView(RecentView):
     logs = RecentView.logs | {"CollectorLog", "SharedPortLog", "Log"}
@@ -180,7 +187,7 @@ class PoolView(RecentView):
         return saved
 
     def instead(self) -> Scope | None:
-        """The files of one DAG, with no daemon's log beside them, are shown as that DAG."""
+        """The files of one DAG, with no daemon's log and no other job beside them, are shown as that DAG."""
         if not self._may_be_a_dag or not self.session.settled:
             return None
         kinds = {log.origin.kind for host in self.hosts.values() for log in host.logs.values()}
@@ -189,7 +196,7 @@ class PoolView(RecentView):
             return None
         self._may_be_a_dag = False
         outermost = [dag for dag in dags_of(self.model) if not dag.parent]
-        if len({dag.run.origin for dag in outermost}) != 1:
+        if len({dag.run.origin for dag in outermost}) != 1 or any(map(_is_of_no_dag, self.jobs())):
             return None
         return DagScope(job_selector(outermost[-1].id) if outermost[-1].id else None)
 

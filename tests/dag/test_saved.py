@@ -10,6 +10,7 @@ from condortop.core.export.report import report
 from condortop.core.views.dag import DagSnapshot
 from condortop.parsers.user_input.filters import parse_filter
 from tests.dag.helpers import DATA, DagmanLog, nodes_in_json, opened, states, summaries
+from tests.support.events import ran
 from tests.support.logs import read, write
 
 each_version = pytest.mark.parametrize("version", ["23", "25"])
@@ -174,3 +175,12 @@ def test_a_dag_file_leads_to_nothing_outside_its_folder_and_may_splice_itself(tm
     os.mkfifo(tmp_path / "dag/pipe.dag")
     snapshot = opened(tmp_path / "dag/run.dag")
     assert states(snapshot) == {"a": "failed"} and "hunter2" not in str(document(snapshot))
+
+
+def test_a_dag_does_not_hide_the_other_jobs_of_its_folder(tmp_path):
+    shutil.copytree(DATA / "25/dag-failed", tmp_path, dirs_exist_ok=True)
+    write(tmp_path, {"other.log": ran("900.0", 3)})
+    snapshot = opened(tmp_path)
+    assert "dag-failed" in {finding.kind for finding in snapshot.findings}
+    assert any("Job 900.0 exited with status 3" in summary for summary in summaries(snapshot))
+    assert isinstance(opened(tmp_path / "run.dag"), DagSnapshot)
