@@ -30,6 +30,7 @@ The Requirements expression for job 7.000 reduces to these conditions:
 ALL_CLEAR = "Checked, and not in its way"
 ASKED = {
     "dedicated": "*DedicatedScheduler ==*",
+    "lacking": "*-af Machine -constraint isUndefined*",
     "appended": "*APPEND_REQ*",
     "machines": "*Machine TotalCpus TotalMemory*",
     "totals": "*TotalSlot*",
@@ -148,11 +149,20 @@ def test_the_advice_names_where_an_unmet_condition_comes_from(pool, condition, a
         ("TARGET.Os == 7", {"appended": "APPEND_REQUIREMENTS = Os == 70"}, "Change that condition"),
         ('Machine == "ep1"', {"machines": "ep1.site.test|8|900"}, "whole name: ep1.site.test."),
         ('Machine == "ep1"', {"machines": "ep10.site.test|8|900"}, "lists no machine of that name"),
-        ("HasMatlab is true", {}, "sets HasMatlab advertises it only if STARTD_ATTRS"),
+        ("HasMatlab", {"lacking": "ep1", "startd": OSError("no")}, "advertises it only if STARTD_ATTRS"),
+        ("HasMatlab", {"lacking": "ep1", "startd": "true\nNot defined"}, "ep1 sets HasMatlab to `true`, but"),
+        ("TARGET.Matlab >= 7", {"lacking": "ep1", "startd": "9\nMatlab2"}, "= $(STARTD_ATTRS) Matlab`"),
+        ("TARGET.Matlab >= 10", {"lacking": "ep1", "startd": "9\nA"}, "Change that condition"),
+        ('Site == "a"', {"lacking": "ep1", "startd": '"A"\nB'}, "of ep1 sets Site, but"),
     ],
 )
 def test_an_unmet_condition_is_held_against_the_site_s_setup(pool, condition, answers, words):
     assert words in verdict(pool(0, (), ANALYSIS.replace("TARGET.HasFoo", condition), **answers)).advice
+
+
+@pytest.mark.parametrize("knobs", ["Not defined\nNot defined", "false\nNot defined", "true\nA, hasfoo"])
+def test_startd_attrs_is_not_blamed_if_the_machines_say_otherwise(pool, knobs):
+    assert "STARTD_ATTRS" not in verdict(pool(0, lacking="ep1", startd=knobs)).advice
 
 
 def test_a_request_that_is_too_large_only_for_the_required_machine(pool):

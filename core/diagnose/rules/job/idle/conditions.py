@@ -11,6 +11,11 @@ from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, quote
 from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.rules.job.idle.questions import access_point, can_be_asked, waiting_jobs
+from condortop.core.diagnose.rules.job.idle.unadvertised import (
+    advice_to_advertise,
+    attribute_questions,
+    hint_to_advertise,
+)
 from condortop.core.diagnose.sentence import Words
 from condortop.core.queries.idle import APPENDED_REQUIREMENTS
 from condortop.core.queries.machines import TOTALS
@@ -50,7 +55,6 @@ _ADDED = (
     ),
 )
 _ONE_MACHINE = re.compile(r'(?i)(?:TARGET\.)?Machine (?:==|=\?=|is) "(\w[\w.-]*)"')
-_OWN_ATTRIBUTE = re.compile(r"(?i)(?:TARGET\.)?(Has\w+)(?: (?:==|=\?=|is) true)?")
 _APPENDED_BY_UNIVERSE = {5: "APPEND_REQ_VANILLA", 13: "APPEND_REQ_VM"}
 
 
@@ -66,6 +70,8 @@ def condition_questions(case: Case) -> Iterator[Question[Any]]:
     for job in waiting_jobs(case):
         if (analysis := job.analysis) and analysis.unmet and not analysis.matching and can_be_asked(job, case):
             yield _appended(job)
+            for unmet in analysis.unmet[:2]:
+                yield from attribute_questions(unmet, job, case)
             if any((named := _ONE_MACHINE.fullmatch(each.text)) and "." not in named[1] for each in analysis.unmet):
                 yield _machines(job)
 
@@ -98,9 +104,10 @@ def advice_for_unmet(unmet: Condition, job: Job, case: Case) -> Words:
         return (
             f"The collector lists no machine of that name. If the name is right, {look} tells why. If not, correct it."
         )
+    if advice := advice_to_advertise(unmet, job, case):
+        return advice
     advice = "Change that condition in `requirements` in the submit file, or add a machine that meets it."
-    if own := _OWN_ATTRIBUTE.fullmatch(unmet.text):
-        advice += f" A machine whose configuration sets {own[1]} advertises it only if STARTD_ATTRS lists it."
+    advice += hint_to_advertise(unmet, job, case)
     if (named := _ONE_MACHINE.match(unmet.text)) and unmet.text.startswith(" && ", named.end()):
         advice += f" If the machine that it names should, {Command('condortop', named[1])} looks for a fault there."
     return advice
