@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,8 @@ from condortop.parsers.tools.dagman_arguments import DagOptions
 DagState = Literal["idle", "held", "running", "succeeded", "failed", "removed", "unknown"]
 DEEPEST_SUB_DAG = 100
 """A DAG that loops by running itself as a sub-DAG nests once for each round."""
+SEEN_BY_DAGMAN = 60
+"""Seconds after a job's end by which DAGMan has read of it."""
 _STARTS_WITHIN = 5
 _JOIN_NODE = "_condor_join_node"
 
@@ -136,6 +139,7 @@ def dag_in_ads(dagman: Job, others: Iterable[Job]) -> Dag | None:
     dag = Dag(DagRun(ad.origin, ad, ad), dagman.id, told_by_ads=_state_in_ads(dagman))
     dag.run.files = options_of(dagman).files or [input_file(dagman)]
     runs: dict[str, NodeRun] = {}
+    ended: dict[str, float] = {}
     jobs = [job for job in others if job.dag == dagman.id and job.schedd == dagman.schedd and job.dossier]
     for job in sorted(jobs, key=lambda job: job.order):
         assert job.dossier
@@ -143,12 +147,18 @@ def dag_in_ads(dagman: Job, others: Iterable[Job]) -> Dag | None:
         if run.jobs and job.order[1] == 0:
             run.retry(run.retries + 1)
         run.submitted(job.id)
-        run.last = job.dossier.last
+        run.last, ended[job.node] = job.dossier.last, job.ad.number("EnteredCurrentStatus") or math.inf
         if (state := _state_in_ads(job)) != "running":
             run.job_ended(job.id, None if state == "succeeded" else run.last)
     dag.nodes = [DagNode(run, run.state) for run in runs.values()]
     if dagman.state == "completed":
         _hold_against_its_ad(dag, dagman)
+    elif dagman.ad.number("DAG_NodesFailed") == 0:
+        reported = dagman.ad.number("DAG_AdUpdateTime") or 0
+        is_settled = not any(dagman.ad.number(f"DAG_Nodes{name}") for name in ("Ready", "Prerun", "Postrun"))
+        for node in dag.nodes:
+            if node.state == "failed" and reported > ended[node.name] + SEEN_BY_DAGMAN:
+                node.state = "done" if is_settled else "running"
     return dag
 
 

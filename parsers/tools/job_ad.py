@@ -41,6 +41,7 @@ OF_MANY_JOBS = (
     "TotalSuspensions", "LastSuspensionTime", "TransferringInput", "TransferringOutput", "NumHolds", "ReleaseReason",
     "StageInFinish", "StageOutFinish", "ShouldTransferFiles", "ContainerImage", "DockerImage",
     "DAG_NodesTotal", "DAG_NodesDone", "DAG_NodesFailed", "Scheduler", "MinHosts",
+    "DAG_AdUpdateTime", "DAG_NodesReady", "DAG_NodesPrerun", "DAG_NodesPostrun",
 )
 """Asked for also when there are thousands of jobs. An anonymized bundle keeps the essential ones."""
 ATTRIBUTES = (

@@ -43,3 +43,35 @@ def test_a_users_failed_dagman_job_is_told_as_a_dag(ap):
     ended_dag(ap, 1, 1)
     found = [finding for finding in ap.read(user="ada").findings if finding.jobs == ["ap1#7.0"]]
     assert kinds(found) == ["dag-failed"] and found[0].summary == "DAG run.dag failed in 1 node: fit."
+
+
+@pytest.mark.parametrize(
+    ("reported", "later", "how"),
+    [
+        (0, "9.0|7|0|{end}|fit", "succeeded when DAGMan retried it"),
+        (0, "9.0|7|0|{end}|plot", ""),
+        (0, "9.0|7|0|{end}|fit\n9.1|7|1|{end}|fit", ""),
+        (100, "", "runs on with no failed node"),
+        (5, "", ""),
+        (100, "9.0|7|3|{end}|fit", ""),
+    ],
+)
+def test_a_failure_is_a_note_while_its_dag_runs_if_the_schedd_shows_it_forgiven(ap, reported, later, how):
+    end = ap.began + 920
+    ap.logs.say("ap1/ShadowLog", 10, "Initializing a VANILLA shadow for job 8.0")
+    ap.logs.say("ap1/ShadowLog", 920, "(8.0) (41): Job 8.0 terminated: exited with status 3")
+    rows = f"8.0|7|3|{end}|fit\n{later.format(end=end)}".replace("|", "\t")
+    ap.behave("condor_q", f'case "$*" in *DAG_NodesPostrun\\ ==*) printf "7\t{reported and end + reported}";; esac')
+    ap.behave("condor_history", f'case "$*" in *-af:t*DAGNodeName*) echo "{rows}";; esac')
+    finding = only(ap.read().findings, "job-failed")
+    assert finding.severity == ("info" if how else "warning") and how in finding.summary
+
+
+@pytest.mark.parametrize(("reported", "post", "state"), [(500, 0, "done"), (500, 1, "running"), (25, 0, "failed")])
+def test_a_running_dag_without_its_log_goes_by_the_counts_in_its_ad(ap, reported, post, state):
+    counts = {"DAG_NodesFailed": 0, "DAG_NodesPostrun": post, "DAG_AdUpdateTime": ap.began + reported}
+    ap.answer("condor_q", dagman_ad(ap, 2, **counts))
+    ap.answer("condor_history", ap.ad("8.0", 4, ExitCode=3, DAGManJobId=7, DAGNodeName="fit"))
+    snapshot = ap.read("7.0")
+    assert [node.state for node in snapshot.dag.nodes] == [state]
+    assert any("whether a POST script forgave" in each.summary for each in snapshot.findings) == (state == "failed")

@@ -45,9 +45,11 @@ class OwnFiles:
             jobs = [job for job in jobs if job.attempts and not job.untroubled][:_MOST_EVENT_JOBS]
         by_file: dict[tuple[str, str], list[Job]] = defaultdict(list)
         for job in jobs:
-            path = _path(job, "UserLog") or _path(job, "DAGManNodesLog")
-            if path and not _is_in_a_followed_log(job, client):
-                by_file[path, job.account].append(job)
+            own, of_nodes = _path(job, "UserLog"), _path(job, "DAGManNodesLog")
+            if (own or of_nodes) and not _is_in_a_followed_log(job, client):
+                by_file[own or of_nodes, job.account].append(job)
+            if own and of_nodes not in ("", own) and _has_failed(job):  # only this has its POST script's end
+                by_file[of_nodes, job.account].append(job)
         for (path, owner), its_jobs in by_file.items():
             file = OwnedFile(path, owner, _EVENT_BYTES, tuple(job.id for job in its_jobs))
             stages = tuple((job.id, _stage(job, few)) for job in its_jobs)

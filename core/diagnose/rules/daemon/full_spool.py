@@ -43,7 +43,7 @@ def full_spools(case: Case, causes: list[Cause]) -> dict[str, Finding]:
                 ERROR,
                 f"The disk under SPOOL{case.on(name)} is full: {quote(folder)} has {size(free)} free.",
                 f"Free space on the file system of {quote(folder)}, but keep job_queue.log. Until then spooled files, "
-                "checkpoints and history cannot be saved, and the schedd exits once it cannot write its queue.",
+                "checkpoints and history may be lost, and the schedd exits once it cannot write its queue.",
                 host=name,
                 time=case.now,
                 lasting=True,

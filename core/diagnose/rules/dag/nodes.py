@@ -180,6 +180,8 @@ class _Teller:
         if run.role == "provisioner" and self._dag.run.errors:
             finding.summary += f" DAGMan then said: {quote(words(self._dag.run.errors[-1])).rstrip('!')}."
         finding.severity, finding.advice = ERROR, f"{finding.advice} {how_to_resume(self._dag)}".strip()
+        if self._dag.state == "running" and not group[0].dag.has_log:
+            finding.summary += " Only DAGMan's log, which was not read, tells whether a POST script forgave that."
         if self._dag.state == "succeeded":  # a FINAL node or ABORT-DAG-ON decides how the DAG ends
             finding.severity = WARNING
             finding.summary += " DAGMan counts the DAG as a success all the same."
