@@ -63,7 +63,7 @@ def _run(args: Namespace) -> int:
     printing = args.batch or args.json or args.ids or args.follow or args.check or args.bundle or args.fail_on
     on_screen = sys.stdout.isatty() and not printing
     ssh = Ssh(_ssh_config(args.ssh_config), args.transport, args.sudo_user or ("condor" if args.sudo else None))
-    sources = _sources(args, settings, ssh, running=args.follow or (on_screen and not args.job))
+    sources = _sources(args, settings, ssh, on_screen)
     on_screen = on_screen and bool(args.pool or any(source.link or source.central for source in sources))
     with closing(ssh):
         with interrupts_held(), garbage.no_collections():
@@ -130,11 +130,11 @@ def _ssh_config(path: str | None) -> Path | None:
     return Path(path) if path else None
 
 
-def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) -> list[Source]:
+def _sources(args: Namespace, settings: config.Config, ssh: Ssh, on_screen: bool) -> list[Source]:
     if args.demo:
         from condortop.core.sources.demo import open_demo
 
-        return open_demo(running)
+        return open_demo(running=args.follow or (on_screen and not args.job))
     if args.pool is not None and (not args.pool or args.pool.startswith("-")):
         raise UsageError(f"{args.pool!r} is not a collector; try --pool cm.example.org")
     specs = list(args.sources)
@@ -146,7 +146,7 @@ def _sources(args: Namespace, settings: config.Config, ssh: Ssh, running: bool) 
         else:
             raise UsageError(f"{name} is neither a file nor a list under [hosts] in {settings.path}")
     if specs or args.pool:
-        return open_sources(specs, ssh, args.follow, settings.opensearch)
+        return open_sources(specs, ssh, args.follow, settings.opensearch, on_screen)
     if here := this_machine():
         return [here]
     from condortop.core.views.choice import scope_of

@@ -65,7 +65,11 @@ class Ssh:
 
 
 def open_sources(
-    specs: Iterable[str], ssh: Ssh, follow: bool = False, opensearch: OpenSearchSettings | None = None
+    specs: Iterable[str],
+    ssh: Ssh,
+    follow: bool = False,
+    opensearch: OpenSearchSettings | None = None,
+    on_screen: bool = False,
 ) -> list[Source]:
     """Connects to nothing yet."""
     named = dict.fromkeys(source for spec in specs for source in typed.resolve(spec))
@@ -76,7 +80,7 @@ def open_sources(
     if paths:
         from condortop.core.sources.saved import open_paths
 
-        sources = open_paths(paths, follow)
+        sources = open_paths(paths, follow, on_screen)
     remote = {url: _remote(url, ssh, opensearch) for url in urls}
     _name_apart(remote, taken={source.host.name for source in sources})
     for source in list(remote.values())[MOST_CONNECTED:]:

@@ -205,13 +205,14 @@ class Probe:
             return 1.0
         began = time.monotonic()
         if self.waits_for_new_lines:
+            self._look_for_logs()
             self._refresh()
         # A folder of thousands of files is looked at less often, to stay under a hundredth of a core.
         self._cost = min(time.monotonic() - began, self._cost * 1.1 + 1e-5)
         wait = min(max(self.poll, self._cost * 100), 2.0)
         for follower in list(self._followers.values()):
             for path, log in self.logs.items():
-                if path not in follower.progress and follower.later and re.match(follower.later, log.name):
+                if path not in follower.progress and follower.later and self._is_called(follower.later, log):
                     follower.progress[path] = Progress(log, 0, follower.live)
             try:
                 for header, data in follower.frames():
@@ -224,6 +225,15 @@ class Probe:
             if follower.caught_up and not follower.live:
                 del self._followers[follower.id]
         return wait
+
+    def _look_for_logs(self) -> None:
+        known = len(self.site.named)
+        self.site.look_for_logs()
+        if len(self.site.named) != known:
+            self._listings.clear()
+
+    def _is_called(self, pattern: str, log: Log) -> bool:
+        return any(re.match(pattern, name) for name in (log.name, self.site.named.get(log.path, "")))
 
     def _on_processes(self, request: Request) -> None:
         self._reply(request, rows=self.site.processes(), now=self.site.now())

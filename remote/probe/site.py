@@ -58,6 +58,9 @@ class Site:
     def survey(self) -> Dict[str, Any]:
         raise NotImplementedError
 
+    def look_for_logs(self) -> None:
+        """Add to `named` those that have appeared, where no pattern of names would find them."""
+
     def processes(self) -> Optional[List[List[Any]]]:
         return None
 

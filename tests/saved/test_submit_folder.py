@@ -289,3 +289,16 @@ def test_following_finds_an_error_file_that_comes_later(tmp_path, others):
         finding = next(line for line in follower.stdout if "job-failed" in line)
         follower.terminate()
     assert "KeyError: 'mine'" in finding
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("before", [{"x.log": ran("7.0", 0)}, {"x.log": ran("7.0", 0), "new/y.log": ""}, {}])
+def test_following_finds_an_event_log_that_comes_later(tmp_path, before):
+    write(tmp_path, {"y.sub": "executable = y\nqueue\n", **before})
+    command = ["timeout", "30", COMMAND, tmp_path, "--follow"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as follower:
+        time.sleep(0 if before and next(line for line in follower.stdout if "-- job" in line) else 2)
+        write(tmp_path, {"new/y.8.0.err": CRASH, "new/y.log": ran("8.0", at=time.time() - NOON - 605)})
+        finding = next(line for line in follower.stdout if "job-failed" in line)
+        follower.terminate()
+    assert "KeyError: 'mine'" in finding

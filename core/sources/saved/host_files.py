@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from condortop.core.evidence.kinds import log_by_file_name
-from condortop.core.host import Facts
 from condortop.core.sources.saved import prefixed
 from condortop.core.sources.saved.archives import needs_unpacking
 from condortop.core.sources.saved.found import Found, Skipped
@@ -32,16 +31,15 @@ TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d")
 
 
 class SiteBuilder:
-    def __init__(self, facts: Facts, watched: bool, skipped: list[Skipped]) -> None:
+    def __init__(self, site: Saved, watched: bool, skipped: list[Skipped]) -> None:
         self.skipped = list(skipped)
-        self._site, self._watched = Saved(dict(facts)), watched
+        self._site, self._watched = site, watched
 
-    def build(self, files: list[Found]) -> Saved:
+    def build(self, files: list[Found]) -> None:
         for file in files:
             self._add(file, alone=len(files) == 1)
         if not self._watched:
             self._site.disk.only = {file.path for file in files}
-        return self._site
 
     def remarks(self) -> list[str]:
         """A sentence for each thing that was skipped."""

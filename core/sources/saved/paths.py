@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from condortop.core.host import FAILED, ErrorFiles, Facts, Host
 from condortop.core.sources.saved import dag_folder, hosts, job_files, manifest, submit_folder, syslog, year
-from condortop.core.sources.saved.followed_folder import FollowedFolder
+from condortop.core.sources.saved.followed_folder import FollowedFolder, FollowedSite
 from condortop.core.sources.saved.found import Found, Gathered, Skipped
 from condortop.core.sources.saved.gather import cannot_be_read
 from condortop.core.sources.saved.host_files import NO_LINES, SiteBuilder
@@ -38,7 +38,7 @@ class _Group:
     """The submit folder on this machine that its files are, if it is followed."""
 
 
-def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
+def open_paths(paths: list[str], follow: bool = False, on_screen: bool = False) -> list[Source]:
     sorter = Sorter(local_source, follow)
     files_beside = Counter(os.path.dirname(path) for path in paths if os.path.isfile(path))
     shared_folders = {folder for folder, count in files_beside.items() if count > 1}
@@ -59,7 +59,7 @@ def open_paths(paths: list[str], follow: bool = False) -> list[Source]:
         is_named_folder = os.path.isdir(folder) and (folder == path or folder != ".")
         own_host = _last_name(folder) if several_folders and is_named_folder else ""
         is_folder = os.path.isdir(path)
-        sorter.add(folder, gathered, own_host, watched=is_folder, may_look_again=follow and is_folder)
+        sorter.add(folder, gathered, own_host, watched=is_folder, may_look_again=(follow or on_screen) and is_folder)
     return sorter.sources() or [failed(path, NO_LINES) for path in paths]
 
 
@@ -92,8 +92,9 @@ class Sorter:
             return
         self._bundled.update(bundled)
         if not bundled:
-            gathered = submit_folder.as_one_host(gathered)
+            gathered = submit_folder.as_one_host(gathered, may_look_again)
             if may_look_again and submit_folder.is_one(gathered.files):
+                gathered.empty_folders.clear()  # they await the jobs' files, and are no hosts
                 self._group(hosts.named_by((own_host,)), path, watched).followed = path
         if self._follow:
             self._empty_folders += gathered.empty_folders
@@ -147,11 +148,12 @@ class Sorter:
                 own.job_files = own.job_files or group.job_files
 
     def _open(self, group: _Group, name: str, facts: Facts) -> Source | None:
-        builder = SiteBuilder(facts, group.watched, group.skipped)
-        site = builder.build(group.files)
+        site = FollowedSite(dict(facts), group.followed) if group.followed else Saved(dict(facts))
+        builder = SiteBuilder(site, group.watched, group.skipped)
+        builder.build(group.files)
         site.disk.hidden |= group.hidden
         remarks = builder.remarks()
-        if site.named:
+        if site.named or group.followed:
             loose = facts.get("loose", not group.host)
             host = Host(name, loose=loose, facts=facts.copy(), skipped=remarks, job_files=group.job_files)
             return self._make_source(host, site)

@@ -21,10 +21,10 @@ _SIGN_OF_HTCONDOR = re.compile(rb"\(\d+\.\d+\.\d+\)|EventTypeNumber|ClusterId|DA
 """An event log, an ad or DAGMan's log has one of these, whatever it is called."""
 
 
-def as_one_host(gathered: Gathered) -> Gathered:
+def as_one_host(gathered: Gathered, follow: bool = False) -> Gathered:
     """Changes only a submit folder. Its data and programs may be of any kind, so those that are skipped go unsaid."""
     has_more = any(file.folders for file in gathered.files) or gathered.skipped
-    if has_more and _kinds_if_submit_folder(gathered.files):
+    if has_more and _kinds_if_submit_folder(gathered.files, awaited=follow):
         for file in gathered.files:
             file.folders = ()
         gathered.skipped[:] = [
@@ -36,7 +36,12 @@ def as_one_host(gathered: Gathered) -> Gathered:
 
 
 def is_one(files: list[Found]) -> bool:
-    return bool(_kinds_if_submit_folder(files))
+    """Also before its first job is submitted."""
+    return bool(_kinds_if_submit_folder(files, awaited=True))
+
+
+def is_event_log(file: Found) -> bool:
+    return not _is_only_a_jobs_output(file) and kind_of(file) == EVENT
 
 
 def split(files: list[Found]) -> tuple[list[Found], ErrorFiles | None]:
@@ -52,7 +57,7 @@ def split(files: list[Found]) -> tuple[list[Found], ErrorFiles | None]:
     return to_read, JobFiles(logs, others, top) if others else None
 
 
-def _kinds_if_submit_folder(files: list[Found]) -> list[str | None] | None:
+def _kinds_if_submit_folder(files: list[Found], awaited: bool = False) -> list[str | None] | None:
     if any(kind_by_name(file.name) or file.name == "history" for file in files if not stream_by_name(file)):
         return None
     kinds = []
@@ -62,7 +67,8 @@ def _kinds_if_submit_folder(files: list[Found]) -> list[str | None] | None:
             return None
         kinds.append(kind if kind in _OF_A_USER else UNKNOWN_LOG)
     has_ads_to_follow = AD in kinds and any(stream_by_name(file) or is_submit_file(file) for file in files)
-    return kinds if EVENT in kinds or DAGMAN in kinds or has_ads_to_follow else None
+    has_jobs = EVENT in kinds or DAGMAN in kinds or has_ads_to_follow
+    return kinds if has_jobs or (awaited and any(map(is_submit_file, files))) else None
 
 
 def _is_only_a_jobs_output(file: Found) -> bool:
