@@ -4,7 +4,7 @@ import pytest
 
 from tests.dag.helpers import dagman_ad
 from tests.diagnose.helpers import kinds, only
-from tests.support.events import event, submitted
+from tests.support.events import event, ran, submitted
 from tests.support.logs import read
 
 
@@ -75,3 +75,10 @@ def test_a_running_dag_without_its_log_goes_by_the_counts_in_its_ad(ap, reported
     snapshot = ap.read("7.0")
     assert [node.state for node in snapshot.dag.nodes] == [state]
     assert any("whether a POST script forgave" in each.summary for each in snapshot.findings) == (state == "failed")
+
+
+def test_a_post_script_counts_though_the_job_s_own_log_is_the_fuller(tmp_path):
+    own = ran("8.0", 3) + event(6, "8.0", 606, "Image size of job updated: 1") * 2
+    script = event(16, "8.0", 610, "POST Script terminated.\n\t(1) Normal termination (return value 0)")
+    files = {"x.log": own, "x.dag.nodes.log": ran("8.0", 3) + script}
+    assert "POST script forgave" in only(read(tmp_path, files).findings, "job-failed").summary

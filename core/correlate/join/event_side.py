@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from condortop.core.correlate.clocks.fit import NOISE, Clocks
 from condortop.core.correlate.job import Attempt
@@ -25,11 +26,18 @@ _SAME_FAILURE = 3
 
 
 def distinct_tellings(spans: list[Span], sources: Sources) -> list[Span]:
-    """A job's own log, a DAG's and EVENT_LOG tell the same story, wherever they lie. The fullest is kept."""
+    """A job's own log, a DAG's and EVENT_LOG tell the same story, wherever they lie. The fullest is kept.
+
+    It is given the end of the node's POST script, which only a DAG's log has.
+    """
     kept: list[Span] = []
     for span in sorted(spans, key=lambda span: -len(span.marks)):
-        if not any(_tell_the_same(span, other, sources) for other in kept):
+        same = next((index for index, other in enumerate(kept) if _tell_the_same(span, other, sources)), None)
+        if same is None:
             kept.append(span)
+        elif (script := span.find("post-script")) and not (fullest := kept[same]).find("post-script"):
+            lines = fullest.lines and [*fullest.lines, script]
+            kept[same] = replace(fullest, marks=[*fullest.marks, script], lines=lines)
     return kept
 
 
