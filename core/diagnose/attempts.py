@@ -55,7 +55,6 @@ def _causes_of(job: Job, case: Case) -> list[Cause]:
             causes += (place(cause, attempt, job.label, case) for cause in attempt_causes(_until_end(attempt, case)))
         causes += (place(cause, None, job.label, case) for cause in _while_idle(job, case))
         _weigh(causes, job)
-        _removed_after_trouble(causes, job)
         join_retries(causes)
     shapes = {record.kind for span in job.spans for record in span.marks}
     for rule in rulebook().jobs:
@@ -65,6 +64,8 @@ def _causes_of(job: Job, case: Case) -> list[Cause]:
             causes.append(place(cause, cause.attempt, job.label, case))
     if wrong := {kind for cause in causes for kind in cause.in_place_of}:
         causes = [cause for cause in causes if cause.in_place_of or cause.kind not in wrong]
+    if job.state == "removed":
+        _removed_after_trouble(causes, job)
     if job.state == "idle":
         without_false_nevers(job, causes, case)
     return causes
@@ -96,7 +97,7 @@ def _removed_after_trouble(causes: list[Cause], job: Job) -> None:
     gone = next((cause for cause in causes if cause.kind == "removed"), None)
     troubles = [cause for cause in causes if cause is not gone and not cause.aside and cause.severity != INFO]
     holds = [cause for cause in causes if cause.kind != "removed" and not cause.aside and _ends_in_a_hold(cause)]
-    if not gone or job.state != "removed":
+    if not gone:
         return
     hold = max(holds, key=lambda cause: cause.time, default=None)
     told = all_of(job.marks(Role.EVENTS, Role.QUEUE), "hold", "released")

@@ -132,7 +132,11 @@ def shadow_died(attempt: Attempt) -> Cause | None:
     else:
         return None
     advice = "This is a bug in HTCondor. Report it with these lines, and any core file from LOG on the access point."
-    if signal == 9:
+    if signal == 9 and first_of(shadow, "told-to-stop"):
+        if attempt.outcome == "removed":
+            return None
+        advice = "It had been told to stop its job, and `condor_rm -forcex` kills a shadow that has not yet done so."
+    elif signal == 9:
         advice = KILLED
     elif crash and sender(crash):
         advice = "Another process sent the signal, so this is not a bug in the shadow. Find that process."

@@ -11,7 +11,7 @@ from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.finding import INFO, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import job_rule
-from condortop.core.diagnose.sentence import IS, ITS, JOB, WAS, WHERE
+from condortop.core.diagnose.sentence import IS, ITS, JOB, WAS, WHERE, ByCount
 from condortop.core.wording import clock, lasted, size
 
 declare_kind(
@@ -45,10 +45,35 @@ def slow_transfer(job: Job, case: Case) -> Iterator[Cause]:
         for phase in phases:
             seconds = (phase.end or case.now) - phase.start
             if phase.witness and seconds >= _LEAST_SECONDS and seconds > on_the_slot / 2:
-                cause = _ended(attempt, phase, phases) if phase.end else _going_on(phase, seconds)
+                if _was_removed_in(phase, attempt, job):
+                    cause: Cause | None = _given_up(phase, seconds)
+                else:
+                    cause = _ended(attempt, phase, phases) if phase.end else _going_on(phase, seconds)
                 if cause:
                     cause.attempt = attempt
                     yield cause
+
+
+def _was_removed_in(phase: Phase, attempt: Attempt, job: Job) -> bool:
+    return job.state == "removed" and attempt.outcome in ("removed", "running") and phase.end == attempt.end
+
+
+def _given_up(phase: Phase, seconds: float) -> Cause:
+    head = f"The {phase.name} transfer of " + JOB + WHERE + " had not ended when " + ByCount("it", "they") + " "
+    advice = (
+        f"Before you submit again, check that every file system and server of the {phase.name} files answers. "
+        f"If they do, the transfer was only slow. {_ADVICE[phase.name]}"
+    )
+    return Cause(
+        "slow-transfer",
+        head + WAS + " removed",
+        advice,
+        proof(phase.witness),
+        f"it had gone on for {lasted(seconds)}",
+        WARNING if seconds >= _STILL_GOING else INFO,
+        gist=WAS + f" removed in {phase.name} transfer",
+        signature="",
+    )
 
 
 def _ended(attempt: Attempt, phase: Phase, phases: list[Phase]) -> Cause:
