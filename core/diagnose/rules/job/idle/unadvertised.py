@@ -38,7 +38,7 @@ def _attribute(unmet: Condition) -> str:
 
 def _lacking(name: str, job: Job) -> Question[list[str]]:
     constraint = f"isUndefined({name}) && SlotID == 1 && DynamicSlot =!= true"
-    return MACHINES_WHERE.of(constraint, host=access_point(job), listed=False)
+    return MACHINES_WHERE.of(constraint, host=access_point(job), subject=name, listed=False)
 
 
 def _of_machines(name: str, job: Job, case: Case) -> dict[str, Question[list[str]]]:
