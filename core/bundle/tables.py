@@ -12,7 +12,7 @@ from condortop.core.queries import daemons, idle, machines, pool, running, start
 from condortop.parsers.address import host_in, user_in
 
 _TABLES = (
-    *(idle.REFUSING_SLOTS, idle.LIMIT_HOLDERS, idle.A_SLOT_WHERE, undefined.STARTS),
+    *(idle.REFUSING_SLOTS, idle.LIMIT_HOLDERS, idle.A_SLOT_WHERE, undefined.STARTS, undefined.MACHINES_WHERE),
     *(daemons.NEGOTIATORS, idle.SCHEDD_AD, idle.SHARES, idle.FITTING_SLOTS, idle.DISABLED_USERS),
     *(machines.WITHOUT_DISK, pool.SLOTS, running.SLOT_SIZES, running.SLOT_USE, running.EXECUTING),
     *(start_policy.RUNNING_OWNERS, users.OWNERS, users.SUBMITTERS, machines.TOTALS),
