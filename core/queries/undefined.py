@@ -36,12 +36,3 @@ MACHINES_WHERE = Query(
     pace=2 * PACE,
     most=_MOST_ASKED,
 )
-
-STARTD_KNOBS = Query(
-    what="a startd's settings",
-    command=("condor_config_val", "-startd", "-name"),
-    parse=lambda output: ["" if line.startswith("Not defined") else line.strip() for line in output.splitlines()],
-    seconds=3,
-    pace=10 * PACE,
-)
-"""Given a machine and some knobs, the value of each."""

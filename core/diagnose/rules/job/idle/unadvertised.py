@@ -13,7 +13,8 @@ from condortop.core.diagnose.cause import listed
 from condortop.core.diagnose.rules.job.idle.questions import access_point
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
-from condortop.core.queries.undefined import MACHINES_WHERE, STARTD_KNOBS
+from condortop.core.queries.running import STARTD_KNOBS
+from condortop.core.queries.undefined import MACHINES_WHERE
 from condortop.parsers.address import is_plain_host, short
 from condortop.parsers.tools.analysis import Condition
 from condortop.parsers.tools.classad import number_in
@@ -42,10 +43,10 @@ def _lacking(name: str, job: Job) -> Question[list[str]]:
 
 
 def _of_machines(name: str, job: Job, case: Case) -> dict[str, Question[list[str]]]:
-    machines = filter(is_plain_host, whatever_came(case.reply(_lacking(name, job)), []))
+    machines: list[str] = whatever_came(case.reply(_lacking(name, job)), [])
     return {
         machine: STARTD_KNOBS.of(machine, name, "STARTD_ATTRS", host=access_point(job), listed=False)
-        for machine in machines
+        for machine in filter(is_plain_host, machines)
     }
 
 
