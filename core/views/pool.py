@@ -195,6 +195,7 @@ class PoolView(RecentView):
         if not self._may_be_a_dag or not all(feed.current for feed in self.feeds.values()):
             return None
         self._may_be_a_dag = False
+        self.refresh()
         outermost = [dag for dag in dags_of(self.model) if not dag.parent]
         if len({dag.run.origin for dag in outermost}) != 1 or any(map(_is_of_no_dag, self.jobs())):
             return None

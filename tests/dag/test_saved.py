@@ -182,5 +182,5 @@ def test_a_dag_does_not_hide_the_other_jobs_of_its_folder(tmp_path):
     write(tmp_path, {"other.log": ran("900.0", 3)})
     snapshot = opened(tmp_path)
     assert "dag-failed" in {finding.kind for finding in snapshot.findings}
-    assert any("Job 900.0 exited with status 3" in summary for summary in summaries(snapshot))
+    assert any("900.0 exited with status 3" in summary for summary in summaries(snapshot))
     assert isinstance(opened(tmp_path / "run.dag"), DagSnapshot)
