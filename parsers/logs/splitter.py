@@ -77,7 +77,7 @@ class Splitter:
         lines = text.split("\n")
         sizes = list(map(len, lines if len(text) == len(data) else data.split(b"\n")))
         if "\r" in text or "\x1a" in text or "\x1b" in text or not text.isascii():
-            lines = [COLOUR.sub("", line).replace("\xa0", " ").rstrip("\r").lstrip(_STRAY) for line in lines]
+            lines = [without_markup(line).rstrip("\r").lstrip(_STRAY) for line in lines]
         if max(sizes) > LONGEST_RECORD:
             lines = [line[: LONGEST_RECORD // 4] + CUT_MARK if len(line) > LONGEST_RECORD else line for line in lines]
         self._lines(position, lines, sizes)
@@ -118,6 +118,11 @@ class Splitter:
             ready, self._ready = ready[:first], ready[first:]
         self._finish(ready)
         return ready
+
+
+def without_markup(text: str) -> str:
+    """What a terminal or a web page adds to text that is copied from it."""
+    return COLOUR.sub("", text).replace("\xa0", " ")
 
 
 def _enough(line: bytes) -> bytes:

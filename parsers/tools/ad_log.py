@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 
-from condortop.parsers.logs.splitter import Splitter
+from condortop.parsers.logs.splitter import Splitter, without_markup
 from condortop.parsers.record import Origin, Record
 from condortop.parsers.secrets import mask
 from condortop.parsers.shapes.shape import Shape
@@ -51,7 +51,7 @@ class AdSplitter(Splitter):
     def feed(self, file: str, position: int, data: bytes, adjoins: bool = False) -> list[Record]:
         records = self.flush(final=True) if position != self._next else []
         self.file, self._next, self._position = file, position + len(data), position
-        ads, self._rest = whole_ads(self._rest + self._decoder.decode(data))
+        ads, self._rest = whole_ads(without_markup(self._rest + self._decoder.decode(data)))
         return records + self._records(ads)
 
     def flush(self, final: bool = False) -> list[Record]:
