@@ -333,6 +333,20 @@ class Job:
         return int(cluster), int(proc), self.schedd, self.first
 
     @property
+    def unseen_attempts(self) -> int:
+        """Starts that only its ad counts, as after the logs have rotated. NumShadowStarts counts reconnects too."""
+        if self.hops:
+            return sum(hop.job.unseen_attempts for hop in self.hops)
+        # The ad of a job that was handed on has its copy's count.
+        if not self.dossier or not self.attempts or self.ad.text("RoutedToJobId") or self.ad.text("GridJobId"):
+            return 0
+        return max((self.ad.number("NumJobStarts") or 0) - len(self.attempts), 0)
+
+    @property
+    def tries(self) -> int:
+        return len(self.attempts) + self.unseen_attempts
+
+    @property
     def untroubled(self) -> bool:
         return len(self.attempts) == 1 and self.attempts[0].untroubled
 

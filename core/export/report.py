@@ -97,7 +97,7 @@ def job_row(job: Job, snapshot: Snapshot) -> list[str]:
     ran = [last.place, result(last)] if last else ["", ""]
     # A pasted hold, unlike a whole ad, does not say whether the job ran.
     may_have_run = job.state == "held" and job.ad.text("HoldReason") and not job.ad.text("QDate")
-    tries = "?" if may_have_run and not last else str(len(job.attempts))
+    tries = "?" if may_have_run and not last else str(job.tries)
     return [snapshot.job_name(job.label), job.owner, job.state, tries, clock(job.last), *ran]
 
 
@@ -105,7 +105,8 @@ def job_section(story: Story, findings: list[Finding], snapshot: Snapshot) -> It
     assert story.job
     job = story.job
     owner = f" of {job.owner}" if job.owner else ""
-    yield f"Job {snapshot.job_name(job.label)}{owner}: {job.state}, {plural(len(job.attempts), 'attempt')}"
+    shown = f" ({len(job.attempts):,} shown)" if job.unseen_attempts else ""
+    yield f"Job {snapshot.job_name(job.label)}{owner}: {job.state}, {plural(job.tries, 'attempt')}{shown}"
     if job.node:
         yield f"  It is the job of {job.place_in_dag}."
     if stops := chain_of(job, findings):

@@ -25,7 +25,7 @@ ESSENTIAL = (
     "VacateReasonCode", "VacateReasonSubCode", "LastVacateTime", "ExitBySignal", "ExitCode", "ExitSignal",
     "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime", "DeferralWindow",
     # Its last run.
-    "LastMatchTime",
+    "LastMatchTime", "NumJobStarts",
     "NumShadowStarts", "RemoteHost", "LastRemoteHost", "JobCurrentStartDate", "LastRemoteWallClockTime",
     "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate", "JobCurrentStartExecutingDate",
     "JobCurrentStartTransferOutputDate", "JobCurrentFinishTransferOutputDate",
@@ -50,7 +50,7 @@ ATTRIBUTES = (
     "WhenToTransferOutput", "TransferInputSizeMB", "BytesRecvd", "BytesSent",
     "Requirements", "Rank", "JobPrio", "AcctGroup", "PeriodicHold", "PeriodicRelease", "PeriodicRemove", "OnExitHold",
     "OnExitRemove", "JobMaxRetries", "AllowedJobDuration", "AllowedExecuteDuration", "JobLeaseDuration",
-    "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason", "NumJobStarts",
+    "DeferralPrepTime", "LeaveJobInQueue", "NumHoldsByReason", "NumVacates", "NumVacatesByReason",
     "LastRejMatchTime", "JobStartDate", "RemoteWallClockTime", "GPUsAverageUsage", "GPUsUsage", "CondorVersion",
     "GPUsMinCapability", "GPUsMaxCapability", "GPUsMinMemory",
     "PreserveRelativePaths", "TransferExecutable", "TransferQueued",

@@ -8,6 +8,7 @@ import pytest
 from condortop.core.correlate.phases import phases_of
 from condortop.core.correlate.usage import usage_of
 from condortop.core.export.document import document
+from condortop.core.export.report import report
 from condortop.core.story.stand_ins import stand_ins
 from condortop.parsers.tools.classad import parse_ads
 from condortop.parsers.tools.job_ad import in_words
@@ -123,3 +124,34 @@ def test_the_answers_in_a_bundle_of_format_1_are_ads(tmp_path):
     snapshot = read(tmp_path, {**logs.files, "condortop-bundle.json": json.dumps(manifest)}, "7.0")
     assert [(finding.kind, finding.count) for finding in snapshot.findings] == [("held", 1)]
     assert snapshot.answers["ap1#7.0"].ad.items() >= ad.items()
+
+
+def evicted_once(more):
+    """Job 4.0, whose first attempt is only in the epochs."""
+    ad = next(each for each in parse_ads(JOBS) if each.number("ClusterId") == 4)
+    return {"q.txt": f"{ad.lines()}\n{more}\n"}
+
+
+def test_attempts_that_only_the_ad_counts_are_told(tmp_path):
+    files = evicted_once("NumJobStarts = 2\nNumVacatesByReason = [ StartdVacateCommand = 1 ]")
+    snapshot = read(tmp_path, files, "4.0")
+    (finding,) = snapshot.findings
+    assert (finding.kind, finding.severity) == ("restarted", "info")
+    assert finding.summary.endswith("the ad counts 2 starts; it was vacated for StartdVacateCommand (1 time).")
+    assert next(iter(report(snapshot))).endswith("completed, 2 attempts (1 shown)")
+
+
+def test_no_attempt_is_missed_where_the_epochs_have_them_all(tmp_path):
+    snapshot = read(tmp_path, evicted_once("NumJobStarts = 2") | {"runs.txt": RUNS}, "4.0")
+    assert [finding.kind for finding in snapshot.findings] == ["evicted"] and snapshot.jobs[0].tries == 2
+
+
+@pytest.mark.parametrize("counts", ["NumJobStarts = 1", 'NumJobStarts = 2\nRoutedToJobId = "9.0"'])
+def test_reconnects_and_a_copy_s_starts_are_no_attempts(tmp_path, counts):
+    (job,) = read(tmp_path, evicted_once(counts), "4.0").jobs
+    assert job.ad.number("NumShadowStarts") == 2 and job.unseen_attempts == 0
+
+
+def test_a_coloured_banner_still_parts_two_ads(tmp_path):
+    history = "".join(f"{ad.lines()}\n\x1b[32m*** Offset = 0\x1b[0m\n" for ad in parse_ads(JOBS))
+    assert len(read(tmp_path, {"history": history}).jobs) == len(parse_ads(JOBS))

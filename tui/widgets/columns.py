@@ -120,9 +120,7 @@ def job_columns(
     label: Column[Job] = Column(title, lambda job: name(job.label), lambda job: job.order)
     owner: Column[Job] = Column("OWNER", lambda job: user_in(job.owner), widest=12)
     state: Column[Job] = Column("STATE", job_state)
-    tries: Column[Job] = Column(
-        "TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True
-    )
+    tries: Column[Job] = Column("TRIES", lambda job: str(job.tries), lambda job: job.tries, figures=True)
     slot: Column[Job] = Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else "")
     last: Column[Job] = Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True)
     whole: Column[Job] = Column("RESULT", lambda job: _result(job.attempts[-1]) if job.attempts else "", widest=44)
@@ -151,7 +149,7 @@ def outcome_table(verdict: Callable[[str], Finding | None], name: JobName, now: 
         Column("RESULT", outcome, widest=60),
         Column("SLOT", lambda job: job.attempts[-1].place if job.attempts else ""),
         Column("RAN FOR", lambda job: age(length(job)), lambda job: length(job) or 0, figures=True),
-        Column("TRIES", lambda job: str(len(job.attempts)), lambda job: len(job.attempts), figures=True),
+        Column("TRIES", lambda job: str(job.tries), lambda job: job.tries, figures=True),
         Column("LAST", lambda job: Piece(clock(job.last), "muted"), lambda job: job.last, figures=True),
     ]
     return Table("jobs", columns, job_identity)
