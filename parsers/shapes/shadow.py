@@ -31,7 +31,7 @@ SHAPES = [
     Shape("gave-up", r"activateClaim\(\): Too many retries", "activateClaim(): Too many retries, giving up.", "error"),
     Shape(
         "terminated",
-        r"Job <job> terminated: (?:exited with status <code>|killed by signal <signal>)",
+        r"Job <job> terminated: (?:exited with status (?:<code>|\[cut short)|killed by signal <signal>)",
         "Job 12.0 terminated: exited with status 0",
     ),
     Shape(

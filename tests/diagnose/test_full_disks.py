@@ -28,6 +28,7 @@ def test_a_status_that_the_starter_confirms_is_not_assumed(tmp_path):
 def test_a_status_at_the_end_of_a_disk_block_counts_only_if_it_cannot_be_longer(tmp_path, end, code):
     text = (ENDS + end).rjust(4096, "\n")
     assert status_and_notes(tmp_path, text) == (code, False)
+    assert read(tmp_path, {}, "1.0").jobs[0].attempts[0].outcome == "exited"
 
 
 @pytest.mark.parametrize("later", [70, 5000, 3 * 86400])
