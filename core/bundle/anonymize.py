@@ -11,7 +11,7 @@ from ipaddress import IPv4Address
 from condortop.core.bundle import name_search
 
 # The address of a connection broker is URL-encoded inside another.
-_IPV4 = r"(?:(?<![\w.])|(?<=%[0-9a-f]{2}))(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
+_IPV4 = r"(?:(?<![a-z\d.])|(?<=%[0-9a-f]{2}))(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)"
 # In an address's parameters, the colons of IPv6 are dashes.
 _IPV6 = (
     r"(?<=\[)[0-9a-f]{0,4}(?:[:-][0-9a-f]{0,4}){2,7}(?=\])"

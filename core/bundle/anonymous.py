@@ -40,7 +40,7 @@ class AnonymousDrafter:
         collectors = [host.facts.get("knobs", {}).get(knob, "") for host in draft.hosts for knob in _NAME_COLLECTORS]
         hosts += _COLLECTOR.findall(" ".join([*collectors, snapshot.replies.get("collector", "")]))
         users = [job.owner for job in snapshot.jobs] + [row.owner for row in snapshot.slots] + tables.users_in(replies)
-        users += [process.user for process in snapshot.processes]
+        users += [row[2] for host in draft.hosts for row in host.facts.get("processes", ())]
         logs = [log.name.partition(".") for host in draft.hosts for log in host.logs]
         users += [user for kind, _, user in logs if kind == GRIDMANAGER]  # each user has one
         slots = [attempt.slot for attempt in attempts] + [row.name for row in snapshot.slots]

@@ -9,11 +9,13 @@ from functools import cached_property
 from typing import Any
 
 from condortop.core.bundle.selection import Kept
-from condortop.core.correlate.host_names import Names
 from condortop.core.fetch.queries.saved_witnesses import analyses_to_save, error_files_to_save
-from condortop.core.host import Host
+from condortop.core.host import OK, Host
+from condortop.core.process import Process
+from condortop.core.rows import LONG_LIVED_DAEMONS
 from condortop.core.snapshot import Snapshot
-from condortop.parsers.record import AD, EVENT, GAP, LEFT_OUT, NOTES, REACH, Origin, Record
+from condortop.core.views.view import View
+from condortop.parsers.record import AD, EVENT, GAP, LEFT_OUT, NOTES, REACH, SCHED, Origin, Record
 from condortop.parsers.stamps import DAY, Zone
 from condortop.remote.probe.site import zone_changes
 
@@ -65,8 +67,16 @@ class Draft:
 
 
 class Drafter:
-    def __init__(self, snapshot: Snapshot, kept: Kept, hosts: dict[str, Host], names: Names) -> None:
-        self._snapshot, self._kept, self._hosts, self._names = snapshot, kept, hosts, names
+    def __init__(self, snapshot: Snapshot, kept: Kept, view: View) -> None:
+        self._snapshot, self._kept, self._names = snapshot, kept, view.model.names
+        self._hosts = hosts = dict(view.hosts)
+        lists = {} if snapshot.scope.until else view.session.process_lists
+        self._daemons = {
+            name: list(filter(_is_long_lived, listing.processes))
+            for name, listing in list(lists.items())
+            if listing.processes is not None and name in hosts and hosts[name].status == OK
+        }
+        """Rules ask whether a daemon runs, also where the view shows no process."""
         self._has_loose_files = any(host.loose for host in hosts.values())
 
     def draft(self, chosen: set[Record], view: dict[str, Any]) -> Draft:
@@ -74,10 +84,18 @@ class Drafter:
         for origin, records in self._kept.items():
             if parts := list(_excerpts(records, chosen)):
                 logs[origin.host].append(SavedLog(origin.name, origin.kind, parts, self._span(origin)))
+        if not any(logs.values()):
+            logs |= self._empty_logs()
         hosts = [SavedHost(self._facts(self._hosts[name]), own) for name, own in logs.items() if own]
         if hosts:  # a reply names its own host, which may have no line here
             hosts[0].facts.update(self._snapshot.replies)
         return Draft(hosts, view)
+
+    def _empty_logs(self) -> dict[str, list[SavedLog]]:
+        """For findings that rest on replies alone. A host is in a bundle only by its logs."""
+        named = {finding.host or "" for finding in self._snapshot.findings} & self._hosts.keys()
+        origins = (log.origin for name in named for log in self._hosts[name].logs_of(SCHED))
+        return {each.host: [SavedLog(each.name, each.kind, [], self._span(each))] for each in origins}
 
     def _facts(self, host: Host) -> dict[str, Any]:
         snapshot = self._snapshot
@@ -98,9 +116,13 @@ class Drafter:
             facts.update(skew=self._fitted_skew(host), zone=self._fitted_zone(host))
         if host.live:
             facts["skew"] = host.skew
-        if shown := [process for process in snapshot.processes if process.host == host.name]:
+        shown = [process for process in snapshot.processes if process.host == host.name]
+        if host.name in self._daemons:
+            facts["sees_daemons"] = host.facts.get("sees_daemons", False)
+        if shown or host.name in self._daemons:
+            by_pid = {process.pid: process for process in (*self._daemons.get(host.name, ()), *shown)}
             facts["processes"] = [
-                [p.pid, p.ppid, p.user, p.state, p.started, p.cpu_seconds, p.memory, p.command] for p in shown
+                [p.pid, p.ppid, p.user, p.state, p.started, p.cpu_seconds, p.memory, p.command] for p in by_pid.values()
             ]
         return facts
 
@@ -131,6 +153,12 @@ class Drafter:
         skew = host.skew if host.live else self._fitted_skew(host)
         first, last = (stamp + self._snapshot.clocks.shift(origin, stamp) + skew for stamp in (log.first, log.last))
         return first, last
+
+
+def _is_long_lived(process: Process) -> bool:
+    """What the daemons have started, such as DAGMan, is someone else's."""
+    program = process.command.partition(" ")[0]
+    return process.role == "daemon" and any(f"condor_{daemon}" in program for daemon in LONG_LIVED_DAEMONS)
 
 
 def _excerpts(records: list[Record], chosen: set[Record]) -> Iterator[Record | str]:

@@ -16,7 +16,7 @@ from condortop.parsers.tools.job_ad import ESSENTIAL, status_of
 
 _FACTS = (
     *("name", "names", "loose", "is_excerpt", "was_live", "now", "latest", "zone", "skew"),
-    *("windows", "second_schedds", "is_ce", "error_files", "collector", "queues", "config_changed"),
+    *("windows", "second_schedds", "is_ce", "error_files", "collector", "queues", "config_changed", "sees_daemons"),
 )
 _KNOBS = ("DEBUG_TIME_FORMAT", "DAEMON_LIST", "COLLECTOR_HOST", "FLOCK_TO")
 """They are kept word for word. The hosts in them are renamed."""

@@ -50,6 +50,8 @@ class KeptReplies:
         question = [self._name(host), command, *map(self._vocabulary.expression, arguments)]
         if rows := tables.rows_of(reply):
             lines: Iterator[str] = ("\t".join(map(self._cell, row)) for row in rows)
+        elif "STARTD_ATTRS" in arguments:  # it is asked for along with a site's own knob, which may hold anything
+            lines = self._values(reply["output"])
         else:
             lines = self._forms.get(command, self._values)(reply["output"])
         return {**reply, "question": question, "output": "\n".join(lines), "why": self._vocabulary.words(reply["why"])}

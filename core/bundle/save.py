@@ -81,7 +81,7 @@ class Bundle:
             self._view = self._view.successor
         view = self._view
         self._snapshot, self._hosts = snapshot, dict(view.hosts)
-        self._drafter = Drafter(snapshot, self._kept, self._hosts, view.model.names)
+        self._drafter = Drafter(snapshot, self._kept, view)
         counted = view.jobs if isinstance(view, TracingView) and isinstance(snapshot, ManyJobsSnapshot) else []
         self._selection = Selection(snapshot, self._kept, self._hosts, counted)
         draft, is_widened = self._narrowest()

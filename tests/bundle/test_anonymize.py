@@ -55,6 +55,7 @@ def test_a_name_that_is_also_a_word_is_replaced_only_where_a_name_stands(tmp_pat
         "Mapped /DC=org/CN=D Miller dmiller/CN=proxy",
         "Cannot write /scratch/dmiller/job.log",
         "<10.9.9.9:9618?CCBID=10.9.9.8:9618%3faddrs%3d10.1.2.3-9618%26alias%3dwn9%26noUDP#7>",
+        "FS:1004:Unable to lstat(/tmp/FS_10.1.2.3_9618_XXX9kZ1Pr)",
         "Failed to connect to wn9 after 3 tries",
         "Can't resolve wn9.physics.dmiller.edu",
         "Failed to fetch https://wn9/x; job wn9#8.0#1767614400",

@@ -4,6 +4,10 @@ import re
 
 import pytest
 
+from condortop.core.bundle.save import Bundle
+from condortop.core.bundle.saved_view import saved_view
+from condortop.core.sources.opening import Ssh, open_sources
+from tests.bundle.helpers import read
 from tests.dag.helpers import dagman_ad
 from tests.hops.test_asking import ROUTES, configured  # noqa: F401
 from tests.witness import test_what_differs
@@ -66,3 +70,10 @@ def test_a_setting_that_differs(ap, tmp_path):
 def test_a_dag_whose_log_was_not_read(ap, tmp_path):
     ap.answer("condor_q", dagman_ad(ap, 1))
     assert "its DAGMan job is idle" in same_answer(ap, tmp_path)
+
+
+def test_a_finding_that_rests_on_no_line(pool, tmp_path):  # noqa: F811
+    bundle = Bundle(str(tmp_path / "b.tgz"), anonymize=True)
+    bundle.save(pool(queue="", disabled="ada@site.test|left").read(user="ada", prepare=bundle.watch))
+    sources = open_sources([bundle.path], Ssh())
+    assert [each.kind for each in read(sources, *saved_view(sources)).findings] == ["user-disabled"]

@@ -8,7 +8,9 @@ import pytest
 from condortop.core.bundle.save import Bundle
 from condortop.core.bundle.saved_view import saved_view
 from condortop.core.sources.opening import Ssh, open_sources
+from condortop.remote.probe.site import Machine
 from tests.bundle.helpers import read
+from tests.witness import test_what_differs
 from tests.witness.test_closed_machines import set_up
 
 TOTALS = "Total for all users: 9 jobs; 0 completed, 0 removed, 7 idle, 2 running, 0 held, 0 suspended"
@@ -56,3 +58,17 @@ def test_what_a_transform_sets_is_left_out(ap, tmp_path):
     ap.logs.say("ap1/SchedLog", 901, 'JOB_TRANSFORM_Site setup as transform rule #1 :\n\tSET Door "open_file_77"')
     text = saved(ap, tmp_path)[2]
     assert "JOB_TRANSFORM_Site" in text and "open_file" not in text
+
+
+def test_a_stopped_daemon_is_still_stopped_though_the_view_shows_no_process(ap, tmp_path, monkeypatch):
+    rows = [
+        [9, 1, "root", "S", ap.began, 1.0, 1 << 20, "/usr/sbin/condor_master -f"],
+        [10, 9, "condor", "T", ap.began, 1.0, 1 << 20, "condor_startd"],
+        [11, 10, "condor", "S", ap.began, 1.0, 1 << 20, "/opt/zebrafish"],
+    ]
+    monkeypatch.setattr(Machine, "processes", lambda machine: rows)
+    ap.logs.run("7.0", 10, ep="ap1")
+    ap.answer("condor_q", ap.ad("7.0", 2, RemoteHost="slot1@ap1", LastRemoteHost=None))
+    _, opened, text = test_what_differs.saved(ap, tmp_path, "7.0", anonymize=False)
+    assert any("startd on ap1 is stopped" in finding.summary for finding in opened.findings)
+    assert "zebrafish" not in text
