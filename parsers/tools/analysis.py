@@ -61,10 +61,6 @@ class Analysis(NamedTuple):
     is_pasted: bool
     """Then nothing else is known of the pool."""
 
-    @property
-    def has_conditions(self) -> bool:
-        return bool(_CONDITION.search(self.text))
-
 
 def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
     """By job id."""

@@ -393,3 +393,23 @@ def test_an_anonymized_bundle_keeps_only_a_transform_s_condition(pool, tmp_path,
     ap.logs.say("ap1/SchedLog", 901, "job_transforms for 7.0: 2 considered, 1 applied (Site)")
     again, text = anonymized(ap, tmp_path)
     assert "transform Site added that condition" in again.findings[0].summary and "open_file" not in text
+
+
+ALTERNATIVE = """    [0]    : MY.Special isnt true
+    [1]    : TARGET.HasFoo
+    [2]    : [0] || [1]
+
+[1]           0  TARGET.HasFoo
+
+WARNING:  Be advised:
+   No machines matched the job's constraints"""
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [(ALTERNATIVE, "the requirement `MY.Special isnt true || TARGET.HasFoo`"), ("[0]  1  A", "turn down all 1 slot")],
+    ids=["an alternative without a row", "no row at 0"],
+)
+def test_a_job_that_fits_no_slot_is_not_said_to_be_able_to_run(pool, rows, words):
+    analysis = ANALYSIS.replace("[0]           {0}  TARGET.HasFoo", rows)
+    assert words in verdict(pool(0, analysis=analysis, totals="TotalSlotCpus = 8")).summary

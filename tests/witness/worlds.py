@@ -14,7 +14,7 @@ def unmet(condition, **answers):
 
 WORLDS = {
     "its turn": {},
-    "too large": {"matching": 0, "ad": {"RequestMemory": 900}, "totals": "TotalSlotMemory = 800"},
+    "too large": unmet("TARGET.Memory >= RequestMemory", ad={"RequestMemory": 900}, totals="TotalSlotMemory = 800"),
     "appended": unmet(
         'TARGET.Key == "zebrafish"',
         appended='APPEND_REQUIREMENTS = Key == "zebrafish"\nAPPEND_REQ_VM = Key == "other zebrafish"',

@@ -10,11 +10,13 @@ from functools import partial
 
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO, WARNING, Finding, Incident
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.needs import lines_near_trouble
 from condortop.core.diagnose.registry import host_rule
 from condortop.core.diagnose.rules.daemon.deaths import daemon_of
+from condortop.core.diagnose.subject import full_name
 from condortop.core.evidence.reader import MOST_NOTES, Reader
 from condortop.core.wording import plural
 from condortop.parsers.address import address
@@ -89,9 +91,12 @@ def _authentication(case: Case, reader: Reader, records: list[Record]) -> Findin
     said += _times(records)
     if methods:
         said += f": {methods} failed"
+    # Without a name, condor_ping tries the local schedd, which FS lets in.
+    server = full_name(case, reader.origin.host) if incoming and case.host_name(reader.origin.host) else "SERVER"
+    ping = Command("condor_ping", "-name", server, "-type", "MASTER", "-verbose", "WRITE")
     advice = (
         "Give both sides a method in common in SEC_DEFAULT_AUTHENTICATION_METHODS, with a valid token, key or "
-        "certificate. FS works only within one machine. `condor_ping -verbose` tests the fix."
+        f"certificate. FS works only within one machine. On the client, {ping} tests the fix."
     )
     if any(_EXPIRED.search(record.text) for record in records[-20:]):
         said += "; a token had expired" if methods else ": its token had expired"

@@ -61,7 +61,7 @@ _ACCOUNT = _Why("the starter could not get an account for the job", "Give the jo
 _BACKLOG = _Why("the schedd was behind on starting shadows", backlog.ADVICE)
 _UNKNOWN = _Why(
     "these logs do not say why",
-    "The owner's schedd started no shadow for the claim. CLAIM_WORKLIFE sets how long a claim may be reused.",
+    "The owner's schedd has not started a job on the claim. CLAIM_WORKLIFE sets how long a claim may be reused.",
     can_be_freed=True,
 )
 

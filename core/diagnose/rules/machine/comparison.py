@@ -62,9 +62,10 @@ def compare(case: Case, host: str, others: Sequence[str], error: str = "") -> Co
         for difference in differences(area, values[own], {name: each for name, each in values.items() if name != own})
     ]
     weighed = _weighed(found, configs, _has_little_space(own, free), error)
+    asked = list(map(short, hosts[1:]))
     return Comparison(
         own,
-        list(map(short, hosts[1:])),
+        [name for name in asked if any(name in values for values in areas.values())] or asked,
         sorted(weighed, key=lambda each: (-each.weight, list(areas).index(each.area), each.name)),
         list(areas),
         missing,

@@ -168,6 +168,8 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
     elif daemon == "master":
         orphan = machine.last("startd", "parent-gone")
         trouble.reason = "its log has no exit line, so it was killed or the machine went down"
+        if not last:
+            trouble.reason = "no line of its MasterLog was read"
         # A master may log nothing for days, so the daemons that went with it tell the time better.
         gone = (machine.last_line(each) for each in machine.logs if each not in (machine.running or ()))
         latest = orphan or max(proof(last, *gone), key=machine.case.time, default=None)

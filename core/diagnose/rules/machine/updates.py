@@ -37,7 +37,9 @@ def gone_from_collector(machine: Machine) -> Trouble | None:
         kind="node-missing",
         state="been missing from the collector",
         gist="not in collector",
-        reason="its startd runs and logs no error, so the collector may be dropping its ads",
+        reason="its startd runs and logs no error, so the collector may be dropping its ads"
+        if machine.last_line("startd")
+        else "its startd runs, and no line of its StartLog was read",
         advice="Check ALLOW_ADVERTISE_STARTD and COLLECTOR_REQUIREMENTS on the central manager.",
     )
     if asked and own != asked:

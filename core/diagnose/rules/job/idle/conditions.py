@@ -20,7 +20,7 @@ from condortop.core.diagnose.sentence import Words
 from condortop.core.queries.idle import APPENDED_REQUIREMENTS
 from condortop.core.queries.machines import TOTALS
 from condortop.core.queries.query import Question
-from condortop.core.queries.reply import whatever_came
+from condortop.core.queries.reply import Answered, whatever_came
 from condortop.parsers.address import short
 from condortop.parsers.tools.analysis import Condition
 from condortop.parsers.tools.requirements import squeezed
@@ -101,6 +101,8 @@ def advice_for_unmet(unmet: Condition, job: Job, case: Case) -> Words:
         if meant:
             return f"`Machine` has the domain too. In `requirements`, write the whole name: {listed(meant)}."
         look = Command("condortop", named[1])
+        if "." not in named[1] and not isinstance(case.reply(_machines(job)), Answered):
+            return f"`Machine` is the whole name, with the domain. If that is the whole name, {look} tells why."
         return (
             f"The collector lists no machine of that name. If the name is right, {look} tells why. If not, correct it."
         )

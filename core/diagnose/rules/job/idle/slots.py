@@ -142,7 +142,7 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
         return blame_a_transform(cause, job, case, "Requirements", unmet.text)
     if not analysis.is_counted:
         return _cut_short()
-    if analysis.unsuitable == analysis.slots and analysis.is_pasted and not analysis.has_conditions:
+    if analysis.unsuitable == analysis.slots and not _may_fit_later(analysis):
         detail = f"its requirements turn down all {plural(analysis.slots, 'slot')}"
         look = Command("condor_q", "-better-analyze", JOB_IDS) + " shows which condition no slot meets."
         return Cause("never-matched", JOB + " cannot run now", look, [], detail, gist=FITS + " no slot")
@@ -231,5 +231,8 @@ def _never_met(analysis: Analysis) -> Condition | None:
     lasting = [each for each in analysis.unmet if not _ABOUT_A_RESOURCE.search(each.text)]
     if lasting:
         return lasting[0]
-    may_fit_later = analysis.largest and not analysis.tries_draining
-    return analysis.unmet[0] if analysis.unmet and not may_fit_later else None
+    return analysis.unmet[0] if analysis.unmet and not _may_fit_later(analysis) else None
+
+
+def _may_fit_later(analysis: Analysis) -> bool:
+    return bool(analysis.largest) and not analysis.tries_draining

@@ -36,7 +36,8 @@ _CHECKED = (
 
 
 def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
-    slots = whatever_came(case.reply(questions.fitting_slots(job, analysis)), [])
+    reply = case.reply(questions.fitting_slots(job, analysis))
+    slots, unchecked = whatever_came(reply, []), not_checked(job, analysis, case)
     free = [slot for slot in slots if slot.is_free]
     patience, waited = cycles.patience(job, case), cycles.waited(job, case)
     machines = {short(slot.machine) for slot in free}
@@ -60,6 +61,9 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     if has_room:
         advice = "A slot that fits is free now, and the negotiator's next cycle can give it to this job."
     head, gist = JOB + " can run, and must wait " + ITS + " turn", WAITS + " " + ITS + " turn"
+    if unchecked:
+        head, gist = JOB + " can run, and " + IS + " still idle", IS + " still idle"
+        advice = advice if has_room else "It may just be waiting its turn."
     if is_in_doubt := has_room and (waited > patience or cycles.has_had_a_cycle(job, case)):
         head, gist = JOB + " " + IS + " still idle, although a slot that fits is free now", IS + " idle by a free slot"
         advice = "It may have come free just now. If it stays free, the job is being passed over. "
@@ -70,11 +74,11 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
             "A claim can fail by chance, and the job is then matched anew. If this repeats, the claim or its "
             "activation fails each time, and the matched machine's StartLog has the reason."
         )
-    if shortage := room.shortage(job.ad, slots):
+    if shortage := room.shortage(job.ad, slots) if isinstance(reply, Answered) else None:
         head, gist = JOB + " must wait for several jobs to end on one machine", WAITS + " for room"
         lack, advice = shortage
         detail = lack + (f"; {holders}" if holders else "")
-    if unchecked := not_checked(job, analysis, case):
+    if unchecked:
         advice += f" Not checked: {listed(unchecked, len(unchecked))}."
     elif not (is_in_doubt or matches or shortage or (job.attempts and job.attempts[-1].failed)):
         advice += f" {_CHECKED}"
