@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import threading
-import time
-from contextlib import suppress
+from functools import partial
 
 from condortop.remote.errors import SourceError
 from condortop.remote.frames import Frame, Hello
 from condortop.remote.links.link import Link
 from condortop.remote.links.shared_link import ConnectionLostError, Trunk
-
-_LOOKS_AGAIN = 10.0
-"""Seconds, or longer where looking would take over a hundredth of the time."""
 
 
 class FolderLink(Link):
@@ -37,10 +33,11 @@ class FolderLink(Link):
     def _sort(self, hello: Hello) -> None:
         """The hello is held back meanwhile, so that no view takes the session for settled."""
         from condortop.core.sources.log_host import sources_in
+        from condortop.core.sources.new_hosts import add_new_hosts
 
         own_logs = hello.get("own_logs", False)
         try:
-            folders = self._folders() if self._follow else b""
+            digest = self._digest() if self._follow else b""
             sources = sources_in(self._trunk, self._folder, own_logs, self._follow)
         except ConnectionLostError:
             return
@@ -56,23 +53,8 @@ class FolderLink(Link):
         else:
             self.close()
         if self._follow:
-            self._add_new_hosts(known, folders, own_logs)
+            sources_but = partial(sources_in, self._trunk, self._folder, own_logs, self._follow)
+            add_new_hosts(known, digest, self._digest, sources_but, self._deliver, self._trunk.closed)
 
-    def _folders(self) -> bytes:
-        """Changes when a subfolder gets its first file."""
+    def _digest(self) -> bytes:
         return b"".join(self._trunk.ask("folders"))
-
-    def _add_new_hosts(self, known: set[str], folders: bytes, own_logs: bool) -> None:
-        from condortop.core.sources.log_host import sources_in
-
-        took = 0.0
-        while not self._trunk.closed.wait(max(_LOOKS_AGAIN, 100 * took)):
-            with suppress(ConnectionLostError, OSError, SourceError):  # the hosts in view report that
-                began = time.monotonic()
-                now = self._folders()
-                took = time.monotonic() - began
-                if now != folders:
-                    new = sources_in(self._trunk, self._folder, own_logs, follow=True, leave_out=known)
-                    folders = now
-                    known.update(source.host.name for source in new)
-                    self._deliver({"type": "hosts", "sources": new, "instead": False}, b"")

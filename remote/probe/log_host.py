@@ -18,7 +18,7 @@ from .protocol import FOLDER
 from .saved import Saved
 from .scheduler import Scheduler
 from .server import Emit, Probe, Request
-from .tree import Tree
+from .tree import Tree, folders_digest
 
 _SAMPLE_OF_A_LOG = 1 << 12
 _FILES_A_FRAME = 100
@@ -57,8 +57,7 @@ class LogHostProbes:
             if request["op"] == "tree":
                 self._send_tree(done)
             elif request["op"] == "folders":
-                folders = {os.path.dirname(path) for path, stat in Tree(self._folder).files if stat.size}
-                self._emit_as(FOLDER, done, b"%d" % zlib.crc32(ascii(sorted(folders)).encode()))
+                self._emit_as(FOLDER, done, folders_digest(self._folder))
             else:
                 self._emit_as(FOLDER, done, Disk().read(request["path"], [(request["offset"], request["size"])])[0])
         except Exception as error:  # the client waits for an answer

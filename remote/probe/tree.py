@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zlib
 from typing import List, Set, Tuple
 
 from .disk import Stat
@@ -66,3 +67,9 @@ class Tree:
             elif stat.S_ISDIR(status.st_mode):
                 subfolders.append(path + "/")
         return subfolders
+
+
+def folders_digest(top: str) -> bytes:
+    """Changes when a subfolder gets its first file."""
+    folders = {os.path.dirname(path) for path, status in Tree(top).files if status.size}
+    return b"%d" % zlib.crc32(ascii(sorted(folders)).encode())

@@ -101,7 +101,7 @@ def test_a_search_brings_little_of_a_large_log(tmp_path, sessions):
 
 @pytest.mark.parametrize("is_there", [True, False])
 def test_it_is_followed_across_a_lost_connection_into_a_new_folder(tmp_path, server, sessions, monkeypatch, is_there):
-    monkeypatch.setattr("condortop.core.sources.folder_link._LOOKS_AGAIN", 0.1)
+    monkeypatch.setattr("condortop.core.sources.new_hosts._LOOKS_AGAIN", 0.1)
 
     def until(condition):
         deadline = time.monotonic() + 60
