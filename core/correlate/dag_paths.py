@@ -6,6 +6,8 @@ import posixpath
 
 from condortop.core.correlate.job import Job
 from condortop.core.evidence.dag_file import file_named_by
+from condortop.core.evidence.span import all_of
+from condortop.parsers.logs.dag_file import SUBMIT_FILE
 from condortop.parsers.record import Record
 from condortop.parsers.tools.dagman_arguments import DagOptions
 from condortop.parsers.tools.job_ad import SCHEDULER_UNIVERSE
@@ -37,8 +39,9 @@ def log_path(job: Job, outermost: Job | None = None) -> str:
 
 
 def inputs_named_in_log(records: list[Record], folder: str, options: DagOptions) -> list[tuple[str, str]]:
-    """For each input or rescue file, the folder in which DAGMan reads it, and its path. DAGMan runs in `folder`."""
+    """For each input, rescue or submit file, the folder in which DAGMan reads it, and its path. DAGMan runs in `folder`."""
     paths = [file_named_by(record, folder)[1] for record in records if record.is_a("dag-input", "rescue-used")]
+    paths += [file_named_by(record, folder)[1] + SUBMIT_FILE for record in all_of(records, "dag-input")[:1]]
     return [(posixpath.dirname(path) if options.use_dag_dir else folder, path) for path in paths]
 
 

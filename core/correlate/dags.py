@@ -16,6 +16,7 @@ from condortop.core.correlate.model import Model
 from condortop.core.evidence.dag_file import DagFileReader
 from condortop.core.evidence.dag_run import DagRun, NodeRun, NodeState
 from condortop.core.evidence.dagman import DagmanReader
+from condortop.parsers.logs.dag_file import SUBMIT_FILE
 from condortop.parsers.record import DAGMAN, Record
 from condortop.parsers.tools.dagman_arguments import DagOptions
 
@@ -60,6 +61,8 @@ class Dag:
     """In which it was submitted, if its ad was read."""
     has_config_command: bool | None = None
     """None if its input files were not read."""
+    may_have_appended_lines: bool = True
+    """False if DAGMan's submit file was read, and has none."""
     told_by_ads: DagState | None = None
     """Its state, if its log was not read or its DAGMan job does not run."""
     runs_by_its_ad: bool = False
@@ -195,6 +198,8 @@ def _dag(run: DagRun, reader: DagmanReader, files: DagInputs) -> Dag:
     if _is_another_dags(commands, run):
         commands = []
     dag.has_config_command = any(line.is_a("dag-config") for _, line in commands) if commands else None
+    if run.files and (submitted := files.lines(run, run.files[0] + SUBMIT_FILE)):
+        dag.may_have_appended_lines = any(line.is_a("dag-appended") for line in submitted)
     services = {name for name, line in commands if line.is_a("node-service")}
     services |= {name for name, node in run.nodes.items() if node.role == "service"}
     dag.services = [node for name, node in run.nodes.items() if name in services]

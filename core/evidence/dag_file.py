@@ -35,5 +35,5 @@ EVIDENCE = Evidence(
     reader=DagFileReader,
     splitter=DagFileSplitter,
     leads=WholeFile(),
-    file_name=r".+\.dag(?:(?:_multi)?\.rescue\d{3})?",
+    file_name=r".+\.dag(?:(?:_multi)?\.rescue\d{3}|\.condor\.sub)?",
 )

@@ -176,5 +176,6 @@ OF_A_DAG_FILE = [
     Shape("dag-part", rf"\s*(?i:INCLUDE) {_FILE}", "INCLUDE more.dag"),
     Shape("dag-config", r"\s*(?i:CONFIG) \S", "CONFIG dag.config"),
     Shape("node-premarked", rf"\s*(?i:DONE) {_NODE}", "DONE fit"),
+    Shape("dag-appended", r"APPENDED$", "APPENDED"),
 ]
-"""Lines of a DAG's input file, or of its rescue file."""
+"""Lines of a DAG's input file, its rescue file or DAGMan's submit file."""

@@ -54,6 +54,7 @@ ShapeName = Literal[
     "grid-submitted", "no-route", "no-routes", "old-routes",
     "resource-down", "resource-up", "route-failed", "route-reason", "route-table", "routed", "routes-listed",
     # DAGMan, and the files that it reads.
+    "dag-appended",
     "dag-argument", "dag-batch-name", "dag-config", "dag-counts", "dag-provisioning", "node-list-end", "node-noop",
     "node-service", "node-submit-output",
     "dag-aborted", "dag-batch", "dag-cleanup", "dag-error", "dag-halted", "dag-input", "dag-outermost", "dag-part",

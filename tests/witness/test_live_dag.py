@@ -1,5 +1,6 @@
 """A DAG on a live access point: its own files are read where its ad says, and few queries are made."""
 
+import gzip
 import os
 
 import pytest
@@ -131,3 +132,15 @@ def test_its_bundle_opens_on_the_same_answer(failed, tmp_path, anonymize):
     bundle.save(snapshot)
     again = opened(bundle.path, "7.0")
     assert states(again) == states(snapshot) and summaries(again)[0].endswith("KeyError: 'mass'.")
+
+
+@pytest.mark.parametrize(("added", "is_said"), [("", False), ("notification = never\n", False), ("+Key = SEKRET\n", True)])
+def test_the_advice_tells_of_appended_lines(failed, tmp_path, added, is_said):
+    assert "-append" in failed.read("7.0").findings[0].advice
+    write(failed.folder, {"run.dag.condor.sub": f'universe = scheduler\nenvironment = "A=b"\n{added}queue\n'})
+    bundle = Bundle(str(tmp_path / "dag.tar.gz"), False)
+    live = failed.read("7.0", prepare=bundle.watch)
+    bundle.save(live)
+    for snapshot in live, opened(failed.folder / "run.dag"), opened(tmp_path / "dag.tar.gz"):
+        assert ("-append" in snapshot.findings[0].advice) == is_said
+    assert b"SEKRET" not in gzip.decompress((tmp_path / "dag.tar.gz").read_bytes())

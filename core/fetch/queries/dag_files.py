@@ -21,6 +21,7 @@ from condortop.core.queries.reply import Answered, Reply
 from condortop.core.sources.probe_client import ProbeClient
 from condortop.core.sources.runner import Runner
 from condortop.parsers.address import host_in
+from condortop.parsers.logs.dag_file import SUBMIT_FILE
 from condortop.parsers.logs.splitter import Splitter
 from condortop.parsers.record import DAG_FILE, DAGMAN, Origin, Record
 from condortop.parsers.tools.dagman_arguments import DagOptions
@@ -104,7 +105,8 @@ class DagFiles:
         for folder, path in inputs:
             if len(self._inputs) < 5 * MOST_DAGS:
                 self._inputs.add((client.host.name, path))
-                question = DAG_INPUT.of(OwnedFile(path, owner, MOST_BYTES), host=client.host.name)
+                file = OwnedFile(path, owner, MOST_BYTES)
+                question = DAG_INPUT.of(file, host=client.host.name, listed=not path.endswith(SUBMIT_FILE))
                 self._runner.ask(question, partial(self._take_input, client, owner, folder, path))
 
     def _take_input(self, client: ProbeClient, owner: str, folder: str, path: str, reply: Reply[FileEnd]) -> None:

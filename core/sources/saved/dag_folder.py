@@ -15,6 +15,7 @@ from condortop.parsers.stamps import LocalZone, StampReader
 _WRITTEN_BY_DAGMAN = (
     ".dagman.out",
     ".dagman.log",
+    ".condor.sub",
     ".nodes.log",
     ".rescue[0-9][0-9][0-9]",
     "_multi.rescue[0-9][0-9][0-9]",

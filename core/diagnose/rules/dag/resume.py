@@ -22,8 +22,10 @@ def how_to_resume(dag: Dag) -> str:
     files = [f"./{path}" if path.startswith("-") else path for path in files]
     command = Command("condor_submit_dag", *dag.options.to_resume(), *_options_in_log(dag), *files)
     where = f" in {dag.folder}" if dag.folder else ""
-    # An ENV SET in the DAG's file also reaches DAGMan as this option.
-    again = " If you gave it -insert_env, give that again." if dag.options.values("-insert_env") else ""
+    # ENV SET and SET_JOB_ATTR in the DAG's file leave the same traces as these options.
+    untold = ["-insert_env"] if dag.options.values("-insert_env") else []
+    untold += ["-append or -insert_sub_file"] if dag.may_have_appended_lines else []
+    again = f" If you gave it {', '.join(untold)}, give that again." if untold else ""
     return f"To go on from {rescue}, run {command}{where}.{again}"
 
 
