@@ -80,7 +80,13 @@ def open_sources(
     if paths:
         from condortop.core.sources.saved import open_paths
 
-        sources = open_paths(paths, follow, on_screen)
+        sort = partial(open_paths, paths, follow, on_screen)
+        if (follow or on_screen) and len(paths) == 1 and os.path.isdir(paths[0]):
+            from condortop.core.sources.new_hosts import watched
+
+            sources = watched(paths[0], sort)
+        else:
+            sources = sort()
     remote = {url: _remote(url, ssh, opensearch) for url in urls}
     _name_apart(remote, taken={source.host.name for source in sources})
     for source in list(remote.values())[MOST_CONNECTED:]:

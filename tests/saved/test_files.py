@@ -4,13 +4,17 @@ import gzip
 import json
 import shutil
 import zipfile
+from contextlib import closing
 
 import pytest
 
+from condortop.core.session import Session
 from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.sources.saved import archives, open_paths
+from condortop.core.views.choice import scope_of
 from tests.diagnose.helpers import EP, event, log, stamp
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, refusal, story
+from tests.ssh.helpers import eventually
 from tests.support.logs import snapshot_of, write
 
 TWO_WORKERS = [
@@ -148,3 +152,16 @@ def test_an_empty_subfolder_is_a_host_only_to_one_who_waits_for_its_logs(tmp_pat
     write(tmp_path, LOGS)
     (tmp_path / "ep2").mkdir()
     assert [source.host.name for source in open_paths([str(tmp_path)], follow)] == due
+
+
+def test_a_subfolder_that_is_made_while_following_is_a_new_host(tmp_path, monkeypatch):
+    monkeypatch.setattr("condortop.core.sources.new_hosts._LOOKS_AGAIN", 0.05)
+    write(tmp_path, {"ap1/ShadowLog": SHADOW})
+    snapshots = []
+    with closing(Session(open_sources([str(tmp_path)], Ssh(), follow=True), Ssh(), follow=True)) as session:
+        session.open(scope_of("1.0"), snapshots.append)
+        session.start()
+        assert eventually(lambda: snapshots and snapshots[-1].ready)
+        write(tmp_path / ".coming", LOGS)
+        (tmp_path / ".coming/ep1").rename(tmp_path / "ep1")
+        assert eventually(lambda: snapshots[-1].jobs[0].attempts[0].starter)

@@ -134,7 +134,9 @@ def test_its_bundle_opens_on_the_same_answer(failed, tmp_path, anonymize):
     assert states(again) == states(snapshot) and summaries(again)[0].endswith("KeyError: 'mass'.")
 
 
-@pytest.mark.parametrize(("added", "is_said"), [("", False), ("notification = never\n", False), ("+Key = SEKRET\n", True)])
+@pytest.mark.parametrize(
+    ("added", "is_said"), [("", False), ("notification = never\n", False), ("+Key = SEKRET\n", True)]
+)
 def test_the_advice_tells_of_appended_lines(failed, tmp_path, added, is_said):
     assert "-append" in failed.read("7.0").findings[0].advice
     write(failed.folder, {"run.dag.condor.sub": f'universe = scheduler\nenvironment = "A=b"\n{added}queue\n'})
