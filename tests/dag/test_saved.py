@@ -183,4 +183,5 @@ def test_a_dag_does_not_hide_the_other_jobs_of_its_folder(tmp_path):
     snapshot = opened(tmp_path)
     assert "dag-failed" in {finding.kind for finding in snapshot.findings}
     assert any("900.0 exited with status 3" in summary for summary in summaries(snapshot))
+    assert sum("POST script" in summary for summary in summaries(snapshot)) == 1
     assert isinstance(opened(tmp_path / "run.dag"), DagSnapshot)

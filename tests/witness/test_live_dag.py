@@ -137,12 +137,14 @@ def test_its_bundle_opens_on_the_same_answer(failed, tmp_path, anonymize):
 @pytest.mark.parametrize(
     ("added", "is_said"), [("", False), ("notification = never\n", False), ("+Key = SEKRET\n", True)]
 )
+@pytest.mark.slow
 def test_the_advice_tells_of_appended_lines(failed, tmp_path, added, is_said):
     assert "-append" in failed.read("7.0").findings[0].advice
     write(failed.folder, {"run.dag.condor.sub": f'universe = scheduler\nenvironment = "A=b"\n{added}queue\n'})
     bundle = Bundle(str(tmp_path / "dag.tar.gz"), False)
     live = failed.read("7.0", prepare=bundle.watch)
     bundle.save(live)
-    for snapshot in live, opened(failed.folder / "run.dag"), opened(tmp_path / "dag.tar.gz"):
+    for snapshot in live, opened(failed.folder / "run.dag"), opened(tmp_path / "dag.tar.gz", "7.0"):
+        assert "condor_submit_dag" in snapshot.findings[0].advice
         assert ("-append" in snapshot.findings[0].advice) == is_said
     assert b"SEKRET" not in gzip.decompress((tmp_path / "dag.tar.gz").read_bytes())

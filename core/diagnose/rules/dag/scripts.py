@@ -10,6 +10,7 @@ from condortop.core.diagnose.cause import Cause
 from condortop.core.diagnose.finding import ERROR, INFO
 from condortop.core.diagnose.registry import job_rule
 from condortop.core.diagnose.sentence import ITS, JOB
+from condortop.core.evidence.dagman import NodeSpan
 from condortop.core.evidence.span import Role, last_of
 from condortop.parsers.codes import signal_text
 from condortop.parsers.record import Record
@@ -25,7 +26,9 @@ def script_result(record: Record) -> str:
 
 @job_rule("dag-failed", reads=("post-script", "node-script-failed"))
 def post_script_failed(job: Job, case: Case) -> Iterator[Cause]:
-    ended = last_of(job.marks(Role.EVENTS), "post-script") or last_of(job.marks(Role.REMARKS), "node-script-failed")
+    # A DAGMan job's own log tells of all its nodes' scripts.
+    of_its_node = [record for span in job.spans if isinstance(span, NodeSpan) for record in span.marks]
+    ended = last_of(job.marks(Role.EVENTS), "post-script") or last_of(of_its_node, "node-script-failed")
     if not ended or not (ended.number("code") or ended.get("signal")):
         return
     detail = f"the POST script of node {job.node or 'unknown'} {script_result(ended)}"
