@@ -87,6 +87,7 @@ def test_a_second_submission_in_schedlog_is_a_second_job(tmp_path, job, new_run,
     snapshot = read(tmp_path, restarted(Logs(), new_run, submissions).files, job)
     assert [(each.state, len(each.attempts)) for each in snapshot.jobs] == jobs
     assert ("queue was wiped" in " ".join(snapshot.notes)) == bool(job and len(jobs) == 2)
+    assert "The run was lost" in next(each.advice for each in snapshot.findings if each.kind == "disconnected")
     failed = [any(found.kind == "job-failed" for found in snapshot.findings_of(each)) for each in snapshot.jobs]
     assert failed == [state == "completed" for state, _ in jobs]
 

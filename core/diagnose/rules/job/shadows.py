@@ -154,12 +154,15 @@ def schedd_stopped(attempt: Attempt) -> Cause | None:
     signalled = first_of(sched, "shadow-signalled")
     if not signalled:
         return None
+    advice = "Start the schedd again before the job's lease ends, and it reconnects. After that the run is lost."
+    if is_lost := attempt.outcome == "lost" and not attempt.reaped:
+        advice = "The run was lost. A schedd reconnects only if it is back within the job's lease, with its queue."
     return Cause(
         "disconnected",
         "The schedd shut down and left " + JOB + " running" + WHERE,
-        "Start the schedd again before the job's lease ends, and it reconnects. After that the run is lost.",
+        advice,
         proof(signalled, first_of(sched, "shadow-died"), first_of(attempt.starter, "shadow-lost")),
-        gist=WAITS + " for " + ITS + " schedd",
+        gist="lost " + ITS + " schedd" if is_lost else WAITS + " for " + ITS + " schedd",
     )
 
 
