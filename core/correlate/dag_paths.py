@@ -39,7 +39,7 @@ def log_path(job: Job, outermost: Job | None = None) -> str:
 
 
 def inputs_named_in_log(records: list[Record], folder: str, options: DagOptions) -> list[tuple[str, str]]:
-    """For each input, rescue or submit file, the folder in which DAGMan reads it, and its path. DAGMan runs in `folder`."""
+    """For each input, rescue or submit file, the folder in which it is read, and its path. DAGMan runs in `folder`."""
     paths = [file_named_by(record, folder)[1] for record in records if record.is_a("dag-input", "rescue-used")]
     paths += [file_named_by(record, folder)[1] + SUBMIT_FILE for record in all_of(records, "dag-input")[:1]]
     return [(posixpath.dirname(path) if options.use_dag_dir else folder, path) for path in paths]

@@ -120,7 +120,7 @@ _NOTES: tuple[tuple[Callable[[Job, Model], bool], str], ...] = (
     ),
     (
         _clock_was_set,
-        "the clocks of the access point and the execute host disagreed then, and one has been set since. "
+        "the clocks of the access point and the execute host disagreed then. "
         "The access point's is assumed to have been right.",
     ),
     (

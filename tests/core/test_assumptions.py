@@ -136,7 +136,7 @@ def test_a_run_from_before_a_clock_was_set(ap, ahead):
     snapshot = ap.read("7.0", local_source(Host("ep1", live=True), ap.machine(str(ap.folder / "ep1"))))
     ((attempt,),) = (job.attempts for job in snapshot.jobs)
     assert snapshot.clocks.time(attempt.reaped) == attempt.end == ap.began + 20
-    assert ("has been set since" in " ".join(snapshot.notes)) == bool(ahead)
+    assert ("disagreed then" in " ".join(snapshot.notes)) == bool(ahead)
 
 
 def test_a_run_that_startlog_no_longer_holds_is_not_taken_for_a_later_one(ap):
