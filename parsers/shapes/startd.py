@@ -142,6 +142,11 @@ SHAPES = [
         r'The DaemonShutdown(?:Fast)? expression "(?P<reason>.*)" evaluated to TRUE',
         'The DaemonShutdown expression "time() > GLIDEIN_ToDie" evaluated to TRUE: starting graceful shutdown',
     ),
+    Shape(
+        "shutdown",
+        "No resources have been claimed for <count> seconds",
+        "No resources have been claimed for 600 seconds",
+    ),
     Shape("drain", r"Processing drain request from <reason>", "Processing drain request from <192.0.2.3:1>"),
     Shape("drain", r"Initiating \w+ draining", "Initiating graceful draining."),
     Shape("drain-ended", r"Processing cancel drain request", "Processing cancel drain request from <192.0.2.3:1>"),

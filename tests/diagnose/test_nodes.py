@@ -24,6 +24,8 @@ RUNNING = """
     10 slot1_1: Remote job ID is 3.0
     10 slot1_1: Changing activity: Idle -> Busy
 """
+UNCLAIMED = "3 No resources have been claimed for 600 seconds\n"
+POLICY = '3 The DaemonShutdown expression "IsOld" evaluated to TRUE: starting graceful shutdown\n'
 REQUEST = '60 Processing drain request from <192.0.2.3:39239>\nDrainReason = "kernel update"\nHowFast = 0\n'
 DRAIN = REQUEST + "60 Initiating graceful draining.\n60 slot1_1: Changing activity: Busy -> Retiring\n"
 NO_EXECUTE = """
@@ -191,6 +193,8 @@ def live(folder, monkeypatch, ads, running=("master", "startd"), startd=UP, **fa
         ({"ads": []}, "node-missing", "missing from the collector"),
         ({"ads": [ad()], "running": ["master"]}, "node-missing", "no startd running"),
         ({"ads": [], "running": ["master"], "startd": UP + EXIT}, "node-missing", "told to shut down"),
+        ({"ads": [], "running": [], "startd": UP + UNCLAIMED + EXIT}, "node-missing", "NOCLAIM_SHUTDOWN shut it down"),
+        ({"ads": [], "running": ["master"], "startd": UP + POLICY + EXIT}, "node-missing", "DAEMON_SHUTDOWN shut it"),
         ({"ads": [ad()], "running": []}, "node-missing", "no master running"),
         ({"ads": [ad(draining=True, drain_reason="new disks")]}, "node-draining", "new disks"),
         ({"ads": [ad(broken_reason="Not enough GPUs")]}, "slot-broken", "Not enough GPUs"),

@@ -156,6 +156,10 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
     elif pause := _restart_pause(machine, daemon):
         trouble.reason, trouble.severity = f"its master is {quote(pause.message)}", WARNING
         trouble.evidence = [pause]
+    elif policy := _own_decision(machine, daemon):
+        knob = "STARTD_NOCLAIM_SHUTDOWN" if policy.get("count") else "DAEMON_SHUTDOWN"
+        trouble.reason, trouble.evidence = f"{knob} shut it down ({quote(policy.message)})", [policy]
+        trouble.advice = f"If the machine should stay, first unset {knob} there, or it leaves again. " + trouble.advice
     elif shutdown := last_of(own, "shutdown"):
         trouble.reason, trouble.evidence = f"it was told to shut down (SIG{shutdown.get('name')})", [shutdown]
     elif reaped and reaped[-1].kind == "daemon-died":
@@ -178,6 +182,12 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
         trouble.remark = "That is the time of the last log line there." if latest and not orphan else ""
     else:
         trouble.reason = "its master has not started it"
+
+
+def _own_decision(machine: Machine, daemon: str) -> Record | None:
+    """The startd then signals its master or itself, so the next line reads like an order from outside."""
+    field = {"master": "count", "startd": "reason"}.get(daemon)
+    return next((each for each in machine.of_this_life("startd", "shutdown") if field and each.get(field)), None)
 
 
 def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
