@@ -75,6 +75,7 @@ _NO_SIGN_OF_LIFE = re.compile(r"^\++ |^(?:real|user|sys)\s+\d|Warning\b|^\s|^\W*
 """What a shell prints, and the warnings of a program that is dying."""
 _GOES_ON_ANYWAY = re.compile(r"(?i)\b(?:retrying|continuing|skipping|falling back|non-fatal)\b")
 _NO_COMMAND = re.compile(r": (?:command )?not found$")
+_NO_SET_UP = re.compile(r"\b(?:module|conda): (?:command )?not found$")
 _R_ERROR = re.compile(r"Error(?: in |:)")
 _R_REASON = re.compile(r"! (.+)|\s+(cannot open (?:compressed )?file .*|.*: cannot open shared object.*)")
 _R_LINES = 8
@@ -157,8 +158,10 @@ def _is_fatal(weight: _Weight, text: str, lines: list[str]) -> bool:
 
 
 def _follows_from(text: str, earlier: _Candidate, ordinary: int) -> bool:
-    """A script goes on after a command that was not found, and then misses the files that it would have written."""
+    """A script goes on after a command that was not found, and then misses what that was to provide."""
     is_next = ordinary == earlier.ordinary_before
+    if is_next and _NO_SET_UP.search(earlier.text) and _NO_COMMAND.search(text):
+        return True
     return is_next and bool(_NO_COMMAND.search(earlier.text)) and "No such file" in text and not _CRASH.search(text)
 
 

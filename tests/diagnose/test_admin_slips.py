@@ -33,3 +33,10 @@ def test_a_machine_that_lacks_one_account_is_no_black_hole(tmp_path, users, is_a
     found = findings(tmp_path, sched=sched, events=events)
     assert "account-failed" in kinds(found) and ("black-hole" in kinds(found)) == is_a_hole
     assert not any("USER_JOB_WRAPPER" in finding.advice for finding in found)
+
+
+@pytest.mark.parametrize(("start", "told"), [("QDate", True), ("JobCurrentStartDate", False)])
+def test_a_time_limit_from_submission_is_said_to_count_the_wait(tmp_path, start, told):
+    reason = f"The job attribute PeriodicRemove expression '(time() - {start}) > 25' evaluated to TRUE"
+    finding = only(findings(tmp_path, events=event(9, 30, f"Job was aborted.\n{reason}")), "removed")
+    assert ("wait in the queue counts too" in finding.advice) == told

@@ -56,6 +56,8 @@ LIBRARY = "./fit: error while loading shared libraries: libgsl.so.27: cannot ope
         ),
         ("run.sh: 4: blastn: not found\n", "run.sh: 4: blastn: not found"),
         ("run.sh: line 1: module: command not found\nfatal: index is corrupt\n", "fatal: index is corrupt"),
+        ("a: 1: module: not found\na: 2: Rscript: not found\n", "a: 1: module: not found"),
+        ("a: 1: clear: not found\na: 2: Rscript: not found\n", "a: 2: Rscript: not found"),
         (LIBRARY + "\nreal\t0m0.1s\n", LIBRARY),
         (
             "terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc\nAborted\n",

@@ -43,9 +43,10 @@ def test_a_disabled_user_with_no_job_is_told_so(ap):
 
 
 @pytest.mark.parametrize(("path", "said"), [("/execute/dir_7/scratch/run", "will not help"), ("/a/run", "chmod +x")])
-def test_chmod_is_no_cure_for_an_executable_that_was_transferred(ap, path, said):
+@pytest.mark.parametrize("cmd", ["/a/run", ""])
+def test_chmod_is_no_cure_for_an_executable_that_was_transferred(ap, path, said, cmd):
     reason = f"Error from slot1@ep1: Failed to execute '{path}': (errno=13: 'Permission denied')"
-    ap.answer("condor_q", ap.ad("7.0", 5, Cmd="/a/run", HoldReason=reason, HoldReasonCode=6, HoldReasonSubCode=13))
+    ap.answer("condor_q", ap.ad("7.0", 5, Cmd=cmd, HoldReason=reason, HoldReasonCode=6, HoldReasonSubCode=13))
     assert said in only(ap.read("7.0").findings, "exec-failed").advice
 
 

@@ -40,6 +40,7 @@ def test_a_sweep_has_one_finding_a_cause(ap, lines, due):
         ("ImportError: libGL.so.1: cannot open shared object file: No such file or directory", "LD_LIBRARY_PATH"),
         ("java.lang.NoClassDefFoundError: org/Tool", "package that is missing"),
         ("run.sh: line 2: bwa: command not found", "calls a program that is not on ep1"),
+        ("run.sh: line 2: module: command not found", "#!/bin/bash -l"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'a.csv'", "transfer_input_files"),
         ("java.lang.OutOfMemoryError: Java heap space", "-Xmx"),
         ("EOFError: EOF when reading a line", "`input = FILE`"),

@@ -22,6 +22,11 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
     r"|NoClassDefFoundError|Cannot find module|Package \S+ not found|cannot load such file|module\(s\) are unknown": (
         "The job uses a package that is missing where it ran. Send it with the job, or run the job in a container."
     ),
+    r"\b(?:module|conda): (?:command )?not found": (
+        "A login shell sets that command up, and a job gets none. If "
+        + HOST
+        + " has it, start the script with `#!/bin/bash -l`. If not, send the software with the job, or use a container."
+    ),
     r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": NO_SUCH_PROGRAM,
     r"EOFError: EOF when reading a line": (
         "The program asked for input, and a job has no keyboard. Give it the answers in a file, with `input = FILE`."

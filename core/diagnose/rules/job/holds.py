@@ -248,6 +248,11 @@ def removal(records: list[Record]) -> Cause:
     if _by_whom(reason):
         return Cause("removed", head, "Someone asked for it, and gave this reason.", evidence, quote(reason), INFO)
     advice = f"{_remover(reason)} did this. Keep the job within that policy, and submit it again."
+    if re.search(r"(?i)- ?QDate\b", reason):
+        advice = (
+            f"{_remover(reason)} did this. QDate is when the job was submitted, so its wait in the queue counts too. "
+            "To limit only the run, use `allowed_execute_duration` instead, and submit again."
+        )
     return Cause("removed", head, advice, evidence, quote(reason), blame=Blame.POLICY, gist=_gist("removed", reason))
 
 

@@ -66,7 +66,7 @@ def _other_cause(attempt: Attempt, program: str) -> Words:
     ruled_out = "The executable's file system on " + HOST + " is not mounted noexec now. "
     if was_transferred(attempt, program):
         return (
-            ruled_out + "HTCondor sets the execute bit of an executable that it transfers, so check that the job's "
-            "user may run the interpreter on its #! line."
+            "Most likely the job's user may not run the interpreter on its #! line, such as one in a home folder. Name "
+            "one that all can run on " + HOST + ". " + ruled_out + "HTCondor sets the execute bit itself."
         )
     return ruled_out + "Run `chmod +x` on the executable, and let the job's user enter its folder."

@@ -237,7 +237,7 @@ def executable(attempt: Attempt, said: list[Statement]) -> Cause | None:
 def was_transferred(attempt: Attempt, path: str) -> bool:
     """The starter runs chmod on the file in the sandbox that has the name of the job's executable."""
     name = transfers.SANDBOX.sub("", path)
-    return name != path and name == attempt.ad.text("Cmd").rpartition("/")[2]
+    return name != path and attempt.ad.text("Cmd").rpartition("/")[2] in (name, "")
 
 
 @statement_rule("exec-failed", rank=Rank.FAULT, reads=("wrapper-failed",))
