@@ -186,8 +186,8 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
 
 def _own_decision(machine: Machine, daemon: str) -> Record | None:
     """The startd then signals its master or itself, so the next line reads like an order from outside."""
-    field = {"master": "count", "startd": "reason"}.get(daemon)
-    return next((each for each in machine.of_this_life("startd", "shutdown") if field and each.get(field)), None)
+    said = machine.of_this_life("startd", "shutdown") if daemon in ("master", "startd") else []
+    return next((each for each in said if each.get("count" if daemon == "master" else "reason")), None)
 
 
 def _explain_failure(daemon: str, failure: Record, trouble: Trouble) -> None:
