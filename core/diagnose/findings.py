@@ -13,7 +13,7 @@ from condortop.core.diagnose.grouping import finding_of, groups
 from condortop.core.diagnose.incidents import as_incidents
 from condortop.core.diagnose.registry import Rank
 from condortop.core.diagnose.rulebook import rulebook
-from condortop.core.diagnose.rules.dag.forgiven import with_forgiveness
+from condortop.core.diagnose.rules.dag.forgiven import with_forgiveness, with_later_successes
 from condortop.core.diagnose.rules.job.last_success import with_hint
 from condortop.core.diagnose.rules.job.matching import in_a_full_pool
 from condortop.core.diagnose.rules.job.named_policies import with_policy_names
@@ -46,7 +46,7 @@ def diagnose(case: Case) -> list[Finding]:
     causes = [cause for cause in causes if (cause.attempt, cause.kind) not in replaced]
     findings, causes = as_incidents(findings, causes, case)
     verdicts = {finding for finding in findings if finding.explains and finding.severity != INFO}
-    for group in groups(with_forgiveness(causes, case), case):
+    for group in groups(with_later_successes(with_forgiveness(causes, case), case), case):
         # In a pool's long list, what only followed from another finding is noise.
         follows = all(cause.aside and cause.severity == INFO for cause in group)
         if follows and not case.about_jobs and not case.excerpts:

@@ -40,3 +40,13 @@ def test_a_time_limit_from_submission_is_said_to_count_the_wait(tmp_path, start,
     reason = f"The job attribute PeriodicRemove expression '(time() - {start}) > 25' evaluated to TRUE"
     finding = only(findings(tmp_path, events=event(9, 30, f"Job was aborted.\n{reason}")), "removed")
     assert ("wait in the queue counts too" in finding.advice) == told
+
+
+@pytest.mark.parametrize(("last", "told"), [(0, True), (1, False)])
+def test_a_failed_run_needs_no_fix_once_a_retry_has_succeeded(tmp_path, last, told):
+    runs = "Job executing on host: <192.0.2.2:9618?alias=ep1>"
+    again = "Job was evicted.\n(0) Job terminated and was requeued\n(1) Normal termination (return value 1)"
+    events = event(1, 10, runs) + event(4, 20, again) + event(1, 30, runs)
+    events += event(5, 40, f"Job terminated.\n(1) Normal termination (return value {last})")
+    advice = only(findings(tmp_path, events=events), "job-failed").advice
+    assert ("A later run succeeded" in advice, "Fix the program" in advice) == (told, not told)

@@ -13,6 +13,7 @@ from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, proof
 from condortop.core.diagnose.finding import INFO
+from condortop.core.diagnose.rules.job.failures import FIX_THE_PROGRAM
 from condortop.core.diagnose.rules.job.idle.questions import access_point, can_be_asked
 from condortop.core.diagnose.sentence import ITS, Words
 from condortop.core.evidence.dagman import NodeSpan
@@ -25,6 +26,7 @@ from condortop.parsers.record import Record
 from condortop.parsers.stamps import HOUR
 from condortop.parsers.tools.classad import number_in
 
+_SUCCEEDED = "A later run succeeded, so nothing needs to be run again."
 _ADVICE = "DAGMan counts the node as done, so nothing needs to be run again."
 
 
@@ -47,6 +49,18 @@ def with_forgiveness(causes: list[Cause], case: Case) -> list[Cause]:
         _as_a_note(cause, *forgiven[cause.label]) if cause.kind == "job-failed" and cause.label in forgiven else cause
         for cause in causes
     ]
+
+
+def with_later_successes(causes: list[Cause], case: Case) -> list[Cause]:
+    """The run did fail, so it stays a warning, and advice on its own error still holds."""
+    failed = {cause.label for cause in causes if cause.kind == "job-failed"}
+    done = {job.label for job in case.jobs if job.label in failed and job.attempts and job.attempts[-1].succeeded}
+
+    def eased(cause: Cause) -> Cause:
+        advice = _SUCCEEDED if cause.advice == FIX_THE_PROGRAM else f"{_SUCCEEDED} " + cause.advice
+        return replace(cause, advice=advice, key=(cause.kind, cause.head, f"{cause.key[2]} succeeded later"))
+
+    return [eased(cause) if cause.kind == "job-failed" and cause.label in done else cause for cause in causes]
 
 
 def _by_its_log(job: Job) -> _Forgiven | None:

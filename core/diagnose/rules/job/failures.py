@@ -49,7 +49,7 @@ _KILLED = (
     "`request_memory`. `dmesg` on " + HOST + " shows it to root."
 )
 _CRASHED = "The program crashed by itself. Debug it with the same arguments and input."
-_FAILED = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
+FIX_THE_PROGRAM = "The job ended by itself, and HTCondor did not stop it. Fix the program or its input."
 _PERHAPS_REMOVED = (
     "The schedd sends such a signal to a scheduler universe job that is removed, and may not log the removal. The "
     "job's ad says whether it was."
@@ -160,7 +160,7 @@ def _advice(failure: Failure) -> Words:
         return "HTCondor did not send the signal. Find the script or person on " + HOST + " that ends processes."
     if failure.signal is not None:
         return _CRASHED
-    return _ADVICE_BY_STATUS.get(failure.code or 0, _FAILED)
+    return _ADVICE_BY_STATUS.get(failure.code or 0, FIX_THE_PROGRAM)
 
 
 @statement_rule(
@@ -187,7 +187,7 @@ def job_failed(attempt: Attempt) -> Cause | None:
     if again and attempt.exit_code is None and _by_max_retries(again):
         head = JOB + " failed" + WHERE + AFTER
         detail = "ShadowLog does not give the exit status of a run that is retried"
-        return Cause("job-failed", head, _FAILED, [again], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
+        return Cause("job-failed", head, FIX_THE_PROGRAM, [again], detail, blame=Blame.JOB_OR_MACHINE, in_cluster="")
     return None
 
 
