@@ -37,6 +37,7 @@ class Share(NamedTuple):
     quota: float | None
     """None if the group may take what others leave."""
     silence: float | None
+    factor: float | None = None
 
 
 class FittingSlot(NamedTuple):
@@ -60,6 +61,8 @@ class RefusingSlot(NamedTuple):
     drain_reason: str
     is_shut: bool
     """Whether the startd has put `false` in the place of START, as it does while it shuts down."""
+    disk: float
+    lacks_disk: bool
 
 
 class LimitHolder(NamedTuple):
@@ -78,12 +81,11 @@ def _schedds(output: str) -> list[ScheddAd]:
 
 def _shares(output: str) -> list[Share]:
     shares = []
-    for name, is_group, priority, ceiling, own, with_subgroups, quota, surplus, age in cells_of(output, 9):
+    for name, is_group, priority, ceiling, own, with_subgroups, quota, surplus, age, factor in cells_of(output, 10):
         used = max(number_in(own) or 0, number_in(with_subgroups) or 0)
         limit = number_in(quota) if surplus == "false" else None
-        shares.append(
-            Share(name, is_group == "true", number_in(priority), number_in(ceiling), used, limit, number_in(age))
-        )
+        numbers = number_in(priority), number_in(ceiling), used, limit, number_in(age), number_in(factor)
+        shares.append(Share(name, is_group == "true", *numbers))
     return shares
 
 
@@ -98,8 +100,8 @@ def _slots(output: str) -> list[FittingSlot]:
 
 def _refusing(output: str) -> list[RefusingSlot]:
     return [
-        RefusingSlot(machine, state, draining == "true", reason, shut == "true")
-        for machine, state, draining, reason, shut in cells_of(output, 5)
+        RefusingSlot(machine, state, draining == "true", reason, shut == "true", number_in(disk) or 0, fits == "false")
+        for machine, state, draining, reason, shut, disk, fits in cells_of(output, 7)
     ]
 
 
@@ -150,6 +152,7 @@ SHARES = Query(
         *("condor_status", "-any", "-constraint", 'MyType == "Accounting"'),
         *("-af:t", "Name", "IsAccountingGroup", "Priority", "Ceiling"),
         *("WeightedResourcesUsed", "HierWeightedResourcesUsed", "SubtreeQuota", 'SurplusPolicy =!= "no"', SILENCE),
+        "PriorityFactor",
     ),
     parse=_shares,
     seconds=10,
@@ -174,13 +177,14 @@ REFUSING_SLOTS = Query(
     what="why slots refuse the job",
     command=(
         *("condor_status", "-limit", str(MOST_SLOTS), "-af:t", "Machine", "State", "Draining", "DrainReason"),
-        *('unparse(Requirements) == "false"', "-constraint"),
+        *('unparse(Requirements) == "false"', "Disk"),
     ),
     parse=_refusing,
     seconds=10,
     pace=2 * PACE,
     most=MOST_SLOTS,
 )
+"""Its arguments are the job's requirements with the test of the disk, `-constraint`, and the same as they stand."""
 
 LIMIT_HOLDERS = Query(
     what="who holds the concurrency limits",

@@ -25,7 +25,7 @@ ESSENTIAL = (
     "VacateReasonCode", "VacateReasonSubCode", "LastVacateTime", "ExitBySignal", "ExitCode", "ExitSignal",
     "JobSuccessExitCode", "LastRejMatchReason", "ConcurrencyLimits", "DeferralTime", "DeferralWindow",
     # Its last run.
-    "LastMatchTime", "NumJobStarts",
+    "LastMatchTime", "FirstJobMatchDate", "NumJobStarts",
     "NumShadowStarts", "RemoteHost", "LastRemoteHost", "JobCurrentStartDate", "LastRemoteWallClockTime",
     "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate", "JobCurrentStartExecutingDate",
     "JobCurrentStartTransferOutputDate", "JobCurrentFinishTransferOutputDate",

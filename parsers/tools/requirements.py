@@ -14,19 +14,19 @@ _LEFT_TO_THE_STARTD = re.compile(r'versionGE\(split\(TARGET\.CondorVersion\)\[1\
 _NAMES_A_MACHINE = re.compile(
     r'(?i)(?:TARGET\.)?(?:Machine\s*(?:==|=\?=|is)\s*"|Name\s*(?:==|=\?=|is)\s*"slot\w+@)([\w.-]+)"'
 )
+_ARITHMETIC = re.compile(r"[\w\s.+*/()-]{1,500}")
+_A_SLOTS_SIZE = re.compile(r"(?i)(?:Total|TotalSlot|Detected)?(?:Cpus|Memory|Disk|GPUs)")
 _RESOURCES = ("cpus", "memory", "disk", "gpus")
 _LONGEST = 8000
 _MOST_REFERENCES = 100
 """To the job's own attributes, which may refer to each other in a circle."""
 
 
-def as_constraint(analysis: str, if_empty: bool = False) -> str:
+def as_constraint(analysis: str, if_empty: bool = False, add_disk_test: bool = True) -> str:
     """With `if_empty`, the parts of a partitionable slot count as having all of their machine. Empty if unreadable."""
-    expression, listed = _EXPRESSION.match(analysis), _ATTRIBUTES.search(analysis)
-    if not expression or len(expression[1]) + len(listed[1] if listed else "") > _LONGEST:
+    expression, own = _EXPRESSION.match(analysis), _own_attributes(analysis)
+    if not expression or len(expression[1]) + sum(map(len, own.values())) > _LONGEST:
         return ""
-    own = {name.lower(): value for name, value in _DEFINITION.findall(listed[1] if listed else "")}
-
     room = _MOST_REFERENCES
 
     def written_out(token: re.Match[str]) -> str:
@@ -42,8 +42,23 @@ def as_constraint(analysis: str, if_empty: bool = False) -> str:
         return name
 
     requirements = " ".join(map(str.strip, expression[1].splitlines()))
-    constraint = _TOKEN.sub(written_out, _LEFT_TO_THE_STARTD.sub("", requirements))
+    constraint = _TOKEN.sub(written_out, _LEFT_TO_THE_STARTD.sub("", requirements) if add_disk_test else requirements)
     return f"({constraint})" if room >= 0 and len(constraint) <= _LONGEST else ""
+
+
+def _own_attributes(analysis: str) -> dict[str, str]:
+    listed = _ATTRIBUTES.search(analysis)
+    return {name.lower(): value for name, value in _DEFINITION.findall(listed[1] if listed else "")}
+
+
+def undefined_by(analysis: str, attribute: str) -> str:
+    """The name that leaves this attribute of the job without a value. Only plain arithmetic is judged."""
+    own = _own_attributes(analysis)
+    value = own.get(attribute.lower(), "")
+    if not _ARITHMETIC.fullmatch(value) or re.search(r"\w\s*\(", value):
+        return ""
+    names = (name for scope, name in _TOKEN.findall(value) if scope.upper() != "TARGET")
+    return next((name for name in names if name.lower() not in own and not _A_SLOTS_SIZE.fullmatch(name)), "")
 
 
 def as_written(expression: str) -> str:

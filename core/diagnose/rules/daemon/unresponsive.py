@@ -98,7 +98,10 @@ def _advice(case: Case, hang: Hang) -> str:
         return f"If it stays so, run {end} as root on {name}. Its master then starts a new one.{loss}"
     if hang.daemon == "schedd" and "Can't find address" in hang.why:
         return f"It is not running. Run {start} on {name}, or start HTCondor there."
+    doubt = "It is down or overloaded. If it stays so,"
+    if hang.daemon == "negotiator" and not hang.since:
+        doubt = "It may wait for a hung schedd, which the end of NegotiatorLog then names. If it does not,"
     return (
-        f"It is down or overloaded. If it stays so, run {stop} on {name}, and {start} once it has exited. "
+        f"{doubt} run {stop} on {name}, and {start} once it has exited. "
         "Its master kills it after SHUTDOWN_FAST_TIMEOUT, 5 minutes by default."
     )

@@ -83,6 +83,7 @@ def _first_broken_link(job: Job, analysis: Analysis, case: Case) -> Cause:
         or dedicated.too_few_slots(job, case)
         or share.limit_too_low(analysis, job.ad)
         or schedd.at_its_limit(job, case)
+        or schedd.cannot_start_shadows(job, case, cycles.patience(job, case))
         or schedd.out_of_reach(job, case)
         or _no_negotiator(analysis)
         or cycles.no_cycle(job, case)

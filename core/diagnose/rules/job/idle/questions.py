@@ -109,7 +109,7 @@ def questions(case: Case) -> Iterator[Question[Any]]:
             yield limit_holders(job)
         if room and analysis.unwilling and not analysis.matching and (fits := as_constraint(analysis.text)):
             room -= 1
-            yield refusing_slots(job, analysis, fits)
+            yield refusing_slots(job, analysis, fits, "-constraint", as_constraint(analysis.text, add_disk_test=False))
         may_match = analysis.matching or (analysis.largest and not analysis.tries_draining)
         if not may_match or not isinstance(case.reply(negotiators(job)), Answered):
             continue

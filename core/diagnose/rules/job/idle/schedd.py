@@ -25,17 +25,19 @@ _FAILURES = (
     *("required authentication", "no auth method", "PERMISSION DENIED", "SECMAN: FAILED"),
     *("Failed to start non-blocking update", "Failed to send update"),
 )
-_FAILED_CLAIMS = ("send REQUEST_CLAIM", "requesting claim")
+_FAILED_STARTS = ("send REQUEST_CLAIM", "requesting claim", "spawnJobHandlerRaw")
 _RECENT_LINES = 5000
 _STILL_FAILING = 660
 """Seconds. By default a schedd advertises itself every 300."""
 _FIRST_UPDATE = 20
+CLAIM_TIMEOUT = 45
+"""Seconds for which a schedd tries to reach a startd whose firewall drops its packets."""
 
 
 def recent_failures(case: Case) -> Iterator[Need]:
     for host in {access_point(job) for job in waiting_jobs(case)}:
         yield Need(Logs(SCHED, host), Moved(END_OF_LOG, -_RECENT_LINES), texts=_FAILURES, most=50)
-        yield Need(Logs(SCHED, host), Moved(END_OF_LOG, -_RECENT_LINES), texts=_FAILED_CLAIMS, most=50)
+        yield Need(Logs(SCHED, host), Moved(END_OF_LOG, -_RECENT_LINES), texts=_FAILED_STARTS, most=50)
 
 
 def missed_its_time(job: Job, now: float) -> Cause | None:
@@ -67,6 +69,20 @@ def at_its_limit(job: Job, case: Case) -> Cause | None:
             )
             return Cause("never-matched", head, advice, [], gist=WAITS + " on CURB_MATCHMAKING")
     return None
+
+
+def cannot_start_shadows(job: Job, case: Case, seconds: float) -> Cause | None:
+    """By the failures of the last `seconds`, for any job. One alone may be a fork that failed by chance."""
+    said = [each for each in _logged(job, case, "shadow-not-spawned") if "condor_shadow" in each.message]
+    if len(said) < 2 or case.now - case.time(said[-2]) > seconds:
+        return None
+    host = case.host_name(access_point(job))
+    head = JOB + f" cannot start, because the schedd on {host} fails to start {quote(said[-1].get('program'))}"
+    advice = (
+        f"If that program does not exist, correct SHADOW on {host} and run `condor_reconfig` there. If it does, check "
+        f"that {host} is not out of memory or processes."
+    )
+    return Cause("never-matched", head, advice, said[-1:], "", ERROR, gist=WAITS + " for a shadow", signature="")
 
 
 def out_of_reach(job: Job, case: Case) -> Cause | None:
@@ -102,11 +118,11 @@ def failing_with_the_negotiator(job: Job, case: Case) -> Cause | None:
 
 
 def cannot_claim(job: Job, case: Case, machines: set[str], seconds: float) -> Cause | None:
-    """By the requests of the last `seconds` to these machines. One without an answer may be due to a restart."""
+    """By the latest requests to these machines. One without an answer may be due to a restart."""
     said = [
         each
         for each in _logged(job, case, "claim-unanswered")
-        if startd_of(each) in machines and case.now - case.time(each) <= seconds
+        if startd_of(each) in machines and case.now - case.time(each) <= seconds + 2 * CLAIM_TIMEOUT
     ]
     if len(said) < 2 and not any(map(is_denied, said)):
         return None

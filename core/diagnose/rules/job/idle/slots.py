@@ -19,7 +19,7 @@ from condortop.core.wording import lasted, plural
 from condortop.parsers.address import is_plain_host, short
 from condortop.parsers.tools.analysis import Analysis, Condition
 from condortop.parsers.tools.classad import Ad
-from condortop.parsers.tools.requirements import machines_required
+from condortop.parsers.tools.requirements import machines_required, undefined_by
 
 NO_SLOT_FITS = JOB + " can never run on the slots that the pool has now"
 EVERY_SLOT_REFUSES = JOB + " cannot run while every slot that fits refuses"
@@ -44,6 +44,7 @@ _GPU_COMMANDS = {
 def no_match(job: Job, analysis: Analysis, case: Case) -> Cause | None:
     return (
         _only_offline(analysis)
+        or _without_a_value(job, analysis)
         or _too_large(job, analysis, case)
         or _deferred(analysis, job.ad, case.now)
         or _no_slot(job, analysis, case)
@@ -57,6 +58,25 @@ def _only_offline(analysis: Analysis) -> Cause | None:
     detail = f"{plural(analysis.offline, 'slot')} would run such a job if powered on"
     advice = "Have an administrator wake such a machine, as condor_rooster does, or widen `requirements`."
     return Cause("never-matched", head, advice, [], detail, gist=FITS + " only offline slots")
+
+
+def _without_a_value(job: Job, analysis: Analysis) -> Cause | None:
+    """A busy slot has a MemoryUsage of its own, so the analysis may count it as a match."""
+    unmet = {found[1].lower() for each in analysis.unmet if (found := _ABOUT_A_RESOURCE.search(each.text))}
+    for resource, (command, unit, _) in _RESOURCES.items():
+        request = f"Request{resource}"
+        name = undefined_by(analysis.text, request)
+        if name.lower() == "memoryusage" or (name and resource.lower() in unmet and not analysis.matching):
+            head = JOB + f" cannot run, because `{command}` has no value"
+            detail = f"it is `{quote(job.ad.text(request))}`, and the job does not define {name}"
+            advice = (
+                f"Give it a number{unit and f' of{unit}'}: " + Command("condor_qedit", JOB_IDS, request, "NUMBER") + "."
+            )
+            if name.lower() == "memoryusage":
+                advice += " A job has a MemoryUsage only once it has run, so write `(MemoryUsage ?: NUMBER)` for it."
+            gist = ByCount("has", "have") + f" no value for {command}"
+            return Cause("never-matched", head, advice, [], detail, gist=gist, signature=request)
+    return None
 
 
 def _too_large(job: Job, analysis: Analysis, case: Case) -> Cause | None:
@@ -147,8 +167,23 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
         look = Command("condor_q", "-better-analyze", JOB_IDS) + " shows which condition no slot meets."
         return Cause("never-matched", JOB + " cannot run now", look, [], detail, gist=FITS + " no slot")
     if analysis.unwilling and not analysis.unmet:
-        return _refused(analysis, whatever_came(case.reply(refusing_slots(job, analysis)), []))
+        slots = whatever_came(case.reply(refusing_slots(job, analysis)), [])
+        others = [slot for slot in slots if why_shut(slot) or not slot.lacks_disk]
+        return _too_little_disk(job, slots) if slots and not others else _refused(analysis, others)
     return None
+
+
+def _too_little_disk(job: Job, slots: list[RefusingSlot]) -> Cause:
+    """From 25.12 on the startd tests the disk, so the analysis counts these slots as refusing."""
+    most, request = max(slots, key=lambda slot: slot.disk), job.ad.number("RequestDisk")
+    head = JOB + " cannot run while every slot that fits has too little disk"
+    asked = f"`{quote(job.ad.text('RequestDisk'))}`" if request is None else f"{request:,}"
+    detail = f"request_disk is {asked} KB, and the most is {most.disk:,.0f} KB, on {short(most.machine)}"
+    advice = (
+        "Lower the request, as in " + Command("condor_qedit", JOB_IDS, "RequestDisk", "KILOBYTES") + ", or wait if "
+        "other jobs hold that disk. If an administrator makes room in EXECUTE, the startd counts it after a restart."
+    )
+    return Cause("never-matched", head, advice, [], detail, gist=WAITS + " for disk", signature="")
 
 
 def _refused(analysis: Analysis, slots: list[RefusingSlot]) -> Cause:

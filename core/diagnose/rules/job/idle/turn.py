@@ -9,9 +9,11 @@ from typing import Any
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import INFO
 from condortop.core.diagnose.rules.job.idle import cycles, hidden, questions, room
 from condortop.core.diagnose.rules.job.idle.schedd import (
+    CLAIM_TIMEOUT,
     cannot_claim,
     failed_with_the_user,
     failing_with_the_negotiator,
@@ -45,7 +47,8 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
         return cause
     # Some of the free slots may be those whose START refuses the job.
     long_free = min(sum(slot.free_for > patience for slot in free) - analysis.unwilling, analysis.willing)
-    if waited > patience and long_free > 0:
+    is_being_claimed = case.now - _last_matched(job, case) < patience + CLAIM_TIMEOUT
+    if waited > patience and long_free > 0 and not is_being_claimed:
         return failing_with_the_negotiator(job, case) or _passed_over(job, analysis, case, long_free)
     has_room = bool(free and analysis.willing)
     if has_room and waited > patience and (cause := failing_with_the_negotiator(job, case)):
@@ -53,11 +56,14 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     detail = f"{plural(analysis.matching, 'slot')} can run such a job"
     if not analysis.matching:
         detail = "no slot has enough free just now"
-    if holders := _holders(job, slots, whatever_came(case.reply(questions.shares(job)), [])):
+    shares = whatever_came(case.reply(questions.shares(job)), [])
+    if holders := _holders(job, slots, shares):
         detail += f"; {holders}"
     elif analysis.last_rejection not in ("", NO_MATCH):
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
     advice = "It starts when a slot is free and the user's priority allows."
+    if handicap := _higher_factor(job, slots, shares):
+        advice += f" {handicap}"
     if has_room:
         advice = "A slot that fits is free now, and the negotiator's next cycle can give it to this job."
     head, gist = JOB + " can run, and must wait " + ITS + " turn", WAITS + " " + ITS + " turn"
@@ -85,6 +91,15 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     return Cause("waiting", head, advice, matches[-3:], detail, INFO, gist=gist, signature=submitter(job))
 
 
+def _match_date(job: Job) -> float:
+    """A job whose claims all fail has no LastMatchTime."""
+    return job.ad.number("LastMatchTime") or job.ad.number("FirstJobMatchDate") or 0
+
+
+def _last_matched(job: Job, case: Case) -> float:
+    return max([_match_date(job), *map(case.time, all_of(job.marks(Role.MATCHES), "matched"))])
+
+
 def _matches_in_vain(job: Job, case: Case) -> list[Record]:
     """The evidence of matches since it last ran. The latest may still be on its way to a start."""
     ran = max((attempt.end or attempt.seen for attempt in job.attempts if attempt.start), default=0)
@@ -92,9 +107,9 @@ def _matches_in_vain(job: Job, case: Case) -> list[Record]:
     matches = [each for each in all_of(job.marks(Role.MATCHES), "matched") if case.time(each) > ran]
     if matches and case.now - case.time(matches[0]) > _CLAIM_SECONDS:
         return matches
-    matched, job_ad = job.ad.number("LastMatchTime") or 0, job.dossier.job_ad if job.dossier else None
+    matched, job_ad = _match_date(job), job.dossier.job_ad if job.dossier else None
     if job_ad and matched > ran and (job.attempts or case.now - matched > _CLAIM_SECONDS):
-        return [replace(job_ad, rest=job.ad.lines("LastMatchTime", "NumJobStarts"), given=None)]
+        return [replace(job_ad, rest=job.ad.lines("LastMatchTime", "FirstJobMatchDate", "NumJobStarts"), given=None)]
     return []
 
 
@@ -123,6 +138,19 @@ def _passed_over(job: Job, analysis: Analysis, case: Case, free: int) -> Cause:
     if analysis.last_rejection:
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
     return Cause("never-matched", head, advice, [], detail, gist=IS + " passed over", signature="")
+
+
+def _higher_factor(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:
+    """Usage raises a priority only for a while. The factor stays until someone changes it."""
+    own, holders = share_of(submitter(job), shares), {slot.holder for slot in slots}
+    theirs = max((each.factor or 0 for each in shares if each.name in holders and each is not own), default=0)
+    if not own or not own.factor or not 0 < theirs < own.factor or own.name.startswith("nice-user."):
+        return ""
+    reset = Command("condor_userprio", "-setfactor", own.name, f"{theirs:.15g}")
+    return (
+        f"The user's priority factor is {own.factor:,.15g}, against {theirs:,.15g} for those who hold the slots. If "
+        f"that is not meant, an administrator runs {reset} on the central manager."
+    )
 
 
 def _holders(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:
