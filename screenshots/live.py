@@ -68,7 +68,7 @@ def users(pool: Pool) -> None:
     with condortop(pool, height=9) as screen:
         screen.wait_for(READ)
         screen.press("U")
-        screen.wait_for(r"astro .* of 6 +\S+ of 6\.0G.*\n +bio .* \d{3}M of 512M", 400)
+        screen.wait_for(r"astro +3 +6 +3 .* of 6\.0G.*\n +bio +2 +2 +2 .* \d{3}M of 512M", 400)
         screen.save(FOLDER / "users.png")
 
 
