@@ -38,3 +38,10 @@ async def test_a_job_of_a_group_is_not_shown_with_another_jobs_detail():
     async with demo(MEDIUM, part=WORKFLOWS, job="40") as ui:
         await ui.until("ValueError")
         assert "out of range in row … " in ui.rows[ui.where("ap3#40.3 ")[1]]
+
+
+async def test_a_shortened_problem_whose_gist_is_an_error_is_still_a_sentence():
+    first, second, *rest = with_long_verdicts()
+    failed = replace(second, kind="job-failed", gist="ValueError: no rate", jobs=["ap1#1.0", "ap1#1.1"])
+    async with staged(findings=[first, failed, *rest]) as ui:
+        assert "2 jobs failed: ValueError: no rate." in ui.text

@@ -52,7 +52,7 @@ _HOST_COLUMNS: list[Column[HostRow]] = [
     Column("CONNECTION", connection),
     Column("VERSION", lambda host: host.version, widest=12),
     Column("ZONE", lambda host: host.zone, widest=20),
-    Column("CLOCK", _offset, lambda host: abs(host.skew), figures=True),
+    Column("CLOCK", _offset, lambda host: abs(host.skew), figures=True, optional=True),
     Column("DAEMONS", lambda host: joined(sorted(map(_daemon, host.daemons), key=lambda piece: not piece.ink), ", ")),
 ]
 _LOG_COLUMNS: list[Column[LogRow]] = [

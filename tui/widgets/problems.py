@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from condortop.core.diagnose.finding import ERROR, Finding
 from condortop.core.diagnose.kind import owner_can_fix
+from condortop.core.diagnose.sentence import WAS, Subject, Words, render
 from condortop.core.wording import clock, lasted
 from condortop.tui.text import Piece, Row, fit, inked, joined, paragraph, spread, width_of
 from condortop.tui.widgets.columns import JobName, severity
@@ -15,6 +16,8 @@ from condortop.tui.widgets.problem_history import GROWTH_PERIOD, ProblemHistory
 _TIMES_FROM, _KINDS_FROM = 110, 160
 """Widths at which there is room for those columns."""
 _MORE_THAN_FIT = 60
+_VERBS: dict[str, Words] = {"held": WAS + " held", "removed": WAS + " removed", "job-failed": "failed"}
+"""For the kinds whose gist may be a quoted reason or error, which has no verb."""
 
 
 class Problems(Listing):
@@ -108,8 +111,8 @@ class Problems(Listing):
         if not (count and finding.gist) or finding.hosts or (is_the_pools and not gist_says_where):
             return finding.summary
         who = f"Job {self._job_name(finding.jobs[0])}" if count == 1 else f"{count:,} jobs"
-        if finding.kind in ("held", "removed") and isinstance(finding.gist, str):  # a reason, with no verb
-            who += f" {'was' if count == 1 else 'were'} {finding.kind}:"
+        if isinstance(finding.gist, str) and finding.kind in _VERBS:
+            who += f" {render(_VERBS[finding.kind], Subject(count=count))}:"
         return f"{who} {finding.gist_for(count)}."
 
     def _trend(self, finding: Finding, briefly: bool) -> Row:
