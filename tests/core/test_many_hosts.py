@@ -30,7 +30,7 @@ def test_folders_share_a_few_threads(tmp_path):
     finally:
         session.close()
     assert [(attempt.host, attempt.job_pid) for attempt in snapshot.jobs[0].attempts] == [("ep59", 701)]
-    assert len(started) <= 4
+    assert len(started) <= 8  # four that read, each with its watchdog
     assert eventually(lambda: not any(thread.is_alive() for thread in started))
 
 
