@@ -62,6 +62,14 @@ def test_a_job_does_not_wait_its_turn_while_no_shadow_can_be_started(pool, times
     assert ("fails to start /old/condor_shadow" in verdict(ap).summary) == told
 
 
+@pytest.mark.parametrize(("failing", "told"), [("7.0", True), ("6.0", False)])
+def test_a_job_that_counts_as_running_may_have_no_shadow(pool, ap, failing, told):
+    pool(queue=ap.ad("7.0", 2, LastRemoteHost=None, JobCurrentStartExecutingDate=None))
+    failure = f"spawnJobHandlerRaw: CreateProcess(/old/condor_shadow, condor_shadow {failing} -) failed"
+    ap.logs.say("ap1/SchedLog", 990, failure, failure, "Starting add_shadow_birthdate(7.0)")
+    assert any("fails to start" in finding.summary for finding in ap.read("7.0").findings) == told
+
+
 @pytest.mark.parametrize(("ago", "words"), [(100, "was matched to a slot, and did not start"), (800, "passed over")])
 def test_a_job_that_was_matched_lately_is_not_passed_over(pool, ago, words):
     now = int(time.time())

@@ -61,6 +61,9 @@ def _asks(case: Case) -> Iterator[Question[Any]]:
 
 @job_rule("never-matched", "waiting", needs=_needs, asks=_asks)
 def idle(job: Job, case: Case) -> Iterator[Cause]:
+    # The queue counts a job as running from the moment that the schedd tries to start its shadow.
+    if job.state == "running" and job.attempts and not job.attempts[-1].slot:
+        yield from filter(None, [schedd.cannot_start_shadows(job, case, cycles.patience(job, case))])
     if job.state not in ("idle", "unknown"):
         return
     dossier = job.dossier

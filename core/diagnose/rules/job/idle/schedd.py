@@ -72,8 +72,10 @@ def at_its_limit(job: Job, case: Case) -> Cause | None:
 
 
 def cannot_start_shadows(job: Job, case: Case, seconds: float) -> Cause | None:
-    """By the failures of the last `seconds`, for any job. One alone may be a fork that failed by chance."""
+    """By the failures of the last `seconds`. One alone may be a fork that failed by chance."""
     said = [each for each in _logged(job, case, "shadow-not-spawned") if "condor_shadow" in each.message]
+    if job.state == "running":
+        said = [each for each in said if f" {job.id} " in each.message]
     if len(said) < 2 or case.now - case.time(said[-2]) > seconds:
         return None
     host = case.host_name(access_point(job))
