@@ -129,6 +129,10 @@ class DagRun:
     """How many nodes are done by DAGMan's own count, which takes in those of earlier runs."""
     failed: int = 0
     """How many have failed, by the same count."""
+    ready: int = 0
+    """How many could be submitted now, by the same count."""
+    deferrals: dict[str, Record] = field(default_factory=dict)
+    """By throttle, its latest note of having put nodes off."""
     listed_failures: bool = False
     """Whether it has listed the failed nodes, as it does when no other can run."""
     nodes: dict[str, NodeRun] = field(default_factory=dict)
@@ -198,6 +202,7 @@ class DagRun:
     def _hold_against(self, counts: Counts) -> None:
         """DAGMan's own count says how many nodes have failed. Its list, at the end, says which."""
         more_are_done, self.done, self.failed = counts.done > self.done, counts.done, counts.failed
+        self.ready = counts.ready
         if self.aborted or self.removed:  # it counts no further
             return
         for node in sorted(self._uncounted, key=_least_likely_to_be_tolerated):
@@ -240,6 +245,8 @@ class DagRun:
                 self._provisioner_is_next = True
             case "dag-counts":
                 self._hold_against(Counts(*map(int, record.get("what").split()[: len(Counts._fields)])))
+            case "dag-deferrals":
+                self.deferrals[record.get("reason")] = record
             case "dag-size":
                 self.size = record.number("count")
             case "dag-progress":

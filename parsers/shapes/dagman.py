@@ -38,6 +38,11 @@ OF_THE_DAG = [
     Shape(
         "dag-counts", r"\s*(?P<what>\d{1,12}(?: \d{1,12}){6,7})\s*$", "2       0        1       0       0     5    0"
     ),
+    Shape(
+        "dag-deferrals",
+        r"Note: <count> total (?:node|job) deferrals because of (?P<reason>.+)",
+        "Note: 3 total node deferrals because of node category throttles",
+    ),
     Shape("dag-progress", "Number of pre-completed nodes: <count>", "Number of pre-completed nodes: 2"),
     Shape("rescue-used", r"USING RESCUE DAG (?P<name>.+)", "USING RESCUE DAG run.dag.rescue001"),
     Shape("rescue-written", r"Writing Rescue DAG to (?P<name>.+)\.\.\.", "Writing Rescue DAG to run.dag.rescue001..."),

@@ -56,7 +56,7 @@ ShapeName = Literal[
     # DAGMan, and the files that it reads.
     "dag-appended",
     "dag-argument", "dag-batch-name", "dag-config", "dag-counts", "dag-provisioning", "node-list-end", "node-noop",
-    "node-service", "node-submit-output",
+    "dag-deferrals", "node-service", "node-submit-output",
     "dag-aborted", "dag-batch", "dag-cleanup", "dag-error", "dag-halted", "dag-input", "dag-outermost", "dag-part",
     "dag-removed", "dag-progress", "dag-size", "dag-unhalted", "node-assigned", "node-declared", "node-event",
     "node-list", "node-listed", "node-listed-error", "node-listed-job", "node-listed-script", "node-premarked",

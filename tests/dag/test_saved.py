@@ -106,6 +106,14 @@ def test_a_script_that_is_missing_is_not_said_to_have_exited(tmp_path):
     assert "POST script could not be started (No such file or directory)" in finding.summary
 
 
+@pytest.mark.parametrize(("ready", "told"), [(2, True), (0, False)])
+def test_ready_nodes_that_a_throttle_puts_off_are_told(tmp_path, ready, told):
+    log = DagmanLog().start(7, 3).submit("a").say(f"    0  0  1  0  {ready}  {2 - ready}  0  0")
+    log.say("Note: 3 total node deferrals because of node category throttles")
+    (finding,) = read(tmp_path, log.files("a", "b", "c")).findings
+    assert ("2 more nodes ready" in finding.summary and "category throttles" in finding.summary) == told
+
+
 def test_a_healthy_dag_raises_no_alarm(tmp_path):
     log = DagmanLog().start(7, 3).run("a", 1).say("Retrying node a (retry #1 of 2)...").run("a").run("b", 5)
     log.say("Running POST script of Node b...", "POST Script of node b completed successfully.").submit("c")

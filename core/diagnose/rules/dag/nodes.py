@@ -212,7 +212,18 @@ class _Teller:
             doing = f"{who} {first.job.state}."
         else:
             doing = ""
-        return replace(self._new(group, "dag-waiting", f"{head}. {doing}".strip(), ""), severity=INFO)
+        finding = replace(self._new(group, "dag-waiting", f"{head}. {doing}".strip(), ""), severity=INFO)
+        if (ready := first.dag.run.ready) and (deferrals := first.dag.run.deferrals) and not is_cut_short:
+            finding.summary += (
+                f" DAGMan has {plural(ready, 'more node')} ready, and has been putting nodes off because of "
+                f"{listed(map(quote, deferrals))}."
+            )
+            finding.advice = (
+                "To run more at once, raise that limit (a category's is its MAXJOBS line in the DAG file) before you "
+                "next submit the DAG."
+            )
+            finding.evidence += deferrals.values()
+        return finding
 
     def _retold(self, group: list[Standing], verdict: Finding, kind: str, head: str) -> Finding:
         all_the_same = all(self._verdict(standing) is verdict for standing in group)
