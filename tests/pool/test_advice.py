@@ -79,6 +79,19 @@ def test_a_job_that_asks_too_much_runs_with_the_request_that_is_advised(admin):
     admin.wait_for_queue(cluster, [RUNNING])
 
 
+@pytest.mark.parametrize("slip", ["deferral_time = 1000000000\ndeferral_window = 10", "request_disk = 1000000000"])
+def test_a_job_with_a_slip_in_its_submit_file_runs_once_it_is_edited(admin, slip):
+    cluster = admin.submit(f"{slip}\n" + on_machine("ep1"))
+    admin.paste_as_owner(admin.finding("never-matched", "ap1", "--job", f"{cluster}.0"), "condor_qedit")
+    admin.wait_for_queue(cluster, [RUNNING])
+
+
+def test_a_disabled_user_is_enabled(admin):
+    admin.pool.on("ap2", "condor_qusers -add bio; condor_qusers -disable bio")
+    admin.paste(admin.finding("user-disabled", "ap2", "--user", "bio"))
+    assert admin.pool.on("ap2", "condor_qusers bio -af Enabled").strip() in ("true", "1")
+
+
 @pytest.mark.parametrize("limit", ["allowed_job_duration", "allowed_execute_duration"])
 def test_a_time_limit_is_raised(admin, limit):
     cluster = admin.submit(f"{limit} = 3\n" + on_machine("ep1"))

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 SWEEPING = re.compile(r"(?i)\b(?:never|nothing|no|none|all|only|every|cannot|did not|checked|must wait its turn)\b")
 TRUE_WITHOUT_IT = re.compile(
-    r"Not checked|If none does|a parallel job starts only once|The negotiator sees only"
+    r"Not checked|If none does|a parallel job starts only once|The negotiator sees only|A machine whose config"
     r"|no slot meets the requirement|Job 7\.0 cannot run on the slots as they are now|This analysis counts only"
 )
 """Said in place of a fuller sentence, from the replies that did come."""

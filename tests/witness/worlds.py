@@ -20,6 +20,8 @@ WORLDS = {
         appended='APPEND_REQUIREMENTS = Key == "zebrafish"\nAPPEND_REQ_VM = Key == "other zebrafish"',
     ),
     "short name": unmet('Machine == "ep1"', machines="ep1.site.test|8|900"),
+    "unadvertised": unmet("TARGET.HasFoo", lacking="ep1.site.test", startd="true\nNot defined"),
+    "secret knob": unmet("TARGET.Door == 7", lacking="ep1.site.test", startd="zebrafish\nNot defined"),
     "refused": {"analysis": REFUSED, "refusing": "ep3.site.test|Drained|true||true"},
     "limit": {"analysis": AT_A_LIMIT, "ad": {"ConcurrencyLimits": "db"}, "holders": "bob@site.test|db,zebrafish"},
     "quota": in_a_group(2),
