@@ -64,7 +64,8 @@ _FULL_NAME = re.compile(
 
 _NOBODY = re.compile(
     r"(?:slot|backfill)\d[\d_]*|glidein[\d_]*|condor(?:_pool|-slot\d[\d_]*)?|root|nobody|unauthenticated|unmapped\w*"
-    r"|(?:submit|execute|negotiator)-side|undefined|unknown|null|none|true|false|anonymous|dedicatedscheduler|\d{1,5}"
+    r"|(?:submit|execute|negotiator)-side|undefined|unknown|null|none|true|false|anonymous|\d{1,5}"
+    r"|dedicatedscheduler|dir_\d+"
 )
 _NO_HOST = re.compile(
     r"localhost|family|child|parent|password|matchsession|unmapped\w*|undefined|unknown|sha\d+|glidein[\d_]*|[\d._-]+"

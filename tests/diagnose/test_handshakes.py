@@ -36,3 +36,4 @@ def test_a_note_does_not_speak_for_a_refusal(tmp_path):
     write(tmp_path, logs.files)
     (finding,) = snapshot_of(open_sources([str(tmp_path)], Ssh())).findings
     assert finding.severity == "warning" and "could not authenticate" in finding.summary
+    assert "`condor_ping -name SERVER -type MASTER -verbose WRITE`" in finding.advice

@@ -3,9 +3,11 @@
 import pytest
 
 from condortop.check import check
+from condortop.remote.probe.site import Machine
 from tests.diagnose.helpers import only
 from tests.support.logs import write
 from tests.support.runs import Logs
+from tests.witness.test_what_differs import saved
 
 DENIED = "Error from slot1@ap1: Failed to execute '/scratch/dir_7/run': (errno=13: 'Permission denied')"
 HELD = {"status": 5, "HoldReason": DENIED, "HoldReasonCode": 6, "HoldReasonSubCode": 13}
@@ -33,6 +35,21 @@ def test_the_machine_is_asked_whether_execute_is_noexec(ap, job, findmnt, said):
     install(ap, condor_config_val=knobs, findmnt=f'[ "$5" = /scratch ] || exit 1; {findmnt}')
     ap.answer("condor_q", ap.ad("7.0", Cmd="/a/run", LastRemoteHost="slot1@ap1", **job))
     assert said in only(ap.read("7.0").findings, "exec-failed" if job is HELD else "job-failed").advice
+
+
+def test_an_anonymized_bundle_keeps_a_noexec_mount(ap, tmp_path):
+    install(ap, condor_config_val=f"echo LOG = {ap.folder}/ap1; echo EXECUTE = /scratch", findmnt="echo rw,noexec")
+    ap.answer("condor_q", ap.ad("7.0", Cmd="/a/run", LastRemoteHost="slot1@ap1", **HELD))
+    opened = saved(ap, tmp_path, "7.0", anonymize=True)[1]
+    assert "(/scratch) is mounted noexec" in only(opened.findings, "exec-failed").advice
+
+
+def test_an_anonymized_bundle_keeps_a_configuration_error_without_its_line(ap, tmp_path, monkeypatch):
+    survey, error = Machine.survey, {"config_error": 'line 1 of /etc/x is not valid ("zebrafish")'}
+    monkeypatch.setattr(Machine, "survey", lambda machine: survey(machine) | error)
+    ap.logs.say("ap1/StartLog", 0, "** condor_startd (CONDOR_STARTD) STARTING UP")
+    _, opened, text = saved(ap, tmp_path, None, anonymize=True)
+    assert "line 1 of /etc/x" in only(opened.findings, "config-error").summary and "zebrafish" not in text
 
 
 def test_check_begins_with_a_configuration_that_cannot_be_read(ap, capsys):

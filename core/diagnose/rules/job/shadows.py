@@ -189,7 +189,7 @@ def vanished(attempt: Attempt) -> Cause | None:
         return None
     return Cause(
         "shadow-died",
-        "The shadow of " + JOB + WHERE + " logged no end, and the job was started again",
+        "The logs show no end of the shadow of " + JOB + WHERE + ", and the job was started again",
         "The shadow was killed, or the schedd or its machine went down.",
         (attempt.shadow or attempt.events or marks(attempt))[-1:],
         "it is inferred that the shadow died or was killed",

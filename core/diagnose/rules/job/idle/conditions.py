@@ -102,7 +102,7 @@ def advice_for_unmet(unmet: Condition, job: Job, case: Case) -> Words:
             return f"`Machine` has the domain too. In `requirements`, write the whole name: {listed(meant)}."
         look = Command("condortop", named[1])
         if "." not in named[1] and not isinstance(case.reply(_machines(job)), Answered):
-            return f"`Machine` has the domain too, so write the whole name. If it has no domain, {look} tells why."
+            return f"`Machine` has the domain too, so write the whole name. If that is whole, {look} tells why."
         return (
             f"The collector lists no machine of that name. If the name is right, {look} tells why. If not, correct it."
         )
