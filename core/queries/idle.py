@@ -37,7 +37,7 @@ class Share(NamedTuple):
     quota: float | None
     """None if the group may take what others leave."""
     silence: float | None
-    factor: float | None = None
+    factor: float = 0
 
 
 class FittingSlot(NamedTuple):
@@ -84,7 +84,8 @@ def _shares(output: str) -> list[Share]:
     for name, is_group, priority, ceiling, own, with_subgroups, quota, surplus, age, factor in cells_of(output, 10):
         used = max(number_in(own) or 0, number_in(with_subgroups) or 0)
         limit = number_in(quota) if surplus == "false" else None
-        numbers = number_in(priority), number_in(ceiling), used, limit, number_in(age), number_in(factor)
+        rounded = float(f"{number_in(factor) or 0:.6g}")  # a factor of 1e9 is advertised as 999999999.97
+        numbers = number_in(priority), number_in(ceiling), used, limit, number_in(age), rounded
         shares.append(Share(name, is_group == "true", *numbers))
     return shares
 

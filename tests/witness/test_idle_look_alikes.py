@@ -77,7 +77,7 @@ def test_a_job_that_was_matched_lately_is_not_passed_over(pool, ago, words):
     assert words in verdict(pool(ad=ad, slots=slot(free_for=900))).summary
 
 
-@pytest.mark.parametrize(("factor", "told"), [(1e9, True), (1000, False)])
+@pytest.mark.parametrize(("factor", "told"), [(1e9, True), (1000, False), (1000.00001, False)])
 def test_a_higher_priority_factor_is_told_with_the_way_back(pool, factor, told):
     books = f"ada@site.test|false|900|-1|0|0|||2|{factor}\nbob@site.test|false|500|-1|1|1|||2|1000\n"
     assert ("`condor_userprio -setfactor ada@site.test 1000`" in verdict(pool(shares=books)).advice) == told

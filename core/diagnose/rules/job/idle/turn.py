@@ -143,8 +143,8 @@ def _passed_over(job: Job, analysis: Analysis, case: Case, free: int) -> Cause:
 def _higher_factor(job: Job, slots: list[FittingSlot], shares: list[Share]) -> str:
     """Usage raises a priority only for a while. The factor stays until someone changes it."""
     own, holders = share_of(submitter(job), shares), {slot.holder for slot in slots}
-    theirs = max((each.factor or 0 for each in shares if each.name in holders and each is not own), default=0)
-    if not own or not own.factor or not 0 < theirs < own.factor or own.name.startswith("nice-user."):
+    theirs = max((each.factor for each in shares if each.name in holders and each is not own), default=0)
+    if not own or not 0 < theirs < own.factor or own.name.startswith("nice-user."):
         return ""
     reset = Command("condor_userprio", "-setfactor", own.name, f"{theirs:.15g}")
     return (
