@@ -119,7 +119,8 @@ def _advice(state: str, each: OnSlot, case: Case) -> Words:
         go_on = f" As root{case.on(each.run.host)}, {kill} lets it go on." if 0 < len(pids) <= 20 else ""
         return "HTCondor did not suspend it, so a person or a program stopped it." + go_on + _GIVE_UP
     guess = ByCount("It", "They") + " may be waiting for a server, a lock or input, or be meant to sleep."
-    return guess + " `condor_tail` shows a job's owner what it has printed so far." + _GIVE_UP
+    has_no_output = each.job.ad.text("Out") == "/dev/null"
+    return guess + " `condor_tail` shows a job's owner what it has printed so far." * (not has_no_output) + _GIVE_UP
 
 
 def _is_executing(each: OnSlot, case: Case) -> bool:
