@@ -1,6 +1,7 @@
 """A rule that asks twice: for the schedd's policy, then for the jobs that it holds back."""
 
 import tarfile
+import time
 
 import pytest
 
@@ -14,7 +15,8 @@ POLICY = 'TARGET.Campaign =!= "spring"'
 
 @pytest.fixture
 def waiting(ap):
-    ap.answer("condor_q", ap.idle_ad("7.0", JobUniverse=12) + ap.idle_ad("7.1", JobUniverse=12))
+    local = {"JobUniverse": 12, "EnteredCurrentStatus": int(time.time()) - 15}
+    ap.answer("condor_q", ap.idle_ad("7.0", **local) + ap.idle_ad("7.1", **local))
     ap.behave("condor_q", """case "$*" in *'(Campaign =!= "spring")) =?= false') echo 7.0; exit; esac""")
     configure(ap, f"echo '{POLICY}'")
     return ap
@@ -97,6 +99,14 @@ def test_a_policy_that_counts_running_jobs(waiting, running, told):
     script = f"""case "$*" in *'JobStatus == 2') echo {running}; exit;; *'(2 < 2)) =?= false') echo 7.0; exit; esac"""
     waiting.behave("condor_q", script)
     assert ["as TotalLocalJobsRunning is 2" in each.summary for each in waiting.read("7.0").findings] == [True] * told
+
+
+@pytest.mark.parametrize(("reply", "told"), [("exit 0", 1), ("exit 1", 0)])
+def test_a_job_that_stays_idle_although_the_policy_allows_it(waiting, reply, told):
+    waiting.answer("condor_q", waiting.idle_ad("7.0", JobUniverse=12, Requirements="HasGPU"))
+    waiting.behave("condor_q", f"""case "$*" in *'=?= false'|*'=?= undefined') {reply}; esac""")
+    found = [each for each in waiting.read("7.0").findings if each.kind == "never-matched"]
+    assert ["`condor_qedit 7.0 Requirements true`" in each.advice for each in found] == [True] * told
 
 
 def test_a_policy_that_the_job_leaves_undefined(waiting):

@@ -10,9 +10,11 @@ from typing import Any
 from condortop.core.correlate.job import Job
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Cause, listed, quote
+from condortop.core.diagnose.command import JOB_IDS, Command
 from condortop.core.diagnose.registry import job_rule
+from condortop.core.diagnose.rules.job.idle.cycles import waited
 from condortop.core.diagnose.rules.job.idle.questions import access_point
-from condortop.core.diagnose.sentence import IS, JOB, WAITS, ByCount
+from condortop.core.diagnose.sentence import IS, ITS, JOB, WAITS, ByCount
 from condortop.core.queries.query import Question
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.queries.start_policy import JOB_IDS_WHERE, RUNNING_OWNERS, SCHEDD_KNOB
@@ -27,6 +29,7 @@ _PER_OWNER = "MAX_RUNNING_SCHEDULER_JOBS_PER_OWNER"
 _HELD_BACK = JOB + " " + IS + " held back by the schedd"
 _PATIENCE = 10
 """Seconds within which a schedd starts a job that it allows."""
+_OVERDUE = 120
 
 
 def _waiting_universe(job: Job) -> int | None:
@@ -66,10 +69,10 @@ def _held_back(schedd: str, universe: int, policy: str, totals: dict[str, int]) 
     of_the_job = re.sub(r"(?i)\bTARGET\.", "", policy)
     for name, count in totals.items():
         of_the_job = re.sub(rf"(?i)\b(MY\.)?{name}\b", str(count), of_the_job)
-    waited = f"JobUniverse == {universe} && JobStatus == 1 && time() - EnteredCurrentStatus > {_PATIENCE}"
+    overdue = f"JobUniverse == {universe} && JobStatus == 1 && time() - EnteredCurrentStatus > {_PATIENCE}"
     return {
         value: JOB_IDS_WHERE.of(
-            f"{waited} && (!!({of_the_job})) =?= {value}",
+            f"{overdue} && (!!({of_the_job})) =?= {value}",
             host=schedd,
             subject=f"{_KNOBS[universe]} {value}",
             version=of_the_job,
@@ -95,7 +98,8 @@ def held_back_by_the_schedd(job: Job, case: Case) -> Iterator[Cause]:
     if not universe or not job.dossier or not (ad := job.dossier.job_ad):
         return
     cause = _by_the_policy(job, ad, universe, case)
-    if cause := cause or (_by_the_owners_limit(job, ad, case) if universe == SCHEDULER_UNIVERSE else None):
+    cause = cause or (_by_the_owners_limit(job, ad, case) if universe == SCHEDULER_UNIVERSE else None)
+    if cause := cause or _despite_the_policy(job, ad, universe, case):
         yield cause
 
 
@@ -130,6 +134,28 @@ def _by_the_owners_limit(job: Job, ad: Record, case: Case) -> Cause | None:
     advice += f"An administrator can raise the limit{case.on(access_point(job))}."
     evidence, gist = [_setting(ad, _PER_OWNER, most)], WAITS + f" on {_PER_OWNER}"
     return Cause("never-matched", _HELD_BACK, advice, evidence, detail, gist=gist, signature=_PER_OWNER)
+
+
+def _despite_the_policy(job: Job, ad: Record, universe: int, case: Case) -> Cause | None:
+    """The schedd tests Requirements against its own ad, and logs a failure only with D_FULLDEBUG."""
+    knob, policy = _KNOBS[universe], whatever_came(case.reply(_policy(job.schedd, universe)), "")
+    totals = _totals(job.schedd, policy, case) if policy else None
+    if totals is None or job.ad.text("DeferralTime") or waited(job, case) < _OVERDUE:
+        return None
+    replies = (case.reply(question) for question in _held_back(job.schedd, universe, policy, totals).values())
+    if not all(isinstance(reply, Answered) for reply in replies):
+        return None
+    head = JOB + " " + IS + f" still idle, although {knob} allows " + ITS + " start"
+    requirements = job.ad.text("Requirements")
+    detail = f"Requirements is `{quote(requirements, 300)}`" if requirements else ""
+    advice = (
+        "Such a job runs on the access point, and its `requirements` must be true of the schedd's own ad. That was not "
+        "tested. If they ask for something of an execute machine, run "
+        + Command("condor_qedit", JOB_IDS, "Requirements", "true")
+        + ", and take that out of the submit file or APPEND_REQUIREMENTS."
+    )
+    evidence = [replace(ad, rest=job.ad.lines("JobUniverse", "Requirements"), given=None)]
+    return Cause("never-matched", head, advice, evidence, detail, gist=IS + " not started by the schedd", signature="")
 
 
 def _setting(ad: Record, knob: str, value: str) -> Record:
