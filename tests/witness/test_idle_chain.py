@@ -3,6 +3,7 @@
 import re
 import time
 from argparse import Namespace
+from dataclasses import replace
 from fnmatch import fnmatch
 
 import pytest
@@ -352,6 +353,18 @@ def test_a_daemon_that_does_not_answer_is_the_verdict_and_fails_monitoring(pool,
 def test_a_daemon_that_is_only_slow_is_not_hung(pool, changes):
     ap = pool(**changes)
     assert verdict(ap).kind == "waiting" and monitored(ap) == 0
+
+
+def test_a_hung_negotiator_does_not_hide_that_no_slot_fits(pool):
+    own, hung = pool(0, interval=HUNG).read("7.0").findings
+    assert "no slot meets the requirement `TARGET.HasFoo`" in own.summary
+    assert (hung.kind, hung.severity, hung.jobs) == ("daemon-unresponsive", "info", [])
+
+
+@pytest.mark.parametrize("idle", [0, 2])
+def test_the_pool_s_all_clear_leaves_out_idle_jobs(pool, idle):
+    snapshot = replace(pool().read(), counts={"idle": idle})
+    assert ("Idle jobs were not analysed" in " ".join(snapshot.without_findings())) == bool(idle)
 
 
 def test_monitoring_the_pool_fails_when_the_collector_answers_only_some_questions(pool):

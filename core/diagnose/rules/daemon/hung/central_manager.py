@@ -21,6 +21,7 @@ from condortop.core.diagnose.rules.job.idle.cycles import DEFAULT_INTERVAL, seve
 from condortop.core.diagnose.rules.job.idle.questions import (
     access_point,
 )
+from condortop.core.diagnose.rules.job.idle.slots import never_met
 from condortop.core.queries.daemons import NEGOTIATOR_INTERVAL, NEGOTIATORS, Negotiator
 from condortop.core.queries.idle import SHARES, Share
 from condortop.core.queries.query import ANY_HOST, Question
@@ -106,6 +107,12 @@ def _is_overdue(case: Case, asker: str, negotiator: Negotiator) -> bool:
     return bool(negotiator.cycle_seconds and rested > several_cycles(DEFAULT_INTERVAL, negotiator.cycle_seconds))
 
 
+def _may_match(job: Job) -> bool:
+    """One that fits no slot would wait just as long for a negotiator that works."""
+    analysis = job.analysis
+    return not analysis or bool(analysis.matching) or not never_met(analysis)
+
+
 def hung_negotiators(case: Case, waiting: list[Job]) -> Iterator[Hang]:
     hosts = dict.fromkeys(stopped_on(case, "negotiator") if case.about_pool else (), "")
     jobs: dict[str, list[Job]] = {}
@@ -117,7 +124,7 @@ def hung_negotiators(case: Case, waiting: list[Job]) -> Iterator[Hang]:
         if len(found) == 1 and isinstance(reply, TimedOut) and _is_overdue(case, asker, found[0]):
             host = source_of(case, found[0].machine)
             hosts[host] = reply.why
-            jobs.setdefault(host, []).extend(job for job in waiting if access_point(job) == asker)
+            jobs.setdefault(host, []).extend(job for job in waiting if access_point(job) == asker and _may_match(job))
     for host, why in hosts.items():
         hang = hang_of(case, "negotiator", host, why, jobs.get(host, []))
         logged = last_logged(case, host, "negotiator")

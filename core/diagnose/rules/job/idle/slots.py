@@ -139,7 +139,7 @@ def _no_slot(job: Job, analysis: Analysis, case: Case) -> Cause | None:
         head = JOB + " cannot run while the pool has no slot"
         advice = "The collector lists no slot. Start the startds, or wait for glideins to join."
         return Cause("never-matched", head, advice, [], gist=ByCount("finds", "find") + " no slot in the pool")
-    if unmet := _never_met(analysis):
+    if unmet := never_met(analysis):
         detail = f"no slot meets the requirement `{quote(unmet.text)}`"
         if unmet.parts:
             detail += ", though some slot meets each part"
@@ -261,7 +261,7 @@ def _cut_short() -> Cause:
     return Cause("waiting", head, advice, [], detail, INFO, gist=IS + " idle", signature="")
 
 
-def _never_met(analysis: Analysis) -> Condition | None:
+def never_met(analysis: Analysis) -> Condition | None:
     """The count for a request is of what is free just now. It may be met later, if some slot is large enough."""
     lasting = [each for each in analysis.unmet if not _ABOUT_A_RESOURCE.search(each.text)]
     if lasting:
