@@ -78,19 +78,26 @@ class PoolSnapshot(Snapshot):
             sentences.append(f"Jobs (stale): {counts}." if self.counts_are_stale else f"Jobs: {counts}.")
             sentences += [EACH_ID] if self.counts_each_id else []
         if not self.findings:
-            sentences += self._without_findings()
+            sentences += self.without_findings()
         return " ".join(sentences)
 
-    def _without_findings(self) -> Iterator[str]:
+    def without_findings(self) -> Iterator[str]:
         logs = [log for host in self.sources for log in host.logs if log.size]
         unknown = list(dict.fromkeys(log.name for log in logs if log.kind == UNKNOWN_LOG))
         has_a_daemon = any(host.live for host in self.sources) or any(log.kind not in _NO_DAEMONS for log in logs)
+        only_nodes = any(host.executes for host in self.sources) and not any(host.submits for host in self.sources)
+        has_gaps = unknown or self.stray_error_files or self.unchecked or any(host.error for host in self.sources)
+        has_idle_jobs = bool(self.counts.get("idle"))
         if not (self.jobs or has_a_daemon or self.is_filtered):
             yield "No job and no daemon's log was understood, so nothing was checked."
-        elif unknown or self.stray_error_files or self.unchecked or any(host.error for host in self.sources):
+        elif has_gaps or only_nodes or has_idle_jobs:
             yield "No problem was found in what was checked."
         else:
             yield "No problem was found."
+        if has_idle_jobs:
+            yield "Idle jobs were not analysed. Open a job, or its user, to see why it waits."
+        if only_nodes:
+            yield "No access point was read. Only its logs show claims that never reach a node, as behind a firewall."
         if unknown:
             yield f"Not understood: {listed(unknown, 5)}."
         if self.stray_error_files:

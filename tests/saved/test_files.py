@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from condortop.core.export.report import report
 from condortop.core.session import Session
 from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.sources.saved import archives, open_paths
@@ -15,7 +16,8 @@ from condortop.core.views.choice import scope_of
 from tests.diagnose.helpers import EP, event, log, stamp
 from tests.saved.helpers import LOGS, SHADOW, STORY, opened, refusal, story
 from tests.ssh.helpers import eventually
-from tests.support.logs import snapshot_of, write
+from tests.support.logs import read, snapshot_of, write
+from tests.support.runs import Logs
 
 TWO_WORKERS = [
     *((*name.split("/"), text) for name, text in LOGS.items()),
@@ -165,3 +167,13 @@ def test_a_subfolder_that_is_made_while_following_is_a_new_host(tmp_path, monkey
         write(tmp_path / ".coming", LOGS)
         (tmp_path / ".coming/ep1").rename(tmp_path / "ep1")
         assert eventually(lambda: snapshots[-1].jobs[0].attempts[0].starter)
+
+
+@pytest.mark.parametrize(("folder", "is_whole"), [("", True), ("ep1", False)])
+def test_a_node_alone_is_not_given_the_all_clear(tmp_path, folder, is_whole):
+    logs = Logs()
+    logs.run("1.0", 10, 20)
+    write(tmp_path, logs.files)
+    headline = next(iter(report(read(tmp_path / folder, {}))))
+    assert headline.endswith("No problem was found.") == is_whole
+    assert ("No access point was read." in headline) != is_whole

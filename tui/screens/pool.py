@@ -73,8 +73,9 @@ class PoolScreen(ListsScreen):
                 listing.nothing = "Reading…"
             elif listing is self.problems and self.problems.hidden:
                 listing.nothing = "All problems are hidden."
-            elif listing is self.problems and snapshot.unchecked and not self.filter_text:
-                listing.nothing = "No problem was found in what was checked."
+            elif listing is self.problems and not self.filter_text:
+                all_clear = " ".join(cast("PoolSnapshot", snapshot).without_findings())
+                listing.nothing = f"{all_clear} Read {snapshot.window}."
             elif self.filter_text:
                 listing.nothing = f"No {what} passes the filter."
             else:
