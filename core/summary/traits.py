@@ -28,12 +28,18 @@ def with_traits(findings: list[Finding], case: Case) -> list[Finding]:
     traits, jobs = _Traits(successes, case), {job.label: job for job in case.jobs}
     told = []
     for finding in findings:
-        failures = [run for label in finding.jobs if label in jobs and (run := _last_failure(jobs[label]))]
+        its_jobs = [jobs[label] for label in finding.jobs if label in jobs]
+        failures = list(filter(None, map(_last_failure, its_jobs)))
         # A finding that explains other findings, such as a black hole, has made its own comparison.
         is_compared = finding.explains or (finding.comparison and finding.comparison.compared)
-        trait = traits.of(failures) if len(failures) > 1 and not is_compared else ""
+        trait = traits.of(failures) if len(failures) > 1 and not (is_compared or _are_retries(its_jobs)) else ""
         told.append(replace(finding, summary=f"{finding.summary} {trait}") if trait else finding)
     return told
+
+
+def _are_retries(jobs: list[Job]) -> bool:
+    """Those of one DAG node follow one another, so their times tell nothing."""
+    return len({(job.dag, job.node, job.order[1]) if job.node else job.label for job in jobs}) == 1
 
 
 def _last_failure(job: Job) -> Attempt | None:

@@ -2,8 +2,12 @@
 
 import pytest
 
+from condortop.core.correlate.model import Model
+from condortop.core.diagnose.case import Case
+from condortop.core.diagnose.finding import Finding
 from condortop.core.export.document import document
 from condortop.core.export.report import report
+from condortop.core.summary.traits import with_traits
 from condortop.core.views.cluster import ClusterSnapshot
 from condortop.core.views.job import JobSnapshot
 from condortop.core.wording import job_ranges
@@ -88,6 +92,23 @@ def test_job_ranges():
     assert job_ranges(["ap1#3.5", "ap1#3.1", "ap1#3.4", "ap1#3.6", "ap1#4.7"]) == "3.1, 3.4-6, 4.7"
     assert job_ranges(["ap1#3.1", "ap2#3.2"]) == "ap1#3.1, ap2#3.2"
     assert job_ranges([f"3.{proc}" for proc in (1, 3, 5, 6)], most=2) == "3.1, 3.3 and 2 more"
+
+
+@pytest.mark.parametrize(("nodes", "told"), [("aaaaaa", False), ("abcdef", True)])
+def test_the_retries_of_one_node_are_no_stretch_of_time(tmp_path, nodes, told):
+    events = ""
+    for n in range(40):
+        node, status = (nodes[n - 10], 1) if 10 <= n < 16 else (f"n{n}", 0)
+        job = f"{100 + n}.000"
+        events += event(0, 100 * n, f"Job submitted from host: <10.0.0.1:9618>\n    DAG Node: {node}", job)
+        events += event(1, 100 * n + 1, "Job executing on host: <10.0.0.2:9618>", job)
+        events += event(5, 100 * n + 61, f"Job terminated.\n(1) Normal termination (return value {status})", job)
+    snapshot = read(tmp_path, {"job.log": events})
+    failed = Finding(
+        "job-failed", "warning", "", "", jobs=[job.label for job in snapshot.jobs if job.attempts[0].failed]
+    )
+    (finding,) = with_traits([failed], Case(Model({}), snapshot.scope, snapshot.jobs, snapshot.now))
+    assert finding.summary.endswith("only before and after.") == told
 
 
 def test_failures_in_one_stretch_of_time_are_told_so(tmp_path):
