@@ -8,14 +8,14 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from condortop.core.host import SavedReply
-from condortop.core.queries import daemons, idle, machines, pool, running, start_policy, undefined, users
+from condortop.core.queries import daemons, idle, machines, pool, running, schedd, start_policy, undefined, users
 from condortop.parsers.address import host_in, user_in
 
 _TABLES = (
     *(idle.REFUSING_SLOTS, idle.LIMIT_HOLDERS, idle.A_SLOT_WHERE, undefined.STARTS, undefined.MACHINES_WHERE),
     *(daemons.NEGOTIATORS, idle.SCHEDD_AD, idle.SHARES, idle.FITTING_SLOTS, idle.DISABLED_USERS),
     *(machines.WITHOUT_DISK, pool.SLOTS, running.SLOT_SIZES, running.SLOT_USE, running.EXECUTING),
-    *(start_policy.RUNNING_OWNERS, users.OWNERS, users.SUBMITTERS, machines.TOTALS),
+    *(start_policy.RUNNING_OWNERS, users.OWNERS, users.SUBMITTERS, machines.TOTALS, schedd.REQUIREMENTS),
 )
 _HOSTS = ("Machine", "ScheddName", "GlobalJobId", "Name")
 _USERS = ("Owner", "User", "RemoteOwner", "RemoteUser", "AccountingGroup", "LastNegotiationCycleSubmittersFailed0")
@@ -38,7 +38,7 @@ class Cell(NamedTuple):
 
     @property
     def is_expression(self) -> bool:
-        return "(Start)" in self.column
+        return "(Start)" in self.column or self.column == "unparse(Requirements)"
 
     @property
     def names(self) -> list[str]:

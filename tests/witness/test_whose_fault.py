@@ -2,10 +2,13 @@
 
 import pytest
 
+from condortop.core.bundle.save import Bundle
 from condortop.core.host import Host
+from condortop.core.sources.opening import Ssh, open_sources
 from condortop.core.sources.source import local_source
 from condortop.parsers.tools.requirements import machines_required
 from condortop.remote.probe.site import Machine
+from tests.support.logs import snapshot_of
 from tests.witness.test_idle_chain import ANALYSIS, pool  # noqa: F401
 
 
@@ -36,13 +39,18 @@ def test_a_job_that_needs_a_stopped_machine_gets_that_machine_s_finding(pool, co
     assert finding.summary.endswith("Job 7.0 can run only on ep3.") == told
 
 
-def test_the_pool_lists_the_idle_jobs_that_need_a_stopped_machine(ap):
+def test_the_pool_lists_the_idle_jobs_that_need_a_stopped_machine(ap, tmp_path):
     rows = '7\t0\tMachine == "ep3" && HasFoo\n8\t0\tMachine == "ep3" || HasFoo\n9\t0\tMachine != "ep3"\n'
     ap.behave("condor_q", f"case \"$*\" in *'regexp(\"ep3\"'*) echo '{rows}';; esac")
     ap.hide_daemons()
     ap.logs.say("ep3/StartLog", 100, "**** condor_startd (condor_STARTD) pid 7 EXITING WITH STATUS 0")
-    (finding,) = ap.read(None, local_source(Host("ep3"), Machine(str(ap.folder / "ep3")))).findings
+    bundle = Bundle(str(tmp_path / "b.tgz"), anonymize=True)
+    snapshot = ap.read(None, local_source(Host("ep3"), Machine(str(ap.folder / "ep3"))), prepare=bundle.watch)
+    (finding,) = snapshot.findings
     assert finding.jobs == ["ap1#7.0"] and finding.summary.endswith("Job 7.0 can run only on ep3.")
+    bundle.save(snapshot)
+    (again,) = snapshot_of(open_sources([bundle.path], Ssh())).findings
+    assert "7.0 can run only on host" in again.summary
 
 
 POLICIES = """SYSTEM_PERIODIC_HOLD_NAMES = walltime, big
