@@ -61,6 +61,7 @@ class Ended(Protocol):
 
     signal: int | None
     exit_code: int | None
+    success_code: int
     hold_code: int | None
     ending: Record | None
 
@@ -72,6 +73,8 @@ def result(attempt: Ended) -> str:
     """How it ended, with codes spelled out."""
     if attempt.signal is not None:
         return f"killed by {signal_text(attempt.signal)}"
+    if attempt.exit_code and attempt.exit_code == attempt.success_code:
+        return f"exited with status {attempt.exit_code}, its success_exit_code"
     if attempt.exit_code is not None:
         return f"exited with {exit_text(attempt.exit_code)}"
     if attempt.hold_code is not None:

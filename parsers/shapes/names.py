@@ -20,7 +20,7 @@ ShapeName = Literal[
     "accepted", "account-failed", "deactivate-failed", "deactivating", "delayed", "evicted", "gave-up",
     "initializing", "lease", "network-error", "output-lost", "put-back", "reconnect-failed", "reconnected",
     "reconnecting", "refused", "reported", "starter-lost", "switching", "terminated", "told-to-stop",
-    "lease-wait",
+    "lease-wait", "session-rejected",
     "transfer-detail", "transfer-error", "transfer-failed",
     # The startd.
     "activate", "activate-refused", "activated", "alive-refused", "cause", "deactivate", "drain", "global-id",
@@ -31,7 +31,7 @@ ShapeName = Literal[
     "account", "after-exit", "before-banner", "container-failed", "exec", "exec-failed", "finished", "holding",
     "host-out-of-memory", "killing", "lease-over", "output-stuck", "over-memory", "reaped", "removing", "resumed",
     "setup-failed", "shadow-address", "shadow-back", "shadow-lost", "skipped", "spawned", "start-failed",
-    "deferred", "dir-skipped", "submit-host", "suspended", "vacate",
+    "deferred", "dir-skipped", "memory-rlimit", "submit-host", "suspended", "vacate",
     # What ends or prevents a run, in a daemon's line or in the reason of a hold or an eviction.
     "activation-failed", "analysis", "checkpoint-failed", "checkpoint-stop", "complaint", "cool-down",
     "credential-failed", "delegation-failed",

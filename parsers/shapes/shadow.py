@@ -76,6 +76,12 @@ SHAPES = [
     ),
     Shape("reconnecting", r"Trying to reconnect to disconnected job", "Trying to reconnect to disconnected job"),
     Shape("lease", r"JobLeaseDuration: <count> seconds", "JobLeaseDuration: 2400 seconds"),
+    Shape(
+        "session-rejected",
+        r"locateStarter\(\): .*Server rejected our session id",
+        "locateStarter(): Failed to send command (CA_CMD): SECMAN:2004:Server rejected our session id",
+        "error",
+    ),
     Shape("reconnected", r"Reconnect SUCCESS", "Reconnect SUCCESS: connection re-established"),
     Shape(
         "reconnect-failed",

@@ -13,6 +13,12 @@ SHAPES = [
         "Starting a VANILLA universe job with ID: 12.0",
     ),
     Shape("account", r"Running job (?:\w+ )*?as user (?P<user>\S+)", "Running job as user nobody"),
+    # The number is of bytes, whatever the line says.
+    Shape(
+        "memory-rlimit",
+        r"Setting job's virtual memory rlimit to (?P<count>\d{1,18}) ",
+        "Setting job's virtual memory rlimit to 104857600 megabytes",
+    ),
     Shape("exec", r"About to exec <reason>", "About to exec /var/lib/condor/execute/dir_77/run.sh"),
     Shape("exec", r"Using wrapper \S+ to exec <reason>", "Using wrapper /usr/libexec/wrapper to exec run.sh"),
     Shape("docker-create", r"Attempting to run: .*?docker create <reason>", "Attempting to run: docker create fit:v9"),

@@ -198,6 +198,22 @@ def test_a_large_job_behind_small_ones_is_not_told_that_all_is_well(pool, cores,
     assert ("`&& TARGET.RequestCpus >= 8` to START on ep1" if told else ALL_CLEAR) in finding.advice
 
 
+@pytest.mark.parametrize(("cores", "memory", "told"), [(7, 0, True), (0, 0, False), (0, 4000, False)])
+def test_a_job_that_takes_all_the_memory_is_said_to_leave_cores_idle(pool, cores, memory, told):
+    parts = f"ep1.site.test|||0|1|false|{cores}|{memory}\n{slot('bob@site.test')}|1|8192"
+    summary = verdict(pool(slots=parts, ad={"RequestMemory": 2000})).summary
+    assert ("ep1 has 7 idle cores but only 0 MB of memory free, as one job of bob reserves 8,192 MB" in summary) == told
+    assert ("idle core" in summary) == told
+
+
+@pytest.mark.parametrize(("request_memory", "told"), [("2GB", True), (9000, False)])
+def test_a_request_that_is_text_is_not_called_too_large(pool, request_memory, told):
+    analysis = ANALYSIS.replace("HasFoo", "Memory >= RequestMemory")
+    finding = verdict(pool(0, analysis=analysis, ad={"RequestMemory": request_memory}))
+    assert ('is not a number: it is the text "2GB"' in finding.summary) == told
+    assert ("`condor_qedit 7.0 RequestMemory NUMBER`" if told else "Lower") in finding.advice
+
+
 @pytest.mark.parametrize(("in_sight", "told"), [("", True), ("Unclaimed", False), (OSError("denied"), False)])
 def test_the_negotiator_s_slot_constraint_is_blamed_if_it_hides_every_free_slot(pool, in_sight, told):
     ap = pool(slots=slot(), constraints="NEGOTIATOR_SLOT_CONSTRAINT = IsOld =!= true", in_sight=in_sight)

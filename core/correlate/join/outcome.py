@@ -67,6 +67,12 @@ def told_to_stop(attempt: Attempt) -> Record | None:
     return None
 
 
+def claim_forgotten(attempt: Attempt) -> Record | None:
+    """Where a shadow that is still reconnecting found that the startd does not know the claim. It tries on in vain."""
+    last = last_of(attempt.shadow, "session-rejected", "reconnected") if attempt.outcome == "running" else None
+    return last if last and last.is_a("session-rejected") else None
+
+
 def is_local(attempt: Attempt) -> bool:
     """Whether its starter ran it in the local universe, where every order comes from the schedd."""
     return any(record.get("universe") == "LOCAL" for record in all_of(attempt.starter, "job-id"))

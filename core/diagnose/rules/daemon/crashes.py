@@ -17,6 +17,7 @@ from condortop.core.diagnose.registry import Rank, host_rule
 from condortop.core.diagnose.rules.daemon.all_at_once import Wipeout, wiped_out, wipeouts
 from condortop.core.diagnose.rules.daemon.crash_words import REPORT, crash, exception, fatal_words, stacks
 from condortop.core.diagnose.rules.daemon.deaths import LONGEST_BACKOFF, Death, deaths_by_daemon
+from condortop.core.diagnose.rules.job.connection import is_out_of_touch
 from condortop.core.evidence.leads import DAEMON_ENDS
 from condortop.core.evidence.reader import DaemonReader
 from condortop.core.need import Logs, Moved, Need, Time, at
@@ -153,10 +154,12 @@ def _on(case: Case, host: str, mailed: list[Record]) -> str:
 
 
 def _add_harm(case: Case, finding: Finding, hit: list[Attempt]) -> None:
-    lost = sum(run.outcome in _CUT_SHORT for run in hit)
+    lost, apart = sum(run.outcome in _CUT_SHORT for run in hit), list(filter(is_out_of_touch, hit))
+    if finding.incident and finding.incident.executes:  # starters die with their startd, long before the queue knows
+        lost += sum(run.host == finding.incident.host for run in apart)
     if case.about_jobs and not lost:
         finding.severity = WARNING
-        finding.summary = f"{finding.summary} The run went on."
+        finding.summary += "" if apart else " The run went on."
     elif hit and not case.about_jobs:
         finding.advice += f" It affected {plural(len(hit), 'run')}, of which {lost or 'none'} ended early."
 

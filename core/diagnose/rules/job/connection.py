@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from condortop.core.correlate.job import Attempt
+from condortop.core.correlate.join.outcome import claim_forgotten
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import Blame, Cause, marks, proof, quote, saying, words
 from condortop.core.diagnose.command import OPEN_ON_MACHINE
@@ -39,7 +40,7 @@ declare_kind(
     "reconnect-job-not-found",
     Topic.LOSING_THE_CLAIM,
     "The startd answered, but the starter was gone",
-    "`Job not found at execution machine`",
+    "`Job not found at execution machine`, `Server rejected our session id`",
     owner_can_fix=False,
 )
 declare_kind(
@@ -205,6 +206,8 @@ def never_reconnected(attempt: Attempt) -> Cause | None:
         return _lost_touch([ended], "the starter gave up with status 2 (it lost its shadow)")
     if not loss or _reconnections(side):
         return None
+    if forgotten := claim_forgotten(attempt):
+        return _run_is_lost(proof(forgotten, loss))
     error, trouble = _trouble(attempt)
     if final := first_of(side, "reconnect-failed"):
         return _lost_touch(proof(final, loss, error), quote(final.get("reason")))
@@ -215,6 +218,25 @@ def never_reconnected(attempt: Attempt) -> Cause | None:
         details.append(f"the starter keeps the job running for {lasted(int(wait[1]))} from then")
     cause = _lost_touch(proof(loss, error), "; ".join(filter(None, details)))
     return replace(cause, advice=_STILL_APART) if attempt.outcome == "running" else cause
+
+
+def _run_is_lost(evidence: list[Record]) -> Cause:
+    return Cause(
+        "reconnect-job-not-found",
+        "The run of " + JOB + WHERE + " is lost, though the queue still counts it as running",
+        "That follows a restart of the startd or its machine. The job runs again once its lease ends, by default after "
+        "40 minutes. A vacate or a hold does not shorten that, so if it cannot wait, remove it and submit it again.",
+        evidence,
+        "the startd no longer knows the claim",
+        blame=Blame.CONNECTION,
+        gist="lost " + ITS + " starter",
+    )
+
+
+def is_out_of_touch(attempt: Attempt) -> bool:
+    """Whether it counts as running, while its shadow and starter have not found each other again."""
+    loss, side = _loss_and_side(attempt)
+    return attempt.outcome == "running" and loss is not None and not _reconnections(side)
 
 
 @host_rule("disconnected", replaces=("disconnected",))

@@ -9,8 +9,11 @@ from condortop.core.diagnose.sentence import HOST, Words
 from condortop.parsers.tools.classad import Ad
 
 NO_SUCH_PROGRAM = (
-    "The job's script calls a program that is not on " + HOST + ". Send it with the job, or give its full path."
+    "The job's script calls a program that is not on "
+    + HOST
+    + ", or not on the job's PATH. Send it with the job, or give its full path."
 )
+NO_MEMORY = r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory"
 _NO_SUCH_FILE = r"No such file or directory|FileNotFound"
 _ADVICE_BY_ERROR: dict[str, Words] = {
     r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
@@ -27,6 +30,10 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
         + HOST
         + " has it, start the script with `#!/bin/bash -l`. If not, send the software with the job, or use a container."
     ),
+    r": (?:awk|basename|cat|cp|cut|dirname|grep|head|ls|mkdir|mv|rm|sed|sleep|sort|tail): (?:command )?not found": (
+        "That is a standard program, so the job's PATH most likely lacks /usr/bin. A PATH in `environment` or in the "
+        "script replaces the whole of it, so end it with `:/usr/bin:/bin`."
+    ),
     r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": NO_SUCH_PROGRAM,
     r"EOFError: EOF when reading a line": (
         "The program asked for input, and a job has no keyboard. Give it the answers in a file, with `input = FILE`."
@@ -40,9 +47,7 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
         "`require_gpus = GlobalMemoryMb >= MEGABYTES`."
     ),
     r"Java heap space": "Java's heap ran out. Raise `-Xmx`, and `request_memory` with it.",
-    r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory": (
-        "The program ran out of memory. Raise `request_memory`, or make it use less."
-    ),
+    NO_MEMORY: "The program ran out of memory. Raise `request_memory`, or make it use less.",
     r": (?:line )?\d+: +\d+ Killed\b": (
         "What kills a program like that is usually the kernel's OOM killer, so try a higher `request_memory`."
     ),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from condortop.core.correlate.job import Attempt
@@ -11,12 +12,13 @@ from condortop.core.diagnose.finding import ERROR, INFO, WARNING
 from condortop.core.diagnose.kind import Topic, declare_kind
 from condortop.core.diagnose.registry import Rank, attempt_rule, statement_rule
 from condortop.core.diagnose.rules.job import transfers
-from condortop.core.diagnose.rules.job.error_advice import NO_SUCH_PROGRAM, advice_for_error
+from condortop.core.diagnose.rules.job.error_advice import NO_MEMORY, NO_SUCH_PROGRAM, advice_for_error
 from condortop.core.diagnose.same_words import pattern_of_error
 from condortop.core.diagnose.sentence import AFTER, HOST, IT, ITS, JOB, WAS, WHERE, Words
 from condortop.core.diagnose.statements import Statement
 from condortop.core.evidence.error_file import error_line_of
 from condortop.core.evidence.span import all_of, first_of
+from condortop.core.wording import size
 from condortop.parsers.codes import exit_text, signal_name, signal_text
 from condortop.parsers.record import Record
 
@@ -116,7 +118,7 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: Words = "") -> Cause:
     return Cause(
         "job-failed",
         JOB + f" {how}" + WHERE + AFTER + sequel,
-        advice_for_error(error, attempt.ad, _advice(failure)),
+        _under_rlimit(attempt, error, advice_for_error(error, attempt.ad, _advice(failure))),
         proof(failure.record, line, attempt.reaped, attempt.spawned),
         detail,
         blame=Blame.JOB_OR_MACHINE,
@@ -126,6 +128,18 @@ def failed_job(attempt: Attempt, failure: Failure, sequel: Words = "") -> Cause:
         signature=pattern_of_error(error),
         sequel=sequel,
     )
+
+
+def _under_rlimit(attempt: Attempt, error: str, advice: Words) -> Words:
+    """At this limit HTCondor stops nothing. The program is refused memory, and so seems to fail by itself."""
+    record = first_of(attempt.starter, "memory-rlimit")
+    if not record:
+        return advice
+    most = size(record.number("count") or 0)
+    limit = "STARTER_RLIMIT_AS on " + HOST + f" allowed each process {most} of virtual memory"
+    if re.search(NO_MEMORY, error, re.I) and "CUDA" not in error:
+        return limit + ". Have an administrator raise it. Raising `request_memory` helps only if the limit follows it."
+    return advice if error else advice + " " + limit + ", and a program that needs more can fail like this."
 
 
 def _gist(failure: Failure, last_line: Record | None) -> str:

@@ -38,16 +38,18 @@ declare_kind(
 
 _BY_USER, _SUBMITTED_ON_HOLD, _SPOOLING = 1, 15, 16
 _POLICIES = (3, 21, 26, 46, 47)
+_IN_THE_QUEUE = " A job in the queue keeps the old value until `condor_qedit` changes it."
 _ADVICE: dict[int, Words] = {
-    3: "The submit file's `periodic_hold` or `on_exit_hold` did this. Change it, or fix what it tests.",
-    5: "A policy expression in the submit file uses an attribute that is not defined. Correct the expression.",
+    3: "The submit file's `periodic_hold` or `on_exit_hold` did this. Change it, or fix what it tests." + _IN_THE_QUEUE,
+    5: "A policy expression in the submit file uses an attribute that is not defined. Correct the expression."
+    + _IN_THE_QUEUE,
     14: "Create that folder again, or correct `initialdir`. The job's owner must be able to enter it.",
     15: "The submit file has `hold = true`.",
     17: "Upgrade HTCondor on the access point, as its shadow cannot run this job.",
-    20: "Set a later `deferral_time`, or a longer `deferral_window`.",
+    20: "Set a later `deferral_time`, or a longer `deferral_window`." + _IN_THE_QUEUE,
     21: "The machine's WANT_HOLD did this. Change the job to keep within it, or change it on " + HOST + ".",
     24: "Upgrade HTCondor on the access point, as it has no shadow for this kind of job.",
-    25: "Correct the `cron_*` settings in the submit file.",
+    25: "Correct the `cron_*` settings in the submit file." + _IN_THE_QUEUE,
     26: "The access point's SYSTEM_PERIODIC_HOLD, or a SYSTEM_PERIODIC_HOLD_<name>, did this. Keep the job within it, "
     "or have an admin change it.",
     27: "SYSTEM_PERIODIC_HOLD on the access point uses an attribute that is not defined. An admin must correct it.",
@@ -69,7 +71,7 @@ _ADVICE_BY_REASON: dict[str, Words] = {
     r"The job exceeded allowed job duration": _ADVICE[46],
     r"The job exceeded allowed execute duration": _ADVICE[47],
     r"(?:Error from \S+ )?(?:disk usage exceeded request_disk|Job has exceeded (?:allocated disk|request_disk))": (
-        "Raise `request_disk` in the submit file."
+        "Raise `request_disk` in the submit file." + _IN_THE_QUEUE
     ),
 }
 _COMMANDS = {
@@ -122,6 +124,8 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     if limit := _TIME_LIMITS.get(code or 0):
         too_short = _limit_in(reason) or attempt.ad.number(limit) or round(attempt.seconds or 0)
         cause.edit = limit, str(2 * too_short or "SECONDS")
+    elif (policy := _own_policy(record, code)) in _COMMANDS:
+        cause.edit = policy, "false" if policy == "OnExitHold" else "EXPRESSION"
     if code in _POLICIES:
         cause.blame = Blame.POLICY
     if code == _SUBMITTED_ON_HOLD:
@@ -150,9 +154,15 @@ def values_tested(reason: str, attempt: Attempt) -> str:
     return f"{listed(values, 4)}. " if values else ""
 
 
+def _own_policy(record: Record, code: int | None) -> str:
+    """The attribute of the job whose expression held it."""
+    named = re.match(r"The job attribute (\w+) expression", record.get("reason"))
+    return named[1] if named and code in (None, 0, 3, 5) else ""
+
+
 def _advice(record: Record, code: int | None) -> Words:
-    if code in (None, 0, 3, 5) and (named := re.match(r"The job attribute (\w+) expression", record.get("reason"))):
-        policy = f"The submit file's `{_COMMANDS.get(named[1], named[1])}`"
+    if name := _own_policy(record, code):
+        policy = f"The submit file's `{_COMMANDS.get(name, name)}`"
         if code == 5 or record.get("reason").endswith("evaluated to UNDEFINED"):
             return f"{policy} uses an attribute that is not defined. Correct the expression."
         return f"{policy} did this. Change it, or fix what it tests."

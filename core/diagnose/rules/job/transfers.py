@@ -159,7 +159,7 @@ def _input_advice(failure: TransferFailure) -> Words:
     if "x509up_" in name:
         return "The access point cannot read the proxy. Renew it, and keep it on a path that the access point shares."
     by_problem = {
-        "no such file": f"Add `{name}` or take it out of `transfer_input_files`.",
+        "no such file": f"Add `{name}` or take it out of `transfer_input_files` (TransferInput, for `condor_qedit`).",
         "denied": f"Make `{name}` readable by the job's owner on the access point.",
     }
     return advice_for(error.problem, by_problem, f"Fix `{name}` or take it out of `transfer_input_files`.")
@@ -229,7 +229,8 @@ def _output_advice(attempt: Attempt, failure: TransferFailure) -> Words:
             f"`{name}` when it starts."
         )
     if failure.missing_output:
-        return f"Make the job write `{name}`, or take it out of `transfer_output_files`."
+        listed_in = "`transfer_output_files` (TransferOutput, for `condor_qedit`)"
+        return f"Make the job write `{name}`, or take it out of {listed_in}."
     return f"Make the job leave `{name}` as a file that it can read." if name else "Fix what the error names."
 
 

@@ -32,7 +32,11 @@ def stopped_daemon(machine: Machine) -> Trouble | None:
         reason="",
         daemon=daemon,
         since=machine.case.time(ended) if ended else None,
-        advice="Run " + Command("condor_on", "-name", MACHINE, "-daemon", f"{daemon}") + ".",
+        advice="Run "
+        + Command("condor_on", "-name", MACHINE, "-daemon", daemon)
+        + f". If the collector does not know the master, run {Command('condor_on', '-daemon', daemon)} on "
+        + HOST
+        + ".",
     )
     if daemon == "master":
         trouble.advice = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from condortop.core.correlate.job import Attempt, Job
-from condortop.core.correlate.join.outcome import last_shadow
+from condortop.core.correlate.join.outcome import claim_forgotten, last_shadow
 from condortop.core.correlate.usage import cpus_requested
 from condortop.core.diagnose.case import Case
 from condortop.core.diagnose.cause import listed, quote
@@ -93,7 +93,7 @@ def slot_questions(case: Case) -> Iterator[Question[list[SlotUse]]]:
 
 def _may_hold_a_slot(job: Job) -> bool:
     run = job.attempts[-1] if job.attempts else None
-    if not run or not run.slot or job.state == "completed":
+    if not run or not run.slot or job.state == "completed" or claim_forgotten(run):
         return False
     if run.outcome == "running":
         return job.state != "unknown"

@@ -6,6 +6,7 @@ from collections import defaultdict
 from itertools import accumulate
 
 from condortop.core.queries.idle import SIZES, FittingSlot
+from condortop.core.wording import plural
 from condortop.parsers.address import short
 from condortop.parsers.tools.classad import Ad
 
@@ -35,6 +36,22 @@ def shortage(ad: Ad, slots: list[FittingSlot]) -> tuple[str, str] | None:
         f"where at least {jobs:,} jobs must end"
     )
     return lack, advice
+
+
+def idle_cores(ad: Ad, slots: list[FittingSlot]) -> str:
+    """A machine that has the cores for a job, while its memory is all given out. Empty if there is none."""
+    cores, memory = ad.number("RequestCpus") or 1, ad.number("RequestMemory") or 0
+    for rest in slots:
+        if rest.holder or rest.size.get("Cpus", 0) < cores or rest.size.get("Memory", memory) >= memory:
+            continue
+        if held := [slot for slot in slots if slot.machine == rest.machine and slot.holder]:
+            largest = max(held, key=lambda slot: slot.size.get("Memory", 0))
+            return (
+                f"{short(rest.machine)} has {plural(int(rest.size['Cpus']), 'idle core')} but only "
+                f"{rest.size['Memory']:,.0f} MB of memory free, as one job of {largest.holder.partition('@')[0]} "
+                f"reserves {largest.size.get('Memory', 0):,.0f} MB"
+            )
+    return ""
 
 
 def _unused(resource: str, parts: list[FittingSlot]) -> float:

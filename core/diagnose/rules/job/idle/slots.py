@@ -66,12 +66,16 @@ def _without_a_value(job: Job, analysis: Analysis) -> Cause | None:
     for resource, (command, unit, _) in _RESOURCES.items():
         request = f"Request{resource}"
         name = undefined_by(analysis.text, request)
+        advice = (
+            f"Give it a number{unit and f' of{unit}'}: " + Command("condor_qedit", JOB_IDS, request, "NUMBER") + "."
+        )
+        if job.ad.attributes.get(request, "").startswith('"') and not analysis.matching:
+            head, detail = JOB + f" cannot run, because `{command}` is not a number", quote(job.ad.attributes[request])
+            gist = ByCount("has", "have") + f" text for {command}"
+            return Cause("never-matched", head, advice, [], f"it is the text {detail}", gist=gist, signature=request)
         if name.lower() == "memoryusage" or (name and resource.lower() in unmet and not analysis.matching):
             head = JOB + f" cannot run, because `{command}` has no value"
             detail = f"it is `{quote(job.ad.text(request))}`, and the job does not define {name}"
-            advice = (
-                f"Give it a number{unit and f' of{unit}'}: " + Command("condor_qedit", JOB_IDS, request, "NUMBER") + "."
-            )
             if name.lower() == "memoryusage":
                 advice += " A job has a MemoryUsage only once it has run, so write `(MemoryUsage ?: NUMBER)` for it."
             gist = ByCount("has", "have") + f" no value for {command}"

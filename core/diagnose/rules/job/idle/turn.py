@@ -61,6 +61,8 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
         detail += f"; {holders}"
     elif analysis.last_rejection not in ("", NO_MATCH):
         detail += f", and the negotiator last said: {quote(analysis.last_rejection)}"
+    if not free and (stranded := room.idle_cores(job.ad, slots)):
+        detail += f"; {stranded}"
     advice = "It starts when a slot is free and the user's priority allows."
     if handicap := _higher_factor(job, slots, shares):
         advice += f" {handicap}"
