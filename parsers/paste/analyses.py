@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from condortop.parsers.paste.reasons import JOB, SCHEDD_HEADING
 from condortop.parsers.paste.wrapped import whole_line
-from condortop.parsers.tools.analysis import NOT_MATCHED, PASTED
+from condortop.parsers.tools.analysis import NOT_MATCHED
 
 # Up to 8.4 the headings say "your job", and the summary comes first.
 _HEADING = re.compile(rf"The Requirements expression for (?:job {JOB}|your job) (?P<part>is|reduces)\b")
@@ -57,7 +57,7 @@ class PastedAnalysis:
     def text(self) -> str:
         table = [*self.columns, *self.conditions] if self.conditions else self.old_conditions
         heading = f"The Requirements expression for job {self.job} is"
-        return "\n".join([heading, *self.steps, *table, *self.summary, PASTED])
+        return "\n".join([heading, *self.steps, *table, *self.summary, ""])
 
 
 def may_hold_analyses(lines: list[str]) -> bool:

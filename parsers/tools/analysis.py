@@ -18,7 +18,6 @@ _LAST_REJECTION = re.compile(r"^Reason for last match failure: (.*\S)", re.M)
 # Released bundles hold this mark in an analysis, so it is part of their format and must not be reworded.
 NO_NEGOTIATOR = "The collector lists no negotiator."
 NOT_MATCHED = "WARNING: Analysis is only meaningful for Grid universe jobs"
-PASTED = "This analysis was pasted."
 _NONE_MATCHED = "No machines matched the job's constraints"
 _NEXT_PART = "The same for the next part of the slots:"
 _LONGEST_CONDITION = 400
@@ -58,8 +57,6 @@ class Analysis(NamedTuple):
     key_lines: list[str]
     """The conditions that no slot meets, the counts that are not 0, and the last rejection."""
     lacks_negotiator: bool
-    is_pasted: bool
-    """Then nothing else is known of the pool."""
 
 
 def parse_analyses(text: str, largest: dict[str, int]) -> dict[str, Analysis]:
@@ -106,7 +103,6 @@ def _analysis(job_id: str, text: str, largest: dict[str, int]) -> Analysis:
         largest=largest,
         key_lines=_key_lines(text),
         lacks_negotiator=text.endswith(NO_NEGOTIATOR),
-        is_pasted=text.endswith(PASTED),
     )
 
 
