@@ -87,9 +87,13 @@ def test_a_job_with_a_slip_in_its_submit_file_runs_once_it_is_edited(admin, slip
 
 
 def test_a_disabled_user_is_enabled(admin):
-    admin.pool.on("ap2", "condor_qusers -add bio; condor_qusers -disable bio")
-    admin.paste(admin.finding("user-disabled", "ap2", "--user", "bio"))
-    assert admin.pool.on("ap2", "condor_qusers bio -af Enabled").strip() in ("true", "1")
+    # HTCondor 23 knows a user only from her first job on, and lets no token's holder change her record.
+    by_fs = "_condor_SEC_CLIENT_AUTHENTICATION_METHODS=FS"
+    admin.submit("hold = true", host="ap2")
+    admin.pool.on("ap2", f"{by_fs} condor_qusers -disable astro")
+    ((enable, host),) = commands(admin.finding("user-disabled", "ap2", "--user", "astro"))
+    admin.pool.on(host, f"{by_fs} {enable}")
+    assert admin.pool.on("ap2", "condor_qusers astro -af Enabled").strip() in ("true", "1")
 
 
 @pytest.mark.parametrize("limit", ["allowed_job_duration", "allowed_execute_duration"])
