@@ -81,6 +81,8 @@ class Cause:
     """The path of the program that the starter was not permitted to execute."""
     edit: tuple[str, ...] = ()
     """The attribute and the value that condor_qedit must set to fix a held job."""
+    about_edit: str = ""
+    """Goes before the commands, where the new value is only a guess."""
     peak_memory: int = 0
     memory_limit: int = 0
     """Both in MB, where the reason gives them."""

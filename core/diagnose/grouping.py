@@ -185,7 +185,8 @@ def _how_to_release(held: list[Cause], request: NewRequest | None, case: Case) -
     to_edit = [cause.held_as or cause.label for cause in held]
     to_release = [label for cause in held for label in cause.released_as or [cause.label]]
     first = say(case, Command("condor_qedit", JOB_IDS, *edit), to_edit) + ", then " if edit else ""
-    return "To try again, run " + first + say(case, Command("condor_release", JOB_IDS), to_release) + "."
+    release = say(case, Command("condor_release", JOB_IDS), to_release)
+    return f"{held[0].about_edit} To try again, run {first}{release}.".strip()
 
 
 def _can_be_asked(cause: Cause, case: Case) -> bool:

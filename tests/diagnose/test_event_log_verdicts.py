@@ -152,3 +152,4 @@ def test_a_time_limit_is_advised_to_double(tmp_path, code, what, limit, seconds)
     reason = f"The job exceeded allowed {what.lower()} duration of {limit}"
     (verdict,) = findings(tmp_path, BEGUN + held("7.0", 99, reason, code))
     assert f"Allowed{what}Duration {2 * seconds}`" in verdict.advice
+    assert "only doubles the limit" in verdict.advice and "`undefined` for no limit" in verdict.advice

@@ -7,7 +7,19 @@ from condortop.core.diagnose.rules.job.error_advice import advice_for_error
 from condortop.core.diagnose.sentence import Subject, render
 from condortop.core.wording import result
 from condortop.parsers.tools.classad import Ad
-from tests.diagnose.helpers import EP, event, findings, finished, kinds, only, sched, shadow, startd, starter
+from tests.diagnose.helpers import (
+    EP,
+    event,
+    findings,
+    finished,
+    kinds,
+    only,
+    sched,
+    shadow,
+    shadow_exit,
+    startd,
+    starter,
+)
 
 LOST = f"60 Can no longer talk to condor_starter {EP}\n60 Trying to reconnect to disconnected job\n"
 REJECTED = "68 locateStarter(): Failed to send command (CA_CMD): SECMAN:2004:Server rejected our session id\n"
@@ -49,6 +61,11 @@ def test_a_failure_under_the_machine_s_rlimit_names_it(tmp_path, line, told):
         ("run.sh: 2: sort: not found", "PATH most likely lacks /usr/bin"),
         ("run.sh: line 2: ls: command not found", "PATH most likely lacks /usr/bin"),
         ("run.sh: line 2: samtools: command not found", "or not on the job's PATH"),
+        ("wrapper: line 6: run.sh: cannot execute: required file not found", "its interpreter is not"),
+        ("bash: ./run.sh: /opt/python: bad interpreter: No such file or directory", "its #! line"),
+        ("bash: ./run.sh: /bin/bash^M: bad interpreter: No such file or directory", "script has Windows line ends"),
+        (r"/usr/bin/env: 'python3\r': No such file or directory", "script has Windows line ends"),
+        (r"run.sh: line 2: $'\r': command not found", "script has Windows line ends"),
     ],
 )
 def test_a_program_that_was_not_found_may_be_on_the_machine(error, said):
@@ -66,3 +83,27 @@ def test_a_job_s_own_hold_policy_is_edited_before_the_release(tmp_path, policy, 
 @pytest.mark.parametrize(("status", "told"), [(1, True), (2, False), (0, False)])
 def test_a_status_that_the_submit_file_calls_success_says_so(status, told):
     assert ("success_exit_code" in result(Attempt(exit_code=status, success_code=1))) == told
+
+
+@pytest.mark.parametrize(
+    ("error", "was_sent"),
+    [
+        ("sort: cannot read: data/in4.txt: No such file or directory", True),
+        ("FileNotFoundError: [Errno 2] No such file or directory: './data/in4.txt'", True),
+        ("data/run.sh: line 3: in4.txt: No such file or directory", False),
+        ("cat: other/in4.txt: No such file or directory", False),
+    ],
+)
+def test_a_file_that_a_sent_folder_lacks_is_not_to_be_added_to_the_inputs(error, was_sent):
+    advice = render(advice_for_error(error, Ad({"TransferInput": '"a.txt, data"'}), ""), Subject())
+    assert ("`data/in4.txt` was missing on the access point" in advice) == was_sent != ("add it to" in advice)
+
+
+def test_a_slot_that_its_last_starter_still_holds_is_no_fault_of_start(tmp_path):
+    busy = (
+        "0 slot1: Got activate_claim request from shadow (192.0.2.1)\n"
+        "0 slot1: Got activate claim while starter is still alive."
+    )
+    refused = shadow("0 Job 1.0 is being evicted from slot1@ep1" + shadow_exit(0, 108), answer="REFUSED")
+    advice = only(findings(tmp_path, "1.0", shadow=refused, startd=busy), "activation-refused").advice
+    assert "once that starter exits" in advice and "START" not in advice

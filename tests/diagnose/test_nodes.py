@@ -199,6 +199,7 @@ def live(folder, monkeypatch, ads, running=("master", "startd"), startd=UP, **fa
         ({"ads": [ad(draining=True, drain_reason="new disks")]}, "node-draining", "new disks"),
         ({"ads": [ad(broken_reason="Not enough GPUs")]}, "slot-broken", "Not enough GPUs"),
         ({"ads": [ad(false_start="NODE_IS_HEALTHY")]}, "node-closed", "NODE_IS_HEALTHY"),
+        ({"ads": [ad(state="Claimed", activity="Busy", false_start="false")]}, "node-closed", "START is false"),
         ({"ads": [], "running": [], "config_error": "line 3 of /etc/x"}, "config-error", "line 3 of /etc/x"),
         ({"ads": [ad()], "running": ["startd"], "config_error": "line 3 of /etc/x"}, "config-error", "line 3 of"),
     ],
@@ -215,6 +216,12 @@ def test_a_live_node_is_held_against_its_processes_and_the_collector(tmp_path, m
 )
 def test_a_live_node_that_takes_jobs_is_left_alone(tmp_path, monkeypatch, known):
     assert live(tmp_path, monkeypatch, **known) == []
+
+
+def test_a_fatal_error_is_to_be_fixed_before_the_daemon_is_started(tmp_path, monkeypatch):
+    fatal = '1 ERROR "chmod exec path (/scratch), errno: 1 (Operation not permitted)" at line 152 in file util.cpp'
+    (finding,) = live(tmp_path, monkeypatch, [], running=["master"], startd=UP + fatal)
+    assert finding.advice.startswith("Correct the owner and mode") and "condor_on" in finding.advice
 
 
 def test_a_dead_host_is_down_since_the_last_line_of_any_of_its_daemons(tmp_path, monkeypatch):

@@ -57,7 +57,7 @@ def test_chmod_is_no_cure_for_an_executable_that_was_transferred(ap, path, said,
         ("data/in.txt", "./data/in.txt", "arrives as `in.txt` in the job's own folder. Open it there, or set"),
         ("/home/ada/in.txt", "/home/ada/in.txt", "Open it there."),
         ("a/in.txt,b/in.txt", "b/in.txt", "`a/in.txt` and `b/in.txt`, which all arrive as `in.txt` and overwrite"),
-        ("data", "data/in.txt", "add it to"),
+        ("data", "data/in.txt", "sends all of `data`"),
         ("data/", "metadata/in.txt", "add it to"),
     ],
 )

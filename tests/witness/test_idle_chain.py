@@ -309,6 +309,20 @@ def test_no_all_clear_for_a_job_that_was_matched_and_did_not_start(pool, ago, to
     assert ("matched to a slot, and did not start" in finding.summary) == told != (ALL_CLEAR in finding.advice)
 
 
+@pytest.mark.parametrize(("ago", "is_in_doubt"), [(20, False), (800, True)])
+def test_a_job_between_two_failed_tries_is_not_passed_over(pool, ago, is_in_doubt):
+    now = int(time.time())
+    ap = pool(slots=slot(), ad={"EnteredCurrentStatus": now - ago, "LastMatchTime": now - ago - 2})
+    at = int(now - ago - ap.began)
+    unanswered = "Failed to send REQUEST_CLAIM to startd slot1@ep1.site.test <192.0.2.2:9618> for ada: SECMAN:2003:TCP"
+    ap.logs.say("ap1/SchedLog", at - 10, unanswered, unanswered)  # the run that follows shows that this is over
+    ap.logs.run("7.0", at - 1)
+    ap.logs.say("ap1/ShadowLog", at, "(7.0) (400): Reconnect FAILED: Job not found at execution machine")
+    ap.logs.say("ap1/SchedLog", at, "Shadow pid 400 for job 7.0 exited with status 107")
+    (finding,) = [each for each in ap.read("7.0").findings if each.kind == "waiting"]
+    assert ("passed over" if is_in_doubt else "next cycle can give it") in finding.advice
+
+
 def test_following_tells_what_is_unchecked_once(pool, capsys):
     snapshot, printer = pool(shares=OSError("denied")).read("7.0"), NewsPrinter(as_json=False)
     printer.snapshot(snapshot)

@@ -12,6 +12,7 @@ from condortop.core.diagnose.rules.daemon.deaths import Death
 from condortop.core.diagnose.rules.daemon.precursor import WINDOW, Precursor, precursors
 from condortop.core.diagnose.rules.job.resources import DISK_ADVICE
 from condortop.core.diagnose.rules.job.shadows import KILLED, sender
+from condortop.core.diagnose.sentence import Words
 from condortop.core.evidence.reader import MOST_RESTARTS, DaemonReader
 from condortop.core.wording import lasted
 from condortop.parsers.codes import exit_text, signal_name, signal_text
@@ -25,7 +26,9 @@ _FATAL_ADVICE = {
     r"no space left|errno = 28\b": DISK_ADVICE,
     r"\bbind": "Free the port or resource that the error names.",
     r"config": "Correct the setting that the error names.",
-    r"permission denied": "Correct the owner and mode of that path. HTCondor's files belong to the condor user.",
+    r"permission denied|chmod exec path": (
+        "Correct the owner and mode of that path. HTCondor's files belong to the condor user."
+    ),
 }
 AFTER_RECONFIG = (
     "That usually means a syntax error, on which a master exits without a word in its log and its daemons follow. Run "
@@ -75,10 +78,14 @@ def fatal_words(death: Death) -> str:
     return "the master saw status 4, and the daemon's own lines are not here"
 
 
+def fatal_advice(error: Record) -> Words:
+    return advice_for(words(error), _FATAL_ADVICE, "Fix what the error names.")
+
+
 def exception(who: str, deaths: list[Death]) -> Finding:
     last = deaths[-1]
     if last.last_words:
-        advice = advice_for(words(last.last_words), _FATAL_ADVICE, "Fix what the error names.")
+        advice = fatal_advice(last.last_words)
     elif last.master[0].number("code") == _LOG_UNWRITABLE:
         advice = "Free space in LOG, and let the condor user write there."
     else:

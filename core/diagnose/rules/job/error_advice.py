@@ -15,7 +15,15 @@ NO_SUCH_PROGRAM = (
 )
 NO_MEMORY = r"MemoryError|bad_alloc|cannot allocate (?:memory|vector)|out of memory"
 _NO_SUCH_FILE = r"No such file or directory|FileNotFound"
+_MISSING_PATH = re.compile(r"([^\s'\"`:]+)'?: No such file or directory$|No such file or directory: '([^']+)'$")
 _ADVICE_BY_ERROR: dict[str, Words] = {
+    r"\^M: bad interpreter|\\r['’]: (?:command not found|No such file)": (
+        "The script has Windows line ends. Run `dos2unix` on it."
+    ),
+    r"bad interpreter|cannot execute: required file not found": (
+        "That file is there, and its interpreter is not. For a script, run `dos2unix` on it if it has Windows line "
+        "ends, or else make its #! line name a program that " + HOST + " has. A binary was built for another system."
+    ),
     r"shared librar|shared object|symbol lookup error|version `.*' not found|UnsatisfiedLinkError": (
         "The program needs a library that "
         + HOST
@@ -34,7 +42,7 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
         "That is a standard program, so the job's PATH most likely lacks /usr/bin. A PATH in `environment` or in the "
         "script replaces the whole of it, so end it with `:/usr/bin:/bin`."
     ),
-    r"command not found|: \d+: \S+: not found$|\benv: .*No such file|bad interpreter": NO_SUCH_PROGRAM,
+    r"command not found|: \d+: \S+: not found$|\benv: .*No such file": NO_SUCH_PROGRAM,
     r"EOFError: EOF when reading a line": (
         "The program asked for input, and a job has no keyboard. Give it the answers in a file, with `input = FILE`."
     ),
@@ -69,7 +77,7 @@ _ADVICE_BY_ERROR: dict[str, Words] = {
 
 
 def advice_for_error(error: str, ad: Ad, otherwise: Words) -> Words:
-    of_the_submit_file = _split_argument(error, ad) or _sent_to_another_place(error, ad)
+    of_the_submit_file = _split_argument(error, ad) or _sent_to_another_place(error, ad) or _not_in_folder(error, ad)
     return of_the_submit_file or advice_for(error, _ADVICE_BY_ERROR, otherwise)
 
 
@@ -108,3 +116,17 @@ def _sent_to_another_place(error: str, ad: Ad) -> str:
             keep = "" if sent.startswith(("/", "..")) else ", or set `preserve_relative_paths = true`"
             return f"{has}, {arrives} in the job's own folder. Open it there{keep}."
     return ""
+
+
+def _not_in_folder(error: str, ad: Ad) -> str:
+    """For a file that the job looks for in a folder that was sent whole."""
+    found = _MISSING_PATH.search(error)
+    path = (found[1] or found[2]).removeprefix("./") if found else ""
+    folder, _, name = path.partition("/")
+    inputs = [given.strip().removeprefix("./") for given in ad.text("TransferInput").split(",")]
+    if not (folder and name and folder in inputs):
+        return ""
+    return (
+        f"`transfer_input_files` sends all of `{quote(folder)}`, so `{quote(path)}` was missing on the access point "
+        "too, unless the job changed its folder or deleted the file. Add it or correct its name, and submit again."
+    )

@@ -44,7 +44,7 @@ _SHELL_SIGNAL = 128
 _LONGEST_ERROR = 500
 _ADVICE_BY_STATUS: dict[int, Words] = {
     126: "A program that the job's script calls is not executable. Fix its mode, or the path that the script uses.",
-    127: NO_SUCH_PROGRAM + " A missing shared library gives the same status.",
+    127: NO_SUCH_PROGRAM + " A missing shared library or a bad #! line gives the same status.",
 }
 _KILLED = (
     "HTCondor did not send the signal. The usual sender is the kernel's OOM killer, so try a higher "

@@ -57,6 +57,10 @@ _ADVICE: dict[int, Words] = {
     47: "Raise `allowed_execute_duration` in the submit file, or make the job shorter or save checkpoints.",
 }
 _TIME_LIMITS = {46: "AllowedJobDuration", 47: "AllowedExecuteDuration"}
+_ONLY_DOUBLED = (
+    "Nothing shows how long a whole run takes, so the next command only doubles the limit. If that may be too "
+    "short, give more seconds, or `undefined` for no limit."
+)
 # The schedd logs its own holds without their codes, and a pasted reason seldom has one.
 _ADVICE_BY_REASON: dict[str, Words] = {
     r"(?i)cannot expand \$\$": "Require a machine that has this attribute, or give a default: `$$(NAME:default)`.",
@@ -124,6 +128,7 @@ def _hold(attempt: Attempt, record: Record, code: int | None) -> Cause:
     if limit := _TIME_LIMITS.get(code or 0):
         too_short = _limit_in(reason) or attempt.ad.number(limit) or round(attempt.seconds or 0)
         cause.edit = limit, str(2 * too_short or "SECONDS")
+        cause.about_edit = _ONLY_DOUBLED if too_short else ""
     elif (policy := _own_policy(record, code)) in _COMMANDS:
         cause.edit = policy, "false" if policy == "OnExitHold" else "EXPRESSION"
     if code in _POLICIES:

@@ -101,6 +101,12 @@ def activation_refused(attempt: Attempt) -> Cause | None:
             detail, said = f"the last error in {error.origin.kind} was: {quote(error.message)}", [error, *said]
     detail = (detail or "the reason is in StartLog, and was not among the lines read") + _unmet(said)
     cause = Cause("activation-refused", head, advice, said, detail, blame=Blame.JOB_OR_MACHINE, knobs=("START",))
+    if saying(said, "starter is still alive"):
+        cause.knobs = ()
+        cause.advice = (
+            "The job is not at fault, and goes back to the queue. The slot is free again once that starter exits, "
+            "which after a failed transfer can take until its job's lease ends."
+        )
     cause.gist = WAS + " refused by a startd"
     return cause
 

@@ -28,6 +28,8 @@ _RECONFIG = Command("condor_reconfig", "-name", MACHINE)
 def false_start(machine: Machine) -> Trouble | None:
     ads = [ad for ad in machine.ads if not ad.dynamic]
     free = [ad for ad in ads if ad.state in ("Owner", "Unclaimed")]
+    if not free and all(ad.false_start.lower() == "false" for ad in ads):
+        free = ads  # no policy that only minds a full machine is a plain `false`
     if not free or any(ad.draining for ad in ads) or not all(ad.false_start for ad in free):
         return None
     trouble = Trouble(

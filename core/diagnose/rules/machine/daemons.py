@@ -7,6 +7,7 @@ import re
 from condortop.core.diagnose.cause import proof, quote
 from condortop.core.diagnose.command import Command
 from condortop.core.diagnose.finding import WARNING, Incident
+from condortop.core.diagnose.rules.daemon.crash_words import fatal_advice
 from condortop.core.diagnose.rules.machine.config import ABOUT_CONFIG, AFTER_A_SYNTAX_ERROR, fix_setting, knob_in
 from condortop.core.diagnose.rules.machine.state import Machine, Trouble
 from condortop.core.diagnose.sentence import HOST, MACHINE
@@ -150,6 +151,7 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
         trouble.advice = fix_setting(knob_in(said), "run " + Command("condor_restart", "-name", MACHINE))
     elif fatal:
         trouble.reason, trouble.evidence = f"it stopped on a fatal error ({quote(fatal.get('reason'))})", [fatal]
+        trouble.advice = fatal_advice(fatal) + " Then start it again. " + trouble.advice
     elif wanted and daemon != "master" and daemon.upper() not in wanted.upper():
         trouble.reason, trouble.severity = f"DAEMON_LIST is {wanted}, without {daemon.upper()}", WARNING
         trouble.advice = (

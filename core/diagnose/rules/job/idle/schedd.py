@@ -17,7 +17,7 @@ from condortop.core.diagnose.sentence import ITS, JOB, WAITS
 from condortop.core.need import END_OF_LOG, Logs, Moved, Need
 from condortop.core.queries.reply import Answered, whatever_came
 from condortop.core.wording import moment, plural
-from condortop.parsers.address import user_in
+from condortop.parsers.address import short, user_in
 from condortop.parsers.record import SCHED, Record
 from condortop.parsers.shapes.names import ShapeName
 
@@ -121,10 +121,12 @@ def failing_with_the_negotiator(job: Job, case: Case) -> Cause | None:
 
 def cannot_claim(job: Job, case: Case, machines: set[str], seconds: float) -> Cause | None:
     """By the latest requests to these machines. One without an answer may be due to a restart."""
+    claimed = {short(attempt.host): attempt.seen for attempt in job.attempts if attempt.host}
     said = [
         each
         for each in _logged(job, case, "claim-unanswered")
         if startd_of(each) in machines and case.now - case.time(each) <= seconds + 2 * CLAIM_TIMEOUT
+        if case.time(each) >= claimed.get(startd_of(each), 0)
     ]
     if len(said) < 2 and not any(map(is_denied, said)):
         return None

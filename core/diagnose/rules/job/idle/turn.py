@@ -72,7 +72,9 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
     if unchecked:
         head, gist = JOB + " can run, and " + IS + " still idle", IS + " still idle"
         advice = advice if has_room else "It may just be waiting its turn."
-    if is_in_doubt := has_room and (waited > patience or cycles.has_had_a_cycle(job, case)):
+    has_failed = bool(job.attempts and job.attempts[-1].failed)
+    is_between_tries = has_failed and is_being_claimed
+    if is_in_doubt := has_room and not is_between_tries and (waited > patience or cycles.has_had_a_cycle(job, case)):
         head, gist = JOB + " " + IS + " still idle, although a slot that fits is free now", IS + " idle by a free slot"
         advice = "It may have come free just now. If it stays free, the job is being passed over. "
         advice += hidden.suspects(job, case)
@@ -88,7 +90,7 @@ def waits_its_turn(job: Job, analysis: Analysis, case: Case) -> Cause:
         detail = lack + (f"; {holders}" if holders else "")
     if unchecked:
         advice += f" Not checked: {listed(unchecked, len(unchecked))}."
-    elif not (is_in_doubt or matches or shortage or (job.attempts and job.attempts[-1].failed)):
+    elif not (is_in_doubt or matches or shortage or has_failed):
         advice += f" {_CHECKED}"
     return Cause("waiting", head, advice, matches[-3:], detail, INFO, gist=gist, signature=submitter(job))
 
