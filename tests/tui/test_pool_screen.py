@@ -205,3 +205,8 @@ async def test_no_all_clear_comes_before_the_first_replies(job, all_clear):
         assert all_clear not in ui.words
         ui.app.session.publish(awaits_first_replies=False)
         await ui.until(all_clear)
+
+
+async def test_the_all_clear_is_shown_whole_on_a_small_terminal():
+    async with staged(findings=[], counts={"idle": 2}) as ui:
+        await ui.until("Idle jobs were not analysed.* to see why it waits. Read all that the logs hold.")

@@ -65,10 +65,13 @@ class Listing(Canvas):
     def marked(self, row: Row, index: int, width: int) -> Row:
         return inked(fit(row, width), "cursor") if index == self.at and self.active else row
 
+    def rows_when_empty(self, width: int) -> list[Row]:
+        return paragraph([Piece(" ")], self.nothing, "muted", width - 1)
+
     def draw(self, width: int, height: int) -> list[Row]:
         kept_before, self._kept_rows, self._items_by_row = self._kept_rows, {}, []
         if not self.count:
-            return [self.heading(width), *paragraph([Piece(" ")], self.nothing, "muted", width - 1)]
+            return [self.heading(width), *self.rows_when_empty(width)]
         room = height - 1
 
         @cache

@@ -64,7 +64,8 @@ class Problems(Listing):
 
     def rows_wanted(self, width: int) -> int:
         """To show them all whole."""
-        return 1 + max(sum(len(self._rows(finding, width)) for finding in self.findings[:_MORE_THAN_FIT]), 1)
+        rows = sum(len(self._rows(finding, width)) for finding in self.findings[:_MORE_THAN_FIT])
+        return 1 + (rows or max(len(self.rows_when_empty(width)), 1))
 
     def rows_needed(self, width: int) -> int:
         """To show the selected one."""
