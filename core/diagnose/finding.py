@@ -57,6 +57,8 @@ class Finding:
     """The nodes that take no jobs because of it."""
     since: float | None = None
     """When it began, if it is still going on and that is known."""
+    evidence_only_dates_it: bool = False
+    """Whether its evidence is just the last line before a silence, of which it says nothing."""
     lasting: bool = False
     """Whether it is a state that still holds, such as a drain. `time` is then when it began."""
     at_fault: str = ""

@@ -54,5 +54,6 @@ def _without_repeats(findings: list[Finding], case: Case) -> list[Finding]:
         finding.evidence[0]
         for finding in findings
         if finding.hosts and finding.evidence and finding.host not in case.excerpts
+        if not finding.evidence_only_dates_it
     }
     return [finding for finding in findings if finding.hosts or quoted.isdisjoint(finding.evidence[:1])]

@@ -76,6 +76,7 @@ def test_a_live_host_s_unfinished_line_is_no_paste(ap):
 @pytest.mark.parametrize(("free", "summaries"), [(0, ["The disk under SPOOL on ap1"]), (9000, ["A disk on ap1"])])
 @pytest.mark.parametrize("is_logged", [True, False])
 def test_a_full_spool_is_named_whether_or_not_a_log_tells(ap, free, summaries, is_logged):
+    """Where HTCondor does not run, the host has no master too, and its last line must not be lost to that."""
     knobs = f"echo LOG = {ap.folder}/ap1; echo SPOOL = /spool"
     install(ap, condor_config_val=knobs, df=f'[ "$2" = /spool ] && echo Filesystem && echo /dev/a 9999 5 {free} 50% /')
     if is_logged:

@@ -183,7 +183,7 @@ def _explain_stop(machine: Machine, daemon: str, trouble: Trouble) -> None:
         # A master may log nothing for days, so the daemons that went with it tell the time better.
         gone = (machine.last_line(each) for each in machine.logs if each not in (machine.running or ()))
         latest = orphan or max(proof(last, *gone), key=machine.case.time, default=None)
-        trouble.evidence = proof(latest)
+        trouble.evidence, trouble.evidence_only_dates_it = proof(latest), True
         trouble.since = machine.case.time(latest) if latest else trouble.since
         trouble.remark = "That is the time of the last log line there." if latest and not orphan else ""
     else:

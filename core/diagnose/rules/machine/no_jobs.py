@@ -156,6 +156,7 @@ def _of_one(case: Case, machine: Machine, trouble: Trouble) -> Finding:
         slot=trouble.slot or None,
         time=trouble.since or case.now,
         since=trouble.since,
+        evidence_only_dates_it=trouble.evidence_only_dates_it,
         lasting=True,
         gist=trouble.gist,
         incident=trouble.incident,

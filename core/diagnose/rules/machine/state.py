@@ -34,6 +34,7 @@ class Trouble:
     remark: str = ""
     """A further sentence, about this machine alone."""
     evidence: list[Record] = field(default_factory=list)
+    evidence_only_dates_it: bool = False
     severity: str = ERROR
     slot: str = ""
     daemon: str = ""
