@@ -14,6 +14,7 @@ EXAMPLES = re.findall(r"```console\n\$ condortop (.*?)\n(.*?)```", (TOP / "docs/
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted(TOP.glob("docs/*.md"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "shown"), EXAMPLES, ids=[command for command, _ in EXAMPLES])
 def test_an_example_prints_what_it_shows(command, shown):
     shown, _, status = shown.partition("$ echo $?\n")

@@ -104,6 +104,7 @@ def test_follow_reads_a_host_s_folder_that_was_empty(folder):
         process.terminate()
 
 
+@pytest.mark.slow
 def test_follow_prints_a_cause_again_when_a_late_line_changes_it(tmp_path):
     logs = Logs()
     logs.run("1.0", 0)

@@ -81,6 +81,7 @@ def test_without_the_first_host_the_answer_names_it(tmp_path):
 
 
 @pytest.mark.parametrize("case", cases())
+@pytest.mark.slow
 def test_a_part_of_a_chain_says_nothing_untrue_and_names_each_hop_that_it_lacks(tmp_path, case):
     """Seeded: each host is left out in turn, and then files are dropped or cut at random."""
     files, job = files_of(case), cases()[case][1]["job"]

@@ -94,6 +94,7 @@ def printed(ads, form):
     ("name", "size", "which"),
     [("Arguments", 40_000, 1), ("Environment", 40_000, 1), ("Arguments", 5 << 20, 1), ("TransferInput", 5 << 20, 2)],
 )
+@pytest.mark.slow
 def test_a_long_attribute_hides_no_ad(tmp_path, form, name, size, which):
     ads = [ad(cluster, **{name: 'in/"a",' * (size // 7)} if cluster == which else {}) for cluster in (1, 2, 3)]
     (tmp_path / "saved.txt").write_text(printed(ads, form))

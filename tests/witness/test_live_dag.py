@@ -91,6 +91,7 @@ def test_a_dag_whose_dagman_job_does_not_run_is_not_running(ap, status, state, h
     assert f"DAG run.dag is not running: its DAGMan job is {state}, so no node is started." in summaries(snapshot)
 
 
+@pytest.mark.slow
 def test_the_number_of_queries_does_not_grow_with_the_nodes(ap):
     def queries(size):
         names, log = [f"fit{n}" for n in range(size)], DagmanLog(ap.began).start(7, size)
