@@ -171,7 +171,8 @@ def _print(session: Session, scope: Scope, args: Namespace) -> int:
 
 
 def _show(session: Session, scope: Scope, args: Namespace, settings: config.Config) -> int:
-    from condortop.tui.signals import SignalWatch
+    with interrupts_held():
+        from condortop.tui.signals import SignalWatch
 
     if "-" in args.sources:  # the logs came through standard input, and now the keys must
         os.dup2(os.open("/dev/tty", os.O_RDONLY), 0)

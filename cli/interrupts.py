@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,11 +28,13 @@ def interrupts_remembered() -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         yield
         return
-    before = signal.signal(signal.SIGINT, _on_interrupt)
+    before, report = signal.signal(signal.SIGINT, _on_interrupt), sys.unraisablehook
+    # Python would print the one that it drops, with a traceback.
+    sys.unraisablehook = lambda dropped: None if dropped.exc_type is KeyboardInterrupt else report(dropped)
     try:
         yield
     finally:
-        _interrupted = False
+        _interrupted, sys.unraisablehook = False, report
         signal.signal(signal.SIGINT, before)
 
 

@@ -163,6 +163,20 @@ def test_an_interrupt_that_python_dropped_is_raised_again():
             pass
 
 
+def test_an_interrupt_in_a_callback_prints_nothing(monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    printed = []
+    monkeypatch.setattr("sys.unraisablehook", printed.append)
+    with interrupts_remembered():
+        Interrupted()
+        with pytest.raises(KeyboardInterrupt), interrupts_held():
+            pass
+    assert printed == []
+
+
 def test_a_hold_outlasts_an_interrupt_that_another_thread_takes():
     finished = False
     with interrupts_remembered(), ThreadPoolExecutor(1) as other:
