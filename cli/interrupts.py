@@ -33,6 +33,10 @@ def interrupts_remembered() -> Iterator[None]:
     sys.unraisablehook = lambda dropped: None if dropped.exc_type is KeyboardInterrupt else report(dropped)
     try:
         yield
+    except Exception:
+        if _interrupted:  # Python wraps one that is raised while it makes a class
+            raise KeyboardInterrupt from None
+        raise
     finally:
         _interrupted, sys.unraisablehook = False, report
         signal.signal(signal.SIGINT, before)

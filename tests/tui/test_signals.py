@@ -177,6 +177,15 @@ def test_an_interrupt_in_a_callback_prints_nothing(monkeypatch):
     assert printed == []
 
 
+def test_an_interrupt_that_python_wrapped_is_no_internal_error():
+    class Interrupted:
+        def __set_name__(self, owner, name):
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt), interrupts_remembered():
+        type("Made", (), {"field": Interrupted()})
+
+
 def test_a_hold_outlasts_an_interrupt_that_another_thread_takes():
     finished = False
     with interrupts_remembered(), ThreadPoolExecutor(1) as other:
